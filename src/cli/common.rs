@@ -26,6 +26,9 @@ pub struct Common {
     /// A bundle of settings: default, teradata, yugabyte or analyticdb
     #[arg(long, global = true, value_name = "NAME")]
     pub profile: Option<String>,
+    /// Answer and refuse as Teradata does, with the teradata profile unless another is named
+    #[arg(long, global = true)]
+    pub strict: bool,
     /// A setting, which wins over the profile; may be repeated
     #[arg(long = "set", global = true, value_name = "NAME=VALUE", value_parser = setting)]
     pub settings: Vec<(String, String)>,
@@ -48,7 +51,7 @@ pub struct Common {
 
 impl Common {
     pub fn config(&self) -> Config {
-        let mut config = Config::default().seed(self.seed.unwrap_or(0));
+        let mut config = Config::default().seed(self.seed.unwrap_or(0)).strict(self.strict);
         config = self.amps.into_iter().fold(config, Config::amps);
         config = self.threads.into_iter().fold(config, Config::threads);
         config = self.profile.iter().fold(config, Config::profile);

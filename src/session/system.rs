@@ -17,6 +17,7 @@ pub struct Config {
     threads: Option<usize>,
     seed: u64,
     profile: Option<String>,
+    strict: bool,
     settings: Vec<(String, String)>,
 }
 
@@ -39,6 +40,11 @@ impl Config {
     /// A named bundle of settings: `default`, `teradata`, `yugabyte` or `analyticdb`.
     pub fn profile(self, name: impl Into<String>) -> Self {
         Self { profile: Some(name.into()), ..self }
+    }
+
+    /// Answer and refuse as Teradata does, with the `teradata` profile unless another is named.
+    pub fn strict(self, strict: bool) -> Self {
+        Self { strict, ..self }
     }
 
     /// A setting, as `SET name = value` would give it. It wins over the profile.
@@ -66,8 +72,10 @@ pub struct System {
 impl System {
     /// A system with no tables. Fails if the configuration names something unknown or out of range.
     pub fn new(config: Config) -> Result<Self, Error> {
-        let profile = Profile::named(config.profile.as_deref().unwrap_or("default"))?;
+        let usual_profile = if config.strict { "teradata" } else { "default" };
+        let profile = Profile::named(config.profile.as_deref().unwrap_or(usual_profile))?;
         let mut settings = profile.settings()?;
+        settings.strict = config.strict;
         for (name, value) in &config.settings {
             settings.set(name, value)?;
         }

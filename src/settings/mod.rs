@@ -115,6 +115,8 @@ settings! {
     pe_drives_writes: bool = false;
     /// Teradata mode commits each request outside BT and ET. ANSI mode waits for COMMIT.
     transaction_mode: SessionMode = SessionMode::Teradata;
+    /// Answer and refuse as Teradata does, where ampsim would otherwise be more lenient.
+    strict: bool = false;
     /// A timestamp that fixes the clock, or none.
     clock: Clock = Clock::Running;
     /// The largest data block of a new table with no DATABLOCKSIZE, and of spool.
