@@ -6,6 +6,7 @@
 use amp::CompareOp;
 use parser::ast;
 
+use super::Operands;
 use crate::bind::binder::Binder;
 use crate::bind::block::{Block, Met};
 use crate::error::{Error, Result};
@@ -19,7 +20,8 @@ impl Binder<'_> {
         otherwise: Option<&ast::Expr>,
         block: &Block,
     ) -> Result<Scalar> {
-        let operand = operand.map(|operand| self.reusable(operand, block)).transpose()?;
+        let mut operands = Operands::default();
+        let operand = operand.map(|operand| self.shared(operand, &mut operands, block)).transpose()?;
         let start = block.path.borrow().len();
         let mut values = Vec::with_capacity(branches.len());
         for ast::CaseBranch { when, then } in branches {
@@ -33,7 +35,7 @@ impl Binder<'_> {
             values.push(self.branch(condition, then, block)?);
         }
         let otherwise = otherwise.map(|value| self.scalar(value, block)).transpose()?;
-        Ok(Scalar::case(leave_path(block, start).zip(values).collect(), otherwise)?)
+        Ok(operands.around(Scalar::case(leave_path(block, start).zip(values).collect(), otherwise)?))
     }
 
     pub(super) fn coalesce_arguments(&mut self, args: &[ast::Expr], block: &Block) -> Result<Vec<Scalar>> {
