@@ -25,8 +25,6 @@ pub(super) struct Binder<'c> {
     pub columns: Columns,
     pub shared: SharedPlans,
     pub view_checks: Vec<ViewCheck>,
-    /// What is being bound is kept in a table's definition, and so must mean the same in every session.
-    pub in_definition: bool,
     query_depth: usize,
     expression_depth: usize,
     operators: usize,
@@ -40,7 +38,6 @@ impl<'c> Binder<'c> {
             columns: Columns::default(),
             shared: SharedPlans::default(),
             view_checks: Vec::new(),
-            in_definition: false,
             query_depth: 0,
             expression_depth: 0,
             operators: 0,

@@ -23,7 +23,7 @@ use parser::ast;
 
 pub use context::{Bound, Context, Object, Objects, Parameter, ResultColumn};
 pub use expr::data_type;
-pub use standalone::{assigned_constant, constant, defined_constant, partition_level, row_condition};
+pub use standalone::{assigned_constant, constant, partition_level, row_condition};
 
 use crate::catalog::Table;
 use crate::error::Result;

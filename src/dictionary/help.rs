@@ -10,7 +10,7 @@ use crate::catalog::{Catalog, Column, DBC, IndexKind, Object, OnCommit, Table, T
 use crate::dispatch::Dispatcher;
 use crate::error::{Code, Error, Result};
 use crate::outcome::Listing;
-use crate::settings::{DateForm, Setting, Settings};
+use crate::settings::{Setting, Settings};
 
 pub fn help(dispatcher: &Dispatcher, help: &Help, query_band: Option<&str>) -> Result<Listing> {
     let catalog = &*dispatcher.catalog;
@@ -183,10 +183,7 @@ fn session(dispatcher: &Dispatcher, query_band: Option<&str>) -> Listing {
             SessionMode::Teradata => "Teradata",
             SessionMode::Ansi => "ANSI",
         },
-        "Current DateForm": text(11) => match dispatcher.settings.dateform {
-            DateForm::Ansi => "ANSIDate",
-            DateForm::Integer => "IntegerDate",
-        },
+        "Current DateForm": text(11) => "ANSIDate",
         "Session Time Zone": text(6) => "00:00",
         "Default Character Type": text(8) => "LATIN",
         "QueryBand": DataType::TEXT => query_band,

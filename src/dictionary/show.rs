@@ -215,11 +215,11 @@ fn column_text(table: &Table, position: usize) -> String {
     words.extend(column.default.iter().map(|default| format!("DEFAULT {}", default.text)));
     if let (Some(generated), Some(identity)) = (column.identity, table.layout.columns[position].identity) {
         let when = if generated == Generated::Always { "ALWAYS" } else { "BY DEFAULT" };
-        let mut numbering = format!("START WITH {} INCREMENT BY {}", identity.start, identity.increment);
-        numbering.extend(identity.min.map(|min| format!(" MINVALUE {min}")));
-        numbering.extend(identity.max.map(|max| format!(" MAXVALUE {max}")));
-        numbering.extend(identity.cycle.then_some(" CYCLE"));
-        words.push(format!("GENERATED {when} AS IDENTITY ({numbering})"));
+        let (start, increment) = (identity.start, identity.increment);
+        let bounds = &column.identity_bounds;
+        words.push(format!(
+            "GENERATED {when} AS IDENTITY (START WITH {start} INCREMENT BY {increment}{bounds})"
+        ));
     }
     words.extend(compress_list(column).map(|list| format!("COMPRESS {list}").trim_end().to_owned()));
     words.extend(column.options.iter().cloned());

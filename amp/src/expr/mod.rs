@@ -8,7 +8,6 @@ mod fold;
 mod format;
 mod functions;
 mod kernel;
-mod operands;
 mod range_n;
 #[cfg(test)]
 mod tests;
@@ -21,7 +20,6 @@ pub use convert::{cast_column, cast_value, fit_text, is_latin, parse_value};
 pub use eval::{evaluate, select};
 pub use format::{Format, format_width};
 pub use functions::{Category, ScalarFunction};
-pub use operands::Operands;
 pub use range_n::{Extra, PartitionRange, RangeN, RangeSpec};
 pub use tree::{ArithmeticOp, CastOptions, CompareOp, Expr, ExprKind, Function, Truncation, ValueSet};
 pub use typing::{common_type, comparison_type};

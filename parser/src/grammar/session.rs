@@ -4,7 +4,7 @@ use super::Parser;
 use super::query::starts_query;
 use crate::Feature;
 use crate::ast::{
-    Help, HelpColumn, ObjectKind, ObjectName, QueryBand, SessionStatement, Show, StatementKind,
+    DateForm, Help, HelpColumn, ObjectKind, ObjectName, QueryBand, SessionStatement, Show, StatementKind,
 };
 use crate::error::Parsed;
 use crate::lexer::Lexeme;
@@ -52,14 +52,19 @@ impl Parser<'_> {
         if self.eat("QUERY_BAND") {
             return self.query_band().map(SessionStatement::QueryBand);
         }
+        if self.eat_pattern("DATEFORM =?") {
+            let form =
+                self.eat_choice(&[("ANSIDATE", DateForm::AnsiDate), ("INTEGERDATE", DateForm::IntegerDate)]);
+            return form
+                .map(SessionStatement::DateForm)
+                .ok_or_else(|| self.expected("ANSIDATE or INTEGERDATE"));
+        }
         if self.eat("TIME ZONE") {
             let is_local = self.eat_any(&["LOCAL", "USER", "DEFAULT"]);
             return Ok(SessionStatement::TimeZone(if is_local { None } else { Some(self.value()?) }));
         }
         let name = self.name()?;
-        if name.is("DATEFORM") {
-            self.eat_any(&["TO", "="]);
-        } else if !self.eat("TO") {
+        if !self.eat("TO") {
             self.expect("=")?;
         }
         Ok(if self.eat("DEFAULT") {

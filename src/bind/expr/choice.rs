@@ -6,7 +6,6 @@
 use amp::CompareOp;
 use parser::ast;
 
-use super::Operands;
 use crate::bind::binder::Binder;
 use crate::bind::block::{Block, Met};
 use crate::error::{Error, Result};
@@ -20,8 +19,7 @@ impl Binder<'_> {
         otherwise: Option<&ast::Expr>,
         block: &Block,
     ) -> Result<Scalar> {
-        let mut operands = Operands::default();
-        let operand = operand.map(|operand| self.shared(operand, &mut operands, block)).transpose()?;
+        let operand = operand.map(|operand| self.reusable(operand, block)).transpose()?;
         let start = block.path.borrow().len();
         let mut values = Vec::with_capacity(branches.len());
         for ast::CaseBranch { when, then } in branches {
@@ -35,7 +33,7 @@ impl Binder<'_> {
             values.push(self.branch(condition, then, block)?);
         }
         let otherwise = otherwise.map(|value| self.scalar(value, block)).transpose()?;
-        Ok(operands.around(Scalar::case(leave_path(block, start).zip(values).collect(), otherwise)?))
+        Ok(Scalar::case(leave_path(block, start).zip(values).collect(), otherwise)?)
     }
 
     pub(super) fn coalesce_arguments(&mut self, args: &[ast::Expr], block: &Block) -> Result<Vec<Scalar>> {

@@ -47,11 +47,10 @@ impl Binder<'_> {
 
     /// RESET WHEN adds a key to the partition: the count of rows so far that met its condition.
     fn window_keys(&mut self, window: &ast::Window, block: &Block) -> Result<(Vec<Scalar>, Vec<SortKey>)> {
-        let mut partition: Vec<_> =
-            window.partition_by.iter().map(|key| self.computed_once(key, block)).collect::<Result<_>>()?;
+        let mut partition = self.scalars(&window.partition_by, block)?;
         partition.retain(|key| key.as_constant().is_none());
         let key = |item: &ast::OrderItem| {
-            Ok(SortKey { expr: self.computed_once(&item.expr, block)?, order: sort_order(item) })
+            Ok(SortKey { expr: self.scalar(&item.expr, block)?, order: sort_order(item) })
         };
         let mut order: Vec<_> = window.order_by.iter().map(key).collect::<Result<_>>()?;
         order.retain(|key| key.expr.as_constant().is_none());

@@ -5,7 +5,6 @@ use std::cell::RefCell;
 use parser::ast;
 
 use super::RowOrder;
-use super::recursive::unwrapped;
 use crate::bind::binder::Binder;
 use crate::bind::block::Env;
 use crate::bind::scope::{Column, Output, rename};
@@ -133,7 +132,7 @@ impl Binder<'_> {
         let table = definition.table();
         definition.set(State::Open);
         definition.with.open.borrow_mut().push(definition.at);
-        let output = match unwrapped(&table.query.body) {
+        let output = match &table.query.body {
             ast::QueryBody::SetOperations { first, rest } if definition.with.clause.recursive => {
                 self.nested_query(|binder| binder.recursive(definition, first, rest))
             }
