@@ -49,6 +49,7 @@ mod session;
 mod settings;
 mod space;
 mod statistics;
+mod strict;
 #[doc(hidden)]
 pub mod tpch;
 

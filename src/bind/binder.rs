@@ -9,6 +9,7 @@ use super::query::SharedPlans;
 use super::write::ViewCheck;
 use crate::error::{Code, Error, Result};
 use crate::plan::{Body, ColumnId, Columns, Plan, Request, Scalar, deeper};
+use crate::strict;
 
 /// Queries within queries, whether as views, WITH queries, derived tables or subqueries.
 const MAX_QUERY_DEPTH: usize = 200;
@@ -22,6 +23,8 @@ const MAX_NODES: usize = 2_000_000;
 
 pub(super) struct Binder<'c> {
     pub context: &'c Context<'c>,
+    /// The context's, except within a view.
+    pub strict: strict::Check<'c>,
     pub columns: Columns,
     pub shared: SharedPlans,
     pub view_checks: Vec<ViewCheck>,
@@ -35,6 +38,7 @@ impl<'c> Binder<'c> {
     pub fn new(context: &'c Context<'c>) -> Self {
         Self {
             context,
+            strict: context.strict,
             columns: Columns::default(),
             shared: SharedPlans::default(),
             view_checks: Vec::new(),
@@ -68,6 +72,15 @@ impl<'c> Binder<'c> {
         self.query_depth += 1;
         let bound = deeper(|| bind(self));
         self.query_depth -= 1;
+        bound
+    }
+
+    /// Binds text that is not the request's own, such as a view's.
+    pub fn exempt<T>(&mut self, bind: impl FnOnce(&mut Self) -> T) -> T {
+        let around = self.strict;
+        self.strict = around.exempt();
+        let bound = bind(self);
+        self.strict = around;
         bound
     }
 

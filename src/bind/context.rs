@@ -8,6 +8,7 @@ use crate::catalog::{Table, View};
 use crate::error::Result;
 use crate::plan::Request;
 use crate::settings::Settings;
+use crate::strict;
 
 /// Everything outside a statement that gives it its meaning.
 #[derive(Clone, Copy)]
@@ -21,6 +22,7 @@ pub struct Context<'a> {
     pub user: &'a str,
     pub session_id: u32,
     pub parameters: &'a [Parameter],
+    pub strict: strict::Check<'a>,
 }
 
 /// The value of a `:name`, from a macro call or a USING clause.

@@ -24,6 +24,7 @@ fn evaluate(sql: &str) -> Result<(Value, DataType)> {
         user: "user",
         session_id: 1,
         parameters: &[],
+        strict: crate::strict::Check::default(),
     };
     constant(&context, &parser::parse_expression(sql)?)
 }

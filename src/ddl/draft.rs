@@ -13,6 +13,7 @@ use crate::catalog::{Column, Sql, Table, TableKind, same_name};
 use crate::dispatch::Dispatcher;
 use crate::error::{Code, Error, Result};
 use crate::settings::{BLOCK_BYTES, Settings};
+use crate::strict;
 
 const MAX_COLUMNS: usize = 2048;
 const MAX_KEY_COLUMNS: usize = 64;
@@ -251,8 +252,9 @@ fn placing<T>(
 ) -> Result<T> {
     let (settings, mut now) = (Settings::default(), binder.request.for_step(0, None));
     let later = RequestContext::new(0, 0, now.clock_micros() + ANOTHER_TIME_US, now.bucket_map().clone());
-    let bound = bind(&bind::Context { settings: &settings, ..*binder })?;
-    let bound_later = bind(&bind::Context { settings: &settings, request: &later, ..*binder })?;
+    let neutral = bind::Context { settings: &settings, strict: strict::Check::default(), ..*binder };
+    let bound = bind(&neutral)?;
+    let bound_later = bind(&bind::Context { request: &later, ..neutral })?;
     if steady(expr(&bound).clone())?.fold(&mut now)
         != expr(&bound_later).clone().fold(&mut later.for_step(0, None))
     {

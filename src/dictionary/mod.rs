@@ -44,6 +44,7 @@ impl<'a> Names<'a> {
             user: dispatcher.catalog.user(),
             session_id: dispatcher.session,
             parameters: dispatcher.scope.parameters,
+            strict: dispatcher.strict,
         }
     }
 

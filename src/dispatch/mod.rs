@@ -16,7 +16,7 @@ use crate::outcome::{Notice, Outcome, Planning, Run, Work};
 use crate::plan::{self, Body};
 use crate::query_log::QueryLog;
 use crate::settings::Settings;
-use crate::{bind, optimize, rewrite, space};
+use crate::{bind, optimize, rewrite, space, strict};
 
 /// The system as one statement sees it.
 pub struct Dispatcher<'a> {
@@ -36,6 +36,7 @@ pub struct Dispatcher<'a> {
     pub record_plans: bool,
     /// A saved catalog is being made again, so a view may come before what it reads.
     pub restoring: bool,
+    pub strict: strict::Check<'a>,
     pub options: RunOptions,
     /// The clock and the hash map, for what the Parsing Engine evaluates itself.
     pub constants: RequestContext,
@@ -54,6 +55,8 @@ pub struct Scope<'a> {
     pub database: Option<&'a str>,
     /// A commit follows at once, in the same request.
     pub ends_transaction: bool,
+    /// Where the request calls the macro that holds the statement.
+    pub call: Option<parser::Span>,
 }
 
 #[derive(Debug, Default)]

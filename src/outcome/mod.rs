@@ -13,6 +13,7 @@ pub use step::{JoinMethod, Step, StepKind};
 pub(crate) use step::{Planning, Run, Work};
 
 use crate::error::Error;
+use crate::strict::Departure;
 
 /// What a request returned and cost. A failed request changed nothing, but still has its counters.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +25,8 @@ pub struct Outcome {
     pub(crate) runs: Vec<Run>,
     /// Only if the session records them.
     pub(crate) plans: Vec<Planning>,
+    /// What Teradata would refuse, or answer differently.
+    pub(crate) departures: Vec<Departure>,
     pub(crate) counters: Counters,
     pub(crate) system_amps: usize,
     pub(crate) wall_us: u64,

@@ -52,6 +52,7 @@ impl Session {
             scope: Scope {
                 parameters: &parameters,
                 database: Some(&definition.default_database),
+                call: text.scope.call.or(Some(call.name.span())),
                 ..text.scope
             },
             depth: text.depth + 1,

@@ -19,6 +19,7 @@ use crate::error::{Code, Error, Result};
 use crate::outcome::{Notice, Outcome};
 use crate::query_log::Origin;
 use crate::settings::{Clock, Settings};
+use crate::strict::{self, Departures};
 
 pub(super) struct Request {
     pub outcome: Outcome,
@@ -27,6 +28,7 @@ pub(super) struct Request {
     /// The session's settings with the request's `Set` hints, if it has any.
     hinted: Option<Box<Settings>>,
     now: i64,
+    departures: Departures,
 }
 
 impl Session {
@@ -47,8 +49,14 @@ impl Session {
             start: self.settings.clock.now(),
         };
         let outcome = Outcome { system_amps: self.system.amps(), ..Outcome::default() };
-        let mut request =
-            Request { outcome, explain: None, restoring: false, hinted: None, now: origin.start };
+        let mut request = Request {
+            outcome,
+            explain: None,
+            restoring: false,
+            hinted: None,
+            now: origin.start,
+            departures: Departures::default(),
+        };
 
         self.begin_request();
         let result = catch_unwind(AssertUnwindSafe(|| work(self, &mut request)))
@@ -61,6 +69,7 @@ impl Session {
         }
 
         let mut outcome = request.outcome;
+        outcome.departures = request.departures.into_sorted();
         self.system.has_unsaved_changes |=
             outcome.responses.iter().any(|response| response.kind.can_change_the_system());
         self.system.log.add(origin, text, kind, &outcome);
@@ -164,6 +173,8 @@ impl Session {
         scope: Scope<'a>,
     ) -> Dispatcher<'a> {
         let options = self.run_options(request);
+        let settings = request.hinted.as_deref().unwrap_or(&self.settings);
+        let check = strict::Check::new(settings.strict, &request.departures).called_at(scope.call);
         let system = &mut self.system;
         Dispatcher {
             constants: RequestContext::new(
@@ -175,7 +186,7 @@ impl Session {
             machine: &mut system.machine,
             catalog: &mut system.catalog,
             log: &system.log,
-            settings: request.hinted.as_deref().unwrap_or(&self.settings),
+            settings,
             hints,
             scope,
             session: self.id,
@@ -184,6 +195,7 @@ impl Session {
             record_rivals: request.explain == Some(ExplainMode::Why),
             record_plans: self.recording.plans,
             restoring: request.restoring,
+            strict: if request.restoring { check.exempt() } else { check },
             options,
             plans_run: &mut system.plans_run,
             emptied_on_commit: &mut self.emptied_on_commit,

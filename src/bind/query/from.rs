@@ -15,6 +15,7 @@ use crate::bind::write::ViewCheck;
 use crate::catalog::{Table, View, same_name};
 use crate::error::{Error, Result};
 use crate::plan::{ColumnSet, Plan, Scan, deeper};
+use crate::strict::refusals;
 
 const MAX_JOINED_TABLES: usize = 128;
 
@@ -61,6 +62,9 @@ impl Binder<'_> {
         let bound = match item {
             ast::TableRef::Named { name, alias } => self.named_table(name, alias.as_ref(), env).map(single),
             ast::TableRef::Derived { query, alias } => {
+                if alias.is_none() {
+                    self.strict.refuse(refusals::unnamed_derived_table(), query.span)?;
+                }
                 let output = self.query(query, env, RowOrder::Unseen)?;
                 self.derived(output, "", alias.as_ref()).map(single)
             }
@@ -174,7 +178,8 @@ impl Binder<'_> {
     }
 
     fn view(&mut self, view: &View) -> Result<Output> {
-        let mut output = self.query(&view.query, Env::new(&view.default_database), RowOrder::Unseen)?;
+        let mut output = self
+            .exempt(|binder| binder.query(&view.query, Env::new(&view.default_database), RowOrder::Unseen))?;
         if (1..output.columns.len()).contains(&view.described.len()) {
             if !view.columns.is_empty() {
                 return Err(Error::unsupported("A view that renames a * which has since gained columns"));
