@@ -4,6 +4,7 @@ use amp::{CALLS, Category, Code, WindowFunction};
 use parser::Feature;
 
 use crate::settings::{PROFILES, SETTINGS, Settings};
+use crate::strict::{Rule, refusals, vocabulary};
 
 const INTRODUCTION: &str = "\
 # Reference
@@ -12,7 +13,8 @@ This page is generated from the engine's tables by `UPDATE_REFERENCE=1 cargo tes
 [queries.md](queries.md), [tables.md](tables.md) and [types.md](types.md).
 
 [Scalar functions](#scalar-functions) · [Aggregates](#aggregates) · [Window functions](#window-functions) ·
-[Settings](#settings) · [Profiles](#profiles) · [Errors](#errors) · [Unsupported features](#unsupported-features)
+[Settings](#settings) · [Profiles](#profiles) · [Errors](#errors) · [Unsupported features](#unsupported-features) ·
+[Rules of strict](#rules-of-strict)
 ";
 
 fn table<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
@@ -69,6 +71,20 @@ fn profiles() -> String {
     table(["profile", "meaning", "AMPs", "sets"], rows)
 }
 
+fn strict_rules() -> String {
+    let rule = |Rule { code, message, hint }: Rule| {
+        [code.map_or("none".to_owned(), |code| code.number().to_string()), message, hint]
+    };
+    let entries = [vocabulary::FOREIGN_WORDS, vocabulary::UNEXPECTED_WORDS, vocabulary::FUNCTIONS].concat();
+    let words = entries.into_iter().map(|(words, instead)| [codes(words.split('|')), instead.to_owned()]);
+    format!(
+        "{}\n### Words and functions that Teradata lacks\n\n{}\n### Reserved words\n\n{}\n",
+        table(["error", "rule", "hint"], refusals::all().into_iter().map(rule)),
+        table(["word or function", "hint"], words),
+        textwrap::fill(&parser::teradata_reserved_words().join(", "), 120),
+    )
+}
+
 fn reference() -> String {
     let errors = Code::ALL.iter().map(|code| [code.number().to_string(), code.meaning().to_owned()]);
     let features =
@@ -106,6 +122,11 @@ fn reference() -> String {
             "Each is refused by name, with error 9900. [differences.md](differences.md) lists the narrower \
              refusals.",
             table(["feature", "notes"], features),
+        ),
+        (
+            "Rules of strict",
+            "[strict.md](strict.md) explains them. A word in italics stands for the request's own text.",
+            strict_rules(),
         ),
     ];
     let sections = sections.map(|(title, lead, body)| format!("\n## {title}\n\n{lead}\n\n{body}"));

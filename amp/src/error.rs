@@ -107,6 +107,7 @@ error_table! {
     DatabaseNotEmpty = 3552, "Cannot DROP databases with tables, views, or macros.";
     NestedAggregate = 3568, "Cannot nest aggregate operations.";
     AggregateInWhere = 3569, "Improper use of an aggregate function in a WHERE Clause.";
+    DdlNotAlone = 3576, "Data definition not valid unless solitary.";
     NullInNotNull = 3604, "Cannot place a null value in a NOT NULL field.";
     CannotCompress = 3623, "A primary index or partitioning column cannot be compressed.";
     NoStatistics = 3624, "There are no statistics defined for the table.";
@@ -143,6 +144,7 @@ error_table! {
     DatabaseExists = 5612, "A user or database with that name already exists.";
     ColumnNotFound = 5628, "The column was not found.";
     PartitioningViolation = 5728, "Partitioning violation.";
+    MergeKey = 5758, "The ON and the INSERT of a MERGE must specify the target's primary index and partition.";
     InvalidMerge = 5977, "Invalid MERGE-INTO statement.";
     Untranslatable = 6706, "The string contains an untranslatable character.";
     InvalidTime = 6758, "Invalid time.";

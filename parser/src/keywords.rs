@@ -32,6 +32,56 @@ word_set! {
     "UPDATE" "WINDOW"
 }
 
+word_set! {
+    /// Teradata's reserved words. Those that are not also in [`RESERVED`] are names here, unless `strict` is on.
+    TERADATA_RESERVED, is_reserved_in_teradata:
+    "ABORT" "ABORTSESSION" "ABS" "ACCESS_LOCK" "ACCOUNT" "ACOS" "ACOSH" "ADD" "ADD_MONTHS" "ADMIN" "AFTER"
+    "AGGREGATE" "ALIAS" "ALL" "ALTER" "AMP" "AND" "ANSIDATE" "ANY" "ARGLPAREN" "AS" "ASC" "ASIN" "ASINH" "AT"
+    "ATAN" "ATAN2" "ATANH" "ATOMIC" "AUTHORIZATION" "AVE" "AVERAGE" "AVG" "BEFORE" "BEGIN" "BETWEEN" "BIGINT"
+    "BINARY" "BLOB" "BOTH" "BT" "BUT" "BY" "BYTE" "BYTEINT" "BYTES" "CALL" "CASE" "CASESPECIFIC" "CASE_N"
+    "CAST" "CD" "CHAR" "CHAR2HEXINT" "CHARACTER" "CHARACTERS" "CHARACTER_LENGTH" "CHARS" "CHAR_LENGTH" "CHECK"
+    "CHECKPOINT" "CLASS" "CLOB" "CLOSE" "CLUSTER" "CM" "COALESCE" "COLLATION" "COLLECT" "COLUMN" "COMMENT"
+    "COMMIT" "COMPRESS" "CONNECT" "CONSTRAINT" "CONSTRUCTOR" "CONSUME" "CONTAINS" "CONTINUE"
+    "CONVERT_TABLE_HEADER" "CORR" "COS" "COSH" "COUNT" "COVAR_POP" "COVAR_SAMP" "CREATE" "CROSS" "CS" "CSUM"
+    "CT" "CTCONTROL" "CUBE" "CURRENT" "CURRENT_DATE" "CURRENT_ROLE" "CURRENT_TIME" "CURRENT_TIMESTAMP"
+    "CURRENT_USER" "CURSOR" "CV" "CYCLE" "DATABASE" "DATABLOCKSIZE" "DATE" "DATEFORM" "DAY" "DEALLOCATE" "DEC"
+    "DECIMAL" "DECLARE" "DEFAULT" "DEFERRED" "DEGREES" "DEL" "DELETE" "DESC" "DESCRIPTOR" "DETERMINISTIC"
+    "DIAGNOSTIC" "DISABLED" "DISTINCT" "DO" "DOMAIN" "DOUBLE" "DROP" "DUAL" "DUMP" "DYNAMIC" "EACH" "ECHO"
+    "ELSE" "ELSEIF" "ENABLED" "END" "EQ" "EQUALS" "ERROR" "ERRORFILES" "ERRORTABLES" "ESCAPE" "ET" "EXCEPT"
+    "EXEC" "EXECUTE" "EXISTS" "EXIT" "EXP" "EXPAND" "EXPANDING" "EXPLAIN" "EXTERNAL" "EXTRACT" "FALLBACK"
+    "FASTEXPORT" "FETCH" "FIRST" "FLOAT" "FLUSH" "FOR" "FOREIGN" "FORMAT" "FOUND" "FREESPACE" "FROM" "FULL"
+    "FUNCTION" "GE" "GENERATED" "GET" "GIVE" "GO" "GOTO" "GRANT" "GRAPHIC" "GROUP" "GROUPING" "GT" "HANDLER"
+    "HASH" "HASHAMP" "HASHBAKAMP" "HASHBUCKET" "HASHROW" "HAVING" "HELP" "HOUR" "ID2BIGINT" "IDENTITY" "IF"
+    "IMMEDIATE" "IN" "INCONSISTENT" "INDEX" "INDICATOR" "INITIATE" "INNER" "INOUT" "INPUT" "INS" "INSERT"
+    "INSTANCE" "INSTEAD" "INT" "INTEGER" "INTEGERDATE" "INTERSECT" "INTERVAL" "INTO" "IS" "ITERATE" "JAR"
+    "JOIN" "JOURNAL" "KEY" "KURTOSIS" "LANGUAGE" "LARGE" "LE" "LEADING" "LEAVE" "LEFT" "LIKE" "LIMIT" "LN"
+    "LOADING" "LOCAL" "LOCATOR" "LOCK" "LOCKING" "LOG" "LOGGING" "LOGON" "LONG" "LOOP" "LOWER" "LT" "MACRO"
+    "MAP" "MAVG" "MAX" "MAXIMUM" "MCHARACTERS" "MDIFF" "MERGE" "METHOD" "MIN" "MINDEX" "MINIMUM" "MINUS"
+    "MINUTE" "MLINREG" "MLOAD" "MOD" "MODE" "MODIFIES" "MODIFY" "MONITOR" "MONRESOURCE" "MONSESSION" "MONTH"
+    "MSUBSTR" "MSUM" "MULTISET" "NAMED" "NATURAL" "NE" "NEW" "NEW_TABLE" "NEXT" "NO" "NONE" "NONTEMPORAL"
+    "NORMALIZE" "NOT" "NOWAIT" "NULL" "NULLIF" "NULLIFZERO" "NUMBER" "NUMERIC" "OBJECT" "OBJECTS"
+    "OCTET_LENGTH" "OF" "OFF" "OLD" "OLD_TABLE" "ON" "ONLY" "OPEN" "OPTION" "OR" "ORDER" "ORDERING" "OUT"
+    "OUTER" "OVER" "OVERLAPS" "OVERRIDE" "PARAMETER" "PASSWORD" "PERCENT" "PERCENT_RANK" "PERM" "PERMANENT"
+    "POSITION" "PRECISION" "PREPARE" "PRESERVE" "PRIMARY" "PRIVATE" "PRIVILEGES" "PROCEDURE" "PROFILE"
+    "PROTECTION" "PUBLIC" "QUALIFIED" "QUALIFY" "QUANTILE" "QUEUE" "RADIANS" "RANDOM" "RANGE_N" "RANK" "READS"
+    "REAL" "RECURSIVE" "REFERENCES" "REFERENCING" "REGR_AVGX" "REGR_AVGY" "REGR_COUNT" "REGR_INTERCEPT"
+    "REGR_R2" "REGR_SLOPE" "REGR_SXX" "REGR_SXY" "REGR_SYY" "RELATIVE" "RELEASE" "RENAME" "REPEAT" "REPLACE"
+    "REPLCONTROL" "REPLICATION" "REQUEST" "RESIGNAL" "RESTART" "RESTORE" "RESULT" "RESUME" "RET" "RETRIEVE"
+    "RETURN" "RETURNS" "REVALIDATE" "REVOKE" "RIGHT" "RIGHTS" "ROLE" "ROLLBACK" "ROLLFORWARD" "ROLLUP" "ROW"
+    "ROWID" "ROWS" "ROW_NUMBER" "SAMPLE" "SAMPLEID" "SCROLL" "SECOND" "SEL" "SELECT" "SESSION" "SET"
+    "SETRESRATE" "SETS" "SETSESSRATE" "SHOW" "SIGNAL" "SIN" "SINH" "SKEW" "SMALLINT" "SOME" "SOUNDEX"
+    "SPECIFIC" "SPOOL" "SQL" "SQLEXCEPTION" "SQLTEXT" "SQLWARNING" "SQRT" "SS" "START" "STARTUP" "STATEMENT"
+    "STATISTICS" "STDDEV_POP" "STDDEV_SAMP" "STEPINFO" "STRING_CS" "SUBSCRIBER" "SUBSTR" "SUBSTRING" "SUM"
+    "SUMMARY" "SUSPEND" "TABLE" "TAN" "TANH" "TBL_CS" "TD_ANYTYPE" "TD_AUTHID" "TD_HOST" "TD_ROWLOADID"
+    "TD_VALIST" "TEMPORARY" "TERMINATE" "THEN" "THRESHOLD" "TIME" "TIMESTAMP" "TIMEZONE_HOUR"
+    "TIMEZONE_MINUTE" "TITLE" "TO" "TOP" "TRACE" "TRAILING" "TRANSACTION" "TRANSACTIONTIME" "TRANSFORM"
+    "TRANSLATE" "TRANSLATE_CHK" "TRIGGER" "TRIM" "TYPE" "UC" "UDTCASTAS" "UDTCASTLPAREN" "UDTMETHOD" "UDTTYPE"
+    "UDTUSAGE" "UESCAPE" "UNDEFINED" "UNDO" "UNION" "UNIQUE" "UNTIL" "UNTIL_CHANGED" "UNTIL_CLOSED" "UPD"
+    "UPDATE" "UPPER" "UPPERCASE" "USER" "USING" "VALIDTIME" "VALUE" "VALUES" "VARBYTE" "VARCHAR" "VARGRAPHIC"
+    "VARIANT_TYPE" "VARYING" "VAR_POP" "VAR_SAMP" "VIEW" "VOLATILE" "WAIT" "WHEN" "WHERE" "WHILE"
+    "WIDTH_BUCKET" "WITH" "WITHOUT" "WORK" "XMLPLAN" "YEAR" "ZEROIFNULL" "ZONE"
+}
+
 const OTHER_WORDS: &str = "\
     ABORT ACCESS ADD ALTER ALWAYS ANALYZE ANY ASC AT BEGIN BIGINT BLOB BOOLEAN BOTH BT BYTE BYTEINT CASCADE \
     CASESPECIFIC CASE_N CAST CHAR CHARACTER CHECK CHECKSUM CLOB COLLECT COLUMN COMMENT COMMIT COMPRESS \
@@ -55,30 +105,23 @@ pub fn is_reserved(word: &str) -> bool {
     is_reserved_upper(&word.to_ascii_uppercase())
 }
 
+/// The words that Teradata takes as names only when quoted, in upper case.
+pub fn teradata_reserved_words() -> &'static [&'static str] {
+    TERADATA_RESERVED
+}
+
 pub(crate) fn is_keyword(word: &str) -> bool {
     keywords().any(|keyword| keyword.eq_ignore_ascii_case(word))
 }
 
-/// `name` as it must be written to be read back as that name, wherever it stands.
+/// `name` as it must be written to be read back as that name, wherever it stands, here or on Teradata.
 pub fn quote_identifier(name: &str) -> Cow<'_, str> {
     let upper = name.to_ascii_uppercase();
     let is_one_word =
         lex(name).next().is_some_and(|(kind, span)| kind == Lexeme::Word && span.text(name) == name);
-    let opens_a_phrase = matches!(
-        upper.as_str(),
-        "CHECK"
-            | "COLUMN"
-            | "CONSTRAINT"
-            | "CURRENT_ROLE"
-            | "FOREIGN"
-            | "LATERAL"
-            | "LOCALTIME"
-            | "LOCALTIMESTAMP"
-            | "NORMALIZE"
-            | "REFERENCES"
-            | "TOP"
-    );
-    if is_one_word && !opens_a_phrase && !is_reserved_upper(&upper) && !is_clause_word(&upper) {
+    let opens_a_phrase = matches!(upper.as_str(), "LATERAL" | "LOCALTIME" | "LOCALTIMESTAMP");
+    let is_taken = is_reserved_upper(&upper) || is_clause_word(&upper) || is_reserved_in_teradata(&upper);
+    if is_one_word && !opens_a_phrase && !is_taken {
         Cow::Borrowed(name)
     } else {
         Cow::Owned(format!("\"{}\"", name.replace('"', "\"\"")))

@@ -14,6 +14,7 @@ mod keywords;
 mod lexer;
 pub mod script;
 mod span;
+mod spelling;
 #[cfg(test)]
 mod tests;
 
@@ -21,8 +22,9 @@ pub use error::{SyntaxError, SyntaxErrorKind};
 pub use feature::Feature;
 pub use grammar::{parse_data_type, parse_expression, parse_object_name, parse_query, parse_request};
 pub use highlight::{TokenClass, highlight};
-pub use keywords::{is_reserved, keywords, quote_identifier, quote_string};
+pub use keywords::{is_reserved, keywords, quote_identifier, quote_string, teradata_reserved_words};
 pub use span::Span;
+pub use spelling::{Foreign, Spelling};
 
 /// The most levels of nesting. Each parenthesis counts, and so does each link in a chain of joins or
 /// of operators other than AND, OR and the set operators.

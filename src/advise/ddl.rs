@@ -11,6 +11,7 @@ use super::key::{Key, collect_statistics, key_of, list, names};
 use super::study::Study;
 use super::subject::spool_limits;
 use crate::catalog::{IndexKind, Table, qualified};
+use crate::strict::let_through;
 
 /// Leaves room for a number, within the limit on names.
 const NAME_CHARACTERS: usize = 120;
@@ -38,7 +39,7 @@ impl Study {
             Alteration::Unique(key)
                 if *key == design.primary(at, &self.tables) && self.is_upi(design, at) =>
             {
-                Some(format!("ALTER TABLE {name} {}", self.modify(design, at)?))
+                self.modify(design, at)
             }
             Alteration::Unique(key) => Some(format!("CREATE UNIQUE INDEX {} ON {name}", list(table, key))),
             _ => None,
@@ -80,7 +81,7 @@ impl Study {
                 _ => {}
             }
         }
-        statements.extend(self.modify(design, at).map(|actions| format!("ALTER TABLE {name} {actions}")));
+        statements.extend(self.modify(design, at));
         statements.extend(additions);
         statements
     }
@@ -108,7 +109,9 @@ impl Study {
         if self.leaves_usi(design, at) && table.primary_constraint.is_none() {
             actions += &format!(", ADD UNIQUE {}", list(table, &key_of(old.columns())));
         }
-        Some(actions)
+        // Teradata makes most of these changes only to an empty table.
+        let name = qualified(&table.database, &table.name);
+        Some(let_through(&format!("ALTER TABLE {name} {actions}"), &self.session.settings))
     }
 
     fn is_upi(&self, design: &Design, at: usize) -> bool {

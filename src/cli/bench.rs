@@ -62,6 +62,7 @@ pub fn run(&Arguments { benchmark: Benchmark::Tpch, scale, runs }: &Arguments, c
 
 fn measure(session: &mut Session, query: usize, scale: f64, runs: u32) -> Result<Measured> {
     let sql = tpch::query(query, scale).ok_or_else(|| Error::internal("a TPC-H query is missing"))?;
+    let sql = crate::strict::let_through(&sql, &session.settings);
     let outcome = session.execute(&sql).into_result().map_err(Error::unplaced)?;
     let times =
         (0..runs).map(|_| Ok(session.execute(&sql).into_result().map_err(Error::unplaced)?.wall_us()));

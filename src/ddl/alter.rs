@@ -107,7 +107,8 @@ fn apply(
         }
         AlterAction::ModifyPrimaryIndex(modify) => {
             modify_primary_index(draft, modify, source)?;
-            change.repartitioned |= modify.partitioning.is_some();
+            change.has_new_partitioning |= modify.partitioning.is_some();
+            change.repartitioned |= change.has_new_partitioning;
         }
         AlterAction::ChangeRanges(ranges) => {
             draft

@@ -11,7 +11,7 @@ use crate::dictionary::{describe_query, select_all, with_binder};
 use crate::error::Result;
 use crate::outcome::{Response, StatementKind};
 use crate::settings::{DefaultTableKind, PrimaryKeyLayout, Settings};
-use crate::{bind, catalog};
+use crate::{bind, catalog, strict};
 
 impl Ddl<'_, '_> {
     pub(super) fn create_table(&mut self, create: &CreateTable) -> Result<Response> {
@@ -37,6 +37,9 @@ impl Ddl<'_, '_> {
             add_constraints_and_indexes(&mut draft, catalog, create, source)?;
             draft.finish(binder)
         })?;
+        if let Some(rule) = strict::tables::identity_refusal(&table) {
+            self.dispatcher.strict.refuse(rule, create.name.span())?;
+        }
         self.note_what_has_no_effect(create);
 
         let rows =

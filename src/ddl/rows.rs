@@ -12,12 +12,12 @@ use parser::{ast, quote_identifier as quoted};
 use super::Ddl;
 use super::draft::Draft;
 use super::keys::check_foreign_key;
-use crate::bind;
 use crate::catalog::{CheckConstraint, Column, ForeignKey, Generated, Table, qualified};
 use crate::dictionary::{bind_to_run, with_binder};
 use crate::dispatch::Dispatcher;
 use crate::error::{Code, Error, Result};
 use crate::plan::{self, Body};
+use crate::{bind, strict};
 
 /// A table that is being altered.
 pub struct Change {
@@ -26,13 +26,21 @@ pub struct Change {
     /// For each of the draft's columns, its position in the old table.
     pub origins: Vec<Option<usize>>,
     pub repartitioned: bool,
+    /// It has a new PARTITION BY or none, rather than other ranges.
+    pub has_new_partitioning: bool,
 }
 
 impl Change {
     pub fn of(table: &Arc<Table>) -> Result<Self> {
         table.check_writable()?;
         let origins = (0..table.columns.len()).map(Some).collect();
-        Ok(Self { old: Arc::clone(table), draft: Draft::of(table), origins, repartitioned: false })
+        Ok(Self {
+            old: Arc::clone(table),
+            draft: Draft::of(table),
+            origins,
+            repartitioned: false,
+            has_new_partitioning: false,
+        })
     }
 }
 
@@ -61,10 +69,17 @@ impl Ddl<'_, '_> {
     }
 
     pub(super) fn finish_change(&mut self, change: Change) -> Result<()> {
-        let Change { old, mut draft, origins, repartitioned } = change;
+        let Change { old, mut draft, origins, repartitioned, has_new_partitioning } = change;
         draft.table.altered = self.dispatcher.now;
-        let mut table =
-            with_binder(self.dispatcher, |binder, _| draft.finish(binder)).map_err(Error::unplaced)?;
+        // The table's old expressions are bound again, and they are not in this request's text.
+        let finished = with_binder(self.dispatcher, |binder, _| {
+            draft.finish(&bind::Context { strict: binder.strict.exempt(), ..*binder })
+        });
+        let mut table = finished.map_err(Error::unplaced)?;
+        let has_rows = self.dispatcher.row_count(&old) > 0;
+        if let Some(rule) = strict::tables::change_refusal(&old, &table, has_rows, has_new_partitioning) {
+            self.dispatcher.strict.refuse(rule, self.span)?;
+        }
         let moved = |column: &usize| origins.iter().position(|origin| *origin == Some(*column));
         let is_old_key = |key: &&ForeignKey| {
             let same =

@@ -20,6 +20,8 @@ pub enum Kind {
     MissingStatistics,
     StaleStatistics,
     UnusedIndex,
+    Refused,
+    AnsweredDifferently,
 }
 
 #[derive(Clone, Debug)]
@@ -57,6 +59,8 @@ impl Kind {
             Self::MissingStatistics => "missing statistics",
             Self::StaleStatistics => "stale statistics",
             Self::UnusedIndex => "unused index",
+            Self::Refused => "Teradata refuses",
+            Self::AnsweredDifferently => "Teradata differs",
         }
     }
 }

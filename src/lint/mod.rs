@@ -4,6 +4,7 @@
 //! a copy of the system, so the user's own is never touched. The workload is planned, and never run.
 
 mod build_side;
+pub mod departures;
 mod finding;
 mod hidden_index;
 mod hot_value;
@@ -25,6 +26,8 @@ pub use finding::{Finding, listing, text};
 use crate::catalog::{Table, TableKind};
 use crate::error::{Error, Result};
 use crate::session::Session;
+use crate::strict::let_through;
+use finding::Kind;
 use survey::Survey;
 use workload::Query;
 
@@ -56,7 +59,7 @@ pub fn findings(session: &mut Session, workload: &[&str]) -> Result<Vec<Finding>
 /// A DATABASE or SET in the workload holds for the requests after it.
 pub fn review(session: &Session, workload: &[&str], focus: Focus) -> Result<Review> {
     let survey = &mut Survey::of(session);
-    let (mut queries, failures) = workload::plan(session.fork(), workload)?;
+    let (mut queries, failures) = workload::plan(session.lenient_fork(), workload)?;
     let is_in_focus = |table: &&Arc<Table>| match focus {
         Focus::Everything => true,
         Focus::Table(own) => own.id() == table.id(),
@@ -87,6 +90,12 @@ pub fn review(session: &Session, workload: &[&str], focus: Focus) -> Result<Revi
         findings.retain(|finding| finding.tables.contains(&table.id()));
     }
     findings.sort_by_key(|finding| finding.kind);
+    // On Teradata, these changes need an empty table or several requests.
+    let rebuilds =
+        |kind| matches!(kind, Kind::SkewedPrimaryIndex | Kind::SetTableCollisions | Kind::UniqueNupi);
+    for finding in findings.iter_mut().filter(|finding| rebuilds(finding.kind)) {
+        finding.fix.sql.iter_mut().for_each(|sql| *sql = let_through(sql, &session.settings));
+    }
     Ok(Review { findings, tables: tables.len(), statements: queries.len(), failures })
 }
 

@@ -31,7 +31,7 @@ pub struct Survey {
 
 impl Survey {
     pub fn of(session: &Session) -> Self {
-        let mut session = session.fork();
+        let mut session = session.lenient_fork();
         // The user's spool limit is for the user's queries.
         if let Ok(mut user) = session.catalog().database(session.catalog().user()).cloned() {
             user.spool_bytes = None;

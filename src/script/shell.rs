@@ -15,6 +15,7 @@ use super::repeat::Repetition;
 use super::source::{Source, find_file, may_hold_password};
 use super::status::{FAILED, Status};
 use crate::error::{Code, Error};
+use crate::lint::{self, Finding};
 use crate::outcome::Outcome;
 use crate::output::{Console, Failure, Options, Place, Printer, styles};
 use crate::report::Recorder;
@@ -43,6 +44,8 @@ pub struct Shell<'a> {
     pub keeps_requests: bool,
     /// The SQL of the latest requests that succeeded, oldest first.
     pub history: VecDeque<String>,
+    /// The latest places in the requests, failed ones included, that Teradata would refuse or answer differently.
+    pub departures: VecDeque<Finding>,
     /// Set from another thread to give up the rest of the input.
     pub interrupted: Arc<AtomicBool>,
     pub(super) echoes: bool,
@@ -66,6 +69,7 @@ impl<'a> Shell<'a> {
             requests: Vec::new(),
             keeps_requests: false,
             history: VecDeque::new(),
+            departures: VecDeque::new(),
             interrupted: Arc::default(),
             echoes: false,
             tracing: Tracing::Off,
@@ -167,6 +171,8 @@ impl<'a> Shell<'a> {
         if let Some(error) = outcome.error() {
             self.fail(error.clone(), place);
         }
+        self.departures.extend(lint::departures::of_outcome(&outcome, place));
+        self.departures.drain(..self.departures.len().saturating_sub(HISTORY_REQUESTS));
         if !self.keeps_requests {
             self.requests.clear();
         }

@@ -13,7 +13,13 @@ impl Session {
     /// The plans of a request's statements, as EXPLAIN WHY makes them. Nothing runs. A statement that has no plan
     /// is passed over, and CREATE TABLE AS stands for its query.
     pub(crate) fn plan(&mut self, sql: &str) -> Result<Vec<Program>> {
-        let outcome = self.request(sql, |session, request| {
+        let program = |run: Run| if let Work::Planned(program) = run.work { Some(program) } else { None };
+        Ok(self.planned(sql).into_result()?.runs.into_iter().filter_map(program).collect())
+    }
+
+    /// The outcome of [`Session::plan`].
+    pub(crate) fn planned(&mut self, sql: &str) -> Outcome {
+        self.request(sql, |session, request| {
             let mut parsed = parser::parse_request(sql)?;
             for statement in &mut parsed.statements {
                 if let ast::StatementKind::Definition(definition) = &statement.kind
@@ -27,9 +33,7 @@ impl Session {
             parsed.statements.retain(|statement| has_plan(&statement.kind));
             parsed.explain = Some(Explain { mode: ExplainMode::Why, options: Vec::new() });
             session.run_parsed(request, &parsed, sql, &[])
-        });
-        let program = |run: Run| if let Work::Planned(program) = run.work { Some(program) } else { None };
-        Ok(outcome.into_result()?.runs.into_iter().filter_map(program).collect())
+        })
     }
 
     pub(super) fn word_plans(&self, outcome: &mut Outcome, asked: &Explain) {

@@ -104,6 +104,13 @@ impl Session {
         Self { settings: self.settings.clone(), cancel: self.cancel.clone(), ..Self::new(self.system.fork()) }
     }
 
+    /// A fork that refuses only what ampsim itself cannot do.
+    pub(crate) fn lenient_fork(&self) -> Self {
+        let mut fork = self.fork();
+        fork.settings.strict = false;
+        fork
+    }
+
     /// Ends the session and starts another, as this user if there is one. Settings stay, as they do in BTEQ.
     pub(crate) fn log_on(&mut self, user: &str) {
         drop(self.request("LOGOFF", Self::end_session));

@@ -98,6 +98,8 @@ impl Session {
             request.outcome.add_notice(Notice::Note(format!("{clause} has no effect here.")));
         }
         self.apply_hints(request, &parsed.hints);
+        let dispatcher = self.dispatcher(request, &[], Scope::default());
+        dispatcher.strict.request(parsed, sql, dispatcher.settings.transaction_mode)?;
         let text = Text { source: sql, hints: &parsed.hints, scope: Scope::default(), depth: 0 };
         if parsed.using.is_empty() {
             self.run_statements(request, &parsed.statements, text)?;

@@ -18,6 +18,7 @@ use crate::dictionary::bind_to_run;
 use crate::dispatch::Scope;
 use crate::error::{Code, Error, Result};
 use crate::outcome::{Notice, Response, StatementKind};
+use crate::strict::refusals;
 
 pub(super) struct Transaction {
     start: Mark,
@@ -180,6 +181,9 @@ impl Session {
             None => {}
         }
         if !self.is_ansi() && self.transaction.as_ref().is_some_and(|transaction| !transaction.is_postgres) {
+            self.dispatcher(request, &[], text.scope)
+                .strict
+                .refuse(refusals::rollback_in_teradata_mode(), span)?;
             let note = "Teradata reports this ROLLBACK as failure 3514, as ABORT does here.";
             request.outcome.add_notice(Notice::Note(note.to_owned()));
         }

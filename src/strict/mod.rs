@@ -5,12 +5,16 @@
 //! [`Departure`], for `.LINT`.
 
 pub mod refusals;
+mod syntax;
+pub mod tables;
+pub mod vocabulary;
 
 use std::cell::RefCell;
 
 use parser::Span;
 
 use crate::error::{Code, Error, Result};
+use crate::settings::Settings;
 
 /// Of one request. Past this, places are still refused but no longer kept.
 const MAX_DEPARTURES: usize = 200;
@@ -118,6 +122,11 @@ impl<'a> Check<'a> {
             departures.add(Departure { rule, span: self.call.unwrap_or(span) });
         }
     }
+}
+
+/// One of ampsim's own requests that Teradata may refuse, so written that it runs under these settings.
+pub fn let_through(sql: &str, settings: &Settings) -> String {
+    if settings.strict { format!("/*+ Set(strict off) */ {sql}") } else { sql.to_owned() }
 }
 
 impl Rule {

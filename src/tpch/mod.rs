@@ -14,6 +14,7 @@ pub use schema::{TABLES, TpchTable};
 use crate::error::{Code, Error, Result};
 use crate::outcome::{Response, StatementKind};
 use crate::session::Session;
+use crate::strict::let_through;
 
 /// Under the least, the generator has too few suppliers; past the most, order keys outgrow INTEGER.
 const SCALES: std::ops::RangeInclusive<f64> = 0.001..=300.0;
@@ -41,7 +42,7 @@ pub fn create(session: &mut Session, scale: f64, mut starting: impl FnMut(&str))
     });
     if loaded.is_err() && !made.is_empty() {
         // The first failure is the one to report.
-        let _ = session.execute(&format!("DROP TABLE {}", made.join(", ")));
+        let _ = session.execute(&let_through(&format!("DROP TABLE {}", made.join(", ")), &session.settings));
     }
     loaded.map_err(Error::unplaced)
 }

@@ -25,5 +25,6 @@ mod rewrites;
 mod shapes;
 mod sqllogic;
 mod statistics;
+mod strict;
 mod support;
 mod transactions;

@@ -6,7 +6,7 @@ use super::{
     DropStatistics, Execute, Expr, Help, HelpStatistics, Hint, Ident, Insert, Merge, ObjectName, Query,
     Rename, SessionStatement, Show, ShowStatistics, TableRef, Update,
 };
-use crate::Span;
+use crate::{Foreign, Span};
 
 /// `[EXPLAIN] [USING (...)] statement [; statement ...]`: what succeeds or fails as a whole.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +21,8 @@ pub struct Request {
     pub statements: Vec<Statement>,
     /// Clauses that have no effect here and no place in the tree, such as `NOWAIT`.
     pub ignored: Vec<String>,
+    /// The spellings that are not Teradata's.
+    pub foreign: Vec<Foreign>,
 }
 
 /// `EXPLAIN [ANALYZE | WHY]` or `EXPLAIN (ANALYZE, DIST, COSTS OFF)`.

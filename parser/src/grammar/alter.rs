@@ -2,12 +2,12 @@
 
 use super::Parser;
 use super::column::typed;
-use crate::Feature;
 use crate::ast::{
     AlterAction, AlterTable, ColumnChange, ColumnDefault, ColumnOptions, Definition, ModifyPrimaryIndex,
     ObjectKind, RangeChange, Rename, TableOptions,
 };
 use crate::error::Parsed;
+use crate::{Feature, Spelling};
 
 impl Parser<'_> {
     pub fn alter(&mut self) -> Parsed<Definition> {
@@ -16,11 +16,13 @@ impl Parser<'_> {
             self.refuse(&[("SYSTEM", Feature::Administration), ("USER", Feature::Administration)])?;
             return Err(self.unknown_object("TABLE"));
         }
-        let if_exists = self.eat("IF EXISTS");
-        self.eat("ONLY");
+        let if_exists = self.eat_foreign("IF EXISTS");
+        self.eat_foreign("ONLY");
         let name = self.object_name()?;
         if self.eat("RENAME TO") {
             let rename = Rename { kind: ObjectKind::Table, from: name, to: self.object_name()? };
+            let (from, to) = (rename.from.span(), rename.to.span());
+            self.note(Spelling::RenameInAlter { from, to }, from.to(to));
             return Ok(Definition::Rename(Box::new(rename)));
         }
         let mut alter = AlterTable { name, if_exists, options: TableOptions::default(), actions: Vec::new() };
@@ -61,12 +63,15 @@ impl Parser<'_> {
             AlterAction::Evict { into: Some(self.object_name()?) }
         } else if self.eat("DROP") {
             self.drop_action()?
-        } else if self.eat_pattern("RENAME COLUMN?") {
+        } else if self.eat("RENAME") {
+            self.eat_foreign("COLUMN");
             let from = self.name()?;
             self.expect_to()?;
             AlterAction::RenameColumn { from, to: self.name()? }
         } else if self.eat_pattern("ALTER COLUMN?") {
-            AlterAction::ChangeColumn(self.alter_column()?)
+            let change = self.alter_column()?;
+            self.note(Spelling::AlterColumn { column: change.name.span }, self.since(change.name.span));
+            AlterAction::ChangeColumn(change)
         } else {
             return Err(self.expected("ADD, DROP, RENAME, MODIFY or a table option"));
         });
@@ -112,7 +117,11 @@ impl Parser<'_> {
             actions.push(AlterAction::AddConstraint(self.constraint(None)?));
             return Ok(());
         }
-        self.eat("COLUMN");
+        if self.at("COLUMN (") {
+            self.advance();
+        } else {
+            self.eat_foreign("COLUMN");
+        }
         if self.at("(") {
             return self.parenthesised_list(|parser| parser.add_column(actions)).map(drop);
         }
@@ -120,7 +129,7 @@ impl Parser<'_> {
     }
 
     fn add_column(&mut self, actions: &mut Vec<AlterAction>) -> Parsed<()> {
-        let if_not_exists = self.eat("IF NOT EXISTS");
+        let if_not_exists = self.eat_foreign("IF NOT EXISTS");
         let start = self.span();
         let mut constraints = Vec::new();
         let column = self.column(&mut constraints)?;
@@ -140,11 +149,11 @@ impl Parser<'_> {
         if self.at("FOREIGN KEY") {
             return self.foreign_key().map(AlterAction::DropForeignKey);
         }
-        let is_constraint = self.eat_choice(&[("CONSTRAINT", true), ("COLUMN", false)]) == Some(true);
-        let (if_exists, name) = (self.eat("IF EXISTS"), self.name()?);
+        let is_constraint = !self.eat_foreign("COLUMN") && self.eat("CONSTRAINT");
+        let (if_exists, name) = (self.eat_foreign("IF EXISTS"), self.name()?);
         self.refuse(&[("IDENTITY", Feature::DropIdentity)])?;
         let is_check = self.eat("CHECK");
-        self.eat("RESTRICT");
+        self.eat_foreign("RESTRICT");
         Ok(match (is_constraint, is_check) {
             (true, _) => AlterAction::DropConstraint { name, if_exists },
             (false, true) => AlterAction::DropChecks { column: Some(name) },

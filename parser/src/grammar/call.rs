@@ -4,7 +4,7 @@ use super::Parser;
 use super::expr::binary;
 use crate::ast::{BinaryOp, Call, Expr, ExprKind, Ident, Literal, Translate};
 use crate::error::Parsed;
-use crate::{Feature, SyntaxError};
+use crate::{Feature, Spelling, SyntaxError};
 
 pub(super) fn new_call(name: Ident, args: Vec<Expr>) -> Box<Call> {
     let (star, distinct, ignore_nulls) = (false, false, false);
@@ -111,7 +111,12 @@ impl Parser<'_> {
         let first = self.expr()?;
         let args = match self.after("FROM", Self::expr)? {
             Some(text) => vec![text, first],
-            None => self.arguments_from(first)?,
+            None => {
+                if self.at(",") {
+                    self.note(Spelling::TrimArguments, name.span);
+                }
+                self.arguments_from(first)?
+            }
         };
         Ok(plain_call(Ident::new(side.unwrap_or("TRIM"), name.span), args))
     }
@@ -140,7 +145,7 @@ impl Parser<'_> {
     fn extract(&mut self, _: Ident) -> Parsed<ExprKind> {
         let span = self.span();
         let field =
-            if self.peek().starts_with('\'') { Ident::new(self.string()?, span) } else { self.name()? };
+            if self.peek().starts_with('\'') { Ident::new(self.string()?, span) } else { self.word()? };
         self.expect("FROM")?;
         Ok(ExprKind::Extract { field, operand: Box::new(self.expr()?) })
     }

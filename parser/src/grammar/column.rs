@@ -57,6 +57,7 @@ impl Parser<'_> {
             "BIGSERIAL" | "SERIAL8" => DataType::BigInt,
             _ => return self.optional_data_type(),
         };
+        self.note_next();
         options.not_null = Some(true);
         options.identity = Some(Identity::default());
         Ok(Some(self.take(serial)))
@@ -149,7 +150,7 @@ impl Parser<'_> {
                 identity.max = Some(self.signed_integer()?);
             } else if self.eat("CYCLE") {
                 identity.cycle = true;
-            } else if !(self.eat_pattern("NO MINVALUE|MAXVALUE|CYCLE") || self.eat_pattern("CACHE <number>"))
+            } else if !(self.eat_pattern("NO MINVALUE|MAXVALUE|CYCLE") || self.eat_foreign("CACHE <number>"))
             {
                 return Err(self.expected("START WITH, INCREMENT BY, MINVALUE, MAXVALUE, CYCLE or ')'"));
             }
@@ -188,7 +189,7 @@ impl Parser<'_> {
         } else {
             return Err(self.expected("PRIMARY KEY, UNIQUE, CHECK or FOREIGN KEY"));
         };
-        self.eat("NOT DEFERRABLE");
+        self.eat_foreign("NOT DEFERRABLE");
         self.refuse(&[("DEFERRABLE", Feature::ReferentialAction)])?;
         Ok(Constraint { name, kind, span: self.since(start) })
     }
@@ -208,11 +209,13 @@ impl Parser<'_> {
         let checking = self.eat_choice(&choices);
         let (parent, parent_columns) = (self.object_name()?, self.optional_names()?);
         let checking = checking.or_else(|| self.eat_choice(&choices)).unwrap_or(ForeignKeyChecking::Standard);
-        self.eat("MATCH SIMPLE");
+        self.eat_foreign("MATCH SIMPLE");
         while self.eat_any(&["ON DELETE", "ON UPDATE"]) {
+            let start = self.position - 2;
             if !self.eat_any(&["NO ACTION", "RESTRICT"]) {
                 return Err(self.unsupported(Feature::ReferentialAction));
             }
+            self.note_phrase(start);
         }
         Ok(ForeignKey { columns, parent, parent_columns, checking })
     }
@@ -229,8 +232,10 @@ impl Parser<'_> {
             return Err(self.unsupported(Feature::IndexForm));
         }
         let names = self.name_or_names()?;
+        self.note_if_next("HASH|ASC|DESC");
         let orders = [("HASH", KeyOrder::Hash), ("ASC", KeyOrder::Ascending), ("DESC", KeyOrder::Descending)];
         let order = self.eat_choice(&orders).or(is_group.then_some(KeyOrder::Hash));
+        self.note_if_next("NULLS FIRST|LAST");
         self.ignore(&["NULLS FIRST|LAST"]);
         Ok(names.into_iter().map(|name| KeyColumn { name, order }).collect())
     }

@@ -4,7 +4,7 @@ use super::tokens::Token;
 use crate::ast::{Expr, ExprKind};
 use crate::error::Parsed;
 use crate::lexer::Lexeme;
-use crate::{Feature, MAX_DEPTH, Span, SyntaxError};
+use crate::{Feature, Foreign, MAX_DEPTH, Span, SyntaxError};
 
 /// Levels that any thread's stack can hold unchecked.
 const SHALLOW_DEPTH: usize = 4;
@@ -24,6 +24,7 @@ pub(super) struct Parser<'a> {
     pub old_windows: Vec<usize>,
     /// The clauses that were read and left out of the tree.
     pub ignored: Vec<String>,
+    pub foreign: Vec<Foreign>,
 }
 
 impl<'a> Parser<'a> {
@@ -38,6 +39,7 @@ impl<'a> Parser<'a> {
             lowest: 0,
             old_windows: Vec::new(),
             ignored: Vec::new(),
+            foreign: Vec::new(),
         }
     }
 

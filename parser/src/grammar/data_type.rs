@@ -3,7 +3,7 @@
 use super::Parser;
 use crate::ast::{Attributes, CharacterSet, DataType};
 use crate::error::Parsed;
-use crate::{Feature, SyntaxError};
+use crate::{Feature, Spelling, SyntaxError};
 
 const LONG_LENGTH: u32 = 64_000;
 
@@ -19,6 +19,7 @@ impl Parser<'_> {
         if let Some(feature) = unsupported_type(self.peek()) {
             return Err(self.unsupported(feature));
         }
+        let start = self.position;
         let word = self.take(self.peek());
         let data_type = match word {
             "BOOLEAN" | "BOOL" => DataType::Boolean,
@@ -63,11 +64,24 @@ impl Parser<'_> {
                 return Ok(None);
             }
         };
+        let is_foreign = matches!(
+            data_type,
+            DataType::Boolean | DataType::Text | DataType::Uuid | DataType::Interval(None)
+        );
+        if is_foreign {
+            self.note_phrase(start);
+        } else if matches!(
+            word,
+            "INT2" | "INT4" | "INT8" | "FLOAT4" | "FLOAT8" | "BYTEA" | "TIMETZ" | "TIMESTAMPTZ"
+        ) {
+            self.note(Spelling::Phrase(word.to_owned()), self.token_at(start).span());
+        }
         self.refuse(&[("[", Feature::Array), ("ARRAY", Feature::Array)])?;
         Ok(Some(data_type))
     }
 
     fn has_zone(&mut self, type_name: &str) -> bool {
+        self.note_if_next("WITHOUT TIME ZONE");
         let written = self.eat_choice(&[("WITH TIME ZONE", true), ("WITHOUT TIME ZONE", false)]);
         written.unwrap_or(type_name.ends_with("TZ"))
     }

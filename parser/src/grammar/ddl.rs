@@ -9,7 +9,7 @@ use crate::ast::{
 };
 use crate::error::Parsed;
 use crate::lexer::Lexeme;
-use crate::{Feature, Span, SyntaxError};
+use crate::{Feature, Span, Spelling, SyntaxError};
 
 /// These would change a session's answers, so the user is told that they do not.
 const IGNORED_USER_OPTIONS: [&str; 4] = [
@@ -33,6 +33,7 @@ const INERT_DATABASE_OPTIONS: [&str; 9] = [
 
 impl Parser<'_> {
     pub fn object_kind(&mut self) -> Option<ObjectKind> {
+        self.note_if_next("SCHEMA");
         self.eat_choice(&[
             ("TABLE", ObjectKind::Table),
             ("VIEW", ObjectKind::View),
@@ -68,6 +69,7 @@ impl Parser<'_> {
     }
 
     pub fn create(&mut self) -> Parsed<Definition> {
+        self.note_if_next("CREATE OR REPLACE");
         let word = self.take(self.peek());
         let replace = word == "REPLACE" || self.eat("OR REPLACE");
         let recursive = self.eat("RECURSIVE");
@@ -85,7 +87,7 @@ impl Parser<'_> {
         }
         Ok(if word == "CT" {
             Definition::CreateTable(Box::new(self.create_table(TableQualifiers::default())?))
-        } else if word == "CD" || self.eat_any(&["DATABASE", "SCHEMA"]) {
+        } else if word == "CD" || self.eat("DATABASE") || self.eat_foreign("SCHEMA") {
             Definition::CreateDatabase(Box::new(self.database(false)?))
         } else if self.eat("USER") {
             Definition::CreateDatabase(Box::new(self.database(true)?))
@@ -93,7 +95,7 @@ impl Parser<'_> {
             self.create_index()?
         } else if self.eat("JOIN INDEX") {
             Definition::CreateJoinIndex(Box::new(self.create_join_index()?))
-        } else if self.eat("EXTENSION") {
+        } else if self.eat_foreign("EXTENSION") {
             self.eat("IF NOT EXISTS");
             Definition::CreateExtension(self.name()?)
         } else {
@@ -133,13 +135,14 @@ impl Parser<'_> {
 
     /// The two spellings differ in whether ON comes before the columns.
     fn create_index(&mut self) -> Parsed<Definition> {
-        let start = self.position;
+        let (start, noted) = (self.position, self.foreign.len());
         let unique = self.eat("UNIQUE");
         self.expect("INDEX")?;
-        self.eat_any(&["CONCURRENTLY", "NONCONCURRENTLY"]);
-        let (if_not_exists, name) = (self.eat("IF NOT EXISTS"), self.optional_name()?);
+        self.eat_foreign("CONCURRENTLY|NONCONCURRENTLY");
+        let (if_not_exists, name) = (self.eat_foreign("IF NOT EXISTS"), self.optional_name()?);
         if !self.eat("ON") {
             self.position = start;
+            self.foreign.truncate(noted);
             let indexes = self.list(|parser| parser.index_definition(false))?;
             self.expect("ON")?;
             self.eat("TEMPORARY");
@@ -152,7 +155,10 @@ impl Parser<'_> {
         let table = self.object_name()?;
         self.eat_pattern("USING BTREE|LSM|HASH");
         self.refuse(&[("USING", Feature::IndexForm)])?;
+        let columns_start = self.span();
         let columns = self.key_columns()?;
+        let spelling = Spelling::IndexOnTable { table: table.span(), columns: self.since(columns_start) };
+        self.note(spelling, self.since(self.token_at(start).span()));
         let include = self.after("INCLUDE", Self::names)?.unwrap_or_default();
         while self.ignore_storage_clause() {}
         self.refuse(&[("WHERE", Feature::IndexForm)])?;
@@ -181,7 +187,7 @@ impl Parser<'_> {
 
     fn database(&mut self, is_user: bool) -> Parsed<DatabaseDef> {
         let mut database = DatabaseDef {
-            if_not_exists: self.eat("IF NOT EXISTS"),
+            if_not_exists: self.eat_foreign("IF NOT EXISTS"),
             name: self.name()?,
             is_user,
             owner: self.after("FROM", Self::name)?,
@@ -257,14 +263,18 @@ impl Parser<'_> {
         let temporary = self.eat("TEMPORARY");
         let kind =
             self.object_kind().ok_or_else(|| self.unknown_object("TABLE, VIEW, INDEX, MACRO or DATABASE"))?;
-        let (if_exists, names) = (self.eat("IF EXISTS"), self.list(Self::object_name)?);
+        let (if_exists, names) = (self.eat_foreign("IF EXISTS"), self.list(Self::object_name)?);
+        if let Some(second) = names.get(1) {
+            self.note(Spelling::FurtherObjects, self.since(second.span()));
+        }
+        self.note_if_next("CASCADE|RESTRICT");
         let cascade =
             self.eat_choice(&[("CASCADE", true), ("RESTRICT", false), ("ALL", false)]) == Some(true);
         Ok(Definition::Drop(DropObjects { kind, names, if_exists, cascade, temporary }))
     }
 
     fn drop_index(&mut self) -> Parsed<DropIndex> {
-        let if_exists = self.eat("IF EXISTS");
+        let if_exists = self.eat_foreign("IF EXISTS");
         self.eat("ALL");
         let index = if self.at("(") {
             IndexRef::Columns(self.names()?)
@@ -278,7 +288,10 @@ impl Parser<'_> {
             return Err(self.expected("ON"));
         }
         let table = self.after("ON", Self::object_name)?;
-        self.eat_any(&["CASCADE", "RESTRICT"]);
+        if let (None, IndexRef::Name(name)) = (&table, &index) {
+            self.note(Spelling::IndexWithoutTable, name.span);
+        }
+        self.eat_foreign("CASCADE|RESTRICT");
         Ok(DropIndex { index, table, if_exists })
     }
 

@@ -3,11 +3,11 @@
 use super::Parser;
 use super::query::{row_values, starts_query};
 use crate::ast::{
-    Assignment, Delete, Execute, Expr, ExprKind, Ident, Insert, InsertSource, Literal, MacroArgument,
-    MatchedAction, Merge, MergeInsert, Query, QueryBody, TableRef, Target, Update,
+    Assignment, ColumnName, Delete, Execute, Expr, ExprKind, Ident, Insert, InsertSource, Literal,
+    MacroArgument, MatchedAction, Merge, MergeInsert, Query, QueryBody, TableRef, Target, Update,
 };
 use crate::error::Parsed;
-use crate::{Feature, Span, SyntaxError};
+use crate::{Feature, Span, Spelling, SyntaxError};
 
 const ISOLATED_LOADING: [&str; 1] = ["WITH NO? CONCURRENT? ISOLATED LOADING"];
 
@@ -29,7 +29,13 @@ impl Parser<'_> {
         let source = if self.eat("DEFAULT VALUES") {
             InsertSource::DefaultValues
         } else if self.eat("VALUES") || (self.at("(") && !self.at_subquery()) {
-            InsertSource::Values(self.list(Self::insert_row)?)
+            let mut rows = vec![self.insert_row()?];
+            if self.eat(",") {
+                let start = self.span();
+                rows.extend(self.list(Self::insert_row)?);
+                self.note(Spelling::FurtherRows, self.since(start));
+            }
+            InsertSource::Values(rows)
         } else if self.at("(") || starts_query(self.peek()) {
             InsertSource::Query(Box::new(self.query()?))
         } else {
@@ -72,6 +78,9 @@ impl Parser<'_> {
         let mut target = self.target()?;
         let mut from = self.optional_from()?;
         let assignments = self.assignments()?;
+        if self.at("FROM") {
+            self.note(Spelling::FromAfterSet, self.span());
+        }
         from.extend(self.optional_from()?);
         resolve_target(&mut target, &mut from)?;
         let filter = self.filter_or_all()?;
@@ -88,7 +97,10 @@ impl Parser<'_> {
     }
 
     fn assignment(&mut self) -> Parsed<Assignment> {
-        let column = self.column_name()?.name;
+        let ColumnName { table, name: column } = self.column_name()?;
+        if let Some(table) = table {
+            self.note(Spelling::QualifiedAssignment { column: column.span }, table.span().to(column.span));
+        }
         self.expect("=")?;
         Ok(Assignment { column, value: self.expr()? })
     }
@@ -97,6 +109,7 @@ impl Parser<'_> {
     fn row_assignment(&mut self) -> Parsed<Vec<Assignment>> {
         let start = self.span();
         let columns = self.names()?;
+        self.note(Spelling::RowAssignment, self.since(start));
         self.expect("=")?;
         let values = row_values(self.expr()?);
         if values.len() != columns.len() {
@@ -115,20 +128,18 @@ impl Parser<'_> {
         self.ignore(&ISOLATED_LOADING);
         self.eat("FROM");
         let mut target = self.target()?;
-        let has_others = self.eat_any(&["FROM", "USING", ","]);
+        let has_others = self.eat_any(&["FROM", ","]) || self.eat_foreign("USING");
         let mut from = if has_others { self.list(Self::joined_table)? } else { Vec::new() };
         resolve_target(&mut target, &mut from)?;
         Ok(Delete { target, from, filter: self.filter_or_all()? })
     }
 
     pub fn truncate(&mut self) -> Parsed<Delete> {
-        self.advance();
+        let start = self.advance();
         self.eat("TABLE");
-        Ok(Delete {
-            target: Target { table: self.object_name()?, alias: None },
-            from: Vec::new(),
-            filter: None,
-        })
+        let table = self.object_name()?;
+        self.note(Spelling::Truncate { table: table.span() }, self.since(start));
+        Ok(Delete { target: Target { table, alias: None }, from: Vec::new(), filter: None })
     }
 
     pub fn merge(&mut self) -> Parsed<Merge> {

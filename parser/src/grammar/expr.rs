@@ -2,10 +2,10 @@
 
 use super::Parser;
 use super::interval::worded_interval;
-use crate::Feature;
 use crate::ast::{Attributes, BinaryOp, Cast, CastStyle, DataType, Expr, ExprKind, Literal, UnaryOp};
 use crate::error::Parsed;
 use crate::lexer::Lexeme;
+use crate::{Feature, Spelling};
 
 /// From the loosest to the tightest. As in Teradata, `||` is looser than `+`, and a sign is tighter than `**`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,6 +97,9 @@ impl Parser<'_> {
 
     fn binary(&mut self, left: Expr, op: BinaryOp, precedence: Precedence) -> Parsed<ExprKind> {
         self.deepen()?;
+        if matches!(self.peek(), "%" | "^") {
+            self.note_next();
+        }
         self.advance();
         if op == BinaryOp::Subtract && self.at(">") {
             return Err(self.unsupported(Feature::Json));
@@ -136,8 +139,12 @@ impl Parser<'_> {
             let start = operand.span;
             let kind = match self.peek() {
                 "::" => {
-                    self.advance();
-                    cast(operand, Some(self.data_type()?), Attributes::default(), CastStyle::Ansi)?
+                    let operator = self.advance();
+                    let type_start = self.span();
+                    let written = self.data_type()?;
+                    let data_type = self.since(type_start);
+                    self.note(Spelling::Cast { operand: start, data_type }, operator.to(data_type));
+                    cast(operand, Some(written), Attributes::default(), CastStyle::Ansi)?
                 }
                 "AT" if self.at_zone() => {
                     ExprKind::AtTimeZone { operand: Box::new(operand), zone: self.zone()? }

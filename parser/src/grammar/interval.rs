@@ -4,7 +4,7 @@ use super::Parser;
 use crate::ast::{IntervalField, IntervalQualifier, Literal};
 use crate::error::Parsed;
 use crate::lexer::Lexeme;
-use crate::{Feature, Span, SyntaxError};
+use crate::{Feature, Span, Spelling, SyntaxError};
 
 const MICROS_PER_SECOND: i128 = 1_000_000;
 const MICROS_PER_MINUTE: i128 = 60 * MICROS_PER_SECOND;
@@ -65,8 +65,9 @@ impl Parser<'_> {
     pub fn interval_literal(&mut self) -> Parsed<Literal> {
         let start = self.advance();
         let negative = self.eat_choice(&[("-", true), ("+", false)]) == Some(true);
-        let text =
-            if self.kind() == Lexeme::Number { self.take(self.peek()).to_owned() } else { self.string()? };
+        let is_quoted = self.kind() != Lexeme::Number;
+        let text = if is_quoted { self.string()? } else { self.take(self.peek()).to_owned() };
+        let is_standard = is_quoted && self.at_interval_field();
         let (text, qualifier) = if self.at_interval_field() {
             (text, self.interval_qualifier()?)
         } else {
@@ -77,8 +78,18 @@ impl Parser<'_> {
             Some(magnitude) => magnitude.to_owned(),
             None => format!("-{}", text.trim().trim_start_matches('+')),
         };
+        if !is_standard {
+            let spelling = Spelling::Interval { text: text.clone(), fields: field_names(qualifier) };
+            self.note(spelling, self.since(start));
+        }
         Ok(Literal::Interval { text, qualifier })
     }
+}
+
+/// As in `DAY TO SECOND`.
+fn field_names(IntervalQualifier { start, end, .. }: IntervalQualifier) -> String {
+    let names = if start == end { format!("{start:?}") } else { format!("{start:?} TO {end:?}") };
+    names.to_ascii_uppercase()
 }
 
 /// PostgreSQL's `1 day 2 hours` as the text and qualifier of a standard literal.

@@ -23,12 +23,18 @@ impl Parser<'_> {
             }
             (Lexeme::String, _) => self.string_literal()?,
             (Lexeme::Word, "NULL") => self.take(Literal::Null),
-            (Lexeme::Word, "TRUE") => self.take(Literal::Boolean(true)),
-            (Lexeme::Word, "FALSE") => self.take(Literal::Boolean(false)),
+            (Lexeme::Word, word @ ("TRUE" | "FALSE")) => {
+                self.note_next();
+                self.take(Literal::Boolean(word == "TRUE"))
+            }
             (Lexeme::Word, "INTERVAL") if self.at_interval_literal() => self.interval_literal()?,
             (Lexeme::Word, _) if next == Lexeme::String => return self.prefixed_string(),
             (Lexeme::Word, "U") if self.at("U &") => self.unicode_string()?,
-            (Lexeme::Word, "TIMESTAMP") if self.eat_pattern("TIMESTAMP WITH|WITHOUT TIME ZONE") => {
+            (Lexeme::Word, "TIMESTAMP")
+                if matches!(self.ahead(1).text, "WITH" | "WITHOUT") && self.ahead(2).text == "TIME" =>
+            {
+                self.advance();
+                self.eat_foreign("WITH|WITHOUT TIME ZONE");
                 Literal::Timestamp(self.string()?)
             }
             _ => return Ok(None),
@@ -126,6 +132,9 @@ impl Parser<'_> {
             "PERIOD" => return Err(self.unsupported(Feature::Period)),
             _ => return Ok(None),
         };
+        if matches!(self.peek(), "E" | "TIMESTAMPTZ") {
+            self.note_next();
+        }
         let has_suffix = self.peek() == "_UNICODE";
         self.advance();
         let literal = read(self.string()?);

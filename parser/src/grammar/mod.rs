@@ -10,6 +10,7 @@ mod data_type;
 mod ddl;
 mod dml;
 mod expr;
+mod foreign;
 mod from;
 mod hint;
 mod interval;

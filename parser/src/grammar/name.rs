@@ -21,6 +21,12 @@ impl Parser<'_> {
             error.message += ", which is a name only in double quotes";
             return Err(error);
         }
+        self.word_as_name()
+    }
+
+    /// As [`Parser::word`], where Teradata would take no reserved word.
+    pub fn word_as_name(&mut self) -> Parsed<Ident> {
+        self.note_reserved(self.position..self.position + 1);
         self.word()
     }
 
@@ -40,12 +46,12 @@ impl Parser<'_> {
     }
 
     pub fn optional_name(&mut self) -> Parsed<Option<Ident>> {
-        self.at_name().then(|| self.word()).transpose()
+        self.at_name().then(|| self.word_as_name()).transpose()
     }
 
     pub fn object_name(&mut self) -> Parsed<ObjectName> {
         let first = self.name()?;
-        Ok(match self.after(".", Self::word)? {
+        Ok(match self.after(".", Self::word_as_name)? {
             Some(name) => ObjectName { database: Some(first), name },
             None => ObjectName { database: None, name: first },
         })
@@ -53,7 +59,10 @@ impl Parser<'_> {
 
     pub fn column_name(&mut self) -> Parsed<ColumnName> {
         let first = self.name()?;
-        self.column_name_from(first)
+        let rest = self.position;
+        let name = self.column_name_from(first)?;
+        self.note_reserved(rest..self.position);
+        Ok(name)
     }
 
     pub fn column_name_from(&mut self, first: Ident) -> Parsed<ColumnName> {
@@ -113,6 +122,6 @@ impl Parser<'_> {
         let is_alias = self.at_name()
             && (is_last_word || !is_clause_word(self.peek()))
             && !["PARTITION BY", "NO PRIMARY", "HASH BY", "LOCAL ORDER"].iter().any(|clause| self.at(clause));
-        is_alias.then(|| self.word()).transpose()
+        is_alias.then(|| self.word_as_name()).transpose()
     }
 }

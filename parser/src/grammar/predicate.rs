@@ -44,6 +44,11 @@ impl Parser<'_> {
         if let Some(op) = self.eat_choice(&parted) {
             return self.comparison(left, op);
         }
+        match self.peek() {
+            "!=" | "ISNULL" | "NOTNULL" => self.note_next(),
+            "IS" => self.note_if_next("IS NOT? TRUE|FALSE|UNKNOWN"),
+            _ => {}
+        }
         if let Some(op) = compare_op(self.peek()) {
             self.advance();
             return self.comparison(left, op);

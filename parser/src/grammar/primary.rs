@@ -30,7 +30,7 @@ impl Parser<'_> {
             "(" => self.parenthesised_operand(),
             ":" => {
                 self.advance();
-                self.word().map(ExprKind::Parameter)
+                self.word_as_name().map(ExprKind::Parameter)
             }
             "CASE" => self.case(),
             "DEFAULT" if opens => self.call(),
@@ -40,7 +40,10 @@ impl Parser<'_> {
                 self.subquery().map(ExprKind::Exists)
             }
             "CAST" if opens => self.cast(CastStyle::Ansi),
-            "TRYCAST" | "TRY_CAST" if opens => self.cast(CastStyle::Try),
+            "TRYCAST" | "TRY_CAST" if opens => {
+                self.note_if_next("TRY_CAST");
+                self.cast(CastStyle::Try)
+            }
             "CASE_N" if opens => self.case_n(),
             "RANGE_N" if opens => self.range_n(),
             "CURRENT_DATE" | "CURRENT_TIME" | "CURRENT_TIMESTAMP" | "CURRENT_USER" | "CURRENT_ROLE"
@@ -83,9 +86,13 @@ impl Parser<'_> {
     }
 
     fn column_or_call(&mut self) -> Parsed<ExprKind> {
+        let start = self.position;
         let first = self.word()?;
         let column = self.column_name_from(first)?;
         if !self.at("(") || self.conversion_follows(column.table.is_none().then_some(&column.name)) {
+            let is_built_in = column.niladic_function().is_some()
+                || ["ROWID", "SAMPLEID"].iter().any(|word| column.name.is(word));
+            self.note_reserved(start..self.position - usize::from(is_built_in));
             return Ok(ExprKind::Column(column));
         }
         match column.table {
@@ -103,9 +110,10 @@ impl Parser<'_> {
         if !self.at_conversion() {
             return false;
         }
-        let start = self.position;
+        let (start, noted) = (self.position, self.foreign.len());
         let converts = self.parenthesised(Self::conversion).is_ok();
         self.position = start;
+        self.foreign.truncate(noted);
         let may_be_a_value = self.ahead(2).text == ")"
             && matches!(
                 self.ahead(1).text,

@@ -8,7 +8,7 @@ use crate::ast::{
 };
 use crate::error::Parsed;
 use crate::lexer::Lexeme;
-use crate::{Feature, MAX_DEPTH, SyntaxError};
+use crate::{Feature, MAX_DEPTH, Span, Spelling, SyntaxError};
 
 pub(super) fn starts_query(word: &str) -> bool {
     matches!(word, "SELECT" | "SEL" | "WITH" | "VALUES")
@@ -63,6 +63,7 @@ impl Parser<'_> {
             recursive |= parser.eat("RECURSIVE");
             let (name, columns) = (parser.name()?, parser.optional_names()?);
             parser.expect("AS")?;
+            parser.note_if_next("NOT? MATERIALIZED");
             let materialized = parser.eat_choice(&[("MATERIALIZED", true), ("NOT MATERIALIZED", false)]);
             Ok(CommonTable { name, columns, materialized, query: parser.parenthesised(Self::query)? })
         })?;
@@ -102,7 +103,8 @@ impl Parser<'_> {
             "SELECT" | "SEL" => self.select().map(QueryBody::Select),
             "(" => self.subquery().map(QueryBody::Nested),
             "VALUES" => {
-                self.advance();
+                let word = self.advance();
+                self.note(Spelling::ValuesQuery, word);
                 self.list(|parser| parser.parenthesised_list(Self::expr)).map(QueryBody::Values)
             }
             _ => Err(self.expected("SELECT")),
@@ -250,27 +252,37 @@ impl Parser<'_> {
         let mut limit = Limit::default();
         let (mut has_count, mut has_offset) = (false, false);
         loop {
+            let start = self.span();
             if !has_count && self.eat("LIMIT") {
                 has_count = true;
                 limit.count = if self.eat("ALL") { None } else { Some(self.value()?) };
+                self.note_limit(&limit, start);
             } else if !has_count && self.eat("FETCH") {
                 has_count = true;
                 self.fetch(&mut limit)?;
+                self.note_limit(&limit, start);
             } else if !has_offset && self.eat("OFFSET") {
                 has_offset = true;
-                limit.offset = Some(self.value()?);
+                let skipped = limit.offset.insert(self.value()?).span;
                 self.eat_any(&["ROW", "ROWS"]);
+                self.note(Spelling::Offset { skipped }, self.since(start));
             } else {
                 return Ok((has_count || has_offset).then(|| Box::new(limit)));
             }
         }
     }
 
+    fn note_limit(&mut self, limit: &Limit, start: Span) {
+        let count = limit.count.as_ref().map(|count| count.span);
+        self.note(Spelling::Limit { count, with_ties: limit.with_ties }, self.since(start));
+    }
+
     fn fetch(&mut self, limit: &mut Limit) -> Parsed<()> {
         if !self.eat("NEXT") {
             self.expect("FIRST")?;
         }
-        let one = Expr { kind: ExprKind::Literal(Literal::Integer(1)), span: self.span() };
+        let place = self.span().start;
+        let one = Expr { kind: ExprKind::Literal(Literal::Integer(1)), span: Span::new(place, place) };
         limit.count = Some(if matches!(self.peek(), "ROW" | "ROWS") { one } else { self.value()? });
         if !self.eat("ROW") {
             self.expect("ROWS")?;

@@ -4,7 +4,8 @@ use super::Parser;
 use super::query::starts_query;
 use crate::Feature;
 use crate::ast::{
-    DateForm, Help, HelpColumn, ObjectKind, ObjectName, QueryBand, SessionStatement, Show, StatementKind,
+    DateForm, Help, HelpColumn, Ident, ObjectKind, ObjectName, QueryBand, SessionStatement, Show,
+    StatementKind,
 };
 use crate::error::Parsed;
 use crate::lexer::Lexeme;
@@ -25,7 +26,7 @@ impl Parser<'_> {
         match self.take(self.peek()) {
             "DATABASE" => self.name().map(SessionStatement::Database),
             "RESET" if self.eat("ALL") => Ok(SessionStatement::Reset(None)),
-            "RESET" => Ok(SessionStatement::Reset(Some(self.name()?))),
+            "RESET" => Ok(SessionStatement::Reset(Some(self.setting_name()?))),
             "DIAGNOSTIC" => self.diagnostic(start),
             _ => self.set(start),
         }
@@ -63,7 +64,7 @@ impl Parser<'_> {
             let is_local = self.eat_any(&["LOCAL", "USER", "DEFAULT"]);
             return Ok(SessionStatement::TimeZone(if is_local { None } else { Some(self.value()?) }));
         }
-        let name = self.name()?;
+        let name = self.setting_name()?;
         if !self.eat("TO") {
             self.expect("=")?;
         }
@@ -72,6 +73,11 @@ impl Parser<'_> {
         } else {
             SessionStatement::Set { name, value: self.setting_value()? }
         })
+    }
+
+    /// Settings are ampsim's own, so Teradata's reserved words do not matter.
+    fn setting_name(&mut self) -> Parsed<Ident> {
+        if self.at_name() { self.word() } else { self.name() }
     }
 
     /// A string, or tokens that touch, such as `off`, `-1` and `64MiB`.
@@ -181,7 +187,7 @@ impl Parser<'_> {
             return Ok(StatementKind::Show(Show::Statement(Box::new(self.statement()?))));
         }
         if !self.at_statement_end() && matches!(self.ahead(1).text, "" | ";") && !self.at("TABLE") {
-            let name = if self.eat("ALL") { None } else { Some(self.name()?) };
+            let name = if self.eat("ALL") { None } else { Some(self.setting_name()?) };
             return Ok(StatementKind::Session(SessionStatement::ShowSetting(name)));
         }
         let kinds = [

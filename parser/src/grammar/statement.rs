@@ -28,7 +28,8 @@ impl Parser<'_> {
         if statements.is_empty() && (explain.is_some() || !using.is_empty()) {
             return Err(self.expected("a statement"));
         }
-        Ok(Request { explain, using, hints, statements, ignored: std::mem::take(&mut self.ignored) })
+        let (ignored, foreign) = (std::mem::take(&mut self.ignored), std::mem::take(&mut self.foreign));
+        Ok(Request { explain, using, hints, statements, ignored, foreign })
     }
 
     /// Statements up to the end of the request, or of a macro's body.
@@ -175,22 +176,28 @@ impl Parser<'_> {
     }
 
     fn transaction(&mut self) -> Parsed<Transaction> {
+        let start = self.position;
         let word = self.take(self.peek());
         self.refuse(&[
             ("LOGGING", Feature::Administration),
             ("ISOLATED", Feature::Administration),
             ("TO", Feature::Savepoint),
         ])?;
-        self.eat_any(&["TRANSACTION", "WORK"]);
+        let has_noun = self.eat_choice(&[("TRANSACTION", true), ("WORK", false)]) == Some(true);
+        let needs_noun = matches!(word, "BEGIN" | "END");
+        if word == "START" || has_noun != needs_noun {
+            self.note_phrase(start);
+        }
         self.eat("RELEASE");
         Ok(match word {
             "BT" | "BEGIN" | "START" => {
+                self.note_if_next("ISOLATION LEVEL");
                 self.ignore(&[
                     "ISOLATION LEVEL READ COMMITTED|UNCOMMITTED",
                     "ISOLATION LEVEL REPEATABLE READ",
                     "ISOLATION LEVEL SERIALIZABLE",
                 ]);
-                self.eat_pattern(",? READ WRITE");
+                self.eat_foreign(",? READ WRITE");
                 self.refuse(&[
                     ("READ ONLY", Feature::TransactionSetting),
                     (", READ ONLY", Feature::TransactionSetting),

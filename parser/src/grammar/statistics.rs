@@ -52,6 +52,7 @@ impl Parser<'_> {
     }
 
     fn analyze(&mut self) -> Parsed<StatisticsStatement> {
+        self.note_next();
         self.advance();
         self.eat("VERBOSE");
         let table = |parser: &mut Self| {

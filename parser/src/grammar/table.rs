@@ -8,7 +8,7 @@ use crate::ast::{
     PartitionLevel, PrimaryIndex, TableKind, TableLayout, TableOptions, TableOrigin, TableSource,
 };
 use crate::error::Parsed;
-use crate::{Feature, Span, SyntaxError};
+use crate::{Feature, Span, Spelling, SyntaxError};
 
 const INERT_TABLE_OPTIONS: [&str; 16] = [
     "WITH JOURNAL TABLE = <name> . <name>",
@@ -42,10 +42,11 @@ impl Parser<'_> {
         let mut qualifiers = TableQualifiers::default();
         let kinds = [("SET", TableKind::Set), ("MULTISET", TableKind::Multiset)];
         let lifetimes = [("VOLATILE", Lifetime::Volatile), ("GLOBAL TEMPORARY", Lifetime::GlobalTemporary)];
+        self.note_if_next("UNLOGGED");
         self.ignore(&["UNLOGGED"]);
         qualifiers.kind = self.eat_choice(&kinds);
         qualifiers.lifetime = self.eat_choice(&lifetimes);
-        if qualifiers.lifetime.is_none() && self.eat_pattern("LOCAL? TEMP|TEMPORARY") {
+        if qualifiers.lifetime.is_none() && self.eat_foreign("LOCAL? TEMP|TEMPORARY") {
             qualifiers.lifetime = Some(Lifetime::Volatile);
             qualifiers.on_commit = Some(OnCommit::PreserveRows);
         }
@@ -56,7 +57,7 @@ impl Parser<'_> {
     /// What follows the word TABLE.
     pub fn create_table(&mut self, qualifiers: TableQualifiers) -> Parsed<CreateTable> {
         let mut table = CreateTable {
-            if_not_exists: self.eat("IF NOT EXISTS"),
+            if_not_exists: self.eat_foreign("IF NOT EXISTS"),
             name: self.object_name()?,
             kind: qualifiers.kind,
             lifetime: qualifiers.lifetime.unwrap_or(Lifetime::Permanent),
@@ -95,11 +96,12 @@ impl Parser<'_> {
     pub fn ignore_storage_clause(&mut self) -> bool {
         let start = self.position;
         if self.at("WITH (") || self.at("SPLIT AT VALUES (") {
-            self.eat_any(&["WITH", "SPLIT AT VALUES"]);
+            self.eat_foreign("WITH|SPLIT AT? VALUES?");
             self.skip();
             self.ignore_since(start);
             return true;
         }
+        self.note_if_next("SPLIT INTO <number> TABLETS");
         self.ignore(&["SPLIT INTO <number> TABLETS"])
     }
 
@@ -169,15 +171,22 @@ impl Parser<'_> {
     }
 
     fn table_source(&mut self, columns: Vec<ColumnChange>) -> Parsed<TableSource> {
+        let start = self.span();
+        if starts_query(self.peek()) {
+            self.note(Spelling::BareTableQuery, start);
+        }
         let origin = if self.at("(") || starts_query(self.peek()) {
             TableOrigin::Query(Box::new(self.query()?))
         } else {
             TableOrigin::Table(self.object_name()?)
         };
-        let with_data = self.eat_choice(&[("WITH DATA", true), ("WITH NO DATA", false)]).unwrap_or(true);
+        let with_data = self.eat_choice(&[("WITH DATA", true), ("WITH NO DATA", false)]);
+        if with_data.is_none() {
+            self.note(Spelling::NoDataClause, self.since(start));
+        }
         let with_statistics = self.eat_pattern("AND STATISTICS|STATS|STAT");
         self.eat_pattern("AND NO STATISTICS|STATS|STAT");
-        Ok(TableSource { origin, columns, with_data, with_statistics })
+        Ok(TableSource { origin, columns, with_data: with_data.unwrap_or(true), with_statistics })
     }
 
     /// Index and partitioning clauses, in any order, with or without commas between them.

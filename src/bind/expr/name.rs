@@ -13,6 +13,7 @@ use crate::bind::scope::{Column, Relation, Stored, ambiguous, find_column, not_f
 use crate::catalog::same_name;
 use crate::error::{Code, Error, Result};
 use crate::plan::Scalar;
+use crate::strict::refusals;
 
 impl Binder<'_> {
     pub(super) fn column(&mut self, column: &ast::ColumnName, block: &Block) -> Result<Operand> {
@@ -30,6 +31,10 @@ impl Binder<'_> {
         }
         for around in block.outwards() {
             if let Some(found) = find_column(around.scope.visible(), name)? {
+                let is_quoted = name.span.range().len() != name.text.len();
+                if !is_quoted && column.niladic_function().is_some() {
+                    self.strict.refuse(refusals::column_named_as_function(name), name.span)?;
+                }
                 return Ok(self.column_operand(found));
             }
             if let Some((at, expr)) = aliased_item(around, name)? {

@@ -62,11 +62,10 @@ impl Binder<'_> {
         let bound = match item {
             ast::TableRef::Named { name, alias } => self.named_table(name, alias.as_ref(), env).map(single),
             ast::TableRef::Derived { query, alias } => {
-                if alias.is_none() {
-                    self.strict.refuse(refusals::unnamed_derived_table(), query.span)?;
-                }
                 let output = self.query(query, env, RowOrder::Unseen)?;
-                self.derived(output, "", alias.as_ref()).map(single)
+                let (plan, relation) = self.derived(output, "", alias.as_ref())?;
+                self.check_distinct_names(&relation.name, &relation.columns, query.span)?;
+                Ok(single((plan, relation)))
             }
             ast::TableRef::Function { name, args, returns, alias, .. } if !returns.is_empty() => self
                 .split_to_table(args, returns, others, env)
@@ -144,6 +143,18 @@ impl Binder<'_> {
             add_hint_name(&mut plan, name);
         }
         Ok((plan, Relation { name: name.into(), columns, ..Relation::default() }))
+    }
+
+    pub(super) fn check_distinct_names(
+        &self,
+        table: &str,
+        columns: &[Column],
+        span: parser::Span,
+    ) -> Result<()> {
+        let mut names = ahash::AHashSet::new();
+        let repeated = columns.iter().find(|column| !names.insert(column.name.to_uppercase()));
+        repeated
+            .map_or(Ok(()), |column| self.strict.refuse(refusals::repeated_column(&column.name, table), span))
     }
 
     /// A column that is selected twice becomes two, since a query may group by either without the other.

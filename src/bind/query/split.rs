@@ -36,7 +36,8 @@ impl Binder<'_> {
             *item = ast::SelectItem::Expr { expr: arg.clone(), alias: None };
         }
         seed.from.extend(others.iter().find(|other| is_read_by(other, args)).cloned());
-        let mut output = self.query(&query, env, RowOrder::Unseen).map_err(Error::unplaced)?;
+        let mut output =
+            self.exempt(|binder| binder.query(&query, env, RowOrder::Unseen)).map_err(Error::unplaced)?;
         rename(&mut output.columns, returns.iter().map(|column| column.name.as_str()))?;
         let mut values = Vec::with_capacity(returns.len());
         for (column, declared) in output.columns.iter().zip(returns) {

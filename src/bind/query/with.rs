@@ -142,6 +142,7 @@ impl Binder<'_> {
         definition.set(State::Unbound);
         let mut output = output?;
         name_columns(&mut output.columns, table)?;
+        self.check_distinct_names(table.name.as_str(), &output.columns, table.name.span)?;
         Ok(output)
     }
 }

@@ -5,7 +5,7 @@
 
 use amp::step::JoinKind;
 use amp::{CompareOp, ExprKind, Field};
-use parser::ast;
+use parser::{Span, ast};
 
 use super::insert::INSERT_OR_FAIL;
 use super::target::{Target, column_of};
@@ -14,6 +14,7 @@ use crate::bind::block::{Block, Clause, Env};
 use crate::bind::scope::Scope;
 use crate::error::{Code, Error, Result};
 use crate::plan::{Change, ColumnId, Join, Plan, Rows, Scalar, Write};
+use crate::strict::refusals;
 
 /// The joined rows that one WHEN clause acts on.
 struct Part {
@@ -39,7 +40,8 @@ impl Binder<'_> {
         scope.append(source_scope.clone()).map_err(|error| error.at(merge.source.span()))?;
         let block = Block::new(env, &scope, Clause::On);
         let on = self.condition(&merge.on, &block)?;
-        let keys = keys(&target, &rows.fields, &on).map_err(|error| error.at(merge.on.span))?;
+        let keys = keys(&target, &rows.fields, &on)?;
+        keys.iter().try_for_each(|key| self.check_key(&target, key, merge.on.span))?;
         let kind = match (&merge.when_matched, &merge.when_not_matched) {
             (_, None) => JoinKind::Inner,
             (None, Some(_)) => JoinKind::Anti,
@@ -73,6 +75,40 @@ impl Binder<'_> {
                 ])
             }
         }
+    }
+
+    fn check_key(&self, target: &Target, key: &Key, on: Span) -> Result<()> {
+        let name = &target.table.columns[key.position].name;
+        if key.values.is_empty() {
+            self.strict.refuse(refusals::merge_key(name), on)?;
+            let rule = format!(
+                "ON must equate {name}, a primary index or partitioning column of the target, to a value"
+            );
+            return Err(invalid(&rule).at(on));
+        }
+        if key.values.iter().all(Scalar::is_volatile) {
+            self.strict.refuse(refusals::merge_random_key(name), on)?;
+        }
+        Ok(())
+    }
+
+    /// An upsert, too, must find its row on one AMP.
+    pub(super) fn check_upsert(
+        &self,
+        target: &Target,
+        fields: &[(ColumnId, Field)],
+        filter: Option<&Scalar>,
+        span: Span,
+    ) -> Result<()> {
+        for key in keys(target, fields, filter.unwrap_or(&Scalar::boolean(true)))? {
+            let column = &target.table.columns[key.position];
+            if column.identity.is_some() && target.table.layout.primary.hash_columns.contains(&key.position) {
+                self.strict.refuse(refusals::upsert_identity(&column.name), span)?;
+            } else if key.values.is_empty() {
+                self.strict.refuse(refusals::upsert_key(&column.name), span)?;
+            }
+        }
+        Ok(())
     }
 
     /// Spools the outer join, and reads it for the rows that found a target row and for those that did not.
@@ -139,9 +175,10 @@ impl Binder<'_> {
                 && !column.uppercase
                 && !self.is_value_of(key, &values[key.position], target)
             {
-                let error =
-                    invalid(&format!("the INSERT must give {} the value that ON equates it to", column.name));
-                return Err(insert.values.iter().fold(error, |error, value| error.at(value.span)));
+                let span = insert.values.first().map_or(Span::default(), |value| value.span);
+                self.strict.refuse(refusals::merge_key(&column.name), span)?;
+                let rule = format!("the INSERT must give {} the value that ON equates it to", column.name);
+                return Err(invalid(&rule).at(span));
             }
         }
         let plan = self.supply(part.plan, &mut block.found.take(), &values);
@@ -171,12 +208,6 @@ fn keys(target: &Target, fields: &[(ColumnId, Field)], on: &Scalar) -> Result<Ve
             .flatten()
             .filter(|(own, other)| uncast(own).as_column() == Some(&column) && !reads_target(other));
         let values: Vec<Scalar> = equated.map(|(_, other)| (**other).clone()).collect();
-        if values.is_empty() {
-            let name = &target.table.columns[*position].name;
-            return Err(invalid(&format!(
-                "ON must equate {name}, a primary index or partitioning column of the target, to a value"
-            )));
-        }
         Ok(Key { position: *position, column, values })
     };
     primary.hash_columns.iter().chain(partitioning).map(key).collect()

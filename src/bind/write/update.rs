@@ -28,6 +28,9 @@ impl Binder<'_> {
         let (plan, scope) = self.tables(Some((rows.plan, rows.scope)), &update.from, env)?;
         let block = Block::new(env, &scope, Clause::Where);
         let filter = update.filter.as_ref().map(|filter| self.condition(filter, &block)).transpose()?;
+        if update.else_insert.is_some() {
+            self.check_upsert(&target, &rows.fields, filter.as_ref(), update.target.table.span())?;
+        }
         let assignments =
             block.within(Clause::Set, || self.assignments(&target, &update.assignments, &block))?;
         let found = &mut block.found.take();

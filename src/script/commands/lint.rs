@@ -1,20 +1,22 @@
-//! `.LINT`: the findings on the tables and the session's history, on one table, or on one request.
+//! `.LINT`: the findings on the tables and the session's history, on one table, on one request or on a script.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use parser::quote_identifier;
 
 use super::{Call, DotCommand, Shell};
 use crate::error::{Error, Result};
-use crate::lint::{self, Focus, Review};
+use crate::lint::{self, Finding, Focus, Review};
 use crate::outcome::StatementKind;
+use crate::output::Place;
 use crate::output::text::counted;
 use crate::query_log;
+use crate::script::source::Source;
 
 pub const LINT: DotCommand = DotCommand {
     name: "LINT",
-    usage: "[ROWS] [table | request]",
-    help: "Looks for faults of design in the tables and in the session's requests. Each finding has its evidence and its fix. A table or a request narrows the search. ROWS gives them as a result, for CSV or JSON. Nothing is run or changed.",
+    usage: "[ROWS] [table | request | FILE path]",
+    help: "Looks for faults of design in the tables and in the session's requests. It also lists each place that Teradata would refuse or answer differently. Each finding has its evidence and its fix. A table or a request narrows the search, and FILE lists those places in a script. ROWS gives them as a result, for CSV or JSON. Nothing is run or changed.",
     example: ".LINT SELECT * FROM part WHERE id + 1 = 8;",
     run: Some(run),
 };
@@ -23,30 +25,75 @@ const ROWS: &str = "ROWS";
 
 fn run(shell: &mut Shell, call: &mut Call) -> Result<()> {
     let as_rows = call.eat(ROWS);
-    let review = if call.is_at_end() {
-        review_history(shell, Focus::Everything)?
+    let (review, departures) = if call.is_at_end() {
+        (review_history(shell, Focus::Everything)?, departures_so_far(shell))
+    } else if call.command.arguments.len() > usize::from(as_rows) + 1 && call.eat("FILE") {
+        return lint_file(shell, call, as_rows);
     } else if parser::script::starts_request(call.sql()?) {
         // Blanks in the keyword's place keep an error's position.
         let skipped = if as_rows { ROWS.len() } else { 0 };
         let sql = " ".repeat(skipped) + call.sql()?.get(skipped..).unwrap_or_default();
-        review_request(shell, &sql).map_err(|error| call.in_command(error))?
+        let departures = lint::departures::of_request(shell.session, Place { text: &sql, ..call.place });
+        let review = review_request(shell, &sql, !departures.is_empty());
+        (review.map_err(|error| call.in_command(error))?, departures)
     } else {
         let table = call.table(shell.session.catalog())?;
         call.end()?;
-        review_history(shell, Focus::Table(&table))?
+        (review_history(shell, Focus::Table(&table))?, Vec::new())
     };
-    if as_rows {
-        shell.printer.listing(lint::listing(&review.findings));
-    } else if !review.findings.is_empty() {
-        shell.printer.say(&lint::text(&review.findings));
+    let mut summary = summary(&review);
+    if !departures.is_empty() {
+        summary = format!("{summary} {}", departures_summary(&departures));
     }
-    shell.printer.say(&format!("{}\n\n", summary(&review)));
+    show(shell, &[review.findings, departures].concat(), as_rows, &summary);
     Ok(())
 }
 
-fn review_request(shell: &Shell, sql: &str) -> Result<Review> {
+fn lint_file(shell: &mut Shell, call: &mut Call, as_rows: bool) -> Result<()> {
+    let path = call.value("a file", |path| Some(shell.find_file(path)))?;
+    call.end()?;
+    let source = Source::read(&path, shell.encoding)?;
+    let (departures, failures) = lint::departures::of_script(shell.session, &source.name, &source.text)?;
+    let mut summary = departures_summary(&departures);
+    if let Some(first) = failures.first() {
+        let failed = counted(failures.len() as u64, "request");
+        summary += &format!(" {failed} failed here too, and may hide more: {}", first.message());
+    }
+    show(shell, &departures, as_rows, &summary);
+    Ok(())
+}
+
+fn show(shell: &mut Shell, findings: &[Finding], as_rows: bool, summary: &str) {
+    if as_rows {
+        shell.printer.listing(lint::listing(findings));
+    } else if !findings.is_empty() {
+        shell.printer.say(&lint::text(findings));
+    }
+    shell.printer.say(&format!("{summary}\n\n"));
+}
+
+/// A request that was repeated is listed once.
+fn departures_so_far(shell: &Shell) -> Vec<Finding> {
+    let mut seen = HashSet::new();
+    shell
+        .departures
+        .iter()
+        .filter(|finding| seen.insert((&finding.subject, &finding.evidence)))
+        .cloned()
+        .collect()
+}
+
+fn departures_summary(departures: &[Finding]) -> String {
+    format!("Teradata would refuse or answer differently in {}.", counted(departures.len() as u64, "place"))
+}
+
+fn review_request(shell: &Shell, sql: &str, has_departures: bool) -> Result<Review> {
     let mut review = lint::review(shell.session, &[sql], Focus::Requests)?;
     match review.failures.pop() {
+        error if has_departures => {
+            review.failures.extend(error);
+            Ok(review)
+        }
         Some(error) => Err(error),
         None if review.statements == 0 => Err(Error::syntax("the request has no plan to look at")),
         None => Ok(review),
