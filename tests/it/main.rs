@@ -27,4 +27,5 @@ mod sqllogic;
 mod statistics;
 mod strict;
 mod support;
+mod templates;
 mod transactions;

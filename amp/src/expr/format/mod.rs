@@ -2,9 +2,12 @@
 
 mod moment;
 mod number;
+mod spelling;
+mod template;
 
 pub(super) use moment::MomentFormat;
-pub(super) use number::NumberFormat;
+use number::NumberFormat;
+pub(super) use template::{Digits, NumberTemplate, Symbols};
 
 use super::convert::print::{default_format, hexadecimal, padded};
 use super::kernel::datetime::Moment;
@@ -62,7 +65,7 @@ impl Format {
     pub fn read(&self, text: &str) -> Result<Value> {
         match &self.kind {
             Kind::Number(format) => format.read(text, self.ty),
-            Kind::Moment(format) => format.read(text, self.ty),
+            Kind::Moment(format) => format.read(text, self.ty, CivilDate::from_days(0)),
             Kind::Characters(_) | Kind::Shortest => super::parse_value(text, self.ty),
         }
     }
@@ -109,6 +112,14 @@ impl DataType {
 
 pub(super) fn invalid(format: &str, ty: DataType) -> Error {
     Error::new(Code::InvalidFormat, format!("Invalid FORMAT string '{format}' for {ty}."))
+}
+
+/// Takes `token` off the front of `text`, in any case, and gives it as it was written.
+fn take<'a>(text: &mut &'a str, token: &str) -> Option<&'a str> {
+    let (head, rest) =
+        text.split_at_checked(token.len()).filter(|(head, _)| head.eq_ignore_ascii_case(token))?;
+    *text = rest;
+    Some(head)
 }
 
 /// The phrase in upper case with its repeats written out: `(n)`, or `(I)` and `(F)` for the

@@ -1,4 +1,4 @@
-//! Numeric pictures. FORMAT phrases and TO_CHAR templates both compile to a row of slots.
+//! Numeric FORMAT phrases, which compile to a row of slots.
 
 use super::expand;
 use crate::expr::convert::print::decimal_text;
@@ -37,10 +37,6 @@ pub struct NumberFormat {
     floating_sign: Option<Sign>,
     floating_currency: bool,
     exponent: Option<Box<NumberFormat>>,
-    /// TO_CHAR rounds halves away from zero, and overflows to `#`.
-    is_template: bool,
-    /// TO_CHAR's FM drops blanks, and up to this many trailing zeros.
-    optional_zeros: Option<usize>,
 }
 
 impl NumberFormat {
@@ -83,43 +79,6 @@ impl NumberFormat {
         format.slots.iter().any(Slot::is_digit).then_some(format)
     }
 
-    pub fn from_template(template: &str) -> Option<NumberFormat> {
-        let template = Some(template.to_ascii_uppercase()).filter(|template| template.len() <= MAX_SLOTS)?;
-        let mut format = NumberFormat { is_template: true, ..NumberFormat::default() };
-        let mut body = template.strip_prefix("FM").unwrap_or(&template);
-        if body.len() < template.len() {
-            let fraction = body.split_once(['.', 'D']).map_or("", |(_, fraction)| fraction);
-            format.optional_zeros = Some(fraction.chars().rev().take_while(|&c| c == '9').count());
-        }
-        let mut strip = |suffix: &str| body.strip_suffix(suffix).map(|rest| body = rest).is_some();
-        let trailing_sign =
-            if strip("MI") { Some(Sign::IfNegative) } else { strip("S").then_some(Sign::Always) };
-        if strip("EEEE") {
-            format.exponent = Some(Box::new(Self::from_picture(&['+', 'Z', '9', '9'])?));
-        }
-        if trailing_sign.is_none() {
-            format.floating_sign = Some(if body.starts_with('S') { Sign::Always } else { Sign::IfNegative });
-            format.slots.push(Slot::Reserved);
-        }
-        for character in body.strip_prefix('S').unwrap_or(body).chars() {
-            let has_point = format.slots.contains(&Slot::Point);
-            let slot = match character {
-                '9' if !has_point && !format.slots.contains(&Slot::Digit) => Slot::Suppressed,
-                '9' | '0' => Slot::Digit,
-                ',' | 'G' => Slot::Group,
-                '.' | 'D' if !has_point => Slot::Point,
-                '$' | 'L' if !format.slots.iter().any(Slot::is_digit) => Slot::Reserved,
-                _ => return None,
-            };
-            format.floating_currency |= slot == Slot::Reserved;
-            format.slots.push(slot);
-        }
-        let last = format.slots.iter().rposition(Slot::is_digit)?;
-        format.slots[last] = Slot::Digit;
-        format.slots.extend(trailing_sign.map(Slot::Sign));
-        Some(format)
-    }
-
     /// The digit slots before and after the point.
     fn places(&self) -> (usize, usize) {
         let point = self.slots.iter().position(Slot::is_point).unwrap_or(self.slots.len());
@@ -138,21 +97,15 @@ impl NumberFormat {
         let mut digits = mantissa.replace('.', "");
         digits.insert(digits.len() - fraction, '.');
         let exponent = if float == 0.0 { 0 } else { exponent.parse().unwrap_or(0) + 1 - whole as i32 };
-        let exponent = exponent_format.fill(&exponent.to_string());
-        format!(
-            "{}E{}",
-            self.fill(&digits),
-            if self.is_template { exponent.replace(' ', "") } else { exponent }
-        )
+        format!("{}E{}", self.fill(&digits), exponent_format.fill(&exponent.to_string()))
     }
 
     fn rounded(&self, value: &Value, ty: DataType, places: usize) -> String {
         let scale = ty.scale().unwrap_or(0);
         let kept = usize::from(scale).min(places) as u8;
-        let rounding = if self.is_template { Rounding::HalfAwayFromZero } else { Rounding::HalfEven };
         match value {
             Value::Int(unscaled) => {
-                decimal_text(rescale(*unscaled, scale, kept, rounding).unwrap_or(0), kept)
+                decimal_text(rescale(*unscaled, scale, kept, Rounding::HalfEven).unwrap_or(0), kept)
             }
             _ => format!("{:.places$}", value.as_float().unwrap_or(0.0)),
         }
@@ -167,7 +120,7 @@ impl NumberFormat {
         let (whole_places, fraction_places) = self.places();
         let width = self.slots.iter().filter(|&&slot| slot != Slot::ImpliedPoint).count();
         if whole.len() > whole_places {
-            return if self.is_template { "#" } else { "*" }.repeat(width);
+            return "*".repeat(width);
         }
         if is_zero && !self.slots.contains(&Slot::Digit) {
             return " ".repeat(width);
@@ -191,9 +144,7 @@ impl NumberFormat {
                 _ => ' ',
             });
         }
-        let Some(optional) = self.optional_zeros else { return text };
-        let text = text.trim();
-        text[..text.len() - text.bytes().rev().take(optional).take_while(|&byte| byte == b'0').count()].into()
+        text
     }
 
     /// Puts the floating symbols over the blanks that end `text`.
