@@ -28,4 +28,5 @@ mod statistics;
 mod strict;
 mod support;
 mod templates;
+mod tpch;
 mod transactions;
