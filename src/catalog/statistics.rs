@@ -252,8 +252,11 @@ fn interpolate(low: &Value, value: &Value, high: &Value) -> f64 {
                 text.bytes().skip(common).take(6).rev().fold(0.0, |sum, byte| (sum + f64::from(byte)) / 256.0)
             })
         }
-        _ => [low, value, high]
-            .map(|value| value.as_float().or(value.as_int().map(|exact| exact as f64)).unwrap_or(0.0)),
+        _ => [low, value, high].map(|value| match value {
+            Value::Int(exact) => *exact as f64,
+            Value::Bytes(number) => amp::Number::decode(number).to_float(),
+            _ => value.as_float().unwrap_or(0.0),
+        }),
     };
     if high > low { ((value - low) / (high - low)).clamp(0.0, 1.0) } else { 0.5 }
 }

@@ -32,7 +32,7 @@ pub fn type_code(ty: DataType) -> &'static str {
         DataType::Integer | DataType::Null => "I",
         DataType::BigInt => "I8",
         DataType::Decimal { .. } => "D",
-        DataType::Number => "N",
+        DataType::Number | DataType::ExactNumber { .. } => "N",
         DataType::Float => "F",
         DataType::Text(text) => match text.kind {
             TextKind::Char => "CF",
@@ -71,14 +71,16 @@ pub fn max_bytes(ty: DataType) -> Option<u64> {
         DataType::Text(text) if text.kind == TextKind::Unbounded => None,
         DataType::Text(text) => Some(u64::from(text.length) * u64::from(text.charset.bytes_per_character())),
         DataType::VarByte(length) | DataType::Blob(length) => Some(length.into()),
-        DataType::Number => Some(18),
+        DataType::Number | DataType::ExactNumber { .. } => Some(18),
         _ => ty.fixed_bytes().map(u64::from),
     }
 }
 
 pub fn total_digits(ty: DataType) -> Option<u32> {
     match ty {
-        DataType::Decimal { precision, .. } => Some(precision.into()),
+        DataType::Decimal { precision, .. } | DataType::ExactNumber { precision: Some(precision), .. } => {
+            Some(precision.into())
+        }
         DataType::Interval(interval) => Some(interval.precision.into()),
         _ => None,
     }
@@ -86,7 +88,7 @@ pub fn total_digits(ty: DataType) -> Option<u32> {
 
 pub fn fractional_digits(ty: DataType) -> Option<u32> {
     match ty {
-        DataType::Decimal { scale, .. } => Some(scale.into()),
+        DataType::Decimal { scale, .. } | DataType::ExactNumber { scale, .. } => Some(scale.into()),
         DataType::Time { precision, .. } | DataType::Timestamp { precision, .. } => Some(precision.into()),
         _ => None,
     }

@@ -1,8 +1,9 @@
 //! Lays the values of any type along a line of whole positions, in their order.
 
+use amp::decimal::Rounding;
 use amp::key::value_key;
 use amp::temporal::{MAX_DAYS, MICROS_PER_DAY, MICROS_PER_SECOND, MIN_DAYS, pack_zoned, unpack_zoned};
-use amp::{DataType, IntervalField, Value, parse_value};
+use amp::{DataType, IntervalField, Number, Value, parse_value};
 
 use super::spelling::{Spelling, Symbols};
 
@@ -58,6 +59,9 @@ impl Axis {
                 let exact = steps.checked_mul(*unit).filter(|exact| (least..=greatest).contains(exact))?;
                 Some(match self.ty {
                     DataType::Boolean => Value::Bool(exact == 1),
+                    ty if ty.is_number() => {
+                        Number::from_unscaled(exact, ty.fixed_point().scale()?).to_value(ty).ok()?
+                    }
                     ty if ty.is_zoned() => Value::Int(pack_zoned(exact as i64, 0)),
                     _ => Value::Int(exact),
                 })
@@ -127,6 +131,11 @@ fn physical(value: &Value, ty: DataType) -> i128 {
     match value {
         Value::Int(packed) if ty.is_zoned() => unpack_zoned(*packed).0.into(),
         Value::Bool(truth) => (*truth).into(),
+        Value::Bytes(number) => {
+            let (number, (least, greatest)) = (Number::decode(number), limits(ty));
+            let unscaled = number.to_unscaled(ty.fixed_point().scale().unwrap_or(0), Rounding::HalfEven);
+            unscaled.unwrap_or(number.digits().signum() * greatest).clamp(least, greatest)
+        }
         _ => value.as_int().unwrap_or(0),
     }
 }
@@ -142,7 +151,7 @@ fn limits(ty: DataType) -> (i128, i128) {
                 interval.start.unit().saturating_mul(10_i64.saturating_pow(interval.precision.into())) - 1;
             (-most, most)
         }
-        _ => return ty.range().unwrap_or((i128::MIN, i128::MAX)),
+        _ => return ty.fixed_point().range().unwrap_or((i128::MIN, i128::MAX)),
     };
     (least.into(), greatest.into())
 }
@@ -157,7 +166,7 @@ fn unit(ty: DataType, examples: &[&Value], needed: usize) -> i128 {
             of_seconds(interval.fraction)
         }
         DataType::Interval(interval) => (interval.end.unit().into(), interval.end.unit().into()),
-        _ => (10_i128.pow(ty.scale().unwrap_or(0).into()), 1),
+        _ => (10_i128.pow(ty.fixed_point().scale().unwrap_or(0).into()), 1),
     };
     let exact = || examples.iter().map(|example| physical(example, ty));
     let span = match exact().min().zip(exact().max()) {

@@ -237,7 +237,7 @@ fn is_nearly_unique(histogram: &Histogram) -> bool {
 }
 
 fn are_comparable(a: DataType, b: DataType) -> bool {
-    if a.scale().is_some() { b.scale().is_some() } else { b.scale().is_none() && a.hashes_like(b) }
+    if a.is_exact() { b.is_exact() } else { !b.is_exact() && a.hashes_like(b) }
 }
 
 fn without_prefix(name: &str) -> &str {

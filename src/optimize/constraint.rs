@@ -5,7 +5,7 @@
 use std::ops::{Bound, RangeBounds};
 
 use amp::key::value_key;
-use amp::{CompareOp, DataType, Expr, ExprKind, Value, comparison_type};
+use amp::{CompareOp, Comparison, DataType, Expr, ExprKind, Value};
 
 /// Values are comparison keys, by the rules of `compared_as`.
 #[derive(Clone, Debug)]
@@ -60,7 +60,7 @@ impl<C: Copy + PartialEq> Constraint<C> {
             ExprKind::Compare { op, left, right } => (*op, left, right),
             _ => return None,
         };
-        let mut constraint = open(column, comparison_type(column.ty, constant.ty).ok()?)?;
+        let mut constraint = open(column, Comparison::between(column.ty, constant.ty).ok()?.ty())?;
         let value =
             value_key(constant.as_constant().filter(|value| !value.is_null())?, constraint.compared_as);
         match op {

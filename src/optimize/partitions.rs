@@ -58,10 +58,8 @@ fn level_numbers(level: &PartitionLevel, known: &[Constraint<Field>]) -> Option<
             .find(|known| known.column == Field::Column(column) && compare_alike(known.compared_as, ty))
     };
     let constraint = sole_column(&level.number).and_then(on_column);
-    // A comparison key may be spelled otherwise than the stored text, which a function could tell.
-    if let Some(Constraint { values: Some(values), compared_as, .. }) = constraint
-        && (!compared_as.is_text()
-            || as_range_n(&level.number).is_some_and(|(tested, _)| tested.as_column().is_some()))
+    if let Some(Constraint { values: Some(values), .. }) = constraint
+        && !level.number.tells_equal_values_apart()
     {
         let numbers =
             values.iter().map(|value| value_at(&level.number, value)).collect::<Option<Vec<_>>>()?;

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use amp::step::{self, Path, ReferenceCheck};
-use amp::{Expr, KeyLayout, Placement};
+use amp::{Comparison, Expr, KeyLayout, Placement};
 
 use super::cost::{Cost, bins_hit, fullest_bin};
 use super::estimate::{Extent, Sampled};
@@ -170,8 +170,16 @@ fn reference_check(
     let mut indexes: Vec<_> = other.layout.indexes.iter().filter(|index| index.condition.is_none()).collect();
     indexes.sort_by_key(|index| index.placement == Placement::Local);
     let keys = indexes.iter().map(|index| (Path::IndexOnly(index.id), &index.key));
+    // An index finds one value, and a FLOAT key may equal several.
+    let equals_one_value = |(column, other_column): (&usize, &usize)| {
+        let sought = other.columns[*other_column].ty;
+        Comparison::between(own.columns[*column].ty, sought)
+            .is_ok_and(|found| !found.merges_values_of(sought))
+    };
+    let can_seek = own_columns.iter().zip(other_columns).all(equals_one_value);
     let found = std::iter::once((Path::Base, &other.layout.primary))
         .chain(keys)
+        .filter(|_| can_seek)
         .find_map(|(path, key)| Some((path, starts_with_them(key)?)));
     let (path, columns) =
         found.map_or((None, other_columns.to_vec()), |(path, columns)| (Some(path), columns));

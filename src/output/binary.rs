@@ -46,6 +46,10 @@ fn add_field(record: &mut Vec<u8>, value: &Value, ty: DataType) -> io::Result<()
         (_, Some(bytes)) if ty.is_integer() || matches!(ty, DataType::Decimal { .. }) => {
             record.write_all(&value.as_int().unwrap_or(0).to_le_bytes()[..bytes])
         }
+        (DataType::ExactNumber { precision: Some(_), .. }, _) => {
+            let decimal = amp::cast_value(value, ty, ty.fixed_point(), &Default::default());
+            add_field(record, &decimal.map_err(io::Error::other)?, ty.fixed_point())
+        }
         (_, Some(bytes)) if ty.is_bytes() => {
             add_padded(record, value.as_bytes().unwrap_or_default(), bytes, 0)
         }

@@ -1,6 +1,6 @@
 //! What the rewrites and the optimizer ask about one condition.
 
-use amp::{ArithmeticOp, CompareOp, DataType, ExprKind, Function, Value};
+use amp::{ArithmeticOp, CompareOp, DataType, ExprKind, Function, Number, Value};
 
 use super::{ColumnSet, Scalar};
 
@@ -60,7 +60,9 @@ impl<'a> Equality<'a> {
 /// Overflow of a sum or product does not count, or no arithmetic could move at all.
 pub fn is_risky(expr: &Scalar) -> bool {
     expr.nodes().any(|node| match &node.kind {
-        ExprKind::Cast { expr, options } => !options.null_on_error && !always_converts(expr.ty, node.ty),
+        ExprKind::Cast { expr, options } => {
+            !options.null_on_error && !options.saturate && !always_converts(expr.ty, node.ty)
+        }
         ExprKind::Call { function: Function::Arithmetic(op), args } => match op {
             ArithmeticOp::Add | ArithmeticOp::Subtract | ArithmeticOp::Multiply => false,
             ArithmeticOp::Divide | ArithmeticOp::Modulo => !args.last().is_some_and(is_nonzero_constant),
@@ -72,7 +74,12 @@ pub fn is_risky(expr: &Scalar) -> bool {
 }
 
 fn is_nonzero_constant(expr: &Scalar) -> bool {
-    expr.as_constant().is_some_and(|value| *value != Value::Int(0) && value.as_float() != Some(0.0))
+    let is_zero = |value: &Value| {
+        *value == Value::Int(0)
+            || value.as_float() == Some(0.0)
+            || Number::of(value, expr.ty) == Some(Number::default())
+    };
+    expr.as_constant().is_some_and(|value| !is_zero(value))
 }
 
 fn always_converts(from: DataType, to: DataType) -> bool {
@@ -82,6 +89,6 @@ fn always_converts(from: DataType, to: DataType) -> bool {
     widens
         || from == DataType::Null
         || to.is_text()
-        || (from.is_numeric() && to == DataType::Float)
+        || (to.is_numeric() && to.holds_all_of(from))
         || (is_moment(from) && is_moment(to))
 }

@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use super::record::Record;
 use crate::files::SAVED_MAGIC as MAGIC;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const MAX_RECORD_BYTES: usize = 256 << 20;
 /// bincode counts a decoded value at its size in memory, which can be several times that in the file.
 const MAX_DECODED_BYTES: usize = 4 * MAX_RECORD_BYTES;
@@ -58,14 +58,15 @@ pub fn write_record(out: &mut impl Write, record: &Record) -> io::Result<()> {
     out.write_all(&bytes)
 }
 
-pub fn read_header(file: &mut impl Read) -> Result<(), Fault> {
+/// Returns the format version.
+pub fn read_header(file: &mut impl Read) -> Result<u32, Fault> {
     let mut magic = Vec::new();
     file.take(MAGIC.len() as u64).read_to_end(&mut magic)?;
     if !MAGIC.starts_with(&magic) {
         return Err(Fault::Foreign);
     }
     match u32::from_le_bytes(read_word(file)?) {
-        VERSION => Ok(()),
+        version @ 1..=VERSION => Ok(version),
         0 => Err(Fault::damaged("its format version is 0")),
         version => Err(Fault::Newer(version)),
     }

@@ -10,5 +10,6 @@ mod save;
 mod store;
 #[cfg(test)]
 mod tests;
+mod version_1;
 
 pub use store::Store;

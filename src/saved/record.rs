@@ -1,4 +1,4 @@
-//! The records of format version 1. Saved files depend on every field and variant here, and on their order.
+//! The records of format versions 1 and 2. Saved files depend on every field and variant here, and on their order.
 //!
 //! A file is `System`, then for each table a `Table` and its shares, then `End`. A share is one AMP's part of
 //! the table or of an index: its `Rows`, then a `Share`.

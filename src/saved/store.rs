@@ -25,7 +25,7 @@ impl Store {
             .or_else(|_| std::path::absolute(path))
             .map_err(|error| failed("open", path, error))?;
         match File::open(&path) {
-            Ok(mut file) => read_header(&mut file).map_err(|fault| refusal(&path, fault))?,
+            Ok(mut file) => read_header(&mut file).map(drop).map_err(|fault| refusal(&path, fault))?,
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             Err(error) => return Err(failed("open", &path, error)),
         }

@@ -3,6 +3,7 @@
 mod advice;
 mod batching;
 mod cases;
+mod comparisons;
 mod counting;
 mod ddl;
 mod dialect;
@@ -17,6 +18,7 @@ mod idioms;
 mod limits;
 #[cfg(unix)]
 mod manual;
+mod numbers;
 mod plans;
 mod postgres;
 mod queries;

@@ -20,11 +20,11 @@ impl Access<'_> {
         self.key.unique && key_columns == self.key.columns().count()
     }
 
-    /// Gives numbers their columns' types. One that is out of range becomes NULL: it neither wraps nor fails.
+    /// Gives keys their columns' types. One that is out of range becomes NULL: it neither wraps nor fails.
     pub fn fit_keys(&self, keys: &Batch, types: &[DataType]) -> Result<Batch> {
         let options = CastOptions { null_on_error: true, ..CastOptions::default() };
         let fit = |((key, &from), to): ((&Column, &DataType), DataType)| {
-            let needs_cast = from != to && from.is_numeric() && to.is_numeric();
+            let needs_cast = (from != to && from.is_numeric()) || !from.compares_directly_with(to);
             if needs_cast { cast_column(key, from, to, &options) } else { Ok(key.clone()) }
         };
         let columns = keys.columns.iter().zip(types).zip(self.key_types()).map(fit);

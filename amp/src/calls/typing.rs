@@ -130,6 +130,7 @@ fn result_type(function: AggregateFunction, value: DataType) -> DataType {
     match (function, value) {
         (Count | RegrCount, _) | (Sum, ByteInt | SmallInt) => Integer,
         (Sum, Decimal { scale, .. }) => DataType::decimal(DataType::MAX_PRECISION, scale),
+        (Sum, ExactNumber { .. }) => Number,
         (Sum, Interval(interval)) => {
             Interval(IntervalType { precision: interval.precision.max(INTERVAL_DIGITS), ..interval })
         }
@@ -150,7 +151,7 @@ fn fraction<C>(function: WindowFunction, given: Option<Expr<C>>) -> Result<Expr<
 }
 
 fn row_count<C>(function: WindowFunction, count: Expr<C>) -> Result<Expr<C>> {
-    if count.ty.scale() != Some(0) && count.ty != DataType::Null {
+    if count.ty.fixed_point().scale() != Some(0) && count.ty != DataType::Null {
         return Err(misuse(function, &format!("needs a whole number, not {}", count.ty)));
     }
     count.convert(DataType::BigInt)

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::key::{fold_char, trim_blanks, trim_zeros};
 use super::temporal::{CivilDate, unpack_zoned};
-use super::{Column, DataType, Value};
+use super::{Column, DataType, Number, Value};
 
 const PRIME: u64 = 4_294_967_291;
 const MULTIPLIER: u64 = 0x9E37_79B6;
@@ -82,6 +82,9 @@ fn residues(column: &Column, ty: DataType) -> Vec<u32> {
             let per_value: Vec<u32> = dict.values().iter().flatten().map(of_text).collect();
             each(dict.codes(), |code| per_value[usize::from(code)])
         }
+        Column::Bytes(array) if ty.is_number() => {
+            array.bytes_iter().map(|bytes| of_number(Number::decode(bytes))).collect()
+        }
         Column::Bytes(array) => array.bytes_iter().map(|bytes| of_bytes(trim_zeros(bytes), |b| b)).collect(),
     };
     if let Some(nulls) = column.nulls() {
@@ -94,6 +97,22 @@ fn residues(column: &Column, ty: DataType) -> Vec<u32> {
 fn of_integer(value: i64) -> u32 {
     let reduced = if value as u64 <= PRIME { value } else { value.rem_euclid(PRIME as i64) };
     (reduced as u64 * MULTIPLIER % PRIME) as u32
+}
+
+/// A NUMBER counts as its value times 10¹⁸. Modulo a prime that is a whole number, however fine the fraction.
+fn of_number(number: Number) -> u32 {
+    const TENTH: u64 = (9 * PRIME + 1) / 10;
+    const _: () = assert!(TENTH * 10 % PRIME == 1);
+    let exponent = number.exponent() + 18;
+    let (mut factor, mut power) = (if exponent < 0 { TENTH } else { 10 }, exponent.unsigned_abs());
+    let mut residue = number.digits().rem_euclid(PRIME.into()) as u64;
+    while power > 0 {
+        if power % 2 == 1 {
+            residue = residue * factor % PRIME;
+        }
+        (factor, power) = (factor * factor % PRIME, power / 2);
+    }
+    of_integer(residue as i64)
 }
 
 #[inline]
@@ -151,6 +170,10 @@ mod tests {
         for (text, key) in [("Shared nothing  ", "SHARED NOTHING"), ("été", "ÉTÉ"), (" ", "")] {
             let folded = key.chars().fold(0, |x, c| formula(i128::from(x) + c as i128));
             assert_eq!(hash(text, DataType::TEXT), folded.rotate_left(16));
+        }
+        for unscaled in [1, -25, 7 * 10_i128.pow(18), 10_i128.pow(38) - 1] {
+            let number = Number::new(unscaled, -18).to_value(DataType::Number).unwrap();
+            assert_eq!(hash(number, DataType::Number), formula(unscaled).rotate_left(16));
         }
         assert_eq!(hash(19_723, DataType::Date), hash(1_240_101, DataType::Integer));
         assert_eq!(hash(1.0, DataType::Float), formula(0x3FF0 << 48).rotate_left(16));

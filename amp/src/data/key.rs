@@ -6,8 +6,7 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
-use arrow_array::types::ByteViewType;
-use arrow_array::{Array, GenericByteViewArray, StringViewArray};
+use arrow_array::{Array, StringViewArray};
 use serde::{Deserialize, Serialize};
 
 use super::column::text_builder;
@@ -59,9 +58,9 @@ fn compare_present(a: &Column, a_row: usize, b: &Column, b_row: usize) -> Orderi
         (Column::Int64(a), Column::Int64(b)) => a.values()[a_row].cmp(&b.values()[b_row]),
         (Column::Float(a), Column::Float(b)) => a.values()[a_row].total_cmp(&b.values()[b_row]),
         (Column::Bool(a), Column::Bool(b)) => a.value(a_row).cmp(&b.value(b_row)),
-        (Column::Text(a), Column::Text(b)) => compare_views(a, a_row, b, b_row),
-        (Column::Bytes(a), Column::Bytes(b)) => compare_views(a, a_row, b, b_row),
-        (Column::Text(_) | Column::Dict(_), _) => a.text(a_row).cmp(b.text(b_row)),
+        (Column::Text(a), Column::Text(b)) => compare_text_views(a, a_row, b, b_row),
+        (Column::Bytes(a), Column::Bytes(b)) => a.value(a_row).cmp(b.value(b_row)),
+        (Column::Text(_) | Column::Dict(_), _) => compare_texts(a.text(a_row), b.text(b_row)),
         _ => a.int(a_row).cmp(&b.int(b_row)),
     }
 }
@@ -72,18 +71,36 @@ pub fn is_inline(view: u128) -> bool {
     view as u32 <= 12
 }
 
+/// Orders text as if the shorter were padded with blanks, so that `'a'` follows `'a\t'`. Where only the pad
+/// differs, which it does not between keys, the shorter comes first.
 #[inline]
-fn compare_views<T: ByteViewType>(
-    a: &GenericByteViewArray<T>,
-    a_row: usize,
-    b: &GenericByteViewArray<T>,
-    b_row: usize,
-) -> Ordering {
+pub fn compare_texts(a: &str, b: &str) -> Ordering {
+    let (a, b) = (a.as_bytes(), b.as_bytes());
+    let shared = a.len().min(b.len());
+    let against_pad =
+        |rest: &[u8]| rest.iter().find(|&&byte| byte != b' ').map_or(Ordering::Equal, |byte| byte.cmp(&b' '));
+    a[..shared].cmp(&b[..shared]).then_with(|| {
+        let by_rest = against_pad(&a[shared..]).then(against_pad(&b[shared..]).reverse());
+        by_rest.then(a.len().cmp(&b.len()))
+    })
+}
+
+#[inline]
+fn compare_text_views(a: &StringViewArray, a_row: usize, b: &StringViewArray, b_row: usize) -> Ordering {
     let (a_view, b_view) = (a.views()[a_row], b.views()[b_row]);
     if is_inline(a_view) && is_inline(b_view) {
-        return StringViewArray::inline_key_fast(a_view).cmp(&StringViewArray::inline_key_fast(b_view));
+        return padded_inline_key(a_view).cmp(&padded_inline_key(b_view));
     }
-    AsRef::<[u8]>::as_ref(a.value(a_row)).cmp(b.value(b_row).as_ref())
+    compare_texts(a.value(a_row), b.value(b_row))
+}
+
+/// A short text's twelve bytes, filled up with blanks, then its length.
+#[inline]
+fn padded_inline_key(view: u128) -> u128 {
+    const BLANKS: u128 = 0x2020_2020_2020_2020_2020_2020;
+    let length = view as u32;
+    let pad = (BLANKS << (8 * length)) & BLANKS;
+    ((view >> 32) | pad).swap_bytes() | u128::from(length)
 }
 
 /// Folds case for NOT CASESPECIFIC, and drops trailing pad, zone offsets and the sign of zero.
@@ -199,6 +216,17 @@ mod tests {
         for column in [plain.compact(), plain] {
             assert_eq!(comparison_key(&column, DataType::varchar(9)), texts(["É", "É", " A", "A"]));
             assert_eq!(comparison_key(&column, specific), texts(["é", "É", " a", "a"]));
+        }
+    }
+
+    #[test]
+    fn the_shorter_text_compares_as_if_padded() {
+        let long = "abcdefghijklmnop";
+        let ascending = ["\t", "", "ab\t", "ab \t", "ab", "ab  x", "ab!", &format!("{long}\n"), long];
+        let column = Column::from_texts(ascending.map(Some));
+        for (a, b) in (0..ascending.len()).flat_map(|a| (0..ascending.len()).map(move |b| (a, b))) {
+            assert_eq!(compare_rows(&column, a, &column, b), a.cmp(&b), "rows {a} and {b}");
+            assert_eq!(column.value(a).cmp(&column.value(b)), a.cmp(&b), "values {a} and {b}");
         }
     }
 

@@ -5,7 +5,7 @@
 use arrow_array::StringViewArray;
 use serde::{Deserialize, Serialize};
 
-use super::{Batch, Column, DataType, Value};
+use super::{Batch, Column, DataType, Number, Value};
 
 /// The row header of 12 bytes, and the row's entry in its block's reference array.
 const ROW_OVERHEAD_BYTES: u32 = 14;
@@ -68,8 +68,11 @@ impl ColumnLayout {
             (_, Column::Text(_) | Column::Dict(_)) => {
                 add(sizes, (0..column.len()).map(|row| characters(column.text(row)) * width));
             }
+            (_, Column::Bytes(array)) if self.ty.is_number() => {
+                add(sizes, array.bytes_iter().map(|bytes| number_bytes(Number::decode(bytes))));
+            }
             (_, Column::Bytes(array)) => add(sizes, array.lengths()),
-            _ => add(sizes, (0..column.len()).map(|row| number_bytes(column.int(row)))),
+            _ => {}
         }
     }
 }
@@ -85,14 +88,11 @@ pub(crate) fn is_ascii(array: &StringViewArray) -> bool {
 }
 
 /// A NUMBER is an exponent byte and the bytes of its significant digits; zero takes none.
-fn number_bytes(mut unscaled: i128) -> u32 {
-    if unscaled == 0 {
-        return 0;
+fn number_bytes(number: Number) -> u32 {
+    match number.digits().unsigned_abs() {
+        0 => 0,
+        digits => 1 + (i128::BITS + 1 - digits.leading_zeros()).div_ceil(8),
     }
-    while unscaled % 10 == 0 {
-        unscaled /= 10;
-    }
-    1 + (i128::BITS + 1 - unscaled.unsigned_abs().leading_zeros()).div_ceil(8)
 }
 
 /// Sizes the rows of batches whose leading columns are those of the layout.

@@ -3,11 +3,13 @@
 mod batch;
 mod bucket_map;
 mod column;
+pub mod decimal;
 mod dict;
 mod gather;
 mod hash;
 pub mod key;
 mod layout;
+mod number;
 pub mod temporal;
 mod types;
 mod value;
@@ -23,6 +25,7 @@ pub use hash::{Bucket, RowHash, row_hash_of_values, row_hashes};
 pub use key::SortOrder;
 pub(crate) use layout::is_ascii;
 pub use layout::{ColumnLayout, RowLayout};
+pub use number::Number;
 pub use types::{CaseRule, Charset, DataType, IntervalField, IntervalType, SessionMode, TextKind, TextType};
 pub use value::Value;
 

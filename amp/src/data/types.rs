@@ -36,8 +36,13 @@ pub enum DataType {
         precision: u8,
         scale: u8,
     },
-    /// NUMBER with no declared scale, held unscaled at [`DataType::NUMBER_SCALE`].
+    /// Held as the bytes of a [`Number`](super::Number).
     Number,
+    /// A NUMBER whose values are rounded to a scale as they are stored. `NUMBER(*,s)` has no precision.
+    ExactNumber {
+        precision: Option<u8>,
+        scale: u8,
+    },
     Float,
     /// A CHAR is held without its pad.
     Text(TextType),
@@ -117,8 +122,6 @@ pub enum IntervalField {
 
 impl DataType {
     pub const MAX_PRECISION: u8 = 38;
-    /// Leaves NUMBER 20 whole digits, which hold any BIGINT.
-    pub const NUMBER_SCALE: u8 = 18;
     /// PostgreSQL's TEXT, compared as Teradata mode compares by default.
     pub const TEXT: DataType = DataType::Text(TextType::unbounded(CaseRule::NotSpecific));
 
@@ -166,19 +169,50 @@ impl DataType {
     }
 
     pub fn is_numeric(self) -> bool {
-        self == DataType::Float || self.scale().is_some()
+        self == DataType::Float || self.is_exact()
+    }
+
+    /// NUMBER, with or without a declared scale.
+    pub fn is_number(self) -> bool {
+        matches!(self, DataType::Number | DataType::ExactNumber { .. })
+    }
+
+    /// An integer, DECIMAL or NUMBER.
+    pub fn is_exact(self) -> bool {
+        self.is_number() || self.scale().is_some()
+    }
+
+    /// The DECIMAL that stands in for a NUMBER where values are counted off in equal steps. With no declared
+    /// scale, it leaves 20 whole digits, which hold any BIGINT. Other types stand for themselves.
+    pub fn fixed_point(self) -> DataType {
+        match self {
+            DataType::Number => DataType::decimal(Self::MAX_PRECISION, 18),
+            DataType::ExactNumber { precision, scale } => {
+                DataType::decimal(precision.unwrap_or(Self::MAX_PRECISION), scale)
+            }
+            _ => self,
+        }
     }
 
     pub fn is_zoned(self) -> bool {
         matches!(self, DataType::Time { zoned: true, .. } | DataType::Timestamp { zoned: true, .. })
     }
 
-    /// The scale at which an exact number is held.
+    /// Whether two values can be equal and yet differ: in pad, letter case or time zone.
+    pub fn has_equal_spellings(self) -> bool {
+        match self {
+            DataType::Text(text) => text.kind != TextKind::Char || text.case == CaseRule::NotSpecific,
+            DataType::VarByte(_) | DataType::Blob(_) => true,
+            _ => self.is_zoned(),
+        }
+    }
+
+    /// The scale at which an integer or a DECIMAL is held.
     pub fn scale(self) -> Option<u8> {
         self.digits().map(|(_, scale)| scale)
     }
 
-    /// The precision and scale of the smallest DECIMAL that holds every value of an exact numeric type.
+    /// The precision and scale of the smallest DECIMAL that holds every value of an integer or a DECIMAL.
     pub fn digits(self) -> Option<(u8, u8)> {
         match self {
             DataType::ByteInt => Some((3, 0)),
@@ -186,12 +220,11 @@ impl DataType {
             DataType::Integer => Some((10, 0)),
             DataType::BigInt => Some((19, 0)),
             DataType::Decimal { precision, scale } => Some((precision, scale)),
-            DataType::Number => Some((Self::MAX_PRECISION, Self::NUMBER_SCALE)),
             _ => None,
         }
     }
 
-    /// The least and greatest unscaled values of an exact numeric type.
+    /// The least and greatest unscaled values of an integer or a DECIMAL.
     pub fn range(self) -> Option<(i128, i128)> {
         match self {
             DataType::ByteInt => Some((i8::MIN.into(), i8::MAX.into())),
@@ -213,6 +246,16 @@ impl DataType {
                 to.length >= from.length && to.charset >= from.charset
             }
             (DataType::Float, _, _) => other.is_numeric(),
+            (DataType::Number, _, _) => other.is_exact(),
+            (
+                DataType::ExactNumber { .. },
+                DataType::Number | DataType::ExactNumber { precision: None, .. },
+                _,
+            ) => self == other,
+            (DataType::ExactNumber { .. }, _, _)
+            | (_, DataType::ExactNumber { precision: Some(_), .. }, _) => {
+                self.fixed_point().holds_all_of(other.fixed_point())
+            }
             (_, _, Some(((_, scale), (_, other_scale)))) if scale == other_scale => {
                 self.range().map(|(_, max)| max) >= other.range().map(|(_, max)| max)
             }
@@ -232,6 +275,7 @@ impl DataType {
             (Text(_), Text(_)) | (Time { .. }, Time { .. }) | (Timestamp { .. }, Timestamp { .. }) => true,
             (Interval(a), Interval(b)) => a.is_months() == b.is_months(),
             _ if self.is_bytes() => other.is_bytes(),
+            _ if self.is_number() => other.is_number(),
             _ if hashed_scale(self).is_some() => hashed_scale(self) == hashed_scale(other),
             _ => self == other,
         }
@@ -253,7 +297,7 @@ impl DataType {
             Time { zoned, .. } => 6 + 2 * u32::from(zoned),
             Timestamp { zoned, .. } => 10 + 2 * u32::from(zoned),
             Interval(interval) => interval.bytes(),
-            Number | Text(_) | VarByte(_) | Blob(_) => return None,
+            Number | ExactNumber { .. } | Text(_) | VarByte(_) | Blob(_) => return None,
         })
     }
 }
@@ -327,6 +371,10 @@ impl fmt::Display for DataType {
             DataType::BigInt => f.write_str("BIGINT"),
             DataType::Decimal { precision, scale } => write!(f, "DECIMAL({precision},{scale})"),
             DataType::Number => f.write_str("NUMBER"),
+            DataType::ExactNumber { precision: None, scale } => write!(f, "NUMBER(*,{scale})"),
+            DataType::ExactNumber { precision: Some(precision), scale } => {
+                write!(f, "NUMBER({precision},{scale})")
+            }
             DataType::Float => f.write_str("FLOAT"),
             DataType::Text(TextType { kind, length, .. }) => match kind {
                 TextKind::Char => write!(f, "CHAR({length})"),

@@ -5,10 +5,12 @@ use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
+use super::key::compare_texts;
+
 /// A scalar whose meaning comes from a [`DataType`](super::DataType).
 ///
-/// Equality and order are physical, with NULL lowest. For SQL's, compare
-/// [`value_key`](super::key::value_key)s.
+/// Equality is physical. So is order, with NULL lowest, except that the shorter of two texts counts as padded.
+/// For SQL's equality and order, compare [`value_key`](super::key::value_key)s.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub enum Value {
     #[default]
@@ -18,6 +20,7 @@ pub enum Value {
     Int(i128),
     Float(f64),
     Text(String),
+    /// A byte string, or a NUMBER.
     Bytes(Vec<u8>),
 }
 
@@ -64,7 +67,7 @@ impl Ord for Value {
             (Value::Bool(a), Value::Bool(b)) => a.cmp(b),
             (Value::Int(a), Value::Int(b)) => a.cmp(b),
             (Value::Float(a), Value::Float(b)) => a.total_cmp(b),
-            (Value::Text(a), Value::Text(b)) => a.cmp(b),
+            (Value::Text(a), Value::Text(b)) => compare_texts(a, b),
             (Value::Bytes(a), Value::Bytes(b)) => a.cmp(b),
             _ => self.rank().cmp(&other.rank()),
         }

@@ -59,6 +59,8 @@ pub struct Shape {
     pub order_columns: Vec<(usize, SortOrder)>,
     pub unique: bool,
     pub partitioned: bool,
+    /// Whether equal rows can lie in different partitions.
+    pub separates_equal_rows: bool,
     /// Whether this is a local index, whose rows lie beside their base rows.
     pub local: bool,
     pub fallback: bool,
@@ -111,6 +113,10 @@ impl Shape {
             order_columns: key.order_columns.iter().map(|&(column, order)| (stored(column), order)).collect(),
             unique: key.unique,
             partitioned: !key.partitioning.is_empty(),
+            separates_equal_rows: key
+                .partitioning
+                .iter()
+                .any(|level| level.number.tells_equal_values_apart()),
             local: false,
             fallback: table.fallback,
             row_layout,

@@ -22,4 +22,4 @@ pub use format::{Format, format_width};
 pub use functions::{Category, ScalarFunction};
 pub use range_n::{Extra, PartitionRange, RangeN, RangeSpec};
 pub use tree::{ArithmeticOp, CastOptions, CompareOp, Expr, ExprKind, Function, Truncation, ValueSet};
-pub use typing::{common_type, comparison_type};
+pub use typing::{Comparison, common_type};

@@ -1,14 +1,16 @@
 //! RANGE_N: numbering the ranges of a value, and finding the numbers that a range of values can have.
 
+use std::borrow::Cow;
 use std::ops::{Bound, RangeInclusive};
 use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::{EvalContext, Expr, ExprKind, Function};
+use crate::decimal::Rounding;
 use crate::key::{comparison_key, value_key};
 use crate::temporal::{CivilDate, MICROS_PER_DAY, pack_zoned, unpack_zoned};
-use crate::{Code, Column, DataType, Error, Result, Value};
+use crate::{Code, Column, DataType, Error, Number, Result, Value};
 
 /// One `start [AND end] [EACH size]` as written. A bound of `None` is `*`.
 #[derive(Clone, Debug)]
@@ -46,7 +48,7 @@ impl Extra {
     }
 }
 
-/// Consecutive partitions of one size. Bounds are comparison keys.
+/// Consecutive partitions of one size. Bounds are comparison keys, or for a NUMBER its fixed-point form.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct PartitionRange {
     pub start: Option<Value>,
@@ -102,20 +104,18 @@ impl<C> Expr<C> {
 
 impl RangeN {
     fn new<C>(ty: DataType, specs: Vec<RangeSpec<C>>, extra: Extra) -> Result<RangeN> {
-        if !(ty.scale().is_some()
-            || ty.is_text()
-            || matches!(ty, DataType::Date | DataType::Timestamp { .. }))
-        {
+        if !(ty.is_exact() || ty.is_text() || matches!(ty, DataType::Date | DataType::Timestamp { .. })) {
             return Err(invalid(&format!("it cannot test a value of type {ty}")));
         }
         let key = |bound: Expr<C>| -> Result<Value> {
-            let bound = if ty.is_text() && bound.ty.is_text() { bound } else { bound.convert(ty)? };
+            let bound =
+                if ty.is_text() && bound.ty.is_text() { bound } else { bound.convert(ty.fixed_point())? };
             Ok(value_key(&constant(&bound)?, ty))
         };
         let mut parsed = Vec::new();
         for RangeSpec { start, end, each } in specs {
             let end = end.map(|end| end.map(key).transpose()).transpose()?;
-            let step = each.map_or(Ok(Step::Whole), |each| Step::new(each, ty))?;
+            let step = each.map_or(Ok(Step::Whole), |each| Step::new(each, ty.fixed_point()))?;
             parsed.push((start.map(key).transpose()?, end, step));
         }
         let mut all = RangeN { ty, ranges: Vec::new(), extra };
@@ -182,20 +182,35 @@ impl RangeN {
             let takes_all = |range: &PartitionRange| range.start.is_none() && range.end == Bound::Unbounded;
             return if self.ranges.iter().any(takes_all) { Some(1) } else { unknown };
         }
-        let range = self.ranges.get(self.ranges.partition_point(|range| range.ends_before(key)));
-        range.filter(|range| !range.starts_after(key)).map(|range| range.number_of(key, self.ty)).or(no_range)
+        let (floor, ceiling) = (self.as_bound(key, Rounding::Floor), self.as_bound(key, Rounding::Ceiling));
+        let range = self.ranges.get(self.ranges.partition_point(|range| range.ends_before(&floor)));
+        let holds = |range: &&PartitionRange| {
+            !range.starts_after(&floor) && !matches!(&range.end, Bound::Included(end) if *end < *ceiling)
+        };
+        range.filter(holds).map(|range| range.number_of(&floor, self.ty)).or(no_range)
+    }
+
+    /// A key in the form of the ranges' bounds. A NUMBER may lie between two of those, or beyond them all.
+    fn as_bound<'k>(&self, key: &'k Value, rounding: Rounding) -> Cow<'k, Value> {
+        let Some(number) = Number::of(key, self.ty).filter(|_| self.ty.is_number()) else {
+            return Cow::Borrowed(key);
+        };
+        let unscaled = number.to_unscaled(self.ty.fixed_point().scale().unwrap_or(0), rounding);
+        Cow::Owned(Value::Int(unscaled.unwrap_or(number.digits().signum() * i128::MAX)))
     }
 
     /// The partitions that may hold a value between the bounds, ascending. NULL is between none.
     pub fn partitions_between(&self, low: Bound<&Value>, high: Bound<&Value>) -> Vec<RangeInclusive<u64>> {
-        let inclusive = |bound: Bound<&Value>, inwards: i128| match bound {
+        let inclusive = |bound: Bound<&Value>, inwards: i128, outwards: Rounding| match bound {
             Bound::Unbounded => None,
             Bound::Excluded(Value::Int(value)) if !self.ty.is_zoned() => {
                 Some(Value::Int(value.saturating_add(inwards)))
             }
-            Bound::Included(value) | Bound::Excluded(value) => Some(value_key(value, self.ty)),
+            Bound::Included(value) | Bound::Excluded(value) => {
+                Some(self.as_bound(&value_key(value, self.ty), outwards).into_owned())
+            }
         };
-        let (low, high) = (inclusive(low, 1), inclusive(high, -1));
+        let (low, high) = (inclusive(low, 1, Rounding::Floor), inclusive(high, -1, Rounding::Ceiling));
         if low.is_some() && high.is_some() && low > high {
             return Vec::new();
         }
@@ -281,7 +296,7 @@ impl Step {
                 micros => Step::Units(micros),
             },
             (DataType::Date, _) if each.ty.is_integer() => Step::Units(size(&each)?),
-            _ if ty.scale().is_some() && each.ty.scale().is_some() => {
+            _ if ty.scale().is_some() && each.ty.is_exact() => {
                 Step::Units(size(&each.convert(DataType::decimal(38, ty.scale().unwrap_or(0)))?)?)
             }
             _ => {

@@ -63,6 +63,8 @@ pub struct CastOptions {
     /// A number keeps the blanks that its format puts around it, as in implicit conversions and
     /// Teradata's `expr (CHAR(n))`. CAST trims them.
     pub keep_alignment: bool,
+    /// For a comparison: a decimal that outgrows 38 digits becomes ±10³⁸, which is past every other.
+    pub saturate: bool,
 }
 
 /// What a cast does with a string that is too long.

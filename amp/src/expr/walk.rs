@@ -155,11 +155,39 @@ impl<C> Expr<C> {
     pub fn can_fail(&self) -> bool {
         self.nodes().any(|node| match &node.kind {
             ExprKind::Cast { expr, options } => {
-                !options.null_on_error && (options.format.is_some() || !node.ty.holds_all_of(expr.ty))
+                !options.null_on_error
+                    && !options.saturate
+                    && (options.format.is_some() || !node.ty.holds_all_of(expr.ty))
             }
             ExprKind::Call { function, .. } => function.can_fail(),
             _ => false,
         })
+    }
+
+    /// Whether its result can differ for column values that are equal, such as `'a'` and `'A '`, or one instant
+    /// in two time zones. In doubt, true.
+    pub fn tells_equal_values_apart(&self) -> bool {
+        let has_spellings = |node: &&Expr<C>| node.as_column().is_some() && node.ty.has_equal_spellings();
+        let by_its_rule = |tested: &Expr<C>, other: DataType| {
+            let case = |ty: DataType| ty.text().map(|text| text.case);
+            usize::from(has_spellings(&tested) && case(tested.ty) >= case(other))
+        };
+        let reads_as_key = |node: &Expr<C>| match &node.kind {
+            ExprKind::Compare { left, right, .. } => {
+                by_its_rule(left, right.ty) + by_its_rule(right, left.ty)
+            }
+            ExprKind::InList { expr, values } => by_its_rule(expr, values.ty()),
+            ExprKind::IsNull(tested) => by_its_rule(tested, tested.ty),
+            // The date is that in the session's zone.
+            ExprKind::Cast { expr, .. } if node.ty == DataType::Date && expr.ty.is_zoned() => {
+                by_its_rule(expr, expr.ty)
+            }
+            ExprKind::Call { function: Function::RangeN(_), args } => {
+                args.iter().map(|tested| by_its_rule(tested, tested.ty)).sum()
+            }
+            _ => 0,
+        };
+        self.nodes().filter(has_spellings).count() > self.nodes().map(reads_as_key).sum()
     }
 
     /// Whether it is NULL whenever all the columns that `is_null` picks are. In doubt, false.

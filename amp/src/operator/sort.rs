@@ -202,8 +202,8 @@ fn contenders(entries: &mut [Entry], wanted: usize) -> &mut [Entry] {
 /// A number that never orders two keys the wrong way round.
 #[inline]
 fn prefix(key: &Column, row: usize) -> u64 {
-    let leading = |bytes: &[u8]| {
-        let (mut padded, length) = ([0; 8], bytes.len().min(8));
+    let leading = |bytes: &[u8], pad: u8| {
+        let (mut padded, length) = ([pad; 8], bytes.len().min(8));
         padded[..length].copy_from_slice(&bytes[..length]);
         u64::from_be_bytes(padded)
     };
@@ -213,8 +213,8 @@ fn prefix(key: &Column, row: usize) -> u64 {
             let bits = array.value(row).to_bits() as i64;
             if bits < 0 { bits ^ i64::MAX } else { bits }
         }
-        Column::Text(array) => return leading(array.value(row).as_bytes()),
-        Column::Bytes(array) => return leading(array.value(row)),
+        Column::Text(array) => return leading(array.value(row).as_bytes(), b' '),
+        Column::Bytes(array) => return leading(array.value(row), 0),
         _ => key.int(row).clamp(i64::MIN.into(), i64::MAX.into()) as i64,
     };
     (signed ^ i64::MIN) as u64

@@ -57,7 +57,7 @@ pub struct ReferenceCheck {
     pub columns: Vec<usize>,
     /// The subtable whose key starts with `columns`. With none, each batch scans the other table.
     pub path: Option<Path>,
-    /// Over the written table's columns: one for each of `columns`, which it hashes like.
+    /// Over the written table's columns: one for each of `columns`, which it is compared with as by `=`.
     pub key: Vec<Expr>,
     /// `None` checks each key on its own, at two round trips.
     pub batch_size: Option<usize>,

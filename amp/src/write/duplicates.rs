@@ -3,6 +3,8 @@
 //! A SET table with no unique index is charged as if each new row met every row of its row hash, while the
 //! real work is one pass through a hash table.
 
+use std::collections::BTreeSet;
+
 use ahash::{AHashMap, AHashSet};
 use hashbrown::HashTable;
 
@@ -10,7 +12,7 @@ use super::sorted::Sorted;
 use crate::disk::{Disk, Keys, RowId, Shape};
 use crate::key::{compare_rows, comparison_key};
 use crate::step::DuplicateRows;
-use crate::{Batch, Code, Column, DataType, Error, Field, Result, TableLayout, row_hashes};
+use crate::{Batch, Code, Column, DataType, Error, Field, Result, RowHash, TableLayout, row_hashes};
 
 /// What the rows added to a subtable must not repeat.
 #[derive(Clone, Copy, Default)]
@@ -40,7 +42,9 @@ impl Uniqueness {
             return Ok(());
         }
         let (neighbours, neighbour_ids) = self.neighbours(disk, shape, removed, added)?;
-        if neighbours.is_empty() && added.ids.windows(2).all(|pair| pair[0].row_key() != pair[1].row_key()) {
+        let differ_by_id = !shape.separates_equal_rows
+            && added.ids.windows(2).all(|pair| pair[0].row_key() != pair[1].row_key());
+        if neighbours.is_empty() && differ_by_id {
             return Ok(());
         }
         let error = |code, what: &str| Err(Error::new(code, format!("{what} in {}.", shape.label)));
@@ -78,10 +82,14 @@ impl Uniqueness {
         added: &Sorted,
     ) -> Result<(Batch, Vec<RowId>)> {
         let order = if self.charged { &[] } else { shape.declared_order() };
-        let prefixes =
-            Keys::prefixes(shape, &added.ids, order.iter().map(|&(column, _)| &added.rows.columns[column]));
         let fields: Vec<Field> = shape.fields.iter().copied().chain([Field::RowId]).collect();
-        let (rows, ids) = super::Placed::split(disk.inspect(shape, &prefixes, &fields)?);
+        let found = if shape.separates_equal_rows {
+            in_every_partition(disk, shape, &added.ids, &fields)?
+        } else {
+            let order = order.iter().map(|&(column, _)| &added.rows.columns[column]);
+            disk.inspect(shape, &Keys::prefixes(shape, &added.ids, order), &fields)?
+        };
+        let (rows, ids) = super::Placed::split(found);
         if removed.ids.is_empty() {
             return Ok((rows, ids));
         }
@@ -92,6 +100,18 @@ impl Uniqueness {
         let (staying, ids): (Vec<u32>, _) = (0..).zip(ids).filter(|(_, id)| !leaving.contains(id)).unzip();
         Ok((rows.take(&staying), ids))
     }
+}
+
+/// The stored rows that have the row hash of one of `ids`, whatever their partition.
+fn in_every_partition(disk: &mut Disk, shape: &Shape, ids: &[RowId], fields: &[Field]) -> Result<Batch> {
+    let hashes: BTreeSet<RowHash> = ids.iter().map(|id| id.hash).collect();
+    let mut found = vec![Batch::empty(fields.len())];
+    for partition in disk.partitions(shape, None)? {
+        let probes: Vec<RowId> =
+            hashes.iter().map(|&hash| RowId { partition, hash, uniqueness: 0 }).collect();
+        found.push(disk.inspect(shape, &Keys::prefixes(shape, &probes, []), fields)?);
+    }
+    Ok(Batch::concat(&found))
 }
 
 /// Each added row meets the rows that its row hash holds when its turn comes.

@@ -69,6 +69,7 @@ impl Binder<'_> {
         let options = CastOptions {
             format: conversion_format((from, &operand.format), (to, &phrase)),
             or_standard_form: false,
+            saturate: false,
             null_on_error: *style == ast::CastStyle::Try,
             truncation: if *style == ast::CastStyle::Teradata {
                 Truncation::Silent

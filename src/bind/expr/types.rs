@@ -37,10 +37,15 @@ pub fn data_type(
         ast::DataType::SmallInt => DataType::SmallInt,
         ast::DataType::Integer => DataType::Integer,
         ast::DataType::BigInt => DataType::BigInt,
-        ast::DataType::Decimal { precision, scale } => decimal(precision.unwrap_or(5), scale.unwrap_or(0))?,
+        ast::DataType::Decimal { precision, scale } => {
+            let (precision, scale) = digits(precision.unwrap_or(5), scale.unwrap_or(0))?;
+            DataType::decimal(precision, scale)
+        }
         ast::DataType::Number { precision: None, scale: None } => DataType::Number,
         ast::DataType::Number { precision, scale } => {
-            decimal(precision.unwrap_or(DataType::MAX_PRECISION.into()), scale.unwrap_or(0))?
+            let (most, scale) =
+                digits(precision.unwrap_or(DataType::MAX_PRECISION.into()), scale.unwrap_or(0))?;
+            DataType::ExactNumber { precision: precision.map(|_| most), scale }
         }
         ast::DataType::Float => DataType::Float,
         ast::DataType::Char(size) => text(TextKind::Char, length(size)?),
@@ -110,9 +115,9 @@ pub(super) fn interval_field(field: ast::IntervalField) -> IntervalField {
     }
 }
 
-fn decimal(precision: u32, scale: u32) -> Result<DataType> {
+fn digits(precision: u32, scale: u32) -> Result<(u8, u8)> {
     let precision = within("a precision", precision, 1..=DataType::MAX_PRECISION.into())?;
-    Ok(DataType::decimal(precision as u8, within("the scale", scale, 0..=precision)? as u8))
+    Ok((precision as u8, within("the scale", scale, 0..=precision)? as u8))
 }
 
 fn fraction(digits: Option<u32>) -> Result<u8> {

@@ -183,7 +183,8 @@ impl Binder<'_> {
     /// `None` for NULL, which sets no limit.
     fn row_count(&mut self, count: &ast::Expr) -> Result<Option<u64>> {
         let (value, ty) = self.constant(count)?;
-        match (value, ty.scale()) {
+        let whole_type = ty.fixed_point();
+        match (amp::cast_value(&value, ty, whole_type, &Default::default())?, whole_type.scale()) {
             (Value::Null, _) => Ok(None),
             (Value::Int(rows @ 0..), Some(0)) => Ok(Some(rows.min(i64::MAX.into()) as u64)),
             _ => {

@@ -121,13 +121,13 @@ impl Binder<'_> {
 }
 
 fn series_type(start: DataType, end: DataType, step: Option<DataType>) -> Option<DataType> {
-    match (common_type(start, end).ok()?, step) {
+    match (common_type(start.fixed_point(), end.fixed_point()).ok()?, step) {
         (ty @ DataType::Date, None | Some(DataType::Interval(_))) => Some(ty),
         (ty @ DataType::Date, Some(step)) if step.is_integer() => Some(ty),
         (DataType::Timestamp { precision, .. }, Some(DataType::Interval(step))) => {
             Some(DataType::Timestamp { precision: precision.max(step.fraction), zoned: false })
         }
-        (ty, step) => match common_type(ty, step.unwrap_or(ty)).ok()? {
+        (ty, step) => match common_type(ty, step.map_or(ty, DataType::fixed_point)).ok()? {
             DataType::Null | DataType::ByteInt | DataType::SmallInt => Some(DataType::Integer),
             ty @ (DataType::Integer | DataType::BigInt) => Some(ty),
             DataType::Decimal { scale: scale @ ..=18, .. } => Some(DataType::decimal(18, scale)),

@@ -1,10 +1,12 @@
-//! Writes Parquet. What Parquet has no type for, such as an interval or a time with its zone, is written as text.
+//! Writes Parquet. What Parquet has no type for, such as an interval, a time with its zone or a NUMBER
+//! with a floating point, is written as text.
 
 use std::fs::File;
 use std::io;
 use std::sync::Arc;
 
-use amp::{Batch, Column, DataType, Value};
+use amp::decimal::Rounding;
+use amp::{Batch, Column, DataType, Number, Value};
 use arrow_array::types::{
     ArrowPrimitiveType, Date32Type, Decimal128Type, Int8Type, Int16Type, Int32Type, Int64Type,
     Time64MicrosecondType, TimestampMicrosecondType,
@@ -69,8 +71,13 @@ fn array(column: &Column, ty: DataType) -> ArrayRef {
         DataType::SmallInt => Arc::new(exact::<Int16Type>(column)),
         DataType::Integer | DataType::Null => Arc::new(exact::<Int32Type>(column)),
         DataType::BigInt => Arc::new(exact::<Int64Type>(column)),
-        DataType::Decimal { .. } | DataType::Number => {
-            let (precision, scale) = ty.digits().unwrap_or_default();
+        DataType::ExactNumber { precision: Some(_), .. } => {
+            let unscaled = |value: Value| {
+                Number::of(&value, ty)?.to_unscaled(ty.fixed_point().scale()?, Rounding::TowardZero)
+            };
+            array(&column.values().map(|value| Value::from(unscaled(value))).collect(), ty.fixed_point())
+        }
+        DataType::Decimal { precision, scale } => {
             let decimal = arrow_schema::DataType::Decimal128(precision, scale as i8);
             Arc::new(exact::<Decimal128Type>(column).with_data_type(decimal))
         }

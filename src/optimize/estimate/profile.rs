@@ -274,7 +274,7 @@ impl Profile {
 /// How many values a function of a column takes, if its histogram's values fall into far fewer.
 fn few_outcomes(column: &ColumnProfile, expr: &Scalar) -> Option<f64> {
     // Arithmetic seldom folds values together, and is too common to try on every histogram.
-    if expr.ty.scale().is_some_and(|scale| scale > 0) || expr.ty == DataType::Float {
+    if expr.ty.fixed_point().scale().is_some_and(|scale| scale > 0) || expr.ty == DataType::Float {
         return None;
     }
     let mut outcomes: Vec<Value> = column.outcomes(expr)?.into_iter().map(|(value, _)| value).collect();

@@ -322,7 +322,7 @@ fn key(left: &Scalar, right: &Scalar, nulls_match: bool) -> JoinKey<ColumnId> {
     JoinKey {
         left: left.clone(),
         right: right.clone(),
-        compare_as: amp::comparison_type(left.ty, right.ty).unwrap_or(left.ty),
+        compare_as: amp::Comparison::between(left.ty, right.ty).map_or(left.ty, amp::Comparison::ty),
         nulls_match,
     }
 }

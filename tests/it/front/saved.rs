@@ -67,6 +67,25 @@ fn a_file_of_format_version_1_opens_whole() {
 }
 
 #[test]
+fn number_keys_and_text_with_tabs_of_version_1_are_found_again() {
+    let folder = Folder::new().with("db", include_bytes!("../../saved/version-1-keys.ampsim"));
+    let script = "SELECT share, price FROM rate WHERE amount = 2.75;
+        SELECT amount FROM rate WHERE share = -60;
+        SELECT COUNT(*) FROM rate WHERE amount BETWEEN 9.5 AND 10.5;
+        SELECT PARTITION FROM word WHERE spelling = 'm' || CHR(9);
+        SELECT CHARACTER_LENGTH(spelling) FROM word WHERE shelf = 1 AND spelling < 'm' ORDER BY spelling;
+        INSERT INTO rate VALUES (1E30, 0, 0);";
+    let expected =
+        [json!([["-11", "11.00"]]), json!([["15"]]), json!([[5]]), json!([[1]]), json!([[2], [1], [2]])];
+    assert_eq!(rows(&folder.run(script, DB))[..5], expected);
+    // The INSERT had the file written again, in today's format.
+    let again =
+        folder.run("SELECT share FROM rate WHERE amount = 2.75;\nSHOW STATISTICS VALUES ON rate;", DB);
+    assert_eq!(rows(&again)[0], json!([["-11"]]));
+    assert!(rows(&again)[1].to_string().contains("14.75"));
+}
+
+#[test]
 fn every_plan_and_count_is_the_same_after_reopening() {
     let queries = "SELECT * FROM shop.total ORDER BY 1; \n SELECT sold FROM shop.sale WHERE qty = 2; \n\
         SELECT id FROM shop.item JOIN shop.sale USING (code) WHERE sold < DATE '2026-03-01'; \n\
@@ -98,10 +117,10 @@ fn only_committed_permanent_rows_are_saved_and_a_reader_changes_nothing() {
 #[test]
 fn a_foreign_newer_or_damaged_file_is_refused_and_left_alone() {
     let saved = with_parts().read("db");
-    let newer = [&saved[..8], &[2, 0, 0, 0], &saved[12..]].concat();
+    let newer = [&saved[..8], &[99, 0, 0, 0], &saved[12..]].concat();
     let files = [
         (b"id,qty\n1,2\n".to_vec(), "db is not a saved ampsim system"),
-        (newer, "db has format version 2"),
+        (newer, "db has format version 99"),
         (saved[..saved.len() - 1].to_vec(), "db is damaged: it is cut short"),
     ];
     for (bytes, reason) in files {

@@ -5,15 +5,15 @@ use arrow_array::StringViewArray;
 use super::parse::{Numeral, parse_value};
 use super::print::{default_format, padded};
 use crate::data::is_ascii;
+use crate::decimal::{Rounding, power_of_ten, rescale, to_float};
 use crate::expr::Format;
 use crate::expr::kernel::datetime::{Moment, truncate_interval};
-use crate::expr::kernel::decimal::{Rounding, power_of_ten, rescale};
 use crate::expr::kernel::{fits, multiply_narrow, per_distinct};
 use crate::host::Strings;
 use crate::key::trim_blanks;
 use crate::temporal::{CivilDate, MAX_DAYS, MICROS_PER_DAY, MICROS_PER_SECOND, MIN_DAYS};
 use crate::{
-    CastOptions, Charset, Code, Column, DataType, Error, IntervalType, Result, TextKind, TextType,
+    CastOptions, Charset, Code, Column, DataType, Error, IntervalType, Number, Result, TextKind, TextType,
     Truncation, Value,
 };
 
@@ -29,7 +29,7 @@ pub fn check_castable(from: DataType, to: DataType) -> Result<()> {
         | (Time { .. } | Timestamp { .. }, Time { .. }) => true,
         (Interval(from), Interval(to)) => from.is_months() == to.is_months(),
         (Interval(interval), other) | (other, Interval(interval)) => {
-            interval.start == interval.end && other.scale().is_some()
+            interval.start == interval.end && other.is_exact()
         }
         (Date | Time { .. }, other) | (other, Date) => other.is_numeric(),
         (Boolean, other) | (other, Boolean) if other.is_integer() => true,
@@ -61,6 +61,9 @@ pub fn cast_column(column: &Column, from: DataType, to: DataType, options: &Cast
         && to.holds_all_of(from)
         && (source.kind == TextKind::Char) == (target.kind == TextKind::Char)
     {
+        return Ok(column.clone());
+    }
+    if from.is_number() && to == DataType::Number {
         return Ok(column.clone());
     }
     let cast = Cast::new(from, to, options)?;
@@ -139,11 +142,18 @@ impl<'a> Cast<'a> {
         self.or_null(match (value, self.to) {
             (Value::Null, _) => Ok(Value::Null),
             (Value::Text(text), _) => self.read(text),
-            (Value::Bytes(bytes), to) => fit_bytes(bytes, to, self.options.truncation),
+            (Value::Bytes(bytes), to) if self.from.is_bytes() => {
+                fit_bytes(bytes, to, self.options.truncation)
+            }
             (_, DataType::Text(to)) => self.write(value, to),
             (_, to) if self.from == to => Ok(value.clone()),
             (Value::Bool(value), _) => Ok(i32::from(*value).into()),
             (Value::Float(value), to) => from_float(*value, to),
+            (Value::Bytes(number), to) => from_number(Number::decode(number), to),
+            (Value::Int(value), to) if self.options.saturate => {
+                let beyond = || (value.signum() * power_of_ten(DataType::MAX_PRECISION)).into();
+                Ok(from_exact(*value, self.from, to).unwrap_or_else(|_| beyond()))
+            }
             (Value::Int(value), to) => from_exact(*value, self.from, to),
         })
     }
@@ -187,10 +197,17 @@ fn from_float(value: f64, to: DataType) -> Result<Value> {
     }
 }
 
-#[inline]
-pub fn to_float(unscaled: i128, scale: u8) -> f64 {
-    let narrow = |value: i128| i64::try_from(value).map_or_else(|_| value as f64, |value| value as f64);
-    if scale == 0 { narrow(unscaled) } else { narrow(unscaled) / narrow(power_of_ten(scale)) }
+/// Anything but another NUMBER or a FLOAT is reached by way of a DECIMAL.
+fn from_number(number: Number, to: DataType) -> Result<Value> {
+    let (scale, rounding) = match to {
+        DataType::Float => return Ok(number.to_float().into()),
+        DataType::Decimal { scale, .. } => (scale, Rounding::HalfEven),
+        DataType::Interval(_) => (6, Rounding::TowardZero),
+        _ if to.is_number() => return number.to_value(to),
+        _ => (0, Rounding::TowardZero),
+    };
+    let unscaled = number.to_unscaled(scale, rounding).ok_or(Code::NumericOverflow)?;
+    from_exact(unscaled, DataType::decimal(DataType::MAX_PRECISION, scale), to)
 }
 
 fn from_exact(value: i128, from: DataType, to: DataType) -> Result<Value> {
@@ -221,6 +238,7 @@ fn from_exact(value: i128, from: DataType, to: DataType) -> Result<Value> {
         }
         (_, Boolean) => Ok((value != 0).into()),
         (_, Float) => Ok(to_float(value, scale).into()),
+        (_, Number | ExactNumber { .. }) => crate::Number::from_unscaled(value, scale).to_value(to),
         _ => {
             let rounding = if to.is_integer() { Rounding::TowardZero } else { Rounding::HalfEven };
             fit_exact(rescale(value, scale, to.scale().unwrap_or(0), rounding)?, to)

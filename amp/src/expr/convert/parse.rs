@@ -1,10 +1,10 @@
 //! Reading values from text that has no FORMAT.
 
 use super::cast::{fit_bytes, fit_exact, fit_interval, fit_text};
+use crate::decimal::{Rounding, divide};
 use crate::expr::kernel::datetime::Moment;
-use crate::expr::kernel::decimal::{Rounding, divide};
 use crate::temporal::{CivilDate, MICROS_PER_SECOND};
-use crate::{Code, DataType, Error, IntervalField, IntervalType, Result, Truncation, Value};
+use crate::{Code, DataType, Error, IntervalField, IntervalType, Number, Result, Truncation, Value};
 
 /// Reads what [`Value::to_text`] writes, and the other usual spellings of each type. Text that is
 /// too long for its type is refused.
@@ -115,8 +115,17 @@ impl Numeral {
         format!("{}e{}", self.digits, self.exponent).parse().ok().filter(|value: &f64| value.is_finite())
     }
 
-    /// Integers drop the fraction; decimals round, with ties to even.
+    /// Integers drop the fraction. A DECIMAL rounds ties to even, and a NUMBER away from zero.
     pub fn to_exact(&self, ty: DataType) -> Result<Value> {
+        if ty.is_number() {
+            // A declared scale rounds by an earlier digit, which rounding here first could change.
+            let is_last_place = match ty {
+                DataType::ExactNumber { scale, .. } => self.exponent >= -i32::from(scale),
+                _ => true,
+            };
+            let carry = self.digits.signum() * i128::from(is_last_place && self.next_digit >= 5);
+            return Number::new(self.digits + carry, self.exponent).to_value(ty);
+        }
         let shift = self.exponent.saturating_add(ty.scale().unwrap_or(0).into());
         let factor = 10_i128.checked_pow(shift.unsigned_abs());
         let unscaled = match factor {

@@ -4,7 +4,10 @@ use std::fmt::Write;
 
 use crate::expr::kernel::datetime::{Moment, fraction_unit};
 use crate::temporal::{MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND};
-use crate::{DataType, IntervalField, IntervalType, TextKind, TextType, Value};
+use crate::{DataType, IntervalField, IntervalType, Number, TextKind, TextType, Value};
+
+/// A NUMBER that would take more characters becomes text with an exponent.
+pub const LONGEST_PLAIN_NUMBER: usize = 64;
 
 impl Value {
     /// The text that results show: ISO dates, decimals with a leading zero, CHAR with its pad,
@@ -21,6 +24,7 @@ impl Value {
                 padded(text, length)
             }
             (Value::Text(text), _) => text.clone(),
+            (Value::Bytes(number), _) if ty.is_number() => Number::decode(number).to_string(),
             (Value::Bytes(bytes), _) => hexadecimal(bytes),
             (Value::Int(value), _) => exact_text(*value, ty),
         }
@@ -32,6 +36,7 @@ impl Value {
             (Value::Bool(value), _) => value.to_string().to_uppercase(),
             (Value::Float(value), _) => format!("{value:E}"),
             (Value::Text(text), _) => format!("'{}'", text.replace('\'', "''")),
+            (Value::Bytes(number), _) if ty.is_number() => number_literal(Number::decode(number)),
             (Value::Bytes(bytes), _) => format!("'{}'XB", hexadecimal(bytes)),
             (Value::Int(_), DataType::Date) => format!("DATE '{}'", self.to_text(ty)),
             (Value::Int(_), DataType::Time { .. }) => format!("TIME '{}'", self.to_text(ty)),
@@ -60,7 +65,7 @@ impl DataType {
             DataType::Integer => 11,
             DataType::BigInt => 20,
             DataType::Decimal { precision, .. } => u32::from(precision) + 2,
-            DataType::Number => 40,
+            DataType::Number | DataType::ExactNumber { .. } => 40,
             DataType::Float => 22,
             DataType::Text(text) => text.length,
             DataType::Byte(length) | DataType::VarByte(length) | DataType::Blob(length) => {
@@ -87,14 +92,24 @@ pub fn default_format(value: &Value, ty: DataType) -> String {
             format!("{mantissa}E{sign}{:0>3}", exponent.trim_start_matches('-'))
         }
         (_, DataType::Decimal { scale: 0, .. }) => value.to_text(ty) + ".",
-        (_, DataType::Decimal { .. } | DataType::Number) => {
-            let text = value.to_text(ty);
-            if text.trim_start_matches('-').starts_with("0.") { text.replacen('0', "", 1) } else { text }
+        (_, DataType::Decimal { .. } | DataType::Number | DataType::ExactNumber { .. }) => {
+            match (value.to_text(ty), Number::of(value, ty)) {
+                (text, Some(number)) if text.len() > LONGEST_PLAIN_NUMBER => number.scientific(),
+                (text, _) if text.trim_start_matches('-').starts_with("0.") => text.replacen('0', "", 1),
+                (text, _) => text,
+            }
         }
         _ => value.to_text(ty),
     };
     let is_aligned = ty.is_numeric() || matches!(ty, DataType::Interval(_));
     if is_aligned { format!("{text:>0$}", ty.format_width() as usize) } else { text }
+}
+
+/// A literal has at most 38 digits, and one with an exponent is a FLOAT, so other numbers are quoted.
+fn number_literal(number: Number) -> String {
+    let plain = number.to_string();
+    let digits = plain.trim_start_matches(['-', '0']).bytes().filter(u8::is_ascii_digit).count();
+    if digits <= DataType::MAX_PRECISION.into() { plain } else { format!("'{}'", number.scientific()) }
 }
 
 pub fn padded(text: &str, length: u32) -> String {
@@ -115,9 +130,6 @@ fn exact_text(value: i128, ty: DataType) -> String {
         DataType::Uuid => {
             let hex = format!("{:032x}", value ^ i128::MIN);
             [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-")
-        }
-        DataType::Number => {
-            decimal_text(value, DataType::NUMBER_SCALE).trim_end_matches('0').trim_end_matches('.').into()
         }
         _ => decimal_text(value, ty.scale().unwrap_or(0)),
     }

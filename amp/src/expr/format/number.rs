@@ -1,8 +1,8 @@
 //! Numeric FORMAT phrases, which compile to a row of slots.
 
 use super::expand;
+use crate::decimal::{Rounding, rescale};
 use crate::expr::convert::print::decimal_text;
-use crate::expr::kernel::decimal::{Rounding, rescale};
 use crate::{DataType, Result, Value, parse_value};
 
 /// Longer than any number's digits and their separators.

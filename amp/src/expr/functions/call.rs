@@ -1,11 +1,11 @@
 //! What a kernel is given: a call's arguments as columns, or one row of them.
 
 use crate::data::text_builder;
-use crate::expr::convert::to_float;
+use crate::decimal::to_float;
 use crate::expr::kernel::any_null;
 use crate::expr::kernel::datetime::Moment;
 use crate::host::Strings;
-use crate::{CaseRule, Code, Column, DataType, Error, Expr, Result, Value};
+use crate::{CaseRule, Code, Column, DataType, Error, Expr, Number, Result, Value};
 
 /// The longest string that a function may make, whatever its type allows.
 const MAX_STRING_BYTES: usize = 1 << 26;
@@ -178,7 +178,16 @@ impl<'a> Row<'a> {
     pub fn float(&self, arg: usize) -> f64 {
         match self.cell(arg) {
             (Column::Float(values), row) => values.value(row),
+            (Column::Bytes(numbers), row) => Number::decode(numbers.value(row)).to_float(),
             (column, row) => to_float(column.int(row), self.ty(arg).scale().unwrap_or(0)),
+        }
+    }
+
+    /// An integer, DECIMAL or NUMBER argument.
+    pub fn number(&self, arg: usize) -> Number {
+        match self.cell(arg) {
+            (Column::Bytes(numbers), row) => Number::decode(numbers.value(row)),
+            (column, row) => Number::from_unscaled(column.int(row), self.ty(arg).scale().unwrap_or(0)),
         }
     }
 

@@ -4,7 +4,7 @@ use super::signature::{Param, Returns};
 use super::{Call, Row, ScalarFunction, function};
 use crate::expr::kernel::{broadcast, compare};
 use crate::key::value_key;
-use crate::{Column, CompareOp, EvalContext, Expr, NO_ROW, Result, Value};
+use crate::{Column, CompareOp, Comparison, EvalContext, Expr, NO_ROW, Result, Value};
 
 pub static FUNCTIONS: &[ScalarFunction] = &[
     function("COALESCE", "value, ...", "The first argument that is not NULL.")
@@ -13,10 +13,7 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         .rewrites(Expr::coalesce),
     function("NULLIF", "a, b", "NULL if the two are equal, else `a`.")
         .example("NULLIF(3, 3)", "NULL")
-        .typed(&[Param::Common], Returns::First)
-        .sees_nulls()
-        .never_fails()
-        .by_batch(null_if),
+        .rewrites(bind_null_if),
     function("ZEROIFNULL", "x", "Zero in place of NULL.")
         .example("ZEROIFNULL(NULL)", "0")
         .typed(&[Param::Number], Returns::First)
@@ -39,15 +36,30 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         }),
     function("GREATEST", "value, ...", "The greatest argument, or NULL if any is.")
         .example("GREATEST(2, 7, 5)", "7")
-        .typed(&[Param::Common], Returns::First)
+        .typed(&[Param::Compared], Returns::First)
         .never_fails()
         .by_row(|row| Ok(keyed(row).max().map_or(Value::Null, |(_, value)| value))),
     function("LEAST", "value, ...", "The least argument, or NULL if any is.")
         .example("LEAST(2, 7, 5)", "2")
-        .typed(&[Param::Common], Returns::First)
+        .typed(&[Param::Compared], Returns::First)
         .never_fails()
         .by_row(|row| Ok(keyed(row).min().map_or(Value::Null, |(_, value)| value))),
 ];
+
+/// NULLIF of two values of one physical form, and of two that must be converted to be compared.
+static NULL_IF: ScalarFunction = function("NULLIF", "a, b", "").sees_nulls().never_fails().by_batch(null_if);
+static CONVERTING_NULL_IF: ScalarFunction = function("NULLIF", "a, b", "").sees_nulls().by_batch(null_if);
+
+fn bind_null_if(args: Vec<Expr>) -> Result<Expr> {
+    let (value, unwanted) = (args[0].clone(), args[1].clone().adapted_to(args[0].ty));
+    if value.as_constant().is_some() {
+        let is_unwanted = Expr::compare(CompareOp::Eq, value.clone(), unwanted)?;
+        return Expr::case(vec![(is_unwanted, Expr::null(value.ty))], Some(value));
+    }
+    let comparison = Comparison::between(value.ty, unwanted.ty)?;
+    let converts = comparison.converts(value.ty) || comparison.converts(unwanted.ty);
+    if converts { &CONVERTING_NULL_IF } else { &NULL_IF }.bind(vec![value, unwanted])
+}
 
 /// Adds a zero of the argument's own type.
 fn with_zero(mut args: Vec<Expr>) -> Result<Vec<Expr>> {
@@ -61,7 +73,9 @@ fn keyed(row: &Row) -> impl Iterator<Item = (Value, Value)> {
 }
 
 fn null_if(call: &Call, _: &mut EvalContext) -> Result<Column> {
-    let equal = compare(CompareOp::Eq, &call.columns[0], &call.columns[1], call.ty).true_rows();
+    let comparison = Comparison::between(call.args[0].ty, call.args[1].ty)?;
+    let side = |arg: usize| comparison.column(&call.columns[arg], call.args[arg].ty);
+    let equal = compare(CompareOp::Eq, &side(0)?, &side(1)?, comparison.ty()).true_rows();
     let rows: Vec<u32> = (0..).zip(&equal).map(|(row, equal)| if equal { NO_ROW } else { row }).collect();
     Ok(broadcast(call.columns[0].clone(), call.rows).take_or_null(&rows))
 }

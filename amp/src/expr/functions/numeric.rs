@@ -3,7 +3,7 @@
 use super::call::bad_argument;
 use super::signature::{FLOAT, INTEGER, Param, Returns, wrong_type};
 use super::{Row, ScalarFunction, datetime, function};
-use crate::expr::kernel::decimal::{Rounding, divide};
+use crate::decimal::{Rounding, divide};
 use crate::{ArithmeticOp, Code, DataType, Expr, Result, Value};
 
 const NUMBER: &[Param] = &[Param::Number];
@@ -17,8 +17,10 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
     function("ABS", "x", "The absolute value of a number or an interval.")
         .example("ABS(-1.5)", "1.5")
         .typed(&[Param::NumberOrTemporal], Returns::Rule(abs_type))
-        .by_row(|row| {
-            Ok(row.value(0).as_float().map_or_else(|| row.exact(0).abs().into(), |x| x.abs().into()))
+        .by_row(|row| match row.ty(0) {
+            DataType::Float => Ok(row.float(0).abs().into()),
+            ty if ty.is_number() => row.number(0).abs().to_value(ty),
+            _ => Ok(row.exact(0).abs().into()),
         }),
     function("SIGN", "x", "-1, 0 or 1.")
         .example("SIGN(-0.2)", "-1")
@@ -138,6 +140,7 @@ fn with_room_to_round(ty: DataType) -> DataType {
         DataType::Decimal { precision, scale } => {
             DataType::decimal((precision + 1).min(DataType::MAX_PRECISION), scale)
         }
+        DataType::ExactNumber { .. } => DataType::Number,
         _ => ty,
     }
 }
@@ -146,6 +149,9 @@ fn round(row: &Row, rounding: Rounding) -> Result<Value> {
     let places = row.int_or(1, 0).clamp(-400, 400);
     match row.ty(0).scale() {
         Some(scale) => Ok(round_exact(row.exact(0), i64::from(scale) - places, rounding)?.into()),
+        None if row.ty(0).is_number() => {
+            row.number(0).rounded(places as i32, rounding).to_value(row.result_type())
+        }
         None => Ok(round_float(row.float(0), places, rounding).into()),
     }
 }

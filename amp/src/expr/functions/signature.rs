@@ -1,7 +1,9 @@
 //! How a function's arguments are converted, and its result typed.
 
 use super::ScalarFunction;
-use crate::{CaseRule, Charset, Code, DataType, Error, Expr, Result, TextKind, TextType, common_type};
+use crate::{
+    CaseRule, Charset, Code, Comparison, DataType, Error, Expr, Result, TextKind, TextType, common_type,
+};
 
 /// The length of a text result that may be longer than the arguments.
 const LONG_VARCHAR: u32 = 64_000;
@@ -28,8 +30,8 @@ pub enum Param {
     Moment,
     /// An interval, or else `Moment`.
     Temporal,
-    /// The common type of all the arguments whose parameter this is.
-    Common,
+    /// A type that orders all the arguments as `<` does. Either every parameter is of this kind, or none.
+    Compared,
 }
 
 #[derive(Clone, Copy)]
@@ -71,7 +73,7 @@ pub fn text_like(args: &[Expr], length: impl FnOnce(u32) -> u32) -> DataType {
 }
 
 impl Param {
-    fn coerce(self, arg: Expr, common: DataType) -> Result<Expr> {
+    fn coerce(self, arg: Expr, compared_as: DataType) -> Result<Expr> {
         match (self, arg.ty) {
             (Param::Any, _)
             | (
@@ -93,7 +95,7 @@ impl Param {
             (Param::Float, _) => arg.convert(DataType::Float),
             (Param::Number | Param::NumberOrTemporal, _) => arg.into_number(),
             (Param::Date | Param::Day | Param::Moment | Param::Temporal, _) => arg.convert(DataType::Date),
-            (Param::Common, _) => arg.convert(common),
+            (Param::Compared, _) => arg.convert(compared_as),
         }
     }
 }
@@ -106,7 +108,7 @@ impl ScalarFunction {
         required..=if self.parameters.contains("...") { usize::MAX } else { count(self.parameters) }
     }
 
-    pub(super) fn coerce(&self, args: Vec<Expr>) -> Result<Vec<Expr>> {
+    pub(super) fn coerce(&self, mut args: Vec<Expr>) -> Result<Vec<Expr>> {
         let misuse = |detail: &str| {
             Error::new(Code::ArgumentTypes, format!("Wrong call of {}: {detail}", self.signature()))
         };
@@ -114,11 +116,27 @@ impl ScalarFunction {
             return Err(misuse(&format!("it cannot take {} argument(s).", args.len())));
         }
         let param = |index: usize| self.params[index.min(self.params.len() - 1)];
-        let mut sharing = args.iter().enumerate().filter(|(index, _)| param(*index) == Param::Common);
-        let common = sharing.try_fold(DataType::Null, |ty, (_, arg)| common_type(ty, arg.ty))?;
-        let coerced = args.into_iter().enumerate().map(|(index, arg)| param(index).coerce(arg, common));
+        let compared_as =
+            if param(0) == Param::Compared { ordering_type(&mut args)? } else { DataType::Null };
+        let coerced = args.into_iter().enumerate().map(|(index, arg)| param(index).coerce(arg, compared_as));
         coerced.collect::<Result<_>>().map_err(|error| misuse(&error.message))
     }
+}
+
+/// Among numbers, text that spells a number is that number, as it is in a comparison.
+fn ordering_type(args: &mut [Expr]) -> Result<DataType> {
+    if let Some(numeric) = args.iter().map(|arg| arg.ty).find(|ty| ty.is_numeric()) {
+        for text in args.iter_mut().filter(|arg| arg.ty.is_text()) {
+            *text = text.clone().adapted_to(numeric);
+        }
+    }
+    args.iter().try_fold(DataType::Null, |ty, arg| match (ty, arg.ty) {
+        // These compare as dates. Timestamps are in the same order, and keep the time of day.
+        (DataType::Date, DataType::Timestamp { .. }) | (DataType::Timestamp { .. }, DataType::Date) => {
+            common_type(ty, arg.ty)
+        }
+        _ => Ok(Comparison::between(ty, arg.ty)?.ty()),
+    })
 }
 
 pub fn wrong_type(function: &str, ty: DataType) -> Error {

@@ -3,9 +3,9 @@
 //! Exact arithmetic first runs the whole batch in 64 bits, with one overflow flag. Only if that
 //! overflows does it run again, row by row in 128 bits, skipping NULLs.
 
-use super::decimal::{Rounding, divide, multiply_divide};
 use super::{any_null, datetime};
-use crate::expr::functions::Call;
+use crate::decimal::{Rounding, divide, multiply_divide};
+use crate::expr::functions::{Call, Row};
 use crate::temporal::{MAX_DAYS, MIN_DAYS};
 use crate::{ArithmeticOp, Code, Column, DataType, Error, Result, Value, with_exact};
 
@@ -16,6 +16,7 @@ pub fn arithmetic(op: ArithmeticOp, call: &Call) -> Result<Column> {
     }
     match call.ty {
         DataType::Float => floats(op, call),
+        DataType::Number => call.each_row(true, |row| numbers(op, row)),
         _ => exact(op, call),
     }
 }
@@ -23,11 +24,25 @@ pub fn arithmetic(op: ArithmeticOp, call: &Call) -> Result<Column> {
 pub fn negate(call: &Call) -> Result<Column> {
     match &call.columns[0] {
         Column::Float(values) => Ok(Column::Float(values.unary(|value| 0.0 - value))),
+        Column::Bytes(_) => call.each_row(true, |row| row.number(0).negated().to_value(call.ty)),
         column => {
             let negated = column.to_i128s().iter().map(|value| value.wrapping_neg()).collect();
             checked(Column::from_i128s(negated, column.nulls()), call.ty)
         }
     }
+}
+
+fn numbers(op: ArithmeticOp, row: &Row) -> Result<Value> {
+    let (a, b) = (row.number(0), row.number(1));
+    let result = match op {
+        ArithmeticOp::Add => a.plus(b),
+        ArithmeticOp::Subtract => a.plus(b.negated()),
+        ArithmeticOp::Multiply => a.times(b),
+        ArithmeticOp::Divide => a.divided_by(b)?,
+        ArithmeticOp::Modulo => a.remainder(b)?,
+        ArithmeticOp::Power => return Err(Error::internal("an exact power")),
+    };
+    result.to_value(DataType::Number)
 }
 
 fn exact(op: ArithmeticOp, call: &Call) -> Result<Column> {

@@ -7,8 +7,8 @@ use arrow_array::{Array, StringViewArray};
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 
 use super::{any_null, broadcast, test_each, test_pairs};
-use crate::key::{compare_rows, comparison_key, is_inline};
-use crate::{Column, CompareOp, DataType, Value, ValueSet, with_exact};
+use crate::key::{compare_rows, compare_texts, comparison_key, is_inline};
+use crate::{Column, CompareOp, DataType, ValueSet, with_exact};
 
 /// Up to this many constants, a pass for each beats a search for each row.
 const SHORT_LIST: usize = 8;
@@ -140,7 +140,8 @@ pub fn in_list(column: &Column, set: &ValueSet) -> Column {
             })
         }
         Column::Text(texts) => BooleanBuffer::collect_bool(rows, |row| {
-            keys.binary_search_by_key(&Some(texts.value(row)), Value::as_text).is_ok()
+            keys.binary_search_by(|key| compare_texts(key.as_text().unwrap_or_default(), texts.value(row)))
+                .is_ok()
         }),
         _ => BooleanBuffer::collect_bool(rows, |row| keys.binary_search(&column.value(row)).is_ok()),
     };

@@ -1,6 +1,6 @@
 //! Dates, times and timestamps as one kind of value, and their arithmetic with intervals.
 
-use super::decimal::multiply_divide;
+use crate::decimal::multiply_divide;
 use crate::expr::functions::Row;
 use crate::temporal::{
     CivilDate, MAX_DAYS, MICROS_PER_DAY, MICROS_PER_MINUTE, MIN_DAYS, pack_zoned, unpack_zoned,

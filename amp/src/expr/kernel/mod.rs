@@ -3,7 +3,6 @@
 mod arithmetic;
 mod compare;
 pub(super) mod datetime;
-pub(super) mod decimal;
 mod like;
 
 use arrow_array::Array;

@@ -46,7 +46,9 @@ impl<C> Expr<C> {
                 }
             }
             (Interval(interval), Multiply | Divide, ty) if ty.is_numeric() => {
-                call(left, if ty == Float { right.convert(Number)? } else { right }, widest(interval))
+                let factor =
+                    if ty.scale().is_some() { right } else { right.convert(Number.fixed_point())? };
+                call(left, factor, widest(interval))
             }
             (a, _, b) => match (left.into_number(), right.into_number()) {
                 (Ok(left), Ok(right)) => Expr::numeric(op, left, right),
@@ -111,6 +113,7 @@ impl<C> Expr<C> {
                 DataType::decimal((precision + wanted).saturating_sub(scale).clamp(wanted, MAX), wanted),
             ),
             (_, Some(_)) => Ok(side),
+            _ if ty == DataType::Number => Ok(side),
             (_, None) => side.convert(ty),
         };
         Ok(Expr::apply(Function::Arithmetic(op), vec![operand(left)?, operand(right)?], ty))
@@ -120,10 +123,12 @@ impl<C> Expr<C> {
 /// Teradata's rules, for a system whose greatest decimal has 38 digits.
 fn numeric_result(op: ArithmeticOp, left: DataType, right: DataType) -> Result<DataType> {
     let either = |ty: DataType| left == ty || right == ty;
+    if op != ArithmeticOp::Power && !either(DataType::Float) && (left.is_number() || right.is_number()) {
+        return Ok(DataType::Number);
+    }
     let (Some((m, n)), Some((k, j))) = (left.digits(), right.digits()) else { return Ok(DataType::Float) };
     Ok(match op {
         ArithmeticOp::Power => DataType::Float,
-        _ if either(DataType::Number) => DataType::Number,
         _ if left.is_integer() && right.is_integer() => {
             if either(DataType::BigInt) {
                 DataType::BigInt

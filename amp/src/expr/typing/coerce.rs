@@ -1,5 +1,6 @@
-//! Conversions, and the types in which two values meet.
+//! Conversions, and the type that holds the values of two others.
 
+use crate::expr::convert::print::LONGEST_PLAIN_NUMBER;
 use crate::expr::convert::{Cast, check_castable};
 use crate::{
     CaseRule, CastOptions, Charset, Code, DataType, Error, Expr, ExprKind, Function, IntervalType, Result,
@@ -32,9 +33,9 @@ fn ordered_common_type(a: DataType, b: DataType) -> Option<DataType> {
         (Text(_), _) if b.is_numeric() => return ordered_common_type(a, b.as_varchar()),
         (Date | Time { .. } | Timestamp { .. } | Uuid | Boolean, Text(_)) => a,
         (Float, _) if b.is_numeric() => Float,
-        (Number, _) if b.scale().is_some() => Number,
+        (Number | ExactNumber { .. }, _) if b.is_exact() => Number,
         _ if a.is_integer() && b.is_integer() => std::cmp::max_by_key(a, b, |ty| ty.digits()),
-        (Decimal { precision, scale }, _) if b != Number => {
+        (Decimal { precision, scale }, _) => {
             let (other_precision, other_scale) = b.digits()?;
             let whole = precision.saturating_sub(scale).max(other_precision.saturating_sub(other_scale));
             let scale = scale.max(other_scale);
@@ -49,34 +50,23 @@ fn ordered_common_type(a: DataType, b: DataType) -> Option<DataType> {
         (Timestamp { precision, zoned }, Timestamp { precision: other, .. }) => {
             Timestamp { precision: precision.max(other), zoned: zoned || b.is_zoned() }
         }
-        (Interval(a), Interval(b)) if a.is_months() == b.is_months() => Interval(IntervalType {
-            start: a.start.min(b.start),
-            end: a.end.max(b.end),
-            precision: a.precision.max(b.precision),
-            fraction: a.fraction.max(b.fraction),
-        }),
+        (Interval(a), Interval(b)) if a.is_months() == b.is_months() => {
+            let start = a.start.min(b.start);
+            // 9999 hours are more days than two digits count.
+            let precision = |interval: IntervalType| {
+                let most =
+                    (10_i128.pow(interval.precision.min(18).into()) - 1) * i128::from(interval.start.unit());
+                (most / i128::from(start.unit())).checked_ilog10().map_or(1, |log| log as u8 + 1)
+            };
+            Interval(IntervalType {
+                start,
+                end: a.end.max(b.end),
+                precision: precision(a).max(precision(b)),
+                fraction: a.fraction.max(b.fraction),
+            })
+        }
         _ => return None,
     })
-}
-
-/// The type under which values of the two types compare, and so the one to give
-/// [`comparison_key`](crate::key::comparison_key). Text is case-specific if either side is.
-pub fn comparison_type(a: DataType, b: DataType) -> Result<DataType> {
-    use DataType::*;
-    let ordered = |a: DataType, b: DataType| match (a, b) {
-        (Text(_), _) if b.is_numeric() => Some(Float),
-        (Date, Timestamp { .. }) => Some(Date),
-        (Date, _) if b.is_numeric() => common_type(Integer, b).ok(),
-        (Time { zoned, .. }, Text(_)) => Some(Time { precision: 6, zoned }),
-        (Timestamp { zoned, .. }, Text(_)) => Some(Timestamp { precision: 6, zoned }),
-        (Interval(_), Text(_)) => Some(a),
-        (Interval(interval), _) if interval.start == interval.end && b.scale().is_some() => {
-            common_type(DataType::decimal(15, interval.fraction), b).ok()
-        }
-        _ => None,
-    };
-    let mismatch = |_| Error::new(Code::TypeMismatch, format!("{a} cannot be compared with {b}."));
-    ordered(a, b).or_else(|| ordered(b, a)).map_or_else(|| common_type(a, b).map_err(mismatch), Ok)
 }
 
 impl DataType {
@@ -85,9 +75,12 @@ impl DataType {
         DataType::Text(match self {
             DataType::Text(text) => TextType { kind: text.kind.max(TextKind::Varchar), ..text },
             _ => {
-                // Interval arithmetic may outgrow the declared leading field.
-                let spare = if matches!(self, DataType::Interval(_)) { 10 } else { 0 };
-                let length = self.format_width() + spare;
+                let length = match self {
+                    // Interval arithmetic may outgrow the declared leading field.
+                    DataType::Interval(_) => self.format_width() + 10,
+                    _ if self.is_number() => LONGEST_PLAIN_NUMBER as u32,
+                    _ => self.format_width(),
+                };
                 TextType {
                     kind: TextKind::Varchar,
                     length,
@@ -96,14 +89,6 @@ impl DataType {
                 }
             }
         })
-    }
-
-    /// Whether values of the two types compare by their physical form, with no cast.
-    pub fn compares_directly_with(self, other: DataType) -> bool {
-        self.hashes_like(other)
-            && (self == DataType::Null || other == DataType::Null || {
-                (self == DataType::Date) == (other == DataType::Date) && self.is_zoned() == other.is_zoned()
-            })
     }
 }
 

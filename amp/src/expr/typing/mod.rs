@@ -4,7 +4,9 @@
 
 mod arithmetic;
 mod coerce;
+mod comparison;
 mod literal;
 mod predicate;
 
-pub use coerce::{common_type, comparison_type};
+pub use coerce::common_type;
+pub use comparison::Comparison;

@@ -2,12 +2,8 @@
 
 use std::sync::Arc;
 
-use super::comparison_type;
-use crate::key::value_key;
-use crate::{
-    CastOptions, Code, CompareOp, DataType, Error, Expr, ExprKind, Function, Result, Value, ValueSet,
-    cast_value,
-};
+use super::Comparison;
+use crate::{Code, CompareOp, DataType, Error, Expr, ExprKind, Function, Result, Value, ValueSet};
 
 impl<C> Expr<C> {
     /// A comparison. Where it can, it converts a constant rather than the other side, so that a
@@ -15,39 +11,10 @@ impl<C> Expr<C> {
     pub fn compare(op: CompareOp, left: Self, right: Self) -> Result<Self> {
         let right = right.adapted_to(left.ty);
         let left = left.adapted_to(right.ty);
-        let ty = comparison_type(left.ty, right.ty)?;
-        let direct = left.ty.compares_directly_with(right.ty);
-        let operand = |side: Self| {
-            let stays = direct || side.ty.compares_directly_with(ty);
-            if stays { Ok(side) } else { side.convert(ty) }.map(Box::new)
-        };
+        let comparison = Comparison::between(left.ty, right.ty)?;
+        let operand = |side: Self| comparison.operand(side).map(Box::new);
         let kind = ExprKind::Compare { op, left: operand(left)?, right: operand(right)? };
         Ok(Expr::new(kind, DataType::Boolean).settled())
-    }
-
-    /// A constant as the equal value of type `to`, if there is one; anything else unchanged.
-    fn adapted_to(self, to: DataType) -> Self {
-        let adapted = match self.as_constant() {
-            _ if to == DataType::Null => None,
-            Some(Value::Null) if comparison_type(self.ty, to).is_ok() => Some(Expr::null(to)),
-            _ if self.ty.compares_directly_with(to) => None,
-            // Against a date, a timestamp's time of day does not count.
-            _ if self.ty == DataType::Date && matches!(to, DataType::Timestamp { .. }) => None,
-            Some(Value::Text(text)) if to.is_numeric() => {
-                Expr::number_literal(text.trim()).ok().map(|number| number.adapted_to(to))
-            }
-            Some(value) if !self.ty.is_text() && !to.is_text() && comparison_type(self.ty, to).is_ok() => {
-                let cast =
-                    |value: &Value, from, to| cast_value(value, from, to, &CastOptions::default()).ok();
-                let is_lossless = |converted: &Value| {
-                    cast(converted, to, self.ty)
-                        .is_some_and(|back| value_key(&back, self.ty) == value_key(value, self.ty))
-                };
-                cast(value, self.ty, to).filter(is_lossless).map(|converted| Expr::constant(converted, to))
-            }
-            _ => None,
-        };
-        adapted.unwrap_or(self)
     }
 
     /// `expr IN (items)`. Constants become one set; each other item becomes an equality.
@@ -56,20 +23,20 @@ impl<C> Expr<C> {
         C: Clone,
     {
         // One set for each way in which the items make the operand convert and compare.
-        let mut sets: Vec<(DataType, DataType, Vec<Value>)> = Vec::new();
+        let mut sets: Vec<(Expr<()>, DataType, Vec<Value>)> = Vec::new();
         let mut terms = Vec::new();
         for item in items {
             let Some((operand, ty, value)) = item.as_set_member(expr.ty)? else {
                 terms.push(Expr::compare(CompareOp::Eq, expr.clone(), item)?);
                 continue;
             };
-            match sets.iter_mut().find(|set| (set.0, set.1) == (operand, ty)) {
+            match sets.iter_mut().find(|set| set.0 == operand && set.1 == ty) {
                 Some((.., values)) => values.push(value),
                 None => sets.push((operand, ty, vec![value])),
             }
         }
         for (operand, ty, mut values) in sets.into_iter().rev() {
-            let operand = Box::new(expr.clone().convert(operand)?);
+            let operand = Box::new(operand.substitute(|(), _| expr.clone()).settled());
             let kind = match values.len() {
                 1 => ExprKind::Compare {
                     op: CompareOp::Eq,
@@ -83,16 +50,16 @@ impl<C> Expr<C> {
         Ok(Expr::or(terms))
     }
 
-    /// For a constant that is compared with a value of type `operand`: the type to which that
+    /// For a constant that is compared with a value of type `operand`: how that
     /// value converts, the type under which the two compare, and the constant in that type.
-    fn as_set_member(&self, operand: DataType) -> Result<Option<(DataType, DataType, Value)>> {
+    fn as_set_member(&self, operand: DataType) -> Result<Option<(Expr<()>, DataType, Value)>> {
         let Some(value) = self.as_constant() else { return Ok(None) };
         let probe =
             Expr::compare(CompareOp::Eq, Expr::column((), operand), Expr::constant(value.clone(), self.ty))?;
         let ExprKind::Compare { left, right, .. } = probe.kind else { return Ok(None) };
-        let ty =
-            comparison_type(left.ty, right.ty)?.text().map_or(left.ty, |text| left.ty.with_case(text.case));
-        Ok(right.as_constant().map(|value| (left.ty, ty, value.clone())))
+        let compared_as = Comparison::between(left.ty, right.ty)?.ty();
+        let ty = compared_as.text().map_or(left.ty, |text| left.ty.with_case(text.case));
+        Ok(right.as_constant().map(|value| (*left, ty, value.clone())))
     }
 
     /// `text LIKE pattern [ESCAPE escape]`. Unlike `=`, it counts trailing blanks and a CHAR's pad.

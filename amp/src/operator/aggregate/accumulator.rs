@@ -5,13 +5,14 @@ use super::extreme::Extremes;
 use super::moments::Moments;
 use super::percentile::percentiles;
 use super::strings::joined_strings;
-use super::total::{ExactTotal, FloatTotal, counts_column};
+use super::total::{ExactTotal, FloatTotal, NumberTotal, counts_column};
 use crate::{AggregateCall, AggregateFunction, Batch, Column, DataType, Error, Result};
 
 pub(super) enum Accumulator {
     Count(Vec<i64>),
     Exact(Vec<ExactTotal>),
     Float(Vec<FloatTotal>),
+    Number(Vec<NumberTotal>),
     Extreme(Extremes),
     Moments(Vec<Moments>),
     /// The arguments of every row, and its group.
@@ -26,6 +27,7 @@ pub(super) fn state_types(call: &AggregateCall) -> Vec<DataType> {
     use AggregateFunction::*;
     let total = || match call.args[0].ty {
         DataType::Float => DataType::Float,
+        ty if ty.is_number() => DataType::Number,
         ty if ty.is_integer() && ty != DataType::BigInt => DataType::BigInt,
         ty => DataType::decimal(DataType::MAX_PRECISION, ty.scale().unwrap_or(0)),
     };
@@ -44,6 +46,7 @@ impl Accumulator {
         match call.function {
             Count => Accumulator::Count(Vec::new()),
             Sum | Avg if call.args[0].ty == DataType::Float => Accumulator::Float(Vec::new()),
+            Sum | Avg if call.args[0].ty.is_number() => Accumulator::Number(Vec::new()),
             Sum | Avg => Accumulator::Exact(Vec::new()),
             Min | Max => Accumulator::Extreme(Extremes::new(call.ty)),
             PercentileCont(_) | PercentileDisc(_) | StringAgg(_) => {
@@ -58,6 +61,7 @@ impl Accumulator {
             Accumulator::Count(counts) => counts.resize(groups, 0),
             Accumulator::Exact(totals) => totals.resize(groups, ExactTotal::default()),
             Accumulator::Float(totals) => totals.resize(groups, FloatTotal::default()),
+            Accumulator::Number(totals) => totals.resize(groups, NumberTotal::default()),
             Accumulator::Extreme(extremes) => extremes.grow(groups),
             Accumulator::Moments(moments) => moments.resize(groups, Moments::default()),
             Accumulator::Kept { .. } => {}
@@ -81,6 +85,7 @@ impl Accumulator {
             }
             Accumulator::Exact(totals) => ExactTotal::add_all(totals, members, &args[0], None),
             Accumulator::Float(totals) => FloatTotal::add_all(totals, members, &args[0], None),
+            Accumulator::Number(totals) => NumberTotal::add_all(totals, members, &args[0], None),
             Accumulator::Extreme(extremes) => extremes.add(call, members, &args[0]),
             Accumulator::Moments(moments) => members.for_each_present(&args[0], |group, row| {
                 moments[group] = moments[group].plus(Moments::of_row(args, row));
@@ -101,6 +106,7 @@ impl Accumulator {
             }
             Accumulator::Exact(totals) => ExactTotal::add_all(totals, members, &state[0], state.get(1)),
             Accumulator::Float(totals) => FloatTotal::add_all(totals, members, &state[0], state.get(1)),
+            Accumulator::Number(totals) => NumberTotal::add_all(totals, members, &state[0], state.get(1)),
             Accumulator::Moments(moments) => members.for_each_present(&state[0], |group, row| {
                 moments[group] = moments[group].plus(Moments::from_state(state, row));
             }),
@@ -114,6 +120,7 @@ impl Accumulator {
             Accumulator::Count(counts) => vec![Column::from_i64s(counts, None)],
             Accumulator::Exact(totals) => ExactTotal::state(&totals, keeps_count)?,
             Accumulator::Float(totals) => FloatTotal::state(&totals, keeps_count),
+            Accumulator::Number(totals) => NumberTotal::state(&totals, keeps_count)?,
             Accumulator::Extreme(extremes) => vec![extremes.finish()],
             Accumulator::Moments(moments) => Moments::state(&moments, call.function),
             Accumulator::Kept { ids, .. } if ids.is_empty() => vec![Column::Null(0)],
@@ -128,6 +135,7 @@ impl Accumulator {
             Accumulator::Count(counts) => counts_column(counts, call.ty),
             Accumulator::Exact(totals) => ExactTotal::finish(&totals, call),
             Accumulator::Float(totals) => FloatTotal::finish(&totals, call),
+            Accumulator::Number(totals) => NumberTotal::finish(&totals, call),
             Accumulator::Extreme(extremes) => Ok(extremes.finish()),
             Accumulator::Moments(moments) => Moments::finish(&moments, call),
             Accumulator::Kept { parts, ids } => {

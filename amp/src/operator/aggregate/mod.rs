@@ -15,7 +15,7 @@ use accumulator::Accumulator;
 pub(super) use extreme::beats;
 pub(super) use moments::Moments;
 pub(super) use percentile::percentiles;
-pub(super) use total::{ExactTotal, FloatTotal, counts_column};
+pub(super) use total::{ExactTotal, FloatTotal, NumberTotal, counts_column};
 
 use super::Work;
 use super::keys::{KeyTable, evaluate_all};

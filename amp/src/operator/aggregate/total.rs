@@ -3,9 +3,10 @@
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 
 use super::Membership;
+use crate::decimal::power_of_ten;
 use crate::{
     AggregateCall, AggregateFunction, CastOptions, Code, Column, DataType, IntervalField, IntervalType,
-    Result, cast_column, with_exact,
+    Number, Result, Value, cast_column, with_exact,
 };
 
 #[derive(Clone, Copy, Default)]
@@ -78,10 +79,8 @@ impl ExactTotal {
         let values = match (call.function, call.ty) {
             (AggregateFunction::Sum, ty) => Self::column(totals, ty.range(), |total| total.sum)?,
             (_, DataType::Float) => {
-                let unit = 10_i128.pow(call.args[0].ty.scale().unwrap_or(0).into()) as f64;
-                let mean = |total: &Self| {
-                    (total.sum as f64 + total.wraps as f64 * 2_f64.powi(128)) / (total.count as f64 * unit)
-                };
+                let scale = call.args[0].ty.scale().unwrap_or(0);
+                let mean = |total: &Self| total.mean(scale);
                 return floats_column(totals.iter().map(|total| (total.count > 0).then(|| mean(total))));
             }
             (_, DataType::Date) => {
@@ -90,6 +89,17 @@ impl ExactTotal {
             _ => Self::column(totals, None, |total| total.sum / i128::from(total.count))?,
         };
         fit_temporal(values, call.ty)
+    }
+
+    fn mean(self, scale: u8) -> f64 {
+        const EXACT_FLOATS: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+        let sum = self.sum as f64 + self.wraps as f64 * 2_f64.powi(128);
+        let divisor = self.count as f64 * power_of_ten(scale) as f64;
+        // Only if both are exact does their quotient round once.
+        if self.wraps != 0 || (sum.abs() < EXACT_FLOATS && divisor < EXACT_FLOATS) {
+            return sum / divisor;
+        }
+        NumberTotal::new(Number::from_unscaled(self.sum, scale), self.count).mean()
     }
 
     /// NULL where nothing was added.
@@ -143,6 +153,60 @@ impl FloatTotal {
         let divisor =
             |total: &Self| if call.function == AggregateFunction::Avg { total.count as f64 } else { 1.0 };
         floats_column(totals.iter().map(|total| (total.count > 0).then(|| total.sum / divisor(total))))
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct NumberTotal {
+    sum: Number,
+    count: i64,
+}
+
+impl NumberTotal {
+    pub fn new(sum: Number, count: i64) -> Self {
+        NumberTotal { sum, count }
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        NumberTotal { sum: self.sum.plus(other.sum), count: self.count + other.count }
+    }
+
+    fn mean(self) -> f64 {
+        self.sum.divided_by(Number::new(self.count.into(), 0)).unwrap_or_default().to_float()
+    }
+
+    pub(super) fn add_all(
+        totals: &mut [Self],
+        members: &Membership,
+        values: &Column,
+        counts: Option<&Column>,
+    ) {
+        let Column::Bytes(array) = values else { return };
+        members.for_each_present(values, |group, row| {
+            let count = counts.map_or(1, |counts| counts.int(row) as i64);
+            totals[group] = totals[group].plus(Self::new(Number::decode(array.value(row)), count));
+        });
+    }
+
+    pub(super) fn state(totals: &[Self], keeps_count: bool) -> Result<Vec<Column>> {
+        let counts =
+            keeps_count.then(|| Column::from_i64s(totals.iter().map(|total| total.count).collect(), None));
+        Ok([Self::sums(totals)?].into_iter().chain(counts).collect())
+    }
+
+    pub fn finish(totals: &[Self], call: &AggregateCall) -> Result<Column> {
+        match call.function {
+            AggregateFunction::Sum => Self::sums(totals),
+            _ => floats_column(totals.iter().map(|total| (total.count > 0).then(|| total.mean()))),
+        }
+    }
+
+    fn sums(totals: &[Self]) -> Result<Column> {
+        let sum = |total: &Self| match total.count {
+            0 => Ok(Value::Null),
+            _ => total.sum.to_value(DataType::Number),
+        };
+        totals.iter().map(sum).collect()
     }
 }
 

@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use super::frame::Places;
 use crate::key::{compare_rows, comparison_key};
-use crate::operator::aggregate::{ExactTotal, FloatTotal, Moments, beats, counts_column, percentiles};
-use crate::{AggregateCall, AggregateFunction, Column, DataType, NO_ROW, Result, WindowCall};
+use crate::operator::aggregate::{
+    ExactTotal, FloatTotal, Moments, NumberTotal, beats, counts_column, percentiles,
+};
+use crate::{AggregateCall, AggregateFunction, Column, DataType, NO_ROW, Number, Result, WindowCall};
 
 pub(super) fn aggregate(
     function: AggregateFunction,
@@ -22,6 +24,12 @@ pub(super) fn aggregate(
         Sum | Avg if call.args[0].ty == DataType::Float => {
             let one = |row| FloatTotal::new(args[0].value(row).as_float().unwrap_or(0.0), 1);
             FloatTotal::finish(&slide(&frames, is_present, one, FloatTotal::plus), &call)
+        }
+        Sum | Avg if call.args[0].ty.is_number() => {
+            let one = |row| {
+                NumberTotal::new(Number::of(&args[0].value(row), DataType::Number).unwrap_or_default(), 1)
+            };
+            NumberTotal::finish(&slide(&frames, is_present, one, NumberTotal::plus), &call)
         }
         Sum | Avg => {
             let one = |row| ExactTotal::new(args[0].int(row), 1);

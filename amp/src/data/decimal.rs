@@ -1,4 +1,4 @@
-//! Scaling and rounding of unscaled decimals.
+//! Scaling and rounding of unscaled decimals, and their nearest FLOAT.
 
 use arrow_buffer::i256;
 
@@ -86,5 +86,21 @@ pub fn rescale(unscaled: i128, from: u8, to: u8, rounding: Rounding) -> Result<i
     match to.checked_sub(from) {
         Some(more) => Ok(unscaled.checked_mul(power_of_ten(more)).ok_or(Code::NumericOverflow)?),
         None => divide(unscaled, power_of_ten(from - to), rounding),
+    }
+}
+
+/// The nearest FLOAT, with ties to even.
+#[inline]
+pub fn to_float(unscaled: i128, scale: u8) -> f64 {
+    // A FLOAT holds these exactly, so dividing one by the other rounds only once.
+    const EXACT_INTEGERS: u128 = 1 << f64::MANTISSA_DIGITS;
+    const EXACT_POWERS: u8 = 22;
+    let float = |value: i128| i64::try_from(value).map_or_else(|_| value as f64, |value| value as f64);
+    match scale {
+        0 => float(unscaled),
+        1..=EXACT_POWERS if unscaled.unsigned_abs() <= EXACT_INTEGERS => {
+            float(unscaled) / float(power_of_ten(scale))
+        }
+        _ => format!("{unscaled}e-{scale}").parse().unwrap_or_default(),
     }
 }
