@@ -1,4 +1,4 @@
-//! The rewrites: that they keep answers, and where they fire.
+//! The rewrites keep answers and errors. `tests/plans/` shows where they fire.
 
 mod answers;
-mod plans;
+mod evaluation;
