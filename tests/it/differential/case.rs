@@ -10,14 +10,17 @@ use super::change::Change;
 use super::dialect::Dialect::{Ampsim, Sqlite};
 use super::dialect::either;
 use super::dice::{Dice, joined, list};
+use super::foreign_key::ForeignKey;
 use super::query::{Query, Writer};
 use super::schema::{Kind, Table, names};
 use super::tuning;
 
 pub const QUERIES: usize = 50;
 
-/// A duplicate key, row or index value, and a NULL where none may be.
-const VIOLATIONS: &[u16] = &[2801, 2802, 2803, 3604, 3811];
+/// The errors for a duplicate key, row or index value, for a NULL where none may be, and for a row with no parent.
+const DUPLICATE: &[u16] = &[2801, 2802, 2803];
+const MISSING_VALUE: &[u16] = &[3604, 3811];
+const ORPHAN: &[u16] = &[2700];
 
 #[derive(Default)]
 pub struct Tally {
@@ -25,6 +28,8 @@ pub struct Tally {
     pub queries: usize,
     pub with_rows: usize,
     pub changes: usize,
+    /// The changes that were refused for a foreign key.
+    pub orphaning_changes: usize,
     /// How often each join method ran.
     pub joins: BTreeMap<String, usize>,
     pub failures: Vec<Failure>,
@@ -97,15 +102,26 @@ impl Case<'_> {
         Ok(())
     }
 
-    /// Indexes are made before or after the rows come.
+    /// Indexes and foreign keys are made before or after the rows come.
     fn create(&mut self, name: String) -> Result<(), Diverged> {
         let dice = self.dice;
-        let (table, statements) = Table::random(dice, name);
+        let (mut table, mut statements) = Table::random(dice, name);
+        for _ in 0..dice.pick(&[0, 1, 1, 2]) {
+            let foreign_key = ForeignKey::random(dice, &table, &self.tables, |sql| self.sqlite_numbers(sql));
+            let is_new = |new: &ForeignKey| table.foreign_keys.iter().all(|old| old.parent != new.parent);
+            if let Some(foreign_key) = foreign_key.filter(is_new) {
+                statements.push(foreign_key.declaration(&table.name));
+                table.foreign_keys.push(foreign_key);
+            }
+        }
         let (name, columns) = (&table.name, names(&table.columns));
         let mut sql = format!("CREATE TABLE {name} ({});", table.definitions());
         let rows: Vec<_> =
             (0..dice.pick(&[0, 1, 4, 8, 8, 16, 16, 30, 30, 70, 250])).map(|_| table.row(dice)).collect();
         sql.extend(rows.iter().map(|row| format!("INSERT INTO {name} VALUES {row};")));
+        sql.extend(
+            table.foreign_keys.iter().map(|key| format!("DELETE {};", key.orphans(name, &key.parent))),
+        );
         let keys = table.keys.iter().map(|key| names(key)).chain(table.is_set.then_some(columns));
         sql.extend(keys.map(|key| keep_first(name, &key)));
         self.sqlite.execute_batch(&Sqlite.spell(&sql)).unwrap();
@@ -136,15 +152,17 @@ impl Case<'_> {
     fn change(&mut self, position: usize, change: &Change, is_rolled_back: bool) -> Result<(), Diverged> {
         let table = self.tables[position].clone();
         let (name, sql) = (&table.name, Ampsim.spell(&change.sql));
-        let is_legal = self.draft(&table, change);
+        let due_errors = self.draft(&table, change);
         if is_rolled_back {
             self.prepare("BT")?;
         }
         let outcome = self.ampsim.execute(&sql);
         match outcome.error() {
-            None if is_legal => {}
+            None if due_errors.is_empty() => {}
             None => return Err(self.fail(&sql, &change.sql, "it breaks a constraint, yet succeeded".into())),
-            Some(error) if !is_legal && VIOLATIONS.contains(&error.code()) => {}
+            Some(error) if due_errors.contains(&error.code()) => {
+                self.tally.orphaning_changes += usize::from(ORPHAN.contains(&error.code()));
+            }
             Some(error) => return Err(self.fail(&sql, &change.sql, error.to_string())),
         }
         self.script += &format!("{sql};\n");
@@ -166,8 +184,8 @@ impl Case<'_> {
         }
     }
 
-    /// Makes the change to SQLite's copy of the table, and says whether the constraints then hold.
-    fn draft(&self, table: &Table, change: &Change) -> bool {
+    /// Makes the change to SQLite's copy of the table, and gives the errors of the constraints that it breaks.
+    fn draft(&self, table: &Table, change: &Change) -> Vec<u16> {
         let (name, columns) = (&table.name, names(&table.columns));
         let mut sql = format!(
             "DROP TABLE IF EXISTS draft; CREATE TABLE draft ({}); INSERT INTO draft SELECT * FROM {name}; {};",
@@ -183,7 +201,18 @@ impl Case<'_> {
         let repeats = keys.map(|key| format!("SELECT 1 FROM draft GROUP BY {key} HAVING COUNT(*) > 1"));
         let required = table.columns.iter().filter(|column| column.not_null);
         let nulls = required.map(|column| format!("SELECT 1 FROM draft WHERE {} IS NULL", column.name));
-        repeats.chain(nulls).all(|check| self.sqlite_rows(&check, &[Kind::Integer]).is_empty())
+        let as_child = table.foreign_keys.iter().map(|key| key.orphans("draft", &key.parent));
+        let as_parent = self.tables.iter().flat_map(|child| {
+            let keys = child.foreign_keys.iter().filter(|key| key.parent == *name);
+            keys.map(|key| key.orphans(&child.name, "draft"))
+        });
+        let orphans = as_child.chain(as_parent).map(|clauses| format!("SELECT 1 {clauses}"));
+
+        let checks = (repeats.map(|check| (check, DUPLICATE)))
+            .chain(nulls.map(|check| (check, MISSING_VALUE)))
+            .chain(orphans.map(|check| (check, ORPHAN)));
+        let broken = checks.filter(|(check, _)| !self.sqlite_rows(check, &[Kind::Integer]).is_empty());
+        broken.flat_map(|(_, errors)| errors).copied().collect()
     }
 
     fn compare(&mut self, hints: &str, query: &Query) {
@@ -211,6 +240,13 @@ impl Case<'_> {
             self.sqlite.prepare(sql).unwrap_or_else(|error| panic!("seed {}: {error}\n{sql}", self.seed));
         let rows =
             statement.query_map([], |row| Ok(canonical((0..).map(|at| cell(row.get_unwrap(at))), kinds)));
+        rows.unwrap().map(Result::unwrap).collect()
+    }
+
+    fn sqlite_numbers(&self, sql: &str) -> Vec<Vec<f64>> {
+        let mut statement = self.sqlite.prepare(sql).unwrap();
+        let width = statement.column_count();
+        let rows = statement.query_map([], |row| (0..width).map(|column| row.get(column)).collect());
         rows.unwrap().map(Result::unwrap).collect()
     }
 

@@ -50,7 +50,7 @@ impl Writer<'_> {
     }
 
     pub fn literal(&self, kind: Kind) -> String {
-        kind.literal(self.dice, 7)
+        kind.constant(self.dice, 7)
     }
 
     pub fn value(&self, scope: &[Term], kind: Kind, depth: usize) -> String {
@@ -120,7 +120,7 @@ impl Writer<'_> {
         let (dice, kind) = (self.dice, self.kind_in(scope));
         let value = || self.value(scope, kind, depth);
         let literal =
-            || self.literal(if kind == Kind::Integer && dice.chance(10) { Kind::Number } else { kind });
+            || self.literal(if kind == Kind::Integer && dice.chance(25) { Kind::Number } else { kind });
         let not = dice.maybe(30, "NOT ");
         match dice.roll(0..=13) {
             0 | 1 => format!("{} IS {}NULL", value(), dice.maybe(60, "NOT ")),

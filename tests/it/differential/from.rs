@@ -2,6 +2,7 @@
 
 use super::dice::joined;
 use super::expr::{Origin, Term};
+use super::foreign_key::ForeignKey;
 use super::query::{COMBINATIONS, Writer};
 use super::schema::Table;
 
@@ -45,27 +46,38 @@ impl<'a> Writer<'a> {
     /// batched and rowkey-based joins need.
     fn keyed_joins(&self, outer: &[Term]) -> (String, Vec<Term>) {
         let dice = self.dice;
-        let (mut from, mut filter, mut aliases) = (String::new(), String::new(), Vec::new());
+        let (mut from, mut filter, mut aliases) = (String::new(), String::new(), Vec::<String>::new());
         let mut scope: Vec<Term> = Vec::new();
         let mut table = self.table();
         for position in 0..dice.roll(1..=3) {
             let (alias, previous) = (self.name("x"), table);
-            table = if dice.chance(35) && self.has_room_for(table.rows) { table } else { self.table() };
+            let parent = self.parent_of(previous).filter(|_| position > 0 && dice.chance(60));
+            table = match parent {
+                Some((_, parent)) => parent,
+                None if dice.chance(35) && self.has_room_for(table.rows) => table,
+                None => self.table(),
+            };
             let key =
                 dice.pick_any(table.keys.iter().chain([&table.placed_by]).filter(|key| !key.is_empty()));
             let key = key.map_or(&table.columns[..1], |key| &key[..]);
             let equalities = joined(key, " AND ", |column| {
                 let known = if position == 0 { outer } else { &scope };
-                let value =
-                    match (aliases.last(), self.term(known.iter().filter(|term| term.kind == column.kind))) {
-                        (Some(last), _) if previous.name == table.name && dice.chance(70) => {
-                            format!("{last}.{}", column.name)
-                        }
-                        (_, Some(term)) if dice.chance(85) => term.sql.clone(),
-                        _ => column.kind.literal(dice, column.spread),
-                    };
+                let compares = |term: &&Term| {
+                    term.kind == column.kind || term.kind.is_numeric() && column.kind.is_numeric()
+                };
+                let value = match (aliases.last(), self.term(known.iter().filter(compares))) {
+                    (Some(last), _) if previous.name == table.name && dice.chance(70) => {
+                        format!("{last}.{}", column.name)
+                    }
+                    (_, Some(term)) if dice.chance(85) => term.sql.clone(),
+                    _ => column.kind.constant(dice, column.spread),
+                };
                 format!("{alias}.{} = {value}", column.name)
             });
+            let equalities = match (parent, aliases.last()) {
+                (Some((foreign_key, _)), Some(child)) => foreign_key.equalities(child, &alias),
+                _ => equalities,
+            };
             scope.extend(self.read(table, &alias));
             let extra =
                 if dice.chance(30) { self.plainly(|| self.condition(&scope, 1)) } else { "1 = 1".into() };
@@ -83,6 +95,13 @@ impl<'a> Writer<'a> {
             filter += &format!(" AND {}", self.condition(&scope, 1));
         }
         (format!("FROM {from} WHERE {filter}"), scope)
+    }
+
+    /// One of the table's foreign keys, with the table that it refers to.
+    fn parent_of(&self, child: &'a Table) -> Option<(&'a ForeignKey, &'a Table)> {
+        let foreign_key = self.dice.pick_any(&child.foreign_keys)?;
+        let parent = self.tables.iter().find(|table| table.name == foreign_key.parent)?;
+        self.has_room_for(parent.rows).then_some((foreign_key, parent))
     }
 
     fn join(&self, outer: &[Term], count: usize, aliases: &mut Vec<String>) -> (String, Vec<Term>) {

@@ -8,7 +8,9 @@ mod change;
 mod dialect;
 mod dice;
 mod expr;
+mod foreign_key;
 mod from;
+mod partitioning;
 mod query;
 mod schema;
 mod tuning;
@@ -28,8 +30,9 @@ fn ampsim_agrees_with_sqlite() {
     for seed in first..first + variable("AMPSIM_CASES", 8) {
         case::run(seed, &mut tally);
     }
-    let case::Tally { queries, with_rows, changes, joins, mut failures } = tally;
-    println!("{queries} queries, {with_rows} of them with rows, and {changes} changes; joins: {joins:?}");
+    let case::Tally { queries, with_rows, changes, orphaning_changes, joins, mut failures } = tally;
+    println!("{queries} queries, {with_rows} of them with rows; joins: {joins:?}");
+    println!("{changes} changes, {orphaning_changes} of them refused for a foreign key");
     failures.sort_by_key(|failure| failure.request.len());
     for failure in &failures {
         println!("seed {}: {}\n    {}", failure.seed, failure.difference, failure.request);
@@ -38,6 +41,7 @@ fn ampsim_agrees_with_sqlite() {
         panic!("{} requests differ. The shortest:\n{}", failures.len(), shortest.script);
     }
     assert!(with_rows * 3 > queries, "too few queries return rows to show anything");
+    assert!(orphaning_changes > 0 || changes < 50, "no change tried a foreign key");
 }
 
 #[test]

@@ -5,6 +5,8 @@
 
 use super::dialect::either;
 use super::dice::{Dice, list};
+use super::foreign_key::ForeignKey;
+use super::partitioning::level;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -33,6 +35,7 @@ pub struct Table {
     pub is_set: bool,
     /// The columns of each unique index.
     pub keys: Vec<Vec<Column>>,
+    pub foreign_keys: Vec<ForeignKey>,
     /// Those of the primary index and the partitioning, which a MERGE must equate.
     pub placed_by: Vec<Column>,
     /// The columns of every index, which are the ones worth joining on.
@@ -50,8 +53,11 @@ const TYPES: &[(Kind, &str)] = &[
     (Kind::Number, "DECIMAL(9,2)"),
     (Kind::Number, "DECIMAL(24,3)"),
     (Kind::Number, "DECIMAL(6,0)"),
+    (Kind::Number, "DECIMAL(15,4)"),
     (Kind::Number, "FLOAT"),
     (Kind::Number, "NUMBER"),
+    (Kind::Number, "NUMBER(12,2)"),
+    (Kind::Number, "NUMBER(8,0)"),
     (Kind::Date, "DATE"),
     (Kind::CaseSpecific, "VARCHAR(8) CASESPECIFIC"),
     (Kind::CaseSpecific, "CHAR(6) CHARACTER SET UNICODE CASESPECIFIC"),
@@ -84,6 +90,15 @@ impl Kind {
         }
     }
 
+    /// A literal to compare with. Unlike one that is stored, a number may be of any numeric type.
+    pub fn constant(self, dice: &Dice, spread: usize) -> String {
+        let literal = self.literal(dice, spread);
+        if self != Self::Number || dice.chance(70) {
+            return literal;
+        }
+        either(format!("CAST({literal} AS {})", dice.pick(&["FLOAT", "NUMBER", "DECIMAL(20,5)"])), literal)
+    }
+
     /// Tells SQLite how a value compares. Every text is marked, as it would take a mark from any operand.
     pub fn collated(self, value: &str) -> String {
         match self {
@@ -97,6 +112,11 @@ impl Kind {
 impl Column {
     pub fn holds_fractions(&self) -> bool {
         self.kind == Kind::Number && !self.declared.ends_with(",0)")
+    }
+
+    /// Whether it stores the number as it is. Every numeric type has room for two digits.
+    pub fn holds(&self, number: f64) -> bool {
+        number.abs() < 100.0 && (self.holds_fractions() || number.fract() == 0.0)
     }
 
     pub fn value(&self, dice: &Dice) -> String {
@@ -128,14 +148,25 @@ pub fn names(columns: &[Column]) -> String {
 impl Table {
     /// The table, and ampsim's statements that make it.
     pub fn random(dice: &Dice, name: String) -> (Self, Vec<String>) {
+        // The first two columns are most often in keys. They are integers, or numbers of any type.
+        let is_key_kind = if dice.chance(60) { Kind::is_numeric } else { |kind| kind == Kind::Integer };
+        let key_types: Vec<_> = TYPES.iter().copied().filter(|&(kind, _)| is_key_kind(kind)).collect();
         let column = |(position, name): (usize, char)| {
-            let (kind, declared) = dice.pick(if position < 2 { &TYPES[..6] } else { TYPES });
+            let (kind, declared) = dice.pick(if position < 2 { &key_types[..] } else { TYPES });
             let spread = dice.pick(&[3, 6, 6, 12, 40]);
             Column { name: name.into(), kind, declared, not_null: dice.chance(25), spread }
         };
         let columns = ('a'..).take(dice.roll(3..=6)).enumerate().map(column).collect();
-        let mut table =
-            Self { name, columns, is_set: false, keys: vec![], placed_by: vec![], indexed: vec![], rows: 0 };
+        let mut table = Self {
+            name,
+            columns,
+            is_set: false,
+            keys: vec![],
+            foreign_keys: vec![],
+            placed_by: vec![],
+            indexed: vec![],
+            rows: 0,
+        };
         let (constraint, placement) = table.place(dice);
         table.is_set = !table.placed_by.is_empty() && dice.chance(35);
         let mut statements = vec![format!(
@@ -156,7 +187,16 @@ impl Table {
     }
 
     pub fn row(&self, dice: &Dice) -> String {
-        format!("({})", list(&self.columns, |column| column.value(dice)))
+        let mut inherited = Vec::new();
+        for foreign_key in &self.foreign_keys {
+            let key = dice.pick_any(&foreign_key.known_keys).filter(|_| dice.chance(80));
+            inherited.extend(foreign_key.columns.iter().zip(key.into_iter().flatten()));
+        }
+        let value = |column: &Column| match inherited.iter().find(|(child, _)| child.name == column.name) {
+            Some(&(_, value)) => value.clone(),
+            None => column.value(dice),
+        };
+        format!("({})", list(&self.columns, value))
     }
 
     /// A constraint to follow the columns, and the clauses that follow the list.
@@ -177,11 +217,11 @@ impl Table {
                 key.iter().map(|column| format!(", {}{}", column.name, dice.maybe(40, " DESC"))).collect();
             return (format!(", PRIMARY KEY ({first}{rest})"), String::new());
         }
-        let partitioned_by = dice.some(if form <= 5 { &key } else { &self.columns }, 0..=2);
+        let partitioned_by = dice.some(if form <= 5 { &key } else { &self.columns }, 1..=3);
         let levels: Vec<_> = partitioned_by.iter().filter_map(|column| level(dice, column)).collect();
         let mut clauses =
             format!("{}PRIMARY INDEX ({})", if form <= 5 { "UNIQUE " } else { "" }, names(&key));
-        if !levels.is_empty() && dice.chance(60) {
+        if !levels.is_empty() && dice.chance(55) {
             clauses += &format!(" PARTITION BY ({})", levels.join(", "));
             let is_outside = |column: &Column| key.iter().all(|own| own.name != column.name);
             self.placed_by.extend(partitioned_by.into_iter().filter(is_outside));
@@ -222,23 +262,5 @@ impl Table {
             self.keys.push(key.to_vec());
             self.columns.iter_mut().filter(|own| own.name == key[0].name).for_each(|own| own.spread = 40);
         }
-    }
-}
-
-/// A level of partitioning that has a place for every value.
-fn level(dice: &Dice, Column { name, kind, .. }: &Column) -> Option<String> {
-    let rest = dice.pick(&["NO RANGE, UNKNOWN", "NO RANGE OR UNKNOWN"]);
-    match kind {
-        Kind::Integer if dice.chance(70) => Some(format!(
-            "RANGE_N({name} BETWEEN 0 AND {} EACH {}, {rest})",
-            dice.roll(4..=20),
-            dice.roll(1..=4)
-        )),
-        Kind::Integer | Kind::Number => Some(format!("CASE_N({name} < 2, {name} < 5, NO CASE, UNKNOWN)")),
-        Kind::Date => Some(format!(
-            "RANGE_N({name} BETWEEN DATE '2024-01-01' AND DATE '2024-03-31' EACH INTERVAL '1' MONTH, {rest})"
-        )),
-        Kind::CaseBlind => Some(format!("RANGE_N({name} BETWEEN 'a', 'b' AND 'bz', {rest})")),
-        Kind::CaseSpecific => None,
     }
 }
