@@ -118,11 +118,14 @@ const BY_SPELLING: &str =
 impl Side {
     fn new(db: &mut Db, number: usize, Sample { ty, values }: &Sample) -> Self {
         let tables = ["plain", "hashed", "indexed", "parted"].map(|kind| format!("{kind}_{number}"));
-        let layouts = ["(id)", "(v)", "(id) INDEX (v)", &format!("(id) {}", partitioning(ty))];
+        let layouts = [
+            "UNIQUE PRIMARY INDEX (id)",
+            "PRIMARY INDEX (v)",
+            "PRIMARY INDEX (id) INDEX (v)",
+            &format!("PRIMARY INDEX (id) {}", partitioning(ty)),
+        ];
         for (table, layout) in tables.iter().zip(layouts) {
-            drop(
-                db.run(&format!("CREATE MULTISET TABLE {table} (id INTEGER, v {ty}) PRIMARY INDEX {layout}")),
-            );
+            drop(db.run(&format!("CREATE MULTISET TABLE {table} (id INTEGER, v {ty}) {layout}")));
         }
         let constant = |text: &&str| match text.ends_with("XB") {
             true => format!("CAST({text} AS {ty})"),
@@ -228,9 +231,7 @@ impl<'a> Meeting<'a> {
         }
         for id in self.a.ids() {
             let (a, b) = (&self.a.tables[0], &self.b.tables[1]);
-            let sql = format!(
-                "SELECT b.id FROM (SELECT TOP 1 v FROM {a} WHERE id = {id}) a JOIN {b} b ON a.v = b.v"
-            );
+            let sql = format!("SELECT b.id FROM {a} a JOIN {b} b ON a.v = b.v WHERE a.id = {id}");
             let outcome = self.db.run(&sql);
             used.extend(outcome.steps().filter_map(|step| step.join_method()));
             let expected = self.equal.iter().filter(|(a, _)| *a == id).map(|(_, b)| *b).collect();

@@ -198,12 +198,11 @@ impl DataType {
         matches!(self, DataType::Time { zoned: true, .. } | DataType::Timestamp { zoned: true, .. })
     }
 
-    /// Whether two values can be equal and yet differ: in pad, letter case or time zone.
+    /// Whether a value can differ from an equal one, or from its comparison key: in pad, letter case or time zone.
     pub fn has_equal_spellings(self) -> bool {
         match self {
             DataType::Text(text) => text.kind != TextKind::Char || text.case == CaseRule::NotSpecific,
-            DataType::VarByte(_) | DataType::Blob(_) => true,
-            _ => self.is_zoned(),
+            _ => self.is_bytes() || self.is_zoned(),
         }
     }
 

@@ -4,7 +4,7 @@
 //! column takes the type that holds all its values.
 
 use amp::step::JoinKind;
-use amp::{CompareOp, DataType, WindowFunction, common_type};
+use amp::{CompareOp, Comparison, DataType, WindowFunction, common_type};
 use parser::ast;
 
 use crate::bind::binder::Binder;
@@ -34,17 +34,21 @@ impl Binder<'_> {
         operations: &[ast::SetOperation],
     ) -> Result<Output> {
         let types = self.common_types(self.types_of(&first), &others, operations)?;
-        let mut run = vec![self.converted(first, &types)?];
+        let mut run = vec![first];
         let mut distinct = false;
         for (operand, operation) in others.into_iter().zip(operations) {
-            let operand = self.converted(operand, &types)?;
             if operation.op == ast::SetOperator::Union && !(distinct && operation.all) {
                 run.push(operand);
                 distinct = !operation.all;
                 continue;
             }
             self.count_operator()?;
-            let left = self.union(run, distinct && operation.all)?;
+            // INTERSECT and EXCEPT compare as `=` does, so their sides keep their types until afterwards.
+            let mut left_types = self.types_of(&run[0]);
+            run.iter().try_for_each(|branch| widen(&mut left_types, &self.types_of(branch)))?;
+            let is_union = operation.op == ast::SetOperator::Union;
+            let left =
+                self.union(run, if is_union { &types } else { &left_types }, distinct && operation.all)?;
             run = match operation.op {
                 ast::SetOperator::Union => vec![left, operand],
                 ast::SetOperator::Intersect => {
@@ -56,10 +60,12 @@ impl Binder<'_> {
             };
             distinct = !operation.all;
         }
-        self.union(run, distinct)
+        self.union(run, &types, distinct)
     }
 
-    fn union(&mut self, branches: Vec<Output>, distinct: bool) -> Result<Output> {
+    fn union(&mut self, branches: Vec<Output>, types: &[DataType], distinct: bool) -> Result<Output> {
+        let branches =
+            branches.into_iter().map(|branch| self.converted(branch, types)).collect::<Result<_>>()?;
         let output = self.union_all(branches)?;
         Ok(if distinct { self.distinct_rows(output) } else { output })
     }
@@ -88,8 +94,14 @@ impl Binder<'_> {
 
     /// The left rows that the right has, or has not. With ALL, the nth copy matches only an nth copy.
     fn matched(&mut self, kind: JoinKind, left: Output, right: Output, all: bool) -> Result<Output> {
+        let pairs = self.types_of(&left).into_iter().zip(self.types_of(&right));
+        let comparisons: Vec<_> =
+            pairs.map(|(a, b)| Comparison::between(a, b)).collect::<amp::Result<_>>()?;
         let mut keys = |output: Output| -> Result<(Plan, Vec<Scalar>, Vec<Column>)> {
-            let mut keys: Vec<_> = output.columns.iter().map(|column| self.read(column.id)).collect();
+            let parts = output.columns.iter().zip(&comparisons);
+            let mut keys: Vec<_> = parts
+                .map(|(column, comparison)| comparison.key(self.read(column.id)))
+                .collect::<amp::Result<_>>()?;
             if !all {
                 return Ok((output.plan, keys, output.columns));
             }
@@ -118,7 +130,15 @@ impl Binder<'_> {
         operations: &[ast::SetOperation],
     ) -> Result<Vec<DataType>> {
         for (operand, operation) in operands.iter().zip(operations) {
+            let before = types.clone();
             widen(&mut types, &self.types_of(operand)).map_err(|error| error.at(operation.span))?;
+            // Only the left side's values are left, and a finer scale must not crowd out their whole digits.
+            for (ty, left) in types.iter_mut().zip(before).filter(|_| operation.op != ast::SetOperator::Union)
+            {
+                if left.is_exact() && !ty.holds_all_of(left) {
+                    *ty = left;
+                }
+            }
         }
         Ok(types)
     }

@@ -61,6 +61,13 @@ impl Comparison {
         side.cast(self.ty, options)
     }
 
+    /// One side, in a type that groups its values as this comparison would.
+    pub fn key<C>(self, side: Expr<C>) -> Result<Expr<C>> {
+        let operand = self.operand(side)?;
+        let ty = self.ty.text().map_or(operand.ty, |text| operand.ty.with_case(text.case));
+        operand.convert(ty)
+    }
+
     /// [`Comparison::operand`] for values in hand.
     pub fn column(self, side: &Column, ty: DataType) -> Result<Column> {
         if self.converts(ty) { cast_column(side, ty, self.ty, &self.options(ty)) } else { Ok(side.clone()) }
