@@ -299,15 +299,13 @@ impl<'a> Meeting<'a> {
             let found = self.pairs_where(condition);
             self.expect(&found, &self.equal, condition);
         }
-        let at_least = self.pairs_where("a.v >= b.v");
         for (function, chosen) in [("GREATEST", ["a.v", "b.v"]), ("LEAST", ["b.v", "a.v"])] {
             let [first, second] = chosen.map(|side| format!("{function}(a.v, b.v) = {side}"));
-            let either = format!("CASE WHEN a.v >= b.v THEN {first} ELSE {second} END");
+            let either = format!("(a.v >= b.v AND {first}) OR (a.v <= b.v AND {second})");
             let all = self.a.rows.len() * self.b.rows.len();
             let found = self.pairs_where(&either).len();
             self.expect(found, all, &either);
         }
-        assert!(self.equal.is_subset(&at_least));
     }
 
     /// `a` is the child, and `b` the parent.

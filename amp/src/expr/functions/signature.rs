@@ -135,7 +135,15 @@ fn ordering_type(args: &mut [Expr]) -> Result<DataType> {
         (DataType::Date, DataType::Timestamp { .. }) | (DataType::Timestamp { .. }, DataType::Date) => {
             common_type(ty, arg.ty)
         }
-        _ => Ok(Comparison::between(ty, arg.ty)?.ty()),
+        _ => match Comparison::between(ty, arg.ty)?.ty() {
+            // Together they take more than 38 digits, though each alone does not.
+            common @ DataType::Decimal { .. }
+                if [ty, arg.ty].iter().any(|side| side.is_exact() && !common.holds_all_of(*side)) =>
+            {
+                Ok(DataType::Number)
+            }
+            common => Ok(common),
+        },
     })
 }
 
