@@ -134,6 +134,21 @@ fn text_is_a_number_only_if_it_follows_the_template() {
 }
 
 #[test]
+fn templates_reach_over_the_whole_range_of_number() {
+    let through_text = |text: &str, template: &str| format!("TO_CHAR(TO_NUMBER('{text}'), '{template}')");
+    check([
+        (through_text("1.25e125", "TME"), "1.25E+125"),
+        (through_text("-1e-130", "9.9EEEE"), "-1.0E-130"),
+        (through_text("1e126", "TM"), "NULL"),
+        (
+            through_text("0.12345678901234567890123456789012345678", "TM"),
+            ".12345678901234567890123456789012345678",
+        ),
+        ("TO_CHAR(CAST(2 AS NUMBER) / 3, 'FM0.99999999999999999999')".into(), "0.66666666666666666667"),
+    ]);
+}
+
+#[test]
 fn a_template_that_makes_no_sense_is_refused() {
     let templates = [
         "", "abc", ",999", "9.9,9", "9.9.9", "9V9.9", "MI99", "9PR9", "S99MI", "9S9", "$L99", "9L9", "9X",
