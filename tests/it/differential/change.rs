@@ -18,7 +18,7 @@ impl Writer<'_> {
     pub fn change(&self, table: &Table) -> Change {
         let dice = self.dice;
         let target = either(&table.name, "draft");
-        let form = dice.roll(0..=11);
+        let form = dice.roll(0..=14);
         let sql = match form {
             0 | 1 => {
                 format!("INSERT INTO {target} VALUES {}", list(0..dice.roll(1..=3), |_| table.row(dice)))
@@ -41,6 +41,7 @@ impl Writer<'_> {
                 self.merge(table)
             }
             7 | 8 => self.joined_change(table),
+            12..=14 => self.key_change(table),
             _ => {
                 let scope = self.read(table, "t");
                 let sets = self.assignments(&scope, &dice.some(&table.columns, 1..=2));
@@ -48,6 +49,23 @@ impl Writer<'_> {
             }
         };
         Change { sql, drops_duplicates: matches!(form, 2 | 3) }
+    }
+
+    /// A change to the keys of a few rows, which may well break a foreign key from either end.
+    fn key_change(&self, table: &Table) -> String {
+        let (dice, target) = (self.dice, either(&table.name, "draft"));
+        let keys = table.keys.iter().chain(table.foreign_keys.iter().map(|key| &key.columns));
+        let column @ Column { name, .. } = dice.pick_any(keys.flatten()).unwrap_or(&table.columns[0]);
+        let (operator, constant) = (dice.pick(&["=", "<", ">"]), column.kind.constant(dice, column.spread));
+        let condition = format!("{} {operator} {constant}", column.kind.collated(name));
+        match dice.roll(0..=2) {
+            0 => format!("DELETE FROM {target} WHERE {condition}"),
+            1 if column.kind.is_numeric() => {
+                let step = if column.holds_fractions() { "0.25" } else { "1" };
+                format!("UPDATE {target} SET {name} = {name} + {step} WHERE {condition}")
+            }
+            _ => format!("UPDATE {target} SET {name} = {} WHERE {condition}", column.value(dice)),
+        }
     }
 
     /// An UPDATE or DELETE that joins its table to a query, which has one row for each value that it joins on.

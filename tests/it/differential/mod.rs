@@ -27,7 +27,7 @@ fn variable(name: &str, default: u64) -> u64 {
 fn ampsim_agrees_with_sqlite() {
     let first = variable("AMPSIM_SEED", 0);
     let mut tally = case::Tally::default();
-    for seed in first..first + variable("AMPSIM_CASES", 8) {
+    for seed in first..first + variable("AMPSIM_CASES", 16) {
         case::run(seed, &mut tally);
     }
     let case::Tally { queries, with_rows, changes, orphaning_changes, joins, mut failures } = tally;
