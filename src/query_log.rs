@@ -120,15 +120,20 @@ pub fn before_password(text: &str) -> &str {
         windows.position(|own| own.eq_ignore_ascii_case(word.as_bytes())).map(|at| from + at + word.len())
     };
     let Some(end) = end_of("USER", 0).and_then(|user| end_of("PASSWORD", user)) else { return text };
-    let words: Vec<&str> = text[..end]
-        .split(|c: char| !c.is_alphanumeric() && c != '_')
-        .filter(|word| !word.is_empty())
-        .collect();
-    let defines_user = |pair: &[&str]| {
-        ["CREATE", "MODIFY"].iter().any(|verb| verb.eq_ignore_ascii_case(pair[0]))
-            && pair[1].eq_ignore_ascii_case("USER")
-    };
-    if words.windows(2).any(defines_user) { &text[..end] } else { text }
+    // The words count within a comment too, since DDL that is commented out still gives the password away.
+    if defines_user(&text[..end]) || defines_user(&parser::without_comments(text)) {
+        &text[..end]
+    } else {
+        text
+    }
+}
+
+fn defines_user(text: &str) -> bool {
+    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+    words.clone().zip(words.skip(1)).any(|(verb, noun)| {
+        ["CREATE", "MODIFY"].iter().any(|known| known.eq_ignore_ascii_case(verb))
+            && noun.eq_ignore_ascii_case("USER")
+    })
 }
 
 impl Usage {

@@ -39,6 +39,23 @@ pub(crate) fn lex(text: &str) -> impl Iterator<Item = (Lexeme, Span)> {
         .filter(|(kind, _)| *kind != Lexeme::Blank)
 }
 
+/// SQL with blanks in the place of its comments and hints, for code that reads words without parsing.
+pub fn without_comments(sql: &str) -> String {
+    let comments = lex(sql).filter(|(kind, _)| matches!(kind, Lexeme::Comment | Lexeme::Hint));
+    blank_out(sql, comments.map(|(_, span)| span))
+}
+
+/// Each byte of the spans, which are in order, becomes a blank. So other spans into the text still hold.
+pub(crate) fn blank_out(text: &str, spans: impl Iterator<Item = Span>) -> String {
+    let mut blanked = String::with_capacity(text.len());
+    for span in spans {
+        blanked += Span::new(blanked.len(), span.start).text(text);
+        blanked.extend(std::iter::repeat_n(' ', span.end - span.start));
+    }
+    let rest = Span::new(blanked.len(), text.len()).text(text);
+    blanked + rest
+}
+
 /// The text between the quotes of a string or name, with doubled quotes made single.
 pub(crate) fn unquote(quoted: &str) -> String {
     let inner = quoted.get(1..quoted.len().saturating_sub(1)).unwrap_or_default();

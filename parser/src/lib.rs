@@ -23,6 +23,7 @@ pub use feature::Feature;
 pub use grammar::{parse_data_type, parse_expression, parse_object_name, parse_query, parse_request};
 pub use highlight::{TokenClass, highlight};
 pub use keywords::{is_reserved, keywords, quote_identifier, quote_string, teradata_reserved_words};
+pub use lexer::without_comments;
 pub use span::Span;
 pub use spelling::{Foreign, Spelling};
 

@@ -7,8 +7,8 @@ use std::fmt;
 
 use amp::{AmpReport, Counters};
 
-pub(crate) use response::Listing;
 pub use response::{Cell, Column, Response, StatementKind};
+pub(crate) use response::{Listing, RowChanges};
 pub use step::{JoinMethod, Step, StepKind};
 pub(crate) use step::{Planning, Run, Work};
 
@@ -140,6 +140,21 @@ impl Outcome {
         let mut busy = Vec::new();
         self.reports().flat_map(|report| &report.per_amp).for_each(|amp| amp.clone().add_to(&mut busy));
         busy
+    }
+
+    /// What the steps of the latest plan changed.
+    pub(crate) fn latest_changes(&self) -> RowChanges {
+        let mut changes = RowChanges::default();
+        let Some(run) = self.runs.last() else { return changes };
+        for (position, report) in run.reports.iter().enumerate() {
+            match (Step { run, start: 0, position, system_amps: self.system_amps }).kind() {
+                StepKind::Insert => changes.inserted += report.rows,
+                StepKind::Update => changes.updated += report.rows,
+                StepKind::Delete => changes.deleted += report.rows,
+                _ => {}
+            }
+        }
+        changes
     }
 
     pub(crate) fn record(&mut self, run: Run) {

@@ -12,6 +12,23 @@ pub struct Response {
     pub(crate) columns: Vec<Column>,
     pub(crate) batches: Vec<Batch>,
     pub(crate) activity_count: u64,
+    pub(crate) changes: RowChanges,
+}
+
+/// The rows that a statement changed, by the kind of change. Only a MERGE makes more than one kind.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct RowChanges {
+    pub inserted: u64,
+    pub updated: u64,
+    pub deleted: u64,
+}
+
+impl std::ops::AddAssign for RowChanges {
+    fn add_assign(&mut self, other: Self) {
+        self.inserted += other.inserted;
+        self.updated += other.updated;
+        self.deleted += other.deleted;
+    }
 }
 
 macro_rules! statement_kinds {
@@ -147,17 +164,22 @@ impl Response {
     }
 
     pub(crate) fn done(kind: StatementKind, activity_count: u64) -> Self {
-        Self { kind, columns: Vec::new(), batches: Vec::new(), activity_count }
+        Self {
+            kind,
+            columns: Vec::new(),
+            batches: Vec::new(),
+            activity_count,
+            changes: RowChanges::default(),
+        }
     }
 
     pub(crate) fn listing(kind: StatementKind, Listing { columns, rows }: Listing) -> Self {
         let column = |(name, ty): (String, _)| Column { name: name.into(), title: None, ty, format: None };
         let batches = vec![Batch::from_rows(columns.len(), &rows)];
         Self {
-            kind,
             columns: columns.into_iter().map(column).collect(),
             batches,
-            activity_count: rows.len() as u64,
+            ..Self::done(kind, rows.len() as u64)
         }
     }
 

@@ -25,7 +25,8 @@ pub fn complete(catalog: &Catalog, input: &str, cursor: usize) -> Completion {
     let typed = input.get(..cursor).unwrap_or(input);
     let before = typed.trim_end_matches(is_name_character);
     let stem = &typed[before.len()..];
-    let line = before.rsplit('\n').next().unwrap_or_default().trim_start().to_uppercase();
+    let uncommented = parser::without_comments(before);
+    let line = uncommented.rsplit('\n').next().unwrap_or_default().trim_start().to_uppercase();
     let words: Vec<&str> =
         line.split(|c: char| c.is_whitespace() || c == '=').filter(|word| !word.is_empty()).collect();
     let settings = || SETTINGS.iter().map(|setting| setting.name.to_owned());

@@ -2,6 +2,7 @@
 
 /// `None` if the input is not one of those habits. They run at once, with or without a semicolon.
 pub fn expand(input: &str) -> Option<String> {
+    let input = parser::without_comments(input);
     let input = input.trim().trim_end_matches(';').trim_end();
     if input.contains(';') {
         return None;

@@ -8,6 +8,7 @@ use super::import::Import;
 use super::repeat::Repeat;
 use super::shell::Shell;
 use super::source::Source;
+use super::status::RequestStatus;
 use crate::catalog::DEFAULT_USER;
 use crate::error::{Code, Error, Result};
 use crate::files::Format;
@@ -36,7 +37,7 @@ impl Shell<'_> {
                 }
             }
         };
-        done.unwrap_or_else(|error| self.fail(error, place));
+        done.unwrap_or_else(|error| self.fail_command(error, place));
     }
 
     /// Blocks and labels are followed even while items are being skipped.
@@ -71,7 +72,7 @@ impl Shell<'_> {
         match command {
             Command::Logon { user } => {
                 self.session.log_on(user.as_deref().unwrap_or(DEFAULT_USER));
-                (self.status.error_code, self.status.activity_count) = (0, 0);
+                self.status.last = RequestStatus::default();
                 self.printer.banner("Logon successfully completed.");
             }
             Command::Logoff => {
@@ -111,7 +112,9 @@ impl Shell<'_> {
             }
             Command::Other(command) => {
                 self.echo(place.text, "");
-                commands::run(self, &command, place)?;
+                commands::named(&command.name)?;
+                // ampsim's own commands, such as .LOAD, stand for requests, so a job can test how they went.
+                commands::run(self, &command, place).unwrap_or_else(|error| self.fail(error, place));
             }
             Command::If { .. }
             | Command::ElseIf { .. }
@@ -196,6 +199,7 @@ pub(super) fn assign(
 
 /// Whether a command that cannot be parsed was meant to open a block.
 fn opens_block(text: &str) -> bool {
+    let text = parser::without_comments(text);
     let mut words = text.split_whitespace();
     words.next().is_some_and(|word| word.eq_ignore_ascii_case(".IF"))
         && words.next_back().is_some_and(|word| word.eq_ignore_ascii_case("THEN"))

@@ -7,6 +7,7 @@ pub mod commands;
 mod flow;
 mod import;
 mod repeat;
+mod rules;
 mod shell;
 mod source;
 mod status;

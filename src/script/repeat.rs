@@ -2,6 +2,7 @@
 
 use super::import::{Import, Record};
 use super::shell::Shell;
+use super::status::RequestStatus;
 use crate::error::{Code, Error};
 use crate::outcome::Outcome;
 use crate::output::text::counted;
@@ -31,7 +32,7 @@ struct Totals {
     requests: u64,
     accepted: u64,
     rejected: u64,
-    rows: u64,
+    status: RequestStatus,
     cost: Cost,
 }
 
@@ -46,7 +47,7 @@ impl Shell<'_> {
             _ if takes_records => {
                 let records = self.take_records(self.repetition.pack.max(1), place);
                 if records.is_empty() {
-                    (self.status.error_code, self.status.activity_count) = (0, 0);
+                    self.status.last = RequestStatus::default();
                     return self.printer.warn("Out of data.");
                 }
                 self.send_and_report(place, &records);
@@ -68,7 +69,6 @@ impl Shell<'_> {
         let pack = if takes_records { repeat.pack.unwrap_or(self.repetition.pack).max(1) } else { 1 };
         let mut left = repeat.count.unwrap_or(u64::MAX);
         let mut totals = Totals::default();
-        let mut last_failure = 0;
         while left > 0 && !self.is_stopped() {
             let records = if takes_records { self.take_records(pack.min(left), place) } else { Vec::new() };
             if takes_records && records.is_empty() {
@@ -78,11 +78,11 @@ impl Shell<'_> {
             left -= count;
             let outcome = self.send(place, &records);
             totals.add(&outcome, count);
-            if let Some(error) = outcome.error() {
-                last_failure = error.code();
-                if self.repetition.stops_at_failure || fails_every_time(error) {
-                    left = 0;
-                }
+            if outcome
+                .error()
+                .is_some_and(|error| self.repetition.stops_at_failure || fails_every_time(error))
+            {
+                left = 0;
             }
             // The totals stand for the banners, which would bury the failures among them.
             if self.printer.options.format == Format::Table && outcome.answer().is_none() {
@@ -96,8 +96,9 @@ impl Shell<'_> {
                 self.report(place, outcome);
             }
         }
-        // A job that tests ERRORCODE after a load must not miss a record that failed before the last.
-        (self.status.error_code, self.status.activity_count) = (last_failure, totals.rows);
+        if self.rules().totals_repeats {
+            self.status.last = totals.status;
+        }
         self.printer.say(&totals.summary(if takes_records { "record" } else { "request" }));
     }
 
@@ -149,7 +150,7 @@ fn name_records(error: Error, import: &Import, count: u64) -> Error {
 impl Totals {
     fn add(&mut self, outcome: &Outcome, count: u64) {
         self.requests += 1;
-        self.rows += outcome.activity_count();
+        self.status.add(RequestStatus::of(outcome));
         self.cost.add(outcome);
         *(if outcome.error().is_none() { &mut self.accepted } else { &mut self.rejected }) += count;
     }

@@ -12,8 +12,9 @@ use parser::script::{ItemKind, split};
 use super::commands::Tracing;
 use super::flow::Flow;
 use super::repeat::Repetition;
+use super::rules::Rules;
 use super::source::{Source, find_file, may_hold_password};
-use super::status::{FAILED, Status};
+use super::status::{FAILED, RequestStatus, Status};
 use crate::error::{Code, Error};
 use crate::lint::{self, Finding};
 use crate::outcome::Outcome;
@@ -101,10 +102,10 @@ impl<'a> Shell<'a> {
     pub fn run_items(&mut self, source: &Source) {
         self.foresee_report(source);
         self.folders.push(source.folder.clone());
-        for item in split(&source.text) {
-            if self.is_stopped() {
-                break;
-            }
+        let mut items = split(&source.text);
+        while !self.is_stopped() {
+            items.boundaries = self.rules().boundaries;
+            let Some(item) = items.next() else { break };
             // A command may have replaced the session.
             self.session.recording.matrix = self.recorder.is_some();
             match item.kind {
@@ -115,6 +116,10 @@ impl<'a> Shell<'a> {
         }
         self.folders.pop();
         self.printer.console.idle();
+    }
+
+    pub(super) fn rules(&self) -> &'static Rules {
+        Rules::of(&self.session.settings)
     }
 
     /// Whether items are being passed over, for an `.IF` or a `.GOTO`.
@@ -135,7 +140,7 @@ impl<'a> Shell<'a> {
         let has_failed = endings.iter().any(Result::is_err);
         for failure in endings.into_iter().filter_map(Result::err).map(Failure::from) {
             self.printer.failure(&failure);
-            self.status.fail(failure);
+            self.status.fail(failure, self.rules());
         }
         if has_failed {
             return FAILED;
@@ -167,7 +172,7 @@ impl<'a> Shell<'a> {
 
     /// As [`Shell::report`], but shows only a failure.
     pub(super) fn record(&mut self, place: Place, outcome: Outcome) {
-        (self.status.error_code, self.status.activity_count) = (0, outcome.activity_count());
+        self.status.last = RequestStatus::of(&outcome);
         if let Some(error) = outcome.error() {
             self.fail(error.clone(), place);
         }
@@ -184,9 +189,18 @@ impl<'a> Shell<'a> {
         self.fail_with(Failure::at(error, place));
     }
 
+    /// The failure of a command that sent no request.
+    pub(super) fn fail_command(&mut self, error: Error, place: Place) {
+        let last_request = self.status.last;
+        self.fail(error, place);
+        if !self.rules().commands_set_status {
+            self.status.last = last_request;
+        }
+    }
+
     pub fn fail_with(&mut self, failure: Failure) {
         self.printer.failure(&failure);
-        self.status.fail(failure);
+        self.status.fail(failure, self.rules());
         if self.status.ended.is_some() && !self.status.bail {
             self.printer.note("The job stops here, since the failure's severity is above MAXERROR.");
         }
@@ -196,7 +210,7 @@ impl<'a> Shell<'a> {
         self.echo(place.text, ";");
         self.repetition.previous = Some(place.text.to_owned());
         self.run_repeated(place);
-        if self.status.error_code == 0 {
+        if self.status.last.error_code == 0 {
             if self.history.len() == HISTORY_REQUESTS {
                 self.history.pop_front();
             }

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use parser::ast::CompareOp;
 use parser::script::{Condition, Operand, Severity};
 
+use super::rules::Rules;
+use crate::outcome::{Outcome, RowChanges};
 use crate::output::Failure;
 
 /// The exit status when the command line is wrong.
@@ -21,12 +23,43 @@ pub struct Status {
     pub ended: Option<u8>,
     /// The first whose severity is not 0.
     pub first_failure: Option<Failure>,
-    pub(super) error_code: u16,
-    pub(super) activity_count: u64,
+    pub(super) last: RequestStatus,
     /// The worst severity so far.
     error_level: u32,
     severities: BTreeMap<u32, u32>,
     unknown_severity: Option<u32>,
+}
+
+/// The status values that describe one request.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct RequestStatus {
+    pub error_code: u16,
+    pub activity_count: u64,
+    pub changes: RowChanges,
+}
+
+impl RequestStatus {
+    pub fn of(outcome: &Outcome) -> Self {
+        Self {
+            error_code: outcome.error().map_or(0, crate::Error::code),
+            activity_count: outcome.activity_count(),
+            changes: outcome.responses().last().map(|response| response.changes).unwrap_or_default(),
+        }
+    }
+
+    /// After a command that succeeded with so many rows.
+    pub fn done(activity_count: u64) -> Self {
+        Self { activity_count, ..Self::default() }
+    }
+
+    /// Counts add up, and the latest failure stands.
+    pub fn add(&mut self, next: Self) {
+        self.activity_count += next.activity_count;
+        self.changes += next.changes;
+        if next.error_code != 0 {
+            self.error_code = next.error_code;
+        }
+    }
 }
 
 impl Status {
@@ -43,10 +76,12 @@ impl Status {
         self.ended = Some(exit_status(self.value(status)));
     }
 
-    pub(super) fn fail(&mut self, failure: Failure) {
-        (self.error_code, self.activity_count) = (failure.error.code(), 0);
-        let assigned = self.severities.get(&self.error_code.into()).copied().or(self.unknown_severity);
-        let severity = assigned.unwrap_or(FAILED.into());
+    pub(super) fn fail(&mut self, failure: Failure, rules: &Rules) {
+        let error_code = failure.error.code();
+        self.last = RequestStatus { error_code, ..RequestStatus::default() };
+        let assigned = self.severities.get(&error_code.into()).copied();
+        let severity =
+            assigned.or(rules.severity(error_code)).or(self.unknown_severity).unwrap_or(FAILED.into());
         self.error_level = self.error_level.max(severity);
         if severity > 0 {
             self.first_failure.get_or_insert(failure);
@@ -85,11 +120,16 @@ impl Status {
     }
 
     fn value(&self, operand: Operand) -> i64 {
+        let count = |rows: u64| rows.try_into().unwrap_or(i64::MAX);
         match operand {
             Operand::Number(number) => number,
-            Operand::ErrorCode => self.error_code.into(),
+            Operand::ErrorCode => self.last.error_code.into(),
             Operand::ErrorLevel => self.error_level.into(),
-            Operand::ActivityCount => self.activity_count.try_into().unwrap_or(i64::MAX),
+            Operand::ActivityCount => count(self.last.activity_count),
+            Operand::InsertCount => count(self.last.changes.inserted),
+            Operand::UpdateCount => count(self.last.changes.updated),
+            Operand::DeleteCount => count(self.last.changes.deleted),
+            Operand::ReturnCode => self.exit_status().into(),
             // ampsim's warnings have no codes.
             Operand::WarningCode => 0,
         }

@@ -161,7 +161,10 @@ impl Session {
             // A packed request is reported once, with the rows that all its records changed.
             request.outcome.responses.dedup_by(|next, first| {
                 let merges = next.columns.is_empty() && first.columns.is_empty();
-                first.activity_count += if merges { next.activity_count } else { 0 };
+                if merges {
+                    first.activity_count += next.activity_count;
+                    first.changes += next.changes;
+                }
                 merges
             });
         }

@@ -152,5 +152,6 @@ fn run(dispatcher: &mut Dispatcher, kind: StatementKind, bound: Bound) -> Result
     let ran = dispatcher.run(bound.request)?;
     let column = |bind::ResultColumn { name, title, ty, format, .. }| Column { name, title, ty, format };
     let columns = bound.columns.into_iter().map(column).collect();
-    Ok(Response { kind, columns, batches: ran.batches, activity_count: ran.activity_count })
+    let changes = dispatcher.outcome.latest_changes();
+    Ok(Response { kind, columns, batches: ran.batches, activity_count: ran.activity_count, changes })
 }

@@ -276,6 +276,7 @@ impl Session {
 
 /// Teradata's spellings are BT and BEGIN TRANSACTION.
 fn is_postgres_begin(text: &str) -> bool {
-    let words: Vec<String> = text.split_whitespace().map(str::to_ascii_uppercase).collect();
+    let words: Vec<String> =
+        parser::without_comments(text).split_whitespace().map(str::to_ascii_uppercase).collect();
     words != ["BT"] && words != ["BEGIN", "TRANSACTION"]
 }

@@ -2,6 +2,7 @@
 
 use super::arguments::Arguments;
 use super::condition::operand_named;
+use super::line_command::LineCommand;
 use super::{Action, Command, Export, Import, Setting, Severity, TransactionMode};
 use crate::ast::Ident;
 use crate::error::Parsed;
@@ -29,7 +30,8 @@ pub fn bteq_commands() -> impl Iterator<Item = &'static str> {
 
 /// Parses one command, with or without its dot and a final `;`.
 pub fn parse_command(text: &str) -> Result<Command, SyntaxError> {
-    let text = text.trim_end();
+    let uncommented = LineCommand::scan(text).uncommented(text);
+    let text = uncommented.trim_end();
     let mut arguments = Arguments { text: text.strip_suffix(';').unwrap_or(text).trim_end(), position: 0 };
     let command = arguments.command(0)?;
     arguments.expect_end()?;
@@ -39,7 +41,7 @@ pub fn parse_command(text: &str) -> Result<Command, SyntaxError> {
 impl Arguments<'_> {
     fn command(&mut self, depth: usize) -> Parsed<Command> {
         if self.eat("=") {
-            return Ok(Command::Again(self.optional_number().unwrap_or(1)));
+            return Ok(Command::Again(self.optional_number().unwrap_or(1).max(1)));
         }
         let name = self.command_name()?;
         Ok(match name.text.to_ascii_uppercase().as_str() {

@@ -41,7 +41,7 @@ pub enum Command {
         count: Option<u64>,
         pack: Option<u64>,
     },
-    /// `= [n]`: run the previous request again.
+    /// `= [n]`: run the previous request again. As in BTEQ, 0 is taken for 1.
     Again(u64),
     /// `.SET name ...`, or the same without `SET`.
     Set(Setting),
@@ -73,6 +73,11 @@ pub enum Operand {
     ErrorLevel,
     ActivityCount,
     WarningCode,
+    /// `BTEQRETURNCODE`: the exit status so far.
+    ReturnCode,
+    InsertCount,
+    UpdateCount,
+    DeleteCount,
 }
 
 /// `.IMPORT VARTEXT ['c'] [QUOTE 'q'] FILE = path [, SKIP = n]`.

@@ -16,6 +16,10 @@ pub(super) fn operand_named(word: &str) -> Option<Operand> {
         "ERRORLEVEL" => Operand::ErrorLevel,
         "ACTIVITYCOUNT" => Operand::ActivityCount,
         "WARNINGCODE" => Operand::WarningCode,
+        "BTEQRETURNCODE" => Operand::ReturnCode,
+        "INSERTCOUNT" => Operand::InsertCount,
+        "UPDATECOUNT" => Operand::UpdateCount,
+        "DELETECOUNT" => Operand::DeleteCount,
         number => Operand::Number(number.parse().ok()?),
     })
 }
@@ -92,6 +96,6 @@ impl Arguments<'_> {
 
     fn operand(&mut self) -> Parsed<Operand> {
         self.take_token(operand_named)
-            .ok_or_else(|| self.expected("ERRORCODE, ERRORLEVEL, ACTIVITYCOUNT or a number"))
+            .ok_or_else(|| self.expected("a number, or a status value such as ERRORCODE or ACTIVITYCOUNT"))
     }
 }

@@ -4,9 +4,11 @@ mod arguments;
 mod bteq;
 mod command;
 mod condition;
+mod line_command;
 mod request_end;
 mod split;
 
 pub use bteq::{bteq_commands, parse_command};
 pub use command::*;
+pub use request_end::Boundaries;
 pub use split::{Item, ItemKind, Items, is_complete, split, starts_request};

@@ -1,7 +1,47 @@
 //! Finds the `;` that ends a request, passing over those in the body of a macro or procedure.
 
+use super::line_command::{command_name, first_word};
 use crate::Span;
-use crate::lexer::{Lexeme, lex};
+use crate::lexer::{Lexeme, lex, without_comments};
+
+/// Which semicolons end a request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Boundaries {
+    /// Every one, unless it starts a line on which another statement follows.
+    Semicolon,
+    /// BTEQ's rule: only one that ends its line. A `--` comment after it keeps it from doing so.
+    EndOfLine,
+}
+
+impl Boundaries {
+    /// Whether a `;` with these gaps on either side joins the statements around it.
+    fn joins(self, before: Gap, after: Gap) -> bool {
+        match self {
+            Self::Semicolon => before.breaks_line() && !after.breaks_line(),
+            Self::EndOfLine => !after.breaks_line() || after.has_dashes_on_first_line(),
+        }
+    }
+}
+
+/// The blanks and comments between two tokens.
+#[derive(Clone, Copy)]
+struct Gap<'a>(&'a str);
+
+impl Gap<'_> {
+    /// A `/* */` comment counts as a blank, however many lines it has.
+    fn first_line_break(self) -> Option<usize> {
+        self.0.contains('\n').then(|| without_comments(self.0).find('\n')).flatten()
+    }
+
+    fn breaks_line(self) -> bool {
+        self.first_line_break().is_some()
+    }
+
+    fn has_dashes_on_first_line(self) -> bool {
+        let line = Span::new(0, self.first_line_break().unwrap_or(self.0.len())).text(self.0);
+        lex(line).any(|(_, comment)| comment.text(line).starts_with("--"))
+    }
+}
 
 pub(super) struct Ending {
     /// The length of the item's text.
@@ -13,7 +53,7 @@ pub(super) struct Ending {
 }
 
 /// The end of the request that `text` starts with. It also ends before a line for which `breaks` holds.
-pub(super) fn request_end(text: &str, breaks: fn(&str) -> bool) -> Ending {
+pub(super) fn request_end(text: &str, boundaries: Boundaries, breaks: fn(&str) -> bool) -> Ending {
     let mut body = Body::default();
     let mut length = 0;
     let mut previous = "";
@@ -22,17 +62,18 @@ pub(super) fn request_end(text: &str, breaks: fn(&str) -> bool) -> Ending {
         let token = span.text(text);
         let gap = Span::new(length, span.start).text(text);
         let line = text.get(span.start..).unwrap_or_default();
-        if (gap.contains('\n') && steers_job(line))
+        if (steers_job(line) && gap.contains('\n'))
             || (gap.ends_with('\n') && !awaits_query(previous) && breaks(line))
         {
             return Ending { length, resume: length, unfinished: false };
         }
         if token == ";" && !body.is_open() {
-            let statement_follows = tokens.peek().is_some_and(|(_, next)| {
-                !Span::new(span.end, next.start).text(text).contains('\n')
-                    && !next.text(text).starts_with(['.', ';', '='])
+            let is_joined = tokens.peek().is_some_and(|(_, next)| {
+                let after = Gap(Span::new(span.end, next.start).text(text));
+                starts_statement(text.get(next.start..).unwrap_or_default())
+                    && boundaries.joins(Gap(gap), after)
             });
-            if !(gap.contains('\n') && statement_follows) {
+            if !is_joined {
                 return Ending { length, resume: span.end, unfinished: false };
             }
             body = Body::default();
@@ -47,9 +88,11 @@ pub(super) fn request_end(text: &str, breaks: fn(&str) -> bool) -> Ending {
 
 /// A request whose `;` was forgotten must not swallow the test of its result, nor show a password in its error.
 fn steers_job(line: &str) -> bool {
-    let name =
-        line.strip_prefix('.').and_then(|rest| rest.split(|c: char| c.is_whitespace() || c == ';').next());
-    name.is_some_and(|name| is_one_of(name, &["LOGON", "LOGOFF", "QUIT", "EXIT", "IF", "GOTO"]))
+    line.starts_with('.') && is_one_of(first_word(line), &["LOGON", "LOGOFF", "QUIT", "EXIT", "IF", "GOTO"])
+}
+
+fn starts_statement(text: &str) -> bool {
+    command_name(text).is_none() && !text.starts_with([';', '*'])
 }
 
 fn awaits_query(previous: &str) -> bool {

@@ -1,9 +1,10 @@
 //! Cuts a script into SQL requests and dot commands, lazily and in linear time.
 //!
-//! A request ends at a `;`, unless that `;` starts a line on which another statement follows: as in
-//! BTEQ, that joins the two into one request. A command ends with its line, or at a `;` or comment.
+//! A request ends at a `;`, as its [`Boundaries`] say. A command ends with its line, or at a `;`. Between
+//! them, a line that starts with `*` is a comment.
 
-use super::request_end::{Ending, request_end};
+use super::line_command::{LineCommand, command_name};
+use super::request_end::{Boundaries, Ending, request_end};
 use crate::Span;
 use crate::keywords::is_keyword;
 use crate::lexer::{Lexeme, lex};
@@ -29,6 +30,8 @@ pub enum ItemKind {
 
 #[derive(Clone, Debug)]
 pub struct Items<'a> {
+    /// For the next item. A script may change the setting that decides them.
+    pub boundaries: Boundaries,
     script: &'a str,
     /// Where to look for the next item.
     resume: usize,
@@ -40,7 +43,7 @@ pub struct Items<'a> {
 }
 
 pub fn split(script: &str) -> Items<'_> {
-    Items { script, resume: 0, offset: 0, line: 1, unfinished: false }
+    Items { boundaries: Boundaries::Semicolon, script, resume: 0, offset: 0, line: 1, unfinished: false }
 }
 
 /// Whether typed `input` can be run, as against waiting for another line.
@@ -54,13 +57,11 @@ impl<'a> Iterator for Items<'a> {
     type Item = Item<'a>;
 
     fn next(&mut self) -> Option<Item<'a>> {
-        let rest = self.script.get(self.resume..)?;
-        let (_, first) = lex(rest).find(|(kind, span)| *kind != Lexeme::Comment && span.text(rest) != ";")?;
-        let offset = self.resume + first.start;
+        let offset = self.next_start()?;
         let rest = self.script.get(offset..)?;
         let (kind, ending) = match command_name(rest) {
             Some(name) => (ItemKind::Command, command_end(rest, name)),
-            None => (ItemKind::Sql, request_end(rest, |_| false)),
+            None => (ItemKind::Sql, request_end(rest, self.boundaries, |_| false)),
         };
         let passed = Span::new(self.offset, offset).text(self.script);
         self.line += passed.bytes().filter(|byte| *byte == b'\n').count();
@@ -71,13 +72,22 @@ impl<'a> Iterator for Items<'a> {
     }
 }
 
-/// The name of the command that `text` starts with, if it starts with one. BTEQ takes a few with no dot.
-fn command_name(text: &str) -> Option<&str> {
-    let undotted = text.strip_prefix('.').unwrap_or(text);
-    let length = undotted.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(undotted.len());
-    let name = Span::new(0, length).text(undotted);
-    let needs_no_dot = ["LOGON", "LOGOFF", "QUIT", "EXIT"].iter().any(|word| name.eq_ignore_ascii_case(word));
-    (text.starts_with(['.', '=']) || needs_no_dot).then_some(name)
+impl Items<'_> {
+    /// Where the next item starts, after any comments and stray semicolons.
+    fn next_start(&mut self) -> Option<usize> {
+        loop {
+            let rest = self.script.get(self.resume..)?;
+            let (_, first) =
+                lex(rest).find(|(kind, span)| *kind != Lexeme::Comment && span.text(rest) != ";")?;
+            let (before, item) = self.script.split_at_checked(self.resume + first.start)?;
+            let before_indent = before.trim_end_matches([' ', '\t', '\u{FEFF}']);
+            let starts_line = before_indent.is_empty() || before_indent.ends_with('\n');
+            if !(starts_line && item.starts_with('*')) {
+                return Some(before.len());
+            }
+            self.resume = before.len() + item.find('\n').unwrap_or(item.len());
+        }
+    }
 }
 
 /// Whether the arguments of `.LINT`, after any ROWS, are a request that has a plan, and not the name of a table.
@@ -95,16 +105,15 @@ fn command_end(text: &str, name: &str) -> Ending {
     if name.eq_ignore_ascii_case("COMPARE")
         || (name.eq_ignore_ascii_case("LINT") && starts_request(first_line))
     {
-        return request_end(text, starts_another_item);
+        return request_end(text, Boundaries::Semicolon, starts_another_item);
     }
-    let is_logon = name.eq_ignore_ascii_case("LOGON");
-    let mut end = line_command_end(text, is_logon);
-    let command = Span::new(0, end).text(text);
-    let length = command.trim_end().len();
-    if is_logon && !command.contains(',') {
-        end += password_line_length(text.get(end..).unwrap_or_default());
+    let command = LineCommand::scan(text);
+    let written = Span::new(0, command.length).text(text);
+    let mut resume = command.end;
+    if name.eq_ignore_ascii_case("LOGON") && !command.uncommented(written).contains(',') {
+        resume += password_line_length(text.get(resume..).unwrap_or_default());
     }
-    Ending { length, resume: end, unfinished: false }
+    Ending { length: written.trim_end().len(), resume, unfinished: false }
 }
 
 /// Whether a line, given with its line break, cannot continue the query of a command on the line before.
@@ -113,32 +122,6 @@ fn starts_another_item(line: &str) -> bool {
         "SELECT SEL INSERT INS UPDATE UPD DELETE DEL MERGE CREATE DROP SET EXPLAIN COLLECT SHOW HELP";
     let word = line.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
     line.starts_with('.') || STATEMENTS.split(' ').any(|statement| statement.eq_ignore_ascii_case(word))
-}
-
-/// A final `-` after a blank continues a command on the next line. A password may hold quotes and `;`.
-fn line_command_end(text: &str, has_password: bool) -> usize {
-    let bytes = text.as_bytes();
-    let mut quote = None;
-    for (index, byte) in bytes.iter().enumerate() {
-        let (before, after) = bytes.split_at(index);
-        let follows_blank = before.last().is_some_and(u8::is_ascii_whitespace);
-        match byte {
-            b'\n' if !(before.ends_with(b" -") || before.ends_with(b" -\r")) => return index,
-            _ if quote == Some(byte) => quote = None,
-            _ if quote.is_some() => {}
-            b'\'' | b'"' if !has_password => quote = Some(byte),
-            b';' if !has_password || after.get(1).is_none_or(u8::is_ascii_whitespace) => return index,
-            b'-' if follows_blank
-                && after.starts_with(b"--")
-                && !after.get(2).is_some_and(u8::is_ascii_lowercase) =>
-            {
-                return index;
-            }
-            b'/' if follows_blank && after.starts_with(b"/*") && !after.starts_with(b"/*+") => return index,
-            _ => {}
-        }
-    }
-    bytes.len()
 }
 
 /// BTEQ prompts for a password that `.LOGON` leaves out, so a script has it alone on the next line.

@@ -1,5 +1,6 @@
 //! Tests of the crate through its public functions.
 
+mod comments;
 mod errors;
 mod expressions;
 mod limits;

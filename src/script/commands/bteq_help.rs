@@ -52,7 +52,8 @@ pub const COMMANDS: &[DotCommand] = &[
     bteq(
         "IF",
         "condition THEN [command | request]",
-        "Tests ERRORCODE, ACTIVITYCOUNT or ERRORLEVEL. With nothing after THEN, it opens a block.",
+        "Tests ERRORCODE, ERRORLEVEL, BTEQRETURNCODE, ACTIVITYCOUNT, INSERTCOUNT, UPDATECOUNT or DELETECOUNT. \
+         With nothing after THEN, it opens a block.",
         BLOCK,
     ),
     bteq("ELSEIF", "condition THEN", "Starts another branch of an .IF block.", BLOCK),

@@ -7,6 +7,7 @@ use super::{Call, DotCommand, Shell};
 use crate::error::{Code, Error, Result};
 use crate::files::{self, DateOrder, Format, Load, Marks, Options, PrimaryIndex, TableFile};
 use crate::output::text::counted;
+use crate::script::status::RequestStatus;
 
 pub const LOAD: DotCommand = DotCommand {
     name: "LOAD",
@@ -118,7 +119,7 @@ fn unload(shell: &mut Shell, call: &mut Call) -> Result<()> {
     })?;
     outcome.responses().iter().try_for_each(|response| file.write(response, u64::MAX))?;
     file.finish()?.iter().for_each(|notice| shell.printer.notice(notice));
-    (shell.status.error_code, shell.status.activity_count) = (0, outcome.activity_count());
+    shell.status.last = RequestStatus::done(outcome.activity_count());
     shell.printer.banner(&format!("Wrote {} to {path}.", counted(outcome.activity_count(), "row")));
     Ok(())
 }

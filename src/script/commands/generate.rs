@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::generate::{candidates, generate};
 use crate::outcome::{Response, StatementKind};
 use crate::output::text::{counted, duration};
+use crate::script::status::RequestStatus;
 
 pub const GENERATE: DotCommand = DotCommand {
     name: "GENERATE",
@@ -40,7 +41,7 @@ fn run(shell: &mut Shell, call: &mut Call) -> Result<()> {
     });
     let outcome = outcome.into_result()?;
     outcome.notices().iter().for_each(|notice| shell.printer.notice(notice));
-    (shell.status.error_code, shell.status.activity_count) = (0, outcome.activity_count());
+    shell.status.last = RequestStatus::done(outcome.activity_count());
     shell.printer.banner(&format!(
         "Generated {} in {}, in {}.",
         counted(outcome.activity_count(), "row"),

@@ -5,6 +5,7 @@ use std::time::Instant;
 use super::{Call, DotCommand, Shell};
 use crate::error::Result;
 use crate::output::text::{counted, duration};
+use crate::script::status::RequestStatus;
 use crate::tpch;
 
 pub const TPCH: DotCommand = DotCommand {
@@ -20,7 +21,7 @@ fn run(shell: &mut Shell, call: &mut Call) -> Result<()> {
     call.end()?;
     let (started, console) = (Instant::now(), &shell.printer.console);
     let rows = tpch::create(shell.session, scale, |table| console.working(&format!("Loading {table}")))?;
-    (shell.status.error_code, shell.status.activity_count) = (0, rows);
+    shell.status.last = RequestStatus::done(rows);
     shell.printer.banner(&format!(
         "Created {} with {}, in {}.",
         counted(tpch::TABLES.len() as u64, "TPC-H table"),

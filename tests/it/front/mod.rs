@@ -1,6 +1,7 @@
 //! The `ampsim` binary, driven as a user drives it.
 
 mod bteq;
+mod bteq_rules;
 mod commands;
 mod experiment;
 mod explain;
