@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use amp::AmpReport;
+use amp::{AmpReport, SessionMode};
 
-use crate::outcome::{Outcome, StatementKind, Step, StepKind};
+use crate::outcome::{ObjectUse, Outcome, StatementKind, Step, StepKind};
 
 const MAX_REQUESTS: usize = 10_000;
 const MAX_TEXT_BYTES: usize = 10_000;
@@ -20,10 +20,14 @@ pub struct QueryLog(VecDeque<LoggedRequest>);
 pub struct Origin {
     pub number: u64,
     pub session: u32,
+    /// From 1.
+    pub number_in_session: u64,
+    pub mode: SessionMode,
     pub user: Arc<str>,
     pub database: Arc<str>,
     pub band: Option<Arc<str>>,
-    /// Microseconds since 1970.
+    /// When the session and the request began, in microseconds since 1970.
+    pub logon: i64,
     pub start: i64,
 }
 
@@ -35,15 +39,22 @@ pub struct LoggedRequest {
     pub kind: Option<StatementKind>,
     pub error: Option<crate::Error>,
     pub activity_count: u64,
+    pub statements: usize,
     pub step_count: usize,
+    pub join_steps: usize,
+    pub aggregate_steps: usize,
+    pub system_amps: usize,
     pub usage: Usage,
     pub parser_cpu_us: f64,
     pub steps: Vec<LoggedStep>,
+    pub objects: Vec<ObjectUse>,
 }
 
 #[derive(Debug)]
 pub struct LoggedStep {
     pub kind: StepKind,
+    /// The simulated time of the steps before it.
+    pub start_us: f64,
     pub rows: u64,
     pub estimated_rows: Option<u64>,
     pub estimated_us: Option<f64>,
@@ -56,6 +67,7 @@ pub struct Usage {
     pub amps: usize,
     pub cpu_us: Extent,
     pub io: Extent,
+    pub spool: Extent,
     pub physical_io: u64,
     pub spool_bytes: u64,
     pub simulated_us: f64,
@@ -78,10 +90,16 @@ impl QueryLog {
             self.0.pop_front();
         }
         let amps = outcome.system_amps;
+        let steps_of_kind =
+            |kind| outcome.steps().filter(|step| step.report().is_some() && step.kind() == kind).count();
+        let mut elapsed_us = 0.0;
         let logged = |step: Step| {
             let report = step.report()?;
+            let start_us = elapsed_us;
+            elapsed_us += report.counters.simulated_us;
             Some(LoggedStep {
                 kind: step.kind(),
+                start_us,
                 rows: report.rows,
                 estimated_rows: step.estimated_rows(),
                 estimated_us: step.note().map(|note| note.estimate.cost.time_us),
@@ -94,10 +112,15 @@ impl QueryLog {
             kind,
             error: outcome.error.clone(),
             activity_count: outcome.activity_count(),
+            statements: outcome.responses().len(),
+            join_steps: steps_of_kind(StepKind::Join),
+            aggregate_steps: steps_of_kind(StepKind::Aggregate),
+            system_amps: amps,
             step_count: outcome.runs.iter().map(|run| run.reports.len()).sum(),
             usage: Usage::new(&outcome.counters, &outcome.busy_amps(), amps),
             parser_cpu_us: outcome.steps().filter_map(|step| step.parsing_engine()).map(|pe| pe.cpu_us).sum(),
             steps: outcome.steps().filter_map(logged).take(MAX_STEPS).collect(),
+            objects: outcome.objects.clone(),
         });
     }
 
@@ -142,6 +165,7 @@ impl Usage {
             amps: busy.len(),
             cpu_us: Extent::of(busy, system_amps, |amp| amp.counters.cpu_us),
             io: Extent::of(busy, system_amps, |amp| amp.counters.block_accesses() as f64),
+            spool: Extent::of(busy, system_amps, |amp| amp.counters.spool_bytes as f64),
             physical_io: total.physical_reads + total.block_writes,
             spool_bytes: total.spool_bytes,
             read_requests: total.read_requests,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use amp::DataType;
 
 use super::context::Context;
-use super::query::SharedPlans;
+use super::query::{SharedPlans, UnfilledTable, fill_virtual_tables};
 use super::write::ViewCheck;
 use crate::error::{Code, Error, Result};
 use crate::plan::{Body, ColumnId, Columns, Plan, Request, Scalar, deeper};
@@ -28,6 +28,7 @@ pub(super) struct Binder<'c> {
     pub columns: Columns,
     pub shared: SharedPlans,
     pub view_checks: Vec<ViewCheck>,
+    pub unfilled: Vec<UnfilledTable>,
     query_depth: usize,
     expression_depth: usize,
     operators: usize,
@@ -42,6 +43,7 @@ impl<'c> Binder<'c> {
             columns: Columns::default(),
             shared: SharedPlans::default(),
             view_checks: Vec::new(),
+            unfilled: Vec::new(),
             query_depth: 0,
             expression_depth: 0,
             operators: 0,
@@ -53,6 +55,7 @@ impl<'c> Binder<'c> {
         let shared = self.shared.settle(&mut body, &self.columns);
         let mut request = Request { columns: self.columns, shared, body };
         request.rows_mut().try_for_each(|rows| check_depth(&rows.plan))?;
+        fill_virtual_tables(&mut request, &self.unfilled, self.context.objects);
         Ok(request)
     }
 

@@ -36,16 +36,29 @@ pub struct Parameter {
 /// Finds what a name in FROM stands for.
 pub trait Objects {
     fn find(&self, database: Option<&str>, default_database: &str, name: &str) -> Result<Object>;
+
+    /// The rows of a virtual table that [`find`](Self::find) gave, with only these of its columns.
+    fn virtual_rows(&self, _table: &str, _columns: &[&str]) -> Vec<Vec<Value>> {
+        Vec::new()
+    }
 }
 
 pub enum Object {
     Table(Arc<Table>),
     View(Arc<View>),
-    /// A virtual table, such as a dictionary view.
-    Rows {
-        columns: Vec<(String, DataType)>,
-        rows: Vec<Vec<Value>>,
-    },
+    Virtual(VirtualTable),
+}
+
+/// A table whose rows the Parsing Engine makes, such as a dictionary view.
+pub struct VirtualTable {
+    pub name: &'static str,
+    pub columns: Vec<VirtualColumn>,
+}
+
+pub struct VirtualColumn {
+    pub name: &'static str,
+    pub ty: DataType,
+    pub is_always_null: bool,
 }
 
 #[derive(Clone, Debug)]

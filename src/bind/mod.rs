@@ -21,7 +21,7 @@ use std::sync::Arc;
 use amp::DataType;
 use parser::ast;
 
-pub use context::{Bound, Context, Object, Objects, Parameter, ResultColumn};
+pub use context::{Bound, Context, Object, Objects, Parameter, ResultColumn, VirtualColumn, VirtualTable};
 pub use expr::data_type;
 pub use standalone::{assigned_constant, constant, partition_level, row_condition};
 

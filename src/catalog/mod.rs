@@ -3,6 +3,7 @@
 //! A copy shares everything with its original until one of them changes, so keeping a copy is how DDL is
 //! rolled back, and how another design is tried.
 
+mod authors;
 mod names;
 mod object;
 pub mod statistics;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 
 use amp::TableId;
 
+pub use authors::Authors;
 use names::ByName;
 pub use names::{qualified, same_name};
 pub use object::{Database, Definition, Macro, Object, View};
@@ -46,7 +48,11 @@ impl Default for Catalog {
     fn default() -> Self {
         let mut databases = ByName::default();
         for name in [DBC, SYS_CALENDAR, DEFAULT_USER] {
-            databases.put(Database { is_user: true, ..Database::new(name, DBC) });
+            databases.put(Database {
+                is_user: true,
+                authors: Authors::new(Some(DBC)),
+                ..Database::new(name, DBC)
+            });
         }
         let (user, default_database) = (DEFAULT_USER.to_owned(), DEFAULT_USER.to_owned());
         Self(Arc::new(Contents { databases, tables: BTreeMap::new(), next_table: 1, user, default_database }))

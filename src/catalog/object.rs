@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parser::ast;
 
 use super::names::{ByName, Named};
-use super::{Column, DBC, SYS_CALENDAR, Table};
+use super::{Authors, Column, DBC, SYS_CALENDAR, Table};
 use crate::error::{Code, Error};
 
 #[derive(Clone, Debug)]
@@ -22,6 +22,7 @@ pub struct Database {
     /// Where a user starts, if not in its own database.
     pub default_database: Option<String>,
     pub comment: Option<String>,
+    pub authors: Authors,
     pub(super) objects: ByName<Object>,
 }
 
@@ -48,6 +49,7 @@ pub struct View {
     pub text: Definition,
     pub comment: Option<String>,
     pub created: i64,
+    pub authors: Authors,
 }
 
 #[derive(Clone, Debug)]
@@ -65,6 +67,7 @@ pub struct Macro {
     pub text: Definition,
     pub comment: Option<String>,
     pub created: i64,
+    pub authors: Authors,
 }
 
 /// The statement that made a view or a macro, in parts, so that it can be given under another name.
@@ -94,6 +97,7 @@ impl Database {
             fallback: false,
             default_database: None,
             comment: None,
+            authors: Authors::default(),
             objects: ByName::default(),
         }
     }
@@ -134,6 +138,14 @@ impl Object {
             Self::Table(table) => table.comment.as_deref(),
             Self::View(view) => view.comment.as_deref(),
             Self::Macro(definition) => definition.comment.as_deref(),
+        }
+    }
+
+    pub fn authors(&self) -> &Authors {
+        match self {
+            Self::Table(table) => &table.authors,
+            Self::View(view) => &view.authors,
+            Self::Macro(definition) => &definition.authors,
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use amp::{DataType, IndexId, TableId, TableLayout};
 use parser::ast;
 
-use super::{Statistics, same_name};
+use super::{Authors, Statistics, same_name};
 use crate::error::{Code, Error, Result};
 
 /// A piece of SQL, as written and as parsed. Its spans do not point into the request that uses it.
@@ -45,6 +45,7 @@ pub struct Table {
     /// Microseconds since 1970.
     pub created: i64,
     pub altered: i64,
+    pub authors: Authors,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -185,6 +186,7 @@ impl Table {
             comment: None,
             created: now,
             altered: now,
+            authors: Authors::default(),
         }
     }
 

@@ -28,12 +28,14 @@ impl Ddl<'_, '_> {
         };
         let mut database = Database::new(name.as_str(), &owner.name);
         (database.is_user, database.spool_bytes) = (create.is_user, owner.spool_bytes);
+        database.authors = self.dispatcher.authors();
         self.define_database(database, create)?;
         Ok(kind)
     }
 
     pub(super) fn modify_database(&mut self, modify: &DatabaseDef) -> Result<StatementKind> {
-        let database = self.own_database(&modify.name)?.clone();
+        let mut database = self.own_database(&modify.name)?.clone();
+        database.authors.note_alteration(self.dispatcher.author());
         self.define_database(database, modify)?;
         self.dispatcher.check_space(modify.name.as_str())?;
         Ok(StatementKind::ModifyDatabase)

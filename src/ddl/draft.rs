@@ -53,7 +53,8 @@ impl Draft {
             fallback: false,
             block_bytes: dispatcher.settings.block_bytes,
         };
-        let table = Table::new(database, name, kind, Arc::new(layout.clone()), dispatcher.now);
+        let mut table = Table::new(database, name, kind, Arc::new(layout.clone()), dispatcher.now);
+        table.authors = dispatcher.authors();
         Self { table, layout }
     }
 

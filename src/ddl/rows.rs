@@ -71,6 +71,7 @@ impl Ddl<'_, '_> {
     pub(super) fn finish_change(&mut self, change: Change) -> Result<()> {
         let Change { old, mut draft, origins, repartitioned, has_new_partitioning } = change;
         draft.table.altered = self.dispatcher.now;
+        draft.table.authors.note_alteration(self.dispatcher.author());
         // The table's old expressions are bound again, and they are not in this request's text.
         let finished = with_binder(self.dispatcher, |binder, _| {
             draft.finish(&bind::Context { strict: binder.strict.exempt(), ..*binder })

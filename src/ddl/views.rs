@@ -35,6 +35,7 @@ impl Ddl<'_, '_> {
             text: self.definition(&create.name),
             comment: comment.flatten(),
             created: self.dispatcher.now,
+            authors: self.dispatcher.authors(),
         })));
         Ok(if replaced { StatementKind::ReplaceView } else { StatementKind::CreateView })
     }
@@ -64,6 +65,7 @@ impl Ddl<'_, '_> {
             text: self.definition(&create.name),
             comment: comment.flatten(),
             created: self.dispatcher.now,
+            authors: self.dispatcher.authors(),
         })));
         Ok(if replaced { StatementKind::ReplaceMacro } else { StatementKind::CreateMacro })
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use amp::temporal::CivilDate;
 use amp::{Batch, ColumnLayout, DataType, KeyLayout, TableLayout};
 
-use crate::catalog::{Catalog, Column, SYS_CALENDAR, Table, TableKind};
+use crate::catalog::{Authors, Catalog, Column, DBC, SYS_CALENDAR, Table, TableKind};
 
 /// 1900-01-01, a Monday, in days from 1970.
 const FIRST_DAY: i32 = -25_567;
@@ -74,7 +74,7 @@ pub fn define(catalog: &mut Catalog, block_bytes: u32) {
     };
     let table =
         Table::new(SYS_CALENDAR.to_owned(), "CALENDAR".to_owned(), TableKind::System, Arc::new(layout), 0);
-    catalog.put_table(Table { columns, ..table });
+    catalog.put_table(Table { columns, authors: Authors::new(Some(DBC)), ..table });
 }
 
 pub fn rows() -> Batch {

@@ -2,16 +2,15 @@
 
 pub mod calendar;
 mod codes;
+mod dbc;
 mod help;
-mod history;
 mod listing;
 mod show;
-mod views;
 
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use amp::{DataType, TextType};
+use amp::{DataType, TextType, Value};
 use parser::ast;
 
 pub use help::{help, settings_listing};
@@ -21,7 +20,8 @@ use crate::bind;
 use crate::catalog::{Catalog, Column, DBC, Object, TableKind, same_name};
 use crate::dispatch::Dispatcher;
 use crate::error::{Code, Error, Result};
-use crate::outcome::{Listing, Response, StatementKind};
+use crate::outcome::{Response, StatementKind};
+use dbc::DbcView;
 
 /// Resolves the names of one statement, and remembers what they named.
 pub struct Names<'a> {
@@ -42,7 +42,7 @@ impl<'a> Names<'a> {
             settings: dispatcher.settings,
             request: &dispatcher.constants,
             user: dispatcher.catalog.user(),
-            session_id: dispatcher.session,
+            session_id: dispatcher.origin.session,
             parameters: dispatcher.scope.parameters,
             strict: dispatcher.strict,
         }
@@ -57,8 +57,7 @@ impl bind::Objects for Names<'_> {
     fn find(&self, database: Option<&str>, default_database: &str, name: &str) -> Result<bind::Object> {
         let resolved = self.dispatcher.catalog.resolve_from(default_database, database, name);
         if resolved.is_err() && same_name(database.unwrap_or(default_database), DBC) {
-            let Listing { columns, rows } = (dbc_view(name)?.rows)(self.dispatcher);
-            return Ok(bind::Object::Rows { columns, rows });
+            return Ok(bind::Object::Virtual(dbc_view(name)?.table()));
         }
         let object = resolved?;
         self.used.borrow_mut().push(object.clone());
@@ -68,10 +67,14 @@ impl bind::Objects for Names<'_> {
             Object::Macro(_) => Err(object.is_not("table or view")),
         }
     }
+
+    fn virtual_rows(&self, table: &str, columns: &[&str]) -> Vec<Vec<Value>> {
+        DbcView::named(table).map(|view| view.rows(self.dispatcher, columns)).unwrap_or_default()
+    }
 }
 
-fn dbc_view(name: &str) -> Result<&'static views::DbcView> {
-    views::named(name).ok_or_else(|| {
+fn dbc_view(name: &str) -> Result<DbcView> {
+    DbcView::named(name).ok_or_else(|| {
         Error::new(Code::NoSuchObject, format!("Object 'DBC.{name}' does not exist."))
             .with_hint("HELP DATABASE DBC lists the views that ampsim has.")
             .suggesting(name, dbc_view_names())
@@ -79,7 +82,7 @@ fn dbc_view(name: &str) -> Result<&'static views::DbcView> {
 }
 
 pub fn dbc_view_names() -> impl Iterator<Item = &'static str> {
-    views::VIEWS.iter().map(|view| view.name)
+    DbcView::all().map(DbcView::name)
 }
 
 /// For binding that runs nothing.
@@ -98,7 +101,9 @@ pub fn bind_to_run<T>(
     let names = Names::new(dispatcher);
     let bound = bind(&names.binder())?;
     let mut assumed = Vec::new();
-    for table in names.into_used().iter().filter_map(Object::as_table) {
+    let used = names.into_used();
+    used.iter().for_each(|object| dispatcher.outcome.note_use(object));
+    for table in used.iter().filter_map(Object::as_table) {
         if table.kind == TableKind::System {
             dispatcher.fill_for_free(table, calendar::rows)?;
         } else if table.statistics.assumed && dispatcher.row_count(table) == 0 {
@@ -123,7 +128,7 @@ pub fn bind_to_run<T>(
 pub fn show_object(catalog: &Catalog, kind: ast::ObjectKind, name: &ast::ObjectName) -> Result<Response> {
     let text = match kind {
         _ if name.database.as_ref().is_some_and(|database| database.is(DBC)) => {
-            let view = dbc_view(name.name.as_str()).map_err(|error| error.at(name.span()))?.name;
+            let view = dbc_view(name.name.as_str()).map_err(|error| error.at(name.span()))?.name();
             return Err(Error::unsupported("SHOW of a DBC view")
                 .with_hint(format!("HELP VIEW DBC.{view} lists its columns.")));
         }

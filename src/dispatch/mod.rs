@@ -10,11 +10,11 @@ use std::sync::atomic::Ordering;
 use amp::{Batch, Execution, IndexId, Machine, RequestContext, RunOptions, SubtableSize, TableId};
 use parser::ast::Hint;
 
-use crate::catalog::{Catalog, OnCommit, Table, TableKind};
+use crate::catalog::{Authors, Catalog, OnCommit, Table, TableKind};
 use crate::error::Result;
 use crate::outcome::{Notice, Outcome, Planning, Run, Work};
 use crate::plan::{self, Body};
-use crate::query_log::QueryLog;
+use crate::query_log::{Origin, QueryLog};
 use crate::settings::Settings;
 use crate::{bind, optimize, rewrite, space, strict};
 
@@ -27,7 +27,7 @@ pub struct Dispatcher<'a> {
     pub settings: &'a Settings,
     pub hints: &'a [Hint],
     pub scope: Scope<'a>,
-    pub session: u32,
+    pub origin: &'a Origin,
     /// When the request began, in microseconds since 1970.
     pub now: i64,
     /// False under a plain EXPLAIN, which only plans.
@@ -120,6 +120,16 @@ impl Dispatcher<'_> {
             self.emptied_on_commit.push(table.id());
         }
         self.check_space(&table.database)
+    }
+
+    /// The user whose definition this is, unless it comes from a saved system.
+    pub fn author(&self) -> Option<&str> {
+        (!self.restoring).then(|| self.catalog.user())
+    }
+
+    /// Those of a new object.
+    pub fn authors(&self) -> Authors {
+        Authors::new(self.author())
     }
 
     pub fn check_space(&self, database: &str) -> Result<()> {

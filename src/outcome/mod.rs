@@ -12,6 +12,7 @@ pub(crate) use response::{Listing, RowChanges};
 pub use step::{JoinMethod, Step, StepKind};
 pub(crate) use step::{Planning, Run, Work};
 
+use crate::catalog::Object;
 use crate::error::Error;
 use crate::strict::Departure;
 
@@ -28,8 +29,18 @@ pub struct Outcome {
     /// What Teradata would refuse, or answer differently.
     pub(crate) departures: Vec<Departure>,
     pub(crate) counters: Counters,
+    /// The tables and views that its statements named, directly or through a view.
+    pub(crate) objects: Vec<ObjectUse>,
     pub(crate) system_amps: usize,
     pub(crate) wall_us: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ObjectUse {
+    pub database: Box<str>,
+    pub name: Box<str>,
+    pub is_view: bool,
+    pub uses: u32,
 }
 
 /// Something that the user should know, though the request went on.
@@ -160,6 +171,19 @@ impl Outcome {
     pub(crate) fn record(&mut self, run: Run) {
         run.reports.iter().for_each(|report| self.counters.add_sequential(&report.counters));
         self.runs.push(run);
+    }
+
+    pub(crate) fn note_use(&mut self, object: &Object) {
+        let (database, name, is_view) = (object.database(), object.name(), object.as_table().is_none());
+        match self.objects.iter_mut().find(|known| *known.name == *name && *known.database == *database) {
+            Some(known) => known.uses += 1,
+            None => self.objects.push(ObjectUse {
+                database: database.into(),
+                name: name.into(),
+                is_view,
+                uses: 1,
+            }),
+        }
     }
 
     pub(crate) fn add_notice(&mut self, notice: Notice) {

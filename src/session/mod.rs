@@ -33,6 +33,9 @@ pub struct Session {
     pub(crate) settings: Settings,
     pub(crate) recording: Recording,
     id: u32,
+    /// When it began, in microseconds since 1970.
+    logon: i64,
+    requests: u64,
     transaction: Option<Transaction>,
     /// The ON COMMIT DELETE ROWS tables that the transaction has written.
     emptied_on_commit: Vec<amp::TableId>,
@@ -73,6 +76,8 @@ impl Session {
             settings: system.settings.clone(),
             recording: Recording::default(),
             id: system.sessions,
+            logon: system.settings.clock.now(),
+            requests: 0,
             transaction: None,
             emptied_on_commit: Vec::new(),
             bands: QueryBands::default(),
@@ -118,6 +123,7 @@ impl Session {
         self.system.sessions += 1;
         (self.id, self.bands, self.suggests_statistics) =
             (self.system.sessions, QueryBands::default(), false);
+        (self.logon, self.requests) = (self.settings.clock.now(), 0);
     }
 
     pub(crate) fn catalog(&self) -> &Catalog {

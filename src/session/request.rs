@@ -22,6 +22,7 @@ use crate::settings::{Clock, Settings};
 use crate::strict::{self, Departures};
 
 pub(super) struct Request {
+    origin: Origin,
     pub outcome: Outcome,
     pub explain: Option<ExplainMode>,
     pub restoring: bool,
@@ -40,9 +41,13 @@ impl Session {
         let started = Instant::now();
         self.cancel.0.store(false, Ordering::Relaxed);
         self.system.requests += 1;
+        self.requests += 1;
         let origin = Origin {
             number: self.system.requests,
             session: self.id,
+            number_in_session: self.requests,
+            mode: self.settings.transaction_mode,
+            logon: self.logon,
             user: self.catalog().user().into(),
             database: self.catalog().default_database().into(),
             band: self.bands.logged(),
@@ -56,6 +61,7 @@ impl Session {
             hinted: None,
             now: origin.start,
             departures: Departures::default(),
+            origin,
         };
 
         self.begin_request();
@@ -72,7 +78,7 @@ impl Session {
         outcome.departures = request.departures.into_sorted();
         self.system.has_unsaved_changes |=
             outcome.responses.iter().any(|response| response.kind.can_change_the_system());
-        self.system.log.add(origin, text, kind, &outcome);
+        self.system.log.add(request.origin, text, kind, &outcome);
         outcome.wall_us = started.elapsed().as_micros().try_into().unwrap_or(u64::MAX);
         outcome
     }
@@ -194,7 +200,7 @@ impl Session {
             settings,
             hints,
             scope,
-            session: self.id,
+            origin: &request.origin,
             now: request.now,
             runs_steps: matches!(request.explain, None | Some(ExplainMode::Analyze)),
             record_rivals: request.explain == Some(ExplainMode::Why),

@@ -1,10 +1,11 @@
-//! Statistics as rows: HELP STATISTICS and DBC.StatsV.
+//! Statistics as rows: HELP STATISTICS.
 
 use amp::{DataType, Value};
 
 use super::export::TIMESTAMP;
 use super::subject::Subject;
-use crate::catalog::{Catalog, Statistics, Table};
+use crate::catalog::statistics::Histogram;
+use crate::catalog::{Statistics, Table};
 use crate::outcome::Listing;
 
 fn columns<const N: usize>(columns: [(&str, DataType); N]) -> Vec<(String, DataType)> {
@@ -21,7 +22,7 @@ pub fn help(table: &Table, statistics: &Statistics, whole_table: bool) -> Listin
     let summary =
         statistics.rows.filter(|_| whole_table).map(|rows| row(statistics.time_us, rows, "*".to_owned()));
     let histograms = statistics.histograms.iter().map(|histogram| {
-        let names = histogram.name.clone().unwrap_or_else(|| Subject::of(histogram).label(table));
+        let names = histogram.name.clone().unwrap_or_else(|| column_names(table, histogram));
         row(histogram.time_us, histogram.distinct, names)
     });
     Listing {
@@ -35,50 +36,9 @@ pub fn help(table: &Table, statistics: &Statistics, whole_table: bool) -> Listin
     }
 }
 
-/// A row for each histogram, and for each table a row with no column name that gives its row count.
-pub fn stats_view(catalog: &Catalog) -> Listing {
-    let mut rows = Vec::new();
-    for table in catalog.tables() {
-        let Statistics { rows: Some(row_count), time_us, histograms, .. } = &table.statistics else {
-            continue;
-        };
-        let names = [table.database.as_str(), table.name.as_str()].map(Value::from);
-        let summary = [Value::Null, Value::Null, 0.into(), (*time_us).into(), (*row_count).into()];
-        rows.push(names.iter().cloned().chain(summary).chain(std::iter::repeat_n(Value::Null, 5)).collect());
-        for (id, histogram) in (1..).zip(histograms) {
-            let sample_hundredths = (histogram.sample_percent.unwrap_or(0.0) * 100.0).round() as u64;
-            let about = [
-                Subject::of(histogram).label(table).into(),
-                histogram.name.clone().into(),
-                Value::Int(id),
-                histogram.time_us.into(),
-            ];
-            let counts = [
-                histogram.rows,
-                histogram.distinct,
-                histogram.nulls,
-                histogram.all_nulls,
-                histogram.mode_rows,
-                sample_hundredths,
-            ];
-            rows.push(names.iter().cloned().chain(about).chain(counts.map(Value::from)).collect());
-        }
-    }
-    let columns = columns([
-        ("DatabaseName", DataType::TEXT),
-        ("TableName", DataType::TEXT),
-        ("ColumnName", DataType::TEXT),
-        ("StatsName", DataType::TEXT),
-        ("StatsId", DataType::Integer),
-        ("LastCollectTimeStamp", TIMESTAMP),
-        ("RowCount", DataType::BigInt),
-        ("UniqueValueCount", DataType::BigInt),
-        ("NullCount", DataType::BigInt),
-        ("AllNullCount", DataType::BigInt),
-        ("HighModeFreq", DataType::BigInt),
-        ("SampleSizePct", DataType::decimal(5, 2)),
-    ]);
-    Listing { columns, rows }
+/// With commas between them.
+pub fn column_names(table: &Table, histogram: &Histogram) -> String {
+    Subject::of(histogram).label(table)
 }
 
 fn with_commas(count: u64) -> String {

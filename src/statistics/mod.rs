@@ -16,7 +16,7 @@ use parser::ast::{self, StatisticsStatement};
 
 pub use assume::{Assumption, assume};
 pub use collect::{describe_generated, distinct_values};
-pub use listing::stats_view;
+pub use listing::column_names;
 
 use crate::catalog::statistics::Histogram;
 use crate::catalog::{Statistics, Table};

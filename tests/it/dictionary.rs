@@ -89,7 +89,11 @@ fn the_dictionary_lists_objects_and_columns_but_no_volatile_table() {
 #[test]
 fn every_dbc_view_can_be_read() {
     let mut db = Db::new(2);
-    db.script(PARENT).script(TABLES[0]).script("COLLECT STATISTICS COLUMN (id) ON parent");
+    db.script(PARENT).script(TABLES[0]).script(
+        "CREATE JOIN INDEX by_up AS SELECT up, d FROM t PRIMARY INDEX (up);
+         COLLECT STATISTICS COLUMN (id), COLUMN (id, up) ON t;
+         SELECT * FROM parent;",
+    );
     let views = db.rows("HELP DATABASE DBC");
     assert!(views.len() > 10);
     for view in views.iter().filter_map(|row| row.split('|').next()) {

@@ -6,6 +6,7 @@ mod cases;
 mod comments;
 mod comparisons;
 mod counting;
+mod dba_queries;
 mod ddl;
 mod dialect;
 mod dictionary;

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use amp::{DataType, Expr, Field, Value};
+use amp::Field;
 use parser::ast;
 
 use super::RowOrder;
@@ -123,8 +123,8 @@ impl Binder<'_> {
                 let (plan, relation) = self.derived(output, &view.name, alias)?;
                 Ok((plan, Relation { database: alias.is_none().then(|| view.database.clone()), ..relation }))
             }
-            Object::Rows { columns, rows } => {
-                let output = self.virtual_table(name.name.as_str(), columns, rows);
+            Object::Virtual(table) => {
+                let output = self.virtual_table(name.name.as_str(), table);
                 self.derived(output, name.name.as_str(), alias)
             }
         }
@@ -205,28 +205,6 @@ impl Binder<'_> {
             self.view_checks.extend(ViewCheck::of(view, &output.plan));
         }
         Ok(output)
-    }
-
-    fn virtual_table(
-        &mut self,
-        name: &str,
-        columns: Vec<(String, DataType)>,
-        rows: Vec<Vec<Value>>,
-    ) -> Output {
-        let constants = |row: Vec<Value>| {
-            row.into_iter().zip(&columns).map(|(value, (_, ty))| Expr::constant(value, *ty)).collect()
-        };
-        let rows = rows.into_iter().map(constants).collect();
-        let relation: Arc<str> = name.into();
-        let columns: Vec<_> = (columns.into_iter())
-            .map(|(name, ty)| {
-                Column::new(self.columns.add(Some(relation.clone()), name.as_str().into(), ty), name)
-            })
-            .collect();
-        Output {
-            plan: Plan::Values { columns: columns.iter().map(|column| column.id).collect(), rows },
-            columns,
-        }
     }
 }
 

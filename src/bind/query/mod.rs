@@ -13,12 +13,14 @@ mod set_operation;
 mod shared;
 mod split;
 mod values;
+mod virtual_table;
 mod with;
 
 use parser::ast;
 
 pub(super) use order::sort_order;
 pub(super) use shared::SharedPlans;
+pub(super) use virtual_table::{UnfilledTable, fill_virtual_tables};
 pub(super) use with::With;
 
 use super::binder::Binder;

@@ -48,7 +48,8 @@ fn ampsim_agrees_with_sqlite() {
 fn a_shown_table_is_made_again_the_same_under_another_profile() {
     for seed in 0..60 {
         let dice = dice::Dice::new(seed);
-        let new = || Db::with(Config::default().amps(2).threads(1).profile(dice.pick(tuning::PROFILES)));
+        let config = Config::default().amps(2).threads(1).set("clock", "2024-01-01 00:00:00");
+        let new = || Db::with(config.clone().profile(dice.pick(tuning::PROFILES)));
         let (mut original, mut copy) = (new(), new());
         for statement in schema::Table::random(&dice, "t".into()).1 {
             drop(original.run(&dialect::Dialect::Ampsim.spell(&statement)));

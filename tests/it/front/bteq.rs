@@ -148,3 +148,16 @@ fn any_script_and_line_ending_can_be_imported() {
         .REPEAT *\nUSING (n VARCHAR(2)) INSERT INTO t VALUES (:n);\nSELECT * FROM t ORDER BY 1;";
     assert_eq!(folder.run(script, &["--format", "csv"]).exits(0).out, "name\nЖ\n日本\n");
 }
+
+#[test]
+fn the_dictionary_names_who_made_a_table_and_not_who_asks() {
+    let script = "CREATE USER ann AS PERM = 1E6, PASSWORD = a;
+        CREATE USER bob AS PERM = 0, PASSWORD = b;
+        .LOGON ann,a
+        CREATE TABLE t (a INTEGER);
+        .LOGON bob,b
+        ALTER TABLE ann.t ADD b INTEGER;
+        .LOGOFF
+        SELECT CreatorName, LastAlterName FROM DBC.TablesV WHERE TableName = 't';";
+    run(script, &["--format", "csv"]).shows("ann,bob").exits(0);
+}

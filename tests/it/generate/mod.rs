@@ -64,7 +64,7 @@ fn assumed_figures_are_kept_at_a_fraction_and_become_the_statistics() {
          .GENERATE t FRACTION 0.0000002
          SELECT COUNT(*) FROM t;",
     );
-    assert_eq!(answers, ["5000|5000|300|500", "5000|300|500|1000", "5000", "1000"]);
+    assert_eq!(answers, ["5000|5000|300|500", "5000.0|300.0|500.0|1000.0", "5000", "1000"]);
 }
 
 const TYPED_VALUES: [(&str, &str); 18] = [
@@ -129,7 +129,7 @@ fn columns_together_keep_their_distinct_count() {
         "{}.GENERATE t\nSELECT UniqueValueCount FROM DBC.StatsV WHERE ColumnName IS NOT NULL ORDER BY ColumnName;",
         captured(table, values, 6000, statistics)
     ));
-    assert_eq!(answers, ["600", "300", "400", "1200", "50", "600"]);
+    assert_eq!(answers, ["600.0", "300.0", "400.0", "1200.0", "50.0", "600.0"]);
 }
 
 #[test]
