@@ -1,7 +1,7 @@
 //! The places in a script that Teradata would refuse, or answer differently.
 
 use parser::ast::{Statement, StatementKind};
-use parser::script::{ItemKind, split};
+use parser::script::{Item, ItemKind, split};
 
 use super::finding::{Finding, Fix, Kind};
 use crate::error::{Code, Error, Result};
@@ -39,6 +39,22 @@ pub fn of_outcome(outcome: &Outcome, place: Place) -> Vec<Finding> {
     outcome.departures.iter().map(finding).collect()
 }
 
+/// The finding for a request that BTEQ would not end where it ends here.
+pub fn of_boundary(item: &Item, file: &str) -> Option<Finding> {
+    item.bteq_goes_on.then(|| Finding {
+        kind: Kind::AnsweredDifferently,
+        subject: format!("line {} of {file}: ;", item.line + item.text.matches('\n').count()),
+        tables: Vec::new(),
+        evidence:
+            "This semicolon does not end its line, so BTEQ sends the statements on both sides of it as one \
+            request, which succeeds or fails whole."
+                .to_owned(),
+        estimated: false,
+        question: None,
+        fix: Fix::by_hand("Move what follows the semicolon, even a -- comment, to the next line."),
+    })
+}
+
 /// Of a request that is not to run. One that has no plan, such as DDL, is tried on a copy of the system.
 pub fn of_request(session: &Session, place: Place) -> Vec<Finding> {
     let outcome = rehearse(&mut session.lenient_fork(), place.text, |statement| {
@@ -58,6 +74,7 @@ pub fn of_script(session: &Session, file: &str, script: &str) -> Result<(Vec<Fin
         let outcome =
             rehearse(&mut copy, item.text, |statement| matches!(statement.kind, StatementKind::Query(_)));
         findings.extend(of_outcome(&outcome, Place { file, line: item.line, before: "", text: item.text }));
+        findings.extend(of_boundary(&item, file));
         match outcome.error {
             Some(error) if error.is(Code::Cancelled) => return Err(error),
             error => failures.extend(error),

@@ -109,7 +109,10 @@ impl<'a> Shell<'a> {
             // A command may have replaced the session.
             self.session.recording.matrix = self.recorder.is_some();
             match item.kind {
-                ItemKind::Sql if self.flow.runs() => self.run_sql(source.place(&item)),
+                ItemKind::Sql if self.flow.runs() => {
+                    self.run_sql(source.place(&item));
+                    self.departures.extend(lint::departures::of_boundary(&item, &source.name));
+                }
                 ItemKind::Sql => {}
                 ItemKind::Command => self.run_command(item.text, source.place(&item)),
             }

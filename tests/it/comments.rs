@@ -19,19 +19,25 @@ fn seen(outcome: &Outcome) -> String {
 
 #[test]
 fn comments_between_every_two_tokens_give_the_same_outcome() {
+    compare_with_comments(false);
+}
+
+#[test]
+fn comments_change_no_refusal_under_strict() {
+    compare_with_comments(true);
+}
+
+fn compare_with_comments(strict: bool) {
     // One system for each comment, and one that takes them in turn.
-    let new = || Db::with(Config::default().amps(3).threads(1).set("clock", "2024-05-01 09:00:00"));
+    let new =
+        || Db::with(Config::default().strict(strict).amps(3).threads(1).set("clock", "2024-05-01 09:00:00"));
     let mut plain = new();
     let mut commented: Vec<(&[&str], Db)> =
         COMMENTS.chunks(1).chain([&COMMENTS[..]]).map(|comments| (comments, new())).collect();
     for request in SCRIPT.replace("; -- fails", " -- fails;").split_terminator(";\n") {
         let expected = plain.0.execute(request);
-        assert_eq!(
-            expected.error().is_some(),
-            request.ends_with("fails"),
-            "{request}\n{:?}",
-            expected.error()
-        );
+        let fails_as_meant = expected.error().is_some() == request.ends_with("fails");
+        assert!(strict || fails_as_meant, "{request}\n{:?}", expected.error());
         for (comments, db) in &mut commented {
             let tokens = parser::highlight(request).map(|(_, span)| span.text(request));
             let pairs = comments.iter().cycle().zip(tokens);

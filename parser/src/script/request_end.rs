@@ -50,6 +50,14 @@ pub(super) struct Ending {
     pub resume: usize,
     /// Whether the text ran out first.
     pub unfinished: bool,
+    /// Whether BTEQ would go on into the next statement.
+    pub bteq_goes_on: bool,
+}
+
+impl Ending {
+    pub fn at(length: usize, resume: usize) -> Self {
+        Self { length, resume, unfinished: false, bteq_goes_on: false }
+    }
 }
 
 /// The end of the request that `text` starts with. It also ends before a line for which `breaks` holds.
@@ -65,16 +73,15 @@ pub(super) fn request_end(text: &str, boundaries: Boundaries, breaks: fn(&str) -
         if (steers_job(line) && gap.contains('\n'))
             || (gap.ends_with('\n') && !awaits_query(previous) && breaks(line))
         {
-            return Ending { length, resume: length, unfinished: false };
+            return Ending::at(length, length);
         }
         if token == ";" && !body.is_open() {
-            let is_joined = tokens.peek().is_some_and(|(_, next)| {
-                let after = Gap(Span::new(span.end, next.start).text(text));
-                starts_statement(text.get(next.start..).unwrap_or_default())
-                    && boundaries.joins(Gap(gap), after)
-            });
-            if !is_joined {
-                return Ending { length, resume: span.end, unfinished: false };
+            let next = tokens.peek().map(|(_, next)| next.start);
+            let statement = next.filter(|start| starts_statement(text.get(*start..).unwrap_or_default()));
+            let after = statement.map(|start| Gap(Span::new(span.end, start).text(text)));
+            let joins = |boundaries: Boundaries| after.is_some_and(|after| boundaries.joins(Gap(gap), after));
+            if !joins(boundaries) {
+                return Ending { bteq_goes_on: joins(Boundaries::EndOfLine), ..Ending::at(length, span.end) };
             }
             body = Body::default();
         } else if kind != Lexeme::Hint {
@@ -83,7 +90,7 @@ pub(super) fn request_end(text: &str, boundaries: Boundaries, breaks: fn(&str) -
         }
         length = span.end;
     }
-    Ending { length, resume: text.len(), unfinished: true }
+    Ending { unfinished: true, ..Ending::at(length, text.len()) }
 }
 
 /// A request whose `;` was forgotten must not swallow the test of its result, nor show a password in its error.

@@ -18,6 +18,8 @@ pub struct Item<'a> {
     pub offset: usize,
     /// The line on which `text` starts, from 1.
     pub line: usize,
+    /// Whether BTEQ would send it and the next item as one request.
+    pub bteq_goes_on: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +70,14 @@ impl<'a> Iterator for Items<'a> {
         self.offset = offset;
         self.resume = offset + ending.resume;
         self.unfinished = kind == ItemKind::Sql && ending.unfinished;
-        Some(Item { kind, text: Span::new(0, ending.length).text(rest), offset, line: self.line })
+        let bteq_goes_on = kind == ItemKind::Sql && ending.bteq_goes_on;
+        Some(Item {
+            kind,
+            text: Span::new(0, ending.length).text(rest),
+            offset,
+            line: self.line,
+            bteq_goes_on,
+        })
     }
 }
 
@@ -113,7 +122,7 @@ fn command_end(text: &str, name: &str) -> Ending {
     if name.eq_ignore_ascii_case("LOGON") && !command.uncommented(written).contains(',') {
         resume += password_line_length(text.get(resume..).unwrap_or_default());
     }
-    Ending { length: written.trim_end().len(), resume, unfinished: false }
+    Ending::at(written.trim_end().len(), resume)
 }
 
 /// Whether a line, given with its line break, cannot continue the query of a command on the line before.

@@ -1,6 +1,6 @@
 //! BTEQ's request boundaries, severities and status values, with and without `--strict`.
 
-use super::run;
+use super::{Folder, run};
 
 const TILL: &str = "\
 CREATE MULTISET TABLE till (id INTEGER NOT NULL, cash INTEGER CHECK (cash >= 0)) UNIQUE PRIMARY INDEX (id);
@@ -94,4 +94,23 @@ fn a_merge_counts_each_kind_of_change() {
             format!("{source}{request};\n* what's changed\n.IF {test} AND ERRORLEVEL = 0 THEN .QUIT 1");
         assert_eq!(statuses(&script), [1, 1], "{request}");
     }
+}
+
+#[test]
+fn lint_reports_each_semicolon_that_bteq_would_pass() {
+    let script =
+        "SELECT 1; SELECT 2;\nSELECT\n3; -- three\nSELECT 4; /* four */\nSELECT 5\n;SELECT 6; -- six\n";
+    let folder = Folder::new().with("job.sql", script);
+    let places = |script: &str, flags: &[&str]| -> Vec<String> {
+        let ran = folder.run(script, flags);
+        let words: Vec<&str> = ran.out.split_whitespace().collect();
+        words
+            .windows(3)
+            .filter(|three| three[2] == "of" && three[0] == "line")
+            .map(|three| three[1].to_owned())
+            .collect()
+    };
+    assert_eq!(places(".LINT FILE job.sql", &[]), ["1", "3"]);
+    assert_eq!(places(&format!("{script}.LINT"), &[]), ["1", "3"]);
+    assert_eq!(places(&format!("{script}.LINT"), &["--strict"]), [""; 0]);
 }
