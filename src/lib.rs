@@ -18,46 +18,24 @@
 
 #![warn(missing_docs)]
 
-mod advise;
-mod bind;
-mod catalog;
-mod cli;
-mod ddl;
-mod dictionary;
-mod dispatch;
+mod engine;
 mod error;
-mod experiment;
-mod explain;
-mod files;
-mod generate;
-mod lint;
+mod frontend;
+mod io;
 mod numbers;
-mod optimize;
-mod outcome;
-mod output;
-mod plan;
-mod query_log;
-mod reader;
-#[cfg(test)]
-mod reference;
-mod repl;
-mod report;
-mod rewrite;
-mod saved;
-mod script;
-mod session;
-mod settings;
-mod space;
-mod statistics;
-mod strict;
-#[doc(hidden)]
-pub mod tpch;
+mod render;
+mod sql;
+mod tools;
 
 pub use amp::Counters;
-#[doc(hidden)]
-pub use cli::run_command_line;
+pub use engine::outcome::{
+    Cell, Column, JoinMethod, Notice, Outcome, Response, StatementKind, Step, StepKind,
+};
+pub use engine::session::{CancelHandle, Config, Session, System};
 pub use error::Error;
-pub use outcome::{Cell, Column, JoinMethod, Notice, Outcome, Response, StatementKind, Step, StepKind};
 #[doc(hidden)]
-pub use script::first_failure;
-pub use session::{CancelHandle, Config, Session, System};
+pub use frontend::cli::run_command_line;
+#[doc(hidden)]
+pub use frontend::script::first_failure;
+#[doc(hidden)]
+pub use tools::tpch;

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Amp, Cluster, Env, Spread};
-use crate::disk::{ChangeId, StoredTable, SubtableId};
+use crate::storage::{ChangeId, StoredTable, SubtableId};
 use crate::{AmpId, Bucket, BucketMap, Result, RowHash, SubtableSize, TableId};
 
 /// A point in a transaction that it can be rolled back to. Two are equal if nothing changed between them.

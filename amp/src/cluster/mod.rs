@@ -22,8 +22,8 @@ pub use port::{Load, MessageKind, Notes, Party, Port, TraceEvent};
 pub use report::{AmpReport, StepReport, skew_of};
 pub use workers::Workers;
 
-use crate::disk::{Disk, StoredTable};
 use crate::meter::Meter;
+use crate::storage::{Disk, StoredTable};
 use crate::{AmpId, Error, Result, TableId};
 
 /// One item for each of some AMPs, in the order of the AMPs.

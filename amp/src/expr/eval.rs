@@ -10,7 +10,7 @@ use super::functions::Call;
 use super::kernel::{self, broadcast};
 use super::walk::deeper;
 use super::{EvalContext, Expr, ExprKind, Function, cast_column};
-use crate::data::kept_rows;
+use crate::types::kept_rows;
 use crate::{Batch, Column, Error, NO_ROW, Result};
 
 /// Picking rows out costs about this many times more than testing them in place.

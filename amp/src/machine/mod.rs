@@ -14,7 +14,7 @@ pub use execution::Execution;
 pub use records::ShareRecord;
 
 use crate::cluster::{Cluster, Env, Matrix, MemoryBudget, RunOptions, StepReport, Tables};
-use crate::run::{self, Finished};
+use crate::exec::run::{self, Finished};
 use crate::step::{Step, StepId};
 use crate::{BucketMap, Code, Error, RequestContext, Result};
 

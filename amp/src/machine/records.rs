@@ -6,8 +6,8 @@
 
 use super::Machine;
 use crate::cluster::RunOptions;
-use crate::disk::{Keys, Role, Shape, SubtableRecord};
-use crate::write::{Placed, index_rows};
+use crate::exec::write::{Placed, index_rows};
+use crate::storage::{Keys, Role, Shape, SubtableRecord};
 use crate::{AmpId, Batch, BucketMap, Code, DataType, Error, IndexId, RequestContext, Result, TableId};
 
 /// One AMP's share of a table or of one of its indexes.
@@ -62,7 +62,7 @@ impl Machine {
             })?;
             if shape.fallback {
                 let keeper = env.map.fallback_amp(record.amp);
-                crate::write::catch_up(
+                crate::exec::write::catch_up(
                     cluster,
                     env,
                     shape,

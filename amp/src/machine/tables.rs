@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use super::{Execution, Machine};
 use crate::cluster::{Cluster, Env, RunOptions, Savepoint};
-use crate::disk::{Role, Shape, StoredTable, SubtableId};
-use crate::run::Finished;
-use crate::write::{self, LoadRules, clear};
+use crate::exec::run::Finished;
+use crate::exec::write::{self, LoadRules, clear};
+use crate::storage::{Role, Shape, StoredTable, SubtableId};
 use crate::{AmpId, Batch, Code, Error, IndexId, Result, SubtableSize, TableId, TableLayout};
 
 impl Machine {

@@ -5,8 +5,8 @@
 
 use super::{Execution, Machine};
 use crate::cluster::{Amp, Cluster, Env, RunOptions, Savepoint, Tables};
-use crate::disk::{Role, Shape, StoredTable, SubtableId};
-use crate::write::{catch_up, rebalance};
+use crate::exec::write::{catch_up, rebalance};
+use crate::storage::{Role, Shape, StoredTable, SubtableId};
 use crate::{AmpId, BucketMap, Code, Error, Result, bynet};
 
 impl Machine {

@@ -3,7 +3,9 @@
 //! A step takes rows from its inputs, does one [`Action`], applies its row operators and hands the
 //! result to its [`Destination`]. An expression names a column by its position in the rows it is given.
 
+pub mod calls;
 mod join;
+pub mod layout;
 mod read;
 mod shape;
 mod write;

@@ -4,7 +4,6 @@ use arrow_array::StringViewArray;
 
 use super::parse::{Numeral, parse_value};
 use super::print::{default_format, padded};
-use crate::data::is_ascii;
 use crate::decimal::{Rounding, power_of_ten, rescale, to_float};
 use crate::expr::Format;
 use crate::expr::kernel::datetime::{Moment, truncate_interval};
@@ -12,6 +11,7 @@ use crate::expr::kernel::{fits, multiply_narrow, per_distinct};
 use crate::host::Strings;
 use crate::key::trim_blanks;
 use crate::temporal::{CivilDate, MAX_DAYS, MICROS_PER_DAY, MICROS_PER_SECOND, MIN_DAYS};
+use crate::types::is_ascii;
 use crate::{
     CastOptions, Charset, Code, Column, DataType, Error, IntervalType, Number, Result, TextKind, TextType,
     Truncation, Value,

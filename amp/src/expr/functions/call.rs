@@ -1,10 +1,10 @@
 //! What a kernel is given: a call's arguments as columns, or one row of them.
 
-use crate::data::text_builder;
 use crate::decimal::to_float;
 use crate::expr::kernel::any_null;
 use crate::expr::kernel::datetime::Moment;
 use crate::host::Strings;
+use crate::types::text_builder;
 use crate::{CaseRule, Code, Column, DataType, Error, Expr, Number, Result, Value};
 
 /// The longest string that a function may make, whatever its type allows.

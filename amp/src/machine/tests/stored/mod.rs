@@ -32,7 +32,7 @@ fn index(id: u32, placement: Placement, key: KeyLayout) -> IndexLayout {
 }
 
 fn layout(primary: KeyLayout) -> TableLayout {
-    let column = |(label, ty): (&str, DataType)| crate::layout::ColumnLayout {
+    let column = |(label, ty): (&str, DataType)| crate::step::layout::ColumnLayout {
         label: label.into(),
         ty,
         nullable: true,

@@ -1,0 +1,110 @@
+//! One AMP's part in a read: the first hop, and the fetch of base rows.
+
+use std::ops::Bound;
+
+use super::Access;
+use crate::cluster::Amp;
+use crate::storage::{self, Role};
+use crate::{Batch, EvalContext, Result, RowHash};
+
+/// A first hop in progress.
+pub struct Cursor {
+    rows: storage::Cursor,
+    /// A merge join reads one partition at a time. These are still to come, last first.
+    later_partitions: Vec<storage::Cursor>,
+    context: EvalContext,
+    is_paged: bool,
+    /// Base rows of a local index that were fetched, and not yet given.
+    fetched: Batch,
+}
+
+impl Cursor {
+    /// Fetches a local index's base rows for each page, rather than once for all its matches.
+    pub fn by_pages(self) -> Self {
+        Self { is_paged: true, ..self }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.rows.is_done() && self.later_partitions.is_empty() && self.fetched.is_empty()
+    }
+}
+
+/// The base rows that passed the filter, and the locator that named each.
+pub struct Fetched {
+    pub rows: Batch,
+    pub located_by: Vec<u32>,
+}
+
+impl Access<'_> {
+    /// The size of the subtable on one AMP.
+    pub fn rows_on(&self, amp: &Amp) -> u64 {
+        amp.disk.size(self.shape.id, Role::Own).rows
+    }
+
+    /// Starts on the rows for `keys`; or on the blocks that the hashes of `reach` fall in; or on all rows.
+    pub fn open(
+        &self,
+        amp: &Amp,
+        keys: Option<&Batch>,
+        reach: Option<&[RowHash]>,
+        context: EvalContext,
+    ) -> Result<Cursor> {
+        let (disk, partitions) = (&amp.disk, self.read.partitions.as_deref());
+        let mut later_partitions = Vec::new();
+        let rows = match (keys, reach) {
+            (Some(keys), _) => {
+                let range =
+                    self.read.seek.as_ref().map(|seek| (seek.range.0.as_ref(), seek.range.1.as_ref()));
+                disk.seek(
+                    self.shape,
+                    keys,
+                    range.unwrap_or((Bound::Unbounded, Bound::Unbounded)),
+                    partitions,
+                )?
+            }
+            (None, Some(reach)) if self.base.is_none() => {
+                for partition in disk.partitions(self.shape, partitions)?.into_iter().rev() {
+                    later_partitions.push(disk.scan_reached(self.shape, partition, reach)?);
+                }
+                later_partitions.pop().unwrap_or_default()
+            }
+            (None, _) => disk.scan(self.shape, partitions)?,
+        };
+        Ok(Cursor { rows, later_partitions, context, is_paged: false, fetched: Batch::default() })
+    }
+
+    /// The first hop's next rows: at most `most`, and none if the filter rejects all that were read.
+    pub fn next(&self, amp: &mut Amp, cursor: &mut Cursor, most: usize) -> Result<Batch> {
+        if self.base.is_none() || self.leaves_amp() {
+            return self.next_stored(amp, cursor, most);
+        }
+        if cursor.fetched.is_empty() {
+            let matches = self.next_stored(amp, cursor, if cursor.is_paged { most } else { usize::MAX })?;
+            cursor.fetched = self.fetch(amp, &matches, &mut cursor.context)?.rows;
+        }
+        let (fetched, given) = (&cursor.fetched, most.min(cursor.fetched.rows));
+        let rows = fetched.slice(0, given);
+        cursor.fetched = fetched.slice(given, fetched.rows - given);
+        Ok(rows)
+    }
+
+    fn next_stored(&self, amp: &mut Amp, cursor: &mut Cursor, most: usize) -> Result<Batch> {
+        if let Some(next) = cursor.later_partitions.pop_if(|_| cursor.rows.is_done()) {
+            cursor.rows = next.following(&cursor.rows);
+        }
+        let stored = amp.disk.next(self.shape, &mut cursor.rows, &self.first.fields, most)?;
+        Ok(self.first.apply(stored, &mut cursor.context)?.0)
+    }
+
+    /// The base rows for the locators that are the leading columns of `matches`, in that order.
+    pub fn fetch(&self, amp: &mut Amp, matches: &Batch, context: &mut EvalContext) -> Result<Fetched> {
+        let selection = self.base.as_ref().unwrap_or(&self.first);
+        if matches.is_empty() {
+            return Ok(Fetched { rows: Batch::empty(selection.types().len()), located_by: Vec::new() });
+        }
+        let locators = Batch::new(matches.columns[..self.locator_types().count()].to_vec(), matches.rows);
+        let (rows, kept) =
+            selection.apply(amp.disk.fetch(self.base_shape, &locators, &selection.fields)?, context)?;
+        Ok(Fetched { rows, located_by: kept.unwrap_or_else(|| (0..matches.rows as u32).collect()) })
+    }
+}

@@ -1,0 +1,275 @@
+//! One AMP's pass over a held input: pairing, match flags and padding, for every method and kind.
+
+use std::mem;
+use std::ops::Range;
+
+use super::CHUNK_ROWS;
+use super::held::{Held, Index, key_columns};
+use super::output::{Inputs, Pairs};
+use crate::exec::operator::keys::Found;
+use crate::exec::operator::{Emit, Work};
+use crate::step::{JoinKind, Pairing, Side};
+use crate::{Batch, Code, Column, DataType, Error, EvalContext, NO_ROW, Result, RowHash};
+
+/// A left row that needs only one match tries this many candidates, then this many times more, and so on.
+const CANDIDATE_GROWTH: u32 = 4;
+
+pub struct Probe<'a> {
+    held: &'a Held,
+    pairing: &'a Pairing,
+    streamed_width: usize,
+    /// Which held rows have matched; empty if the kind does not care.
+    held_matched: Vec<bool>,
+    merge_cursor: usize,
+    work: Work,
+}
+
+impl<'a> Probe<'a> {
+    pub fn new(held: &'a Held, pairing: &'a Pairing, streamed_types: &[DataType]) -> Self {
+        Probe::of_width(held, pairing, streamed_types.len())
+    }
+
+    pub(super) fn of_width(held: &'a Held, pairing: &'a Pairing, streamed_width: usize) -> Self {
+        let flagged = if needs_match_flags(pairing.kind, held.side) { held.rows().rows } else { 0 };
+        let held_matched = vec![false; flagged];
+        Probe { held, pairing, streamed_width, held_matched, merge_cursor: 0, work: Work::default() }
+    }
+
+    /// The next rows of a hash or product join.
+    pub fn push(&mut self, rows: &Batch, context: &mut EvalContext, emit: &mut Emit) -> Result<()> {
+        self.merge(rows, &[], context, emit)
+    }
+
+    /// The next rows of a merge join. Their hashes ascend, though they may start again with each partition.
+    pub fn merge(
+        &mut self,
+        rows: &Batch,
+        hashes: &[RowHash],
+        context: &mut EvalContext,
+        emit: &mut Emit,
+    ) -> Result<()> {
+        for Range { start, end } in chunks(rows.rows) {
+            let rows = if end - start == rows.rows { rows } else { &rows.slice(start, end - start) };
+            let found = self.find(rows, hashes.get(start..end), context)?;
+            match (self.pairing.kind.emits_right(), self.held.side) {
+                (true, _) => self.emit_pairs(rows, found, context, emit)?,
+                (false, Side::Left) => self.flag_held(rows, &found, context)?,
+                (false, Side::Right) => {
+                    let matched = self.flag_streamed(rows, found, context)?;
+                    self.emit_by_flag(rows, &matched, 0, Pairs::of_streamed, emit)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Emits the held rows that the kind still owes, and gives the work of the whole pass.
+    pub fn finish(mut self, emit: &mut Emit) -> Result<Work> {
+        let matched = mem::take(&mut self.held_matched);
+        for chunk in chunks(matched.len()) {
+            let (nothing, first_row) = (Batch::empty(self.streamed_width), chunk.start as u32);
+            self.emit_by_flag(&nothing, &matched[chunk], first_row, Pairs::of_held, emit)?;
+        }
+        Ok(self.work)
+    }
+
+    fn streamed_side(&self) -> Side {
+        if self.held.side == Side::Left { Side::Right } else { Side::Left }
+    }
+
+    fn inputs<'b>(&self, streamed: &'b Batch) -> Inputs<'b>
+    where
+        'a: 'b,
+    {
+        Inputs { pairing: self.pairing, streamed, held: self.held.rows(), held_side: self.held.side }
+    }
+
+    fn find(&mut self, rows: &Batch, hashes: Option<&[RowHash]>, context: &mut EvalContext) -> Result<Found> {
+        let keys = key_columns(self.pairing, self.streamed_side(), rows, context)?;
+        let (mut found, comparisons) = match &self.held.index {
+            Index::Hash(table) => (table.find(&keys, rows.rows), rows.rows),
+            Index::Product(table) => (table.find(&keys, rows.rows), rows.rows * self.held.rows().rows),
+            Index::Merge(order) => {
+                let hashes = hashes.ok_or_else(|| Error::internal("a merge join has no row hashes"))?;
+                order.find(&self.held.lists, &keys, hashes, &mut self.merge_cursor)
+            }
+        };
+        for (key, column) in self.pairing.keys.iter().zip(&keys) {
+            if !key.nulls_match && column.null_count() > 0 {
+                found.retain(|row, _| !column.is_null(row as usize));
+            }
+        }
+        self.work += Work::new(rows.rows, comparisons);
+        Ok(found)
+    }
+
+    fn passing(&mut self, rows: &Batch, pairs: Pairs, context: &mut EvalContext) -> Result<Pairs> {
+        if self.pairing.residual.is_some() && !matches!(self.held.index, Index::Product(_)) {
+            self.work.comparisons += pairs.len() as u64;
+        }
+        self.inputs(rows).passing(pairs, context)
+    }
+
+    /// For the kinds that emit both sides.
+    fn emit_pairs(
+        &mut self,
+        rows: &Batch,
+        found: Found,
+        context: &mut EvalContext,
+        emit: &mut Emit,
+    ) -> Result<()> {
+        let pads_streamed = needs_match_flags(self.pairing.kind, self.streamed_side());
+        let (held, mut ready, mut settled) = (self.held, Pairs::default(), 0);
+        let mut take_chunk = |pairs: Pairs| {
+            let pairs = self.passing(rows, pairs, context)?;
+            self.flag_held_rows(&pairs.held)?;
+            if pads_streamed {
+                self.pad_between(&pairs, &mut settled, &mut ready)?;
+            } else {
+                ready.append(pairs);
+            }
+            if ready.len() >= CHUNK_ROWS {
+                self.emit(self.inputs(rows).output(&mem::take(&mut ready)), emit)?;
+            }
+            Ok(())
+        };
+        if held.lists.ids_are_rows() {
+            take_chunk(Pairs { streamed: found.rows, held: found.ids })?;
+        } else {
+            pair_up(held, &found, 0..u32::MAX, &mut take_chunk)?;
+        }
+        if pads_streamed {
+            ready.append(Pairs::of_streamed((settled..rows.rows as u32).collect()));
+        }
+        self.emit(self.inputs(rows).output(&ready), emit)
+    }
+
+    /// Adds the matches to `ready`, each after the unmatched streamed rows before it. Rows below `settled` are done.
+    fn pad_between(&self, matches: &Pairs, settled: &mut u32, ready: &mut Pairs) -> Result<()> {
+        for (&row, &held_row) in matches.streamed.iter().zip(&matches.held) {
+            if row < *settled && self.pairing.kind == JoinKind::Single {
+                return Err(Code::SubqueryRows.into());
+            }
+            (*settled..row).for_each(|unmatched| ready.push(unmatched, NO_ROW));
+            ready.push(row, held_row);
+            *settled = row + 1;
+        }
+        Ok(())
+    }
+
+    fn flag_held_rows(&mut self, rows: &[u32]) -> Result<()> {
+        if self.held_matched.is_empty() {
+            return Ok(());
+        }
+        for &row in rows {
+            if mem::replace(&mut self.held_matched[row as usize], true)
+                && self.pairing.kind == JoinKind::Single
+            {
+                return Err(Code::SubqueryRows.into());
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes which held left rows have a match among these right rows.
+    fn flag_held(&mut self, rows: &Batch, found: &Found, context: &mut EvalContext) -> Result<()> {
+        let held = self.held;
+        if self.pairing.residual.is_some() {
+            return pair_up(held, found, 0..u32::MAX, &mut |pairs| {
+                let pairs = self.passing(rows, pairs, context)?;
+                self.flag_held_rows(&pairs.held)
+            });
+        }
+        // The rows of a key match together, so each key is visited once.
+        for &id in &found.ids {
+            if !self.held_matched[held.lists.first_row(id)] {
+                held.lists.positions(id).for_each(|at| self.held_matched[held.lists.row(at) as usize] = true);
+            }
+        }
+        Ok(())
+    }
+
+    /// Which of these left rows have a match. A row stops looking soon after its first.
+    fn flag_streamed(
+        &mut self,
+        rows: &Batch,
+        mut found: Found,
+        context: &mut EvalContext,
+    ) -> Result<Vec<bool>> {
+        let (held, mut matched) = (self.held, vec![false; rows.rows]);
+        if self.pairing.residual.is_none() {
+            found.rows.iter().for_each(|&row| matched[row as usize] = true);
+            return Ok(matched);
+        }
+        let mut tried = 0..CANDIDATE_GROWTH;
+        while !found.rows.is_empty() {
+            pair_up(held, &found, tried.clone(), &mut |pairs| {
+                self.passing(rows, pairs, context)?
+                    .streamed
+                    .iter()
+                    .for_each(|&row| matched[row as usize] = true);
+                Ok(())
+            })?;
+            found.retain(|row, id| {
+                !matched[row as usize] && held.lists.positions(id).len() > tried.end as usize
+            });
+            tried = tried.end..tried.end.saturating_mul(CANDIDATE_GROWTH);
+        }
+        Ok(matched)
+    }
+
+    /// Emits rows of one side alone, by whether they matched. `matched` starts at `first_row`.
+    fn emit_by_flag(
+        &mut self,
+        streamed: &Batch,
+        matched: &[bool],
+        first_row: u32,
+        alone: fn(Vec<u32>) -> Pairs,
+        emit: &mut Emit,
+    ) -> Result<()> {
+        let kind = self.pairing.kind;
+        let is_emitted = |matched: bool| kind == JoinKind::Mark || matched == (kind == JoinKind::Semi);
+        let rows = matched.iter().zip(first_row..).filter(|&(&matched, _)| is_emitted(matched));
+        let mut output = self.inputs(streamed).output(&alone(rows.map(|(_, row)| row).collect()));
+        if kind == JoinKind::Mark {
+            output.columns.push(Column::from_bits(matched.into(), None));
+        }
+        self.emit(output, emit)
+    }
+
+    fn emit(&mut self, output: Batch, emit: &mut Emit) -> Result<()> {
+        self.work.rows += output.rows as u64;
+        if output.is_empty() { Ok(()) } else { emit(output) }
+    }
+}
+
+/// Whether the output depends on which rows of that side have matched.
+fn needs_match_flags(kind: JoinKind, side: Side) -> bool {
+    kind == JoinKind::Full || (side == Side::Left && kind != JoinKind::Inner)
+}
+
+fn chunks(rows: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..rows).step_by(CHUNK_ROWS).map(move |start| start..rows.min(start + CHUNK_ROWS))
+}
+
+/// Pairs each found row with the `part` of its key's list, a chunk at a time.
+fn pair_up(
+    held: &Held,
+    found: &Found,
+    part: Range<u32>,
+    take: &mut dyn FnMut(Pairs) -> Result<()>,
+) -> Result<()> {
+    let mut pairs = Pairs::default();
+    for (row, id) in found.iter() {
+        let list = held.lists.positions(id);
+        for position in
+            list.start.saturating_add(part.start)..list.end.min(list.start.saturating_add(part.end))
+        {
+            pairs.push(row, held.lists.row(position));
+            if pairs.len() == CHUNK_ROWS {
+                take(mem::take(&mut pairs))?;
+            }
+        }
+    }
+    take(pairs)
+}

@@ -1,0 +1,209 @@
+//! A step's inputs on AMPs: which AMPs read, and how each gets its rows.
+
+use super::{AmpStep, Shares, emit_pieces};
+use crate::bynet::Cargo;
+use crate::cluster::{Amp, RowBuffer, Spread};
+use crate::exec::access::Access;
+use crate::exec::operator::{Emit, Work};
+use crate::exec::run::no_stream;
+use crate::exec::run::row_ops::RowOps;
+use crate::exec::run::series::SeriesRows;
+use crate::exec::run::task::Task;
+use crate::exec::spool::Spool;
+use crate::step::{Input, Source};
+use crate::{Batch, DataType, Error, Result, RowHash, RowLayout};
+
+/// One AMP's part of an input.
+#[derive(Default)]
+pub enum Part {
+    #[default]
+    Nothing,
+    /// All that it has of the table or the spool.
+    Whole,
+    Keys(Batch),
+    /// Base rows that a global index named.
+    Locators(Batch),
+    Rows(RowBuffer),
+    Series(SeriesRows),
+}
+
+/// What all AMPs share in reading an input.
+pub struct Reader<'a> {
+    input: &'a Input,
+    origin: Origin<'a>,
+}
+
+enum Origin<'a> {
+    Table(Box<Access<'a>>),
+    Spool(&'a Spool),
+    /// The parts hold the rows, or make them.
+    Parts,
+}
+
+impl<'a> AmpStep<'a, '_> {
+    /// Sends the step to the AMPs where the input lies. A global index is read here, in a phase of its own.
+    pub(super) fn open(&mut self, input: &'a Input) -> Result<(Reader<'a>, Shares<Part>)> {
+        let (origin, mut parts) = match &input.source {
+            Source::Table(read) => {
+                let access = Access::new(self.env, read)?;
+                let parts = self.table_parts(&access);
+                (Origin::Table(Box::new(access)), parts)
+            }
+            Source::Spool(read) => {
+                let spool = self.spools.get(read.spool)?;
+                let items = spool.scope().map(|amp| (amp, Part::Whole)).collect();
+                (Origin::Spool(spool), Shares { items, rows: spool.rows() })
+            }
+            Source::Stream(step) => {
+                let items = self.streams.remove(step).ok_or_else(|| no_stream(*step))?;
+                let rows = items.iter().map(|(_, rows)| rows.rows() as u64).sum();
+                (Origin::Parts, Shares { items, rows }.map(Part::Rows))
+            }
+            Source::Series(series) => {
+                let amps = self.env.map.amps();
+                let share = |(amp, ()): (crate::AmpId, ())| {
+                    (amp, Part::Series(SeriesRows::share(*series, amp.index(), amps)))
+                };
+                let items = self.cluster.every_amp().into_iter().map(share).collect();
+                (Origin::Parts, Shares { items, rows: series.count })
+            }
+            Source::Values(_) => return Err(Error::internal("only the Parsing Engine reads values")),
+        };
+        self.dispatch(parts.items.iter().map(|(amp, _)| *amp));
+        if let Origin::Table(access) = &origin
+            && access.leaves_amp()
+        {
+            parts = self.follow_index(access, parts)?;
+        }
+        Ok((Reader { input, origin }, parts))
+    }
+
+    fn table_parts(&self, access: &Access) -> Shares<Part> {
+        let starts = access.starts(self.env);
+        let rows_on = |(amp, keys): &(crate::AmpId, Option<Batch>)| match keys {
+            Some(keys) => keys.rows as u64,
+            None => access.rows_on(&self.cluster.amps[amp.index()]),
+        };
+        let rows = starts.iter().map(rows_on).sum();
+        let items: Spread<Part> =
+            starts.into_iter().map(|(amp, keys)| (amp, keys.map_or(Part::Whole, Part::Keys))).collect();
+        Shares { items, rows }
+    }
+
+    /// Reads a global index, and sends each match to the AMP that holds its base row.
+    fn follow_index(&mut self, access: &Access, parts: Shares<Part>) -> Result<Shares<Part>> {
+        let layout = RowLayout::of_types(access.locator_types());
+        let moved = self.exchange(Cargo::keys(&layout), parts, |amp, task, part, outbox| {
+            let keys = if let Part::Keys(keys) = &part { Some(keys) } else { None };
+            scan(access, amp, task, keys, None, &mut |matches| {
+                let to = access.base_amps(task.env, &matches.columns[0]);
+                outbox.post(matches, &to)
+            })
+        })?;
+        let part =
+            |locators: Batch| if locators.is_empty() { Part::Nothing } else { Part::Locators(locators) };
+        Ok(self.go_on_with(moved.arrivals).map(part))
+    }
+}
+
+fn scan(
+    access: &Access,
+    amp: &mut Amp,
+    task: &Task,
+    keys: Option<&Batch>,
+    reach: Option<&[RowHash]>,
+    emit: &mut Emit,
+) -> Result<()> {
+    let mut cursor = access.open(amp, keys, reach, task.context())?;
+    while !cursor.is_done() && task.wants_more()? {
+        let rows = access.next(amp, &mut cursor, task.next_piece_rows())?;
+        if !rows.is_empty() {
+            emit(rows)?;
+        }
+    }
+    Ok(())
+}
+
+impl<'a> Reader<'a> {
+    pub fn types(&self) -> &'a [DataType] {
+        &self.input.types
+    }
+
+    pub fn is_table(&self) -> bool {
+        matches!(self.origin, Origin::Table(_))
+    }
+
+    pub fn read(&self, amp: &mut Amp, task: &Task, part: Part, emit: &mut Emit) -> Result<()> {
+        self.read_within(amp, task, part, None, emit)
+    }
+
+    /// With `reach`, a table need give only the blocks that may hold those hashes, which are in order.
+    pub fn read_within(
+        &self,
+        amp: &mut Amp,
+        task: &Task,
+        part: Part,
+        reach: Option<&[RowHash]>,
+        emit: &mut Emit,
+    ) -> Result<()> {
+        self.through_ops(task, emit, |emit| match (part, &self.origin) {
+            (Part::Nothing, _) => Ok(()),
+            (Part::Whole, Origin::Table(access)) => scan(access, amp, task, None, reach, emit),
+            (Part::Keys(keys), Origin::Table(access)) => scan(access, amp, task, Some(&keys), None, emit),
+            (Part::Locators(locators), Origin::Table(access)) => {
+                emit_pieces(task, &access.fetch(amp, &locators, &mut task.context())?.rows, emit)
+            }
+            (Part::Whole, Origin::Spool(spool)) => {
+                spool.read(task.env, amp.id, amp.meter()).try_for_each(|rows| emit_pieces(task, rows, emit))
+            }
+            (Part::Rows(rows), _) => rows.batches().iter().try_for_each(|rows| emit_pieces(task, rows, emit)),
+            (Part::Series(mut series), _) => {
+                while task.wants_more()?
+                    && let Some(rows) = series.next()
+                {
+                    task.charge(Work { rows: rows.rows as u64, comparisons: 0 });
+                    emit(rows)?;
+                }
+                Ok(())
+            }
+            _ => Err(Error::internal("a part does not fit its input")),
+        })
+    }
+
+    pub fn collect(&self, amp: &mut Amp, task: &Task, part: Part) -> Result<RowBuffer> {
+        let mut rows = RowBuffer::default();
+        self.read(amp, task, part, &mut |batch| rows.push(task.env, batch))?;
+        Ok(rows)
+    }
+
+    /// The rows of a duplicated spool.
+    pub fn same_everywhere(&self) -> Option<&'a [Batch]> {
+        if let Origin::Spool(spool) = self.origin { spool.same_everywhere() } else { None }
+    }
+
+    /// What every AMP would [`Reader::collect`], if that is the same for all.
+    pub fn shared_rows(&self, task: &Task) -> Result<Option<RowBuffer>> {
+        let Some(batches) = self.same_everywhere() else { return Ok(None) };
+        let mut rows = RowBuffer::default();
+        self.through_ops(task, &mut |batch| rows.push(task.env, batch), |emit| {
+            batches.iter().cloned().try_for_each(emit)
+        })?;
+        Ok(Some(rows))
+    }
+
+    pub fn charge_for_shared_rows(&self, amp: &mut Amp, task: &Task) {
+        if let Origin::Spool(spool) = self.origin {
+            drop(spool.read(task.env, amp.id, amp.meter()));
+        }
+    }
+
+    fn through_ops(
+        &self,
+        task: &Task,
+        emit: &mut Emit,
+        source: impl FnOnce(&mut Emit) -> Result<()>,
+    ) -> Result<()> {
+        let mut ops = RowOps::for_input(task, self.input)?;
+        source(&mut |rows| ops.push(task, rows)?.map_or(Ok(()), &mut *emit))
+    }
+}

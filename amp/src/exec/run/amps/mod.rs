@@ -1,0 +1,212 @@
+//! A step on AMPs: the Parsing Engine sends it, phases run, and each AMP reports its completion.
+
+mod aggregate;
+mod input;
+mod join;
+mod nested;
+mod output;
+
+use std::collections::BTreeMap;
+
+use super::task::{Task, as_task, pieces};
+use super::{Request, pe, sample, summary};
+use crate::bynet::{self, Cargo, Exchanged, Outbox};
+use crate::cluster::{Amp, Cluster, Env, RowBuffer, Spread, pair_up};
+use crate::exec::operator::Emit;
+use crate::exec::spool::{Addition, Spools};
+use crate::exec::write::{self, Origin};
+use crate::step::{Action, Change, Destination, Input, Sample, Site, SpoolId, Step, StepId, Window, Write};
+use crate::{AmpId, Batch, Result};
+
+/// What a step leaves for the request.
+enum Product {
+    Spool(SpoolId, Addition),
+    /// Rows that stay on their AMPs.
+    Kept(Spread<RowBuffer>),
+    /// Rows that went to the Parsing Engine.
+    Sent(Spread<RowBuffer>),
+    Changed(u64),
+}
+
+pub fn run(request: &mut Request, step: &Step) -> Result<()> {
+    let stays_on_amps =
+        matches!(step.destination, Destination::Stream) && request.reader_site() == Site::Amps;
+    let Request { cluster, env, spools, streams, .. } = request;
+    let (env, streams) = (*env, &mut streams.on_amps);
+    let mut running = AmpStep { cluster, env, step, spools, streams, stays_on_amps, crew: Vec::new() };
+    let product = running.act()?;
+    let crew = running.crew;
+    match product {
+        Product::Spool(id, addition) => request.spools.write(request.cluster, env, id, addition)?,
+        Product::Kept(rows) => drop(request.streams.on_amps.insert(env.step, rows)),
+        Product::Sent(rows) => receive(request, step, rows)?,
+        Product::Changed(rows) => request.count_changes(rows),
+    }
+    for amp in crew {
+        let mut port = request.cluster.amp(env, amp).port();
+        port.meter.hold_spool(request.spools.bytes_on(amp));
+        bynet::complete(&mut port, env);
+    }
+    Ok(())
+}
+
+fn receive(request: &mut Request, step: &Step, rows: Spread<RowBuffer>) -> Result<()> {
+    let mut streamed = RowBuffer::default();
+    let is_answer = matches!(step.destination, Destination::Answer);
+    let received = if is_answer { &mut request.answer } else { &mut streamed };
+    for (_, rows) in rows {
+        request.cluster.pe().receive(rows.rows());
+        received.append(request.env, rows)?;
+    }
+    if !is_answer {
+        request.streams.in_pe.insert(request.env.step, Box::new(pe::Ready::from(streamed)));
+    }
+    Ok(())
+}
+
+struct AmpStep<'a, 'r> {
+    cluster: &'r mut Cluster,
+    env: Env<'a>,
+    step: &'a Step,
+    spools: &'a Spools,
+    streams: &'r mut BTreeMap<StepId, Spread<RowBuffer>>,
+    /// Whether the step streams to another on AMPs.
+    stays_on_amps: bool,
+    /// The AMPs that were sent the step, in order.
+    crew: Vec<AmpId>,
+}
+
+/// Work for a phase, and about how many rows it involves.
+struct Shares<T> {
+    items: Spread<T>,
+    rows: u64,
+}
+
+impl<'a> AmpStep<'a, '_> {
+    fn act(&mut self) -> Result<Product> {
+        match &self.step.action {
+            Action::Retrieve(input) => {
+                let (reader, parts) = self.open(input)?;
+                self.output(parts, |amp, task, part, emit| reader.read(amp, task, part, emit))
+            }
+            Action::Join(join) => self.join(join),
+            Action::Aggregate(aggregate) => self.aggregate(aggregate),
+            Action::Window(window) => self.window(window),
+            Action::Sample(sample) => self.sample(sample),
+            Action::Write(write) => self.write(write),
+        }
+    }
+
+    fn window(&mut self, window: &'a Window) -> Result<Product> {
+        let (reader, parts) = self.open(&window.input)?;
+        self.output(parts, |amp, task, part, emit| {
+            let rows = summary::run_window(task, window, reader.collect(amp, task, part)?)?;
+            emit_pieces(task, &rows, emit)
+        })
+    }
+
+    fn sample(&mut self, step: &'a Sample) -> Result<Product> {
+        let held = self.collect(&step.input)?;
+        let rows: Vec<u64> = held.iter().map(|(_, rows)| rows.rows() as u64).collect();
+        let quotas =
+            sample::quotas(&Task::new(self.env, self.cluster.next_phase(), None), &step.sampling, &rows);
+        let items = held.into_iter().zip(quotas).map(|((amp, rows), quotas)| (amp, (rows, quotas))).collect();
+        self.output(Shares { items, rows: rows.iter().sum() }, |_, task, (rows, quotas), emit| {
+            sample::pick(task, step, rows, &quotas, emit)
+        })
+    }
+
+    fn write(&mut self, write: &'a Write) -> Result<Product> {
+        let rows = if let Change::DeleteAll = write.change {
+            let amps = self.cluster.every_amp();
+            self.dispatch(amps.iter().map(|(amp, ())| *amp));
+            amps.into_iter().map(|(amp, ())| (amp, Vec::new())).collect()
+        } else {
+            self.collect(&write.input)?.into_iter().map(|(amp, rows)| (amp, rows.into_batches())).collect()
+        };
+        write::run(self.cluster, self.env, write, Origin::Amps(rows)).map(Product::Changed)
+    }
+
+    fn collect(&mut self, input: &'a Input) -> Result<Spread<RowBuffer>> {
+        let (reader, parts) = self.open(input)?;
+        self.phase(parts, |amp, task, part| reader.collect(amp, task, part))
+    }
+
+    /// Sends the step to those of `amps`, which are in order, that do not have it yet.
+    fn dispatch(&mut self, amps: impl IntoIterator<Item = AmpId>) {
+        if self.is_on_all_amps() {
+            return;
+        }
+        let had_it = self.crew.len();
+        for amp in amps {
+            if self.crew[..had_it].binary_search(&amp).is_err() {
+                self.crew.push(amp);
+            }
+        }
+        bynet::dispatch(self.cluster, self.env, self.crew[had_it..].iter().copied());
+        self.crew.sort();
+    }
+
+    fn is_on_all_amps(&self) -> bool {
+        self.crew.len() == self.env.map.amps()
+    }
+
+    fn phase<T: Send, U: Send>(
+        &mut self,
+        work: Shares<T>,
+        job: impl Fn(&mut Amp, &Task<'a>, T) -> Result<U> + Sync,
+    ) -> Result<Spread<U>> {
+        let (env, phase, rows) = (self.env, self.cluster.next_phase(), work.weight());
+        self.cluster.phase(env, work.items, rows, |amp, item| {
+            as_task(amp, env, phase, |amp, task| job(amp, task, item))
+        })
+    }
+
+    fn exchange<T: Send, U: Send>(
+        &mut self,
+        cargo: Cargo,
+        work: Shares<T>,
+        job: impl Fn(&mut Amp, &Task<'a>, T, &mut Outbox) -> Result<U> + Sync,
+    ) -> Result<Exchanged<U>> {
+        let (env, phase, rows) = (self.env, self.cluster.next_phase(), work.weight());
+        bynet::exchange(self.cluster, env, cargo, work.items, rows, |amp, item, outbox| {
+            as_task(amp, env, phase, |amp, task| job(amp, task, item, outbox))
+        })
+    }
+
+    /// The work after an exchange. An all-AMPs step goes on everywhere; another where its rows arrived, or
+    /// on its first AMP if none did. An AMP with no rows has a batch with no columns.
+    fn go_on_with(&self, arrivals: Spread<Batch>) -> Shares<Batch> {
+        let rows = arrivals.iter().map(|(_, rows)| rows.rows as u64).sum();
+        let idle = if self.is_on_all_amps() { self.crew.len() } else { usize::from(arrivals.is_empty()) };
+        let idle = self.crew.iter().take(idle).map(|&amp| (amp, ())).collect();
+        let items = pair_up(arrivals, idle).map(|(amp, rows, _)| (amp, rows.unwrap_or_default())).collect();
+        Shares { items, rows }
+    }
+}
+
+impl<T> Shares<T> {
+    /// Starting a task costs about as much as handling this many rows.
+    const TASK_ROWS: u64 = 32;
+
+    fn weight(&self) -> u64 {
+        self.rows.saturating_add(Self::TASK_ROWS * self.items.len() as u64)
+    }
+
+    fn map<U>(self, change: impl Fn(T) -> U) -> Shares<U> {
+        Shares {
+            items: self.items.into_iter().map(|(amp, item)| (amp, change(item))).collect(),
+            rows: self.rows,
+        }
+    }
+}
+
+fn emit_pieces(task: &Task, rows: &Batch, emit: &mut Emit) -> Result<()> {
+    for piece in pieces(rows) {
+        if !task.wants_more()? {
+            break;
+        }
+        emit(piece)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,134 @@
+//! Runs a request's steps, in order.
+//!
+//! A step on AMPs pushes its rows, a piece at a time, from its inputs to its destination. A step in the
+//! Parsing Engine pulls them, and one that streams to another such step does nothing until it is asked.
+
+mod amps;
+mod books;
+mod pe;
+mod route;
+mod row_ops;
+mod sample;
+mod series;
+mod summary;
+mod task;
+
+use std::collections::BTreeMap;
+
+use crate::cluster::{Cluster, Env, RowBuffer, Spread, StepReport};
+use crate::exec::spool::Spools;
+use crate::step::{Site, Source, Step, StepId};
+use crate::{Batch, Code, Error, Result};
+use books::Books;
+
+#[derive(Default)]
+pub struct Finished {
+    pub answer: Vec<Batch>,
+    pub activity_count: u64,
+}
+
+pub fn request(
+    cluster: &mut Cluster,
+    env: Env,
+    steps: &[Step],
+    reports: &mut [StepReport],
+) -> Result<Finished> {
+    let mut request = Request {
+        cluster,
+        env,
+        steps,
+        books: Books::new(env.options, reports),
+        spools: Spools::default(),
+        streams: Streams::default(),
+        answer: RowBuffer::default(),
+        rows_changed: None,
+    };
+    let ran = request.run_steps();
+    request.books.close(request.cluster);
+    ran?;
+    let activity_count = request.rows_changed.unwrap_or(request.answer.rows() as u64);
+    Ok(Finished { answer: request.answer.into_batches(), activity_count })
+}
+
+struct Request<'a, 'r> {
+    cluster: &'r mut Cluster,
+    env: Env<'a>,
+    steps: &'a [Step],
+    books: Books<'r>,
+    spools: Spools,
+    streams: Streams<'a>,
+    answer: RowBuffer,
+    rows_changed: Option<u64>,
+}
+
+/// The rows of steps that stream to a later one.
+#[derive(Default)]
+struct Streams<'a> {
+    on_amps: BTreeMap<StepId, Spread<RowBuffer>>,
+    in_pe: BTreeMap<StepId, Box<dyn pe::Pull + 'a>>,
+}
+
+fn no_stream(step: StepId) -> Error {
+    Error::internal(format_args!("step {} has no rows to stream", step.0 + 1))
+}
+
+impl Request<'_, '_> {
+    fn run_steps(&mut self) -> Result<()> {
+        let mut id = StepId(0);
+        while let Some(step) = self.steps.get(id.0) {
+            let rows_before = self.books.report(id).rows;
+            self.run_step(id)?;
+            let StepReport { rows, loops, .. } = *self.books.report(id);
+            id = match step.repeat_from {
+                Some(earlier) if rows > rows_before => self.check_recursion(loops).map(|()| earlier)?,
+                _ => StepId(id.0 + 1),
+            };
+        }
+        Ok(())
+    }
+
+    fn run_step(&mut self, id: StepId) -> Result<()> {
+        self.env.check_cancelled()?;
+        self.env = self.env.at(id);
+        self.books.begin(id);
+        let step = &self.steps[id.0];
+        match step.site {
+            Site::Amps => amps::run(self, step)?,
+            Site::ParsingEngine => pe::run(self, step)?,
+        }
+        self.books.close(self.cluster);
+        for input in step.action.inputs() {
+            if let Source::Spool(read) = &input.source
+                && read.last_use
+            {
+                self.spools.free(read.spool);
+            }
+        }
+        Ok(())
+    }
+
+    fn check_recursion(&self, rounds: u64) -> Result<()> {
+        let limit = self.env.options.recursion_limit;
+        if rounds > limit {
+            let message =
+                format!("A recursive query still gave rows after {limit} rounds. Check how it ends.");
+            return Err(Error::new(Code::LimitExceeded, message));
+        }
+        Ok(())
+    }
+
+    /// Where the step that reads the present step's stream runs.
+    fn reader_site(&self) -> Site {
+        let reads_it = |step: &&Step| {
+            step.action
+                .inputs()
+                .any(|input| matches!(input.source, Source::Stream(id) if id == self.env.step))
+        };
+        self.steps.iter().find(reads_it).map_or(Site::ParsingEngine, |step| step.site)
+    }
+
+    fn count_changes(&mut self, rows: u64) {
+        *self.rows_changed.get_or_insert(0) += rows;
+        self.books.report(self.env.step).rows += rows;
+    }
+}

@@ -1,0 +1,167 @@
+//! The Parsing Engine reads a spool: all of it unasked, as an answer, or a page at a time.
+
+use std::collections::VecDeque;
+
+use super::table_scan::{Waves, request_page};
+use super::{Pe, Pull, Rows, all_at_once};
+use crate::bynet;
+use crate::cluster::{Load, Party, RowBuffer, Spread};
+use crate::exec::operator::{Work, merge_runs};
+use crate::exec::run::task::Task;
+use crate::exec::spool::{Spool, SpoolCursor};
+use crate::step::{SortKey, SpoolRead};
+use crate::{AmpId, Batch, Column, DataType, Result, RowLayout};
+
+pub fn open<'a>(spool: &Spool, read: &'a SpoolRead) -> Rows<'a> {
+    let pages = Pages {
+        cursors: spool.cursors(),
+        layout: RowLayout::of_types(spool.types().iter().copied()),
+        types: spool.types().to_vec(),
+    };
+    match (read.paged, &read.merge_by[..]) {
+        (false, order) => all_at_once(move |pe, task| pages.receive_all(pe, task, order)),
+        (true, []) => Box::new(InTurn { pages, at: 0, waves: Waves::default() }),
+        (true, order) => Box::new(Merged { pages, order, stretches: None, page_due: None }),
+    }
+}
+
+struct Pages {
+    cursors: Spread<SpoolCursor>,
+    layout: RowLayout,
+    types: Vec<DataType>,
+}
+
+impl Pages {
+    fn receive_all(mut self, pe: &mut Pe, task: &Task, order: &[SortKey]) -> Result<RowBuffer> {
+        let env = task.env;
+        bynet::dispatch(pe.cluster, env, self.cursors.iter().map(|(amp, _)| *amp));
+        let mut runs = Vec::new();
+        for at in 0..self.cursors.len() {
+            let (amp, (rows, load)) = (self.cursors[at].0, self.read(pe, task, at, usize::MAX));
+            if load.rows > 0 {
+                send(pe, task, amp, load);
+                runs.push(rows);
+            }
+            bynet::complete(&mut pe.cluster.amp(env, amp).port(), env);
+        }
+        if order.is_empty() || runs.len() < 2 {
+            let mut rows = RowBuffer::default();
+            return runs.into_iter().flatten().try_for_each(|batch| rows.push(env, batch)).map(|()| rows);
+        }
+        let runs: Vec<Batch> = runs.iter().map(|run| Batch::concat(run)).collect();
+        let (merged, work) = merge_runs(&runs, &self.types, order, &mut task.context())?;
+        task.charge(work);
+        RowBuffer::of(env, merged)
+    }
+
+    /// Asks the AMP of the cursor at `at` for its next page.
+    fn fetch(&mut self, pe: &mut Pe, task: &Task, at: usize, is_new_wave: bool) -> Vec<Batch> {
+        let amp = self.cursors[at].0;
+        request_page(pe, task, amp, is_new_wave);
+        let (rows, load) = self.read(pe, task, at, task.env.options.fetch_rows.max(1));
+        send(pe, task, amp, load);
+        rows
+    }
+
+    fn read(&mut self, pe: &mut Pe, task: &Task, at: usize, most: usize) -> (Vec<Batch>, Load) {
+        let (amp, cursor) = &mut self.cursors[at];
+        let (page, bytes) = cursor.read(task.env, &self.layout, most, pe.cluster.amp(task.env, *amp).meter());
+        let rows = page.iter().map(|batch| batch.rows as u64).sum();
+        (page, Load { rows, bytes, ..Load::NO_ROWS })
+    }
+}
+
+fn send(pe: &mut Pe, task: &Task, amp: AmpId, load: Load) {
+    let mut port = pe.cluster.amp(task.env, amp).port();
+    port.meter.handle_rows(load.rows);
+    port.send(task.env, Party::ParsingEngine, load);
+    pe.cluster.pe().receive(load.rows as usize);
+}
+
+/// One AMP's pages after another's.
+struct InTurn {
+    pages: Pages,
+    at: usize,
+    waves: Waves,
+}
+
+impl Pull for InTurn {
+    fn pull(&mut self, pe: &mut Pe, task: &Task) -> Result<Option<Batch>> {
+        while let Some((_, cursor)) = self.pages.cursors.get(self.at) {
+            if cursor.is_done() {
+                self.at += 1;
+                self.waves.next_amp();
+                continue;
+            }
+            let page = self.pages.fetch(pe, task, self.at, self.waves.next_page());
+            if !page.is_empty() {
+                return Ok(Some(Batch::concat(&page)));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// A merge of the AMPs' pages. It needs every AMP's first page at once, and each further page when the one
+/// before runs out. The merge itself is done in one go, and its rows are released as their pages are paid for.
+struct Merged<'a> {
+    pages: Pages,
+    order: &'a [SortKey],
+    /// The merged rows, cut after each row that ends a page, with the cursor that must then go on.
+    stretches: Option<VecDeque<(Batch, Option<usize>)>>,
+    page_due: Option<usize>,
+}
+
+impl Merged<'_> {
+    fn merge(&self, task: &Task) -> Result<VecDeque<(Batch, Option<usize>)>> {
+        let (mut runs, mut totals) = (Vec::new(), Vec::new());
+        for (at, (_, cursor)) in self.pages.cursors.iter().enumerate() {
+            let mut run = Batch::concat(&cursor.foresee().collect::<Vec<_>>());
+            totals.push(run.rows);
+            run.columns.push(Column::from_i32s(vec![at as i32; run.rows], None));
+            runs.extend((!run.is_empty()).then_some(run));
+        }
+        let mut stretches = VecDeque::new();
+        if runs.is_empty() {
+            return Ok(stretches);
+        }
+        let (mut merged, _) = merge_runs(
+            &runs,
+            &[&self.pages.types[..], &[DataType::Integer]].concat(),
+            self.order,
+            &mut task.context(),
+        )?;
+        let sources = merged.columns.pop().unwrap_or(Column::Null(0));
+        let (mut taken, mut start) = (vec![0; totals.len()], 0);
+        for row in 0..merged.rows {
+            let at = sources.int(row) as usize;
+            taken[at] += 1;
+            if taken[at] % task.env.options.fetch_rows.max(1) == 0 && taken[at] < totals[at] {
+                stretches.push_back((merged.slice(start, row + 1 - start), Some(at)));
+                start = row + 1;
+            }
+        }
+        stretches.push_back((merged.slice(start, merged.rows - start), None));
+        Ok(stretches)
+    }
+}
+
+impl Pull for Merged<'_> {
+    fn pull(&mut self, pe: &mut Pe, task: &Task) -> Result<Option<Batch>> {
+        let amps = self.pages.cursors.len();
+        if self.stretches.is_none() {
+            self.stretches = Some(self.merge(task)?);
+            (0..amps).for_each(|at| drop(self.pages.fetch(pe, task, at, at == 0)));
+        }
+        if let Some(at) = self.page_due.take() {
+            self.pages.fetch(pe, task, at, true);
+        }
+        let Some((rows, page_due)) = self.stretches.as_mut().and_then(VecDeque::pop_front) else {
+            return Ok(None);
+        };
+        self.page_due = page_due;
+        let depth = u64::from(amps.next_power_of_two().ilog2());
+        task.charge(Work { rows: rows.rows as u64, comparisons: rows.rows as u64 * depth });
+        Ok(Some(rows))
+    }
+}

@@ -1,0 +1,96 @@
+//! Decides which AMP each row of a redistribution goes to, and orders a spool for a merge join.
+
+use super::task::{Hasher, Task, as_task};
+use crate::cluster::{Cluster, Env, Spread};
+use crate::exec::operator::sort_by_row_hash;
+use crate::exec::spool::Share;
+use crate::step::{Redistribution, SpoolWrite};
+use crate::{AmpId, Batch, BucketMap, Expr, Result, RowLayout};
+
+pub struct Router<'a> {
+    map: &'a BucketMap,
+    rule: &'a Redistribution,
+    hasher: Hasher<'a>,
+    /// Where the rows that stay are.
+    here: AmpId,
+}
+
+pub struct Routed {
+    pub rows: Batch,
+    pub to: Vec<AmpId>,
+    /// The rows that go to every AMP instead.
+    pub duplicated: Option<Batch>,
+}
+
+impl<'a> Router<'a> {
+    pub fn new(task: &Task<'a>, rule: &'a Redistribution, here: AmpId) -> Self {
+        Self { map: task.env.map, rule, hasher: Hasher::new(task, &rule.keys), here }
+    }
+
+    pub fn route(&mut self, rows: Batch) -> Result<Routed> {
+        let Redistribution { nulls_stay, stay, duplicate, .. } = self.rule;
+        let keys = self.hasher.keys(&rows)?;
+        let hashes = self.hasher.hash_keys(&keys);
+        let mut to: Vec<AmpId> = hashes.iter().map(|&hash| self.map.amp_of(hash)).collect();
+        let nullable: Vec<_> =
+            keys.columns.iter().filter(|key| *nulls_stay && key.null_count() > 0).collect();
+        if nullable.is_empty() && stay.is_empty() && duplicate.is_empty() {
+            return Ok(Routed { rows, to, duplicated: None });
+        }
+        let (mut single, mut everywhere) = (Vec::new(), Vec::new());
+        for (row, hash) in hashes.iter().enumerate() {
+            if nullable.iter().any(|key| key.is_null(row)) || stay.contains(hash) {
+                to[row] = self.here;
+            } else if duplicate.contains(hash) {
+                everywhere.push(row as u32);
+                continue;
+            }
+            single.push(row as u32);
+        }
+        if everywhere.is_empty() {
+            return Ok(Routed { rows, to, duplicated: None });
+        }
+        let to = single.iter().map(|&row| to[row as usize]).collect();
+        Ok(Routed { rows: rows.take(&single), to, duplicated: Some(rows.take(&everywhere)) })
+    }
+}
+
+/// Sorts a share by the row hash of `keys`, if there are any.
+pub fn sort_share(task: &Task, share: &mut Share, keys: &[Expr]) -> Result<()> {
+    if keys.is_empty() {
+        return Ok(());
+    }
+    task.hold(share.bytes());
+    share.reorder(task.env, |rows| {
+        let (sorted, _, work) = sort_by_row_hash(rows, &Hasher::new(task, keys).hashes(rows)?);
+        task.charge(work);
+        Ok(sorted)
+    })
+}
+
+/// Makes each AMP's share of a spool from the rows that reached it. The duplicated rows are sorted once,
+/// and every AMP is charged.
+pub fn take_in(
+    cluster: &mut Cluster,
+    env: Env,
+    arrivals: Spread<Batch>,
+    duplicated: &mut Share,
+    layout: &RowLayout,
+    write: &SpoolWrite,
+) -> Result<Spread<Share>> {
+    let (phase, keys) = (cluster.next_phase(), &write.sort_by_hash_of);
+    let once = Task::new(env, phase, None);
+    // Many senders' few rows are quicker to read as one batch.
+    duplicated.reorder(env, |rows| Ok(rows.clone()))?;
+    sort_share(&once, duplicated, keys)?;
+    let shared_work = once.take_tally();
+    let rows = arrivals.iter().map(|(_, rows)| rows.rows as u64).sum();
+    cluster.phase(env, arrivals, rows, |amp, rows| {
+        as_task(amp, env, phase, |_, task| {
+            task.share(&shared_work);
+            let mut share = Share::default();
+            share.push(env, layout, rows)?;
+            sort_share(task, &mut share, keys).map(|()| share)
+        })
+    })
+}

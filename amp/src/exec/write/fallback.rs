@@ -1,0 +1,69 @@
+//! Fallback copies: a second AMP makes every change that the first makes, or catches up with it later.
+
+use super::Writer;
+use super::store::Stored;
+use crate::cluster::{Cluster, Env, Load, MessageKind, Party, Spread};
+use crate::storage::{Role, Shape};
+use crate::{AmpId, Result};
+
+impl Writer<'_, '_> {
+    /// Sends each AMP's change to the AMP that keeps its fallback copy. While either is down, there is one copy.
+    pub(super) fn mirror(&mut self, shape: &Shape, stored: &Spread<Stored>) -> Result<()> {
+        if !shape.fallback {
+            return Ok(());
+        }
+        let env = self.env;
+        let mut work = Vec::with_capacity(stored.len());
+        for (amp, Stored { delta, .. }) in stored.iter().filter(|(_, stored)| stored.delta.rows() > 0) {
+            let keeper = env.map.fallback_amp(*amp);
+            if keeper != *amp && !env.map.is_down(*amp) && !env.map.is_down(keeper) {
+                let load = Load { kind: MessageKind::Rows, rows: delta.rows(), bytes: delta.bytes() };
+                send(self.cluster, env, *amp, keeper, load);
+                work.push((keeper, delta));
+            }
+        }
+        work.sort_by_key(|(keeper, _)| *keeper);
+        self.involved.extend(work.iter().map(|(keeper, _)| *keeper));
+        let rows = work.iter().map(|(_, delta)| delta.rows()).sum();
+        self.cluster.change_disks(env, work, rows, |amp, delta, change| {
+            amp.disk.apply(shape, Role::Fallback, delta, change)
+        })?;
+        Ok(())
+    }
+}
+
+/// Brings one copy of a subtable level with another, by sending the blocks in which they differ.
+pub fn catch_up(
+    cluster: &mut Cluster,
+    env: Env,
+    shape: &Shape,
+    (source, source_role): (AmpId, Role),
+    (target, target_role): (AmpId, Role),
+) -> Result<()> {
+    let sizes = [(source, source_role), (target, target_role)]
+        .map(|(amp, role)| cluster.amps[amp.index()].disk.size(shape.id, role));
+    if source == target || sizes.iter().all(|size| size.blocks == 0) {
+        return Ok(());
+    }
+    let versions = cluster.amps[target.index()].disk.versions(shape.id, target_role);
+    let shipment = cluster.amp(env, source).disk.ship(shape, source_role, &versions);
+    if shipment.rows > 0 {
+        send(
+            cluster,
+            env,
+            source,
+            target,
+            Load { kind: MessageKind::Rows, rows: shipment.rows, bytes: shipment.bytes },
+        );
+    }
+    cluster.change_disks(env, vec![(target, shipment)], 0, |amp, shipment, change| {
+        amp.disk.install(shape, target_role, shipment, change);
+        Ok(())
+    })?;
+    Ok(())
+}
+
+fn send(cluster: &mut Cluster, env: Env, from: AmpId, to: AmpId, load: Load) {
+    cluster.amp(env, from).port().send(env, Party::Amp(to), load);
+    cluster.amp(env, to).port().receive(load.rows as usize);
+}

@@ -1,0 +1,199 @@
+//! Write steps: changing a table, and keeping its indexes, fallback copy and constraints true.
+//!
+//! ```text
+//! input ─▶ check and place ─▶ BYNET ─▶ base rows ─▶ each index ─▶ foreign keys
+//!                                          └────────────┴─▶ fallback copies
+//! ```
+//! The whole input is read first, and each subtable then takes all its removals and additions at once. So
+//! every constraint is judged on the statement's end state, and each changed block is written once.
+//! Nothing here undoes a failed step: the ledger does.
+
+mod clear;
+mod duplicates;
+mod fallback;
+mod indexes;
+mod load;
+mod place;
+mod rebalance;
+mod references;
+mod sorted;
+mod store;
+mod transport;
+
+pub use clear::{clear, delete_all};
+pub use fallback::catch_up;
+pub use indexes::{build_indexes, index_rows};
+pub use load::{LoadRules, load};
+pub use place::Placed;
+pub use rebalance::rebalance;
+
+use crate::bynet::Cargo;
+use crate::cluster::{Amp, Cluster, Env, Spread, pair_up};
+use crate::step::{Change, DuplicateRows, Write};
+use crate::storage::{Keys, RowId, StoredTable};
+use crate::{AmpId, Batch, Code, Error, Field, Result, RowLayout, TableId, TableLayout, host};
+use duplicates::Uniqueness;
+use place::{Homes, Placer};
+use store::{Edit, Stored};
+
+/// Where a write step's input lies.
+pub enum Origin {
+    /// These AMPs have the step, and report its completion themselves.
+    Amps(Spread<Vec<Batch>>),
+    ParsingEngine(Vec<Batch>),
+}
+
+/// Returns the number of rows inserted, updated or deleted.
+pub fn run(cluster: &mut Cluster, env: Env, write: &Write, input: Origin) -> Result<u64> {
+    let mut writer = Writer::new(cluster, env, write.table)?;
+    if let Origin::Amps(shares) = &input {
+        writer.answered.extend(shares.iter().map(|(amp, _)| *amp));
+    }
+    claim_room(&writer.table.layout, &input)?;
+    let (stored, changed) = match &write.change {
+        Change::Insert { duplicates } => (writer.insert(write, input, *duplicates)?, None),
+        Change::Update { columns } => {
+            (writer.change_located(write, input, Some(columns))?, Some(&columns[..]))
+        }
+        Change::Delete => (writer.change_located(write, input, None)?, None),
+        Change::DeleteAll => return delete_all(writer.cluster, env, write.table, &writer.answered),
+    };
+    writer.keep_up_indexes(&stored, changed)?;
+    writer.check_references(&stored, &write.parents, &write.children)?;
+    writer.finish();
+    Ok(rows_changed(&stored))
+}
+
+/// Each row gets an id, and is copied as it is placed, moved and stored, and again for each index.
+fn claim_room(table: &TableLayout, input: &Origin) -> Result<()> {
+    let placed = |rows: &Batch| (rows.memory_bytes() + rows.rows * size_of::<RowId>()) as u64;
+    let bytes: u64 = match input {
+        Origin::Amps(shares) => shares.iter().flat_map(|(_, batches)| batches).map(placed).sum(),
+        Origin::ParsingEngine(batches) => batches.iter().map(placed).sum(),
+    };
+    host::claim(bytes, bytes * (3 + table.indexes.len() as u64) / 2)
+}
+
+/// One step's work on one table.
+struct Writer<'a, 'c> {
+    cluster: &'c mut Cluster,
+    env: Env<'a>,
+    table: &'a StoredTable,
+    /// The AMPs that have changed a subtable.
+    involved: Vec<AmpId>,
+    /// The AMPs whose completion the Parsing Engine gets anyway.
+    answered: Vec<AmpId>,
+}
+
+impl<'a, 'c> Writer<'a, 'c> {
+    fn new(cluster: &'c mut Cluster, env: Env<'a>, table: TableId) -> Result<Self> {
+        Ok(Self { cluster, env, table: env.stored(table)?, involved: Vec::new(), answered: Vec::new() })
+    }
+
+    fn insert(&mut self, write: &Write, input: Origin, duplicates: DuplicateRows) -> Result<Spread<Stored>> {
+        let (env, table, phase) = (self.env, self.table, self.cluster.next_phase());
+        let (placer, homes) = (Placer { table, checks: &write.checks }, self.homes());
+        let cargo = Cargo::rows(&table.base.row_layout);
+        let arrivals = match input {
+            Origin::Amps(mut shares) => {
+                self.number_identities(shares.iter_mut().flat_map(|(_, batches)| batches))?;
+                let rows = rows_in(&shares);
+                let placed = self.cluster.phase(env, shares, rows, |amp, batches| {
+                    let mut context = env.context(phase, 0, Some(amp.id));
+                    let place = |rows| placer.place(rows, homes.on(amp.id), &mut context);
+                    batches.into_iter().map(place).collect()
+                })?;
+                self.move_to_owners(cargo, placed, Placed::id_column)?
+            }
+            Origin::ParsingEngine(mut batches) => {
+                self.number_identities(&mut batches)?;
+                let Some(rows) = joined(batches) else { return Ok(Vec::new()) };
+                let dealt = homes.dealt_from(self.cluster.ledger.size(table.base.id).rows);
+                let placed = placer.place(rows, dealt, &mut env.context(phase, 0, None))?;
+                self.flush_to_owners(cargo, &placed, Placed::id_column)
+            }
+        };
+        let edits = arrivals.into_iter().map(|(amp, added)| (amp, Edit { removed: Vec::new(), added }));
+        self.store(&table.base, edits.collect(), Uniqueness::of_base(&table.layout, duplicates))
+    }
+
+    /// Updates these columns of the rows that the input locates, or with none deletes the rows.
+    fn change_located(
+        &mut self,
+        write: &Write,
+        input: Origin,
+        columns: Option<&[usize]>,
+    ) -> Result<Spread<Stored>> {
+        let (env, table, phase) = (self.env, self.table, self.cluster.next_phase());
+        let layout = RowLayout::of_types(write.input.types.iter().copied());
+        let located = match input {
+            Origin::Amps(shares) => self.move_to_owners(Cargo::rows(&layout), shares, |_| 0)?,
+            Origin::ParsingEngine(batches) => match joined(batches) {
+                Some(rows) => self.flush_to_owners(Cargo::rows(&layout), &rows, |_| 0),
+                None => Vec::new(),
+            },
+        };
+        let (placer, rows) = (Placer { table, checks: &write.checks }, rows_in(&located));
+        let changes = self.cluster.phase(env, located, rows, |amp, batches| {
+            let Some(input) = joined(batches) else { return Ok((Vec::new(), Vec::new())) };
+            let (input, old) = locate(amp, table, &input)?;
+            let Some(columns) = columns else { return Ok((vec![old], Vec::new())) };
+            if old.rows < input.rows {
+                return Err(Code::TargetRowUpdatedTwice.into());
+            }
+            let values = &input.columns[input.columns.len() - columns.len()..];
+            let new = placer.replace(&old, columns, values, &mut env.context(phase, 0, Some(amp.id)))?;
+            Ok((vec![old], vec![new]))
+        })?;
+        let (removed, added) = changes.into_iter().map(|(amp, (old, new))| ((amp, old), (amp, new))).unzip();
+        let added = self.move_to_owners(Cargo::rows(&table.base.row_layout), added, Placed::id_column)?;
+        self.store(
+            &table.base,
+            edits(removed, added),
+            Uniqueness::of_base(&table.layout, DuplicateRows::Reject),
+        )
+    }
+
+    fn homes(&mut self) -> Homes {
+        let has_no_primary_index = self.table.base.hash_columns.is_empty();
+        Homes(has_no_primary_index.then(|| self.cluster.ledger.home_hashes(self.env.map)))
+    }
+}
+
+/// The input in the order of its locators, and the placed rows that they name, each once.
+fn locate(amp: &mut Amp, table: &StoredTable, input: &Batch) -> Result<(Batch, Batch)> {
+    let base = &table.base;
+    let input = input.take(&Keys::of_locators(base, input).sorted_order(base));
+    let fields: Vec<Field> = base.fields.iter().copied().chain([Field::RowId]).collect();
+    let rows = amp.disk.inspect(base, &Keys::of_locators(base, &input), &fields)?;
+    let ids = &input.columns[0];
+    let distinct = 1 + (1..input.rows).filter(|&row| ids.int(row) != ids.int(row - 1)).count();
+    if rows.rows != distinct {
+        return Err(Error::internal(format_args!("a row to change is missing from {}", base.label)));
+    }
+    Ok((input, rows))
+}
+
+fn edits(removed: Spread<Vec<Batch>>, added: Spread<Vec<Batch>>) -> Spread<Edit> {
+    let edit = |(amp, removed, added): (AmpId, Option<_>, Option<_>)| {
+        (amp, Edit { removed: removed.unwrap_or_default(), added: added.unwrap_or_default() })
+    };
+    pair_up(removed, added).map(edit).collect()
+}
+
+fn rows_changed(stored: &Spread<Stored>) -> u64 {
+    let (removed, added) = stored.iter().fold((0, 0), |(removed, added), (_, stored)| {
+        (removed + stored.removed.rows, added + stored.delta.added.rows().rows)
+    });
+    removed.max(added) as u64
+}
+
+fn rows_in(shares: &Spread<Vec<Batch>>) -> u64 {
+    shares.iter().flat_map(|(_, batches)| batches).map(|batch| batch.rows as u64).sum()
+}
+
+/// The batches end to end, if they have any rows.
+fn joined(mut batches: Vec<Batch>) -> Option<Batch> {
+    batches.retain(|batch| !batch.is_empty());
+    if batches.len() > 1 { Some(Batch::concat(&batches)) } else { batches.pop() }
+}

@@ -1,0 +1,183 @@
+//! Making new rows ready: identity numbers, the checks that need only the row, and where each belongs.
+
+use std::sync::Arc;
+
+use super::Writer;
+use crate::step::Check;
+use crate::storage::{RowId, StoredTable};
+use crate::{
+    AmpId, Batch, Code, Column, Error, EvalContext, PartitionLevel, Result, RowHash, Value, evaluate,
+};
+
+/// Rows travel *placed*: their stored columns, and then one more with their ids in the subtable.
+pub struct Placed;
+
+impl Placed {
+    pub fn join(mut rows: Batch, ids: impl IntoIterator<Item = RowId>) -> Batch {
+        rows.columns.push(RowId::column(ids));
+        rows
+    }
+
+    pub fn split(mut placed: Batch) -> (Batch, Vec<RowId>) {
+        let ids = placed.columns.pop().map_or_else(Vec::new, |ids| RowId::of_column(&ids));
+        (placed, ids)
+    }
+
+    pub(super) fn id_column(placed: &Batch) -> usize {
+        placed.columns.len() - 1
+    }
+}
+
+/// For a table with no primary index, the row hash that each AMP gives its rows.
+pub struct Homes(pub Option<Arc<[RowHash]>>);
+
+impl Homes {
+    /// Rows stay on this AMP.
+    pub fn on(&self, amp: AmpId) -> Option<impl Fn(usize) -> RowHash> {
+        self.0.as_ref().map(|homes| move |_| homes[amp.index()])
+    }
+
+    /// Rows go to the AMPs in turn, after the rows that were dealt before.
+    pub fn dealt_from(&self, dealt: u64) -> Option<impl Fn(usize) -> RowHash> {
+        self.0.as_ref().map(|homes| move |row| homes[(dealt as usize + row) % homes.len()])
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Placer<'a> {
+    pub table: &'a StoredTable,
+    pub checks: &'a [Check],
+}
+
+impl Placer<'_> {
+    /// Places new rows. `home` gives each its row hash if the table has no primary index.
+    pub fn place(
+        self,
+        rows: Batch,
+        home: Option<impl Fn(usize) -> RowHash>,
+        context: &mut EvalContext,
+    ) -> Result<Batch> {
+        let ids = self.ids(&rows, home, context)?;
+        Ok(Placed::join(rows, ids))
+    }
+
+    /// Placed rows with new values in some columns. A row keeps its id unless its row key changes.
+    pub fn replace(
+        self,
+        old: &Batch,
+        columns: &[usize],
+        values: &[Column],
+        context: &mut EvalContext,
+    ) -> Result<Batch> {
+        let (mut rows, old_ids) = Placed::split(old.clone());
+        columns.iter().zip(values).for_each(|(&column, values)| rows.columns[column] = values.clone());
+        let home = self.table.base.hash_columns.is_empty().then_some(|row: usize| old_ids[row].hash);
+        let ids = self.ids(&rows, home, context)?;
+        let kept = ids
+            .iter()
+            .zip(&old_ids)
+            .map(|(new, old)| if new.row_key() == old.row_key() { *old } else { *new });
+        Ok(Placed::join(rows, kept))
+    }
+
+    fn ids(
+        self,
+        rows: &Batch,
+        home: Option<impl Fn(usize) -> RowHash>,
+        context: &mut EvalContext,
+    ) -> Result<Vec<RowId>> {
+        self.check(rows, context)?;
+        let hashes = match home {
+            Some(home) => (0..rows.rows).map(home).collect(),
+            None => self.table.base.hash_rows(rows),
+        };
+        let layout = &self.table.layout;
+        unnumbered_ids(hashes, &layout.primary.partitioning, rows, &layout.label, context)
+    }
+
+    fn check(self, rows: &Batch, context: &mut EvalContext) -> Result<()> {
+        let layout = &self.table.layout;
+        if rows.columns.len() != layout.columns.len() {
+            return Err(Error::internal(format_args!("rows of the wrong width for {}", layout.label)));
+        }
+        for (column, values) in layout.columns.iter().zip(&rows.columns) {
+            if !column.nullable && values.null_count() > 0 {
+                let message = format!(
+                    "Cannot place a null value in the NOT NULL field {}.{}.",
+                    layout.label, column.label
+                );
+                return Err(Error::new(Code::NullInNotNull, message));
+            }
+        }
+        for check in self.checks {
+            let verdicts = evaluate(&check.condition, rows, context)?;
+            if verdicts.true_rows().count_set_bits() + verdicts.null_count() < rows.rows {
+                let message = format!("Check constraint violation: Check error in {}.", check.label);
+                return Err(Error::new(Code::CheckViolation, message));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Ids with these hashes, in the partitions that the base rows fall in.
+pub fn unnumbered_ids(
+    hashes: Vec<RowHash>,
+    levels: &[PartitionLevel],
+    rows: &Batch,
+    label: &str,
+    context: &mut EvalContext,
+) -> Result<Vec<RowId>> {
+    let partition = u64::from(!levels.is_empty());
+    let mut ids: Vec<_> =
+        hashes.into_iter().map(|hash| RowId { partition, hash, uniqueness: RowId::UNNUMBERED }).collect();
+    let violation =
+        || Error::new(Code::PartitioningViolation, format!("Partitioning violation for table {label}."));
+    for level in levels {
+        let numbers = evaluate(&level.number, rows, context)?;
+        for (row, id) in ids.iter_mut().enumerate() {
+            let number = u64::try_from(numbers.int(row)).ok();
+            let number = number.filter(|number| !numbers.is_null(row) && (1..=level.count).contains(number));
+            let combined =
+                number.and_then(|number| (id.partition - 1).checked_mul(level.count)?.checked_add(number));
+            id.partition =
+                combined.filter(|&combined| i64::try_from(combined).is_ok()).ok_or_else(violation)?;
+        }
+    }
+    Ok(ids)
+}
+
+impl Writer<'_, '_> {
+    /// Gives each NULL in an identity column the next number, in the order of the rows.
+    pub(super) fn number_identities<'b>(
+        &mut self,
+        batches: impl IntoIterator<Item = &'b mut Batch>,
+    ) -> Result<()> {
+        let (layout, ledger) = (&self.table.layout, &mut self.cluster.ledger);
+        for batch in batches {
+            for (index, (column, values)) in layout.columns.iter().zip(&mut batch.columns).enumerate() {
+                let Some(identity) = column.identity.filter(|_| values.null_count() > 0) else { continue };
+                let (lowest, highest) = column.ty.range().unwrap_or((i64::MIN.into(), i64::MAX.into()));
+                let mut next = ledger.next_identity(layout.id, index).unwrap_or(identity.start.into());
+                let mut numbers = Vec::with_capacity(values.len());
+                for value in values.values() {
+                    if let Value::Int(given) = value {
+                        numbers.push(given);
+                    } else if (lowest..=highest).contains(&next) {
+                        numbers.push(next);
+                        next = next.saturating_add(identity.increment.into());
+                    } else {
+                        let message = format!(
+                            "The identity column {}.{} has no numbers left.",
+                            layout.label, column.label
+                        );
+                        return Err(Error::new(Code::NumericOverflow, message));
+                    }
+                }
+                *values = Column::from_i128s(numbers, None);
+                ledger.set_next_identity(layout.id, index, Some(next));
+            }
+        }
+        Ok(())
+    }
+}

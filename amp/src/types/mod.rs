@@ -1,0 +1,40 @@
+//! Types, values and the columns that hold them; the row hash; row sizes on paper.
+
+mod batch;
+mod bucket_map;
+mod column;
+mod data_type;
+pub mod decimal;
+mod dict;
+mod gather;
+mod hash;
+pub mod key;
+mod layout;
+mod number;
+pub mod temporal;
+mod value;
+
+pub use batch::Batch;
+pub use bucket_map::{AmpId, BucketMap};
+pub(crate) use column::text_builder;
+pub use column::{Column, Int128Array};
+pub use data_type::{
+    CaseRule, Charset, DataType, IntervalField, IntervalType, SessionMode, TextKind, TextType,
+};
+pub use dict::DictColumn;
+pub use gather::NO_ROW;
+pub(crate) use gather::kept_rows;
+pub use hash::{Bucket, RowHash, row_hash_of_values, row_hashes};
+pub use key::SortOrder;
+pub(crate) use layout::is_ascii;
+pub use layout::{ColumnLayout, RowLayout};
+pub use number::Number;
+pub use value::Value;
+
+/// The Arrow types that a [`Column`] is made of.
+pub mod arrow {
+    pub use arrow_array::{
+        Array, BinaryViewArray, BooleanArray, Float64Array, Int32Array, Int64Array, StringViewArray,
+    };
+    pub use arrow_buffer::{BooleanBuffer, NullBuffer};
+}

@@ -1,0 +1,186 @@
+//! A column's definition: its type, and the attributes that follow it.
+
+use std::fmt::Write;
+
+use amp::{CaseRule, Charset, DataType, Identity};
+use parser::ast::{self, ColumnDefault, ColumnOptions, Compress};
+
+use super::draft::Draft;
+use super::{check_name, invalid};
+use crate::error::{Error, Result};
+use crate::sql::bind;
+use crate::sql::catalog::{Column, Generated, Sql};
+
+/// A macro's parameter or a USING field, which is defined as a column is.
+pub fn parameter(binder: &bind::Context, definition: &ast::ColumnDef, source: &str) -> Result<Column> {
+    let mut column = declare(binder, definition)?;
+    describe(binder, &mut column, &definition.options, source).map_err(|error| error.at(definition.span))?;
+    Ok(column)
+}
+
+fn declare(binder: &bind::Context, definition: &ast::ColumnDef) -> Result<Column> {
+    check_name(&definition.name)?;
+    let ty = bind::data_type(binder, definition.data_type, &definition.options.attributes);
+    Ok(Column::new(definition.name.as_str(), ty.map_err(|error| error.at(definition.span))?))
+}
+
+impl Draft {
+    pub fn add_column(
+        &mut self,
+        binder: &bind::Context,
+        definition: &ast::ColumnDef,
+        source: &str,
+    ) -> Result<()> {
+        let position =
+            self.push_column(declare(binder, definition)?).map_err(|e| e.at(definition.name.span))?;
+        self.set_attributes(binder, position, &definition.options, source).map_err(|e| e.at(definition.span))
+    }
+
+    /// Whatever the change leaves out stays as it is.
+    pub fn change_column(
+        &mut self,
+        binder: &bind::Context,
+        position: usize,
+        change: &ast::ColumnChange,
+        source: &str,
+    ) -> Result<()> {
+        let column = &mut self.table.columns[position];
+        if let Some(data_type) = change.data_type {
+            let ty = bind::data_type(binder, data_type, &change.options.attributes)?;
+            if cuts_values(column.ty, ty) {
+                let (name, old) = (&column.name, column.ty);
+                let message =
+                    format!("Column {name} cannot change from {old} to {ty}, which would cut its values.");
+                return Err(invalid(message).at(change.name.span));
+            }
+            column.ty = match (column.ty.text(), data_type) {
+                (Some(old), ast::DataType::Text) => ty.with_case(old.case),
+                (Some(old), _) => ty.with_case(old.case).with_charset(old.charset),
+                (None, _) => ty,
+            };
+        }
+        self.set_attributes(binder, position, &change.options, source)
+            .map_err(|error| error.at(change.name.span))
+    }
+
+    fn set_attributes(
+        &mut self,
+        binder: &bind::Context,
+        position: usize,
+        options: &ColumnOptions,
+        source: &str,
+    ) -> Result<()> {
+        let column = &mut self.table.columns[position];
+        describe(binder, column, options, source)?;
+        if let Some(identity) = options.identity {
+            self.layout.columns[position].identity = Some(make_identity(column, identity)?);
+        }
+        Ok(())
+    }
+}
+
+fn describe(
+    binder: &bind::Context,
+    column: &mut Column,
+    options: &ColumnOptions,
+    source: &str,
+) -> Result<()> {
+    let attributes = &options.attributes;
+    if !column.ty.is_text()
+        && (attributes.character_set.is_some() || attributes.case_specific.is_some() || attributes.uppercase)
+    {
+        return Err(invalid(format!(
+            "Column {} is not text, so it has no character set or case.",
+            column.name
+        )));
+    }
+    match attributes.character_set {
+        Some(ast::CharacterSet::Latin) => column.ty = column.ty.with_charset(Charset::Latin),
+        Some(ast::CharacterSet::Unicode) => column.ty = column.ty.with_charset(Charset::Unicode),
+        None => {}
+    }
+    if let Some(specific) = attributes.case_specific {
+        column.ty = column.ty.with_case(if specific { CaseRule::Specific } else { CaseRule::NotSpecific });
+    }
+    column.uppercase |= attributes.uppercase;
+    column.format = attributes.format.as_deref().map(Into::into).or(column.format.take());
+    column.title = attributes.title.as_deref().map(Into::into).or(column.title.take());
+    column.nullable = options.not_null.map_or(column.nullable, |not_null| !not_null);
+    match &options.default {
+        Some(ColumnDefault::Value(expr)) => {
+            // One that could never be stored is refused at once, rather than at the first INSERT.
+            bind::assigned_constant(binder, expr, &Column { nullable: true, ..column.clone() })?;
+            column.default = Some(Sql::of(expr, source));
+        }
+        Some(ColumnDefault::OfType) => column.default = Some(default_of_type(column.ty)?),
+        Some(ColumnDefault::None) => column.default = None,
+        None => {}
+    }
+    match &options.compress {
+        Some(Compress::Values(list)) => {
+            column.compress = Some(list.iter().map(|e| Sql::of(e, source)).collect())
+        }
+        Some(Compress::None) => column.compress = None,
+        None => {}
+    }
+    column.options.extend(options.inert.iter().cloned());
+    Ok(())
+}
+
+/// `WITH DEFAULT`.
+fn default_of_type(ty: DataType) -> Result<Sql<ast::Expr>> {
+    let text = match ty {
+        _ if ty.is_numeric() => "0",
+        _ if ty.is_bytes() => "''XB",
+        DataType::Text(_) => "''",
+        DataType::Date => "CURRENT_DATE",
+        DataType::Time { .. } => "CURRENT_TIME",
+        DataType::Timestamp { .. } => "CURRENT_TIMESTAMP",
+        _ => return Err(Error::unsupported(format!("WITH DEFAULT on a column of type {ty}"))),
+    };
+    Ok(Sql { text: text.to_owned(), ast: parser::parse_expression(text)? })
+}
+
+/// Whether a conversion may lose part of a value with no error. One that overflows fails instead.
+fn cuts_values(from: DataType, to: DataType) -> bool {
+    use DataType::{Byte, Date, Float, Text, Time, Timestamp, VarByte};
+    match (from, to) {
+        (Text(from), Text(to)) => to.length < from.length,
+        (_, Text(to)) => to.length < from.format_width(),
+        (Byte(from) | VarByte(from), Byte(to) | VarByte(to)) => to < from,
+        (Timestamp { .. }, Date | Time { .. }) => true,
+        (
+            Timestamp { precision: from, .. } | Time { precision: from, .. },
+            Timestamp { precision: to, .. } | Time { precision: to, .. },
+        ) => to < from,
+        (Float, _) => to.scale().is_some(),
+        _ => from.scale().zip(to.scale()).is_some_and(|(from, to)| to < from),
+    }
+}
+
+fn make_identity(column: &mut Column, written: ast::Identity) -> Result<Identity> {
+    let Some((least, greatest)) = column.ty.range().filter(|_| column.ty.scale() == Some(0)) else {
+        return Err(invalid(format!("Identity column {} must hold whole numbers.", column.name)));
+    };
+    let fitting = |number: Option<i128>| {
+        let number = number.unwrap_or(1);
+        i64::try_from(number).ok().filter(|_| (least..=greatest).contains(&number))
+    };
+    let (Some(start), Some(increment @ (..=-1 | 1..))) = (fitting(written.start), fitting(written.increment))
+    else {
+        return Err(invalid(
+            "An identity's start and increment must fit its type, and the increment cannot be 0.",
+        ));
+    };
+    column.identity = Some(if written.always { Generated::Always } else { Generated::ByDefault });
+    column.identity_bounds.clear();
+    for (word, bound) in [("MINVALUE", written.min), ("MAXVALUE", written.max)] {
+        if let Some(bound) = bound {
+            write!(column.identity_bounds, " {word} {bound}").map_err(Error::internal)?;
+        }
+    }
+    if written.cycle {
+        column.identity_bounds.push_str(" CYCLE");
+    }
+    Ok(Identity { start, increment })
+}

@@ -1,0 +1,182 @@
+//! CREATE INDEX in Teradata's and PostgreSQL's spellings, CREATE JOIN INDEX, and dropping them.
+
+use std::sync::Arc;
+
+use amp::{IndexId, KeyLayout};
+use parser::ast::{
+    self, ExprKind, IndexRef, KeyColumn, KeyOrder, PrimaryIndex, QueryBody, SelectItem, TableRef,
+};
+
+use super::rows::Change;
+use super::{Ddl, invalid};
+use crate::engine::outcome::StatementKind;
+use crate::error::{Code, Error, Result};
+use crate::sql::catalog::{IndexKind, Sql, Table};
+use crate::sql::settings::PrimaryKeyLayout;
+
+impl Ddl<'_, '_> {
+    pub(super) fn create_index(&mut self, create: &ast::CreateIndex) -> Result<StatementKind> {
+        let mut change = self.begin_change(&create.table)?;
+        create.indexes.iter().try_for_each(|index| change.draft.add_secondary_index(index))?;
+        self.finish_change(change)?;
+        Ok(StatementKind::CreateIndex)
+    }
+
+    pub(super) fn create_ordered_index(&mut self, create: &ast::CreateGlobalIndex) -> Result<StatementKind> {
+        let mut change = self.begin_change(&create.table)?;
+        let draft = &mut change.draft;
+        let name = match draft.claim_name(create.name.as_ref()) {
+            Err(taken) if create.if_not_exists && taken.is(Code::IndexExists) => {
+                return self.skip(StatementKind::CreateIndex, taken.message().to_owned());
+            }
+            name => name?,
+        };
+        let key = draft.key(&create.columns, create.unique, PrimaryKeyLayout::HashFirst)?;
+        let mut included = draft.table.find_columns(&create.include)?;
+        included.retain(|column| !key.columns().any(|own| own == *column));
+        draft.add_index(IndexKind::Ordered, name, key, included)?;
+        self.note_range_key(&create.columns);
+        self.finish_change(change)?;
+        Ok(StatementKind::CreateIndex)
+    }
+
+    /// YugabyteDB would place such a key by ranges of its values.
+    pub(super) fn note_range_key(&mut self, columns: &[KeyColumn]) {
+        if let Some(KeyColumn { name, order: Some(KeyOrder::Ascending | KeyOrder::Descending) }) =
+            columns.first()
+        {
+            self.dispatcher.notify(format!(
+                "Rows are placed by hash, so the key is hashed on {name}, not ordered by it."
+            ));
+        }
+    }
+
+    pub(super) fn create_join_index(&mut self, create: &ast::CreateJoinIndex) -> Result<StatementKind> {
+        let (select, table_name, alias) =
+            single_table_select(create).map_err(|error| error.at(create.query.span))?;
+        let mut change = self.begin_change(table_name)?;
+        let draft = &mut change.draft;
+        if draft.table.kind != crate::sql::catalog::TableKind::Permanent {
+            return Err(invalid("Only a permanent table can have a join index."));
+        }
+        if self.home(&create.name)?.name != draft.table.database {
+            return Err(Error::unsupported("A join index in another database than its table's"));
+        }
+        self.check_free(&draft.table.database, &create.name.name)?;
+        let columns = selected_columns(&draft.table, select)?;
+        let key = match &create.layout.primary_index {
+            Some(PrimaryIndex::Columns(definition)) => draft.hashed_key(definition)?,
+            Some(PrimaryIndex::None) => return Err(Error::unsupported("A join index with no primary index")),
+            None => {
+                KeyLayout { hash_columns: columns.iter().copied().take(1).collect(), ..KeyLayout::default() }
+            }
+        };
+        if key.hash_columns.is_empty() || key.columns().any(|column| !columns.contains(&column)) {
+            return Err(invalid("A join index must select the columns of its primary index."));
+        }
+        let included = columns.into_iter().filter(|column| !key.hash_columns.contains(column)).collect();
+        let name = draft.claim_name(Some(&create.name.name))?;
+        let index = draft.add_index(IndexKind::Join, name, key, included)?;
+        index.alias = alias.map(|alias| alias.name.text.clone());
+        index.condition = select.filter.as_ref().map(|condition| Sql::of(condition, self.source));
+        self.finish_change(change)?;
+        Ok(StatementKind::CreateIndex)
+    }
+
+    pub(super) fn drop_index(&mut self, drop: &ast::DropIndex) -> Result<StatementKind> {
+        match self.find_index(drop) {
+            Ok((table, id)) => self.remove_index(&table, id)?,
+            Err(missing) if drop.if_exists => self.dispatcher.notify(missing.message().to_owned()),
+            Err(error) => return Err(error),
+        }
+        Ok(StatementKind::DropIndex)
+    }
+
+    pub(super) fn remove_index(&mut self, table: &Arc<Table>, id: IndexId) -> Result<()> {
+        let mut change = Change::of(table)?;
+        change.draft.remove_index(id);
+        self.finish_change(change)
+    }
+
+    fn find_index(&self, drop: &ast::DropIndex) -> Result<(Arc<Table>, IndexId)> {
+        let catalog = &self.dispatcher.catalog;
+        let tables: Vec<&Arc<Table>> = match &drop.table {
+            Some(name) => vec![catalog.table_named(name)?],
+            None => catalog.database(catalog.default_database())?.tables().collect(),
+        };
+        let mut found = Vec::new();
+        for table in &tables {
+            let ids: Vec<IndexId> = match &drop.index {
+                IndexRef::Name(name) => {
+                    table.index_named(name.as_str()).map(|index| index.id).into_iter().collect()
+                }
+                IndexRef::Columns(names) => {
+                    let columns = table.find_columns(names)?;
+                    let indexes = table.indexes.iter().zip(&table.layout.indexes);
+                    let on_columns = indexes.filter(|(index, layout)| {
+                        index.kind != IndexKind::Join && layout.key.is_on(&columns)
+                    });
+                    on_columns.map(|(index, _)| index.id).take(1).collect()
+                }
+            };
+            found.extend(ids.into_iter().map(|id| (Arc::clone(table), id)));
+        }
+        match (found.pop(), &drop.index) {
+            (Some(_), _) if !found.is_empty() => Err(invalid("Several tables have an index of that name.")
+                .with_hint("Add ON and the table's name.")),
+            (Some(index), _) => Ok(index),
+            (None, IndexRef::Name(name)) => {
+                let names = tables.iter().flat_map(|table| &table.indexes).flat_map(|index| &index.name);
+                Err(Error::from(Code::NoSuchIndex).suggesting(name.as_str(), names).at(name.span))
+            }
+            (None, IndexRef::Columns(_)) => Err(Code::NoSuchIndex.into()),
+        }
+    }
+}
+
+fn single_table_select(
+    create: &ast::CreateJoinIndex,
+) -> Result<(&ast::Select, &ast::ObjectName, Option<&ast::TableAlias>)> {
+    let refuse = |what: &str| Err(Error::unsupported(what));
+    let ast::Query { with: None, body: QueryBody::Select(select), limit: None, order_by, .. } = &create.query
+    else {
+        return refuse("A join index that is not one plain SELECT");
+    };
+    let [TableRef::Named { name, alias }] = select.from.as_slice() else {
+        return refuse("A multi-table join index");
+    };
+    let is_call = |item: &SelectItem| {
+        matches!(item, SelectItem::Expr { expr: ast::Expr { kind: ExprKind::Call(_), .. }, .. })
+    };
+    if !select.group_by.is_empty() || select.having.is_some() || select.items.iter().any(is_call) {
+        return refuse("An aggregate join index, or one that selects a function,");
+    }
+    if select.distinct || select.top.is_some() || select.qualify.is_some() || select.sample.is_some() {
+        return refuse("A join index with DISTINCT, TOP, QUALIFY or SAMPLE");
+    }
+    if !order_by.is_empty() || !create.layout.partitioning.is_empty() || !create.layout.indexes.is_empty() {
+        return refuse("A join index with ORDER BY, PARTITION BY or an index of its own");
+    }
+    Ok((select, name, alias.as_ref()))
+}
+
+/// ROWID is left out, since every index carries it.
+fn selected_columns(table: &Table, select: &ast::Select) -> Result<Vec<usize>> {
+    let mut columns = Vec::new();
+    for item in &select.items {
+        match item {
+            SelectItem::Wildcard { .. } => columns.extend(0..table.columns.len()),
+            SelectItem::Expr { expr: ast::Expr { kind: ExprKind::Column(column), .. }, .. } => {
+                if !column.name.is("ROWID") {
+                    columns.extend(table.find_columns([&column.name])?);
+                }
+            }
+            SelectItem::Expr { expr, .. } => {
+                return Err(Error::unsupported("A join index that selects an expression").at(expr.span));
+            }
+        }
+    }
+    let mut seen = std::collections::BTreeSet::new();
+    columns.retain(|column| seen.insert(*column));
+    Ok(columns)
+}

@@ -1,0 +1,180 @@
+//! DROP, RENAME and COMMENT, which apply to objects of every kind.
+
+use std::sync::Arc;
+
+use amp::DataType;
+use parser::ast::{self, CommentTarget, ObjectKind, ObjectName};
+
+use super::rows::Change;
+use super::{Ddl, check_name, invalid};
+use crate::engine::outcome::{Listing, Response, StatementKind};
+use crate::error::{Code, Error, Result};
+use crate::sql::catalog::{Object, Table, TableKind, qualified, written_database};
+
+const MAX_COMMENT_CHARACTERS: usize = 255;
+
+impl Ddl<'_, '_> {
+    pub(super) fn drop_objects(&mut self, drop: &ast::DropObjects) -> Result<StatementKind> {
+        let mut objects = Vec::new();
+        for name in &drop.names {
+            let catalog = &self.dispatcher.catalog;
+            let exists = match drop.kind {
+                ObjectKind::Database | ObjectKind::User => catalog.database(name.name.as_str()).is_ok(),
+                ObjectKind::JoinIndex => catalog.join_index_named(name).is_ok(),
+                _ => catalog.has(name),
+            };
+            match drop.kind {
+                _ if drop.if_exists && !exists => self.dispatcher.notify(format!("'{name}' does not exist.")),
+                ObjectKind::Database | ObjectKind::User => self.drop_database(&name.name, drop.cascade)?,
+                ObjectKind::JoinIndex => {
+                    let (table, index) = catalog.join_index_named(name)?;
+                    let (table, id) = (Arc::clone(table), index.id);
+                    self.remove_index(&table, id)?;
+                }
+                kind => match catalog.object_of_kind(kind, name)?.clone() {
+                    Object::Table(table)
+                        if drop.temporary && matches!(table.kind, TableKind::GlobalTemporary(_)) =>
+                    {
+                        self.dispatcher.empty_table(&table)?;
+                    }
+                    object => objects.push(object),
+                },
+            }
+        }
+        self.remove_objects(objects, drop.cascade)?;
+        Ok(match drop.kind {
+            ObjectKind::Table => StatementKind::DropTable,
+            ObjectKind::View => StatementKind::DropView,
+            ObjectKind::Macro => StatementKind::DropMacro,
+            ObjectKind::JoinIndex => StatementKind::DropIndex,
+            ObjectKind::Database | ObjectKind::User => StatementKind::DropDatabase,
+        })
+    }
+
+    /// With `cascade`, foreign keys that reference them go too.
+    pub(super) fn remove_objects(&mut self, objects: Vec<Object>, cascade: bool) -> Result<()> {
+        for object in &objects {
+            object.as_table().map_or(Ok(()), |table| table.check_writable())?;
+            self.dispatcher.catalog.remove(object.database(), object.name());
+        }
+        for table in objects.iter().filter_map(Object::as_table) {
+            let catalog = &mut *self.dispatcher.catalog;
+            let children: Vec<Table> =
+                catalog.references_to(table.id()).map(|(child, _)| Table::clone(child)).collect();
+            for mut child in children {
+                if !cascade {
+                    let (parent, child) = (table.qualified_name(), child.qualified_name());
+                    return Err(invalid(format!(
+                        "Cannot drop {parent}, which a foreign key of {child} references."
+                    ))
+                    .with_hint("Drop that table or its foreign key first, or add CASCADE."));
+                }
+                child.foreign_keys.retain(|key| key.parent != table.id());
+                catalog.put_table(child);
+            }
+            self.dispatcher.drop_table(table)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn rename(&mut self, rename: &ast::Rename) -> Result<StatementKind> {
+        let mut object = self.dispatcher.catalog.object_of_kind(rename.kind, &rename.from)?.clone();
+        let (database, new_name) = (object.database().to_owned(), &rename.to.name);
+        if rename.to.database.as_ref().is_some_and(|written| !written.is(&database)) {
+            return Err(invalid("RENAME cannot move an object to another database.").at(rename.to.span()));
+        }
+        check_name(new_name)?;
+        self.dispatcher.catalog.remove(&database, object.name());
+        self.check_free(&database, new_name)?;
+        let (name, text) = match &mut object {
+            Object::Table(table) => {
+                let mut change = Change::of(table)?;
+                change.draft.table.name = new_name.text.clone();
+                self.finish_change(change)?;
+                return Ok(StatementKind::Rename);
+            }
+            Object::View(view)
+                if view.query.with.iter().flat_map(|with| &with.tables).any(|t| t.name.is(&view.name)) =>
+            {
+                return Err(Error::unsupported("Renaming a recursive view"));
+            }
+            Object::View(view) => {
+                let view = Arc::make_mut(view);
+                (&mut view.name, &mut view.text)
+            }
+            Object::Macro(definition) => {
+                let definition = Arc::make_mut(definition);
+                (&mut definition.name, &mut definition.text)
+            }
+        };
+        (*name, text.name) = (new_name.text.clone(), qualified(&database, new_name.as_str()));
+        self.dispatcher.catalog.put(object);
+        Ok(StatementKind::Rename)
+    }
+
+    pub(super) fn comment(&mut self, comment: &ast::Comment) -> Result<Response> {
+        if comment.text.as_ref().is_some_and(|text| text.chars().count() > MAX_COMMENT_CHARACTERS) {
+            let message = format!("A comment has at most {MAX_COMMENT_CHARACTERS} characters.");
+            return Err(Error::new(Code::LimitExceeded, message));
+        }
+        let mut old = None;
+        self.edit_comment(&comment.target, |kept| {
+            old = kept.clone();
+            if let Some(text) = &comment.text {
+                *kept = Some(text.clone()).filter(|text| !text.is_empty());
+            }
+        })?;
+        if comment.text.is_some() {
+            return Ok(Response::done(StatementKind::Comment, 0));
+        }
+        let columns = vec![("Comment".to_owned(), DataType::TEXT)];
+        Ok(Response::listing(StatementKind::Help, Listing { columns, rows: vec![vec![old.into()]] }))
+    }
+
+    fn edit_comment(&mut self, target: &CommentTarget, edit: impl FnOnce(&mut Option<String>)) -> Result<()> {
+        let catalog = &self.dispatcher.catalog;
+        match target {
+            CommentTarget::Column { table, column } => {
+                let mut object = catalog.object_named(table)?.clone();
+                let Object::Table(table) = &mut object else {
+                    self.dispatcher.notify("Comments are kept only for the columns of tables.".to_owned());
+                    return Ok(());
+                };
+                table.check_writable()?;
+                let position = table.find_column(column.as_str()).map_err(|error| error.at(column.span))?;
+                edit(&mut Arc::make_mut(table).columns[position].comment);
+                self.dispatcher.catalog.put(object);
+            }
+            CommentTarget::Object { kind: Some(ObjectKind::Database | ObjectKind::User), name } => {
+                let mut database = self.own_database(&name.name)?.clone();
+                edit(&mut database.comment);
+                self.dispatcher.catalog.put_database(database);
+            }
+            CommentTarget::Object { kind: None, name } if !catalog.has(name) => {
+                let target =
+                    match (&name.database, written_database(name).map(|table| catalog.get(None, table))) {
+                        (Some(table), Some(Some(_))) => {
+                            let table = ObjectName { database: None, name: table.clone() };
+                            CommentTarget::Column { table, column: name.name.clone() }
+                        }
+                        (None, _) if catalog.database(name.name.as_str()).is_ok() => {
+                            CommentTarget::Object { kind: Some(ObjectKind::Database), name: name.clone() }
+                        }
+                        _ => return catalog.object_named(name).map(drop),
+                    };
+                return self.edit_comment(&target, edit);
+            }
+            CommentTarget::Object { name, .. } => {
+                let mut object = catalog.object_named(name)?.clone();
+                object.as_table().map_or(Ok(()), |table| table.check_writable())?;
+                edit(match &mut object {
+                    Object::Table(table) => &mut Arc::make_mut(table).comment,
+                    Object::View(view) => &mut Arc::make_mut(view).comment,
+                    Object::Macro(definition) => &mut Arc::make_mut(definition).comment,
+                });
+                self.dispatcher.catalog.put(object);
+            }
+        }
+        Ok(())
+    }
+}

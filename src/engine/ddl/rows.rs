@@ -1,0 +1,271 @@
+//! Bringing a table's rows into line with its definition: filling a new table, and altering an old one.
+//!
+//! A change to how rows are laid out copies them into a new table, by an ordinary INSERT ... SELECT, and is
+//! counted as one. New constraints are checked by ordinary queries.
+
+use std::sync::Arc;
+
+use amp::step::DuplicateRows;
+use amp::{TableLayout, Value};
+use parser::{ast, quote_identifier as quoted};
+
+use super::Ddl;
+use super::draft::Draft;
+use super::keys::check_foreign_key;
+use crate::engine::dictionary::{bind_to_run, with_binder};
+use crate::engine::dispatch::Dispatcher;
+use crate::error::{Code, Error, Result};
+use crate::sql::catalog::{CheckConstraint, Column, ForeignKey, Generated, Table, qualified};
+use crate::sql::plan::{self, Body};
+use crate::sql::{bind, strict};
+
+/// A table that is being altered.
+pub struct Change {
+    old: Arc<Table>,
+    pub draft: Draft,
+    /// For each of the draft's columns, its position in the old table.
+    pub origins: Vec<Option<usize>>,
+    pub repartitioned: bool,
+    /// It has a new PARTITION BY or none, rather than other ranges.
+    pub has_new_partitioning: bool,
+}
+
+impl Change {
+    pub fn of(table: &Arc<Table>) -> Result<Self> {
+        table.check_writable()?;
+        let origins = (0..table.columns.len()).map(Some).collect();
+        Ok(Self {
+            old: Arc::clone(table),
+            draft: Draft::of(table),
+            origins,
+            repartitioned: false,
+            has_new_partitioning: false,
+        })
+    }
+}
+
+impl Ddl<'_, '_> {
+    /// Creates the table, and returns how many of the query's rows went into it.
+    pub(super) fn build_table(&mut self, table: Table, rows: Option<ast::Query>) -> Result<u64> {
+        let filling = rows.map(|query| self.bind_copy(&table, &query)).transpose()?;
+        self.dispatcher.create_table(&table)?;
+        let Some(filling) = filling else { return Ok(0) };
+        Ok(self.dispatcher.run(filling)?.activity_count)
+    }
+
+    /// Identity columns keep the values that they are given.
+    fn bind_copy(&mut self, table: &Table, query: &ast::Query) -> Result<plan::Request> {
+        let mut target = table.clone();
+        target
+            .columns
+            .iter_mut()
+            .for_each(|column| column.identity = column.identity.and(Some(Generated::ByDefault)));
+        Ok(bind_to_run(self.dispatcher, |binder| bind::insert_query(binder, Arc::new(target), query))?
+            .request)
+    }
+
+    pub(super) fn begin_change(&self, name: &ast::ObjectName) -> Result<Change> {
+        Change::of(self.dispatcher.catalog.table_named(name)?).map_err(|error| error.at(name.span()))
+    }
+
+    pub(super) fn finish_change(&mut self, change: Change) -> Result<()> {
+        let Change { old, mut draft, origins, repartitioned, has_new_partitioning } = change;
+        draft.table.altered = self.dispatcher.now;
+        draft.table.authors.note_alteration(self.dispatcher.author());
+        // The table's old expressions are bound again, and they are not in this request's text.
+        let finished = with_binder(self.dispatcher, |binder, _| {
+            draft.finish(&bind::Context { strict: binder.strict.exempt(), ..*binder })
+        });
+        let mut table = finished.map_err(Error::unplaced)?;
+        let has_rows = self.dispatcher.row_count(&old) > 0;
+        if let Some(rule) = strict::tables::change_refusal(&old, &table, has_rows, has_new_partitioning) {
+            self.dispatcher.strict.refuse(rule, self.span)?;
+        }
+        let moved = |column: &usize| origins.iter().position(|origin| *origin == Some(*column));
+        let is_old_key = |key: &&ForeignKey| {
+            let same =
+                |own: &ForeignKey| own.columns.iter().map(moved).eq(key.columns.iter().copied().map(Some));
+            old.foreign_keys.iter().any(|own| own.parent == key.parent && own.checked && same(own))
+        };
+        let keys_to_check: Vec<bool> =
+            table.foreign_keys.iter().map(|key| key.checked && !is_old_key(&key)).collect();
+
+        let copies =
+            repartitioned || !origins.iter().all(Option::is_some) || !same_rows(&old.layout, &table.layout);
+        if copies {
+            table = self.copy_rows(&old, table, &origins)?;
+        } else {
+            self.dispatcher.alter_table(&table)?;
+        }
+        let table = self.dispatcher.catalog.put_table(table);
+        self.follow_references(&old, &table, moved)?;
+
+        let is_old_check = |check: &&CheckConstraint| {
+            old.checks.iter().any(|own| own.condition.text == check.condition.text)
+        };
+        let checks = table.checks.iter().filter(|check| !copies && !is_old_check(check));
+        let keys = table.foreign_keys.iter().zip(keys_to_check).filter(|(_, new)| *new).map(|(key, _)| key);
+        check_rows(self.dispatcher, &table, checks, keys)?;
+        self.dispatcher.check_space(&table.database)
+    }
+
+    /// Returns the table under its new id.
+    fn copy_rows(&mut self, old: &Table, mut table: Table, origins: &[Option<usize>]) -> Result<Table> {
+        let id = self.dispatcher.catalog.new_table_id();
+        Arc::make_mut(&mut table.layout).id = id;
+        table.foreign_keys.iter_mut().filter(|key| key.parent == old.id()).for_each(|key| key.parent = id);
+        retire_histograms(old, &mut table, origins);
+
+        let value = |(origin, column): (&Option<usize>, &Column)| match (origin, &column.default) {
+            (Some(origin), _) => quoted(&old.columns[*origin].name).into_owned(),
+            (None, Some(default)) => default.text.clone(),
+            (None, None) => "NULL".to_owned(),
+        };
+        let values: Vec<String> = origins.iter().zip(&table.columns).map(value).collect();
+        let query = parse_query(&format!(
+            "SELECT {} FROM {}",
+            values.join(", "),
+            qualified(&old.database, &old.name)
+        ))?;
+        // The rows met their foreign keys already, and a new key is checked afterwards.
+        let unkeyed = Table { foreign_keys: Vec::new(), ..table.clone() };
+        let has_rows = self.dispatcher.row_count(old) > 0;
+        let filling =
+            has_rows.then(|| self.bind_copy(&unkeyed, &query)).transpose().map_err(Error::unplaced)?;
+
+        self.dispatcher.catalog.remove(&old.database, &old.name);
+        self.dispatcher.create_table(&unkeyed)?;
+        for (column, origin) in origins.iter().enumerate() {
+            let machine = &mut *self.dispatcher.machine;
+            if let Some(next) = origin.and_then(|origin| machine.next_identity(old.id(), origin)) {
+                machine.set_next_identity(id, column, Some(next));
+            }
+        }
+        if let Some(mut filling) = filling {
+            if let Body::Writes(writes) = &mut filling.body {
+                // Rows that only a dropped column told apart must not vanish from a SET table.
+                writes.iter_mut().for_each(|write| {
+                    write.change = plan::Change::Insert { duplicates: DuplicateRows::Reject }
+                });
+            }
+            self.dispatcher.run(filling)?;
+        }
+        self.dispatcher.drop_table(old)?;
+        Ok(table)
+    }
+
+    /// Points other tables' foreign keys at the altered table, and sees that every key still has its index.
+    fn follow_references(
+        &mut self,
+        old: &Table,
+        table: &Table,
+        moved: impl Fn(&usize) -> Option<usize>,
+    ) -> Result<()> {
+        let catalog = &mut *self.dispatcher.catalog;
+        if old.id() != table.id() {
+            let children: Vec<Table> =
+                catalog.references_to(old.id()).map(|(child, _)| Table::clone(child)).collect();
+            for mut child in children {
+                for key in child.foreign_keys.iter_mut().filter(|key| key.parent == old.id()) {
+                    (key.parent, key.parent_columns) =
+                        (table.id(), key.parent_columns.iter().filter_map(&moved).collect());
+                }
+                catalog.put_table(child);
+            }
+        }
+        for key in &table.foreign_keys {
+            catalog
+                .table_by_id(key.parent)
+                .map_or(Ok(()), |parent| check_foreign_key(table, key, parent, &parent.layout))?;
+        }
+        catalog
+            .references_to(table.id())
+            .try_for_each(|(child, key)| check_foreign_key(child, key, table, &table.layout))
+    }
+}
+
+/// Whether the stored rows of one layout will do for the other, whatever their indexes, fallback and names.
+fn same_rows(old: &TableLayout, new: &TableLayout) -> bool {
+    fn shape(layout: &TableLayout) -> impl PartialEq + use<'_> {
+        let column = |column: &amp::ColumnLayout| -> (_, _, Option<Vec<Value>>, _) {
+            (
+                column.ty,
+                column.nullable,
+                column.compress.clone(),
+                column.identity.map(|own| (own.start, own.increment)),
+            )
+        };
+        let TableLayout { primary, block_bytes, .. } = layout;
+        let columns: Vec<_> = layout.columns.iter().map(column).collect();
+        (columns, &primary.hash_columns, &primary.order_columns, primary.unique, block_bytes)
+    }
+    shape(old) == shape(new)
+}
+
+/// A histogram holds values of its columns' types, so it goes when one of them changes.
+fn retire_histograms(old: &Table, table: &mut Table, origins: &[Option<usize>]) {
+    let Table { statistics, columns, .. } = table;
+    statistics.source = None;
+    let unchanged =
+        |column: &usize| origins[*column].is_some_and(|origin| old.columns[origin].ty == columns[*column].ty);
+    statistics.histograms.retain(|histogram| histogram.columns.iter().all(unchanged));
+}
+
+/// Fails if a row that the table holds breaks one of these constraints.
+pub fn check_rows<'a>(
+    dispatcher: &mut Dispatcher,
+    table: &Table,
+    checks: impl Iterator<Item = &'a CheckConstraint>,
+    keys: impl Iterator<Item = &'a ForeignKey>,
+) -> Result<()> {
+    if dispatcher.row_count(table) == 0 {
+        return Ok(());
+    }
+    let name = qualified(&table.database, &table.name);
+    for check in checks {
+        if let rows @ 1.. = count(dispatcher, &format!("{name} WHERE NOT ({})", check.condition.text))? {
+            let message = format!("Check constraint violation: Check error in field {}.", check.check.label);
+            return Err(
+                Error::new(Code::CheckViolation, message).with_hint(format!("Rows that break it: {rows}."))
+            );
+        }
+    }
+    for key in keys {
+        let Some(parent) = dispatcher.catalog.table_by_id(key.parent).cloned() else { continue };
+        let column = |alias, table: &Table, column: &usize| {
+            format!("{alias}.{}", quoted(&table.columns[*column].name))
+        };
+        let own: Vec<String> = key.columns.iter().map(|at| column("c", table, at)).collect();
+        let equal = own
+            .iter()
+            .zip(&key.parent_columns)
+            .map(|(own, at)| format!("{} = {own}", column("p", &parent, at)));
+        let orphans = format!(
+            "{name} c WHERE {} IS NOT NULL AND NOT EXISTS (SELECT 1 FROM {} p WHERE {})",
+            own.join(" IS NOT NULL AND "),
+            qualified(&parent.database, &parent.name),
+            equal.collect::<Vec<_>>().join(" AND "),
+        );
+        // The optimizer would take the key's word for it.
+        let trusting = dispatcher.catalog.clone();
+        dispatcher.catalog.put_table(Table { foreign_keys: Vec::new(), ..table.clone() });
+        let rows = count(dispatcher, &orphans);
+        *dispatcher.catalog = trusting;
+        if let rows @ 1.. = rows? {
+            let hint = format!("Rows of {} with no parent in {}: {rows}.", table.name, parent.name);
+            return Err(Error::from(Code::ForeignKeyViolation).with_hint(hint));
+        }
+    }
+    Ok(())
+}
+
+fn count(dispatcher: &mut Dispatcher, rows: &str) -> Result<i128> {
+    let query = parse_query(&format!("SELECT COUNT(*) FROM {rows}"))?;
+    let bound = bind_to_run(dispatcher, |binder| bind::query(binder, &query)).map_err(Error::unplaced)?;
+    let answer = dispatcher.run(bound.request)?.batches;
+    Ok(answer.first().and_then(|batch| batch.row(0).first()?.as_int()).unwrap_or(0))
+}
+
+fn parse_query(text: &str) -> Result<ast::Query> {
+    parser::parse_query(text).map_err(|error| Error::from(error).unplaced())
+}

@@ -1,0 +1,113 @@
+//! The DBC views of foreign keys and checks.
+
+use super::definition::*;
+use super::objects::{listed_tables, table_level_checks};
+use crate::engine::dictionary::show;
+use crate::sql::catalog::{Catalog, CheckConstraint, Column, ForeignKey, Table};
+
+#[derive(Clone, Copy)]
+struct Reference<'a> {
+    /// Among the child's foreign keys, from 1.
+    number: u32,
+    key: &'a ForeignKey,
+    child: &'a Table,
+    parent: &'a Table,
+}
+
+fn references(catalog: &Catalog) -> impl Iterator<Item = Reference<'_>> {
+    listed_tables(catalog).flat_map(move |child| {
+        (1..).zip(&child.foreign_keys).filter_map(move |(number, key)| {
+            Some(Reference { number, key, child, parent: catalog.table_by_id(key.parent)? })
+        })
+    })
+}
+
+/// Each column of each foreign key, in the child and in the parent.
+fn column_pairs(catalog: &Catalog) -> impl Iterator<Item = (Reference<'_>, &Column, &Column)> {
+    references(catalog).flat_map(|reference @ Reference { key, child, parent, .. }| {
+        let positions = key.columns.iter().zip(&key.parent_columns);
+        positions.map(move |(from, to)| (reference, &child.columns[*from], &parent.columns[*to]))
+    })
+}
+
+pub fn foreign_key_columns() -> Definition {
+    view!(|dispatcher| for (Reference { number, key, child, parent }, from, to) in column_pairs(dispatcher.catalog) =>
+        "IndexID": SMALLINT => number,
+        "IndexName": name() => key.name.as_deref(),
+        "ChildDB": name() => child.database.as_str(),
+        "ChildTable": name() => child.name.as_str(),
+        "ChildKeyColumn": name() => &*from.name,
+        "ParentDB": name() => parent.database.as_str(),
+        "ParentTable": name() => parent.name.as_str(),
+        "ParentKeyColumn": name() => &*to.name,
+        "InconsistencyFlag": LETTER => "N",
+        "CreatorName": name() => child.authors.creator(dispatcher.catalog),
+        "CreateTimeStamp": TIMESTAMP_0 => whole_seconds(child.created),
+        // The rest are ampsim's own.
+        "KeyNumber": INTEGER => number,
+        "KeyName": name() => key.name.as_deref(),
+        "ChildType": text(64) => from.ty.to_string(),
+        "ParentType": text(64) => to.ty.to_string(),
+        "SameType": LETTER => flag(from.ty == to.ty),
+        "Checked": LETTER => flag(key.checked),
+    )
+}
+
+pub fn foreign_keys() -> Definition {
+    view!(|dispatcher| for Reference { number, key, child, parent } in references(dispatcher.catalog) =>
+        "IndexID": SMALLINT => number,
+        "IndexName": name() => key.name.as_deref(),
+        "ChildDB": name() => child.database.as_str(),
+        "ChildTable": name() => child.name.as_str(),
+        "ParentDB": name() => parent.database.as_str(),
+        "ParentTable": name() => parent.name.as_str(),
+        "InconsistencyFlag": LETTER => "N",
+        "CreatorName": name() => child.authors.creator(dispatcher.catalog),
+        "CreateTimeStamp": TIMESTAMP_0 => whole_seconds(child.created),
+    )
+}
+
+fn checks_on_tables(catalog: &Catalog) -> impl Iterator<Item = (&Table, &CheckConstraint)> {
+    listed_tables(catalog).flat_map(|table| table_level_checks(table).map(move |check| (table, check)))
+}
+
+fn checks_on_columns(catalog: &Catalog) -> impl Iterator<Item = (&Table, &Column, &CheckConstraint)> {
+    listed_tables(catalog).flat_map(|table| {
+        table.checks.iter().filter_map(move |check| Some((table, &table.columns[check.column?], check)))
+    })
+}
+
+pub fn table_level() -> Definition {
+    view!(|dispatcher| for (table, check) in checks_on_tables(dispatcher.catalog) =>
+        "DatabaseName": name() => table.database.as_str(),
+        "TableName": name() => table.name.as_str(),
+        "ConstraintName": name() => check.name.as_deref(),
+        "ConstraintText": SQL => show::check_text(check),
+        "CreatorName": name() => table.authors.creator(dispatcher.catalog),
+        "CreateTimeStamp": TIMESTAMP_0 => whole_seconds(table.created),
+        "VTCheckType": LETTER,
+        "TTCheckType": LETTER,
+    )
+}
+
+pub fn table_checks() -> Definition {
+    view!(|dispatcher| for (table, check) in checks_on_tables(dispatcher.catalog) =>
+        "DatabaseName": name() => table.database.as_str(),
+        "TableName": name() => table.name.as_str(),
+        "CheckName": name() => check.name.as_deref(),
+        "TblCheck": SQL => show::check_text(check),
+        "CreatorName": name() => table.authors.creator(dispatcher.catalog),
+        "CreateTimeStamp": TIMESTAMP_0 => whole_seconds(table.created),
+    )
+}
+
+pub fn column_checks() -> Definition {
+    view!(|dispatcher| for (table, column, check) in checks_on_columns(dispatcher.catalog) =>
+        "DatabaseName": name() => table.database.as_str(),
+        "TableName": name() => table.name.as_str(),
+        "ColumnName": name() => &*column.name,
+        "ColCheck": SQL => show::check_text(check),
+        "CreatorName": name() => table.authors.creator(dispatcher.catalog),
+        "CreateTimeStamp": TIMESTAMP_0 => whole_seconds(table.created),
+    )
+}

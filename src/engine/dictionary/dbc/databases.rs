@@ -1,0 +1,82 @@
+//! The DBC views of databases and users.
+
+use super::definition::*;
+use crate::engine::dictionary::codes::protection;
+use crate::sql::catalog::{Catalog, DBC, Database};
+
+pub fn databases() -> Definition {
+    view!(|dispatcher| for database in dispatcher.catalog.databases() =>
+        "DatabaseName": name() => database.name.as_str(),
+        "CreatorName": name() => database.authors.creator(dispatcher.catalog),
+        "OwnerName": name() => database.owner.as_str(),
+        "AccountName": name() => ACCOUNT,
+        "ProtectionType": LETTER => protection(database.fallback),
+        "JournalFlag": CODE => "NN",
+        "PermSpace": BIGINT => database.perm_bytes,
+        "SpoolSpace": BIGINT => database.spool_bytes,
+        "TempSpace": BIGINT => database.temporary_bytes,
+        "CommentString": text(255) => database.comment.as_deref(),
+        "CreateTimeStamp": TIMESTAMP_0,
+        "LastAlterName": name() => database.authors.last_alterer(dispatcher.catalog),
+        "LastAlterTimeStamp": TIMESTAMP_0,
+        "DBKind": LETTER => if database.is_user { "U" } else { "D" },
+        "AccessCount": BIGINT,
+        "LastAccessTimeStamp": TIMESTAMP_0,
+        "DefaultMapName": name(),
+        "MapOverride": LETTER,
+    )
+}
+
+pub fn users() -> Definition {
+    view!(|dispatcher| for user in dispatcher.catalog.databases().filter(|database| database.is_user) =>
+        "UserName": name() => user.name.as_str(),
+        "CreatorName": name() => user.authors.creator(dispatcher.catalog),
+        "PasswordLastModDate": DATE,
+        "PasswordLastModTime": FLOAT,
+        "OwnerName": name() => user.owner.as_str(),
+        "PermSpace": BIGINT => user.perm_bytes,
+        "SpoolSpace": BIGINT => user.spool_bytes,
+        "TempSpace": BIGINT => user.temporary_bytes,
+        "ProtectionType": LETTER => protection(user.fallback),
+        "JournalFlag": CODE => "NN",
+        "StartupString": text(255),
+        "DefaultAccount": name() => ACCOUNT,
+        "DefaultDataBase": name() => user.default_database.as_deref(),
+        "CommentString": text(255) => user.comment.as_deref(),
+        "DefaultCollation": LETTER,
+        "PasswordChgDate": DATE,
+        "LockedDate": DATE,
+        "LockedTime": INTEGER,
+        "LockedCount": BYTEINT,
+        "TimeZoneHour": BYTEINT,
+        "TimeZoneMinute": BYTEINT,
+        "DefaultDateForm": LETTER,
+        "CreateTimeStamp": TIMESTAMP_0,
+        "LastAlterName": name() => user.authors.last_alterer(dispatcher.catalog),
+        "LastAlterTimeStamp": TIMESTAMP_0,
+        "DefaultCharType": SMALLINT,
+        "RoleName": name(),
+        "ProfileName": name(),
+        "AccessCount": BIGINT,
+        "LastAccessTimeStamp": TIMESTAMP_0,
+        "ExportDefinitionName": name(),
+        "ExportWidthRuleSet": amp::DataType::Byte(20),
+        "DefaultMapName": name(),
+        "MapOverride": LETTER,
+    )
+}
+
+/// Each database with each of its owners, however far above it.
+pub fn children() -> Definition {
+    view!(|dispatcher| for (child, owner) in dispatcher.catalog.databases()
+            .flat_map(|child| owners(dispatcher.catalog, child).map(move |owner| (child, owner))) =>
+        "Child": name() => child.name.as_str(),
+        "Parent": name() => owner.name.as_str(),
+    )
+}
+
+/// The nearest first. DBC owns itself, and is the last.
+fn owners<'a>(catalog: &'a Catalog, database: &'a Database) -> impl Iterator<Item = &'a Database> {
+    let owner = |owned: &&Database| catalog.database(&owned.owner).ok().filter(|_| owned.name != DBC);
+    std::iter::successors(Some(database), owner).skip(1)
+}

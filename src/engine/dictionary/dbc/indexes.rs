@@ -1,0 +1,99 @@
+//! The DBC views of indexes and partitioning.
+
+use amp::Placement;
+
+use super::definition::*;
+use super::objects::{join_indexes, listed_tables};
+use crate::engine::dictionary::codes::{self, ListedIndex};
+use crate::sql::catalog::{Catalog, KeyConstraint, Table};
+
+/// Each column of each index, with its place there from 1.
+fn index_columns(catalog: &Catalog) -> impl Iterator<Item = (&Table, ListedIndex<'_>, u32, usize)> {
+    listed_tables(catalog).flat_map(|table| {
+        codes::indexes(table).flat_map(move |index| {
+            (1..).zip(index.key.columns()).map(move |(place, column)| (table, index, place, column))
+        })
+    })
+}
+
+/// Hashed across the AMPs, or local to each.
+fn mode(table: &Table, index: ListedIndex) -> Option<&'static str> {
+    Some(match table.layout.index(index.id?)?.placement {
+        Placement::Global => "H",
+        Placement::Local => "L",
+    })
+}
+
+fn constraint_code(table: &Table, index: ListedIndex) -> Option<&'static str> {
+    let constraint = match index.id {
+        Some(id) => table.index(id)?.constraint,
+        None => table.primary_constraint,
+    };
+    Some(if constraint? == KeyConstraint::PrimaryKey { "K" } else { "U" })
+}
+
+pub fn indices() -> Definition {
+    view!(|dispatcher| for (table, index, place, column) in index_columns(dispatcher.catalog) =>
+        "DatabaseName": name() => table.database.as_str(),
+        "TableName": name() => table.name.as_str(),
+        "IndexNumber": SMALLINT => index.number(),
+        "IndexType": LETTER => index.code,
+        "UniqueFlag": LETTER => flag(index.key.unique),
+        "IndexName": name() => index.name,
+        "ColumnName": name() => &*table.columns[column].name,
+        "ColumnPosition": SMALLINT => place,
+        "CreatorName": name() => table.authors.creator(dispatcher.catalog),
+        "CreateTimeStamp": TIMESTAMP_0 => whole_seconds(table.created),
+        "LastAlterName": name() => table.authors.last_alterer(dispatcher.catalog),
+        "LastAlterTimeStamp": TIMESTAMP_0 => whole_seconds(table.altered),
+        "IndexMode": LETTER => mode(table, index),
+        "AccessCount": BIGINT,
+        "LastAccessTimeStamp": TIMESTAMP_0,
+        "UniqueOrPK": LETTER => constraint_code(table, index),
+        "VTConstraintType": LETTER,
+        "TTConstraintType": LETTER,
+        "SystemDefinedJI": LETTER,
+        "IndexDatabaseName": name() => (index.code == "J").then_some(table.database.as_str()),
+        "LDIType": LETTER,
+        "RowSizeFormat": LETTER,
+        "TimeZero": DATE,
+        "TimeBucketUnit": BYTEINT,
+        "TimeBucketValue": INTEGER,
+        "TSFlags": BYTEINT,
+    )
+}
+
+pub fn join_indices() -> Definition {
+    view!(|dispatcher| for (table, index) in listed_tables(dispatcher.catalog)
+            .flat_map(|table| join_indexes(table).map(move |index| (table, index))) =>
+        "DatabaseName": name() => table.database.as_str(),
+        "TableName": name() => table.name.as_str(),
+        "JoinIdxDatabaseName": name() => table.database.as_str(),
+        "JoinIdxName": name() => index.name.as_deref(),
+        "IndexType": LETTER => "J",
+    )
+}
+
+pub fn partitioning() -> Definition {
+    view!(|dispatcher| for table in listed_tables(dispatcher.catalog).filter(|table| !table.partitioning.is_empty()) =>
+        "DatabaseName": name() => table.database.as_str(),
+        "TableName": name() => table.name.as_str(),
+        "IndexName": name() => table.primary_name.as_deref(),
+        "IndexNumber": SMALLINT => 1,
+        "ConstraintType": LETTER => "Q",
+        "ConstraintText": SQL => table.partitioning.iter().map(|level| &*level.text).collect::<Vec<_>>().join(", "),
+        "ConstraintCollation": LETTER,
+        "CollationName": name(),
+        "CreatorName": name() => table.authors.creator(dispatcher.catalog),
+        "CreateTimeStamp": TIMESTAMP_0 => whole_seconds(table.created),
+        "CharSetID": BYTEINT,
+        "SessionMode": LETTER,
+        "ResolvedCurrent_Date": DATE,
+        "ResolvedCurrent_TimeStamp": ZONED_TIMESTAMP,
+        "DefinedCombinedPartitions": BIGINT =>
+            table.layout.primary.partitioning.iter().map(|level| level.count).product::<u64>(),
+        "MaxCombinedPartitions": BIGINT,
+        "PartitioningLevels": SMALLINT => count(table.partitioning.len()),
+        "ColumnPartitioningLevel": SMALLINT => 0,
+    )
+}

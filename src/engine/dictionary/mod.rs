@@ -1,0 +1,194 @@
+//! The data dictionary: what names mean to the binder, and what HELP, SHOW and the DBC views tell of them.
+
+pub mod calendar;
+mod codes;
+mod dbc;
+mod help;
+mod listing;
+mod show;
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use amp::{DataType, TextType, Value};
+use parser::ast;
+
+pub use help::{help, settings_listing};
+pub use show::{catalog_script, foreign_key, index_text};
+
+use crate::engine::dispatch::Dispatcher;
+use crate::engine::outcome::{Response, StatementKind};
+use crate::error::{Code, Error, Result};
+use crate::sql::bind;
+use crate::sql::catalog::{Catalog, Column, DBC, Object, TableKind, same_name};
+use dbc::DbcView;
+
+/// Resolves the names of one statement, and remembers what they named.
+pub struct Names<'a> {
+    dispatcher: &'a Dispatcher<'a>,
+    used: RefCell<Vec<Object>>,
+}
+
+impl<'a> Names<'a> {
+    pub fn new(dispatcher: &'a Dispatcher<'a>) -> Self {
+        Self { dispatcher, used: RefCell::default() }
+    }
+
+    pub fn binder(&self) -> bind::Context<'_> {
+        let dispatcher = self.dispatcher;
+        bind::Context {
+            objects: self,
+            database: dispatcher.scope.database.unwrap_or(dispatcher.catalog.default_database()),
+            settings: dispatcher.settings,
+            request: &dispatcher.constants,
+            user: dispatcher.catalog.user(),
+            session_id: dispatcher.origin.session,
+            parameters: dispatcher.scope.parameters,
+            strict: dispatcher.strict,
+        }
+    }
+
+    pub fn into_used(self) -> Vec<Object> {
+        self.used.into_inner()
+    }
+}
+
+impl bind::Objects for Names<'_> {
+    fn find(&self, database: Option<&str>, default_database: &str, name: &str) -> Result<bind::Object> {
+        let resolved = self.dispatcher.catalog.resolve_from(default_database, database, name);
+        if resolved.is_err() && same_name(database.unwrap_or(default_database), DBC) {
+            return Ok(bind::Object::Virtual(dbc_view(name)?.table()));
+        }
+        let object = resolved?;
+        self.used.borrow_mut().push(object.clone());
+        match object {
+            Object::Table(table) => Ok(bind::Object::Table(Arc::clone(table))),
+            Object::View(view) => Ok(bind::Object::View(Arc::clone(view))),
+            Object::Macro(_) => Err(object.is_not("table or view")),
+        }
+    }
+
+    fn virtual_rows(&self, table: &str, columns: &[&str]) -> Vec<Vec<Value>> {
+        DbcView::named(table).map(|view| view.rows(self.dispatcher, columns)).unwrap_or_default()
+    }
+}
+
+fn dbc_view(name: &str) -> Result<DbcView> {
+    DbcView::named(name).ok_or_else(|| {
+        Error::new(Code::NoSuchObject, format!("Object 'DBC.{name}' does not exist."))
+            .with_hint("HELP DATABASE DBC lists the views that ampsim has.")
+            .suggesting(name, dbc_view_names())
+    })
+}
+
+pub fn dbc_view_names() -> impl Iterator<Item = &'static str> {
+    DbcView::all().map(DbcView::name)
+}
+
+/// For binding that runs nothing.
+pub fn with_binder<T>(
+    dispatcher: &Dispatcher,
+    bind: impl FnOnce(&bind::Context, &Catalog) -> Result<T>,
+) -> Result<T> {
+    bind(&Names::new(dispatcher).binder(), dispatcher.catalog)
+}
+
+/// Binds what is about to be planned, and makes ready the tables that it names.
+pub fn bind_to_run<T>(
+    dispatcher: &mut Dispatcher,
+    bind: impl FnOnce(&bind::Context) -> Result<T>,
+) -> Result<T> {
+    let names = Names::new(dispatcher);
+    let bound = bind(&names.binder())?;
+    let mut assumed = Vec::new();
+    let used = names.into_used();
+    used.iter().for_each(|object| dispatcher.outcome.note_use(object));
+    for table in used.iter().filter_map(Object::as_table) {
+        if table.kind == TableKind::System {
+            dispatcher.fill_for_free(table, calendar::rows)?;
+        } else if table.statistics.assumed && dispatcher.row_count(table) == 0 {
+            let name = table.qualified_name();
+            if !assumed.contains(&name) {
+                assumed.push(name);
+            }
+        }
+    }
+    if dispatcher.runs_steps {
+        assumed
+            .iter()
+            .for_each(|name| dispatcher.warn(format!("{name} holds no rows: its statistics are assumed.")));
+    } else if !assumed.is_empty() {
+        let tables = assumed.join(", ");
+        dispatcher.notify(format!("Every figure is an estimate, from the assumed statistics of {tables}."));
+    }
+    Ok(bound)
+}
+
+/// SHOW TABLE, VIEW, MACRO or JOIN INDEX.
+pub fn show_object(catalog: &Catalog, kind: ast::ObjectKind, name: &ast::ObjectName) -> Result<Response> {
+    let text = match kind {
+        _ if name.database.as_ref().is_some_and(|database| database.is(DBC)) => {
+            let view = dbc_view(name.name.as_str()).map_err(|error| error.at(name.span()))?.name();
+            return Err(Error::unsupported("SHOW of a DBC view")
+                .with_hint(format!("HELP VIEW DBC.{view} lists its columns.")));
+        }
+        ast::ObjectKind::JoinIndex => {
+            catalog.join_index_named(name).map(|(table, index)| show::index_text(table, index))?
+        }
+        ast::ObjectKind::Database | ast::ObjectKind::User => {
+            show::database_text(catalog.database(name.name.as_str())?)
+        }
+        kind => show::object_text(catalog, catalog.object_of_kind(kind, name)?),
+    };
+    Ok(Response::text(StatementKind::Show, text))
+}
+
+/// The definition of each object that a statement used: tables, then views, the innermost first.
+pub fn show_used(catalog: &Catalog, mut used: Vec<Object>) -> Response {
+    let tables: Vec<Object> = used.extract_if(.., |object| object.as_table().is_some()).collect();
+    let mut texts: Vec<String> = Vec::new();
+    for text in tables.iter().chain(used.iter().rev()).map(|object| show::object_text(catalog, object)) {
+        if !texts.contains(&text) {
+            texts.push(text);
+        }
+    }
+    Response::text(StatementKind::Show, texts.join("\n\n"))
+}
+
+/// `SELECT * FROM name`.
+pub fn select_all(name: &ast::ObjectName) -> ast::Query {
+    let span = name.span();
+    let select = ast::Select {
+        items: vec![ast::SelectItem::Wildcard { table: None, span }],
+        from: vec![ast::TableRef::Named { name: name.clone(), alias: None }],
+        span,
+        ..ast::Select::default()
+    };
+    ast::Query {
+        with: None,
+        body: ast::QueryBody::Select(Box::new(select)),
+        order_by: Vec::new(),
+        limit: None,
+        span,
+    }
+}
+
+/// The columns of a table that would hold the query's rows, under `names` if there are any.
+pub fn describe_query(binder: &bind::Context, query: &ast::Query, names: &[String]) -> Result<Vec<Column>> {
+    let results = bind::query(binder, query)?.columns;
+    if !names.is_empty() && names.len() != results.len() {
+        let message = format!("The view names {} columns, but its query has {}.", names.len(), results.len());
+        return Err(Error::new(Code::InvalidDefinition, message));
+    }
+    let column = |(position, result): (usize, bind::ResultColumn)| {
+        // The types of NULL and of '' are not types that a column can be declared with.
+        let ty = match result.ty {
+            DataType::Null => DataType::Integer,
+            DataType::Text(text) => DataType::Text(TextType { length: text.length.max(1), ..text }),
+            ty => ty,
+        };
+        let name = names.get(position).map_or(&*result.name, String::as_str);
+        Column { format: result.format, ..Column::new(name, ty) }
+    };
+    Ok(results.into_iter().enumerate().map(column).collect())
+}

@@ -1,0 +1,97 @@
+//! Work on whole tables, which needs no plan: creating, loading, indexing, dropping and rolling back.
+
+use std::sync::Arc;
+
+use amp::{Batch, Execution, LoadRules, RunOptions, Savepoint};
+
+use super::Dispatcher;
+use crate::engine::outcome::{StepKind, Work};
+use crate::error::{Error, Result};
+use crate::sql::catalog::Table;
+use crate::sql::optimize;
+
+impl Dispatcher<'_> {
+    /// On the AMPs, and in the catalog.
+    pub fn create_table(&mut self, table: &Table) -> Result<()> {
+        self.machine.create_table(Arc::clone(&table.layout))?;
+        self.catalog.put_table(table.clone());
+        self.check_space(&table.database)
+    }
+
+    /// Gives the AMPs a layout whose rows are stored as before, but whose indexes or fallback may differ.
+    pub fn alter_table(&mut self, table: &Table) -> Result<()> {
+        let execution = self.machine.alter_table(Arc::clone(&table.layout), &self.options);
+        self.record_unplanned(StepKind::Build, "Build the indexes and copies of", table, execution).map(drop)
+    }
+
+    /// On the AMPs alone.
+    pub fn drop_table(&mut self, table: &Table) -> Result<()> {
+        let execution = self.machine.drop_table(table.id(), &self.options);
+        self.record_unplanned(StepKind::Delete, "Drop", table, execution).map(drop)
+    }
+
+    pub fn empty_table(&mut self, table: &Table) -> Result<()> {
+        let execution = self.machine.delete_all(table.id(), &self.options);
+        self.record_unplanned(StepKind::Delete, "Empty", table, execution).map(drop)
+    }
+
+    /// Stores rows that have every column, in the table's types, under all its constraints. A SET table
+    /// skips duplicates. Returns how many were stored.
+    pub fn load(&mut self, table: &Table, batches: impl IntoIterator<Item = Result<Batch>>) -> Result<u64> {
+        table.check_writable()?;
+        let checks: Vec<_> = table.checks.iter().map(|constraint| constraint.check.clone()).collect();
+        let parents = optimize::parent_checks(self.catalog, self.settings, table, |_| true);
+        let rules = LoadRules { checks: &checks, parents: &parents, ..LoadRules::default() };
+        // The machine's errors have no room for a hint, so the source's own is kept aside.
+        let mut failure: Option<Error> = None;
+        let batches = batches
+            .into_iter()
+            .map(|batch| batch.map_err(|error| amp::Error::internal(failure.insert(error).message())));
+        let execution = self.machine.load(table.id(), batches, rules, &self.options);
+        let stored = self.record_unplanned(StepKind::Load, "Load", table, execution);
+        let stored = failure.map_or(stored, Err)?;
+        self.after_write(table)?;
+        Ok(stored)
+    }
+
+    /// Makes a built-in table, unless the AMPs have it. No request pays for it, and no rollback undoes it.
+    pub fn fill_for_free(&mut self, table: &Table, rows: fn() -> Batch) -> Result<()> {
+        if self.machine.subtable_size(table.id(), None).is_ok() {
+            return Ok(());
+        }
+        let options = RunOptions { cache_bytes: self.options.cache_bytes, ..RunOptions::default() };
+        let before = self.machine.savepoint();
+        self.machine.create_table(Arc::clone(&table.layout))?;
+        self.machine.load(table.id(), [Ok(rows())], LoadRules::default(), &options).answer?;
+        self.machine.keep_since(before);
+        Ok(())
+    }
+
+    pub fn roll_back_to(&mut self, savepoint: Savepoint) {
+        let execution =
+            self.machine.roll_back_to(savepoint, &RunOptions { cancel: None, ..self.options.clone() });
+        if took_an_amp(&execution) {
+            // The request's own error, if any, is the one to report.
+            drop(self.record(Work::Unplanned(StepKind::Rollback, "Roll back".to_owned()), execution));
+        }
+    }
+
+    /// Work that no AMP had a part in, as on an empty table, is not a step.
+    fn record_unplanned(
+        &mut self,
+        kind: StepKind,
+        verb: &str,
+        table: &Table,
+        execution: Execution,
+    ) -> Result<u64> {
+        if !took_an_amp(&execution) {
+            return Ok(execution.answer.map(|_| execution.activity_count)?);
+        }
+        let work = Work::Unplanned(kind, format!("{verb} {}", table.qualified_name()));
+        Ok(self.record(work, execution)?.activity_count)
+    }
+}
+
+fn took_an_amp(execution: &Execution) -> bool {
+    execution.steps.iter().any(|step| step.amps() > 0)
+}

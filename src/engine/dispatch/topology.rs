@@ -1,0 +1,43 @@
+//! Work on the machine itself: an AMP failing and coming back, and a change in the number of AMPs.
+
+use amp::AmpId;
+
+use super::Dispatcher;
+use crate::engine::outcome::{StepKind, Work};
+use crate::error::{Code, Error, Result};
+
+impl Dispatcher<'_> {
+    pub fn amp_down(&mut self, amp: usize) -> Result<()> {
+        let amp = self.amp(amp)?;
+        Ok(self.machine.amp_down(amp)?)
+    }
+
+    /// Returns the rows that its recovery copied.
+    pub fn amp_up(&mut self, amp: usize) -> Result<u64> {
+        let amp = self.amp(amp)?;
+        let execution = self.machine.amp_up(amp, &self.options)?;
+        Ok(self
+            .record(Work::Unplanned(StepKind::Build, format!("Recover AMP {}", amp.index())), execution)?
+            .activity_count)
+    }
+
+    /// Returns the base rows that moved.
+    pub fn reconfigure(&mut self, amps: usize) -> Result<u64> {
+        let execution = self.machine.reconfigure(amps, &self.options)?;
+        self.outcome.system_amps = self.outcome.system_amps.max(self.machine.amps());
+        Ok(self
+            .record(Work::Unplanned(StepKind::Build, format!("Reconfigure to {amps} AMPs")), execution)?
+            .activity_count)
+    }
+
+    fn amp(&self, number: usize) -> Result<AmpId> {
+        let last = self.machine.amps() - 1;
+        if number > last {
+            return Err(Error::new(
+                Code::BadSetting,
+                format!("There is no AMP {number}. They are numbered from 0 to {last}."),
+            ));
+        }
+        Ok(AmpId::new(number))
+    }
+}

@@ -1,0 +1,192 @@
+//! The query log: the figures of the last requests, from which DBC.QryLogV and QryLogStepsV are made.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use amp::{AmpReport, SessionMode};
+
+use crate::engine::outcome::{ObjectUse, Outcome, StatementKind, Step, StepKind};
+
+const MAX_REQUESTS: usize = 10_000;
+const MAX_TEXT_BYTES: usize = 10_000;
+/// A request of more steps, such as a packed import, is logged with only the first so many.
+const MAX_STEPS: usize = 256;
+
+#[derive(Debug, Default)]
+pub struct QueryLog(VecDeque<LoggedRequest>);
+
+/// Who asked for what, and when.
+#[derive(Debug)]
+pub struct Origin {
+    pub number: u64,
+    pub session: u32,
+    /// From 1.
+    pub number_in_session: u64,
+    pub mode: SessionMode,
+    pub user: Arc<str>,
+    pub database: Arc<str>,
+    pub band: Option<Arc<str>>,
+    /// When the session and the request began, in microseconds since 1970.
+    pub logon: i64,
+    pub start: i64,
+}
+
+#[derive(Debug)]
+pub struct LoggedRequest {
+    pub origin: Origin,
+    pub text: Box<str>,
+    /// That of the last statement to begin.
+    pub kind: Option<StatementKind>,
+    pub error: Option<crate::Error>,
+    pub activity_count: u64,
+    pub statements: usize,
+    pub step_count: usize,
+    pub join_steps: usize,
+    pub aggregate_steps: usize,
+    pub system_amps: usize,
+    pub usage: Usage,
+    pub parser_cpu_us: f64,
+    pub steps: Vec<LoggedStep>,
+    pub objects: Vec<ObjectUse>,
+}
+
+#[derive(Debug)]
+pub struct LoggedStep {
+    pub kind: StepKind,
+    /// The simulated time of the steps before it.
+    pub start_us: f64,
+    pub rows: u64,
+    pub estimated_rows: Option<u64>,
+    pub estimated_us: Option<f64>,
+    pub usage: Usage,
+}
+
+/// What the AMPs did, in all and at the extremes. An idle AMP makes the least figure 0.
+#[derive(Debug, Default)]
+pub struct Usage {
+    pub amps: usize,
+    pub cpu_us: Extent,
+    pub io: Extent,
+    pub spool: Extent,
+    pub physical_io: u64,
+    pub spool_bytes: u64,
+    pub simulated_us: f64,
+    pub read_requests: u64,
+    pub peak_memory_bytes: u64,
+}
+
+#[derive(Debug, Default)]
+pub struct Extent {
+    pub total: f64,
+    pub least: f64,
+    pub most: f64,
+    /// The lowest AMP with the most.
+    pub busiest: Option<usize>,
+}
+
+impl QueryLog {
+    pub fn add(&mut self, origin: Origin, text: &str, kind: Option<StatementKind>, outcome: &Outcome) {
+        if self.0.len() == MAX_REQUESTS {
+            self.0.pop_front();
+        }
+        let amps = outcome.system_amps;
+        let steps_of_kind =
+            |kind| outcome.steps().filter(|step| step.report().is_some() && step.kind() == kind).count();
+        let mut elapsed_us = 0.0;
+        let logged = |step: Step| {
+            let report = step.report()?;
+            let start_us = elapsed_us;
+            elapsed_us += report.counters.simulated_us;
+            Some(LoggedStep {
+                kind: step.kind(),
+                start_us,
+                rows: report.rows,
+                estimated_rows: step.estimated_rows(),
+                estimated_us: step.note().map(|note| note.estimate.cost.time_us),
+                usage: Usage::new(&report.counters, &report.per_amp, amps),
+            })
+        };
+        self.0.push_back(LoggedRequest {
+            origin,
+            text: kept_text(text).into(),
+            kind,
+            error: outcome.error.clone(),
+            activity_count: outcome.activity_count(),
+            statements: outcome.responses().len(),
+            join_steps: steps_of_kind(StepKind::Join),
+            aggregate_steps: steps_of_kind(StepKind::Aggregate),
+            system_amps: amps,
+            step_count: outcome.runs.iter().map(|run| run.reports.len()).sum(),
+            usage: Usage::new(&outcome.counters, &outcome.busy_amps(), amps),
+            parser_cpu_us: outcome.steps().filter_map(|step| step.parsing_engine()).map(|pe| pe.cpu_us).sum(),
+            steps: outcome.steps().filter_map(logged).take(MAX_STEPS).collect(),
+            objects: outcome.objects.clone(),
+        });
+    }
+
+    /// Oldest first.
+    pub fn requests(&self) -> impl Iterator<Item = &LoggedRequest> {
+        self.0.iter()
+    }
+}
+
+/// What the log keeps of a request's text.
+pub fn kept_text(text: &str) -> &str {
+    let text = text.trim_ascii();
+    before_password(text.get(..text.floor_char_boundary(MAX_TEXT_BYTES)).unwrap_or(""))
+}
+
+/// A request that creates or modifies a user, up to the word PASSWORD. Any other is whole.
+pub fn before_password(text: &str) -> &str {
+    let end_of = |word: &str, from: usize| {
+        let mut windows = text.as_bytes()[from..].windows(word.len());
+        windows.position(|own| own.eq_ignore_ascii_case(word.as_bytes())).map(|at| from + at + word.len())
+    };
+    let Some(end) = end_of("USER", 0).and_then(|user| end_of("PASSWORD", user)) else { return text };
+    // The words count within a comment too, since DDL that is commented out still gives the password away.
+    if defines_user(&text[..end]) || defines_user(&parser::without_comments(text)) {
+        &text[..end]
+    } else {
+        text
+    }
+}
+
+fn defines_user(text: &str) -> bool {
+    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+    words.clone().zip(words.skip(1)).any(|(verb, noun)| {
+        ["CREATE", "MODIFY"].iter().any(|known| known.eq_ignore_ascii_case(verb))
+            && noun.eq_ignore_ascii_case("USER")
+    })
+}
+
+impl Usage {
+    fn new(total: &amp::Counters, busy: &[AmpReport], system_amps: usize) -> Self {
+        Self {
+            amps: busy.len(),
+            cpu_us: Extent::of(busy, system_amps, |amp| amp.counters.cpu_us),
+            io: Extent::of(busy, system_amps, |amp| amp.counters.block_accesses() as f64),
+            spool: Extent::of(busy, system_amps, |amp| amp.counters.spool_bytes as f64),
+            physical_io: total.physical_reads + total.block_writes,
+            spool_bytes: total.spool_bytes,
+            read_requests: total.read_requests,
+            peak_memory_bytes: total.peak_memory_bytes,
+            simulated_us: total.simulated_us,
+        }
+    }
+}
+
+impl Extent {
+    fn of(busy: &[AmpReport], system_amps: usize, figure: impl Fn(&AmpReport) -> f64) -> Self {
+        let mut extent =
+            Self { least: if busy.len() < system_amps { 0.0 } else { f64::MAX }, ..Self::default() };
+        for amp in busy {
+            let value = figure(amp);
+            if value > extent.most {
+                (extent.most, extent.busiest) = (value, Some(amp.amp.index()));
+            }
+            extent.total += value;
+            extent.least = extent.least.min(value);
+        }
+        extent
+    }
+}

@@ -1,0 +1,59 @@
+//! EXPLAIN: puts the words of a request's plans in the place of its results.
+
+use parser::ast::{self, Definition, Explain, ExplainMode, TableOrigin};
+
+use super::Session;
+use super::statement::has_plan;
+use crate::engine::outcome::{Outcome, Response, Run, StatementKind, Work};
+use crate::error::Result;
+use crate::sql::explain::{self, Options};
+use crate::sql::optimize::Program;
+
+impl Session {
+    /// The plans of a request's statements, as EXPLAIN WHY makes them. Nothing runs. A statement that has no plan
+    /// is passed over, and CREATE TABLE AS stands for its query.
+    pub(crate) fn plan(&mut self, sql: &str) -> Result<Vec<Program>> {
+        let program = |run: Run| if let Work::Planned(program) = run.work { Some(program) } else { None };
+        Ok(self.planned(sql).into_result()?.runs.into_iter().filter_map(program).collect())
+    }
+
+    /// The outcome of [`Session::plan`].
+    pub(crate) fn planned(&mut self, sql: &str) -> Outcome {
+        self.request(sql, |session, request| {
+            let mut parsed = parser::parse_request(sql)?;
+            for statement in &mut parsed.statements {
+                if let ast::StatementKind::Definition(definition) = &statement.kind
+                    && let Definition::CreateTable(create) = &**definition
+                    && let Some(source) = create.source.as_ref().filter(|source| source.with_data)
+                    && let TableOrigin::Query(query) = &source.origin
+                {
+                    statement.kind = ast::StatementKind::Query(query.clone());
+                }
+            }
+            parsed.statements.retain(|statement| has_plan(&statement.kind));
+            parsed.explain = Some(Explain { mode: ExplainMode::Why, options: Vec::new() });
+            session.run_parsed(request, &parsed, sql, &[])
+        })
+    }
+
+    pub(super) fn word_plans(&self, outcome: &mut Outcome, asked: &Explain) {
+        let options = Options {
+            costs: asked
+                .options
+                .iter()
+                .rfind(|option| option.name.is("COSTS"))
+                .is_none_or(|option| option.on),
+            why: asked.mode == ExplainMode::Why,
+            helpstats: self.suggests_statistics,
+        };
+        let word = |run: &Run| match &run.work {
+            Work::Planned(program) => {
+                let actuals = (asked.mode == ExplainMode::Analyze).then_some(run.reports.as_slice());
+                Some(explain::explain(program, options, actuals))
+            }
+            Work::Unplanned(..) => None,
+        };
+        outcome.explain = Some(outcome.runs.iter().filter_map(word).collect::<Vec<_>>().join("\n"));
+        outcome.responses = vec![Response::done(StatementKind::Explain, outcome.activity_count())];
+    }
+}

@@ -1,0 +1,253 @@
+//! The life of one request: its hints and parameters, its statements in turn, and its end either way.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Instant;
+
+use amp::{RequestContext, RunOptions};
+use parser::ast::{self, ExplainMode, Hint, HintKind};
+
+use super::Session;
+use super::statement::Text;
+use crate::engine::ddl;
+use crate::engine::dictionary::with_binder;
+use crate::engine::dispatch::{Dispatcher, Scope};
+use crate::engine::outcome::{Notice, Outcome};
+use crate::engine::query_log::Origin;
+use crate::error::{Code, Error, Result};
+use crate::sql::bind::Parameter;
+use crate::sql::catalog::Column;
+use crate::sql::settings::{Clock, Settings};
+use crate::sql::strict::{self, Departures};
+
+pub(super) struct Request {
+    origin: Origin,
+    pub outcome: Outcome,
+    pub explain: Option<ExplainMode>,
+    pub restoring: bool,
+    /// The session's settings with the request's `Set` hints, if it has any.
+    hinted: Option<Box<Settings>>,
+    now: i64,
+    departures: Departures,
+}
+
+impl Session {
+    pub(super) fn request(
+        &mut self,
+        text: &str,
+        work: impl FnOnce(&mut Self, &mut Request) -> Result<()>,
+    ) -> Outcome {
+        let started = Instant::now();
+        self.cancel.0.store(false, Ordering::Relaxed);
+        self.system.requests += 1;
+        self.requests += 1;
+        let origin = Origin {
+            number: self.system.requests,
+            session: self.id,
+            number_in_session: self.requests,
+            mode: self.settings.transaction_mode,
+            logon: self.logon,
+            user: self.catalog().user().into(),
+            database: self.catalog().default_database().into(),
+            band: self.bands.logged(),
+            start: self.settings.clock.now(),
+        };
+        let outcome = Outcome { system_amps: self.system.amps(), ..Outcome::default() };
+        let mut request = Request {
+            outcome,
+            explain: None,
+            restoring: false,
+            hinted: None,
+            now: origin.start,
+            departures: Departures::default(),
+            origin,
+        };
+
+        self.begin_request();
+        let result = catch_unwind(AssertUnwindSafe(|| work(self, &mut request)))
+            .unwrap_or_else(|_| Err(Error::internal("the Parsing Engine failed")));
+        let kind = request.outcome.responses.last().map(|response| response.kind);
+        if let Err(error) = result.and_then(|()| self.end_request(&mut request)) {
+            self.fail_request(&mut request, &error);
+            request.outcome.responses.clear();
+            request.outcome.error = Some(error);
+        }
+
+        let mut outcome = request.outcome;
+        outcome.departures = request.departures.into_sorted();
+        self.system.has_unsaved_changes |=
+            outcome.responses.iter().any(|response| response.kind.can_change_the_system());
+        self.system.log.add(request.origin, text, kind, &outcome);
+        outcome.wall_us = started.elapsed().as_micros().try_into().unwrap_or(u64::MAX);
+        outcome
+    }
+
+    pub(super) fn run_text(
+        &mut self,
+        request: &mut Request,
+        sql: &str,
+        records: &[Vec<Option<String>>],
+    ) -> Result<()> {
+        self.run_parsed(request, &parser::parse_request(sql)?, sql, records)
+    }
+
+    pub(super) fn run_parsed(
+        &mut self,
+        request: &mut Request,
+        parsed: &ast::Request,
+        sql: &str,
+        records: &[Vec<Option<String>>],
+    ) -> Result<()> {
+        request.explain = parsed.explain.as_ref().map(|explain| explain.mode);
+        for clause in &parsed.ignored {
+            request.outcome.add_notice(Notice::Note(format!("{clause} has no effect here.")));
+        }
+        self.apply_hints(request, &parsed.hints);
+        let dispatcher = self.dispatcher(request, &[], Scope::default());
+        dispatcher.strict.request(parsed, sql, dispatcher.settings.transaction_mode)?;
+        let text = Text { source: sql, hints: &parsed.hints, scope: Scope::default(), depth: 0 };
+        if parsed.using.is_empty() {
+            self.run_statements(request, &parsed.statements, text)?;
+        } else {
+            self.run_for_records(request, parsed, text, records)?;
+        }
+        if let Some(explain) = &parsed.explain {
+            self.word_plans(&mut request.outcome, explain);
+        }
+        Ok(())
+    }
+
+    /// A `Set` hint that cannot be followed gets a warning, as any other hint does.
+    pub(super) fn apply_hints(&self, request: &mut Request, hints: &[Hint]) {
+        request.hinted = None;
+        for hint in hints {
+            let HintKind::Set { name, value } = &hint.kind else { continue };
+            let settings = request.hinted.get_or_insert_with(|| Box::new(self.settings.clone()));
+            match settings.set(name.as_str(), value) {
+                Ok(None) => {}
+                Ok(Some(note)) => request.outcome.add_notice(Notice::Note(note)),
+                Err(error) => {
+                    let warning =
+                        format!("The hint Set({name} {value}) was not followed. {}", error.message());
+                    request.outcome.add_notice(Notice::Warning(warning));
+                }
+            }
+        }
+        if let Clock::Fixed(time) = request.hinted.as_deref().unwrap_or(&self.settings).clock {
+            request.now = time.as_microsecond();
+        }
+    }
+
+    fn run_for_records(
+        &mut self,
+        request: &mut Request,
+        parsed: &ast::Request,
+        text: Text,
+        records: &[Vec<Option<String>>],
+    ) -> Result<()> {
+        let fields: Vec<Column> = with_binder(&self.dispatcher(request, &[], text.scope), |binder, _| {
+            parsed.using.iter().map(|field| ddl::parameter(binder, field, text.source)).collect()
+        })?;
+        let no_values = [vec![None; fields.len()]];
+        let records = match (records, request.explain) {
+            ([], None) => {
+                let error = Error::new(Code::ParcelLength, "The request has a USING clause, but no data.");
+                return Err(error.with_hint("Open a file with .IMPORT first."));
+            }
+            ([], Some(_)) => &no_values,
+            _ => records,
+        };
+        for record in records {
+            let parameters = parameters(&fields, record)?;
+            let scope = Scope { parameters: &parameters, ..text.scope };
+            self.run_statements(request, &parsed.statements, Text { scope, ..text })?;
+        }
+        if records.len() > 1 {
+            // A packed request is reported once, with the rows that all its records changed.
+            request.outcome.responses.dedup_by(|next, first| {
+                let merges = next.columns.is_empty() && first.columns.is_empty();
+                if merges {
+                    first.activity_count += next.activity_count;
+                    first.changes += next.changes;
+                }
+                merges
+            });
+        }
+        Ok(())
+    }
+
+    pub(super) fn dispatcher<'a>(
+        &'a mut self,
+        request: &'a mut Request,
+        hints: &'a [Hint],
+        scope: Scope<'a>,
+    ) -> Dispatcher<'a> {
+        let options = self.run_options(request);
+        let settings = request.hinted.as_deref().unwrap_or(&self.settings);
+        let check = strict::Check::new(settings.strict, &request.departures).called_at(scope.call);
+        let system = &mut self.system;
+        Dispatcher {
+            constants: RequestContext::new(
+                system.seed,
+                system.plans_run,
+                request.now,
+                system.machine.bucket_map().clone(),
+            ),
+            machine: &mut system.machine,
+            catalog: &mut system.catalog,
+            log: &system.log,
+            settings,
+            hints,
+            scope,
+            origin: &request.origin,
+            now: request.now,
+            runs_steps: matches!(request.explain, None | Some(ExplainMode::Analyze)),
+            record_rivals: request.explain == Some(ExplainMode::Why),
+            record_plans: self.recording.plans,
+            restoring: request.restoring,
+            strict: if request.restoring { check.exempt() } else { check },
+            options,
+            plans_run: &mut system.plans_run,
+            emptied_on_commit: &mut self.emptied_on_commit,
+            outcome: &mut request.outcome,
+        }
+    }
+
+    fn run_options(&self, request: &Request) -> RunOptions {
+        let (settings, catalog) = (request.hinted.as_deref().unwrap_or(&self.settings), self.catalog());
+        let spool_bytes = catalog.database(catalog.user()).ok().and_then(|user| user.spool_bytes);
+        RunOptions {
+            block_bytes: settings.block_bytes.into(),
+            message_bytes: settings.message_bytes.into(),
+            fetch_rows: settings.fetch_rows,
+            work_memory_bytes: settings.work_memory_bytes,
+            spill: settings.spill,
+            cache_bytes: settings.cache_bytes,
+            prices: settings.prices,
+            seed: self.system.seed,
+            request: self.system.plans_run,
+            clock_us: request.now,
+            spool_bytes_per_amp: spool_bytes.map(|bytes| bytes / self.system.amps() as u64),
+            real_memory_bytes: settings.memory_limit_bytes,
+            recursion_limit: settings.recursion_limit,
+            cancel: Some(Arc::clone(&self.cancel.0)),
+            matrix: self.recording.matrix,
+            trace: self.recording.trace,
+        }
+    }
+}
+
+fn parameters(fields: &[Column], record: &[Option<String>]) -> Result<Vec<Parameter>> {
+    if record.len() != fields.len() {
+        let hint = format!("The record has {} fields, and USING names {}.", record.len(), fields.len());
+        return Err(Error::from(Code::ParcelLength).with_hint(hint));
+    }
+    let parameter = |(field, text): (&Column, &Option<String>)| {
+        // A field is in the client's character set. Only the column that takes it may be LATIN.
+        let ty = field.ty.with_charset(amp::Charset::Unicode);
+        let value = text.as_deref().map(|text| amp::parse_value(text, ty)).transpose()?;
+        Ok(Parameter { name: field.name.to_string(), value: value.unwrap_or_default(), ty })
+    };
+    fields.iter().zip(record).map(parameter).collect()
+}

@@ -1,0 +1,160 @@
+//! One statement: sends each kind to what carries it out.
+
+use parser::ast::{self, Hint, LockTarget, Show, Statement, StatementKind as Written};
+
+use super::Session;
+use super::request::Request;
+use crate::engine::dictionary::{self, Names, bind_to_run};
+use crate::engine::dispatch::{Dispatcher, Scope};
+use crate::engine::outcome::{Column, Response, StatementKind};
+use crate::engine::{ddl, statistics};
+use crate::error::{Code, Error, Result};
+use crate::sql::bind::{self, Bound};
+
+/// Where statements come from: a request, or a macro's body.
+#[derive(Clone, Copy)]
+pub(super) struct Text<'a> {
+    pub source: &'a str,
+    pub hints: &'a [Hint],
+    pub scope: Scope<'a>,
+    /// How many macros lie around them.
+    pub depth: usize,
+}
+
+impl Session {
+    pub(super) fn run_statements(
+        &mut self,
+        request: &mut Request,
+        statements: &[Statement],
+        text: Text,
+    ) -> Result<()> {
+        for (at, statement) in statements.iter().enumerate() {
+            if self.cancel.is_cancelled() {
+                return Err(Code::Cancelled.into());
+            }
+            let ends_transaction = match statements.get(at + 1) {
+                None if text.depth > 0 => text.scope.ends_transaction,
+                next => self.commits_at(next.map(|next| &next.kind)),
+            };
+            let text = Text { scope: Scope { ends_transaction, ..text.scope }, ..text };
+            let result = self.run_statement(request, statement, text);
+            // Among several statements, say which one failed.
+            result.map_err(|error| if statements.len() > 1 { error.at(statement.span) } else { error })?;
+        }
+        Ok(())
+    }
+
+    fn run_statement(&mut self, request: &mut Request, statement: &Statement, text: Text) -> Result<()> {
+        if !matches!(statement.kind, Written::Transaction(_)) {
+            self.check_not_after_ddl()?;
+        }
+        if request.explain.is_some() && !has_plan(&statement.kind) {
+            let feature = "EXPLAIN of a statement other than SELECT, INSERT, UPDATE, DELETE, MERGE or EXEC";
+            return Err(Error::unsupported(feature).at(statement.span));
+        }
+        self.check_locks(&statement.locks, text.scope)?;
+        let response = match &statement.kind {
+            Written::Execute(call) => return self.run_macro(request, call, text),
+            Written::Transaction(control) => {
+                self.control_transaction(request, control, statement.span, text)?
+            }
+            Written::Session(setup) => self.set_up(request, setup, text)?,
+            Written::Help(help) => {
+                let band = self.bands.logged();
+                let dispatcher = self.dispatcher(request, text.hints, text.scope);
+                Response::listing(StatementKind::Help, dictionary::help(&dispatcher, help, band.as_deref())?)
+            }
+            Written::Definition(definition) => {
+                self.note_ddl();
+                let mut dispatcher = self.dispatcher(request, text.hints, text.scope);
+                ddl::execute(&mut dispatcher, definition, text.source, statement.span)?
+            }
+            other => run_on_tables(&mut self.dispatcher(request, text.hints, text.scope), other)?,
+        };
+        request.outcome.responses.push(response);
+        Ok(())
+    }
+
+    /// One session at a time needs no locks, but what a LOCKING modifier names must exist.
+    fn check_locks(&self, locks: &[ast::Lock], scope: Scope) -> Result<()> {
+        let catalog = self.catalog();
+        locks.iter().try_for_each(|lock| match &lock.target {
+            LockTarget::Object(name)
+                if name.database.as_ref().is_none_or(|own| !own.is(crate::sql::catalog::DBC)) =>
+            {
+                let default = scope.database.unwrap_or(catalog.default_database());
+                let found = catalog.resolve_from(
+                    default,
+                    crate::sql::catalog::written_database(name),
+                    name.name.as_str(),
+                );
+                found.map(drop).map_err(|error| error.at(name.span()))
+            }
+            LockTarget::Database(name) => {
+                catalog.database(name.as_str()).map(drop).map_err(|e| e.at(name.span))
+            }
+            _ => Ok(()),
+        })
+    }
+}
+
+pub(super) fn has_plan(statement: &Written) -> bool {
+    use Written::*;
+    matches!(statement, Query(_) | Insert(_) | Update(_) | Delete(_) | Merge(_) | Execute(_))
+}
+
+fn run_on_tables(dispatcher: &mut Dispatcher, statement: &Written) -> Result<Response> {
+    match statement {
+        Written::Statistics(statement) => statistics::execute(dispatcher, statement),
+        Written::Show(Show::Object { kind, name }) => {
+            dictionary::show_object(dispatcher.catalog, *kind, name)
+        }
+        Written::Show(Show::Statement(shown)) => {
+            let names = Names::new(dispatcher);
+            bind_statement(&names.binder(), &shown.kind)?;
+            Ok(dictionary::show_used(dispatcher.catalog, names.into_used()))
+        }
+        Written::LocksOnly => Ok(Response::done(StatementKind::Accepted, 0)),
+        Written::Update(update) if let Some(insert) = &update.else_insert => {
+            let (change, addition) = bind_to_run(dispatcher, |binder| {
+                Ok((bind::update(binder, update)?, bind::insert(binder, insert)?))
+            })?;
+            if !dispatcher.runs_steps {
+                dispatcher.notify(
+                    "The second plan, of the INSERT, runs only if the UPDATE finds no row.".to_owned(),
+                );
+            }
+            match run(dispatcher, StatementKind::Update, change)? {
+                updated if updated.activity_count > 0 => Ok(updated),
+                _ => run(dispatcher, StatementKind::Insert, addition),
+            }
+        }
+        _ => {
+            let (kind, bound) = bind_to_run(dispatcher, |binder| bind_statement(binder, statement))?;
+            run(dispatcher, kind, bound)
+        }
+    }
+}
+
+fn bind_statement(binder: &bind::Context, statement: &Written) -> Result<(StatementKind, Bound)> {
+    Ok(match statement {
+        Written::Query(query) => (StatementKind::Select, bind::query(binder, query)?),
+        Written::Insert(insert) => (StatementKind::Insert, bind::insert(binder, insert)?),
+        Written::Update(update) => (StatementKind::Update, bind::update(binder, update)?),
+        Written::Delete(delete) => (StatementKind::Delete, bind::delete(binder, delete)?),
+        Written::Merge(merge) => (StatementKind::Merge, bind::merge(binder, merge)?),
+        _ => {
+            return Err(Error::unsupported(
+                "SHOW of a statement other than SELECT, INSERT, UPDATE, DELETE or MERGE",
+            ));
+        }
+    })
+}
+
+fn run(dispatcher: &mut Dispatcher, kind: StatementKind, bound: Bound) -> Result<Response> {
+    let ran = dispatcher.run(bound.request)?;
+    let column = |bind::ResultColumn { name, title, ty, format, .. }| Column { name, title, ty, format };
+    let columns = bound.columns.into_iter().map(column).collect();
+    let changes = dispatcher.outcome.latest_changes();
+    Ok(Response { kind, columns, batches: ran.batches, activity_count: ran.activity_count, changes })
+}

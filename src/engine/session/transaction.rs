@@ -1,0 +1,282 @@
+//! Transactions. The machine's journal puts back the tables, and a kept copy puts back the catalog.
+//!
+//! In Teradata mode a request commits by itself unless BT has opened a transaction, and any failure rolls the
+//! whole transaction back. In ANSI mode nothing commits until COMMIT, and a failure undoes only its request.
+
+use std::sync::Arc;
+
+use amp::{Savepoint, SessionMode};
+use parser::Span;
+use parser::ast::{self, QueryBody};
+
+use super::Session;
+use super::request::Request;
+use super::statement::Text;
+use crate::engine::dictionary::bind_to_run;
+use crate::engine::dispatch::Scope;
+use crate::engine::outcome::{Notice, Response, StatementKind};
+use crate::error::{Code, Error, Result};
+use crate::sql::bind;
+use crate::sql::catalog::{Catalog, Table, TableKind};
+use crate::sql::strict::refusals;
+
+pub(super) struct Transaction {
+    start: Mark,
+    request_start: Mark,
+    /// The BTs that have not yet met their ET.
+    depth: u32,
+    /// It was opened by PostgreSQL's BEGIN or START TRANSACTION, after which DDL may come anywhere.
+    is_postgres: bool,
+    ddl: Ddl,
+}
+
+/// A state to return to.
+#[derive(Clone)]
+struct Mark {
+    catalog: Catalog,
+    tables: Savepoint,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ddl {
+    None,
+    InThisRequest,
+    InAnEarlierRequest,
+}
+
+impl Session {
+    /// Whether there is uncommitted work, or a BT that waits for its ET.
+    pub(crate) fn in_transaction(&self) -> bool {
+        self.transaction.as_ref().is_some_and(|transaction| {
+            let Mark { catalog, tables } = &transaction.start;
+            transaction.depth > 0
+                || *tables != self.system.machine.savepoint()
+                || !catalog.is_same(self.catalog())
+        })
+    }
+
+    /// Whether this statement commits or, with none, the end of the request does.
+    pub(super) fn commits_at(&self, statement: Option<&ast::StatementKind>) -> bool {
+        let depth = self.transaction.as_ref().map_or(0, |transaction| transaction.depth);
+        match statement {
+            None => depth == 0 && !self.is_ansi(),
+            Some(ast::StatementKind::Transaction(ast::Transaction::End)) => depth == 1,
+            Some(other) => matches!(other, ast::StatementKind::Transaction(ast::Transaction::Commit)),
+        }
+    }
+
+    pub(super) fn begin_request(&mut self) {
+        let mark = Mark { catalog: self.catalog().clone(), tables: self.system.machine.savepoint() };
+        match &mut self.transaction {
+            Some(transaction) => transaction.request_start = mark,
+            None => {
+                let (start, request_start) = (mark.clone(), mark);
+                self.transaction =
+                    Some(Transaction { start, request_start, depth: 0, is_postgres: false, ddl: Ddl::None });
+            }
+        }
+    }
+
+    pub(super) fn end_request(&mut self, request: &mut Request) -> Result<()> {
+        let waits = self.is_explicit() || (self.is_ansi() && self.in_transaction());
+        match &mut self.transaction {
+            Some(transaction) if waits => {
+                if transaction.ddl == Ddl::InThisRequest {
+                    transaction.ddl = Ddl::InAnEarlierRequest;
+                }
+                Ok(())
+            }
+            _ => self.commit(request),
+        }
+    }
+
+    pub(super) fn fail_request(&mut self, request: &mut Request, error: &Error) {
+        if self.is_ansi() && !error.is(Code::UserAbort) {
+            let Some(transaction) = &mut self.transaction else { return };
+            if transaction.ddl == Ddl::InThisRequest {
+                transaction.ddl = Ddl::None;
+            }
+            let mark = transaction.request_start.clone();
+            return self.return_to(request, mark);
+        }
+        if self.is_explicit() && !error.is(Code::UserAbort) {
+            request.outcome.add_notice(Notice::Note("The whole transaction was rolled back.".to_owned()));
+        }
+        self.roll_back(request);
+    }
+
+    pub(super) fn note_ddl(&mut self) {
+        self.transaction.iter_mut().for_each(|transaction| transaction.ddl = Ddl::InThisRequest);
+    }
+
+    pub(super) fn check_not_after_ddl(&self) -> Result<()> {
+        match &self.transaction {
+            Some(Transaction { ddl: Ddl::InAnEarlierRequest, is_postgres: false, .. }) => {
+                Err(if self.is_ansi() { Code::OnlyCommitAfterDdl } else { Code::OnlyEtAfterDdl }.into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn control_transaction(
+        &mut self,
+        request: &mut Request,
+        control: &ast::Transaction,
+        span: Span,
+        text: Text,
+    ) -> Result<Response> {
+        let (is_ansi, is_explicit) = (self.is_ansi(), self.is_explicit());
+        let transaction =
+            self.transaction.as_mut().ok_or_else(|| Error::internal("a request has no transaction"))?;
+        let kind = match control {
+            ast::Transaction::Begin | ast::Transaction::End if is_ansi => {
+                return Err(Error::syntax("BT and ET are not allowed in ANSI mode")
+                    .with_hint("Use COMMIT.")
+                    .at(span));
+            }
+            ast::Transaction::Begin => {
+                if transaction.depth == 0 {
+                    transaction.is_postgres = is_postgres_begin(span.text(text.source));
+                }
+                transaction.depth = transaction.depth.saturating_add(1);
+                return Ok(Response::done(StatementKind::BeginTransaction, 0));
+            }
+            ast::Transaction::End => {
+                transaction.depth = transaction.depth.checked_sub(1).ok_or(Code::TooManyEndTransactions)?;
+                if transaction.depth > 0 {
+                    return Ok(Response::done(StatementKind::EndTransaction, 0));
+                }
+                StatementKind::EndTransaction
+            }
+            ast::Transaction::Commit if !is_ansi && !is_explicit => {
+                return Err(Error::syntax(
+                    "COMMIT WORK is not allowed outside a transaction in Teradata mode",
+                )
+                .with_hint("Each request commits by itself. Use BT and ET, or SET transaction_mode = ansi.")
+                .at(span));
+            }
+            ast::Transaction::Commit => StatementKind::Commit,
+            ast::Transaction::Rollback(rollback) => return self.abort(request, rollback, span, text),
+        };
+        self.commit(request)?;
+        self.begin_request();
+        Ok(Response::done(kind, 0))
+    }
+
+    /// A plain ROLLBACK succeeds. ABORT, or one with a message or a condition, fails its request.
+    fn abort(
+        &mut self,
+        request: &mut Request,
+        rollback: &ast::Rollback,
+        span: Span,
+        text: Text,
+    ) -> Result<Response> {
+        let is_conditional = rollback.filter.is_some() || !rollback.from.is_empty();
+        if is_conditional && !self.has_a_row(request, rollback, span, text)? {
+            return Ok(Response::done(StatementKind::Accepted, 0));
+        }
+        match &rollback.message {
+            Some(message) => return Err(Error::new(Code::UserAbort, message)),
+            None if rollback.abort || is_conditional => return Err(Code::UserAbort.into()),
+            None => {}
+        }
+        if !self.is_ansi() && self.transaction.as_ref().is_some_and(|transaction| !transaction.is_postgres) {
+            self.dispatcher(request, &[], text.scope)
+                .strict
+                .refuse(refusals::rollback_in_teradata_mode(), span)?;
+            let note = "Teradata reports this ROLLBACK as failure 3514, as ABORT does here.";
+            request.outcome.add_notice(Notice::Note(note.to_owned()));
+        }
+        self.roll_back(request);
+        self.begin_request();
+        Ok(Response::done(StatementKind::Rollback, 0))
+    }
+
+    fn has_a_row(
+        &mut self,
+        request: &mut Request,
+        rollback: &ast::Rollback,
+        span: Span,
+        text: Text,
+    ) -> Result<bool> {
+        let one = ast::Expr { kind: ast::ExprKind::Literal(ast::Literal::Integer(1)), span };
+        let select = ast::Select {
+            items: vec![ast::SelectItem::Expr { expr: one.clone(), alias: None }],
+            from: rollback.from.clone(),
+            filter: rollback.filter.clone(),
+            span,
+            ..ast::Select::default()
+        };
+        let limit = Some(Box::new(ast::Limit { count: Some(one), ..ast::Limit::default() }));
+        let query = ast::Query {
+            with: None,
+            body: QueryBody::Select(Box::new(select)),
+            order_by: Vec::new(),
+            limit,
+            span,
+        };
+        let mut dispatcher = self.dispatcher(request, text.hints, text.scope);
+        let bound = bind_to_run(&mut dispatcher, |binder| bind::query(binder, &query))?;
+        Ok(dispatcher.run(bound.request)?.activity_count > 0)
+    }
+
+    pub(super) fn commit(&mut self, request: &mut Request) -> Result<()> {
+        for id in std::mem::take(&mut self.emptied_on_commit) {
+            if let Some(table) = self.catalog().table_by_id(id).cloned() {
+                self.dispatcher(request, &[], Scope::default()).empty_table(&table)?;
+            }
+        }
+        self.system.machine.commit();
+        self.transaction = None;
+        self.bands.end_transaction();
+        Ok(())
+    }
+
+    fn roll_back(&mut self, request: &mut Request) {
+        if let Some(transaction) = self.transaction.take() {
+            self.return_to(request, transaction.start);
+        }
+        self.emptied_on_commit.clear();
+        self.bands.end_transaction();
+    }
+
+    fn return_to(&mut self, request: &mut Request, mark: Mark) {
+        self.system.catalog = mark.catalog;
+        if mark.tables != self.system.machine.savepoint() {
+            self.dispatcher(request, &[], Scope::default()).roll_back_to(mark.tables);
+        }
+    }
+
+    /// Rolls back what is open, drops the volatile tables, and empties the global temporary ones.
+    pub(super) fn end_session(&mut self, request: &mut Request) -> Result<()> {
+        self.roll_back(request);
+        let tables: Vec<Arc<Table>> = self.catalog().tables().cloned().collect();
+        let mut dispatcher = self.dispatcher(request, &[], Scope::default());
+        for table in tables {
+            match table.kind {
+                TableKind::Volatile(_) => {
+                    dispatcher.catalog.remove(&table.database, &table.name);
+                    dispatcher.drop_table(&table)?;
+                }
+                TableKind::GlobalTemporary(_) => dispatcher.empty_table(&table)?,
+                TableKind::Permanent | TableKind::System => {}
+            }
+        }
+        self.commit(request)
+    }
+
+    fn is_explicit(&self) -> bool {
+        self.transaction.as_ref().is_some_and(|transaction| transaction.depth > 0)
+    }
+
+    fn is_ansi(&self) -> bool {
+        self.settings.transaction_mode == SessionMode::Ansi
+    }
+}
+
+/// Teradata's spellings are BT and BEGIN TRANSACTION.
+fn is_postgres_begin(text: &str) -> bool {
+    let words: Vec<String> =
+        parser::without_comments(text).split_whitespace().map(str::to_ascii_uppercase).collect();
+    words != ["BT"] && words != ["BEGIN", "TRANSACTION"]
+}

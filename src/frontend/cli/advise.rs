@@ -1,0 +1,43 @@
+//! `ampsim advise`.
+
+use std::path::PathBuf;
+
+use super::{Common, Exit};
+use crate::error::Result;
+use crate::frontend::script::commands::AdviceOptions;
+use crate::frontend::script::{Source, run_quietly};
+use crate::tools::advise::Workload;
+
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    /// Scripts that make and fill the tables, run in order; - is standard input
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The requests to design for; a comment such as `-- weight: 10` says how often one runs
+    #[arg(long, value_name = "FILE")]
+    workload: PathBuf,
+    #[command(flatten)]
+    options: AdviceOptions,
+}
+
+pub fn run(arguments: &Arguments, common: &Common) -> Exit {
+    let setup = arguments.files.iter().map(|path| Source::read(path, common.encoding));
+    let setup: Vec<Source> = setup.collect::<Result<_>>()?;
+    let source = Source::read(&arguments.workload, common.encoding)?;
+    arguments.options.check_outputs(arguments.files.iter().chain([&arguments.workload]))?;
+    common.with_shell(|shell| {
+        // What the set-up does to a saved system is not saved.
+        shell.store = None;
+        let workload = Workload::read(&source.name, &source.text).and_then(|workload| {
+            for script in &setup {
+                shell.printer.console.working(&format!("Running {}", script.name));
+                run_quietly(shell.session, script)?;
+            }
+            Ok(workload)
+        });
+        match workload {
+            Ok(workload) => shell.advise(&workload, &arguments.options),
+            Err(failure) => shell.fail_with(failure),
+        }
+    })
+}

@@ -1,0 +1,68 @@
+//! `ampsim run`, and `ampsim` with no command.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use super::{Common, Exit};
+use crate::error::Result;
+use crate::frontend::repl;
+use crate::frontend::script::{FAILED, Source};
+use crate::io::check_page_output;
+use crate::render::output::text::abridged;
+
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    /// Scripts, run in order; - is standard input
+    #[arg(value_name = "FILE", required_unless_present = "commands")]
+    files: Vec<PathBuf>,
+    /// Requests and dot commands to run, after any files; may be repeated
+    #[arg(short = 'c', long = "command", value_name = "SQL", allow_hyphen_values = true)]
+    commands: Vec<String>,
+    /// Stop at the first failure
+    #[arg(long)]
+    bail: bool,
+    /// Write an HTML report, with pictures of the requests and the tables
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments, common: &Common) -> Exit {
+    let files = arguments.files.iter().map(|path| Source::read(path, common.encoding));
+    let commands = arguments.commands.iter().map(|text| Ok(Source::new("<command>", text)));
+    let sources: Vec<Source> = files.chain(commands).collect::<Result<_>>()?;
+    arguments.report.as_deref().map(check_page_output).transpose()?;
+    common.with_shell(|shell| {
+        shell.status.bail = arguments.bail;
+        sources.iter().for_each(|source| shell.foresee_report(source));
+        if arguments.report.is_some() {
+            shell.prepare_report();
+        }
+        sources.iter().for_each(|source| shell.run_script(source));
+        if let Some(Err(error)) =
+            arguments.report.as_ref().map(|path| shell.write_report(&title(arguments), path))
+        {
+            shell.printer.failure(&error.into());
+            shell.status.ended = Some(FAILED);
+        }
+    })
+}
+
+/// The scripts' names, without the folders that they happen to be in.
+fn title(arguments: &Arguments) -> String {
+    let names = arguments.files.iter().filter_map(|path| path.file_name()).filter(|name| *name != "-");
+    let names: Vec<_> = names.map(|name| name.to_string_lossy()).collect();
+    if names.is_empty() { "A run of requests".to_owned() } else { abridged(&names.join(", "), 120) }
+}
+
+pub fn standard_input(common: &Common) -> Exit {
+    if std::io::stdin().is_terminal() {
+        return common.with_shell(|shell| {
+            if let Err(error) = repl::run(shell) {
+                shell.printer.failure(&error.into());
+                shell.status.ended = Some(FAILED);
+            }
+        });
+    }
+    let source = Source::read(Path::new("-"), common.encoding)?;
+    common.with_shell(|shell| shell.run_script(&source))
+}

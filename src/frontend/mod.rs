@@ -1,0 +1,8 @@
+//! Where people and programs come in: the command line, the prompt, scripts and experiments.
+
+pub mod cli;
+pub mod experiment;
+#[cfg(test)]
+mod reference;
+pub mod repl;
+pub mod script;

@@ -1,0 +1,86 @@
+//! The text of a script, and the reading of text files.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs::Encoding;
+use parser::script::{Item, ItemKind};
+
+use crate::error::{Code, Error, Result};
+use crate::render::output::Place;
+
+const MAX_FILE_BYTES: u64 = 1 << 30;
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// What errors call it.
+    pub name: String,
+    pub text: String,
+    /// The folder of its file.
+    pub folder: Option<PathBuf>,
+}
+
+impl Source {
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { name: name.into(), text: text.into(), folder: None }
+    }
+
+    /// `-` is standard input. A byte order mark wins over `encoding`.
+    pub fn read(path: &Path, encoding: &'static Encoding) -> Result<Self> {
+        let is_piped = path == Path::new("-");
+        let name = if is_piped { "<stdin>".to_owned() } else { path.display().to_string() };
+        let bytes = if is_piped { read_all(io::stdin()) } else { File::open(path).and_then(read_all) };
+        let bytes = bytes.map_err(|cause| Error::new(Code::File, format!("Cannot read {name}: {cause}.")))?;
+        let (text, used, is_malformed) = encoding.decode(&bytes);
+        if let Some(at) = text.find(|c| c == '\0' || (is_malformed && c == char::REPLACEMENT_CHARACTER)) {
+            let line = 1 + text[..at].matches('\n').count();
+            return Err(Error::new(
+                Code::BadData,
+                format!("Line {line} of {name} is not {} text.", used.name()),
+            )
+            .with_hint("Name its encoding, as in --encoding windows-1252."));
+        }
+        // Some spreadsheets end lines with a carriage return alone.
+        let text = if text.contains('\n') { text.into_owned() } else { text.replace('\r', "\n") };
+        Ok(Self { name, text, folder: path.parent().filter(|_| !is_piped).map(Path::to_owned) })
+    }
+
+    /// Skipped lines are left empty, so that the others keep their numbers.
+    pub(super) fn skipping(self, skip: u64) -> Self {
+        let lines = self.text.split_inclusive('\n').zip(0..);
+        Self { text: lines.map(|(line, number)| if number < skip { "\n" } else { line }).collect(), ..self }
+    }
+
+    pub(super) fn place<'a>(&'a self, item: &Item<'a>) -> Place<'a> {
+        let before = self.text.get(..item.offset).unwrap_or_default();
+        let is_secret = item.kind == ItemKind::Command && may_hold_password(item.text);
+        Place { file: &self.name, line: item.line, before, text: if is_secret { "" } else { item.text } }
+    }
+
+    pub(super) fn end(&self) -> Place<'_> {
+        Place { file: &self.name, line: self.text.lines().count().max(1), before: "", text: "" }
+    }
+}
+
+/// In the working folder, or else in the folder of the script that names it.
+pub(super) fn find_file(folder: Option<&Path>, path: &str) -> PathBuf {
+    let beside = folder.map(|folder| folder.join(path));
+    beside.filter(|beside| !Path::new(path).exists() && beside.exists()).unwrap_or_else(|| path.into())
+}
+
+fn read_all(reader: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
+        return Err(io::Error::other("it is larger than the limit of 1 GiB"));
+    }
+    Ok(bytes)
+}
+
+/// Whether a text must be kept out of echoes and the history: a logon, however it is reached, or DDL that
+/// gives a password.
+pub fn may_hold_password(text: &str) -> bool {
+    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let has = |wanted| words.clone().any(|word| word.eq_ignore_ascii_case(wanted));
+    has("LOGON") || has("LOGDATA") || (has("PASSWORD") && has("USER"))
+}

@@ -1,0 +1,219 @@
+//! Cuts delimited text into records and fields.
+//!
+//! A bare field is left where it lies. `csv_core` reads the quoted ones. The two stay
+//! apart, since an empty field is NULL only if it is bare.
+
+use csv_core::{ReadFieldResult, Reader, ReaderBuilder, Terminator};
+
+use super::cells::{Cells, Field, Record};
+use crate::io::bad_data;
+use crate::io::csv::{NULL_MARK, is_formula};
+use crate::numbers::counted;
+
+#[derive(Clone, Default)]
+pub struct Dialect {
+    /// `None` in a file of one column.
+    pub separator: Option<u8>,
+    /// A bare field that stands for NULL.
+    pub null: Option<String>,
+    /// Text that looks like a formula has an apostrophe before it.
+    pub guarded: bool,
+    /// The blanks round a bare field are no part of it, as in `a, b, c`.
+    pub padded: bool,
+    pub no_quotes: bool,
+}
+
+/// Why a record could not be cut.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Flaw {
+    OpenQuote,
+    TextAfterQuote,
+}
+
+pub struct Cutter<'a> {
+    pub cells: Cells<'a>,
+    pub position: usize,
+    pub line: u64,
+    dialect: &'a Dialect,
+    separator: u8,
+    quoted: Reader,
+    scratch: Vec<u8>,
+}
+
+impl<'a> Cutter<'a> {
+    pub fn new(piece: &'a str, dialect: &'a Dialect) -> Self {
+        let separator = dialect.separator.unwrap_or(b'\n');
+        let quoted = ReaderBuilder::new().delimiter(separator).terminator(Terminator::CRLF).build();
+        Self {
+            cells: Cells { piece, ..Cells::default() },
+            position: 0,
+            line: 0,
+            dialect,
+            separator,
+            quoted,
+            scratch: Vec::new(),
+        }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.position >= self.cells.piece.len()
+    }
+
+    /// All the records, which must have `width` fields and then only empty ones. Empty records are left out.
+    pub fn cut(mut self, width: usize) -> Cells<'a> {
+        self.cells.width = width;
+        self.cells.fields.reserve(self.cells.piece.len() / 6);
+        while !self.is_done() {
+            let (first, start, line) = (self.cells.fields.len(), self.position, self.line);
+            let flaw = self.record();
+            if flaw == Some(Flaw::OpenQuote) {
+                break;
+            }
+            (self.cells.bytes, self.cells.lines) = (self.position, self.line);
+            let fields = &self.cells.fields[first..];
+            let is_empty =
+                |&field: &Field| self.cells.written(field).is_none_or(|own| own.text.trim_ascii().is_empty());
+            // Spreadsheets write an empty row as its separators.
+            if fields.iter().all(|field| !field.quoted && is_empty(field)) {
+                self.cells.fields.truncate(first);
+                continue;
+            }
+            let count = fields.len();
+            let error = if flaw.is_some() {
+                Some(
+                    bad_data("Text follows a closing quote.")
+                        .with_hint("Double each quote inside a quoted field, or add NO QUOTES."),
+                )
+            } else if count < width || !fields.iter().skip(width).all(is_empty) {
+                let error = bad_data(format!("It has {}, not {width}.", counted(count as f64, "field")));
+                Some(if count > width {
+                    error.with_hint("Quote any field that holds the separator.")
+                } else {
+                    error
+                })
+            } else {
+                self.cells.fields.resize(first + width, Field::NULL);
+                None
+            };
+            self.cells.end_record(Record { line, start, end: self.position }, error);
+        }
+        self.apply_marks();
+        self.cells
+    }
+
+    /// Adds the next record's fields to the cells.
+    #[inline]
+    pub fn record(&mut self) -> Option<Flaw> {
+        let (bytes, separator, padded) = (self.cells.piece.as_bytes(), self.separator, self.dialect.padded);
+        let is_blank = |byte: u8| (byte == b' ' || byte == b'\t') && byte != separator;
+        let mut flaw = None;
+        let mut start = self.position;
+        loop {
+            let unpadded = start;
+            while bytes.get(start).is_some_and(|&byte| is_blank(byte)) {
+                start += 1;
+            }
+            let end;
+            if bytes.get(start) == Some(&b'"') && !self.dialect.no_quotes {
+                let Some((after, is_clean)) = self.quoted_field(start) else { return Some(Flaw::OpenQuote) };
+                flaw = flaw.or((!is_clean).then_some(Flaw::TextAfterQuote));
+                end = after;
+            } else {
+                end = field_end(bytes, start, separator);
+                let mut kept = if padded { start..end } else { unpadded..end };
+                while padded && !kept.is_empty() && is_blank(bytes[kept.end - 1]) {
+                    kept.end -= 1;
+                }
+                self.cells.fields.push(Field {
+                    start: kept.start as u32,
+                    end: kept.end as u32,
+                    quoted: false,
+                });
+            }
+            start = end + 1;
+            match bytes.get(end) {
+                Some(b'\r') if bytes.get(start) == Some(&b'\n') => start += 1,
+                Some(b'\r' | b'\n') | None => {}
+                Some(_) => continue,
+            }
+            (self.position, self.line) = (start.min(bytes.len()), self.line + 1);
+            return flaw;
+        }
+    }
+
+    /// Where the field ends, and whether only blanks follow its closing quote. `None` if it has none.
+    fn quoted_field(&mut self, start: usize) -> Option<(usize, bool)> {
+        const STRETCH: usize = 128;
+        let (piece, bytes) = (self.cells.piece, self.cells.piece.as_bytes());
+        let mut text = std::mem::take(&mut self.scratch);
+        let (mut end, mut length) = (start, 0);
+        let is_closed = loop {
+            text.resize(text.len().max(length + STRETCH), 0);
+            // Reading no input would end the field, closed or not. Every piece ends in a line break.
+            if end == bytes.len() {
+                break false;
+            }
+            let (result, read, written) = self.quoted.read_field(&bytes[end..], &mut text[length..]);
+            (end, length) = (end + read, length + written);
+            if matches!(result, ReadFieldResult::Field { .. }) {
+                break true;
+            }
+        };
+        is_closed.then_some(())?;
+        end -= 1;
+        let written = piece.get(start..end)?.trim_end_matches([' ', '\t']);
+        let value = str::from_utf8(&text[..length - (end - start - written.len())]).ok()?;
+        let quotes = value.bytes().filter(|&byte| byte == b'"').count();
+        let is_clean = written.len() == value.len() + quotes + 2 && written.ends_with('"');
+        self.line += line_breaks(value.as_bytes());
+        let at = self.cells.unquoted.len();
+        self.cells.unquoted.push_str(value);
+        self.cells.fields.push(Field { start: at as u32, end: (at + value.len()) as u32, quoted: true });
+        self.scratch = text;
+        Some((end, is_clean))
+    }
+
+    /// Turns the marks for NULL into NULLs, and takes the guards off formulas.
+    fn apply_marks(&mut self) {
+        let Dialect { null, guarded, .. } = self.dialect;
+        if null.is_none() && !guarded && !self.cells.piece.as_bytes().contains(&b'\\') {
+            return;
+        }
+        for at in 0..self.cells.fields.len() {
+            let Some(field) = self.cells.written(self.cells.fields[at]) else { continue };
+            if !field.quoted && (field.text == NULL_MARK || Some(field.text) == null.as_deref()) {
+                self.cells.fields[at] = Field::NULL;
+            } else if *guarded && field.text.starts_with('\'') && is_formula(field.text) {
+                self.cells.fields[at].start += 1;
+            }
+        }
+    }
+}
+
+/// The first separator or line break from `start`, sought eight bytes at a time.
+#[inline]
+fn field_end(bytes: &[u8], mut start: usize, separator: u8) -> usize {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    while let Some(word) = bytes.get(start..).and_then(<[u8]>::first_chunk) {
+        let word = u64::from_le_bytes(*word);
+        // The lowest bit that is set lies in the first byte that matches.
+        let matches = |byte: u8| {
+            let difference = word ^ (ONES * u64::from(byte));
+            difference.wrapping_sub(ONES) & !difference & (ONES << 7)
+        };
+        match matches(separator) | matches(b'\n') | matches(b'\r') {
+            0 => start += 8,
+            found => return start + found.trailing_zeros() as usize / 8,
+        }
+    }
+    start + bytes[start..].iter().take_while(|&&byte| ![separator, b'\n', b'\r'].contains(&byte)).count()
+}
+
+/// LF, CRLF and a lone CR each count once.
+pub fn line_breaks(bytes: &[u8]) -> u64 {
+    let breaks = bytes.iter().filter(|&&byte| byte == b'\n' || byte == b'\r').count();
+    if breaks < 2 {
+        return breaks as u64;
+    }
+    (breaks - bytes.windows(2).filter(|pair| pair == b"\r\n").count()) as u64
+}

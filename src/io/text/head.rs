@@ -1,0 +1,268 @@
+//! Finds the separator and the header of a delimited file, from its first lines.
+
+use std::cmp::Reverse;
+
+use super::delimited::{Cutter, Dialect, Flaw};
+use crate::error::Result;
+use crate::io::names::column_named;
+use crate::io::options::{Format, Options};
+use crate::io::spelling::is_value;
+use crate::io::{bad_data, shown};
+use crate::sql::catalog::Table;
+
+/// On a tie the first wins, so those that text holds least come first.
+const SEPARATORS: [u8; 4] = *b"\t|;,";
+const SAMPLE_ROWS: usize = 200;
+
+/// What comes before the rows.
+#[derive(Default)]
+pub struct Head {
+    pub dialect: Dialect,
+    /// Empty for a field that the header does not name.
+    pub names: Vec<String>,
+    pub bytes: usize,
+    pub lines: u64,
+    /// The rows above the header that were taken for a title.
+    pub title: Vec<String>,
+}
+
+/// A record that is not empty.
+struct Row {
+    /// Up to the last that is not empty.
+    fields: Vec<String>,
+    /// With the empty fields at its end.
+    count: usize,
+    /// Most of its bare fields have blanks round them.
+    is_padded: bool,
+    /// The bytes and lines before it, and up to its end.
+    before: (usize, u64),
+    after: (usize, u64),
+}
+
+struct Sample {
+    separator: Option<u8>,
+    rows: Vec<Row>,
+}
+
+impl Head {
+    /// `table` is the one to be filled, if it exists.
+    pub fn read(
+        text: &str,
+        path: &str,
+        options: &Options,
+        format: Format,
+        table: Option<&Table>,
+    ) -> Result<Self> {
+        let mut start = after_lines(text, (0, 0), options.skip.unwrap_or(0));
+        let mut separator = options.separator;
+        if let Some(declared) = declared_separator(&text[start.0..]) {
+            separator = separator.or(Some(declared));
+            start = after_lines(text, start, 1);
+        }
+        let sample = match separator {
+            Some(_) => Sample::take(text, start, separator, options),
+            None => Sample::best(text, start, table, options),
+        };
+        let found = match (options.skip, options.header) {
+            (Some(_), _) | (_, Some(false)) => 0,
+            _ => match table.and_then(|table| sample.naming(table)) {
+                Some((_, at)) => at,
+                None => sample.check_title(sample.first_full(), path)?,
+            },
+        };
+        let Some(row) = sample.rows.get(found) else {
+            return Err(bad_data(match text[start.0..].contains('"') {
+                true => format!("{path} has no header, or a quote in it is never closed."),
+                false => format!("{path} has no rows, nor a header."),
+            }));
+        };
+        let (names, (bytes, lines)) = match (options.header, table) {
+            (Some(false), Some(table)) => {
+                (table.columns.iter().map(|own| own.name.to_string()).collect(), row.before)
+            }
+            (Some(false), None) => (vec![String::new(); sample.widest(found)], row.before),
+            _ => {
+                check_header(row, path, options, table)?;
+                (row.fields.clone(), row.after)
+            }
+        };
+        let title = sample.rows[..found].iter().map(|row| text[row.before.0..row.after.0].trim().to_owned());
+        let dialect = Dialect {
+            separator: sample.separator,
+            null: options.null.clone(),
+            guarded: format == Format::Spreadsheet,
+            padded: row.is_padded,
+            no_quotes: options.no_quotes,
+        };
+        Ok(Self { dialect, names, bytes, lines, title: title.collect() })
+    }
+}
+
+fn check_header(row: &Row, path: &str, options: &Options, table: Option<&Table>) -> Result<()> {
+    let place = format!("{path}, line {}", row.before.1 + 1);
+    match (table, row.fields.iter().find(|field| is_value(field))) {
+        (Some(table), _) if row.names_of(table) == 0 => {
+            let message = format!("{place}: no field is the name of a column of {}.", table.qualified_name());
+            Err(bad_data(message).with_hint(
+                "If the file has no header, add NO HEADER. If its header has other names, add SKIP 1 NO HEADER.",
+            ))
+        }
+        (None, Some(value)) if options.header.is_none() => Err(bad_data(format!(
+            "{place}: {} looks like a value, so the header may be missing.",
+            shown(value)
+        ))
+        .with_hint(
+            "Add NO HEADER if the line is a row, HEADER if it names the columns, or SKIP n to skip n lines.",
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// Excel's first line, `sep=;`.
+fn declared_separator(text: &str) -> Option<u8> {
+    let line = text.split(['\r', '\n']).next()?.trim_matches('"');
+    let (word, [separator]) = line.as_bytes().split_at_checked(4)? else { return None };
+    word.eq_ignore_ascii_case(b"sep=").then_some(*separator)
+}
+
+fn after_lines(text: &str, (mut at, line): (usize, u64), count: u64) -> (usize, u64) {
+    for _ in 0..count {
+        let Some(length) = text[at..].find(['\r', '\n']) else { break };
+        at += length + if text[at + length..].starts_with("\r\n") { 2 } else { 1 };
+    }
+    (at, line.saturating_add(count))
+}
+
+impl Row {
+    fn names_of(&self, table: &Table) -> usize {
+        self.fields
+            .iter()
+            .take(2 * table.columns.len() + SAMPLE_ROWS)
+            .filter(|name| column_named(table, name).is_some())
+            .count()
+    }
+
+    fn has_values(&self) -> bool {
+        self.fields.iter().any(|field| is_value(field))
+    }
+}
+
+impl Sample {
+    fn take(text: &str, start: (usize, u64), separator: Option<u8>, options: &Options) -> Self {
+        let dialect = Dialect { separator, no_quotes: options.no_quotes, ..Dialect::default() };
+        let mut cutter = Cutter::new(text, &dialect);
+        (cutter.position, cutter.line) = start;
+        let mut rows = Vec::new();
+        while !cutter.is_done() && rows.len() < SAMPLE_ROWS {
+            let before = (cutter.position, cutter.line);
+            if cutter.record() == Some(Flaw::OpenQuote) {
+                break;
+            }
+            let cut = std::mem::take(&mut cutter.cells.fields);
+            let text = |&field| cutter.cells.written(field).map_or("", |field| field.text.trim()).to_owned();
+            let mut fields: Vec<String> = cut.iter().map(text).collect();
+            while fields.pop_if(|last| last.is_empty()).is_some() {}
+            if !fields.is_empty() {
+                let bare =
+                    cut.iter().filter_map(|&field| cutter.cells.written(field)).filter(|own| !own.quoted);
+                let padded = bare.clone().filter(|own| own.text.trim_ascii() != own.text).count();
+                let is_padded = padded > 0 && 2 * padded >= bare.count();
+                rows.push(Row {
+                    fields,
+                    count: cut.len(),
+                    is_padded,
+                    before,
+                    after: (cutter.position, cutter.line),
+                });
+            }
+        }
+        Self { separator, rows }
+    }
+
+    /// By the separator that shows most of the table's names, or else cuts most rows alike.
+    fn best(text: &str, start: (usize, u64), table: Option<&Table>, options: &Options) -> Self {
+        let separators = SEPARATORS.into_iter().map(Some);
+        let samples =
+            separators.map(|separator| Self::take(text, start, separator, options)).filter(Self::has_columns);
+        let score = |sample: &Self| {
+            (table.and_then(|table| sample.naming(table)).map(|(names, _)| names), sample.usual())
+        };
+        let best = samples.min_by_key(|sample| Reverse(score(sample)));
+        let single = Self::take(text, start, None, options);
+        match best {
+            Some(best) if score(&best).0 >= score(&single).0 => best,
+            _ => single,
+        }
+    }
+
+    /// Whether the separator parts columns, rather than turning up in some values of the only one.
+    fn has_columns(&self) -> bool {
+        let parted = |row: &&Row| row.count > 1;
+        let is_name = |row: &Row| !row.has_values();
+        let mut from_first = self.rows.iter().skip_while(|row| !parted(row));
+        let all_parted = from_first.clone().all(|row| parted(&row));
+        match from_first.next() {
+            Some(_) if self.rows.first().is_some_and(|row| parted(&row)) => true,
+            Some(first) => {
+                is_name(first)
+                    && (all_parted || 2 * self.rows.iter().filter(parted).count() > self.rows.len())
+            }
+            None => false,
+        }
+    }
+
+    /// How many rows have the most common count of fields, of those that have several, and that count.
+    fn usual(&self) -> (usize, usize) {
+        let alike = |row: &Row| self.rows.iter().filter(|other| other.count == row.count).count();
+        let usual = self.rows.iter().filter(|row| row.count > 1).min_by_key(|row| Reverse(alike(row)));
+        usual.map_or((0, 1), |row| (alike(row), row.count))
+    }
+
+    /// The most names of the table's columns that a row has, and the first such row.
+    fn naming(&self, table: &Table) -> Option<(usize, usize)> {
+        const TITLE_ROWS: usize = 30;
+        let counts = self.rows.iter().take(TITLE_ROWS).map(|row| row.names_of(table)).zip(0..);
+        counts.filter(|(names, _)| *names > 0).min_by_key(|(names, _)| Reverse(*names))
+    }
+
+    /// The first row that is as wide as the usual rows. A title is narrower, or else precedes such a row of names.
+    fn first_full(&self) -> usize {
+        let (_, count) = self.usual();
+        let usual = self.rows.iter().filter(|row| row.count == count);
+        let full = usual.map(|row| row.fields.len()).max().unwrap_or(0);
+        let exact = self.rows.iter().position(|row| row.fields.len() == full).unwrap_or(0);
+        match self.rows.get(exact..) {
+            Some([names, next, ..]) if !names.has_values() && next.has_values() => exact,
+            // A row with more fields than the header is a bad row, and does not make a title of the header.
+            _ => self
+                .rows
+                .iter()
+                .position(|row| {
+                    row.fields.len() >= full || (row.count == count && 2 * row.fields.len() > full)
+                })
+                .unwrap_or(0),
+        }
+    }
+
+    /// Where all is text, several fields above a wider row may as well be a header that lacks a name.
+    fn check_title(&self, header: usize, path: &str) -> Result<usize> {
+        let Some([above, _, next, ..]) = header.checked_sub(1).and_then(|at| self.rows.get(at..)) else {
+            return Ok(header);
+        };
+        if above.fields.len() == 1 || above.is_padded || above.has_values() || next.has_values() {
+            return Ok(header);
+        }
+        let line = above.before.1 + 1;
+        Err(bad_data(format!(
+            "{path}, line {line}: it has fewer fields than the next row, so it may be a title or the header."
+        ))
+        .with_hint(format!(
+            "Add SKIP {} if it is a title. If it is the header, name every field, or give the SEPARATOR.",
+            above.after.1
+        )))
+    }
+
+    fn widest(&self, from: usize) -> usize {
+        self.rows.iter().skip(from).map(|row| row.fields.len()).max().unwrap_or(0)
+    }
+}

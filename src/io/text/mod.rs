@@ -1,0 +1,228 @@
+//! Reads CSV, TSV and JSON.
+//!
+//! A file of plain values is read once. It is surveyed first if its table is to be created, or as soon as a value
+//! fails, since the rest of a column may settle how that value is spelled.
+
+mod cells;
+mod delimited;
+mod head;
+mod json;
+mod pieces;
+
+use std::io::Read;
+
+use amp::cluster::Workers;
+use amp::{Batch, DataType};
+
+use super::names::unnamed;
+use super::options::{Format, Options};
+use super::part::{BadRow, Faults, Part, Reading, Wanted};
+use super::spelling::{Marks, Spelling, Survey, is_value, read_column, settle};
+use super::{bad_data, cannot_read, shown};
+use crate::engine::outcome::Notice;
+use crate::error::Result;
+use crate::sql::catalog::Table;
+use cells::Cells;
+use delimited::Cutter;
+use head::Head;
+use pieces::{Pieces, as_text, decoded, whole_lines};
+
+/// The header must end within this many bytes.
+const HEAD_BYTES: usize = 1 << 20;
+
+pub struct TextFile<'a> {
+    path: &'a str,
+    options: &'a Options,
+    is_json: bool,
+    head: Head,
+    /// One for each field, once the file is surveyed.
+    spellings: Option<Vec<Spelling>>,
+}
+
+impl<'a> TextFile<'a> {
+    pub fn open(path: &'a str, options: &'a Options, format: Format, table: Option<&Table>) -> Result<Self> {
+        let mut bytes = Vec::new();
+        let mut start = decoded(path, options.encoding)?.take(HEAD_BYTES as u64);
+        if start.read_to_end(&mut bytes).map_err(|error| cannot_read(path, error))? < HEAD_BYTES {
+            bytes.push(b'\n');
+        }
+        if bytes.iter().take(4).any(|&byte| byte == 0) {
+            return Err(bad_data(format!("{path}, line 1: the file is not UTF-8 text."))
+                .with_hint("Name the file's encoding, as in ENCODING 'utf-16le'."));
+        }
+        let head = match format {
+            Format::Json => Head { names: json::names(&String::from_utf8_lossy(&bytes)), ..Head::default() },
+            _ => Head::read(as_text(&bytes[..whole_lines(&bytes)], path, 1)?, path, options, format, table)?,
+        };
+        Ok(Self { path, options, is_json: format == Format::Json, head, spellings: None })
+    }
+
+    pub fn names(&self) -> &[String] {
+        &self.head.names
+    }
+
+    pub fn title_note(&self) -> Option<Notice> {
+        let (first, more) = self.head.title.split_first()?;
+        let more = if more.is_empty() { String::new() } else { format!(" and {} more", more.len()) };
+        Some(Notice::Note(format!(
+            "Skipped the line {}{more} above the header of {}.",
+            shown(first),
+            self.path
+        )))
+    }
+
+    /// The type that holds all of each field's values. An empty field with no name has none.
+    pub fn infer(&mut self, reading: &Reading, notices: &mut Vec<Notice>) -> Result<Vec<Option<DataType>>> {
+        let surveys = self.survey(reading)?;
+        let spellings = settle(&surveys, self.given_spelling());
+        let mut types = Vec::new();
+        for ((survey, spelling), name) in surveys.iter().zip(&spellings).zip(self.names()) {
+            let ty = survey.data_type(*spelling);
+            if let Some((line, word)) =
+                survey.first_word.as_ref().filter(|_| ty.is_text() && survey.is_mostly_typed())
+            {
+                notices.push(Notice::Warning(format!(
+                    "Column {name} is text, since line {line} has {0}. If that stands for NULL, load with NULL {0}.",
+                    shown(word)
+                )));
+            }
+            types.push(
+                (!name.is_empty() || !survey.is_empty() || self.options.header == Some(false)).then_some(ty),
+            );
+        }
+        self.spellings = Some(spellings);
+        Ok(types)
+    }
+
+    pub fn parts<'p>(
+        &'p self,
+        wanted: &'p [Wanted],
+        reading: &'p Reading,
+    ) -> Result<impl Iterator<Item = Result<Part>>> {
+        let mut is_surveyed = self.spellings.is_some();
+        let unsurveyed = || vec![self.given_spelling(); self.names().len()];
+        let mut pieces =
+            self.converted(wanted, self.spellings.clone().unwrap_or_else(unsurveyed), &reading.workers)?;
+        let mut next = move |given: usize| {
+            let Some(mut piece) = pieces.next().transpose()? else { return Ok(None) };
+            if !is_surveyed && piece.1.bad_rows.iter().any(may_be_spelled_otherwise) {
+                let spellings = settle(&self.survey(reading)?, self.given_spelling());
+                if given > 0 {
+                    self.check_points_were_decimal(wanted, &spellings, given, &reading.workers)?;
+                }
+                (pieces, is_surveyed) = (self.converted(wanted, spellings, &reading.workers)?, true);
+                piece = pieces.nth(given).ok_or_else(|| cannot_read(self.path, "it changed"))??;
+            }
+            let (line, mut part) = piece;
+            part.lines.iter_mut().for_each(|own| *own += line);
+            part.bad_rows.iter_mut().for_each(|row| row.line += line);
+            Ok(Some(part))
+        };
+        Ok((0..).map_while(move |given| next(given).transpose()))
+    }
+
+    /// The pieces before the survey were read with a decimal point, which must still be right.
+    fn check_points_were_decimal(
+        &self,
+        wanted: &[Wanted],
+        spellings: &[Spelling],
+        pieces: usize,
+        workers: &Workers,
+    ) -> Result<()> {
+        let is_in_doubt = |own: &&Wanted| {
+            own.column.ty.is_numeric()
+                && self.options.marks.is_none()
+                && spellings[own.field].marks != Marks::Point
+        };
+        let first_point = |cells: Cells| {
+            wanted.iter().filter(is_in_doubt).find_map(|own| {
+                let row = cells
+                    .column(own.field)
+                    .position(|field| field.is_some_and(|field| field.text.contains('.')))?;
+                Some((cells.records[row].line, &own.column.name))
+            })
+        };
+        for piece in Pieces::new(self, workers, first_point)?.take(pieces) {
+            if let (first, Some((line, name))) = piece? {
+                let place = format!("{}, line {}, column {name}", self.path, first + line);
+                return Err(bad_data(format!(
+                    "{place}: the number has a point, but later ones have a comma."
+                ))
+                .with_hint("Name the decimal mark: add DECIMAL '.' or DECIMAL ','."));
+            }
+        }
+        Ok(())
+    }
+
+    fn given_spelling(&self) -> Spelling {
+        let Options { marks, dates, .. } = *self.options;
+        Spelling { marks: marks.unwrap_or_default(), dates, short_years: dates.is_some() }
+    }
+
+    fn cut<'p>(&'p self, piece: &'p str) -> Cells<'p> {
+        let names = self.names();
+        if self.is_json {
+            json::cut(piece, names)
+        } else {
+            Cutter::new(piece, &self.head.dialect).cut(names.len())
+        }
+    }
+
+    fn survey(&self, reading: &Reading) -> Result<Vec<Survey>> {
+        let given = self.given_spelling();
+        let survey_piece = |cells: Cells| {
+            let survey_field = |field| {
+                let mut survey = Survey::default();
+                for (written, record) in cells.column(field).zip(&cells.records) {
+                    written.into_iter().for_each(|written| survey.add(written, record.line, given));
+                }
+                survey
+            };
+            (0..cells.width).map(survey_field).collect::<Vec<_>>()
+        };
+        let mut surveys = vec![Survey::default(); self.names().len()];
+        for piece in Pieces::new(self, &reading.workers, survey_piece)? {
+            reading.check_cancel()?;
+            let (line, later) = piece?;
+            surveys.iter_mut().zip(later).for_each(|(survey, later)| survey.merge(later, line));
+        }
+        Ok(surveys)
+    }
+
+    fn converted<'p>(
+        &'p self,
+        wanted: &'p [Wanted],
+        spellings: Vec<Spelling>,
+        workers: &'p Workers,
+    ) -> Result<Pieces<'p, Part>> {
+        let is_unread =
+            |field: &usize| self.names()[*field].is_empty() && wanted.iter().all(|own| own.field != *field);
+        let unread: Vec<usize> = (0..self.names().len()).filter(is_unread).collect();
+        Pieces::new(self, workers, move |mut cells: Cells| {
+            let mut faults = Faults::new();
+            let read = |own: &Wanted| {
+                read_column(cells.column(own.field), &own.column, spellings[own.field], &mut faults)
+            };
+            let batch = Batch::new(wanted.iter().map(read).collect(), cells.records.len());
+            for &field in unread.iter().filter(|field| !self.options.ignores(&unnamed(**field))) {
+                for (row, _) in cells
+                    .column(field)
+                    .enumerate()
+                    .filter(|(_, own)| own.is_some_and(|own| !own.text.is_empty()))
+                {
+                    let error =
+                        bad_data(format!("Field {} has a value, but no name in the header.", field + 1));
+                    let hint = format!("To leave it out, add IGNORE ({}).", unnamed(field));
+                    faults.entry(row).or_insert_with(|| error.with_hint(hint).into());
+                }
+            }
+            let lines = cells.records.iter().map(|record| record.line).collect();
+            let part = Part { batch, lines, bad_rows: std::mem::take(&mut cells.bad_rows) };
+            part.set_apart(faults, |_, row| cells.text_of(&cells.records[row]))
+        })
+    }
+}
+
+fn may_be_spelled_otherwise(row: &BadRow) -> bool {
+    row.fault.value.as_deref().is_some_and(is_value)
+}

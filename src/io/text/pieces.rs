@@ -1,0 +1,151 @@
+//! Streams a text file as pieces of whole records, which the worker threads share.
+//!
+//! A piece is cut at a line break, on the guess that the break is not inside quotes. Where that proves wrong, the
+//! next piece is read again from the record that was left open. Pieces never depend on the thread count.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::Read;
+use std::ops::Range;
+
+use amp::cluster::Workers;
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::TextFile;
+use super::cells::Cells;
+use super::delimited::line_breaks;
+use crate::error::{Code, Error, Result};
+use crate::io::{bad_data, cannot_read};
+
+/// A piece is gone over once for each column, so it and its fields should fit a core's cache.
+const PIECE_BYTES: usize = 256 << 10;
+const ROUND_BYTES: usize = 64 * PIECE_BYTES;
+const MAX_RECORD_BYTES: usize = 64 << 20;
+
+/// The file's text as UTF-8. Bytes that claim to be UTF-8 pass unchecked, so that a bad one can be placed.
+pub fn decoded(path: &str, encoding: Option<&'static Encoding>) -> Result<Box<dyn Read>> {
+    let file = File::open(path).map_err(|error| cannot_read(path, error))?;
+    let mut builder = DecodeReaderBytesBuilder::new();
+    builder
+        .encoding(encoding.filter(|&own| own != UTF_8))
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .bom_override(true);
+    Ok(Box::new(builder.build(file)))
+}
+
+/// `line` is that on which the bytes start.
+pub fn as_text<'a>(bytes: &'a [u8], path: &str, line: u64) -> Result<&'a str> {
+    str::from_utf8(bytes).map_err(|error| {
+        let (before, byte) = (&bytes[..error.valid_up_to()], bytes[error.valid_up_to()]);
+        bad_data(format!("{path}, line {}: byte 0x{byte:02X} is not UTF-8.", line + line_breaks(before)))
+            .with_hint("Name the file's encoding, as in ENCODING 'windows-1252'.")
+    })
+}
+
+/// The length of the whole lines. A last CR does not count, since an LF may follow it.
+pub fn whole_lines(bytes: &[u8]) -> usize {
+    let bytes = bytes.strip_suffix(b"\r").unwrap_or(bytes);
+    bytes.iter().rposition(|&byte| byte == b'\n' || byte == b'\r').map_or(0, |last| last + 1)
+}
+
+/// Gives what `job` makes of each piece, with the line on which the piece starts.
+pub struct Pieces<'a, T> {
+    file: &'a TextFile<'a>,
+    workers: &'a Workers,
+    job: Box<dyn Fn(Cells) -> T + Sync + 'a>,
+    /// `None` once all is read.
+    reader: Option<Box<dyn Read>>,
+    buffer: Vec<u8>,
+    line: u64,
+    ready: VecDeque<Result<(u64, T)>>,
+}
+
+impl<'a, T: Send> Pieces<'a, T> {
+    pub fn new(
+        file: &'a TextFile,
+        workers: &'a Workers,
+        job: impl Fn(Cells) -> T + Sync + 'a,
+    ) -> Result<Self> {
+        let mut reader = decoded(file.path, file.options.encoding)?;
+        let mut header = reader.by_ref().take(file.head.bytes as u64);
+        std::io::copy(&mut header, &mut std::io::sink()).map_err(|error| cannot_read(file.path, error))?;
+        let (job, line) = (Box::new(job), file.head.lines + 1);
+        Ok(Self {
+            file,
+            workers,
+            job,
+            reader: Some(reader),
+            buffer: Vec::new(),
+            line,
+            ready: VecDeque::new(),
+        })
+    }
+
+    fn round(&mut self, mut reader: Box<dyn Read>) -> Result<()> {
+        let (file, job) = (self.file, &self.job);
+        let read = reader.by_ref().take(ROUND_BYTES as u64).read_to_end(&mut self.buffer);
+        let is_last = read.map_err(|error| cannot_read(file.path, error))? < ROUND_BYTES;
+        if is_last {
+            self.buffer.push(b'\n');
+        }
+        let buffer = &self.buffer[..whole_lines(&self.buffer)];
+        let work = |range: Range<usize>, line| {
+            let cells = file.cut(as_text(&buffer[range], file.path, line)?);
+            Ok::<_, Error>((cells.bytes, cells.lines, job(cells)))
+        };
+        let (mut done, mut is_stuck) = (0, false);
+        for (range, guess) in self.workers.map(ranges(buffer), |range| (range.clone(), work(range, 0))) {
+            let (bytes, lines, result) = match guess {
+                Ok(right) if range.start == done => right,
+                // A record longer than a piece is not read again for each piece that it spans.
+                _ if is_stuck && range.end < buffer.len() => continue,
+                _ => work(done..range.end, self.line)?,
+            };
+            is_stuck = bytes == 0;
+            self.ready.push_back(Ok((self.line, result)));
+            (done, self.line) = (done + bytes, self.line + lines);
+        }
+        self.buffer.drain(..done);
+        let place = format!("{}, line {}", file.path, self.line);
+        if is_last && !self.buffer.is_empty() {
+            let open = if file.is_json { "an object" } else { "a quote" };
+            return Err(bad_data(format!("{place}: {open} is never closed.")));
+        }
+        if self.buffer.len() > MAX_RECORD_BYTES {
+            let message = format!("{place}: the row is longer than {} MiB.", MAX_RECORD_BYTES >> 20);
+            return Err(Error::new(Code::LimitExceeded, message).with_hint("Is a quote left open?"));
+        }
+        self.reader = (!is_last).then_some(reader);
+        Ok(())
+    }
+}
+
+impl<T: Send> Iterator for Pieces<'_, T> {
+    type Item = Result<(u64, T)>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while self.ready.is_empty() {
+            let reader = self.reader.take()?;
+            if let Err(error) = self.round(reader) {
+                self.ready.push_back(Err(error));
+            }
+        }
+        self.ready.pop_front()
+    }
+}
+
+fn ranges(lines: &[u8]) -> Vec<Range<usize>> {
+    let mut ranges = Vec::new();
+    let mut start = 0;
+    while start < lines.len() {
+        let length = match lines.get(start..start + PIECE_BYTES).map(whole_lines) {
+            Some(length @ 1..) => length,
+            _ => lines.len() - start,
+        };
+        ranges.push(start..start + length);
+        start += length;
+    }
+    ranges
+}

@@ -1,0 +1,4 @@
+//! Outcomes as tables, CSV, JSON and pages.
+
+pub mod output;
+pub mod report;

@@ -1,0 +1,79 @@
+//! What the binder is given, and what it gives back.
+
+use std::sync::Arc;
+
+use amp::{DataType, RequestContext, Value};
+
+use crate::error::Result;
+use crate::sql::catalog::{Table, View};
+use crate::sql::plan::Request;
+use crate::sql::settings::Settings;
+use crate::sql::strict;
+
+/// Everything outside a statement that gives it its meaning.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub objects: &'a dyn Objects,
+    /// The default database.
+    pub database: &'a str,
+    pub settings: &'a Settings,
+    /// The clock, seed and hash map, for the constants that the binder itself must evaluate.
+    pub request: &'a RequestContext,
+    pub user: &'a str,
+    pub session_id: u32,
+    pub parameters: &'a [Parameter],
+    pub strict: strict::Check<'a>,
+}
+
+/// The value of a `:name`, from a macro call or a USING clause.
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    pub name: String,
+    pub value: Value,
+    pub ty: DataType,
+}
+
+/// Finds what a name in FROM stands for.
+pub trait Objects {
+    fn find(&self, database: Option<&str>, default_database: &str, name: &str) -> Result<Object>;
+
+    /// The rows of a virtual table that [`find`](Self::find) gave, with only these of its columns.
+    fn virtual_rows(&self, _table: &str, _columns: &[&str]) -> Vec<Vec<Value>> {
+        Vec::new()
+    }
+}
+
+pub enum Object {
+    Table(Arc<Table>),
+    View(Arc<View>),
+    Virtual(VirtualTable),
+}
+
+/// A table whose rows the Parsing Engine makes, such as a dictionary view.
+pub struct VirtualTable {
+    pub name: &'static str,
+    pub columns: Vec<VirtualColumn>,
+}
+
+pub struct VirtualColumn {
+    pub name: &'static str,
+    pub ty: DataType,
+    pub is_always_null: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Bound {
+    pub request: Request,
+    /// Empty for a statement that changes rows.
+    pub columns: Vec<ResultColumn>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ResultColumn {
+    /// The alias or column name, or else the expression as Teradata words it, such as `Sum(kg)`.
+    pub name: Arc<str>,
+    /// A heading that takes the place of the name.
+    pub title: Option<Arc<str>>,
+    pub ty: DataType,
+    pub format: Option<Arc<str>>,
+}

@@ -1,0 +1,208 @@
+//! Expressions. The machine's typed constructors make every implicit conversion; this resolves the names,
+//! and lowers the syntax that has no node of its own.
+
+mod aggregate;
+mod cast;
+mod choice;
+mod function;
+mod literal;
+mod name;
+mod partition;
+mod predicate;
+mod subquery;
+mod title;
+mod types;
+mod window;
+
+use std::sync::Arc;
+
+use amp::{ArithmeticOp, CompareOp};
+use parser::ast;
+
+pub(super) use partition::extra_partitions;
+pub(super) use title::default_title;
+pub use types::data_type;
+
+use super::binder::Binder;
+use super::block::{Block, Clause, Work};
+use super::scope::Column;
+use crate::error::{Error, Result};
+use crate::sql::plan::Scalar;
+
+/// A value, with what its column or its attribute phrases say about it.
+pub(super) struct Operand {
+    pub scalar: Scalar,
+    pub name: Option<Arc<str>>,
+    pub title: Option<Arc<str>>,
+    pub format: Option<Arc<str>>,
+    pub nullable: bool,
+}
+
+impl Operand {
+    pub fn of(scalar: Scalar) -> Self {
+        let nullable = scalar.as_constant().is_none_or(amp::Value::is_null);
+        Self { scalar, name: None, title: None, format: None, nullable }
+    }
+}
+
+/// The values of `(a, b)`, or the one value of anything else.
+pub(super) fn row_of(expr: &ast::Expr) -> &[ast::Expr] {
+    match &expr.kind {
+        ast::ExprKind::Row(values) => values,
+        _ => std::slice::from_ref(expr),
+    }
+}
+
+impl Binder<'_> {
+    pub(super) fn operand(&mut self, expr: &ast::Expr, block: &Block) -> Result<Operand> {
+        self.nested_expression(|binder| match &expr.kind {
+            ast::ExprKind::Column(name) => binder.column(name, block),
+            ast::ExprKind::Cast(cast) => binder.cast(cast, block),
+            ast::ExprKind::Call(call) => binder.call(call, expr, block),
+            _ => binder.plain_value(expr, block).map(Operand::of),
+        })
+        .map_err(|error| error.at(expr.span))
+    }
+
+    pub(super) fn scalar(&mut self, expr: &ast::Expr, block: &Block) -> Result<Scalar> {
+        Ok(self.operand(expr, block)?.scalar)
+    }
+
+    pub(super) fn condition(&mut self, expr: &ast::Expr, block: &Block) -> Result<Scalar> {
+        self.scalar(expr, block)?.into_condition().map_err(|error| Error::from(error).at(expr.span))
+    }
+
+    fn scalars(&mut self, exprs: &[ast::Expr], block: &Block) -> Result<Vec<Scalar>> {
+        exprs.iter().map(|expr| self.scalar(expr, block)).collect()
+    }
+
+    fn conditions(&mut self, exprs: &[ast::Expr], block: &Block) -> Result<Vec<Scalar>> {
+        exprs.iter().map(|expr| self.condition(expr, block)).collect()
+    }
+
+    /// A value that its parent reads more than once. If it is volatile, it is computed once beforehand.
+    fn reusable(&mut self, expr: &ast::Expr, block: &Block) -> Result<Scalar> {
+        let scalar = self.scalar(expr, block)?;
+        self.computed_once(scalar, expr, block)
+    }
+
+    fn computed_once(&mut self, scalar: Scalar, expr: &ast::Expr, block: &Block) -> Result<Scalar> {
+        if matches!(block.clause.get(), Clause::On | Clause::Standalone) || !scalar.is_volatile() {
+            return Ok(scalar);
+        }
+        if let Some(id) = block.pending_for(expr) {
+            return Ok(self.read(id));
+        }
+        self.count_operator()?;
+        let id = self.computed(default_title(expr), scalar.ty);
+        block.defer(Some(expr), id, Work::Value(scalar));
+        Ok(self.read(id))
+    }
+
+    pub(super) fn column_operand(&self, column: &Column) -> Operand {
+        Operand {
+            scalar: self.read(column.id),
+            name: Some(column.name.clone()),
+            title: column.title.clone(),
+            format: column.format.clone(),
+            nullable: column.nullable,
+        }
+    }
+
+    fn plain_value(&mut self, expr: &ast::Expr, block: &Block) -> Result<Scalar> {
+        use ast::ExprKind::*;
+        Ok(match &expr.kind {
+            Column(_) | Cast(_) | Call(_) => self.scalar(expr, block)?,
+            Literal(literal) => self.literal(literal)?,
+            Parameter(name) => self.parameter(name)?,
+            Default => return Err(Error::syntax("DEFAULT can only stand as a value to insert or assign")),
+            Row(_) => return Err(Error::syntax("a list of values can only be compared with another")),
+            Unary { op: ast::UnaryOp::Minus, operand } => self.scalar(operand, block)?.minus()?,
+            Unary { op: ast::UnaryOp::Plus, operand } => match self.scalar(operand, block)? {
+                text if text.ty.is_text() => text.into_number()?,
+                other => other,
+            },
+            Binary { op, left, right } => self.binary(*op, left, right, block)?,
+            Compare { op, left, right } => self.comparison(predicate::compare_op(*op), left, right, block)?,
+            And(terms) => Scalar::and(self.conditions(terms, block)?),
+            Or(terms) => Scalar::or(self.conditions(terms, block)?),
+            Not(term) => self.condition(term, block)?.negated(),
+            IsNull { operand, negated } => {
+                let test = |value: Scalar| negated_if(*negated, value.null_test());
+                Scalar::and(self.scalars(row_of(operand), block)?.into_iter().map(test))
+            }
+            IsTruth { operand, value, negated } => {
+                let op = if *negated { CompareOp::IsDistinctFrom } else { CompareOp::IsNotDistinctFrom };
+                Scalar::compare(op, self.condition(operand, block)?, Scalar::boolean(*value))?
+            }
+            IsDistinct { left, right, negated } => {
+                let op = if *negated { CompareOp::IsNotDistinctFrom } else { CompareOp::IsDistinctFrom };
+                self.comparison(op, left, right, block)?
+            }
+            Between { operand, low, high, negated } => self.between(operand, [low, high], *negated, block)?,
+            InList { operand, list, negated } => negated_if(*negated, self.in_list(operand, list, block)?),
+            Quantified { operand, op, quantifier, set } => {
+                self.quantified(operand, predicate::compare_op(*op), *quantifier, set, expr, block)?
+            }
+            Like(like) => self.like(like, expr, block)?,
+            Overlaps { left, right } => self.overlaps(left, right, block)?,
+            Exists(query) => self.exists(query, expr, block)?,
+            Subquery(query) => self.scalar_subquery(query, expr, block)?,
+            Case { operand, branches, otherwise } => {
+                self.case(operand.as_deref(), branches, otherwise.as_deref(), block)?
+            }
+            Extract { field, operand } => Scalar::extract(field.as_str(), self.scalar(operand, block)?)?,
+            Translate(translate) => {
+                let ast::Translate { operand, translation, with_error, check_only } = &**translate;
+                Scalar::translate(
+                    self.scalar(operand, block)?,
+                    translation.as_str(),
+                    *with_error,
+                    *check_only,
+                )?
+            }
+            AtTimeZone { operand, zone } => {
+                let operand = self.scalar(operand, block)?;
+                let zone = zone.as_ref().map(|zone| self.scalar(zone, block)).transpose()?;
+                if operand == Scalar::call("CURRENT_DATE", Vec::new())? {
+                    let now = Scalar::call("CURRENT_TIMESTAMP", Vec::new())?;
+                    Scalar::call("SOURCE_DATE", vec![Scalar::at_time_zone(now, zone)?])?
+                } else {
+                    Scalar::at_time_zone(operand, zone)?
+                }
+            }
+            Difference { left, right, qualifier } => {
+                let (later, earlier) = (self.scalar(left, block)?, self.scalar(right, block)?);
+                Scalar::interval_between(later, earlier, types::interval_type(*qualifier)?)?
+            }
+            CaseN(case) => self.case_n(case, block)?,
+            RangeN(range) => self.range_n(range, block)?,
+        })
+    }
+
+    fn binary(
+        &mut self,
+        op: ast::BinaryOp,
+        left: &ast::Expr,
+        right: &ast::Expr,
+        block: &Block,
+    ) -> Result<Scalar> {
+        let (left, right) = (self.operand(left, block)?, self.operand(right, block)?);
+        let op = match op {
+            ast::BinaryOp::Concat => {
+                return Ok(Scalar::concat(left.formatted()?, right.formatted()?)?);
+            }
+            ast::BinaryOp::Add => ArithmeticOp::Add,
+            ast::BinaryOp::Subtract => ArithmeticOp::Subtract,
+            ast::BinaryOp::Multiply => ArithmeticOp::Multiply,
+            ast::BinaryOp::Divide => ArithmeticOp::Divide,
+            ast::BinaryOp::Modulo => ArithmeticOp::Modulo,
+            ast::BinaryOp::Power => ArithmeticOp::Power,
+        };
+        Ok(Scalar::arithmetic(op, left.scalar, right.scalar)?)
+    }
+}
+
+fn negated_if(negated: bool, condition: Scalar) -> Scalar {
+    if negated { condition.negated() } else { condition }
+}

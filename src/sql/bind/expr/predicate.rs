@@ -1,0 +1,241 @@
+//! Comparisons of values and of rows, BETWEEN, IN, ANY and ALL, LIKE and OVERLAPS.
+
+use amp::{ArithmeticOp, CaseRule, CompareOp, DataType};
+use parser::ast;
+
+use super::{negated_if, row_of};
+use crate::error::{Code, Error, Result};
+use crate::sql::bind::binder::Binder;
+use crate::sql::bind::block::Block;
+use crate::sql::plan::Scalar;
+
+pub(super) fn compare_op(op: ast::CompareOp) -> CompareOp {
+    match op {
+        ast::CompareOp::Eq => CompareOp::Eq,
+        ast::CompareOp::NotEq => CompareOp::NotEq,
+        ast::CompareOp::Lt => CompareOp::Lt,
+        ast::CompareOp::LtEq => CompareOp::LtEq,
+        ast::CompareOp::Gt => CompareOp::Gt,
+        ast::CompareOp::GtEq => CompareOp::GtEq,
+    }
+}
+
+impl Binder<'_> {
+    pub(super) fn comparison(
+        &mut self,
+        op: CompareOp,
+        left: &ast::Expr,
+        right: &ast::Expr,
+        block: &Block,
+    ) -> Result<Scalar> {
+        match (&left.kind, &right.kind) {
+            (ast::ExprKind::Subquery(_), ast::ExprKind::Row(_)) => {
+                self.comparison(op.flipped(), right, left, block)
+            }
+            (ast::ExprKind::Row(values), ast::ExprKind::Subquery(query)) => {
+                let (left, right) =
+                    (self.reusable_row(left, block)?, self.row_subquery(query, values.len(), block)?);
+                self.compare_rows(op, &left, &right)
+            }
+            (ast::ExprKind::Row(_), _) | (_, ast::ExprKind::Row(_)) => {
+                let (left, right) = (self.reusable_row(left, block)?, self.reusable_row(right, block)?);
+                self.compare_rows(op, &left, &right)
+            }
+            _ => {
+                let (left, right) = (self.operand(left, block)?, self.operand(right, block)?);
+                if left.scalar.ty.is_text() {
+                    return Ok(Scalar::compare(op, left.facing(&right)?, right.scalar)?);
+                }
+                let right = right.facing(&left)?;
+                Ok(Scalar::compare(op, left.scalar, right)?)
+            }
+        }
+    }
+
+    fn reusable_row(&mut self, row: &ast::Expr, block: &Block) -> Result<Vec<Scalar>> {
+        row_of(row).iter().map(|value| self.reusable(value, block)).collect()
+    }
+
+    fn compare_copies(&mut self, op: CompareOp, left: &Scalar, right: &Scalar) -> Result<Scalar> {
+        Ok(Scalar::compare(op, self.copy(left)?, self.copy(right)?)?)
+    }
+
+    /// Rows are ordered by the first pair of values that differ.
+    fn compare_rows(&mut self, op: CompareOp, left: &[Scalar], right: &[Scalar]) -> Result<Scalar> {
+        if left.len() != right.len() {
+            let message =
+                format!("A list of {} values cannot be compared with one of {}.", left.len(), right.len());
+            return Err(Error::new(Code::SelectListLengths, message));
+        }
+        let mut pairwise = |op, count: usize| -> Result<Vec<Scalar>> {
+            left.iter().zip(right).take(count).map(|(a, b)| self.compare_copies(op, a, b)).collect()
+        };
+        let strict = match op {
+            CompareOp::Eq | CompareOp::IsNotDistinctFrom => {
+                return Ok(Scalar::and(pairwise(op, left.len())?));
+            }
+            CompareOp::NotEq | CompareOp::IsDistinctFrom => return Ok(Scalar::or(pairwise(op, left.len())?)),
+            CompareOp::Lt | CompareOp::LtEq => CompareOp::Lt,
+            CompareOp::Gt | CompareOp::GtEq => CompareOp::Gt,
+        };
+        let mut ways = Vec::new();
+        for (at, (a, b)) in left.iter().zip(right).enumerate() {
+            let mut terms = Vec::new();
+            for (a, b) in left.iter().zip(right).take(at) {
+                terms.push(self.compare_copies(CompareOp::Eq, a, b)?);
+            }
+            terms.push(self.compare_copies(if at + 1 == left.len() { op } else { strict }, a, b)?);
+            ways.push(Scalar::and(terms));
+        }
+        Ok(Scalar::or(ways))
+    }
+
+    pub(super) fn between(
+        &mut self,
+        operand: &ast::Expr,
+        ends: [&ast::Expr; 2],
+        negated: bool,
+        block: &Block,
+    ) -> Result<Scalar> {
+        let tested = self.operand(operand, block)?;
+        let low = self.operand(ends[0], block)?.facing(&tested)?;
+        let high = self.operand(ends[1], block)?.facing(&tested)?;
+        let value = self.computed_once(tested.scalar, operand, block)?;
+        let low = Scalar::compare(CompareOp::GtEq, self.copy(&value)?, low)?;
+        let high = Scalar::compare(CompareOp::LtEq, value, high)?;
+        Ok(if negated { Scalar::or([low.negated(), high.negated()]) } else { Scalar::and([low, high]) })
+    }
+
+    pub(super) fn in_list(
+        &mut self,
+        operand: &ast::Expr,
+        list: &[ast::Expr],
+        block: &Block,
+    ) -> Result<Scalar> {
+        if matches!(operand.kind, ast::ExprKind::Row(_)) {
+            let row = self.reusable_row(operand, block)?;
+            return self
+                .any_of_list(list, block, |binder, item| binder.compare_rows(CompareOp::Eq, &row, item));
+        }
+        let tested = self.operand(operand, block)?;
+        let items = list.iter().map(|item| self.operand(item, block)?.facing(&tested));
+        let items = items.collect::<Result<Vec<_>>>()?;
+        let computed = items.iter().filter(|item| item.as_constant().is_none()).count();
+        let value =
+            if computed == 0 { tested.scalar } else { self.computed_once(tested.scalar, operand, block)? };
+        self.count_nodes(value.nodes().count().saturating_mul(computed + 1))?;
+        Ok(Scalar::in_list(value, items)?)
+    }
+
+    pub(super) fn quantified(
+        &mut self,
+        operand: &ast::Expr,
+        op: CompareOp,
+        quantifier: ast::Quantifier,
+        set: &ast::ValueSet,
+        whole: &ast::Expr,
+        block: &Block,
+    ) -> Result<Scalar> {
+        let row = self.reusable_row(operand, block)?;
+        // ALL holds unless the opposite holds for some value.
+        let all = quantifier == ast::Quantifier::All;
+        let op = if all { op.negated() } else { op };
+        let any = self.any_of(set, whole, block, |binder, item| binder.compare_rows(op, &row, item))?;
+        Ok(negated_if(all, any))
+    }
+
+    fn any_of(
+        &mut self,
+        set: &ast::ValueSet,
+        whole: &ast::Expr,
+        block: &Block,
+        test: impl FnMut(&mut Self, &[Scalar]) -> Result<Scalar>,
+    ) -> Result<Scalar> {
+        match set {
+            ast::ValueSet::List(list) => self.any_of_list(list, block, test),
+            ast::ValueSet::Query(query) => self.any_of_query(query, whole, block, test),
+        }
+    }
+
+    fn any_of_list(
+        &mut self,
+        list: &[ast::Expr],
+        block: &Block,
+        mut test: impl FnMut(&mut Self, &[Scalar]) -> Result<Scalar>,
+    ) -> Result<Scalar> {
+        let mut terms = Vec::with_capacity(list.len());
+        for item in list {
+            let values = self.scalars(row_of(item), block)?;
+            terms.push(test(self, &values).map_err(|error| error.at(item.span))?);
+        }
+        Ok(Scalar::or(terms))
+    }
+
+    pub(super) fn like(&mut self, like: &ast::Like, whole: &ast::Expr, block: &Block) -> Result<Scalar> {
+        let text = self.reusable(&like.operand, block)?;
+        let escape = like.escape.as_ref().map(|escape| self.scalar(escape, block)).transpose()?;
+        let matches = |binder: &mut Self, pattern: &Scalar| -> Result<Scalar> {
+            let mut side = |side: &Scalar| -> Result<Scalar> {
+                let ty = if like.ignore_case { side.ty.with_case(CaseRule::NotSpecific) } else { side.ty };
+                Ok(binder.copy(side)?.convert(ty)?)
+            };
+            Ok(negated_if(like.negated, Scalar::like(side(&text)?, side(pattern)?, escape.clone())?))
+        };
+        match &like.pattern {
+            ast::LikePattern::One(pattern) => {
+                self.scalar(pattern, block).and_then(|pattern| matches(self, &pattern))
+            }
+            ast::LikePattern::Quantified(quantifier, set) => {
+                let all = *quantifier == ast::Quantifier::All;
+                let any = self.any_of(set, whole, block, |binder, patterns| match patterns {
+                    [pattern] => Ok(negated_if(all, matches(binder, pattern)?)),
+                    _ => Err(Error::syntax("LIKE takes one pattern at a time")),
+                })?;
+                Ok(negated_if(all, any))
+            }
+        }
+    }
+
+    /// The standard's rule: periods overlap if they start together, or if one starts inside the other.
+    pub(super) fn overlaps(
+        &mut self,
+        left: &[ast::Expr; 2],
+        right: &[ast::Expr; 2],
+        block: &Block,
+    ) -> Result<Scalar> {
+        let ([start_a, end_a], [start_b, end_b]) = (self.period(left, block)?, self.period(right, block)?);
+        let mut starts_inside = |[start, end]: [&Scalar; 2],
+                                 [other_start, other_end]: [&Scalar; 2]|
+         -> Result<Scalar> {
+            let before_end = [
+                self.compare_copies(CompareOp::Lt, start, other_end)?,
+                self.compare_copies(CompareOp::Lt, end, other_end)?,
+            ];
+            Ok(Scalar::and([self.compare_copies(CompareOp::Gt, start, other_start)?, Scalar::or(before_end)]))
+        };
+        let (a, b) = ([&start_a, &end_a], [&start_b, &end_b]);
+        let inside = [starts_inside(a, b)?, starts_inside(b, a)?];
+        let ends_known = [
+            self.compare_copies(CompareOp::Eq, &end_a, &end_b)?,
+            self.compare_copies(CompareOp::NotEq, &end_a, &end_b)?,
+        ];
+        let together =
+            Scalar::and([self.compare_copies(CompareOp::Eq, &start_a, &start_b)?, Scalar::or(ends_known)]);
+        Ok(Scalar::or(inside.into_iter().chain([together])))
+    }
+
+    /// The earlier end first, and a NULL last. The second value may be an interval from the first.
+    fn period(&mut self, [first, second]: &[ast::Expr; 2], block: &Block) -> Result<[Scalar; 2]> {
+        let (first, mut second) = (self.reusable(first, block)?, self.reusable(second, block)?);
+        if matches!(second.ty, DataType::Interval(_)) {
+            second = Scalar::arithmetic(ArithmeticOp::Add, self.copy(&first)?, second)?;
+        }
+        let reversed = Scalar::or([
+            self.copy(&first)?.null_test(),
+            self.compare_copies(CompareOp::Lt, &second, &first)?,
+        ]);
+        let start =
+            Scalar::case(vec![(self.copy(&reversed)?, self.copy(&second)?)], Some(self.copy(&first)?))?;
+        Ok([start, Scalar::case(vec![(reversed, first)], Some(second))?])
+    }
+}

@@ -1,0 +1,85 @@
+//! The binder: resolves the names of a query or a change against the catalog, types its expressions, and
+//! gives its logical plan.
+//!
+//! The plan is the plain reading of the statement. Subqueries stay where they were written, and a scan
+//! emits all its columns; the rewrites do the rest.
+
+mod binder;
+mod block;
+mod build;
+mod context;
+mod expr;
+mod query;
+#[cfg(test)]
+mod scalar_tests;
+mod scope;
+mod standalone;
+mod write;
+
+use std::sync::Arc;
+
+use amp::DataType;
+use parser::ast;
+
+pub use context::{Bound, Context, Object, Objects, Parameter, ResultColumn, VirtualColumn, VirtualTable};
+pub use expr::data_type;
+pub use standalone::{assigned_constant, constant, partition_level, row_condition};
+
+use crate::error::Result;
+use crate::sql::catalog::Table;
+use crate::sql::plan::{Body, Write};
+use binder::Binder;
+use block::Env;
+use query::RowOrder;
+
+pub fn query(context: &Context, query: &ast::Query) -> Result<Bound> {
+    let mut binder = Binder::new(context);
+    let mut output = binder.query(query, Env::new(context.database), RowOrder::Seen)?;
+    if output.columns.iter().any(|column| binder.columns.ty(column.id) == DataType::Null) {
+        // A bare NULL is an INTEGER once nothing else can give it a type.
+        let settled = |ty| if ty == DataType::Null { DataType::Integer } else { ty };
+        let types: Vec<_> = binder.types_of(&output).into_iter().map(settled).collect();
+        output = binder.converted(output, &types)?;
+    }
+    let describe = |column: &scope::Column| ResultColumn {
+        name: column.name.clone(),
+        title: column.title.clone(),
+        ty: binder.columns.ty(column.id),
+        format: column.format.clone(),
+    };
+    let columns = output.columns.iter().map(describe).collect();
+    Ok(Bound { request: binder.finish(Body::Query(output.into_rows()))?, columns })
+}
+
+pub fn insert(context: &Context, insert: &ast::Insert) -> Result<Bound> {
+    writes(context, |binder, env| Ok(vec![binder.insert(insert, env)?]))
+}
+
+/// Fills a table from a query, as CREATE TABLE AS does.
+pub fn insert_query(context: &Context, table: Arc<Table>, query: &ast::Query) -> Result<Bound> {
+    writes(context, |binder, env| Ok(vec![binder.fill(table, query, env)?]))
+}
+
+/// A value for each of the table's columns, over rows that have only the `given` ones, already in their types.
+pub fn loaded_row(context: &Context, table: &Table, given: &[usize]) -> Result<Vec<amp::Expr>> {
+    Binder::new(context).loaded_row(table, given)
+}
+
+/// Of an upsert, this is the UPDATE. Its INSERT is for when that changes no row.
+pub fn update(context: &Context, update: &ast::Update) -> Result<Bound> {
+    writes(context, |binder, env| Ok(vec![binder.update(update, env)?]))
+}
+
+pub fn delete(context: &Context, delete: &ast::Delete) -> Result<Bound> {
+    writes(context, |binder, env| Ok(vec![binder.delete(delete, env)?]))
+}
+
+pub fn merge(context: &Context, merge: &ast::Merge) -> Result<Bound> {
+    writes(context, |binder, env| binder.merge(merge, env))
+}
+
+fn writes(context: &Context, bind: impl FnOnce(&mut Binder, Env) -> Result<Vec<Write>>) -> Result<Bound> {
+    let mut binder = Binder::new(context);
+    let writes = bind(&mut binder, Env::new(context.database))?;
+    Ok(Bound { request: binder.finish(Body::Writes(writes))?, columns: Vec::new() })
+}

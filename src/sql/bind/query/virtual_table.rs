@@ -1,0 +1,82 @@
+//! Tables whose rows the Parsing Engine makes, such as the DBC views.
+//!
+//! One may have 150 columns, of which a query reads three. So its rows are asked for only once the whole
+//! statement is bound, and only with the columns that something reads.
+
+use std::sync::Arc;
+
+use amp::Expr;
+
+use crate::sql::bind::binder::Binder;
+use crate::sql::bind::context::{Objects, VirtualColumn, VirtualTable};
+use crate::sql::bind::scope::{Column, Output};
+use crate::sql::plan::{ColumnId, ColumnSet, Columns, Plan, Request};
+
+/// A virtual table in a plan, still without its rows.
+pub(in crate::sql::bind) struct UnfilledTable {
+    table: VirtualTable,
+    /// One for each of its columns.
+    ids: Vec<ColumnId>,
+}
+
+impl Binder<'_> {
+    pub(super) fn virtual_table(&mut self, name: &str, table: VirtualTable) -> Output {
+        let relation: Arc<str> = name.into();
+        let add = |column: &VirtualColumn| {
+            Column::new(self.columns.add(Some(relation.clone()), column.name.into(), column.ty), column.name)
+        };
+        let columns: Vec<_> = table.columns.iter().map(add).collect();
+        let ids: Vec<_> = columns.iter().map(|column| column.id).collect();
+        // From two rows of NULLs the binder can conclude nothing: no key, no bound on the rows, no NOT NULL.
+        let nulls: Vec<_> = table.columns.iter().map(|column| Expr::null(column.ty)).collect();
+        let plan = Plan::Values { columns: ids.clone(), rows: vec![nulls; 2] };
+        self.unfilled.push(UnfilledTable { table, ids });
+        Output { plan, columns }
+    }
+}
+
+/// Gives each of the tables its rows.
+pub(in crate::sql::bind) fn fill_virtual_tables(
+    request: &mut Request,
+    tables: &[UnfilledTable],
+    objects: &dyn Objects,
+) {
+    if tables.is_empty() {
+        return;
+    }
+    let mut read = ColumnSet::new();
+    for rows in request.rows_mut() {
+        read.extend(rows.plan.nodes().flat_map(Plan::reads).chain(rows.columns.iter().copied()));
+    }
+    let columns = std::mem::take(&mut request.columns);
+    for rows in request.rows_mut() {
+        rows.plan.visit_up(&mut |plan| {
+            if let Plan::Values { columns: ids, .. } = plan
+                && let Some(table) = tables.iter().find(|table| table.ids == *ids)
+            {
+                *plan = table.filled(&read, objects, &columns);
+            }
+        });
+    }
+    request.columns = columns;
+}
+
+impl UnfilledTable {
+    fn filled(&self, read: &ColumnSet, objects: &dyn Objects, columns: &Columns) -> Plan {
+        let wanted = self.ids.iter().zip(&self.table.columns).filter(|(id, _)| read.contains(id));
+        let (null, stored): (Vec<_>, Vec<_>) = wanted.partition(|(_, column)| column.is_always_null);
+        let names: Vec<&str> = stored.iter().map(|(_, column)| column.name).collect();
+        let constants = |row: Vec<amp::Value>| {
+            row.into_iter()
+                .zip(&stored)
+                .map(|(value, (_, column))| Expr::constant(value, column.ty))
+                .collect()
+        };
+        let rows = objects.virtual_rows(self.table.name, &names).into_iter().map(constants).collect();
+        let values = Plan::Values { columns: stored.iter().map(|(id, _)| **id).collect(), rows };
+        if null.is_empty() {
+            return values;
+        }
+        values.extend(null.iter().map(|(id, column)| (**id, Expr::null(column.ty))), columns)
+    }
+}

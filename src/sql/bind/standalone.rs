@@ -1,0 +1,109 @@
+//! Expressions with no query around them: constants, and those of a table's definition.
+
+use amp::{DataType, Expr, ExprKind, Function, PartitionLevel, Value};
+use parser::ast;
+
+use super::binder::Binder;
+use super::block::{Block, Clause, Env};
+use super::context::Context;
+use super::expr::{Operand, extra_partitions};
+use super::scope::{Column, Relation, Scope};
+use crate::error::{Error, Result};
+use crate::sql::catalog;
+use crate::sql::plan::Scalar;
+
+/// The partitions of a level that is a plain integer expression.
+const PLAIN_LEVEL_PARTITIONS: u64 = 65_535;
+
+pub fn constant(context: &Context, expr: &ast::Expr) -> Result<(Value, DataType)> {
+    Binder::new(context).constant(expr)
+}
+
+/// The value as the column would store it.
+pub fn assigned_constant(context: &Context, expr: &ast::Expr, column: &catalog::Column) -> Result<Value> {
+    let mut binder = Binder::new(context);
+    let operand = binder.standalone(expr, &Scope::default())?;
+    binder
+        .stored_as(operand, column)
+        .and_then(|value| binder.evaluate(&value))
+        .map_err(|error| error.at(expr.span))
+}
+
+/// An expression over a table's columns, which it reads by position.
+fn row_expression(
+    context: &Context,
+    table: &str,
+    columns: &[catalog::Column],
+    expr: &ast::Expr,
+) -> Result<Expr> {
+    let mut binder = Binder::new(context);
+    let named =
+        |column: &catalog::Column| Column::stored(binder.computed(column.name.clone(), column.ty), column);
+    let columns: Vec<_> = columns.iter().map(named).collect();
+    let ids: Vec<_> = columns.iter().map(|column| column.id).collect();
+    let scope = Scope::of(Relation { name: table.into(), columns, ..Relation::default() });
+    let position =
+        |id: &_| ids.iter().position(|own| own == id).ok_or_else(|| Error::internal("a stray column"));
+    binder.standalone(expr, &scope)?.scalar.try_map_columns(position)
+}
+
+pub fn row_condition(
+    context: &Context,
+    table: &str,
+    columns: &[catalog::Column],
+    expr: &ast::Expr,
+) -> Result<Expr> {
+    row_expression(context, table, columns, expr)?
+        .into_condition()
+        .map_err(|error| Error::from(error).at(expr.span))
+}
+
+/// One level of PARTITION BY: a RANGE_N, a CASE_N, or any expression that gives a number from 1 to 65,535.
+pub fn partition_level(
+    context: &Context,
+    table: &str,
+    columns: &[catalog::Column],
+    expr: &ast::Expr,
+) -> Result<PartitionLevel> {
+    let number = row_expression(context, table, columns, expr)?;
+    if number.columns().next().is_none() {
+        return Err(Error::syntax("a partitioning expression must use a column").at(expr.span));
+    }
+    let count = match (&expr.kind, &number.kind) {
+        (_, ExprKind::Call { function: Function::RangeN(ranges), .. }) => ranges.partitions(),
+        (ast::ExprKind::CaseN(case), _) => {
+            let cases = case.conditions.len() as u64;
+            let (no_case, unknown) = extra_partitions(case.extra).numbers(cases);
+            no_case.max(unknown).unwrap_or(cases)
+        }
+        _ => return plain_level(number).map_err(|error| Error::from(error).at(expr.span)),
+    };
+    Ok(PartitionLevel { number, count })
+}
+
+fn plain_level(number: Expr) -> amp::Result<PartitionLevel> {
+    let number = number.convert(DataType::Integer)?;
+    let bound = |op, limit: u64| Expr::compare(op, number.clone(), Expr::constant(limit, DataType::Integer));
+    let fits =
+        Expr::and([bound(amp::CompareOp::GtEq, 1)?, bound(amp::CompareOp::LtEq, PLAIN_LEVEL_PARTITIONS)?]);
+    Ok(PartitionLevel { number: Expr::case(vec![(fits, number)], None)?, count: PLAIN_LEVEL_PARTITIONS })
+}
+
+impl Binder<'_> {
+    pub(super) fn constant(&mut self, expr: &ast::Expr) -> Result<(Value, DataType)> {
+        let scalar = self.standalone(expr, &Scope::default())?.scalar;
+        Ok((self.evaluate(&scalar).map_err(|error| error.at(expr.span))?, scalar.ty))
+    }
+
+    pub(super) fn standalone(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<Operand> {
+        self.operand(expr, &Block::new(Env::new(self.context.database), scope, Clause::Standalone))
+    }
+
+    pub(super) fn evaluate(&self, constant: &Scalar) -> Result<Value> {
+        match constant.as_constant() {
+            Some(value) => Ok(value.clone()),
+            // No step has this number, so no step shares its random stream.
+            None => Ok(constant.evaluate_constant(&mut self.context.request.for_step(u64::MAX, None))?),
+        }
+    }
+}

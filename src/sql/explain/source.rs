@@ -1,0 +1,195 @@
+//! The words for a step's input: a table and the way to it, a spool, or the rows of the step before.
+
+use std::ops::Bound;
+
+use amp::step::{Action, JoinMethod, Path, Seek, Source, TableRead};
+use amp::{KeyLayout, Value};
+
+use super::qualified;
+use super::step::Wording;
+use crate::numbers::counted;
+use crate::sql::catalog::{IndexKind, Table};
+use crate::sql::optimize::InputNote;
+
+/// A longer list of keys is cut short.
+const KEYS_SHOWN: usize = 8;
+
+impl Wording<'_> {
+    fn source(&self, position: usize) -> Option<&Source> {
+        self.step.action.inputs().nth(position).map(|input| &input.source)
+    }
+
+    fn table_read(&self, position: usize) -> Option<&TableRead> {
+        match (self.source(position), &self.step.action) {
+            (Some(Source::Table(read)), _) => Some(read),
+            (None, Action::Join(join)) => match &join.method {
+                JoinMethod::Nested(lookup) | JoinMethod::Batched { lookup, .. } => Some(&lookup.read),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    pub fn input_name(&self, position: usize) -> String {
+        if let Some(InputNote { table: Some((table, alias)), .. }) = self.note.inputs.get(position) {
+            let join_index = match self.table_read(position).map(|read| read.path) {
+                Some(Path::IndexOnly(id)) => table.index(id).filter(|index| index.kind == IndexKind::Join),
+                _ => None,
+            };
+            return match join_index.and_then(|index| index.name.as_ref()) {
+                Some(name) => qualified(&table.database, name),
+                None if alias.eq_ignore_ascii_case(&table.name) => qualified(&table.database, &table.name),
+                None => format!(
+                    "{} AS {}",
+                    qualified(&table.database, &table.name),
+                    parser::quote_identifier(alias)
+                ),
+            };
+        }
+        match self.source(position) {
+            Some(Source::Spool(read)) => format!("Spool {}", read.spool.0),
+            Some(Source::Stream(step)) => format!("the result of step {}", step.0 + 1),
+            Some(Source::Series(series)) => format!("a series of {}", counted(series.count as f64, "value")),
+            Some(Source::Values(rows)) if rows.is_empty() => {
+                "no table, as the conditions are unsatisfiable".into()
+            }
+            Some(Source::Values(rows)) => format!("a list of {}", counted(rows.len() as f64, "row")),
+            Some(Source::Table(_)) | None => "a table".into(),
+        }
+    }
+
+    /// The input's name, the way to it, and its conditions.
+    pub fn input(&self, position: usize) -> String {
+        let mut text = self.input_name(position);
+        let note = self.note.inputs.get(position);
+        let conditions = note.map_or(&[][..], |note| &note.conditions);
+        let scan = match &self.step.action {
+            Action::Join(join)
+                if matches!(join.method, JoinMethod::Merge { .. } | JoinMethod::RowkeyMerge { .. }) =>
+            {
+                "a RowHash match scan"
+            }
+            _ => "an all-rows scan",
+        };
+        let mut is_keyed = false;
+        if let (Some(read), Some((table, alias))) =
+            (self.table_read(position), note.and_then(|note| note.table.as_ref()))
+        {
+            let key = match &read.seek {
+                Some(seek) => Some(seek_condition(seek, table, alias, key_of(table, read.path))),
+                None => self
+                    .source(position)
+                    .is_none()
+                    .then(|| self.lookup_condition(table, alias, key_of(table, read.path))),
+            };
+            is_keyed = key.is_some();
+            text = format!("{}{text} by way of {}", partitions(read), way(table, read.path, key, scan));
+        } else if let Some(Source::Spool(read)) = self.source(position) {
+            text += if read.last_use { " (Last Use)" } else { "" };
+            text += &format!(
+                " by way of {}",
+                if read.merge_by.is_empty() { scan } else { "a merge of the AMPs' sorted rows" }
+            );
+        }
+        match (conditions.is_empty(), is_keyed, self.table_read(position).is_some()) {
+            (true, _, true) => text + " with no residual conditions",
+            (true, ..) => text,
+            (false, true, _) => format!("{text} with a residual condition of {}", self.condition(conditions)),
+            (false, false, _) => format!("{text} with a condition of {}", self.condition(conditions)),
+        }
+    }
+
+    /// A few words on the way to a table.
+    pub fn path_summary(&self, position: usize) -> String {
+        match self
+            .table_read(position)
+            .map(|read| (read.path, read.seek.is_some(), read.partitions.is_some()))
+        {
+            Some((Path::Base, true, _)) => " by primary index".into(),
+            Some((Path::Base, false, true)) => " by partition".into(),
+            Some((Path::Base, false, false)) => " by full scan".into(),
+            Some((Path::Index(id) | Path::IndexOnly(id), ..)) => format!(" by index # {}", id.0),
+            None => String::new(),
+        }
+    }
+
+    fn lookup_condition(&self, table: &Table, alias: &str, key: &KeyLayout) -> String {
+        let equality = |(column, value): (usize, _)| {
+            format!(
+                "{alias}.{} = {}",
+                table.columns[column].name,
+                self.list(std::slice::from_ref(value), ", ")
+            )
+        };
+        key.columns().zip(&self.note.keys).map(equality).collect::<Vec<_>>().join(", ")
+    }
+}
+
+fn key_of(table: &Table, path: Path) -> &KeyLayout {
+    match path {
+        Path::Base => &table.layout.primary,
+        Path::Index(id) | Path::IndexOnly(id) => {
+            table.layout.index(id).map_or(&table.layout.primary, |index| &index.key)
+        }
+    }
+}
+
+fn partitions(read: &TableRead) -> String {
+    match read
+        .partitions
+        .as_ref()
+        .map(|ranges| ranges.iter().map(|range| range.end() - range.start() + 1).sum::<u64>())
+    {
+        None => String::new(),
+        Some(1) => "a single partition of ".into(),
+        Some(count) => format!("{} of ", counted(count as f64, "partition")),
+    }
+}
+
+fn way(table: &Table, path: Path, key: Option<String>, scan: &str) -> String {
+    let unique = if key_of(table, path).unique { "unique " } else { "" };
+    let is_join_index = |id| table.index(id).is_some_and(|index| index.kind == IndexKind::Join);
+    match (path, key) {
+        (Path::Base, None) => scan.into(),
+        (Path::IndexOnly(id), None) if is_join_index(id) => scan.into(),
+        (Path::Base, Some(key)) => format!("the {unique}primary index \"{key}\""),
+        (Path::IndexOnly(id), Some(key)) if is_join_index(id) => {
+            format!("the {unique}primary index \"{key}\"")
+        }
+        (Path::Index(id), key) => format!("{unique}index # {} \"{}\"", id.0, key.unwrap_or_default()),
+        (Path::IndexOnly(id), Some(key)) => {
+            format!("{unique}index # {} \"{key}\" without accessing the base table", id.0)
+        }
+        (Path::IndexOnly(id), None) => {
+            format!("a traversal of index # {} without accessing the base table", id.0)
+        }
+    }
+}
+
+fn seek_condition(seek: &Seek, table: &Table, alias: &str, key: &KeyLayout) -> String {
+    let test = |column: usize, op: &str, value: &Value| {
+        let column = &table.columns[column];
+        format!("{alias}.{} {op} {}", column.name, value.to_sql(column.ty))
+    };
+    let equalities = |values: &Vec<Value>| {
+        key.columns()
+            .zip(values)
+            .map(|(column, value)| test(column, "=", value))
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    let mut text = seek.keys.iter().take(KEYS_SHOWN).map(equalities).collect::<Vec<_>>().join(" OR ");
+    if seek.keys.len() > KEYS_SHOWN {
+        text += &format!(" OR {}", counted((seek.keys.len() - KEYS_SHOWN) as f64, "more key"));
+    }
+    if let Some(column) = seek.keys.first().and_then(|values| key.columns().nth(values.len())) {
+        for (bound, [included, excluded]) in [(&seek.range.0, [">=", ">"]), (&seek.range.1, ["<=", "<"])] {
+            match bound {
+                Bound::Included(value) => text += &format!(", {}", test(column, included, value)),
+                Bound::Excluded(value) => text += &format!(", {}", test(column, excluded, value)),
+                Bound::Unbounded => {}
+            }
+        }
+    }
+    text
+}

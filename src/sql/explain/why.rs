@@ -1,0 +1,71 @@
+//! EXPLAIN WHY: the ways that a join could have been done, and why each was not.
+
+use crate::numbers::seconds;
+use crate::sql::optimize::{Move, Rival, StepNote, Verdict};
+
+/// The chosen way, then for each method its cheapest form under each geography, or why it has none.
+pub fn rivals(note: &StepNote) -> Vec<String> {
+    let Some(chosen) = note.rivals.iter().find(|rival| matches!(rival.verdict, Verdict::Chosen { .. }))
+    else {
+        return Vec::new();
+    };
+    let is_possible =
+        |method| note.rivals.iter().any(|rival| rival.method == method && time_us(rival).is_some());
+    let mut others: Vec<&Rival> =
+        note.rivals.iter().filter(|rival| time_us(rival).is_some() || !is_possible(rival.method)).collect();
+    others.sort_by(|a, b| {
+        a.method.cmp(&b.method).then(time_us(a).unwrap_or(0.0).total_cmp(&time_us(b).unwrap_or(0.0)))
+    });
+    let mut lines: Vec<(String, String)> = Vec::new();
+    for rival in std::iter::once(chosen).chain(others) {
+        let (way, line) = describe(rival);
+        if lines.iter().all(|(known, _)| *known != way) {
+            lines.push((way, line));
+        }
+    }
+    lines.into_iter().map(|(_, line)| line).collect()
+}
+
+fn time_us(rival: &Rival) -> Option<f64> {
+    match rival.verdict {
+        Verdict::Chosen { time_us } | Verdict::Lost { time_us } | Verdict::Barred { time_us, .. } => {
+            Some(time_us)
+        }
+        Verdict::Impossible { .. } => None,
+    }
+}
+
+/// What tells this way from others, and its line.
+fn describe(rival: &Rival) -> (String, String) {
+    let mut moves: Vec<String> =
+        rival.moves.iter().map(|(name, how)| format!("{name} {}", verb(*how))).collect();
+    if rival.moves.iter().all(|(_, how)| *how != Move::Probe) {
+        moves.sort();
+    }
+    let way = format!("{} ({})", rival.method.name(), moves.join(", "));
+    let line = match &rival.verdict {
+        Verdict::Chosen { time_us } => {
+            let overruled =
+                rival.objection.map(|rule| format!(", against the rule that {rule}")).unwrap_or_default();
+            format!("chosen: {way}, {} with its inputs{overruled}", seconds(*time_us))
+        }
+        Verdict::Lost { time_us } => format!("lost on cost: {way}, {}", seconds(*time_us)),
+        Verdict::Barred { time_us, reason } => format!("not allowed: {way}, {}: {reason}", seconds(*time_us)),
+        Verdict::Impossible { reason } => {
+            let line = format!("no {} join: {reason}", rival.method.name());
+            return (line.clone(), line);
+        }
+    };
+    (way, line)
+}
+
+fn verb(how: Move) -> &'static str {
+    match how {
+        Move::Stay => "stays",
+        Move::Redistribute => "is rehashed",
+        Move::Split => "is split by frequent values",
+        Move::Duplicate => "is copied to every AMP",
+        Move::Drive => "drives",
+        Move::Probe => "is looked up",
+    }
+}

@@ -1,0 +1,152 @@
+//! Aggregates, windows and samples: the steps that need a group's rows together, or all rows counted.
+
+use std::rc::Rc;
+
+use amp::step::{Reach, SampleSize, Sampling};
+use amp::{AggregateCall, WindowCall};
+
+use super::choices::Choices;
+use super::cost::{Cost, Flow, bins_hit};
+use super::estimate::Profile;
+use super::node::{Distribution, Fetch, Geography, Grouping, Node, Op, Place, Shape, Stage, Windowing};
+use super::planner::{Planner, Want};
+use crate::error::Result;
+use crate::sql::plan::{ColumnId, ColumnSet, Plan, Scalar, SortKey};
+
+impl Planner<'_> {
+    pub fn aggregate(
+        &mut self,
+        input: &Plan,
+        groups: &[(ColumnId, Scalar)],
+        calls: &[(ColumnId, AggregateCall<ColumnId>)],
+        want: &Want,
+    ) -> Result<Choices> {
+        let read = groups.iter().map(|(_, key)| key).chain(calls.iter().flat_map(|(_, call)| &call.args));
+        let input = self.plan(input, &Want::reading(read))?;
+        let results = || calls.iter().map(|(id, call)| (*id, call.ty));
+        let profile = Rc::new(self.estimator.aggregate(&input.best()?.profile, groups, results()));
+        let held: ColumnSet = groups.iter().map(|(id, _)| *id).chain(results().map(|(id, _)| id)).collect();
+        let (group_bytes, row_bytes) = (profile.row_bytes(&held), profile.row_bytes(&want.columns));
+        let grouping = Rc::new(Grouping { groups: groups.to_vec(), calls: calls.to_vec() });
+        Ok(input.map(|input| {
+            let node = self.grouped(&self.step_input(input), &grouping, &profile, group_bytes);
+            Rc::new(node.yielding(&profile, row_bytes))
+        }))
+    }
+
+    fn grouped(
+        &self,
+        input: &Rc<Node>,
+        grouping: &Rc<Grouping>,
+        profile: &Profile,
+        group_bytes: f64,
+    ) -> Node {
+        let keys: Vec<&Scalar> = grouping.groups.iter().map(|(_, key)| key).collect();
+        let is_single_site = matches!(input.shape.place, Place::OneAmp | Place::ParsingEngine);
+        let reach = if is_single_site || (!keys.is_empty() && input.keeps_together(&keys)) {
+            Reach::Local
+        } else if self.settings.partial_aggregation && grouping.calls.iter().all(|(_, call)| call.splits()) {
+            Reach::LocalThenGlobal
+        } else {
+            Reach::Global
+        };
+        let shape = match reach {
+            Reach::Local => Shape { busiest_share: 0.0, ..input.shape.unordered(Stage::Running) },
+            _ => Shape {
+                distribution: Distribution::Hashed(grouping.groups.iter().map(|(id, _)| *id).collect()),
+                ..Shape::new(Stage::Running, Place::AllAmps)
+            },
+        };
+        let rows = self.flow(input);
+        let groups = self.spread(profile.rows, group_bytes, shape.place, 0.0);
+        let moving = match reach {
+            Reach::Local => Cost::default(),
+            Reach::LocalThenGlobal => {
+                let (in_all, busiest) = (
+                    rows.amps * bins_hit(groups.rows, rows.rows / rows.amps),
+                    bins_hit(groups.rows, rows.busiest),
+                );
+                let partial = Flow { rows: in_all, busiest, row_bytes: group_bytes, ..rows };
+                self.model.hold(partial)
+                    + self.model.scatter(partial, true)
+                    + self.model.handle(busiest + in_all / groups.amps)
+            }
+            Reach::Global => {
+                let keys: Vec<Scalar> = keys.into_iter().cloned().collect();
+                let arrived = rows.rows * input.profile.busiest_share(&keys, self.amps, false);
+                self.model.scatter(rows, true) + self.model.handle(arrived)
+            }
+        };
+        let work = self.model.handle(rows.busiest + groups.busiest) + self.model.hold(groups);
+        let op = Op::Aggregate { input: input.clone(), grouping: grouping.clone(), reach };
+        input.then(op, shape, self.start(input) + moving + work)
+    }
+
+    pub fn window(
+        &mut self,
+        input: &Plan,
+        partition: &[Scalar],
+        order: &[SortKey],
+        calls: &[(ColumnId, WindowCall<ColumnId>)],
+        want: &Want,
+    ) -> Result<Choices> {
+        let mut windowing =
+            Windowing { partition: partition.to_vec(), order: order.to_vec(), calls: calls.to_vec() };
+        let named = self.name_expressions(&mut windowing.partition, |key| key.as_column().is_none());
+        let args = calls.iter().flat_map(|(_, call)| &call.args);
+        let spooled =
+            want.whole().and(windowing.partition.iter().chain(order.iter().map(|key| &key.expr)).chain(args));
+        let input = self.plan(input, &spooled.and(partition))?;
+        let input = self.compute(input, named, &spooled)?;
+        let profile =
+            Rc::new(input.best()?.profile.with_unknown(calls.iter().map(|(id, call)| (*id, call.ty))));
+        let row_bytes = profile.row_bytes(&want.columns);
+        let windowing = Rc::new(windowing);
+        let keys: Vec<&Scalar> = windowing.partition.iter().collect();
+        Ok(input.map(|input| {
+            let input = if input.keeps_together(&keys) || input.shape.place.is_direct() {
+                self.step_input(input)
+            } else {
+                self.spool(input, Geography::by_hash_of(windowing.partition.as_slice().into()), None)
+            };
+            let flow = self.flow(&input);
+            let own = self.start(&input) + self.model.sort(flow) + self.model.handle(2.0 * flow.busiest);
+            let op = Op::Window { input: input.clone(), windowing: windowing.clone() };
+            Rc::new(input.then(op, input.shape.unordered(Stage::Running), own).yielding(&profile, row_bytes))
+        }))
+    }
+
+    pub fn sample(
+        &mut self,
+        input: &Plan,
+        sampling: &Sampling,
+        sample_id: ColumnId,
+        want: &Want,
+    ) -> Result<Choices> {
+        let input = self.plan(input, &want.whole())?;
+        let whole = input.best()?.profile.clone();
+        let size = |size: &SampleSize| match *size {
+            SampleSize::Rows(rows) => rows as f64,
+            SampleSize::Fraction(fraction) => fraction * whole.rows,
+        };
+        let asked: f64 = sampling.sizes.iter().map(size).sum();
+        let rows = if sampling.with_replacement { asked } else { asked.min(whole.rows) };
+        let profile = Rc::new(whole.resized(rows).with_unknown([(sample_id, self.columns.ty(sample_id))]));
+        let row_bytes = profile.row_bytes(&want.columns);
+        Ok(input.map(|input| {
+            let input = self.step_input(input);
+            let op = Op::Sample { input: input.clone(), sampling: sampling.clone(), sample_id };
+            let node = input.then(op, input.shape.unordered(Stage::Running), self.start(&input));
+            Rc::new(node.yielding(&profile, row_bytes))
+        }))
+    }
+
+    /// The rows where the next step can take them. Those that need no spool go on in the Parsing Engine.
+    fn step_input(&self, input: &Rc<Node>) -> Rc<Node> {
+        match (input.shape.place, input.shape.stage) {
+            (Place::ParsingEngine, _) | (Place::OneAmp, Stage::Stored) => input.clone(),
+            (Place::OneAmp | Place::TwoAmps, _) => self.gather(input, Fetch::Whole),
+            _ => self.stored(input),
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! A set of joined tables in the search, with the plans that are kept for it.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use super::graph::{Graph, Leaves, each};
+use crate::error::Result;
+use crate::sql::optimize::access::Access;
+use crate::sql::optimize::choices::{Choices, best};
+use crate::sql::optimize::estimate::Profile;
+use crate::sql::optimize::node::{Fetch, Geography, Node, Place};
+use crate::sql::optimize::planner::{Planner, Want};
+use crate::sql::plan::{Plan, Scalar};
+
+pub struct Group {
+    pub leaves: Leaves,
+    pub profile: Rc<Profile>,
+    pub row_bytes: f64,
+    pub choices: Choices,
+    /// The plan to start from when the rows are going to move anyway.
+    pub mover: Rc<Node>,
+    /// Set if it is one table, which a lookup may reach.
+    pub access: Option<Access>,
+    drivers: OnceCell<Choices>,
+}
+
+impl Group {
+    pub fn new(
+        planner: &Planner,
+        leaves: Leaves,
+        mut choices: Choices,
+        access: Option<Access>,
+        want: &Want,
+    ) -> Result<Self> {
+        let cheapest = choices.best()?;
+        choices.retain(|node| node.demerits == cheapest.demerits);
+        let moved = |node: &Rc<Node>| {
+            node.total.time_us
+                + planner.model.scatter(planner.flow(node), true).time_us
+                + planner.start(node).time_us
+        };
+        let mover = choices.iter().min_by(|a, b| moved(a).total_cmp(&moved(b))).unwrap_or(&cheapest).clone();
+        if access.is_none() {
+            // A plan that lies better is of no use if it costs more than moving and fetching the cheapest.
+            let fetched = planner.gather(&planner.spool(&mover, Geography::Duplicate, None), Fetch::Paged);
+            let fetched = best([fetched, planner.gather(&planner.stored(&mover), Fetch::Paged)])?;
+            let ceiling = moved(&mover) + 2.0 * (fetched.total.time_us - mover.total.time_us);
+            let may_stop_early = |node: &Node| want.is_limited && node.shape.place == Place::ParsingEngine;
+            choices
+                .retain(|node| node.total.time_us <= ceiling || node.shape.one_row || may_stop_early(node));
+        }
+        let (profile, row_bytes) = (cheapest.profile.clone(), cheapest.row_bytes);
+        Ok(Self { leaves, profile, row_bytes, choices, mover, access, drivers: OnceCell::new() })
+    }
+
+    pub fn bytes(&self) -> f64 {
+        self.profile.rows * self.row_bytes
+    }
+
+    /// Its rows in the Parsing Engine, to drive a BNL. Under a limit, sorting them first may pay.
+    pub fn drivers(&self, planner: &Planner, want: &Want) -> &Choices {
+        self.drivers.get_or_init(|| {
+            let mut drivers = self.choices.map(|node| planner.gather(node, Fetch::Paged));
+            let has_keys =
+                want.order.iter().flat_map(|key| key.expr.columns()).all(|column| self.profile.has(*column));
+            if want.is_limited && has_keys && !want.order.is_empty() {
+                drivers.offer(planner.gather(&planner.sorted(&self.mover, want.order, None), Fetch::Paged));
+            }
+            drivers
+        })
+    }
+
+    /// As EXPLAIN WHY calls it.
+    pub fn name(&self, graph: &Graph) -> String {
+        let names: Vec<&str> = each(self.leaves).map(|leaf| leaf_name(graph.leaves[leaf].plan)).collect();
+        if let [name] = names[..] { name.to_string() } else { format!("({})", names.join(", ")) }
+    }
+}
+
+fn leaf_name(plan: &Plan) -> &str {
+    match (table_of(plan), names_within(plan).first()) {
+        (Some((scan, _)), _) => scan.names.first().unwrap_or(&scan.table.name),
+        (None, Some(names)) => names.last().map_or("a subquery", String::as_str),
+        (None, None) => "a list of values",
+    }
+}
+
+/// What a hint may call each table that a plan reads.
+pub fn names_within(plan: &Plan) -> Vec<&[String]> {
+    let (mut names, mut pending) = (Vec::new(), vec![plan]);
+    while let Some(plan) = pending.pop() {
+        match plan {
+            Plan::Scan(scan) => names.push(&scan.names[..]),
+            Plan::Shared { names: own, .. } => names.push(&own[..]),
+            _ => pending.extend(plan.inputs().into_iter().rev()),
+        }
+    }
+    names
+}
+
+/// The table that a plan reads and its conditions, if it does no more than that.
+pub fn table_of(plan: &Plan) -> Option<(&crate::sql::plan::Scan, &[Scalar])> {
+    match plan {
+        Plan::Scan(scan) => Some((scan, &[])),
+        Plan::Filter { input, conditions } => {
+            if let Plan::Scan(scan) = &**input {
+                Some((scan, conditions))
+            } else {
+                None
+            }
+        }
+        Plan::Project { input, columns } if columns.iter().all(|(id, expr)| expr.as_column() == Some(id)) => {
+            table_of(input)
+        }
+        _ => None,
+    }
+}
+
+impl Planner<'_> {
+    pub(super) fn leaf_group(&mut self, graph: &Graph, leaf: usize, want: &Want) -> Result<Rc<Group>> {
+        let own = &graph.leaves[leaf];
+        let mut below = Want { order: want.order, is_limited: want.is_limited, ..want.whole() };
+        below.columns.append(&mut graph.read_outside(1 << leaf));
+        let (choices, access) = match table_of(own.plan) {
+            Some((scan, conditions)) => {
+                let access = self.access(scan, [conditions, &own.conditions].concat(), &below);
+                (self.read(&access, &below), Some(access))
+            }
+            None => {
+                let choices = self.plan(own.plan, &below.and(&own.conditions))?;
+                (self.filter(&choices, &own.conditions, &below)?, None)
+            }
+        };
+        Ok(Rc::new(Group::new(self, 1 << leaf, choices, access, want)?))
+    }
+}

@@ -1,0 +1,276 @@
+//! The joins that reach their inner table through an index: NESTED, and the batched nested loop.
+
+use std::rc::Rc;
+
+use amp::step::{JoinKind, Path};
+use amp::{CaseRule, Expr, Placement};
+
+use super::contest::{Contest, Entry, Pair};
+use crate::sql::optimize::access::{Access, Route};
+use crate::sql::optimize::constraint::compare_alike;
+use crate::sql::optimize::cost::{Cost, bins_hit};
+use crate::sql::optimize::node::{Geography, JoinMethod, Lookup, Node, Place, Read, Shape, Stage};
+use crate::sql::optimize::program::{Method, Move, Remark};
+use crate::sql::plan::Scalar;
+
+/// An index of the inner table, with a key that the outer row and constants give.
+struct Probe<'a> {
+    access: &'a Access,
+    route: Route<'a>,
+    lookup: Lookup,
+    /// The parts of the key that differ from one outer row to the next.
+    varying: Vec<Scalar>,
+    rows_per_key: f64,
+    finds_one_row: bool,
+    /// Some part of the key is of a wider integer type than its column.
+    narrows: bool,
+}
+
+impl Probe<'_> {
+    /// Whether all the rows that one key finds lie on one AMP.
+    fn leads_to_one_amp(&self) -> bool {
+        self.route.placement == Placement::Global
+            && (self.finds_one_row || !matches!(self.route.path, Path::Index(_)))
+    }
+}
+
+impl Contest<'_> {
+    /// One provable row, sent on to the AMP that holds its partners.
+    pub fn nested(&mut self, pair: &Pair) {
+        let is_one_row =
+            |node: &&Rc<Node>| (node.shape.one_row && node.shape.place.is_direct()) || node.is_written_row();
+        let Some(outer) = pair.left.choices.iter().find(is_one_row) else {
+            return self.rule_out(pair, Method::Nested, || self.why_not_one_row(pair));
+        };
+        let probes = self.probes(pair, Method::Nested, |probe| probe.leads_to_one_amp());
+        let planner = self.planner;
+        let cost = |probe: &Probe| planner.probe(probe.access, &probe.route, 1.0, 1.0, probe.rows_per_key);
+        let Some(probe) = probes.iter().min_by(|a, b| cost(a).time_us.total_cmp(&cost(b).time_us)) else {
+            return;
+        };
+        let keeps_one_row = !pair.spec.kind.emits_right() || probes.iter().any(|probe| probe.finds_one_row);
+        // A written row travels with the step, straight to the AMP that owns its key.
+        let (place, travel) = match (outer.is_written_row(), probe.route.path) {
+            (true, Path::Index(_)) => (Place::TwoAmps, planner.model.dispatch(1.0)),
+            (true, _) => (Place::OneAmp, planner.model.dispatch(1.0)),
+            (false, _) => (Place::TwoAmps, planner.start(outer) + planner.model.hop()),
+        };
+        self.enter(
+            pair,
+            Entry {
+                left: outer.clone(),
+                method: JoinMethod::Nested(probe.lookup.clone()),
+                moves: [Move::Stay, Move::Probe],
+                shape: Shape { one_row: keeps_one_row, ..Shape::new(Stage::Running, place) },
+                own: travel + cost(probe),
+                startup_us: None,
+                objection: None,
+                remark: None,
+            },
+        );
+    }
+
+    /// One provable row, sent to every AMP to probe its part of a NUSI.
+    pub fn nested_through_nusi(&mut self, pair: &Pair) {
+        let outer = pair.left.choices.iter().find(|node| node.shape.one_row);
+        let Some(outer) = outer.filter(|_| pair.spec.kind == JoinKind::Inner) else { return };
+        let planner = self.planner;
+        for probe in self.probes(pair, Method::Nested, |probe| {
+            probe.route.placement == Placement::Local && !probe.varying.is_empty()
+        }) {
+            let reads = planner.probe(probe.access, &probe.route, 1.0, 1.0, probe.rows_per_key);
+            let shape = Shape {
+                distribution: probe.access.distribution(&probe.route),
+                ..Shape::new(Stage::Running, Place::AllAmps)
+            };
+            self.enter(
+                pair,
+                Entry {
+                    left: planner.spool(outer, Geography::Duplicate, None),
+                    method: JoinMethod::Nested(probe.lookup),
+                    moves: [Move::Duplicate, Move::Probe],
+                    shape,
+                    own: planner.model.dispatch(planner.amps) + reads,
+                    startup_us: None,
+                    objection: None,
+                    remark: None,
+                },
+            );
+        }
+    }
+
+    pub fn batched(&mut self, pair: &Pair) {
+        let planner = self.planner;
+        for probe in self.probes(pair, Method::Bnl, |probe| !probe.varying.is_empty()) {
+            let unbatched = self.why_unbatched(pair, &probe);
+            let batch_size = if unbatched.is_some() { 1 } else { planner.settings.bnl_batch_size };
+            let keeps_order = planner.settings.bnl_keeps_order || batch_size == 1;
+            let (own, first_us) = self.batches_cost(pair, &probe, batch_size as f64);
+            for outer in pair.left.drivers(planner, self.want).iter() {
+                let order = if keeps_order { outer.shape.order.clone() } else { Vec::new() };
+                self.enter(
+                    pair,
+                    Entry {
+                        left: outer.clone(),
+                        method: JoinMethod::Batched {
+                            lookup: probe.lookup.clone(),
+                            batch_size,
+                            stops_early: keeps_order,
+                        },
+                        moves: [Move::Drive, Move::Probe],
+                        shape: Shape { order, ..Shape::new(Stage::Running, Place::ParsingEngine) },
+                        own,
+                        startup_us: keeps_order.then_some(first_us),
+                        objection: None,
+                        remark: unbatched.map(Remark::Unbatched),
+                    },
+                );
+            }
+        }
+    }
+
+    /// The cost of all the batches, and the time of one with a single key.
+    fn batches_cost(&self, pair: &Pair, probe: &Probe, batch_size: f64) -> (Cost, f64) {
+        let planner = self.planner;
+        let outer = &pair.left.profile;
+        let distinct = planner.estimator.distinct(outer, &probe.varying.iter().collect::<Vec<_>>());
+        let cost = |rows: f64| {
+            let batches = (rows / batch_size).ceil();
+            let keys = if distinct >= 0.9 * outer.rows {
+                rows / batches
+            } else {
+                bins_hit(distinct, rows / batches)
+            };
+            let (receivers, copies) = match probe.route.placement {
+                Placement::Global => (bins_hit(planner.amps, keys), 1.0),
+                Placement::Local => (planner.amps, planner.amps),
+            };
+            let found = (keys * probe.rows_per_key).min(probe.route.extent.rows);
+            let passed = batches * found * probe.access.profile.rows
+                / probe.access.constrained_rows(planner, probe.route.key);
+            let returned = planner.spread(passed, probe.access.row_bytes, Place::AllAmps, 0.0);
+            let key_bytes = batches * keys * copies * KEY_BYTES;
+            let joined = self.target.profile.rows * rows / outer.rows;
+            planner.probe(probe.access, &probe.route, batches, keys, found)
+                + planner.model.batches(batches, receivers, key_bytes, returned)
+                + planner.model.handle(rows + batches * keys + passed + joined)
+        };
+        (cost(outer.rows), cost(1.0).time_us)
+    }
+
+    fn why_unbatched(&self, pair: &Pair, probe: &Probe) -> Option<&'static str> {
+        let settings = self.planner.settings;
+        let spans_both = |condition: &Scalar| {
+            [pair.left, pair.right].iter().all(|side| self.graph.leaves_of(condition) & side.leaves != 0)
+        };
+        if !settings.bnl_residuals && pair.spec.residual.iter().any(spans_both) {
+            return Some("a condition across both tables is not an equality, and bnl_residuals is off");
+        }
+        (!settings.bnl_narrowing && probe.narrows)
+            .then_some("the key is of a wider type than the index, and bnl_narrowing is off")
+    }
+
+    /// The indexes of the right input that suit the method. If there are none, it is ruled out.
+    fn probes<'p>(&self, pair: &Pair<'p>, method: Method, suits: impl Fn(&Probe) -> bool) -> Vec<Probe<'p>> {
+        let (outer, inner) = (|| pair.left.name(self.graph), || pair.right.name(self.graph));
+        let Some(access) = pair.right.access.as_ref() else {
+            self.rule_out(pair, method, || format!("{} is not a table, so it has no index", inner()));
+            return Vec::new();
+        };
+        if pair.spec.kind == JoinKind::Full {
+            self.rule_out(pair, method, || "a lookup cannot find the unmatched rows of a FULL JOIN".into());
+            return Vec::new();
+        }
+        let mut probes: Vec<Probe> =
+            access.routes().filter_map(|route| self.bind(pair, access, route)).collect();
+        let is_reachable = !probes.is_empty();
+        probes.retain(suits);
+        if probes.is_empty() && (!is_reachable || method == Method::Bnl) {
+            self.rule_out(pair, method, || match is_reachable {
+                true => format!("the key of {} is a constant, which leaves nothing to batch", inner()),
+                false => format!("{} has no index on the columns that {} gives it", inner(), outer()),
+            });
+        }
+        probes
+    }
+
+    /// Gives each leading column of the route's key a constant, or else an expression over the outer row.
+    fn bind<'p>(&self, pair: &Pair, access: &'p Access, route: Route<'p>) -> Option<Probe<'p>> {
+        let columns = &access.source.table.columns;
+        let (mut key, mut varying, mut inner, mut narrows) = (Vec::new(), Vec::new(), Vec::new(), false);
+        for column in route.key.columns() {
+            let ty = columns[column].ty;
+            if let Some(value) = access.constant(column) {
+                key.push(Expr::constant(value.clone(), ty));
+                continue;
+            }
+            // A case-specific comparison may use a case-blind index, which finds more, but not the reverse.
+            let finds_all = |compared_as: amp::DataType| {
+                compare_alike(compared_as, ty)
+                    || compared_as.text().is_some_and(|text| text.case == CaseRule::Specific)
+            };
+            let Some(id) = access.source.id_of(column) else { break };
+            let Some(equality) = pair.spec.keys.iter().find(|own| {
+                !own.nulls_match
+                    && access.profile.is_column(&own.right, id)
+                    && own.left.ty.hashes_like(ty)
+                    && finds_all(own.compare_as)
+            }) else {
+                break;
+            };
+            narrows |= ty.is_integer()
+                && equality.left.ty.range() < ty.range()
+                && equality.left.ty.range().is_some();
+            key.push(equality.left.clone());
+            varying.push(equality.left.clone());
+            inner.push(&equality.right);
+        }
+        if route.key.hash_columns.is_empty() || key.len() < route.key.hash_columns.len() {
+            return None;
+        }
+        let finds_one_row = route.key.unique && key.len() == route.key.columns().count();
+        let values = access.distinct_stored(self.planner, &inner);
+        let rows_per_key = if finds_one_row {
+            1.0
+        } else {
+            (access.constrained_rows(self.planner, route.key) / values).max(1.0)
+        };
+        let read = Read {
+            source: access.source.clone(),
+            path: route.path,
+            seek: None,
+            partitions: route.partitions.clone(),
+            conditions: access.conditions.clone(),
+        };
+        Some(Probe {
+            access,
+            route,
+            lookup: Lookup { read: Rc::new(read), key },
+            varying,
+            rows_per_key,
+            finds_one_row,
+            narrows,
+        })
+    }
+
+    fn why_not_one_row(&self, pair: &Pair) -> String {
+        let name = pair.left.name(self.graph);
+        let is_seek = |node: &&Rc<Node>| matches!(&node.op, crate::sql::optimize::node::Op::Read(read) if read.seek.is_some() && read.path == Path::Base);
+        match (&pair.left.access, pair.left.choices.iter().find(is_seek)) {
+            (Some(access), Some(_)) if !access.source.table.layout.primary.unique => {
+                let table = &access.source.table;
+                let columns: Vec<String> = table
+                    .layout
+                    .primary
+                    .columns()
+                    .map(|column| format!("{name}.{}", table.columns[column].name))
+                    .collect();
+                format!("{} is not unique", columns.join(", "))
+            }
+            _ => format!("no unique index is given one value for {name}"),
+        }
+    }
+}
+
+/// A key on its way to an AMP, as a spool row.
+const KEY_BYTES: f64 = 20.0;

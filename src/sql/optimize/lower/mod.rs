@@ -1,0 +1,260 @@
+//! Cuts the chosen tree of operators into steps, and gives each row just the columns that are read later.
+
+mod actions;
+mod draft;
+mod last_use;
+mod steps;
+
+use amp::Expr;
+use amp::step::{Destination, RowOp, Site, Source, SpoolId, SpoolRead, Step, TableRead};
+
+use super::node::{Fetch, Node, Op, Place, Read, Rows, Stage};
+use super::program::{InputNote, StepNote};
+use crate::error::Result;
+use crate::sql::plan::{ColumnId, ColumnSet, Columns, Scalar, SharedId};
+use draft::{Draft, Layout, Start};
+
+/// The spool that holds the answer, as in Teradata.
+const ANSWER_SPOOL: SpoolId = SpoolId(1);
+
+pub struct Lowering<'a> {
+    columns: &'a Columns,
+    amps: usize,
+    steps: Vec<Step>,
+    notes: Vec<StepNote>,
+    last_spool: SpoolId,
+    shared: Vec<(SharedId, SpoolId)>,
+}
+
+/// What the operators above take from a node.
+#[derive(Clone)]
+struct Need {
+    columns: ColumnSet,
+    /// A limit in the Parsing Engine stops it after so many rows,
+    rows: Option<u64>,
+    /// which is expected to be this share of them.
+    share: f64,
+}
+
+impl Need {
+    fn all_rows_of(columns: impl IntoIterator<Item = ColumnId>) -> Self {
+        Self { columns: columns.into_iter().collect(), rows: None, share: 1.0 }
+    }
+
+    fn and<'e>(&self, exprs: impl IntoIterator<Item = &'e Scalar>) -> Self {
+        let mut need = self.clone();
+        need.columns.extend(exprs.into_iter().flat_map(|expr| expr.columns().copied()));
+        need
+    }
+
+    fn whole(self) -> Self {
+        Self { rows: None, share: 1.0, ..self }
+    }
+
+    fn has(&self, column: ColumnId) -> bool {
+        self.columns.contains(&column)
+    }
+}
+
+impl<'a> Lowering<'a> {
+    pub fn new(columns: &'a Columns, amps: usize) -> Self {
+        Self {
+            columns,
+            amps,
+            steps: Vec::new(),
+            notes: Vec::new(),
+            last_spool: ANSWER_SPOOL,
+            shared: Vec::new(),
+        }
+    }
+
+    pub fn share(&mut self, id: SharedId, rows: &Rows) -> Result<()> {
+        let spool = self.new_spool();
+        self.fill(spool, &rows.node, &rows.columns)?;
+        self.shared.push((id, spool));
+        Ok(())
+    }
+
+    /// Adds the steps of a query or a write.
+    pub fn finish(&mut self, Rows { node, columns }: &Rows) -> Result<()> {
+        let node = match &node.op {
+            Op::Gather { input, fetch: Fetch::Whole } if input.shape.place.is_direct() => input,
+            _ => node,
+        };
+        let mut draft = self.lower(node, &Need::all_rows_of(columns.iter().copied()))?;
+        draft.arrange(columns, self.columns)?;
+        self.emit(
+            draft,
+            if matches!(node.op, Op::Write(_)) { Destination::Nowhere } else { Destination::Answer },
+        );
+        Ok(())
+    }
+
+    pub fn into_steps(mut self) -> (Vec<Step>, Vec<StepNote>) {
+        last_use::mark_last_uses(&mut self.steps);
+        last_use::number_answer_spool(&mut self.steps, ANSWER_SPOOL);
+        (self.steps, self.notes)
+    }
+
+    /// A draft that has at least the needed columns which the node has.
+    fn lower(&mut self, node: &Node, need: &Need) -> Result<Draft> {
+        let mut draft = crate::sql::plan::deeper(|| self.lower_operator(node, need))?;
+        draft.note.scope = (node.shape.place != Place::AllAmps).then(|| node.shape.place.amps(usize::MAX));
+        let estimate = &mut draft.note.estimate;
+        estimate.rows = node.profile.rows * need.share;
+        estimate.bytes = estimate.rows * node.row_bytes;
+        estimate.confidence = node.profile.confidence;
+        estimate.amps = node.shape.place.amps(self.amps);
+        if !matches!(node.op, Op::Spool { .. }) {
+            estimate.cost += node.own.times(need.share);
+        }
+        Ok(draft)
+    }
+
+    fn lower_operator(&mut self, node: &Node, need: &Need) -> Result<Draft> {
+        match &node.op {
+            Op::Read(read) => {
+                let (table_read, columns, input) = self.table_read(read, need)?;
+                let mut draft = source(Site::Amps, Source::Table(table_read), columns);
+                draft.note.inputs[0] = input;
+                Ok(draft)
+            }
+            Op::Values { columns, rows } => {
+                let rows = rows.iter().map(|row| Layout(&[]).exprs(row)).collect::<Result<_>>()?;
+                Ok(source(Site::ParsingEngine, Source::Values(rows), columns.clone()))
+            }
+            Op::Series { column, series } => Ok(source(Site::Amps, Source::Series(*series), vec![*column])),
+            Op::Shared { id, columns } => self.read_shared(*id, columns, need),
+            Op::Filter { input, conditions } => {
+                let mut draft = self.lower(input, &need.and(conditions.iter()))?;
+                draft.ops.extend(draft.layout().conjunction(conditions)?.map(RowOp::Filter));
+                let noted = match draft.start {
+                    Start::Action(_) => &mut draft.note.later_conditions,
+                    Start::Source(_) => &mut draft.note.inputs[0].conditions,
+                };
+                noted.extend(conditions.iter().cloned());
+                Ok(draft)
+            }
+            Op::Compute { input, columns } => self.compute(input, columns, need),
+            Op::Sort { input, keep } => {
+                let keys = &node.shape.order;
+                let need = need.and(keys.iter().map(|key| &key.expr)).whole();
+                let draft = self.lower_exactly(input, &need)?;
+                let sort = RowOp::Sort { keys: draft.layout().sort_keys(keys)?, keep: *keep };
+                Ok(draft.then(sort, self.columns))
+            }
+            Op::Limit { input, skip, keep } => {
+                let mut need = need.clone().whole();
+                if let (Some(keep), Place::ParsingEngine) = (keep, input.shape.place) {
+                    need.rows = Some(keep.saturating_add(*skip));
+                    need.share = (keep.saturating_add(*skip) as f64 / input.profile.rows).min(1.0);
+                }
+                Ok(self.lower(input, &need)?.then(RowOp::Limit { skip: *skip, keep: *keep }, self.columns))
+            }
+            Op::Spool { reading, .. } => {
+                let mut draft = self.spool(node, need)?;
+                draft.note.estimate.cost += *reading;
+                Ok(draft)
+            }
+            Op::Gather { input, fetch } => self.gather(input, *fetch, need),
+            Op::Join(join) => self.join(node, join, need),
+            Op::Aggregate { input, grouping, reach } => self.aggregate(input, grouping, *reach),
+            Op::Window { input, windowing } => self.window(input, windowing, need),
+            Op::Sample { input, sampling, sample_id } => self.sample(input, sampling, *sample_id, need),
+            Op::Union { columns, branches } => self.union(columns, branches, need),
+            Op::Recursive { id, columns, seed, round } => self.recursion(*id, columns, seed, round),
+            Op::Write(write) => self.write(write),
+        }
+    }
+
+    /// A draft with no column but the needed ones.
+    fn lower_exactly(&mut self, node: &Node, need: &Need) -> Result<Draft> {
+        let mut draft = self.lower(node, need)?;
+        let wanted: Vec<ColumnId> =
+            draft.columns.iter().copied().filter(|column| need.has(*column)).collect();
+        draft.arrange(&wanted, self.columns)?;
+        Ok(draft)
+    }
+
+    fn table_read(&self, read: &Read, need: &Need) -> Result<(TableRead, Vec<ColumnId>, InputNote)> {
+        let Read { source, path, seek, partitions, conditions } = read;
+        let (columns, fields) = source.columns.iter().copied().filter(|(id, _)| need.has(*id)).unzip();
+        let unknown = || amp::Error::internal("a condition on a table names another's column");
+        let filter = conditions
+            .iter()
+            .map(|condition| condition.try_map_columns(|id| source.field(*id).ok_or_else(unknown)));
+        let filter =
+            Some(Expr::and(filter.collect::<amp::Result<Vec<_>>>()?)).filter(|_| !conditions.is_empty());
+        let read = TableRead {
+            table: source.table.id(),
+            path: *path,
+            seek: seek.clone().map(Box::new),
+            partitions: partitions.clone(),
+            fields,
+            filter,
+        };
+        Ok((
+            read,
+            columns,
+            InputNote {
+                table: Some((source.table.clone(), source.name.clone())),
+                conditions: conditions.clone(),
+                ..InputNote::default()
+            },
+        ))
+    }
+
+    fn read_shared(&self, id: SharedId, columns: &[(ColumnId, usize)], need: &Need) -> Result<Draft> {
+        let unmade = || amp::Error::internal("a shared spool is read before it is written");
+        let (_, spool) = self.shared.iter().rfind(|(own, ..)| *own == id).ok_or_else(unmade)?;
+        let wanted = || columns.iter().filter(|(id, _)| need.has(*id));
+        let mut draft = read_spool(*spool, wanted().map(|(id, _)| *id).collect());
+        draft.ops.push(RowOp::Project(
+            wanted().map(|(id, position)| Expr::column(*position, self.columns.ty(*id))).collect(),
+        ));
+        Ok(draft)
+    }
+
+    fn compute(&mut self, input: &Node, columns: &[(ColumnId, Scalar)], need: &Need) -> Result<Draft> {
+        let added = || columns.iter().filter(|(id, _)| need.has(*id));
+        let mut draft = self.lower(input, &need.and(added().map(|(_, expr)| expr)))?;
+        if added().next().is_some() {
+            let kept =
+                draft.columns.iter().filter(|id| need.has(**id)).map(|id| (*id, self.columns.scalar(*id)));
+            let (ids, exprs): (Vec<_>, Vec<_>) = kept.chain(added().cloned()).unzip();
+            draft.ops.push(RowOp::Project(draft.layout().exprs(&exprs)?));
+            draft.columns = ids;
+        }
+        Ok(draft)
+    }
+
+    fn gather(&mut self, input: &Node, fetch: Fetch, need: &Need) -> Result<Draft> {
+        let order = &input.shape.order;
+        let with_keys = need.and(order.iter().map(|key| &key.expr));
+        let is_driven = fetch == Fetch::Paged && input.shape.stage == Stage::Stored;
+        if input.shape.place.is_direct() && fetch == Fetch::Whole {
+            let draft = self.lower_exactly(input, &need.clone().whole())?;
+            return Ok(Draft { site: Site::ParsingEngine, ..self.stream(draft) });
+        }
+        let mut draft = self.lower(input, &if is_driven { with_keys } else { with_keys.whole() })?;
+        draft.site = Site::ParsingEngine;
+        if let Start::Source(Source::Spool(read)) = &mut draft.start {
+            read.paged = fetch == Fetch::Paged;
+            read.merge_by = Layout(&draft.columns).sort_keys(order)?;
+        }
+        Ok(draft)
+    }
+}
+
+fn source(site: Site, source: Source, columns: Vec<ColumnId>) -> Draft {
+    let note = StepNote { inputs: vec![InputNote::default()], ..StepNote::default() };
+    Draft { site, start: Start::Source(source), ops: Vec::new(), columns, note }
+}
+
+fn read_spool(spool: SpoolId, columns: Vec<ColumnId>) -> Draft {
+    source(
+        Site::Amps,
+        Source::Spool(SpoolRead { spool, last_use: false, paged: false, merge_by: Vec::new() }),
+        columns,
+    )
+}

@@ -1,0 +1,75 @@
+//! The optimizer: turns a rewritten logical plan into the cheapest steps that it can find.
+//!
+//! It reads only the catalog, the statistics and a dynamic sample of sizes. For each operator it keeps the
+//! cheapest [`Node`](node::Node) of each shape, since a dearer input may lie where the next operator needs
+//! it. `lower` then cuts the winning tree into steps.
+
+mod access;
+mod choices;
+mod constraint;
+mod cost;
+mod estimate;
+mod grouping;
+mod join;
+mod lower;
+mod movement;
+mod node;
+mod ordering;
+mod partitions;
+mod planner;
+mod program;
+mod relational;
+mod write;
+
+pub use constraint::{constraints, sole_column};
+pub use cost::fullest_bin;
+pub use estimate::{
+    Confidence, MissingStatistics, Sampled, declared_length, declared_row_bytes, guessed_distinct,
+};
+pub use partitions::all_partitions;
+pub use planner::Context;
+pub use program::{InputNote, Move, Program, Remark, Rival, StepNote, Verdict};
+pub use write::parent_checks;
+
+use crate::error::Result;
+use crate::sql::plan::{Body, Request};
+use lower::Lowering;
+use planner::Planner;
+
+pub fn optimize(request: Request, context: &Context) -> Result<Program> {
+    let Request { columns, shared, mut body } = request;
+    let mut planner = Planner::new(context, columns);
+    let filled =
+        shared.iter().map(|(id, rows)| Ok((*id, planner.share(*id, rows)?))).collect::<Result<Vec<_>>>()?;
+    let ends = match &body {
+        Body::Query(rows) => vec![planner.answer(rows)?],
+        Body::Writes(writes) => writes.iter().map(|write| planner.write(write)).collect::<Result<_>>()?,
+    };
+
+    let mut lowering = Lowering::new(&planner.columns, context.amps);
+    for (id, filling) in &filled {
+        lowering.share(*id, filling)?;
+    }
+    for end in &ends {
+        lowering.finish(end)?;
+    }
+    let (steps, notes) = lowering.into_steps();
+
+    let nodes = filled.iter().map(|(_, filling)| filling).chain(&ends).map(|rows| &rows.node);
+    let warnings = planner.hint_warnings(nodes.fold(0, |broken, node| broken | node.broken_hints));
+    let missing_statistics = planner.estimator.into_missing_statistics();
+    let mut logical = Vec::new();
+    if context.record_rivals {
+        logical.extend(shared.into_iter().map(|(_, rows)| rows.plan));
+        logical.extend(body.rows_mut().into_iter().map(|rows| rows.plan.take()));
+    }
+    Ok(Program {
+        steps,
+        notes,
+        warnings,
+        missing_statistics,
+        columns: planner.columns,
+        amps: context.amps,
+        logical,
+    })
+}

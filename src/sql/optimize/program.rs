@@ -1,0 +1,147 @@
+//! What the optimizer hands on: the steps, and beside each one its estimate and the names that word it.
+
+use std::sync::Arc;
+
+use amp::DataType;
+use amp::step::Step;
+
+use super::cost::Cost;
+use super::estimate::{Confidence, MissingStatistics};
+use crate::sql::catalog::Table;
+use crate::sql::plan::{Columns, Plan, Scalar};
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub steps: Vec<Step>,
+    /// One for each step.
+    pub notes: Vec<StepNote>,
+    /// About hints that could not be followed.
+    pub warnings: Vec<String>,
+    /// Statistics that an estimate would have used.
+    pub missing_statistics: Vec<MissingStatistics>,
+    /// Names the columns of the notes' expressions.
+    pub columns: Columns,
+    /// The size of the system that it was planned for.
+    pub amps: usize,
+    /// The rewritten plans that it carries out, shared ones first. Like the rivals, they are kept only if asked for.
+    pub logical: Vec<Plan>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct StepNote {
+    pub estimate: Estimate,
+    /// The AMPs that it is sent to; `None` is all of them.
+    pub scope: Option<usize>,
+    /// The step's input, or a join's left and right.
+    pub inputs: Vec<InputNote>,
+    /// A join's condition.
+    pub conditions: Vec<Scalar>,
+    /// What the action's rows must then pass.
+    pub later_conditions: Vec<Scalar>,
+    /// An aggregate's groups, a window's partition, or a lookup's key.
+    pub keys: Vec<Scalar>,
+    /// What the spool is redistributed by.
+    pub spool_keys: Vec<Scalar>,
+    /// The table that a write changes.
+    pub target: Option<Arc<Table>>,
+    pub remarks: Vec<Remark>,
+    /// The other ways to do a join, if they were asked for.
+    pub rivals: Vec<Rival>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Estimate {
+    /// Of a duplicated spool, one copy.
+    pub rows: f64,
+    pub bytes: f64,
+    pub confidence: Confidence,
+    /// 0 in the Parsing Engine.
+    pub amps: usize,
+    pub cost: Cost,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct InputNote {
+    /// The table that is read, and what the query calls it.
+    pub table: Option<(Arc<Table>, String)>,
+    /// What its rows must pass, beyond the key of a seek.
+    pub conditions: Vec<Scalar>,
+    /// The estimate of what an action takes from it; of a duplicated spool, one copy. A lookup has none.
+    pub rows: f64,
+    pub bytes: f64,
+}
+
+/// Something about a join that its step does not show.
+#[derive(Clone, Debug)]
+pub enum Remark {
+    /// An indexed column is converted for the comparison, so its place and its index are of no use.
+    MismatchedTypes { column: Scalar, other: DataType },
+    /// Why a BNL sends its keys one at a time.
+    Unbatched(&'static str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Method {
+    Nested,
+    RowkeyMerge,
+    Merge,
+    Bnl,
+    Hash,
+    Product,
+}
+
+/// What happens to one input of a join.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Move {
+    Stay,
+    Redistribute,
+    /// Redistributed, but for the frequent values.
+    Split,
+    Duplicate,
+    /// Read by the Parsing Engine.
+    Drive,
+    /// Reached through an index.
+    Probe,
+}
+
+/// One way to do a join, with its inputs named and their moves.
+#[derive(Clone, Debug)]
+pub struct Rival {
+    pub method: Method,
+    pub moves: Vec<(String, Move)>,
+    pub verdict: Verdict,
+    /// The rule of the design that is against it, which a hint or a setting can overrule.
+    pub objection: Option<&'static str>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    /// Each time is that of the join with everything that feeds it.
+    Chosen {
+        time_us: f64,
+    },
+    Lost {
+        time_us: f64,
+    },
+    /// It could run, but a rule, a setting or a hint says no.
+    Barred {
+        time_us: f64,
+        reason: &'static str,
+    },
+    Impossible {
+        reason: String,
+    },
+}
+
+impl Method {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Nested => "NESTED",
+            Self::RowkeyMerge => "rowkey-based MERGE",
+            Self::Merge => "MERGE",
+            Self::Bnl => "BNL",
+            Self::Hash => "HASH",
+            Self::Product => "PRODUCT",
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! Plans each logical operator, from the root down. Joins, groups and order have modules of their own.
+
+use std::rc::Rc;
+
+use super::choices::{Choices, best};
+use super::cost::Cost;
+use super::estimate::{Confidence, Profile};
+use super::node::{Distribution, Fetch, Geography, Node, Op, Place, Rows, Shape, Stage};
+use super::planner::{Planner, Want};
+use crate::error::Result;
+use crate::sql::plan::{self, ColumnId, Plan, Scalar, SharedId};
+
+/// How many rounds a recursion is expected to take.
+const EXPECTED_ROUNDS: f64 = 10.0;
+
+impl Planner<'_> {
+    /// The result of a query, in the Parsing Engine.
+    pub fn answer(&mut self, rows: &plan::Rows) -> Result<Rows> {
+        self.best_rows(rows, |planner, node| planner.gather(node, Fetch::Whole))
+    }
+
+    /// A spool that several steps may read.
+    pub fn share(&mut self, id: SharedId, rows: &plan::Rows) -> Result<Rows> {
+        let spooled = self.spooled(rows)?;
+        self.shared.push((id, Rows { node: spooled.node.clone(), columns: spooled.columns.clone() }));
+        Ok(spooled)
+    }
+
+    fn spooled(&mut self, rows: &plan::Rows) -> Result<Rows> {
+        self.best_rows(rows, |planner, node| planner.spool(node, Geography::Local, None))
+    }
+
+    /// The plan that is cheapest once `finish` has put its rows where they are needed.
+    pub fn best_rows(
+        &mut self,
+        rows: &plan::Rows,
+        finish: impl Fn(&Self, &Rc<Node>) -> Rc<Node>,
+    ) -> Result<Rows> {
+        let want = Want { columns: rows.columns.iter().copied().collect(), ..Want::default() };
+        let choices = self.plan(&rows.plan, &want)?;
+        let node = best(choices.iter().map(|node| finish(self, node)))?;
+        Ok(Rows { node, columns: rows.columns.clone() })
+    }
+
+    pub fn plan(&mut self, plan: &Plan, want: &Want) -> Result<Choices> {
+        crate::sql::plan::deeper(|| self.plan_operator(plan, want))
+    }
+
+    fn plan_operator(&mut self, plan: &Plan, want: &Want) -> Result<Choices> {
+        match plan {
+            Plan::Scan(scan) => Ok(self.read(&self.access(scan, Vec::new(), want), want)),
+            Plan::Values { columns, rows } => {
+                let op = Op::Values { columns: columns.clone(), rows: rows.clone() };
+                Ok(self.made(op, rows.len() as f64, Place::ParsingEngine, columns, want))
+            }
+            Plan::Series { column, series } => {
+                let op = Op::Series { column: *column, series: *series };
+                Ok(self.made(op, series.count as f64, Place::AllAmps, &[*column], want))
+            }
+            Plan::Shared { id, columns, .. } => self.read_shared(*id, columns, want),
+            Plan::Filter { input, conditions } => match &**input {
+                Plan::Scan(scan) => Ok(self.read(&self.access(scan, conditions.clone(), want), want)),
+                Plan::Join(_) => self.join(plan, want),
+                input => {
+                    let input = self.plan(input, &Want { keep: None, ..want.and(conditions) })?;
+                    self.filter(&input, conditions, want)
+                }
+            },
+            Plan::Project { input, columns } => {
+                let added: Vec<_> =
+                    columns.iter().filter(|(id, expr)| expr.as_column() != Some(id)).cloned().collect();
+                let input = self.plan(input, &want.and(added.iter().map(|(_, expr)| expr)))?;
+                self.compute(input, added, want)
+            }
+            Plan::Join(_) => self.join(plan, want),
+            Plan::Subquery(_) => Err(amp::Error::internal("a subquery was not unnested").into()),
+            Plan::Aggregate { input, groups, calls } => self.aggregate(input, groups, calls, want),
+            Plan::Window { input, partition, order, calls } => {
+                self.window(input, partition, order, calls, want)
+            }
+            Plan::Sample { input, sampling, sample_id } => self.sample(input, sampling, *sample_id, want),
+            Plan::Sort { input, keys } => self.sort(input, keys, want),
+            Plan::Limit { input, skip, keep } => self.limit(input, *skip, *keep, want),
+            Plan::Union { columns, branches } => self.union(columns, branches, want),
+            Plan::Recursive { id, columns, seed, round } => self.recursive(*id, columns, (seed, round), want),
+        }
+    }
+
+    /// Rows that are made, not read.
+    fn made(&self, op: Op, rows: f64, place: Place, columns: &[ColumnId], want: &Want) -> Choices {
+        let profile =
+            Profile::of_rows(rows, Confidence::High, columns.iter().map(|id| (*id, self.columns.ty(*id))));
+        let row_bytes = profile.row_bytes(&want.columns);
+        let own = self.model.handle(rows / self.amps_of(place).max(1.0));
+        Node::leaf(op, Shape::new(Stage::Stored, place), Rc::new(profile), row_bytes, own).into()
+    }
+
+    fn read_shared(&self, id: SharedId, columns: &[(ColumnId, usize)], want: &Want) -> Result<Choices> {
+        let Some((_, Rows { node: spool, columns: own })) = self.shared.iter().find(|(own, _)| *own == id)
+        else {
+            return Err(amp::Error::internal("a shared plan is read before it is made").into());
+        };
+        let renames = || columns.iter().filter_map(|(id, position)| Some((*id, *own.get(*position)?)));
+        let rename =
+            |old: &ColumnId| renames().find(|(_, own)| spool.profile.same(*own, *old)).map(|(id, _)| id);
+        let Shape { place, busiest_share, .. } = spool.shape;
+        let place = if place.is_direct() { place } else { Place::AllAmps };
+        let mut shape = Shape { busiest_share, ..Shape::new(Stage::Spooled, place) };
+        if let Distribution::Hashed(keys) = &spool.shape.distribution {
+            shape.distribution = keys
+                .iter()
+                .map(rename)
+                .collect::<Option<_>>()
+                .map_or(Distribution::Unknown, Distribution::Hashed);
+        }
+        let profile = spool.profile.renamed(renames());
+        let row_bytes = profile.row_bytes(&want.columns);
+        let (_, reading) = self.model.spool(self.flow(spool));
+        Ok(Node::leaf(
+            Op::Shared { id, columns: columns.to_vec() },
+            shape,
+            Rc::new(profile),
+            row_bytes,
+            reading,
+        )
+        .into())
+    }
+
+    pub fn filter(&self, input: &Choices, conditions: &[Scalar], want: &Want) -> Result<Choices> {
+        if conditions.is_empty() {
+            return Ok(input.clone());
+        }
+        let profile = Rc::new(self.estimator.filter(&input.best()?.profile, conditions));
+        let (conditions, row_bytes) = (Rc::<[Scalar]>::from(conditions), profile.row_bytes(&want.columns));
+        Ok(input.map(|input| {
+            let stage = if input.shape.stage == Stage::Running { Stage::Running } else { Stage::Stored };
+            let shape = Shape { stage, hash_ordered: false, ..input.shape.clone() };
+            let op = Op::Filter { input: input.clone(), conditions: conditions.clone() };
+            Rc::new(input.then_streaming(op, shape, Cost::default()).yielding(&profile, row_bytes))
+        }))
+    }
+
+    pub fn compute(&self, input: Choices, columns: Vec<(ColumnId, Scalar)>, want: &Want) -> Result<Choices> {
+        if columns.is_empty() {
+            return Ok(input);
+        }
+        let profile = Rc::new(input.best()?.profile.extended(columns.iter().map(|(id, expr)| (*id, expr))));
+        let (columns, row_bytes) = (Rc::<[_]>::from(columns), profile.row_bytes(&want.columns));
+        Ok(input.map(|input| {
+            let shape = Shape { hash_ordered: false, ..input.shape.clone() };
+            let op = Op::Compute { input: input.clone(), columns: columns.clone() };
+            Rc::new(input.then_streaming(op, shape, Cost::default()).yielding(&profile, row_bytes))
+        }))
+    }
+
+    /// Replaces each expression that `must` picks by a column, so that it is evaluated only once.
+    pub fn name_expressions<'e>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'e mut Scalar>,
+        must: impl Fn(&Scalar) -> bool,
+    ) -> Vec<(ColumnId, Scalar)> {
+        let name = |expr: &mut Scalar| {
+            let id = self.columns.add(None, "Field_1".into(), expr.ty);
+            (id, std::mem::replace(expr, self.columns.scalar(id)))
+        };
+        exprs.into_iter().filter(|expr| must(expr)).map(name).collect()
+    }
+
+    fn union(&mut self, columns: &[ColumnId], branches: &[plan::Rows], want: &Want) -> Result<Choices> {
+        let branches = branches.iter().map(|branch| self.spooled(branch)).collect::<Result<Vec<_>>>()?;
+        let profiles = branches.iter().map(|branch| profile_as(branch, columns));
+        let profile = profiles.reduce(|all, next| all.appended(&next));
+        let inputs: Vec<Rc<Node>> = branches.iter().map(|branch| branch.node.clone()).collect();
+        let op = Op::Union { columns: columns.to_vec(), branches };
+        Ok(self.appended(
+            op,
+            profile.unwrap_or_else(|| Profile::of_rows(0.0, Confidence::High, [])),
+            &inputs,
+            want,
+        ))
+    }
+
+    fn recursive(
+        &mut self,
+        id: SharedId,
+        columns: &[ColumnId],
+        (seed, round): (&plan::Rows, &plan::Rows),
+        want: &Want,
+    ) -> Result<Choices> {
+        let seed = self.spooled(seed)?;
+        // Later rounds lie wherever their steps leave them, not where the seed does.
+        let anywhere = Shape::new(Stage::Spooled, Place::AllAmps);
+        let last_round = seed.node.then(Op::Shared { id, columns: Vec::new() }, anywhere, Cost::default());
+        self.shared.push((id, Rows { node: Rc::new(last_round), columns: seed.columns.clone() }));
+        let round = self.spooled(round)?;
+        let added = profile_as(&round, columns);
+        let mut profile = profile_as(&seed, columns).appended(&added.resized(added.rows * EXPECTED_ROUNDS));
+        profile.confidence = Confidence::No;
+        let inputs = [seed.node.clone(), round.node.clone()];
+        Ok(self.appended(
+            Op::Recursive { id, columns: columns.to_vec(), seed, round },
+            profile,
+            &inputs,
+            want,
+        ))
+    }
+
+    /// The spool that several inputs fill.
+    fn appended(&self, op: Op, profile: Profile, inputs: &[Rc<Node>], want: &Want) -> Choices {
+        let busiest: f64 = inputs.iter().map(|input| input.shape.busiest_share * input.profile.rows).sum();
+        let shape =
+            Shape { busiest_share: busiest / profile.rows, ..Shape::new(Stage::Spooled, Place::AllAmps) };
+        let row_bytes = profile.row_bytes(&want.columns);
+        let node = Node::leaf(op, shape, Rc::new(profile), row_bytes, Cost::default());
+        inputs.iter().fold(node, |node, input| node.with_input(input)).into()
+    }
+}
+
+fn profile_as(rows: &Rows, columns: &[ColumnId]) -> Profile {
+    rows.node.profile.renamed(columns.iter().copied().zip(rows.columns.iter().copied()))
+}

@@ -1,0 +1,91 @@
+//! The rewrites: rules that turn a bound plan into a simpler one with the same answer, whatever the costs.
+//!
+//! Afterwards no subquery is left, a condition on one table is in the filter above its scan, a condition on
+//! several is in the lowest join that covers them, projections lie above joins and not between them, and
+//! every column is read by something.
+
+mod closure;
+mod context;
+mod contradictions;
+mod disjunctions;
+mod distinct;
+mod empty;
+mod inline;
+mod limits;
+mod outer_joins;
+mod prune;
+mod pushdown;
+mod reduce_aggregates;
+mod semi_joins;
+mod simplify;
+mod unnest;
+mod unused_joins;
+mod views;
+
+use amp::EvalContext;
+
+use crate::error::Result;
+use crate::sql::plan::{ColumnSet, Plan, Request, Rows};
+use context::Context;
+use prune::Pruner;
+
+/// `constants` gives the clock and the hash map with which constant expressions are folded.
+pub fn rewrite(mut request: Request, constants: &mut EvalContext) -> Result<Request> {
+    let mut has_subquery = false;
+    for rows in request.rows_mut() {
+        rows.plan.visit_up(&mut |plan| {
+            has_subquery |= matches!(plan, Plan::Subquery(_));
+            simplify::simplify_operator(plan, constants);
+        });
+    }
+    let mut correlated_groups = ColumnSet::new();
+    if has_subquery {
+        correlated_groups = unnest::unnest_request(&mut request)?;
+    }
+
+    // Readers come before what they read, which then knows the columns that are wanted of it.
+    let Request { columns, shared, body } = &mut request;
+    let mut context = Context { columns, correlated_groups };
+    let mut pruner = Pruner::default();
+    for rows in body.rows_mut() {
+        rewrite_rows(rows, &mut context, &mut pruner)?;
+    }
+    for position in (0..shared.len()).rev() {
+        let (id, rows) = &mut shared[position];
+        if pruner.keep_read_columns(*id, rows) {
+            rewrite_rows(rows, &mut context, &mut pruner)?;
+        } else {
+            shared.remove(position);
+        }
+    }
+    pruner.renumber_reads(&mut request);
+    Ok(request)
+}
+
+fn rewrite_rows(rows: &mut Rows, context: &mut Context, pruner: &mut Pruner) -> Result<()> {
+    let Rows { plan, columns: wanted } = rows;
+    let has_join = pushdown::has_join(plan);
+    if has_join {
+        outer_joins::convert(plan, Vec::new());
+    }
+    pushdown::push(plan, Vec::new(), context.columns);
+    if has_join {
+        // An unused expression must not keep a view from being folded.
+        Pruner::default().prune(plan, wanted, context.columns);
+    }
+    plan.visit_up(&mut |plan| {
+        distinct::drop_if_unique(plan);
+        views::fold(plan, context.columns);
+        limits::push(plan);
+    });
+    if !context.correlated_groups.is_empty() {
+        reduce_aggregates::reduce(plan, context)?;
+    }
+    plan.visit_up(&mut |plan| {
+        semi_joins::push(plan);
+        distinct::split_aggregate(plan, context.columns);
+    });
+    limits::drop_unneeded_sorts(plan);
+    pruner.prune(plan, wanted, context.columns);
+    Ok(())
+}

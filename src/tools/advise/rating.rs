@@ -1,0 +1,157 @@
+//! What a design costs, and the one number by which designs are ranked.
+
+use amp::step::{Destination, Geography, Source};
+use serde::Serialize;
+
+use super::design::Design;
+use super::study::Study;
+use crate::engine::outcome::Outcome;
+use crate::error::Result;
+use crate::sql::optimize::Program;
+
+/// The share of the workload's time that a change to storage must save, and one more statistic.
+const CHANGE_PRICE: f64 = 0.005;
+const STATISTIC_PRICE: f64 = 0.0002;
+/// The share of the workload's time that is worth as much space again as its tables hold.
+const SPACE_PRICE: f64 = 0.1;
+/// A request that runs out of spool or memory ranks as if it took this long.
+const FAILURE_US: f64 = 1e15;
+
+/// The cost of a request, or of all of them.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Figures {
+    pub simulated_us: f64,
+    pub block_reads: f64,
+    pub block_writes: f64,
+    pub messages: f64,
+    pub rows_moved: f64,
+    pub spool_bytes: f64,
+    /// The optimizer does not estimate it.
+    pub skew: Option<f64>,
+    /// The code of the shortage that stopped the request.
+    pub failure: Option<u16>,
+}
+
+/// What a table takes, with its indexes and its fallback copy.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Space {
+    pub bytes: f64,
+    /// If every AMP held as much as the fullest. Limits are shared equally, so this is what it uses up.
+    pub claimed_bytes: f64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Rating {
+    /// In the order of the study's requests, and of its tables.
+    pub requests: Vec<Figures>,
+    pub tables: Vec<Space>,
+}
+
+/// Rates designs, by estimate or by measurement.
+pub trait Judge {
+    /// `None` if the tables cannot have that design, or the workload fails on it.
+    fn rate(&mut self, design: &Design) -> Result<Option<Rating>>;
+
+    /// Later designs will differ little from this one.
+    fn favour(&mut self, _design: &Design) {}
+
+    /// Lower is better: the weighted time, with a surcharge for each change and for added space.
+    fn score(&mut self, study: &Study, design: &Design) -> Result<f64> {
+        let (Some(present), Some(rating)) = (self.rate(&Design::default())?, self.rate(design)?) else {
+            return Ok(f64::INFINITY);
+        };
+        let growth = |(old, new): (&Space, &Space)| {
+            (new.bytes - old.bytes).max(new.claimed_bytes - old.claimed_bytes).max(0.0)
+        };
+        let added: f64 = present.tables.iter().zip(&rating.tables).map(growth).sum();
+        let prices = design
+            .changes()
+            .map(|change| if change.alteration.is_statistics() { STATISTIC_PRICE } else { CHANGE_PRICE });
+        Ok(rating.time_us(study)
+            * (1.0 + prices.sum::<f64>() + SPACE_PRICE * added / present.bytes().max(1.0)))
+    }
+}
+
+impl Rating {
+    pub fn time_us(&self, study: &Study) -> f64 {
+        let time = |own: &Figures| if own.failure.is_some() { FAILURE_US } else { own.simulated_us };
+        self.requests.iter().zip(&study.requests).map(|(own, request)| time(own) * request.query.weight).sum()
+    }
+
+    pub fn bytes(&self) -> f64 {
+        self.tables.iter().map(|space| space.bytes).sum()
+    }
+
+    /// Weighted sums; but the largest spool, and the skew averaged over the time.
+    pub fn total(&self, study: &Study) -> Figures {
+        let (mut total, mut skewed_us) = (Figures::default(), None);
+        for (own, request) in self.requests.iter().zip(&study.requests) {
+            let weight = request.query.weight;
+            total.simulated_us += weight * own.simulated_us;
+            total.block_reads += weight * own.block_reads;
+            total.block_writes += weight * own.block_writes;
+            total.messages += weight * own.messages;
+            total.rows_moved += weight * own.rows_moved;
+            total.spool_bytes = total.spool_bytes.max(own.spool_bytes);
+            total.failure = total.failure.or(own.failure);
+            if let Some(skew) = own.skew {
+                *skewed_us.get_or_insert(0.0) += skew * weight * own.simulated_us;
+            }
+        }
+        Figures { skew: skewed_us.map(|us| us / total.simulated_us.max(f64::MIN_POSITIVE)), ..total }
+    }
+}
+
+impl Space {
+    pub fn skew(&self) -> f64 {
+        if self.claimed_bytes > 0.0 {
+            (100.0 * (1.0 - self.bytes / self.claimed_bytes)).max(0.0)
+        } else {
+            0.0
+        }
+    }
+}
+
+impl Figures {
+    pub fn measured(outcome: &Outcome) -> Self {
+        let counters = outcome.counters();
+        Self {
+            simulated_us: counters.simulated_us,
+            block_reads: counters.block_reads as f64,
+            block_writes: counters.block_writes as f64,
+            messages: counters.messages as f64,
+            rows_moved: counters.rows_moved as f64,
+            spool_bytes: counters.spool_bytes as f64,
+            skew: Some(outcome.skew()),
+            failure: outcome.error().map(|error| error.code()),
+        }
+    }
+
+    pub fn add_estimate(&mut self, program: &Program) {
+        let mut spools = Vec::new();
+        for (step, note) in program.steps.iter().zip(&program.notes) {
+            let cost = note.estimate.cost;
+            self.simulated_us += cost.time_us;
+            self.block_reads += cost.block_reads;
+            self.block_writes += cost.block_writes;
+            self.messages += cost.messages;
+            self.rows_moved += cost.rows_moved;
+            if let Destination::Spool(write) = &step.destination {
+                let copies = if matches!(write.geography, Geography::Duplicate) { program.amps } else { 1 };
+                spools.push((write.spool, note.estimate.bytes * copies as f64));
+            }
+            self.spool_bytes = self.spool_bytes.max(spools.iter().map(|(_, bytes)| bytes).sum());
+            for input in step.action.inputs() {
+                if let Source::Spool(read) = &input.source
+                    && read.last_use
+                {
+                    spools.retain(|(spool, _)| *spool != read.spool);
+                }
+            }
+        }
+    }
+
+    pub fn blocks(&self) -> f64 {
+        self.block_reads + self.block_writes
+    }
+}

@@ -1,0 +1,93 @@
+//! Advice on standard output, in each format.
+
+use std::io::Write;
+
+use amp::{DataType, Value};
+
+use super::Sheet;
+use crate::engine::outcome::Listing;
+use crate::render::output::{Format, Grid, Printer, styles};
+use crate::tools::advise::advice::Advice;
+use crate::tools::advise::rating::Figures;
+
+impl Advice {
+    /// As CSV, the requests' figures go to standard output, and the text to standard error.
+    pub fn print(&self, printer: &mut Printer) {
+        match printer.options.format {
+            Format::Json => printer.console.write(|out| {
+                serde_json::to_writer(&mut *out, self)?;
+                writeln!(out)
+            }),
+            Format::Csv => {
+                printer.listing(self.listing());
+                self.say(printer);
+            }
+            Format::Table => self.say(printer),
+        }
+    }
+
+    fn say(&self, printer: &mut Printer) {
+        let mut section = |heading: &str, text: String| {
+            if !text.is_empty() {
+                printer.say_styled(styles::HEADING, heading);
+                printer.say(&format!("{}\n\n", text.trim_end()));
+            }
+        };
+        section(
+            "Advice",
+            [self.verdict(), Vec::from_iter(self.proof()), self.warnings()].concat().join("\n"),
+        );
+        if !self.changes.is_empty() {
+            section("Changes, each against the advised design without it", grid(self.change_sheet()));
+            section("Script", self.script.split_once('\n').unwrap_or_default().1.to_owned());
+            section("Tables", grid(self.table_sheet()));
+        }
+        section("Workload", grid(self.query_sheet()));
+        section("Questions", self.questions().map(|(text, sql)| format!("{text}\n{sql}")).collect());
+        section("Findings on the tables as they stand", crate::tools::lint::text(&self.findings));
+        section("Notes", self.notes.join("\n"));
+    }
+
+    fn listing(&self) -> Listing {
+        let labels = ["request", "design", "basis"].map(|name| (name, DataType::TEXT));
+        let figures = [
+            "weight",
+            "block_reads",
+            "block_writes",
+            "messages",
+            "rows_moved",
+            "spool_bytes",
+            "simulated_us",
+            "skew",
+            "error",
+        ];
+        let columns = labels.into_iter().chain(figures.map(|name| (name, DataType::Float)));
+        let row = |name: &str, weight: f64, design: &str, own: &Figures| {
+            let labels = [name, design, if self.estimated { "estimated" } else { "measured" }]
+                .map(|text| Value::Text(text.to_owned()));
+            let figures = [
+                weight,
+                own.block_reads,
+                own.block_writes,
+                own.messages,
+                own.rows_moved,
+                own.spool_bytes,
+                own.simulated_us,
+            ];
+            let optional =
+                [own.skew, own.failure.map(f64::from)].map(|figure| figure.map_or(Value::Null, Value::Float));
+            labels.into_iter().chain(figures.map(Value::Float)).chain(optional).collect()
+        };
+        let rows = self.queries.iter().flat_map(|query| {
+            [("before", &query.before), ("after", &query.after)]
+                .map(|(design, own)| row(&query.name, query.weight, design, own))
+        });
+        Listing { columns: columns.map(|(name, ty)| (name.to_owned(), ty)).collect(), rows: rows.collect() }
+    }
+}
+
+fn grid(Sheet { labels, figures, rows }: Sheet) -> String {
+    let mut grid = Grid::of(labels, figures);
+    rows.into_iter().for_each(|row| grid.row(row));
+    grid.to_string()
+}

@@ -1,0 +1,124 @@
+//! A finding, and how a list of them is shown: as paragraphs, or as rows.
+
+use amp::{DataType, TableId, Value};
+
+use crate::engine::outcome::Listing;
+
+const LINE_WIDTH: usize = 100;
+
+/// In the order in which findings are listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    ProductJoin,
+    SkewedPrimaryIndex,
+    SetTableCollisions,
+    MismatchedTypes,
+    HiddenIndex,
+    SkewedRedistribution,
+    LargeBuildSide,
+    UniqueNupi,
+    MissingStatistics,
+    StaleStatistics,
+    UnusedIndex,
+    Refused,
+    AnsweredDifferently,
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub kind: Kind,
+    /// The table, index or columns that it is about.
+    pub subject: String,
+    pub tables: Vec<TableId>,
+    pub evidence: String,
+    /// The evidence rests on statistics or on the optimizer's estimates, and was not counted in the rows.
+    pub estimated: bool,
+    /// What only the user can know, and must answer with yes before the fix is right.
+    pub question: Option<String>,
+    pub fix: Fix,
+}
+
+#[derive(Clone, Debug)]
+pub struct Fix {
+    pub advice: String,
+    /// Requests that carry the advice out, each ending in a semicolon. None if the query has to change.
+    pub sql: Vec<String>,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ProductJoin => "product join",
+            Self::SkewedPrimaryIndex => "skewed primary index",
+            Self::SetTableCollisions => "SET table collisions",
+            Self::MismatchedTypes => "mismatched types",
+            Self::HiddenIndex => "hidden index",
+            Self::SkewedRedistribution => "skewed redistribution",
+            Self::LargeBuildSide => "large build side",
+            Self::UniqueNupi => "unique NUPI",
+            Self::MissingStatistics => "missing statistics",
+            Self::StaleStatistics => "stale statistics",
+            Self::UnusedIndex => "unused index",
+            Self::Refused => "Teradata refuses",
+            Self::AnsweredDifferently => "Teradata differs",
+        }
+    }
+}
+
+impl Fix {
+    pub(super) fn by_hand(advice: impl Into<String>) -> Self {
+        Self { advice: advice.into(), sql: Vec::new() }
+    }
+
+    pub(super) fn by_request(advice: impl Into<String>, request: String) -> Self {
+        Self { advice: advice.into(), sql: vec![request] }
+    }
+
+    /// Both, in turn.
+    pub(super) fn then(&self, next: &Self) -> Self {
+        Self { advice: format!("{} {}", self.advice, next.advice), sql: [&self.sql[..], &next.sql].concat() }
+    }
+}
+
+/// Numbered paragraphs. The SQL is never wrapped, so that it can be copied.
+pub fn text(findings: &[Finding]) -> String {
+    let paragraph = |label: &str, text: &str| {
+        let layout = textwrap::Options::new(LINE_WIDTH).subsequent_indent("   ").initial_indent("   ");
+        let layout = layout.word_splitter(textwrap::WordSplitter::NoHyphenation).break_words(false);
+        textwrap::fill(&format!("{label}: {text}"), layout) + "\n"
+    };
+    let mut text = String::new();
+    for (number, finding) in (1..).zip(findings) {
+        text += &format!("{number}. {}: {}\n", finding.kind.name(), finding.subject);
+        text += &paragraph(
+            if finding.estimated { "Evidence (estimated)" } else { "Evidence" },
+            &finding.evidence,
+        );
+        text.extend(finding.question.iter().map(|question| paragraph("Question", question)));
+        text +=
+            &paragraph(if finding.question.is_some() { "Fix, if so" } else { "Fix" }, &finding.fix.advice);
+        text.extend(finding.fix.sql.iter().map(|request| textwrap::indent(request, "     ") + "\n"));
+        text.push('\n');
+    }
+    text
+}
+
+/// A row for each finding.
+pub fn listing(findings: &[Finding]) -> Listing {
+    let names = ["finding", "subject", "evidence", "estimated", "question", "fix", "fix_sql"];
+    let column =
+        |name: &str| (name.to_owned(), if name == "estimated" { DataType::Boolean } else { DataType::TEXT });
+    let row = |finding: &Finding| -> Vec<Value> {
+        let sql = Some(finding.fix.sql.join("\n")).filter(|sql| !sql.is_empty());
+        vec![
+            finding.kind.name().into(),
+            finding.subject.as_str().into(),
+            finding.evidence.as_str().into(),
+            finding.estimated.into(),
+            finding.question.as_deref().into(),
+            finding.fix.advice.as_str().into(),
+            sql.into(),
+        ]
+    };
+    Listing { columns: names.map(column).into(), rows: findings.iter().map(row).collect() }
+}

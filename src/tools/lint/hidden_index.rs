@@ -1,0 +1,281 @@
+//! An expression around a column, which keeps an index or the partitioning from narrowing a read.
+
+use amp::step::TableRead;
+use amp::{ArithmeticOp, CaseRule, CompareOp, DataType, ExprKind, Function, IndexId, Value};
+
+use super::finding::{Finding, Fix, Kind};
+use super::names;
+use super::survey::Survey;
+use super::workload::{FilteredScan, Query, Stored};
+use crate::error::Result;
+use crate::render::output::text::{abridged, counted, grouped};
+use crate::sql::catalog::TableKind;
+use crate::sql::optimize::sole_column;
+use crate::sql::plan::Scalar;
+
+/// A condition that passes more of the rows than this gains little from an index; and from partitions.
+const INDEX_SHARE: f64 = 0.05;
+const PARTITION_SHARE: f64 = 0.5;
+
+/// A condition that sets an expression against constants. An IN list counts as an equality.
+struct Test<'a> {
+    condition: &'a Scalar,
+    tested: &'a Scalar,
+    op: CompareOp,
+    values: Vec<Value>,
+    ty: DataType,
+}
+
+#[derive(Clone, Copy)]
+enum Hidden {
+    Index(Option<IndexId>),
+    Partitioning,
+}
+
+pub fn check(survey: &mut Survey, query: &Query) -> Result<()> {
+    for source in &query.scans {
+        let table = &source.scan.table;
+        if !survey.is_small(table) && table.kind != TableKind::System {
+            check_conditions(survey, query, source)?;
+        }
+    }
+    check_joins(survey, query);
+    Ok(())
+}
+
+fn check_conditions(survey: &mut Survey, query: &Query, source: &FilteredScan) -> Result<()> {
+    let table = &source.scan.table;
+    let tests: Vec<(Test, Stored)> = (source.conditions.iter().filter_map(Test::of))
+        .filter_map(|test| query.stored(sole_column(test.tested)?).map(|stored| (test, stored)))
+        .collect();
+    let is_fixed =
+        |column: &usize| tests.iter().any(|(test, own)| own.column == *column && test.op == CompareOp::Eq);
+    let is_whole = |is_narrowed: fn(&TableRead) -> bool| {
+        let mut scans = query.program.steps.iter().flat_map(|step| step.action.inputs());
+        scans.any(|input| {
+            matches!(&input.source, amp::step::Source::Table(read) if read.table == table.id() && !is_narrowed(read))
+        })
+    };
+    for (test, stored) in tests.iter().filter(|(test, _)| hides(test.tested)) {
+        let mut levels = table.layout.primary.partitioning.iter();
+        let index = indexes_on(*stored).find(|(_, key)| test.op == CompareOp::Eq && key.iter().all(is_fixed));
+        let (hidden, most_share) = match index {
+            Some((id, _)) if is_whole(|read| read.seek.is_some()) => (Hidden::Index(id), INDEX_SHARE),
+            _ if levels.any(|level| level.number.columns().any(|column| *column == stored.column))
+                && is_whole(|read| read.seek.is_some() || read.partitions.is_some()) =>
+            {
+                (Hidden::Partitioning, PARTITION_SHARE)
+            }
+            _ => continue,
+        };
+        if !survey.is_open(Kind::HiddenIndex, &names::key(table, &[stored.column])) {
+            continue;
+        }
+        let is_used = |own: &&(Test, Stored)| match index {
+            Some((_, key)) => key.contains(&own.1.column),
+            None => own.1.column == stored.column,
+        };
+        let conditions = tests.iter().filter(is_used).map(|(test, _)| test.condition.clone()).collect();
+        let passed = survey.count_in(query, &FilteredScan { scan: source.scan.clone(), conditions }, &[])?;
+        let wanted = match passed.map(|passed| passed.rows) {
+            Some(rows) if rows as f64 > most_share * survey.rows(table) as f64 => continue,
+            Some(rows) => format!(" to find {}", grouped(rows)),
+            None => String::new(),
+        };
+        let fix = match test.on_bare_column(*stored) {
+            Some(condition) => format!("Write it as {condition}."),
+            None => format!("Compare {} itself, and move the expression to the other side.", stored.name()),
+        };
+        report(survey, query, *stored, hidden, test.condition, &wanted, fix);
+    }
+    Ok(())
+}
+
+/// A conversion alone is a finding about types.
+fn check_joins(survey: &mut Survey, query: &Query) {
+    for equality in query.equalities() {
+        let own = query.traced(equality.own);
+        let Some(stored) = sole_column(&own).and_then(|id| query.stored(id)) else { continue };
+        let table = stored.table();
+        let is_joined = |column: &usize| {
+            let mut joined = query.equalities().filter_map(|other| query.stored(sole_column(other.own)?));
+            *column == stored.column
+                || joined.any(|other| std::ptr::eq(other.source, stored.source) && other.column == *column)
+        };
+        // A NUSI lies on every AMP, and seldom serves a join.
+        let places_rows = |id: &Option<IndexId>| {
+            id.and_then(|id| table.layout.index(id))
+                .is_none_or(|index| index.placement == amp::Placement::Global)
+        };
+        if hides(&own)
+            && query.stored_under_casts(&own).is_none()
+            && !survey.is_small(table)
+            && table.kind != TableKind::System
+            && let Some((id, _)) =
+                indexes_on(stored).find(|(id, key)| places_rows(id) && key.iter().all(is_joined))
+            && survey.is_open(Kind::HiddenIndex, &names::key(table, &[stored.column]))
+        {
+            let fix = format!("Join on {} itself, and move the expression to the other side.", stored.name());
+            report(survey, query, stored, Hidden::Index(id), &own, "", fix);
+        }
+    }
+}
+
+/// A remainder picks rows from all over, which no index could do.
+fn hides(expr: &Scalar) -> bool {
+    let is_remainder = |node: &Scalar| {
+        matches!(node.kind, ExprKind::Call { function: Function::Arithmetic(ArithmeticOp::Modulo), .. })
+    };
+    expr.as_column().is_none() && !expr.nodes().any(is_remainder)
+}
+
+/// The primary index and the others that are hashed on a column, each with all its hash columns.
+fn indexes_on(stored: Stored<'_>) -> impl Iterator<Item = (Option<IndexId>, &[usize])> {
+    let layout = &stored.table().layout;
+    let whole = layout.indexes.iter().filter(|index| index.condition.is_none());
+    let keys =
+        std::iter::once((None, &layout.primary)).chain(whole.map(|index| (Some(index.id), &index.key)));
+    keys.map(|(id, key)| (id, &key.hash_columns[..])).filter(move |(_, key)| key.contains(&stored.column))
+}
+
+fn report(
+    survey: &mut Survey,
+    query: &Query,
+    stored: Stored,
+    hidden: Hidden,
+    expr: &Scalar,
+    wanted: &str,
+    fix: String,
+) {
+    let table = stored.table();
+    let what = match hidden {
+        Hidden::Index(None) => "the primary index",
+        Hidden::Index(Some(id)) => {
+            survey.hidden_indexes.push((table.id(), id));
+            "a secondary index"
+        }
+        Hidden::Partitioning => "the partitioning",
+    };
+    let read = match survey.rows(table) {
+        0 => "the whole table".to_owned(),
+        rows => format!("all {}", counted(rows, "row")),
+    };
+    let expr = abridged(&query.words(expr), 120);
+    survey.findings.push(Finding {
+        kind: Kind::HiddenIndex,
+        subject: names::key(table, &[stored.column]),
+        tables: vec![table.id()],
+        evidence: format!(
+            "In {}, {expr} hides the column from {what}. So it reads {read}{wanted}.",
+            query.label()
+        ),
+        estimated: survey.is_assumed(table),
+        question: None,
+        fix: Fix::by_hand(fix),
+    });
+}
+
+impl<'a> Test<'a> {
+    fn of(condition: &'a Scalar) -> Option<Self> {
+        let (tested, op, constant) = match &condition.kind {
+            ExprKind::InList { expr, values } => {
+                let (values, ty) = (values.keys().to_vec(), values.ty());
+                return Some(Self { condition, tested: expr, op: CompareOp::Eq, values, ty });
+            }
+            ExprKind::Compare { op, .. } if *op == CompareOp::NotEq || op.is_null_safe() => return None,
+            ExprKind::Compare { op, left, right } if left.as_constant().is_some() => {
+                (right, op.flipped(), left)
+            }
+            ExprKind::Compare { op, left, right } => (left, *op, right),
+            _ => return None,
+        };
+        Some(Self { condition, tested, op, values: vec![constant.as_constant()?.clone()], ty: constant.ty })
+    }
+
+    /// The same condition on the column itself, for the forms that have one.
+    fn on_bare_column(&self, stored: Stored) -> Option<String> {
+        let ([value], column, ty) = (&self.values[..], stored.name(), stored.ty()) else { return None };
+        let (op, is_equality) = (self.op.symbol(), self.op == CompareOp::Eq);
+        let is_bare = |expr: &Scalar| without_widening(expr).as_column().is_some();
+        let literal = value.to_sql(self.ty);
+        match &without_widening(self.tested).kind {
+            ExprKind::Cast { expr, .. } if is_bare(expr) && is_equality && ty.is_text() => {
+                let number = value.as_float().filter(|number| number.fract() == 0.0)?;
+                Some(format!("{column} = '{number}', spelled as it is stored"))
+            }
+            ExprKind::Cast { expr, .. } if is_bare(expr) && is_equality && ty.is_integer() => {
+                let text = value.as_text()?.trim_end();
+                // Text that fills its type may be the start of a longer number.
+                let room = without_widening(self.tested).ty.text()?.length as usize;
+                text.parse::<i64>()
+                    .ok()
+                    .filter(|_| text.len() < room)
+                    .filter(|number| number.to_string() == text)
+                    .map(|number| format!("{column} = {number}"))
+            }
+            ExprKind::Cast { expr, .. } if is_bare(expr) && is_equality && self.ty == DataType::Date => {
+                let day = value.to_text(self.ty);
+                matches!(ty, DataType::Timestamp { zoned: false, .. }).then(|| {
+                    format!(
+                        "{column} BETWEEN TIMESTAMP '{day} 00:00:00' AND TIMESTAMP '{day} 23:59:59.999999'"
+                    )
+                })
+            }
+            ExprKind::Call { function: Function::Arithmetic(arithmetic), args }
+                if ty.is_numeric() || ty == DataType::Date =>
+            {
+                let (inverse, term) = match (arithmetic, &args[..]) {
+                    (ArithmeticOp::Add, [own, term] | [term, own]) if is_bare(own) => ("-", term),
+                    (ArithmeticOp::Subtract, [own, term]) if is_bare(own) => ("+", term),
+                    _ => return None,
+                };
+                let term = term.as_constant().filter(|_| term.ty.is_numeric())?.to_sql(term.ty);
+                Some(format!("{column} {op} {literal} {inverse} {term}"))
+            }
+            ExprKind::Call { function: Function::Coalesce, args } if is_equality => match &args[..] {
+                [own, default]
+                    if is_bare(own)
+                        && !ty.is_text()
+                        && default.ty == self.ty
+                        && default.as_constant()? != value =>
+                {
+                    Some(format!("{column} = {literal}"))
+                }
+                _ => None,
+            },
+            ExprKind::Call { function: Function::Scalar(function), args }
+                if is_equality && args.iter().all(is_bare) =>
+            {
+                match function.name {
+                    "UPPER" | "LOWER"
+                        if self.ty.text()?.case == CaseRule::Specific
+                            || ty.text()?.case == CaseRule::Specific =>
+                    {
+                        Some(format!("{column} = {literal}, and make the column NOT CASESPECIFIC"))
+                    }
+                    "UPPER" | "LOWER" | "RTRIM" => Some(format!("{column} = {literal}")),
+                    "TRIM" if ty.is_text() => {
+                        Some(format!("{column} = {literal}, and store no leading blanks"))
+                    }
+                    "YEAR" if ty == DataType::Date => {
+                        let year = value
+                            .as_int()
+                            .filter(|year| self.ty.is_integer() && (1..=9999).contains(year))?;
+                        Some(format!("{column} BETWEEN DATE '{year:04}-01-01' AND DATE '{year:04}-12-31'"))
+                    }
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+}
+
+fn without_widening(mut expr: &Scalar) -> &Scalar {
+    while let ExprKind::Cast { expr: inner, .. } = &expr.kind
+        && expr.ty.holds_all_of(inner.ty)
+    {
+        expr = inner;
+    }
+    expr
+}

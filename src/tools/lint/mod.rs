@@ -1,0 +1,108 @@
+//! Findings: faults of a physical design or of a query, each with its evidence and its fix.
+//!
+//! Each rule has a file. It reads the catalog, the plans of a workload, and figures that a [`Survey`] counts on
+//! a copy of the system, so the user's own is never touched. The workload is planned, and never run.
+
+mod build_side;
+pub mod departures;
+mod finding;
+mod hidden_index;
+mod hot_value;
+mod names;
+mod primary_index;
+mod product_join;
+mod spread;
+mod statistics;
+mod survey;
+mod types;
+mod unique_nupi;
+mod unused_index;
+mod workload;
+
+use std::sync::Arc;
+
+pub use finding::{Finding, listing, text};
+
+use crate::engine::session::Session;
+use crate::error::{Error, Result};
+use crate::sql::catalog::{Table, TableKind};
+use crate::sql::strict::let_through;
+use finding::Kind;
+use survey::Survey;
+use workload::Query;
+
+/// What is examined.
+#[derive(Clone, Copy)]
+pub enum Focus<'a> {
+    Everything,
+    /// One table, and what the workload does with it.
+    Table(&'a Table),
+    /// The workload's requests and their tables. They are not all the work, so no index counts as unused.
+    Requests,
+}
+
+#[derive(Debug)]
+pub struct Review {
+    pub findings: Vec<Finding>,
+    pub tables: usize,
+    /// The statements that had a plan.
+    pub statements: usize,
+    /// The requests that could not be planned.
+    pub failures: Vec<Error>,
+}
+
+/// The findings on all tables and on a workload. A request that cannot be planned is passed over.
+pub fn findings(session: &mut Session, workload: &[&str]) -> Result<Vec<Finding>> {
+    Ok(review(session, workload, Focus::Everything)?.findings)
+}
+
+/// A DATABASE or SET in the workload holds for the requests after it.
+pub fn review(session: &Session, workload: &[&str], focus: Focus) -> Result<Review> {
+    let survey = &mut Survey::of(session);
+    let (mut queries, failures) = workload::plan(session.lenient_fork(), workload)?;
+    let is_in_focus = |table: &&Arc<Table>| match focus {
+        Focus::Everything => true,
+        Focus::Table(own) => own.id() == table.id(),
+        Focus::Requests => queries.iter().any(|query| query.touches(table)),
+    };
+    let own_tables = session.catalog().tables().filter(|table| table.kind != TableKind::System);
+    let tables: Vec<&Arc<Table>> = own_tables.filter(is_in_focus).collect();
+    if let Focus::Table(table) = focus {
+        queries.retain(|query| query.touches(table));
+    }
+
+    for query in &queries {
+        check_query(survey, query)?;
+    }
+    for table in &tables {
+        let readers: Vec<&Query> = queries.iter().filter(|query| query.reads(table)).collect();
+        primary_index::check(survey, table, &readers)?;
+        unique_nupi::check(survey, table, &readers)?;
+        types::check_foreign_keys(survey, table)?;
+        statistics::check(survey, table, &readers)?;
+        if !matches!(focus, Focus::Requests) {
+            unused_index::check(survey, table, &readers);
+        }
+    }
+
+    let mut findings = std::mem::take(&mut survey.findings);
+    if let Focus::Table(table) = focus {
+        findings.retain(|finding| finding.tables.contains(&table.id()));
+    }
+    findings.sort_by_key(|finding| finding.kind);
+    // On Teradata, these changes need an empty table or several requests.
+    let rebuilds =
+        |kind| matches!(kind, Kind::SkewedPrimaryIndex | Kind::SetTableCollisions | Kind::UniqueNupi);
+    for finding in findings.iter_mut().filter(|finding| rebuilds(finding.kind)) {
+        finding.fix.sql.iter_mut().for_each(|sql| *sql = let_through(sql, &session.settings));
+    }
+    Ok(Review { findings, tables: tables.len(), statements: queries.len(), failures })
+}
+
+fn check_query(survey: &mut Survey, query: &Query) -> Result<()> {
+    types::check_joins(survey, query)?;
+    hidden_index::check(survey, query)?;
+    product_join::check(survey, query);
+    hot_value::check(survey, query)?;
+    build_side::check(survey, query)
+}

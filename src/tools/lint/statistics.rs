@@ -1,0 +1,141 @@
+//! Statistics that a choice of plan needed and did not have, and those that the table has outgrown.
+
+use std::sync::Arc;
+
+use amp::step::Source;
+use parser::quote_identifier;
+
+use super::finding::{Finding, Fix, Kind};
+use super::names;
+use super::spread::Spread;
+use super::survey::{LEAST_ROWS, Survey};
+use super::workload::Query;
+use crate::error::Result;
+use crate::render::output::text::{counted, grouped};
+use crate::sql::catalog::Table;
+use crate::sql::plan::Plan;
+
+/// A value with over so many times the average rows makes an estimate from the average wrong.
+const UNEVEN: u64 = 3;
+
+pub fn check(survey: &mut Survey, table: &Arc<Table>, readers: &[&Query]) -> Result<()> {
+    check_stale(survey, table);
+    if survey.rows(table) < LEAST_ROWS {
+        return Ok(());
+    }
+    let (mut wanted, mut askers): (Vec<Vec<usize>>, Vec<&Query>) = Default::default();
+    for query in readers.iter().filter(|query| has_choices(query, table)) {
+        let mut missing = Vec::new();
+        for lacked in &query.program.missing_statistics {
+            if lacked.table.id() == table.id() && !lacked.stale && !is_known(survey, table, &lacked.columns)?
+            {
+                missing.push(lacked.columns.clone());
+            }
+        }
+        askers.extend((!missing.is_empty()).then_some(*query));
+        wanted.extend(missing);
+    }
+    wanted.sort();
+    wanted.dedup();
+    let Some(first) = askers.first() else { return Ok(()) };
+
+    let mut facts = Vec::new();
+    for columns in &wanted {
+        let name = names::columns(table, columns);
+        facts.push(match survey.spread(table, columns)? {
+            Some(spread) => format!(
+                "{name}, which has {}, with up to {} each",
+                counted(spread.distinct, "value"),
+                counted(spread.most().rows, "row")
+            ),
+            None => name,
+        });
+    }
+    let estimated = survey.is_assumed(table);
+    let fix = if estimated {
+        let column =
+            wanted.iter().flatten().next().map(|column| quote_identifier(&table.columns[*column].name));
+        Fix::by_hand(format!(
+            "Import them, or give each as in .ASSUME {} COLUMN {} DISTINCT n.",
+            names::table_sql(table),
+            column.unwrap_or_default()
+        ))
+    } else {
+        Fix::by_request("Collect them.", names::collect_statistics(table, &wanted))
+    };
+    let others = match askers.len() as u64 - 1 {
+        0 => String::new(),
+        others => format!(" and {}", counted(others, "other statement")),
+    };
+    let evidence = format!(
+        "To plan {}{others}, the optimizer has to guess how {} fall on {}.",
+        first.label(),
+        survey.size(table),
+        facts.join("; ")
+    );
+    let (kind, subject, tables) = (Kind::MissingStatistics, names::table_sql(table), vec![table.id()]);
+    survey.findings.push(Finding { kind, subject, tables, evidence, estimated, question: None, fix });
+    Ok(())
+}
+
+/// An index tells how many values there are, which is all that an equality needs if they are about as frequent.
+fn is_known(survey: &mut Survey, table: &Arc<Table>, columns: &[usize]) -> Result<bool> {
+    let indexes = || table.keys().filter(|key| key.is_on(columns));
+    if indexes().any(|key| key.unique) {
+        return Ok(true);
+    }
+    let is_even =
+        |spread: Spread| spread.most().rows <= UNEVEN * spread.rows.div_ceil(spread.distinct.max(1));
+    Ok(indexes().next().is_some()
+        && !survey.is_assumed(table)
+        && survey.spread(table, columns)?.is_some_and(is_even))
+}
+
+/// With one way to its rows, and no scan to join or group, a statement gets one plan whatever is estimated.
+fn has_choices(query: &Query, table: &Table) -> bool {
+    let is_costed = |node: &Plan| match node {
+        Plan::Join(_) => true,
+        Plan::Aggregate { groups, .. } => !groups.is_empty(),
+        _ => false,
+    };
+    let mut inputs = query.program.steps.iter().flat_map(|step| step.action.inputs());
+    let scans = inputs.any(|input| matches!(&input.source, Source::Table(read) if read.seek.is_none()));
+    table.layout.indexes.iter().any(|index| !index.key.unique) || (scans && query.operators().any(is_costed))
+}
+
+fn check_stale(survey: &mut Survey, table: &Table) {
+    let rows = survey.rows(table);
+    let stale: Vec<_> =
+        table.statistics.histograms.iter().filter(|histogram| histogram.is_stale(rows)).collect();
+    let Some(oldest) = stale.iter().max_by_key(|histogram| histogram.rows.abs_diff(rows)) else { return };
+    if survey.is_assumed(table) || rows.max(oldest.rows) < LEAST_ROWS {
+        return;
+    }
+    let described: Vec<String> =
+        (stale.iter())
+            .map(|own| {
+                if own.columns.is_empty() {
+                    "(PARTITION)".into()
+                } else {
+                    names::columns(table, &own.columns)
+                }
+            })
+            .collect();
+    survey.findings.push(Finding {
+        kind: Kind::StaleStatistics,
+        subject: names::table_sql(table),
+        tables: vec![table.id()],
+        evidence: format!(
+            "The statistics on {} describe {}, and the table now has {}.",
+            described.join(", "),
+            counted(oldest.rows, "row"),
+            grouped(rows)
+        ),
+        estimated: false,
+        question: None,
+        fix: Fix::by_request(
+            "Collect them again.",
+            format!("COLLECT STATISTICS ON {};", names::table_sql(table)),
+        ),
+    });
+}

@@ -1,0 +1,8 @@
+//! What is built on sessions: the advisor, the lint, data generators and the reader of EXPLAIN text.
+
+pub mod advise;
+pub mod generate;
+pub mod lint;
+pub mod reader;
+#[doc(hidden)]
+pub mod tpch;

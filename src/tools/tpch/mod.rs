@@ -1,0 +1,71 @@
+//! The TPC-H benchmark: its eight tables, filled by the `tpchgen` crate, its 22 queries and their answers.
+
+mod answers;
+mod queries;
+mod rows;
+mod schema;
+
+use rayon::prelude::*;
+
+pub use answers::check_answer;
+pub use queries::{QUERIES, query};
+pub use schema::{TABLES, TpchTable};
+
+use crate::engine::outcome::{Response, StatementKind};
+use crate::engine::session::Session;
+use crate::error::{Code, Error, Result};
+use crate::sql::strict::let_through;
+
+/// Under the least, the generator has too few suppliers; past the most, order keys outgrow INTEGER.
+const SCALES: std::ops::RangeInclusive<f64> = 0.001..=300.0;
+/// The real memory at scale 1 of the tables, and of a query's intermediate rows.
+const TABLE_GB: f64 = 1.2;
+const QUERY_BYTES: f64 = 2e8;
+/// A table is made in parts of about so many rows, a few at a time on the worker threads.
+const PART_ROWS: f64 = 65_536.0;
+
+/// Creates and fills the tables, collects their statistics, and returns how many rows it loaded. `starting`
+/// hears each table's name. After a failure, none of the tables that it made is left.
+pub fn create(session: &mut Session, scale: f64, mut starting: impl FnMut(&str)) -> Result<u64> {
+    check_scale(scale, session.settings.memory_limit_bytes)?;
+    let mut made = Vec::new();
+    let loaded = TABLES.iter().try_fold(0, |loaded, table| {
+        starting(table.name);
+        session.execute(&table.definition()).into_result().map(drop)?;
+        made.push(table.name);
+        let filled = session.perform(&format!(".TPCH {scale}"), |dispatcher| {
+            let created = dispatcher.catalog.table(None, table.name)?.clone();
+            Ok(Response::done(StatementKind::Insert, dispatcher.load(&created, parts(table, scale).map(Ok))?))
+        });
+        let rows = filled.into_result()?.activity_count();
+        session.execute(&table.collect_statistics()).into_result().map(|_| loaded + rows)
+    });
+    if loaded.is_err() && !made.is_empty() {
+        // The first failure is the one to report.
+        let _ = session.execute(&let_through(&format!("DROP TABLE {}", made.join(", ")), &session.settings));
+    }
+    loaded.map_err(Error::unplaced)
+}
+
+fn check_scale(scale: f64, memory_limit_bytes: u64) -> Result<()> {
+    if !SCALES.contains(&scale) {
+        let message = format!("The TPC-H scale must be from {} to {}.", SCALES.start(), SCALES.end());
+        return Err(Error::new(Code::LimitExceeded, message));
+    }
+    if scale * QUERY_BYTES > memory_limit_bytes as f64 {
+        let message = format!("TPC-H at scale {scale} needs about {:.0} GB of memory.", scale * TABLE_GB);
+        let hint =
+            format!("If the machine has that much, SET memory_limit_bytes = {:.0}.", scale * QUERY_BYTES);
+        return Err(Error::new(Code::OutOfMemory, message).with_hint(hint));
+    }
+    Ok(())
+}
+
+fn parts(table: &'static TpchTable, scale: f64) -> impl Iterator<Item = amp::Batch> {
+    let count = (table.rows_at_scale_1 * scale / PART_ROWS).ceil().max(1.0) as i32;
+    let at_once = rayon::current_num_threads() as i32;
+    (1..=count).step_by(at_once as usize).flat_map(move |first| {
+        let parts = (first..(first + at_once).min(count + 1)).into_par_iter();
+        parts.map(|part| (table.generate)(scale, part, count)).collect::<Vec<_>>()
+    })
+}
