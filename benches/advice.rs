@@ -1,5 +1,5 @@
-//! How good the advisor's designs are, and how long it takes: on TPC-H from a poor design, and on generated
-//! schemas against an exhaustive search.
+//! How good the advisor's designs are, and how long it takes: on TPC-H from a poor design, and on
+//! generated schemas against an exhaustive search.
 //!
 //! `cargo bench --bench advice -- [tpch [SCALE] | generated [CASES]]` runs one part alone.
 
@@ -25,7 +25,8 @@ const POOR: [(&str, &str); 8] = [
 ];
 
 fn main() {
-    let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    let arguments: Vec<String> =
+        std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     let (part, size) = (arguments.first().map(String::as_str), arguments.get(1));
     if part != Some("generated") {
         on_tpch(size.map_or(0.1, |scale| scale.parse().expect("a scale")));
@@ -36,20 +37,25 @@ fn main() {
 }
 
 fn on_tpch(scale: f64) {
-    let queries: Vec<String> = tpch::QUERIES.filter_map(|number| tpch::query(number, scale)).collect();
-    let mut session = System::new(Config::default()).expect("the default configuration is valid").session();
+    let queries: Vec<String> =
+        tpch::QUERIES.filter_map(|number| tpch::query(number, scale)).collect();
+    let mut session =
+        System::new(Config::default()).expect("the default configuration is valid").session();
     tpch::create(&mut session, scale, |_| {}).expect("TPC-H loads");
     let standard = Run::of(&mut session, &queries);
     let spoil: String = POOR
         .iter()
-        .map(|(table, column)| format!("ALTER TABLE {table} MODIFY NOT UNIQUE PRIMARY INDEX ({column});\n"))
+        .map(|(table, column)| {
+            format!("ALTER TABLE {table} MODIFY NOT UNIQUE PRIMARY INDEX ({column});\n")
+        })
         .collect();
     run_script(&mut session, &spoil);
     let poor = Run::of(&mut session, &queries);
 
     let folder = tempfile::tempdir().expect("a scratch folder");
-    let write =
-        |name: &str, text: String| fs::write(folder.path().join(name), text).expect("the file is written");
+    let write = |name: &str, text: String| {
+        fs::write(folder.path().join(name), text).expect("the file is written")
+    };
     write("setup.sql", format!(".TPCH {scale}\n{spoil}"));
     write("workload.sql", queries.iter().map(|sql| format!("{sql};\n")).collect());
     let seconds = |arguments: &[&str]| {
@@ -62,9 +68,11 @@ fn on_tpch(scale: f64) {
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         started.elapsed().as_secs_f64()
     };
-    let search = seconds(&["advise", "setup.sql", "--workload", "workload.sql", "--emit", "advice.sql"])
-        - seconds(&["run", "setup.sql"]);
-    let script = fs::read_to_string(folder.path().join("advice.sql")).expect("the script was emitted");
+    let search =
+        seconds(&["advise", "setup.sql", "--workload", "workload.sql", "--emit", "advice.sql"])
+            - seconds(&["run", "setup.sql"]);
+    let script =
+        fs::read_to_string(folder.path().join("advice.sql")).expect("the script was emitted");
     run_script(&mut session, &script);
     let advised = Run::of(&mut session, &queries);
 
@@ -100,7 +108,11 @@ impl Run {
                 .map(|sql| session.execute(sql).into_result().expect("the query runs"))
                 .collect();
             let text = |cell: Cell| {
-                if let Cell::Float(value) = cell { format!("{value:.6e}|") } else { format!("{cell}|") }
+                if let Cell::Float(value) = cell {
+                    format!("{value:.6e}|")
+                } else {
+                    format!("{cell}|")
+                }
             };
             let answer = |outcome: &ampsim::Outcome| {
                 let mut rows: Vec<String> =
@@ -114,7 +126,10 @@ impl Run {
                 answers: outcomes.iter().map(answer).collect(),
             }
         };
-        (0..3).map(|_| once()).min_by(|a, b| a.seconds.total_cmp(&b.seconds)).expect("there are three")
+        (0..3)
+            .map(|_| once())
+            .min_by(|a, b| a.seconds.total_cmp(&b.seconds))
+            .expect("there are three")
     }
 }
 
@@ -137,7 +152,8 @@ fn on_generated(cases: u64) {
         worst = worst.max(ratio);
     }
     println!(
-        "{near} of {cases} advised designs are within 1.1 times the best; the worst takes {worst:.2} times"
+        "{near} of {cases} advised designs are within 1.1 times the best; the worst takes \
+         {worst:.2} times"
     );
     println!("{near_as_given} of the designs were within 1.1 times as given");
 }

@@ -12,7 +12,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const ROWS: u64 = 1_000_000;
 
 fn session(set_up: &[String]) -> Session {
-    let mut session = System::new(Config::default()).expect("the default configuration is valid").session();
+    let mut session =
+        System::new(Config::default()).expect("the default configuration is valid").session();
     set_up.iter().for_each(|sql| run(&mut session, sql));
     session
 }
@@ -27,10 +28,12 @@ fn run(session: &mut Session, sql: &str) {
 fn table(name: &str, rows: u64) -> [String; 2] {
     [
         format!(
-            "CREATE MULTISET TABLE {name} (id INTEGER NOT NULL, k INTEGER, v INTEGER) UNIQUE PRIMARY INDEX (id)"
+            "CREATE MULTISET TABLE {name} (id INTEGER NOT NULL, k INTEGER, v INTEGER) UNIQUE \
+             PRIMARY INDEX (id)"
         ),
         format!(
-            "INSERT INTO {name} SELECT n, RANDOM(1, {rows}), n MOD 100 FROM generate_series(1, {rows}) AS g(n)"
+            "INSERT INTO {name} SELECT n, RANDOM(1, {rows}), n MOD 100 FROM generate_series(1, \
+             {rows}) AS g(n)"
         ),
     ]
 }
@@ -43,8 +46,9 @@ fn hashing(criterion: &mut Criterion) {
     for (name, column, ty) in
         [("integer", integers, DataType::BigInt), ("text", texts, DataType::varchar(20))]
     {
-        group
-            .bench_function(name, |bencher| bencher.iter(|| amp::row_hashes(&[(&column, ty)], column.len())));
+        group.bench_function(name, |bencher| {
+            bencher.iter(|| amp::row_hashes(&[(&column, ty)], column.len()))
+        });
     }
 }
 
@@ -59,26 +63,36 @@ fn steps(criterion: &mut Criterion) {
             BatchSize::PerIteration,
         );
     });
-    let mut session = session(&[table("big", ROWS), table("other", ROWS), table("small", 1000)].concat());
+    let mut session =
+        session(&[table("big", ROWS), table("other", ROWS), table("small", 1000)].concat());
     let requests = [
         ("lookup", "SELECT v FROM big WHERE id = 77"),
         ("scan", "SELECT SUM(k) FROM big WHERE v < 50"),
-        ("redistribution", "/*+ Set(partial_aggregation off) */ SELECT v, SUM(k) FROM big GROUP BY v"),
+        (
+            "redistribution",
+            "/*+ Set(partial_aggregation off) */ SELECT v, SUM(k) FROM big GROUP BY v",
+        ),
         ("aggregation/few groups", "SELECT v, SUM(v) FROM big GROUP BY v"),
         ("aggregation/many groups", "SELECT k FROM big GROUP BY k HAVING SUM(v) < 0"),
         ("join/nested", "SELECT other.v FROM big JOIN other ON big.k = other.id WHERE big.id = 77"),
-        ("join/merge in place", "SELECT MAX(big.v + other.v) FROM big JOIN other ON big.id = other.id"),
+        (
+            "join/merge in place",
+            "SELECT MAX(big.v + other.v) FROM big JOIN other ON big.id = other.id",
+        ),
         (
             "join/merge",
-            "/*+ MergeJoin(big other) */ SELECT MAX(other.v) FROM big JOIN other ON big.k = other.id",
+            "/*+ MergeJoin(big other) */ SELECT MAX(other.v) FROM big JOIN other ON big.k = \
+             other.id",
         ),
         (
             "join/hash",
-            "/*+ HashJoin(big other) */ SELECT MAX(other.v) FROM big JOIN other ON big.k = other.id",
+            "/*+ HashJoin(big other) */ SELECT MAX(other.v) FROM big JOIN other ON big.k = \
+             other.id",
         ),
         (
             "join/bnl",
-            "/*+ Leading((small big)) NestLoop(small big) */ SELECT MAX(big.v) FROM small JOIN big ON small.k = big.id",
+            "/*+ Leading((small big)) NestLoop(small big) */ SELECT MAX(big.v) FROM small JOIN \
+             big ON small.k = big.id",
         ),
         ("join/product", "SELECT COUNT(*) FROM small a JOIN small b ON a.k < b.k"),
     ];
@@ -89,10 +103,12 @@ fn steps(criterion: &mut Criterion) {
 
 fn parsing(criterion: &mut Criterion) {
     let long = tpch::query(2, 1.0).expect("there is a query 2");
-    for (name, sql) in
-        [("parsing/lookup", "SELECT qty, name FROM part WHERE id = 77"), ("parsing/TPC-H Q2", &long)]
-    {
-        criterion.bench_function(name, |bencher| bencher.iter(|| parser::parse_request(black_box(sql))));
+    for (name, sql) in [
+        ("parsing/lookup", "SELECT qty, name FROM part WHERE id = 77"),
+        ("parsing/TPC-H Q2", &long),
+    ] {
+        criterion
+            .bench_function(name, |bencher| bencher.iter(|| parser::parse_request(black_box(sql))));
     }
 }
 
@@ -105,21 +121,30 @@ fn planning(criterion: &mut Criterion) {
         let values = format!(", RANDOM(1, {rows})").repeat(63);
         [
             format!(
-                "CREATE MULTISET TABLE t{number} (id INTEGER NOT NULL{columns}) UNIQUE PRIMARY INDEX (id)"
+                "CREATE MULTISET TABLE t{number} (id INTEGER NOT NULL{columns}) UNIQUE PRIMARY \
+                 INDEX (id)"
             ),
-            format!("INSERT INTO t{number} SELECT n{values} FROM generate_series(1, {rows}) AS g(n)"),
+            format!(
+                "INSERT INTO t{number} SELECT n{values} FROM generate_series(1, {rows}) \
+                AS g(n)"
+            ),
         ]
     });
     let mut session = session(&set_up.collect::<Vec<_>>());
     let chain = |table: usize| format!("t{}.k1 = t{table}.id", table - 1);
     let star = |table: usize| format!("t0.k{table} = t{table}.id");
     let clique = |table: usize| format!("t0.id = t{table}.id");
-    for (shape, link) in [("chain", chain as fn(usize) -> String), ("star", star), ("clique", clique)] {
+    for (shape, link) in
+        [("chain", chain as fn(usize) -> String), ("star", star), ("clique", clique)]
+    {
         for tables in [12, 64] {
             let from: Vec<String> = (0..tables).map(|table| format!("t{table}")).collect();
             let links: Vec<String> = (1..tables).map(link).collect();
-            let sql =
-                format!("EXPLAIN SELECT COUNT(*) FROM {} WHERE {}", from.join(", "), links.join(" AND "));
+            let sql = format!(
+                "EXPLAIN SELECT COUNT(*) FROM {} WHERE {}",
+                from.join(", "),
+                links.join(" AND ")
+            );
             group.bench_function(format!("{shape} of {tables}"), |bencher| {
                 bencher.iter(|| run(&mut session, &sql))
             });

@@ -1,9 +1,11 @@
-//! How near the optimizer's row estimates are to the truth, over the join steps of TPC-H at scale 1.
+//! How near the optimizer's row estimates are to the truth, over the join steps of TPC-H at scale
+//! 1.
 
 use ampsim::{Config, JoinMethod, System, tpch};
 
 fn main() {
-    let mut session = System::new(Config::default()).expect("the default configuration is valid").session();
+    let mut session =
+        System::new(Config::default()).expect("the default configuration is valid").session();
     tpch::create(&mut session, 1.0, |_| {}).expect("TPC-H loads");
     let (mut errors, mut largest_product) = (Vec::new(), 0);
     for number in tpch::QUERIES {

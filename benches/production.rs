@@ -1,4 +1,5 @@
-//! How much of a TPC-H system can be rebuilt from its DDL and statistics alone: plans, estimates and rows.
+//! How much of a TPC-H system can be rebuilt from its DDL and statistics alone: plans, estimates
+//! and rows.
 //!
 //! `cargo bench --bench production -- 0.1` runs it at another scale than 1.
 
@@ -10,13 +11,20 @@ use figures::{Pair, measure};
 fn main() {
     let scale = std::env::args().skip(1).find_map(|argument| argument.parse().ok()).unwrap_or(1.0);
     let figures = measure(scale);
-    let show = |pair: &Pair| format!("{:>10.0} {:>10.0} {:>6.2}", pair.real, pair.rebuilt, pair.ratio());
+    let show =
+        |pair: &Pair| format!("{:>10.0} {:>10.0} {:>6.2}", pair.real, pair.rebuilt, pair.ratio());
 
-    println!("TPC-H at scale {scale}\n\n         blocks  estimated  times  rows moved  estimated  times");
+    println!(
+        "TPC-H at scale {scale}\n\n         blocks  estimated  times  rows moved  estimated  times"
+    );
     for [blocks, moved] in &figures.estimates {
         println!("{:<4} {}  {}", blocks.name, show(blocks), show(moved));
     }
-    let near = figures.estimates.iter().filter(|pairs| pairs.iter().all(|pair| pair.ratio() <= 2.0)).count();
+    let near = figures
+        .estimates
+        .iter()
+        .filter(|pairs| pairs.iter().all(|pair| pair.ratio() <= 2.0))
+        .count();
     println!("both estimates within 2 times: {near} of {} queries", figures.estimates.len());
     println!("plans or estimates that changed on import: {:?}", figures.changed_plans);
 

@@ -1,8 +1,9 @@
 //! How much the optimizer's choice costs against the best plan that hints can force.
 //!
-//! Each case is a join of 2 to 4 generated tables with collected statistics. The rivals are every order of
-//! the tables, with each join in turn forced to every method and geography, and all joins to each method. A rival counts only if the rules of the design allow each of
-//! its joins, which EXPLAIN WHY tells. Pass a number to see that case in full.
+//! Each case is a join of 2 to 4 generated tables with collected statistics. The rivals are every
+//! order of the tables, with each join in turn forced to every method and geography, and all joins
+//! to each method. A rival counts only if the rules of the design allow each of its joins, which
+//! EXPLAIN WHY tells. Pass a number to see that case in full.
 
 use ampsim::{Config, Session, System};
 use rand::seq::IndexedRandom;
@@ -26,16 +27,20 @@ fn pick<T: Copy>(random: &mut ChaCha8Rng, choices: &[T]) -> T {
 
 fn generate(seed: u64) -> Case {
     let random = &mut ChaCha8Rng::seed_from_u64(seed);
-    let sizes: Vec<u64> =
-        (0..random.random_range(2..=4)).map(|_| pick(random, &[8, 60, 500, 4_000, 20_000, 60_000])).collect();
+    let sizes: Vec<u64> = (0..random.random_range(2..=4))
+        .map(|_| pick(random, &[8, 60, 500, 4_000, 20_000, 60_000]))
+        .collect();
     let parents: Vec<usize> = (1..sizes.len()).map(|table| random.random_range(0..table)).collect();
     let mut targets = vec![[1_000; 2]; sizes.len()];
     let mut used = vec![0; sizes.len()];
     let mut conditions = Vec::new();
     for (table, &parent) in (1..).zip(&parents) {
         // One of the two refers to the other's key, so that no join multiplies rows without end.
-        let (from, to) =
-            if used[parent] < 2 && random.random_bool(0.5) { (parent, table) } else { (table, parent) };
+        let (from, to) = if used[parent] < 2 && random.random_bool(0.5) {
+            (parent, table)
+        } else {
+            (table, parent)
+        };
         targets[from][used[from]] = sizes[to];
         used[from] += 1;
         conditions.push(format!("t{from}.{} = t{to}.id", COLUMNS[used[from]]));
@@ -54,17 +59,33 @@ fn generate(seed: u64) -> Case {
         );
         let secondary = pick(
             random,
-            &["", "", "INDEX (b)", if primary.ends_with("(a)") { "UNIQUE INDEX (id)" } else { "INDEX (a)" }],
+            &[
+                "",
+                "",
+                "INDEX (b)",
+                if primary.ends_with("(a)") { "UNIQUE INDEX (id)" } else { "INDEX (a)" },
+            ],
         );
         let width = pick(random, &[4, 40, 200]);
         let [a, b] = targets[table].map(|values| match pick(random, &[0, 0, 0, 10, 40]) {
             0 => format!("RANDOM(1, {values})"),
-            percent => format!("CASE WHEN n MOD 100 < {percent} THEN 1 ELSE RANDOM(1, {values}) END"),
+            percent => {
+                format!("CASE WHEN n MOD 100 < {percent} THEN 1 ELSE RANDOM(1, {values}) END")
+            }
         });
         set_up.extend([
-            format!("CREATE MULTISET TABLE t{table} (id INTEGER NOT NULL, a INTEGER, b INTEGER, f INTEGER, pad CHAR({width})) {primary} {secondary}"),
-            format!("INSERT INTO t{table} SELECT n, {a}, {b}, RANDOM(0, 999), 'x' FROM generate_series(1, {rows}) AS g(n)"),
-            format!("COLLECT STATISTICS COLUMN (id), COLUMN (a), COLUMN (b), COLUMN (f) ON t{table}"),
+            format!(
+                "CREATE MULTISET TABLE t{table} (id INTEGER NOT NULL, a INTEGER, b INTEGER, f \
+                INTEGER, pad CHAR({width})) {primary} {secondary}"
+            ),
+            format!(
+                "INSERT INTO t{table} SELECT n, {a}, {b}, RANDOM(0, 999), 'x' FROM \
+                generate_series(1, {rows}) AS g(n)"
+            ),
+            format!(
+                "COLLECT STATISTICS COLUMN (id), COLUMN (a), COLUMN (b), COLUMN (f) ON \
+                t{table}"
+            ),
         ]);
         match pick(random, &[0, 0, 0, 0, 1, 2, 3]) {
             1 => conditions.push(format!("t{table}.f < {}", pick(random, &[20, 100, 500]))),
@@ -74,10 +95,16 @@ fn generate(seed: u64) -> Case {
         }
     }
     let tables: Vec<String> = (0..sizes.len()).map(|table| format!("t{table}")).collect();
-    let read: Vec<String> =
-        tables.iter().map(|table| format!("MAX({table}.{})", pick(random, &["f", "f", "pad"]))).collect();
-    let query =
-        format!("SELECT {} FROM {} WHERE {}", read.join(", "), tables.join(", "), conditions.join(" AND "));
+    let read: Vec<String> = tables
+        .iter()
+        .map(|table| format!("MAX({table}.{})", pick(random, &["f", "f", "pad"])))
+        .collect();
+    let query = format!(
+        "SELECT {} FROM {} WHERE {}",
+        read.join(", "),
+        tables.join(", "),
+        conditions.join(" AND ")
+    );
     Case { amps: pick(random, &[2, 8, 8, 32, 128]), set_up, parents, query }
 }
 
@@ -105,9 +132,9 @@ fn trees(case: &Case, set: u32) -> Vec<Vec<(u32, u32)>> {
         if left & !set == 0 && left < right && is_linked(left) && is_linked(right) {
             for below_left in trees(case, left) {
                 all.extend(
-                    trees(case, right)
-                        .iter()
-                        .map(|below_right| [&below_left[..], below_right, &[(left, right)]].concat()),
+                    trees(case, right).iter().map(|below_right| {
+                        [&below_left[..], below_right, &[(left, right)]].concat()
+                    }),
                 );
             }
         }
@@ -121,15 +148,21 @@ fn rivals(case: &Case) -> Vec<String> {
     let mut all = Vec::new();
     for joins in trees(case, (1 << (case.parents.len() + 1)) - 1) {
         let each = |hint: &str| {
-            joins.iter().map(|(left, right)| format!("{hint}({}) ", names(left | right))).collect::<String>()
+            joins
+                .iter()
+                .map(|(left, right)| format!("{hint}({}) ", names(left | right)))
+                .collect::<String>()
         };
         // In a tree of at most four tables, each join has one table on a side, or two pairs.
         let order: String = joins
             .iter()
             .filter(|(left, right)| (left | right).count_ones() < 4)
             .map(|(left, right)| {
-                let (first, second) =
-                    if left.count_ones() < right.count_ones() { (right, left) } else { (left, right) };
+                let (first, second) = if left.count_ones() < right.count_ones() {
+                    (right, left)
+                } else {
+                    (left, right)
+                };
                 format!("Leading({} {}) ", names(*first), names(*second))
             })
             .collect();
@@ -144,7 +177,9 @@ fn rivals(case: &Case) -> Vec<String> {
                     .filter(|_| method != "NestLoop")
                     .map(String::as_str)
                     .chain([""]);
-                all.extend(moves.map(|moved| format!("{order}{method}({}) {moved}", names(left | right))));
+                all.extend(
+                    moves.map(|moved| format!("{order}{method}({}) {moved}", names(left | right))),
+                );
             }
         }
     }
@@ -152,7 +187,10 @@ fn rivals(case: &Case) -> Vec<String> {
 }
 
 fn simulated_us(session: &mut Session, sql: &str) -> f64 {
-    session.execute(sql).into_result().map_or(f64::INFINITY, |outcome| outcome.counters().simulated_us)
+    session
+        .execute(sql)
+        .into_result()
+        .map_or(f64::INFINITY, |outcome| outcome.counters().simulated_us)
 }
 
 /// The chosen plan's time over the best rival's, and that rival's hints.
@@ -162,7 +200,8 @@ fn regret(case: &Case, session: &mut Session) -> (f64, String) {
     for hints in candidates {
         let hints = format!("/*+ {hints} */");
         let outcome = session.execute(&format!("{hints} EXPLAIN WHY {}", case.query));
-        let text = outcome.explain().unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");
+        let text =
+            outcome.explain().unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");
         let estimate = text
             .rsplit_once("total estimated time is ")
             .and_then(|(_, rest)| rest.split(' ').next()?.parse::<f64>().ok());
@@ -172,15 +211,16 @@ fn regret(case: &Case, session: &mut Session) -> (f64, String) {
                 .map(|seconds| (seconds * 1e6, hints)),
         );
     }
-    // Equal estimates mean one plan under two hints. One estimated at ten times the measured choice is not run.
+    // Equal estimates mean one plan under two hints. One estimated at ten times the measured choice
+    // is not run.
     rivals.sort_by(|a, b| a.0.total_cmp(&b.0));
     rivals.dedup_by(|a, b| a.0 == b.0);
     rivals.retain(|(estimate, _)| *estimate < 10.0 * chosen);
     let measured = rivals
         .into_iter()
         .map(|(_, hints)| (simulated_us(session, &format!("{hints} {}", case.query)), hints));
-    let (best, hints) =
-        measured.fold((chosen, String::new()), |best, rival| if rival.0 < best.0 { rival } else { best });
+    let (best, hints) = measured
+        .fold((chosen, String::new()), |best, rival| if rival.0 < best.0 { rival } else { best });
     (chosen / best, hints)
 }
 
@@ -192,7 +232,9 @@ fn main() {
         let mut session = System::new(Config::default().amps(case.amps).threads(1))
             .expect("the configuration is valid")
             .session();
-        case.set_up.iter().for_each(|sql| drop(session.execute(sql).into_result().expect("the set-up runs")));
+        case.set_up
+            .iter()
+            .for_each(|sql| drop(session.execute(sql).into_result().expect("the set-up runs")));
         let (ratio, hints) = regret(&case, &mut session);
         if ratio > 1.5 {
             println!("case {seed}: {ratio:.2} times {hints}");

@@ -104,14 +104,20 @@ impl Error {
     }
 }
 
-/// The first of the candidates that the fewest slips turn into `name`, allowing one in three letters.
-pub(crate) fn nearest<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
+/// The first of the candidates that the fewest slips turn into `name`, allowing one in three
+/// letters.
+pub(crate) fn nearest<S: AsRef<str>>(
+    name: &str,
+    candidates: impl IntoIterator<Item = S>,
+) -> Option<S> {
     let name = name.to_lowercase();
     let allowed = name.chars().count().div_ceil(3).min(4);
     candidates
         .into_iter()
         .filter(|candidate| candidate.as_ref().len().abs_diff(name.len()) <= 4 * allowed)
-        .map(|candidate| (strsim::osa_distance(&name, &candidate.as_ref().to_lowercase()), candidate))
+        .map(|candidate| {
+            (strsim::osa_distance(&name, &candidate.as_ref().to_lowercase()), candidate)
+        })
         .filter(|(slips, _)| *slips <= allowed)
         .min_by_key(|(slips, _)| *slips)
         .map(|(_, candidate)| candidate)

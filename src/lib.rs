@@ -1,7 +1,8 @@
 //! A Teradata-style shared-nothing database simulator.
 //!
-//! ampsim is a parallel SQL engine whose storage and network are metered. Rows are hashed to AMPs, joins move
-//! them over the BYNET, and every request comes back with the blocks and messages that it took.
+//! ampsim is a parallel SQL engine whose storage and network are metered. Rows are hashed to AMPs,
+//! joins move them over the BYNET, and every request comes back with the blocks and messages that
+//! it took.
 //!
 //! ```
 //! use ampsim::{Cell, Config, System};

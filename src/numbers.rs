@@ -12,11 +12,16 @@ pub fn counted(number: f64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number.round() == 1.0 { "" } else { "s" })
 }
 
-/// As in Teradata: in two units from a minute up, and else to hundredths. Less has two digits that are not zero.
+/// As in Teradata: in two units from a minute up, and else to hundredths. Less has two digits that
+/// are not zero.
 pub fn seconds(time_us: f64) -> String {
     let in_two_units = |count: f64, large: &str, small: &str| match count.round() {
         count if count % 60.0 == 0.0 => counted(count / 60.0, large),
-        count => format!("{} and {}", counted((count / 60.0).floor(), large), counted(count % 60.0, small)),
+        count => format!(
+            "{} and {}",
+            counted((count / 60.0).floor(), large),
+            counted(count % 60.0, small)
+        ),
     };
     let decimals = match time_us {
         3_599_500_000.0.. => return in_two_units(time_us / 60e6, "hour", "minute"),
@@ -35,7 +40,10 @@ mod tests {
 
     #[test]
     fn numbers_read_as_in_teradata() {
-        assert_eq!([0.0, 999.4, 999.6, 1_234_567.0].map(grouped), ["0", "999", "1,000", "1,234,567"]);
+        assert_eq!(
+            [0.0, 999.4, 999.6, 1_234_567.0].map(grouped),
+            ["0", "999", "1,000", "1,234,567"]
+        );
         assert_eq!([counted(1.2, "row"), counted(2.0, "row")], ["1 row", "2 rows"]);
         assert_eq!([seconds(530_000.0), seconds(410.0)], ["0.53 seconds", "0.00041 seconds"]);
         assert_eq!(

@@ -101,7 +101,8 @@ error_table! {
     NoSuchIndex = 3526, "The specified index does not exist.";
     InvalidFormat = 3530, "Invalid FORMAT string.";
     ByteConversion = 3532, "Conversion between BYTE data and other types is illegal.";
-    IndexExists = 3534, "Another index already exists, using the same columns and the same ordering.";
+    IndexExists = 3534, "Another index already exists, using the same columns and the same \
+        ordering.";
     TextToNumber = 3535, "A character string failed conversion to a numeric value.";
     LikeNeedsText = 3544, "Partial string matching requires character operands.";
     DatabaseNotEmpty = 3552, "Cannot DROP databases with tables, views, or macros.";
@@ -117,10 +118,12 @@ error_table! {
     SubqueryRows = 3669, "More than one value was returned by a subquery.";
     Syntax = 3706, "Syntax error.";
     SyntaxExpected = 3707, "Syntax error: something else was expected.";
-    OnlyCommitAfterDdl = 3722, "Only a COMMIT WORK or null statement is legal after a DDL Statement.";
+    OnlyCommitAfterDdl = 3722, "Only a COMMIT WORK or null statement is legal after a DDL \
+        Statement.";
     UseIsNull = 3731, "The user must use IS NULL or IS NOT NULL to test for NULL values.";
     FloatPrecision = 3754, "Precision error in FLOAT type constant or during implicit conversions.";
-    ImproperJoinReference = 3782, "Improper column reference in the search condition of a joined table.";
+    ImproperJoinReference = 3782, "Improper column reference in the search condition of a \
+        joined table.";
     CaseTypeMismatch = 3800, "Datatype Mismatch in THEN/ELSE expression.";
     NoSuchDatabase = 3802, "The database does not exist.";
     TableExists = 3803, "The table already exists.";
@@ -144,7 +147,8 @@ error_table! {
     DatabaseExists = 5612, "A user or database with that name already exists.";
     ColumnNotFound = 5628, "The column was not found.";
     PartitioningViolation = 5728, "Partitioning violation.";
-    MergeKey = 5758, "The ON and the INSERT of a MERGE must specify the target's primary index and partition.";
+    MergeKey = 5758, "The ON and the INSERT of a MERGE must specify the target's primary index \
+        and partition.";
     InvalidMerge = 5977, "Invalid MERGE-INTO statement.";
     Untranslatable = 6706, "The string contains an untranslatable character.";
     InvalidTime = 6758, "Invalid time.";
@@ -166,7 +170,8 @@ error_table! {
     BadData = 9907, "The input data is malformed.";
     AmpDown = 9908, "The request needs an AMP that is down.";
     TypeMismatch = 9909, "The operands' types do not fit the operation.";
-    InvalidDefinition = 9910, "The definition breaks a rule of tables, indexes, views or databases.";
+    InvalidDefinition = 9910, "The definition breaks a rule of tables, indexes, views or \
+        databases.";
     BadExperiment = 9920, "The file of an experiment has a mistake.";
     Unmet = 9921, "An expectation of an experiment is not met.";
 }

@@ -1,6 +1,8 @@
-//! The real memory that the process may have, so that a request is refused before the system would kill it.
+//! The real memory that the process may have, so that a request is refused before the system would
+//! kill it.
 //!
-//! The figures come from Linux's `/proc` and `/sys`. Elsewhere there are none, and nothing is refused here.
+//! The figures come from Linux's `/proc` and `/sys`. Elsewhere there are none, and nothing is
+//! refused here.
 
 use std::cell::Cell;
 use std::fs::read_to_string;
@@ -18,7 +20,8 @@ const MAX_STRING_COLUMN_BYTES: u64 = 1 << 30;
 
 static CEILING_BYTES: LazyLock<Option<u64>> = LazyLock::new(|| {
     let figure = |file, label| number_after(&read_to_string(file).ok()?, label);
-    let limits = ["Max address space", "Max data size"].map(|label| figure("/proc/self/limits", label));
+    let limits =
+        ["Max address space", "Max data size"].map(|label| figure("/proc/self/limits", label));
     let installed = figure("/proc/meminfo", "MemTotal:").map(|kib| kib << 10);
     limits.into_iter().chain([installed, control_group_bytes()]).flatten().min()
 });
@@ -27,8 +30,8 @@ thread_local! {
     static UNCHECKED_BYTES: Cell<u64> = const { Cell::new(0) };
 }
 
-/// Notes that rows which now take `held` bytes have grown by `added`. Fails unless there is room for two more
-/// copies of them, which a sort or a write may make before it next asks.
+/// Notes that rows which now take `held` bytes have grown by `added`. Fails unless there is room
+/// for two more copies of them, which a sort or a write may make before it next asks.
 pub fn claim(added: u64, held: u64) -> Result<()> {
     let unchecked = UNCHECKED_BYTES.get().saturating_add(added);
     UNCHECKED_BYTES.set(if unchecked < CHECK_BYTES { unchecked } else { 0 });
@@ -38,7 +41,8 @@ pub fn claim(added: u64, held: u64) -> Result<()> {
         && resident as f64 + 2.0 * held as f64 > USABLE_SHARE * ceiling as f64
     {
         let message = format!(
-            "The request would not fit in the {} MB of real memory that this process may have, of which {} MB are in \
+            "The request would not fit in the {} MB of real memory that this process may have, of \
+             which {} MB are in \
              use. Look for a missing join condition, or a recursion that does not end.",
             ceiling >> 20,
             resident >> 20
@@ -88,7 +92,9 @@ fn control_group_bytes() -> Option<u64> {
     let files = Path::new(own).ancestors().map(|group| group.join("memory.max"));
     let files = files.chain(["memory/memory.limit_in_bytes".into()]);
     files
-        .filter_map(|file| number_after(&read_to_string(Path::new("/sys/fs/cgroup").join(file)).ok()?, ""))
+        .filter_map(|file| {
+            number_after(&read_to_string(Path::new("/sys/fs/cgroup").join(file)).ok()?, "")
+        })
         .min()
 }
 

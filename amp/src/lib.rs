@@ -13,7 +13,8 @@ pub mod storage;
 pub mod types;
 
 pub use cluster::{
-    AmpReport, Load, MessageKind, MessageMatrix, Party, RunOptions, Savepoint, StepReport, TraceEvent,
+    AmpReport, Load, MessageKind, MessageMatrix, Party, RunOptions, Savepoint, StepReport,
+    TraceEvent,
 };
 pub use error::{Code, Error, Result};
 pub use exec::write::LoadRules;
@@ -22,7 +23,7 @@ pub use machine::{Execution, Machine, ShareRecord};
 pub use meter::{Counters, Prices};
 pub use step::calls::*;
 pub use step::layout::{
-    ColumnLayout, Field, Identity, IndexId, IndexLayout, KeyLayout, PartitionLevel, Placement, SubtableSize,
-    TableId, TableLayout,
+    ColumnLayout, Field, Identity, IndexId, IndexLayout, KeyLayout, PartitionLevel, Placement,
+    SubtableSize, TableId, TableLayout,
 };
 pub use types::*;

@@ -7,11 +7,13 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 
 use ampsim::tpch;
 use tpchgen::generators::{
-    CustomerGenerator, LineItemGenerator, NationGenerator, OrderGenerator, PartGenerator, PartSuppGenerator,
-    RegionGenerator, SupplierGenerator,
+    CustomerGenerator, LineItemGenerator, NationGenerator, OrderGenerator, PartGenerator,
+    PartSuppGenerator, RegionGenerator, SupplierGenerator,
 };
 
-use crate::timing::{THREADS, geometric_mean, interleaved, report, run, tpch_queries, tpch_session};
+use crate::timing::{
+    THREADS, geometric_mean, interleaved, report, run, tpch_queries, tpch_session,
+};
 
 struct DuckDb {
     worker: Child,
@@ -76,16 +78,20 @@ pub fn queries() {
     }
     let time = |(number, sql): (usize, &String)| {
         let outcome = ampsim.execute(sql);
-        tpch::check_answer(number, &outcome).unwrap_or_else(|fault| panic!("Q{number} is wrong: {fault}"));
+        tpch::check_answer(number, &outcome)
+            .unwrap_or_else(|fault| panic!("Q{number} is wrong: {fault}"));
         let times = interleaved(|| run(&mut ampsim, sql), || duckdb.run(sql));
         report(&format!("  Q{number}"), times);
         times
     };
     let times: Vec<(f64, f64)> = (1..).zip(&tpch_queries(1.0)).map(time).collect();
-    let means =
-        (geometric_mean(times.iter().map(|pair| pair.0)), geometric_mean(times.iter().map(|pair| pair.1)));
+    let means = (
+        geometric_mean(times.iter().map(|pair| pair.0)),
+        geometric_mean(times.iter().map(|pair| pair.1)),
+    );
     report("TPC-H scale 1, 8 AMPs, geometric mean against DuckDB", means);
-    let slowest = times.iter().max_by(|a, b| (a.0 / a.1).total_cmp(&(b.0 / b.1))).expect("there are queries");
+    let slowest =
+        times.iter().max_by(|a, b| (a.0 / a.1).total_cmp(&(b.0 / b.1))).expect("there are queries");
     report("the slowest query against DuckDB", *slowest);
 }
 
@@ -109,5 +115,8 @@ pub fn load() {
         record["wall_us"].as_f64().expect("the load is timed") / 1e6
     };
     let mut duckdb = DuckDb::start();
-    report(".LOAD of lineitem against DuckDB's COPY", interleaved(ampsim, || duckdb.load(table, &file)));
+    report(
+        ".LOAD of lineitem against DuckDB's COPY",
+        interleaved(ampsim, || duckdb.load(table, &file)),
+    );
 }

@@ -1,7 +1,9 @@
-//! ampsim's speed as ratios: against DuckDB and SQLite, and against itself with more AMPs, threads or rows.
+//! ampsim's speed as ratios: against DuckDB and SQLite, and against itself with more AMPs, threads
+//! or rows.
 //!
-//! `cargo bench --bench ratios` runs them all; names after `--` pick some. Those against DuckDB need its
-//! Python package. Each pair of timings is interleaved, so that a drifting machine affects both alike.
+//! `cargo bench --bench ratios` runs them all; names after `--` pick some. Those against DuckDB
+//! need its Python package. Each pair of timings is interleaved, so that a drifting machine affects
+//! both alike.
 
 mod duckdb;
 mod requests;
@@ -24,14 +26,16 @@ const RATIOS: [(&str, fn()); 9] = [
 ];
 
 fn main() {
-    let names: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let names: Vec<String> =
+        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     if let [name, scale] = &names[..]
         && name == scaling::ONE_SCALE
     {
         return scaling::one_scale(scale.parse().expect("a scale is a number"));
     }
-    for (_, run) in
-        RATIOS.iter().filter(|(name, _)| names.is_empty() || names.iter().any(|asked| asked == name))
+    for (_, run) in RATIOS
+        .iter()
+        .filter(|(name, _)| names.is_empty() || names.iter().any(|asked| asked == name))
     {
         run();
     }

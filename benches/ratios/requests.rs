@@ -7,7 +7,8 @@ use rusqlite::Connection;
 use crate::timing::{RUNS, THREADS, interleaved, median, report, run, seconds, session};
 
 const REQUESTS: usize = 100_000;
-const TABLE: &str = "CREATE TABLE part (id INTEGER NOT NULL PRIMARY KEY, qty INTEGER, name VARCHAR(20))";
+const TABLE: &str =
+    "CREATE TABLE part (id INTEGER NOT NULL PRIMARY KEY, qty INTEGER, name VARCHAR(20))";
 
 /// Each id once, in scattered order.
 fn requests(sql: impl Fn(usize) -> String) -> Vec<String> {
@@ -18,8 +19,11 @@ fn on_sqlite(connection: &Connection, requests: &[String]) -> f64 {
     seconds(|| {
         for sql in requests {
             let mut statement = connection.prepare(sql).expect("SQLite reads it");
-            let row =
-                statement.raw_query().next().expect("SQLite runs it").map(|row| row.get::<_, String>(1));
+            let row = statement
+                .raw_query()
+                .next()
+                .expect("SQLite runs it")
+                .map(|row| row.get::<_, String>(1));
             std::hint::black_box(row);
         }
     })
@@ -30,7 +34,8 @@ fn on_ampsim(session: &mut ampsim::Session, requests: &[String]) -> f64 {
 }
 
 pub fn against_sqlite() {
-    let inserts = requests(|id| format!("INSERT INTO part VALUES ({id}, {}, 'part {id}')", id % 100));
+    let inserts =
+        requests(|id| format!("INSERT INTO part VALUES ({id}, {}, 'part {id}')", id % 100));
     let lookups = requests(|id| format!("SELECT qty, name FROM part WHERE id = {id}"));
     let fill_sqlite = || {
         let connection = Connection::open_in_memory().expect("SQLite opens");
@@ -46,7 +51,10 @@ pub fn against_sqlite() {
         ends.push((thousands[thousands.len() - 1], thousands[0]));
         (thousands.iter().sum::<f64>(), session)
     };
-    report("100,000 single-row INSERTs against SQLite", interleaved(|| fill(8).0, || fill_sqlite().0));
+    report(
+        "100,000 single-row INSERTs against SQLite",
+        interleaved(|| fill(8).0, || fill_sqlite().0),
+    );
     let (mut few, mut many, sqlite) = (fill(8).1, fill(4096).1, fill_sqlite().1);
     let (lasts, firsts) = ends[1..=RUNS].iter().copied().unzip();
     report("the last thousand against the first", (median(lasts), median(firsts)));
@@ -64,7 +72,14 @@ pub fn start_up() {
     let start = || {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ampsim"));
         seconds(|| {
-            assert!(command.args(["run", "-c", "SELECT 1"]).output().expect("ampsim starts").status.success())
+            assert!(
+                command
+                    .args(["run", "-c", "SELECT 1"])
+                    .output()
+                    .expect("ampsim starts")
+                    .status
+                    .success()
+            )
         })
     };
     println!(

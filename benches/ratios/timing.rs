@@ -8,7 +8,9 @@ pub const THREADS: usize = 2;
 pub const RUNS: usize = 5;
 
 pub fn session(amps: usize, threads: usize) -> Session {
-    System::new(Config::default().amps(amps).threads(threads)).expect("the configuration is valid").session()
+    System::new(Config::default().amps(amps).threads(threads))
+        .expect("the configuration is valid")
+        .session()
 }
 
 pub fn tpch_session(amps: usize, threads: usize, scale: f64) -> Session {
@@ -31,8 +33,10 @@ pub fn seconds(work: impl FnOnce()) -> f64 {
 /// The seconds that a request takes, its rows fetched.
 pub fn run(session: &mut Session, sql: &str) -> f64 {
     seconds(|| {
-        let outcome =
-            session.execute(sql).into_result().unwrap_or_else(|error| panic!("{sql}\nfailed: {error}"));
+        let outcome = session
+            .execute(sql)
+            .into_result()
+            .unwrap_or_else(|error| panic!("{sql}\nfailed: {error}"));
         outcome.rows().for_each(|row| drop(std::hint::black_box(row)));
     })
 }

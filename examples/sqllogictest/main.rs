@@ -1,4 +1,5 @@
-//! Runs a folder of sqllogictest files, and lists the records that do not pass by the rule that explains them.
+//! Runs a folder of sqllogictest files, and lists the records that do not pass by the rule that
+//! explains them.
 //!
 //! ```text
 //! cargo run --release --example sqllogictest -- FOLDER --amps 7

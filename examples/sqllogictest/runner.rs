@@ -1,4 +1,5 @@
-//! Runs sqllogictest files on multiset, case-specific tables, which are the kind that the files assume.
+//! Runs sqllogictest files on multiset, case-specific tables, which are the kind that the files
+//! assume.
 
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -32,7 +33,8 @@ pub struct Tally {
 }
 
 pub fn run_folder(folder: &Path, amps: usize) -> Result<Tally, Box<dyn Error>> {
-    let mut paths = folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    let mut paths =
+        folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "test"));
     paths.sort();
     if paths.is_empty() {
@@ -47,7 +49,12 @@ pub fn run_folder(folder: &Path, amps: usize) -> Result<Tally, Box<dyn Error>> {
 }
 
 impl Tally {
-    pub fn run_script(&mut self, name: &str, script: &str, amps: usize) -> Result<(), Box<dyn Error>> {
+    pub fn run_script(
+        &mut self,
+        name: &str,
+        script: &str,
+        amps: usize,
+    ) -> Result<(), Box<dyn Error>> {
         let config = Config::default()
             .amps(amps)
             .set("default_table_kind", "multiset")
@@ -56,7 +63,9 @@ impl Tally {
         let mut runner = Runner::new(|| {
             let wanted = Arc::clone(&wanted);
             let system = System::new(config.clone());
-            std::future::ready(system.map(|system| Connection { session: system.session(), wanted }))
+            std::future::ready(
+                system.map(|system| Connection { session: system.session(), wanted }),
+            )
         });
         runner.run_script("hash-threshold 8\n\ncontrol resultmode valuewise")?;
         for record in sqllogictest::parse_with_name(&without_remarks(script), name)? {
@@ -70,7 +79,9 @@ impl Tally {
                     runner.run(record)?;
                     continue;
                 }
-                Record::System { loc, .. } | Record::Include { loc, .. } | Record::Let { loc, .. } => {
+                Record::System { loc, .. }
+                | Record::Include { loc, .. }
+                | Record::Let { loc, .. } => {
                     return Err(format!("{loc}: only statements and queries are run").into());
                 }
                 _ => continue,
@@ -85,7 +96,9 @@ impl Tally {
             Ok(RecordOutput::Nothing) => self.skipped += 1,
             Ok(_) => self.passed += 1,
             Err(failure) => match rule_for(&failure.kind()) {
-                Some(rule) => self.explained.entry(rule).or_default().push(failure.location().to_string()),
+                Some(rule) => {
+                    self.explained.entry(rule).or_default().push(failure.location().to_string())
+                }
                 None => self.wrong.push(failure.to_string()),
             },
         }
@@ -101,7 +114,9 @@ fn rule_for(failure: &TestErrorKind) -> Option<String> {
 /// The `sqllogictest` crate does not read a remark after a condition, as SQLite's files have them.
 fn without_remarks(script: &str) -> String {
     let lines = script.lines().map(|line| match line.split_once('#') {
-        Some((condition, _)) if line.starts_with("skipif") || line.starts_with("onlyif") => condition,
+        Some((condition, _)) if line.starts_with("skipif") || line.starts_with("onlyif") => {
+            condition
+        }
         _ => line,
     });
     lines.collect::<Vec<_>>().join("\n")
@@ -119,7 +134,8 @@ impl fmt::Display for Tally {
         let run = self.passed + explained + self.wrong.len();
         writeln!(
             f,
-            "{} of {run} records pass ({:.2}%); {explained} follow a Teradata rule; {} are wrong; {} more are for other engines",
+            "{} of {run} records pass ({:.2}%); {explained} follow a Teradata rule; {} are wrong; \
+             {} more are for other engines",
             self.passed,
             100.0 * self.passed as f64 / run.max(1) as f64,
             self.wrong.len(),
@@ -145,7 +161,8 @@ impl DB for Connection {
         }
         let mut types = self.wanted.lock().map(|types| types.clone()).unwrap_or_default();
         types.resize(outcome.columns().len(), Type::Any);
-        let rows = outcome.rows().map(|row| row.iter().zip(&types).map(written).collect()).collect();
+        let rows =
+            outcome.rows().map(|row| row.iter().zip(&types).map(written).collect()).collect();
         Ok(DBOutput::Rows { types, rows })
     }
 

@@ -10,8 +10,10 @@ use ampsim::{Config, System};
 use tempfile::NamedTempFile;
 
 const INTERNAL_ERROR: u16 = 9904;
-const TABLE: &str = "CREATE TABLE t (id INTEGER NOT NULL, n DECIMAL(9,2), ratio FLOAT, word VARCHAR(8), born DATE, \
-                     clock TIME, seen TIMESTAMP WITH TIME ZONE, yes BOOLEAN, raw VARBYTE(4)) UNIQUE PRIMARY INDEX (id);";
+const TABLE: &str = "CREATE TABLE t (id INTEGER NOT NULL, n DECIMAL(9,2), ratio FLOAT, word \
+    VARCHAR(8), born DATE, \
+                     clock TIME, seen TIMESTAMP WITH TIME ZONE, yes BOOLEAN, raw VARBYTE(4)) \
+                     UNIQUE PRIMARY INDEX (id);";
 const OPTIONS: [&str; 7] = [
     "",
     "REJECTS 99",

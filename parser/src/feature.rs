@@ -29,15 +29,19 @@ macro_rules! features {
 }
 
 features! {
-    Period: "PERIOD types", "`PERIOD` columns, literals and operators. `(a, b) OVERLAPS (c, d)` works.";
+    Period: "PERIOD types", "`PERIOD` columns, literals and operators. `(a, b) OVERLAPS (c, \
+        d)` works.";
     Json: "JSON", "The `JSON`, `JSONB` and `DATASET` types, their methods and table operators.";
     Xml: "XML", "The `XML` type and its functions. `XMLAGG` of text works.";
     Array: "arrays", "`ARRAY` and `VARRAY` types, constructors and subscripts.";
     Geospatial: "geospatial types", "`ST_GEOMETRY`, `MBR` and `MBB`.";
-    UserType: "user-defined types", "`CREATE TYPE`, `NEW`, methods, casts, orderings and transforms.";
-    CharacterSet: "character sets other than LATIN and UNICODE", "`GRAPHIC`, `KANJISJIS` and `KANJI1`.";
+    UserType: "user-defined types", "`CREATE TYPE`, `NEW`, methods, casts, orderings and \
+        transforms.";
+    CharacterSet: "character sets other than LATIN and UNICODE", "`GRAPHIC`, `KANJISJIS` and \
+        `KANJI1`.";
     Collation: "collations", "`COLLATE`, and `SET SESSION COLLATION` other than `ASCII` or `HOST`.";
-    Temporal: "temporal tables", "`VALIDTIME`, `TRANSACTIONTIME`, `PERIOD FOR` and system versioning.";
+    Temporal: "temporal tables", "`VALIDTIME`, `TRANSACTIONTIME`, `PERIOD FOR` and system \
+        versioning.";
     TimeSeries: "time series tables", "`PRIMARY TIME INDEX` and `GROUP BY TIME`.";
     Normalize: "NORMALIZE", "Merging of overlapping periods, in a query or a table.";
     ExpandOn: "EXPAND ON", "Expansion of a period into rows.";
@@ -49,16 +53,23 @@ features! {
     NamedWindow: "named windows", "The `WINDOW` clause. Write the window after each `OVER`.";
     WindowFrame: "GROUPS, EXCLUDE and interval frames", "A frame's bounds are whole numbers.";
     RankTies: "RANK's WITH TIES", "`LOW` is plain `RANK`, and `DENSE` is `DENSE_RANK`.";
-    ShortRange: "shorthand ranges", "`IN (1 TO 9)`, and a column's bare `BETWEEN 1 AND 9`. Write `a BETWEEN 1 AND 9`.";
+    ShortRange: "shorthand ranges", "`IN (1 TO 9)`, and a column's bare `BETWEEN 1 AND 9`. Write \
+        `a BETWEEN 1 AND 9`.";
     Mlinreg: "MLINREG", "Use `REGR_SLOPE` and `REGR_INTERCEPT` over a window.";
     PivotForm: "PIVOT with a subquery or WITH", "The values of `PIVOT` must be listed.";
     PatternOperator: "SIMILAR TO and the ~ operators", "Use `REGEXP_SIMILAR` or `REGEXP_INSTR`.";
-    MixedInterval: "intervals of both months and days", "Add the months and the days one after the other.";
-    CastAtZone: "AT in a cast to a type other than DATE", "Apply `AT TIME ZONE` to the cast's result.";
-    PositionalParameter: "positional parameters", "`?` markers. `USING` and macros have `:name` parameters.";
-    TableFunction: "Teradata's table functions", "`TABLE (f (...) RETURNS ...)`, for any function but `STRTOK_SPLIT_TO_TABLE`.";
-    TableOperator: "table operators", "A function in `FROM` with an `ON` clause, and foreign servers.";
-    WithBeforeChange: "WITH before INSERT, UPDATE or DELETE", "Put the `WITH` in the statement's query.";
+    MixedInterval: "intervals of both months and days", "Add the months and the days one after \
+        the other.";
+    CastAtZone: "AT in a cast to a type other than DATE", "Apply `AT TIME ZONE` to the cast's \
+        result.";
+    PositionalParameter: "positional parameters", "`?` markers. `USING` and macros have `:name` \
+        parameters.";
+    TableFunction: "Teradata's table functions", "`TABLE (f (...) RETURNS ...)`, for any function \
+        but `STRTOK_SPLIT_TO_TABLE`.";
+    TableOperator: "table operators", "A function in `FROM` with an `ON` clause, and foreign \
+        servers.";
+    WithBeforeChange: "WITH before INSERT, UPDATE or DELETE", "Put the `WITH` in the \
+        statement's query.";
     OnConflict: "ON CONFLICT", "Use `MERGE` or `UPDATE ... ELSE INSERT`.";
     Returning: "RETURNING", "Rows returned by a change.";
     ConditionalMerge: "conditions on MERGE's WHEN", "`WHEN MATCHED AND ...`.";
@@ -66,15 +77,21 @@ features! {
     ErrorTable: "error tables", "`CREATE ERROR TABLE` and `LOGGING ERRORS`.";
     ColumnPartitioning: "column partitioning", "`PARTITION BY COLUMN`.";
     PrimaryAmp: "PRIMARY AMP", "The primary AMP index of a column-partitioned table.";
-    AlterPartitions: "DROP RANGE WHERE, REVALIDATE and TO CURRENT", "Use `DROP RANGE BETWEEN`, or `MODIFY PRIMARY INDEX ... PARTITION BY`.";
-    DeclarativePartitioning: "PostgreSQL's table partitioning", "Use `PARTITION BY RANGE_N` or `CASE_N`.";
+    AlterPartitions: "DROP RANGE WHERE, REVALIDATE and TO CURRENT", "Use `DROP RANGE BETWEEN`, or \
+        `MODIFY PRIMARY INDEX ... PARTITION BY`.";
+    DeclarativePartitioning: "PostgreSQL's table partitioning", "Use `PARTITION BY RANGE_N` or \
+        `CASE_N`.";
     HashIndex: "hash indexes", "`CREATE HASH INDEX`. A single-table join index does the same job.";
-    IndexForm: "partial, expression and non-tree indexes", "An index covers all rows, and its keys are columns.";
-    ReferentialAction: "referential actions", "`ON DELETE` or `ON UPDATE` with `CASCADE` or `SET`, and deferred constraints.";
-    GeneratedColumn: "generated columns", "`GENERATED ALWAYS AS (expression)`. Identity columns work.";
+    IndexForm: "partial, expression and non-tree indexes", "An index covers all rows, and its \
+        keys are columns.";
+    ReferentialAction: "referential actions", "`ON DELETE` or `ON UPDATE` with `CASCADE` or \
+        `SET`, and deferred constraints.";
+    GeneratedColumn: "generated columns", "`GENERATED ALWAYS AS (expression)`. Identity \
+        columns work.";
     TableLike: "LIKE in CREATE TABLE", "Use `CREATE TABLE a AS b WITH NO DATA`.";
     DropIdentity: "DROP IDENTITY", "Copy the table with `CREATE TABLE a AS (query)`.";
-    LoadIsolation: "WITH DELETED ROWS", "A deleted row is gone, whether or not its table has isolated loading.";
+    LoadIsolation: "WITH DELETED ROWS", "A deleted row is gone, whether or not its table has \
+        isolated loading.";
     QueueTable: "queue tables", "`QUEUE` and `SELECT AND CONSUME`.";
     ForeignTable: "foreign tables", "Foreign tables, servers and authorizations.";
     MaterializedView: "materialized views", "Use a join index or `CREATE TABLE AS`.";
@@ -82,14 +99,20 @@ features! {
     ExpressionStatistics: "statistics on expressions", "Statistics are collected on columns.";
     Procedure: "stored procedures", "`CREATE PROCEDURE`, `CALL` and `DO`.";
     Trigger: "triggers", "`CREATE TRIGGER`.";
-    Function: "user-defined functions", "`CREATE FUNCTION`, and calls of another database's functions or of methods.";
-    Cursor: "cursors and prepared statements", "`DECLARE`, `FETCH`, `PREPARE` and `WHERE CURRENT OF`. Use a macro.";
+    Function: "user-defined functions", "`CREATE FUNCTION`, and calls of another database's \
+        functions or of methods.";
+    Cursor: "cursors and prepared statements", "`DECLARE`, `FETCH`, `PREPARE` and `WHERE CURRENT \
+        OF`. Use a macro.";
     Savepoint: "savepoints", "A transaction is rolled back as a whole.";
-    TransactionSetting: "SET LOCAL and READ ONLY", "A setting holds for the session, or as a `Set` hint for one request.";
+    TransactionSetting: "SET LOCAL and READ ONLY", "A setting holds for the session, or as a \
+        `Set` hint for one request.";
     Copy: "COPY", "Use `.LOAD` and `.EXPORT`.";
-    Administration: "system administration", "Roles, profiles, maps, zones, access logging, `GIVE`, `CHECKPOINT`, `VACUUM` and `ECHO`.";
-    QueryCapture: "query capture", "`INSERT EXPLAIN`, `DUMP EXPLAIN`, `COLLECT DEMOGRAPHICS` and target level emulation.";
+    Administration: "system administration", "Roles, profiles, maps, zones, access logging, \
+        `GIVE`, `CHECKPOINT`, `VACUUM` and `ECHO`.";
+    QueryCapture: "query capture", "`INSERT EXPLAIN`, `DUMP EXPLAIN`, `COLLECT DEMOGRAPHICS` and \
+        target level emulation.";
     OutputFormat: "EXPLAIN and SHOW in XML or JSON", "Use `--format json`.";
     OnlineHelp: "HELP on syntax", "`HELP 'SQL'`. Use `.HELP`.";
-    BinaryImport: "binary and report imports", "`.IMPORT DATA`, `INDICDATA` and `REPORT`. Use `VARTEXT` or `.LOAD`.";
+    BinaryImport: "binary and report imports", "`.IMPORT DATA`, `INDICDATA` and `REPORT`. Use \
+        `VARTEXT` or `.LOAD`.";
 }

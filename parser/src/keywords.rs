@@ -33,7 +33,8 @@ word_set! {
 }
 
 word_set! {
-    /// Teradata's reserved words. Those that are not also in [`RESERVED`] are names here, unless `strict` is on.
+    /// Teradata's reserved words. Those that are not also in [`RESERVED`] are names here, unless
+    /// `strict` is on.
     TERADATA_RESERVED, is_reserved_in_teradata:
     "ABORT" "ABORTSESSION" "ABS" "ACCESS_LOCK" "ACCOUNT" "ACOS" "ACOSH" "ADD" "ADD_MONTHS" "ADMIN" "AFTER"
     "AGGREGATE" "ALIAS" "ALL" "ALTER" "AMP" "AND" "ANSIDATE" "ANY" "ARGLPAREN" "AS" "ASC" "ASIN" "ASINH" "AT"
@@ -83,16 +84,26 @@ word_set! {
 }
 
 const OTHER_WORDS: &str = "\
-    ABORT ACCESS ADD ALTER ALWAYS ANALYZE ANY ASC AT BEGIN BIGINT BLOB BOOLEAN BOTH BT BYTE BYTEINT CASCADE \
-    CASESPECIFIC CASE_N CAST CHAR CHARACTER CHECK CHECKSUM CLOB COLLECT COLUMN COMMENT COMMIT COMPRESS \
-    CONSTRAINT CUBE CURRENT DATA DATABASE DATABLOCKSIZE DATE DAY DECIMAL DEL DESC DIAGNOSTIC DOUBLE EACH \
-    ESCAPE ET EXCLUSIVE EXEC EXECUTE EXISTS EXPLAIN EXTRACT FALLBACK FILTER FIRST FLOAT FOLLOWING FOREIGN \
-    FORMAT GENERATED GLOBAL GRANT GROUPING HASH HELP HELPSTATS HOUR IDENTITY IF IGNORE ILIKE INCLUDE INS INT \
-    INTEGER INTERVAL JOURNAL KEY LAST LATIN LEADING LOCK LOCKING MACRO MATCHED MATERIALIZED MERGE MINUTE MOD \
-    MODIFY MONTH MULTISET NAMED NO NULLS NUMBER NUMERIC ONLY OVER OVERLAPS PARTITION PERCENT PERM PRECEDING \
-    PRECISION PRESERVE QUERY_BAND RANGE RANGE_N READ REAL RECURSIVE REFERENCES RENAME REPLACE RESET REVOKE \
-    ROLLBACK ROLLUP ROW ROWS SECOND SESSION SETS SHOW SMALLINT SOME SPOOL STATISTICS STATS SUMMARY TEMPORARY \
-    TEXT TIES TIME TIMESTAMP TITLE TO TOP TRAILING TRANSACTION TRUNCATE TRYCAST UNBOUNDED UNICODE UNKNOWN UPD \
+    ABORT ACCESS ADD ALTER ALWAYS ANALYZE ANY ASC AT BEGIN BIGINT BLOB BOOLEAN BOTH BT BYTE \
+    BYTEINT CASCADE \
+    CASESPECIFIC CASE_N CAST CHAR CHARACTER CHECK CHECKSUM CLOB COLLECT COLUMN COMMENT COMMIT \
+    COMPRESS \
+    CONSTRAINT CUBE CURRENT DATA DATABASE DATABLOCKSIZE DATE DAY DECIMAL DEL DESC DIAGNOSTIC \
+    DOUBLE EACH \
+    ESCAPE ET EXCLUSIVE EXEC EXECUTE EXISTS EXPLAIN EXTRACT FALLBACK FILTER FIRST FLOAT FOLLOWING \
+    FOREIGN \
+    FORMAT GENERATED GLOBAL GRANT GROUPING HASH HELP HELPSTATS HOUR IDENTITY IF IGNORE ILIKE \
+    INCLUDE INS INT \
+    INTEGER INTERVAL JOURNAL KEY LAST LATIN LEADING LOCK LOCKING MACRO MATCHED MATERIALIZED MERGE \
+    MINUTE MOD \
+    MODIFY MONTH MULTISET NAMED NO NULLS NUMBER NUMERIC ONLY OVER OVERLAPS PARTITION PERCENT PERM \
+    PRECEDING \
+    PRECISION PRESERVE QUERY_BAND RANGE RANGE_N READ REAL RECURSIVE REFERENCES RENAME REPLACE \
+    RESET REVOKE \
+    ROLLBACK ROLLUP ROW ROWS SECOND SESSION SETS SHOW SMALLINT SOME SPOOL STATISTICS STATS \
+    SUMMARY TEMPORARY \
+    TEXT TIES TIME TIMESTAMP TITLE TO TOP TRAILING TRANSACTION TRUNCATE TRYCAST UNBOUNDED UNICODE \
+    UNKNOWN UPD \
     UPPERCASE USER UUID VARBYTE VARCHAR VIEW VOLATILE WHY WITHIN WRITE YEAR ZONE";
 
 /// The keywords in everyday use, in upper case, the reserved ones first.
@@ -114,13 +125,16 @@ pub(crate) fn is_keyword(word: &str) -> bool {
     keywords().any(|keyword| keyword.eq_ignore_ascii_case(word))
 }
 
-/// `name` as it must be written to be read back as that name, wherever it stands, here or on Teradata.
+/// `name` as it must be written to be read back as that name, wherever it stands, here or on
+/// Teradata.
 pub fn quote_identifier(name: &str) -> Cow<'_, str> {
     let upper = name.to_ascii_uppercase();
-    let is_one_word =
-        lex(name).next().is_some_and(|(kind, span)| kind == Lexeme::Word && span.text(name) == name);
+    let is_one_word = lex(name)
+        .next()
+        .is_some_and(|(kind, span)| kind == Lexeme::Word && span.text(name) == name);
     let opens_a_phrase = matches!(upper.as_str(), "LATERAL" | "LOCALTIME" | "LOCALTIMESTAMP");
-    let is_taken = is_reserved_upper(&upper) || is_clause_word(&upper) || is_reserved_in_teradata(&upper);
+    let is_taken =
+        is_reserved_upper(&upper) || is_clause_word(&upper) || is_reserved_in_teradata(&upper);
     if is_one_word && !opens_a_phrase && !is_taken {
         Cow::Borrowed(name)
     } else {
@@ -134,7 +148,10 @@ pub fn quote_string(text: &str) -> String {
 }
 
 /// The candidates that `word` could be a slip for, the nearest first. All are in upper case.
-pub(crate) fn near_misses<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+pub(crate) fn near_misses<'a>(
+    word: &str,
+    candidates: impl Iterator<Item = &'a str>,
+) -> Vec<&'a str> {
     let allowed = match word.len() {
         3..=6 => 1,
         7..=24 => 2,

@@ -1,4 +1,5 @@
-//! Cuts text into words, literals, symbols and comments. It never fails: what is wrong is a lexeme too.
+//! Cuts text into words, literals, symbols and comments. It never fails: what is wrong is a lexeme
+//! too.
 
 use logos::{Lexer, Logos};
 
@@ -39,13 +40,15 @@ pub(crate) fn lex(text: &str) -> impl Iterator<Item = (Lexeme, Span)> {
         .filter(|(kind, _)| *kind != Lexeme::Blank)
 }
 
-/// SQL with blanks in the place of its comments and hints, for code that reads words without parsing.
+/// SQL with blanks in the place of its comments and hints, for code that reads words without
+/// parsing.
 pub fn without_comments(sql: &str) -> String {
     let comments = lex(sql).filter(|(kind, _)| matches!(kind, Lexeme::Comment | Lexeme::Hint));
     blank_out(sql, comments.map(|(_, span)| span))
 }
 
-/// Each byte of the spans, which are in order, becomes a blank. So other spans into the text still hold.
+/// Each byte of the spans, which are in order, becomes a blank. So other spans into the text still
+/// hold.
 pub(crate) fn blank_out(text: &str, spans: impl Iterator<Item = Span>) -> String {
     let mut blanked = String::with_capacity(text.len());
     for span in spans {

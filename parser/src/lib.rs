@@ -20,15 +20,19 @@ mod tests;
 
 pub use error::{SyntaxError, SyntaxErrorKind};
 pub use feature::Feature;
-pub use grammar::{parse_data_type, parse_expression, parse_object_name, parse_query, parse_request};
+pub use grammar::{
+    parse_data_type, parse_expression, parse_object_name, parse_query, parse_request,
+};
 pub use highlight::{TokenClass, highlight};
-pub use keywords::{is_reserved, keywords, quote_identifier, quote_string, teradata_reserved_words};
+pub use keywords::{
+    is_reserved, keywords, quote_identifier, quote_string, teradata_reserved_words,
+};
 pub use lexer::without_comments;
 pub use span::Span;
 pub use spelling::{Foreign, Spelling};
 
-/// The most levels of nesting. Each parenthesis counts, and so does each link in a chain of joins or
-/// of operators other than AND, OR and the set operators.
+/// The most levels of nesting. Each parenthesis counts, and so does each link in a chain of joins
+/// or of operators other than AND, OR and the set operators.
 pub const MAX_DEPTH: usize = 2_000;
 
 /// The most bytes in one request.

@@ -1,4 +1,5 @@
-//! The spellings that the grammar accepts and Teradata does not, where the syntax tree does not show them.
+//! The spellings that the grammar accepts and Teradata does not, where the syntax tree does not
+//! show them.
 
 use crate::Span;
 
@@ -15,7 +16,8 @@ pub enum Spelling {
     Phrase(String),
     /// One of Teradata's reserved words, as a name with no quotes.
     ReservedWord,
-    /// LIMIT or FETCH. No count is `LIMIT ALL`, and an empty one is the single row of `FETCH FIRST ROW`.
+    /// LIMIT or FETCH. No count is `LIMIT ALL`, and an empty one is the single row of `FETCH FIRST
+    /// ROW`.
     Limit {
         count: Option<Span>,
         with_ties: bool,

@@ -1,4 +1,5 @@
-//! The system and its sessions: requests, transactions, DDL, the dictionary, the query log and the saved file.
+//! The system and its sessions: requests, transactions, DDL, the dictionary, the query log and the
+//! saved file.
 
 pub mod ddl;
 pub mod dictionary;

@@ -1,4 +1,5 @@
-//! The query log: the figures of the last requests, from which DBC.QryLogV and QryLogStepsV are made.
+//! The query log: the figures of the last requests, from which DBC.QryLogV and QryLogStepsV are
+//! made.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -85,13 +86,20 @@ pub struct Extent {
 }
 
 impl QueryLog {
-    pub fn add(&mut self, origin: Origin, text: &str, kind: Option<StatementKind>, outcome: &Outcome) {
+    pub fn add(
+        &mut self,
+        origin: Origin,
+        text: &str,
+        kind: Option<StatementKind>,
+        outcome: &Outcome,
+    ) {
         if self.0.len() == MAX_REQUESTS {
             self.0.pop_front();
         }
         let amps = outcome.system_amps;
-        let steps_of_kind =
-            |kind| outcome.steps().filter(|step| step.report().is_some() && step.kind() == kind).count();
+        let steps_of_kind = |kind| {
+            outcome.steps().filter(|step| step.report().is_some() && step.kind() == kind).count()
+        };
         let mut elapsed_us = 0.0;
         let logged = |step: Step| {
             let report = step.report()?;
@@ -118,7 +126,11 @@ impl QueryLog {
             system_amps: amps,
             step_count: outcome.runs.iter().map(|run| run.reports.len()).sum(),
             usage: Usage::new(&outcome.counters, &outcome.busy_amps(), amps),
-            parser_cpu_us: outcome.steps().filter_map(|step| step.parsing_engine()).map(|pe| pe.cpu_us).sum(),
+            parser_cpu_us: outcome
+                .steps()
+                .filter_map(|step| step.parsing_engine())
+                .map(|pe| pe.cpu_us)
+                .sum(),
             steps: outcome.steps().filter_map(logged).take(MAX_STEPS).collect(),
             objects: outcome.objects.clone(),
         });
@@ -140,10 +152,15 @@ pub fn kept_text(text: &str) -> &str {
 pub fn before_password(text: &str) -> &str {
     let end_of = |word: &str, from: usize| {
         let mut windows = text.as_bytes()[from..].windows(word.len());
-        windows.position(|own| own.eq_ignore_ascii_case(word.as_bytes())).map(|at| from + at + word.len())
+        windows
+            .position(|own| own.eq_ignore_ascii_case(word.as_bytes()))
+            .map(|at| from + at + word.len())
     };
-    let Some(end) = end_of("USER", 0).and_then(|user| end_of("PASSWORD", user)) else { return text };
-    // The words count within a comment too, since DDL that is commented out still gives the password away.
+    let Some(end) = end_of("USER", 0).and_then(|user| end_of("PASSWORD", user)) else {
+        return text;
+    };
+    // The words count within a comment too, since DDL that is commented out still gives the
+    // password away.
     if defines_user(&text[..end]) || defines_user(&parser::without_comments(text)) {
         &text[..end]
     } else {
@@ -152,7 +169,8 @@ pub fn before_password(text: &str) -> &str {
 }
 
 fn defines_user(text: &str) -> bool {
-    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+    let words =
+        text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
     words.clone().zip(words.skip(1)).any(|(verb, noun)| {
         ["CREATE", "MODIFY"].iter().any(|known| known.eq_ignore_ascii_case(verb))
             && noun.eq_ignore_ascii_case("USER")
@@ -177,8 +195,10 @@ impl Usage {
 
 impl Extent {
     fn of(busy: &[AmpReport], system_amps: usize, figure: impl Fn(&AmpReport) -> f64) -> Self {
-        let mut extent =
-            Self { least: if busy.len() < system_amps { 0.0 } else { f64::MAX }, ..Self::default() };
+        let mut extent = Self {
+            least: if busy.len() < system_amps { 0.0 } else { f64::MAX },
+            ..Self::default()
+        };
         for amp in busy {
             let value = figure(amp);
             if value > extent.most {

@@ -25,24 +25,33 @@ pub fn database_bytes_per_amp(
 ) -> Vec<u64> {
     let mut sums = vec![0; machine.amps()];
     for table in database.tables().filter(|table| wanted(table.kind)) {
-        sums.iter_mut().zip(table_bytes_per_amp(machine, table)).for_each(|(sum, bytes)| *sum += bytes);
+        sums.iter_mut()
+            .zip(table_bytes_per_amp(machine, table))
+            .for_each(|(sum, bytes)| *sum += bytes);
     }
     sums
 }
 
-/// Permanent tables count against PERM, volatile ones against SPOOL, and global temporary ones against
-/// TEMPORARY.
+/// Permanent tables count against PERM, volatile ones against SPOOL, and global temporary ones
+/// against TEMPORARY.
 pub fn check_limits(machine: &Machine, database: &Database) -> Result<()> {
     let check = |limit: Option<u64>, wanted: fn(TableKind) -> bool, code, lack: &str| {
         let Some(share) = limit.map(|bytes| bytes / machine.amps() as u64) else { return Ok(()) };
         let sizes = database_bytes_per_amp(machine, database, wanted);
-        let Some((amp, bytes)) = sizes.into_iter().enumerate().find(|(_, bytes)| *bytes > share) else {
+        let Some((amp, bytes)) = sizes.into_iter().enumerate().find(|(_, bytes)| *bytes > share)
+        else {
             return Ok(());
         };
-        Err(Error::new(code, format!("No more {lack} {}.", database.name))
-            .with_hint(format!("AMP {amp} would hold {bytes} bytes, and its share of the limit is {share}.")))
+        Err(Error::new(code, format!("No more {lack} {}.", database.name)).with_hint(format!(
+            "AMP {amp} would hold {bytes} bytes, and its share of the limit is {share}."
+        )))
     };
-    check(database.perm_bytes, |kind| kind == TableKind::Permanent, Code::NoMoreRoom, "room in database")?;
+    check(
+        database.perm_bytes,
+        |kind| kind == TableKind::Permanent,
+        Code::NoMoreRoom,
+        "room in database",
+    )?;
     check(
         database.spool_bytes,
         |kind| matches!(kind, TableKind::Volatile(_)),

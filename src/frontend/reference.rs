@@ -1,4 +1,5 @@
-//! Writes docs/reference.md from the engine's own tables. `UPDATE_REFERENCE=1 cargo test reference` renews it.
+//! Writes docs/reference.md from the engine's own tables. `UPDATE_REFERENCE=1 cargo test reference`
+//! renews it.
 
 use amp::{CALLS, Category, Code, WindowFunction};
 use parser::Feature;
@@ -9,17 +10,24 @@ use crate::sql::strict::{Rule, refusals, vocabulary};
 const INTRODUCTION: &str = "\
 # Reference
 
-This page is generated from the engine's tables by `UPDATE_REFERENCE=1 cargo test reference`. The syntax is in
+This page is generated from the engine's tables by `UPDATE_REFERENCE=1 cargo test reference`. The \
+syntax is in
 [queries.md](queries.md), [tables.md](tables.md) and [types.md](types.md).
 
-[Scalar functions](#scalar-functions) · [Aggregates](#aggregates) · [Window functions](#window-functions) ·
-[Settings](#settings) · [Profiles](#profiles) · [Errors](#errors) · [Unsupported features](#unsupported-features) ·
+[Scalar functions](#scalar-functions) · [Aggregates](#aggregates) · [Window \
+functions](#window-functions) ·
+[Settings](#settings) · [Profiles](#profiles) · [Errors](#errors) · [Unsupported \
+features](#unsupported-features) ·
 [Rules of strict](#rules-of-strict)
 ";
 
-fn table<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
-    let line =
-        |cells: [String; N]| format!("| {} |\n", cells.map(|cell| cell.replace('|', "\\|")).join(" | "));
+fn table<const N: usize>(
+    headings: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> String {
+    let line = |cells: [String; N]| {
+        format!("| {} |\n", cells.map(|cell| cell.replace('|', "\\|")).join(" | "))
+    };
     let rows: String = rows.into_iter().map(line).collect();
     format!("{}{}|\n{rows}", line(headings.map(String::from)), "|---".repeat(N))
 }
@@ -39,15 +47,17 @@ fn with_aliases(meaning: &str, aliases: &[&str]) -> String {
 fn scalar_functions(category: &Category) -> String {
     let rows = category.functions().iter().map(|function| {
         let (call, result) = function.example;
-        let example = if result.is_empty() { codes([call]) } else { format!("`{call}` is `{result}`") };
+        let example =
+            if result.is_empty() { codes([call]) } else { format!("`{call}` is `{result}`") };
         [codes([function.signature()]), with_aliases(function.doc, function.aliases), example]
     });
     format!("\n### {}\n\n{}", category.title(), table(["function", "gives", "example"], rows))
 }
 
 fn calls(aggregates: bool) -> String {
-    let calls =
-        CALLS.iter().filter(|call| matches!(call.function, WindowFunction::Aggregate(_)) == aggregates);
+    let calls = CALLS
+        .iter()
+        .filter(|call| matches!(call.function, WindowFunction::Aggregate(_)) == aggregates);
     table(
         ["function", "gives"],
         calls.map(|call| [codes([call.signature]), with_aliases(call.doc, call.aliases)]),
@@ -75,8 +85,10 @@ fn strict_rules() -> String {
     let rule = |Rule { code, message, hint }: Rule| {
         [code.map_or("none".to_owned(), |code| code.number().to_string()), message, hint]
     };
-    let entries = [vocabulary::FOREIGN_WORDS, vocabulary::UNEXPECTED_WORDS, vocabulary::FUNCTIONS].concat();
-    let words = entries.into_iter().map(|(words, instead)| [codes(words.split('|')), instead.to_owned()]);
+    let entries =
+        [vocabulary::FOREIGN_WORDS, vocabulary::UNEXPECTED_WORDS, vocabulary::FUNCTIONS].concat();
+    let words =
+        entries.into_iter().map(|(words, instead)| [codes(words.split('|')), instead.to_owned()]);
     format!(
         "{}\n### Words and functions that Teradata lacks\n\n{}\n### Reserved words\n\n{}\n",
         table(["error", "rule", "hint"], refusals::all().into_iter().map(rule)),
@@ -86,9 +98,11 @@ fn strict_rules() -> String {
 }
 
 fn reference() -> String {
-    let errors = Code::ALL.iter().map(|code| [code.number().to_string(), code.meaning().to_owned()]);
-    let features =
-        Feature::ALL.iter().map(|feature| [feature.name(), feature.description()].map(String::from));
+    let errors =
+        Code::ALL.iter().map(|code| [code.number().to_string(), code.meaning().to_owned()]);
+    let features = Feature::ALL
+        .iter()
+        .map(|feature| [feature.name(), feature.description()].map(String::from));
     let sections = [
         (
             "Scalar functions",
@@ -97,7 +111,8 @@ fn reference() -> String {
         ),
         (
             "Aggregates",
-            "They skip NULLs. With `OVER (...)`, all but the two that join text are window functions.",
+            "They skip NULLs. With `OVER (...)`, all but the two that join text are window \
+             functions.",
             calls(true),
         ),
         (
@@ -107,7 +122,8 @@ fn reference() -> String {
         ),
         (
             "Settings",
-            "`SET name = value` holds for the session, `/*+ Set(name value) */` for one request, and \
+            "`SET name = value` holds for the session, `/*+ Set(name value) */` for one request, \
+             and \
              `--set name=value` for a run.",
             settings(),
         ),
@@ -119,13 +135,15 @@ fn reference() -> String {
         ),
         (
             "Unsupported features",
-            "Each is refused by name, with error 9900. [differences.md](differences.md) lists the narrower \
+            "Each is refused by name, with error 9900. [differences.md](differences.md) lists the \
+             narrower \
              refusals.",
             table(["feature", "notes"], features),
         ),
         (
             "Rules of strict",
-            "[strict.md](strict.md) explains them. A word in italics stands for the request's own text.",
+            "[strict.md](strict.md) explains them. A word in italics stands for the request's \
+             own text.",
             strict_rules(),
         ),
     ];

@@ -1,4 +1,5 @@
-//! Writes CSV. NULL is an empty field and the empty string is `""`, a difference that CSV libraries drop.
+//! Writes CSV. NULL is an empty field and the empty string is `""`, a difference that CSV libraries
+//! drop.
 
 use amp::{Batch, DataType, Value};
 
@@ -21,11 +22,14 @@ impl Default for CsvWriter {
     }
 }
 
-/// Whether a spreadsheet would run the text. Apostrophes before it are passed over, so that a guard can be undone.
+/// Whether a spreadsheet would run the text. Apostrophes before it are passed over, so that a guard
+/// can be undone.
 pub fn is_formula(text: &str) -> bool {
     let text = text.trim_start_matches('\'').trim_start();
-    let is_inert = |rest: &str| rest.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b',' | b' '));
-    text.starts_with(['=', '@']) || text.strip_prefix(['+', '-']).is_some_and(|rest| !is_inert(rest))
+    let is_inert =
+        |rest: &str| rest.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b',' | b' '));
+    text.starts_with(['=', '@'])
+        || text.strip_prefix(['+', '-']).is_some_and(|rest| !is_inert(rest))
 }
 
 impl CsvWriter {
@@ -58,7 +62,8 @@ impl CsvWriter {
         line
     }
 
-    /// Quotes all that a reader might take for something else: for a separator, a blank to trim, or NULL.
+    /// Quotes all that a reader might take for something else: for a separator, a blank to trim, or
+    /// NULL.
     fn push_text(&mut self, line: &mut String, text: &str) {
         let is_formula = is_formula(text);
         self.formulas += u64::from(is_formula);

@@ -1,4 +1,5 @@
-//! Writes results to a file. The file is written aside and renamed, so a failure leaves the old one as it was.
+//! Writes results to a file. The file is written aside and renamed, so a failure leaves the old one
+//! as it was.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -46,12 +47,17 @@ impl TableFile {
             return Err(cannot_write(path, "it is not a regular file"));
         }
         let target = target_of(path);
-        let folder =
-            target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        // Unlike a temporary file's, its permissions are those of any new file, or of the one that it replaces.
+        let folder = target
+            .parent()
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .unwrap_or(Path::new("."));
+        // Unlike a temporary file's, its permissions are those of any new file, or of the one that
+        // it replaces.
         let aside = tempfile::Builder::new().prefix(".ampsim-").make_in(folder, |aside| {
             let file = File::create_new(aside)?;
-            existing.iter().try_for_each(|existing| file.set_permissions(existing.permissions()))?;
+            existing
+                .iter()
+                .try_for_each(|existing| file.set_permissions(existing.permissions()))?;
             Ok(file)
         });
         let aside = aside.map_err(|error| cannot_write(path, error.kind()))?;
@@ -72,14 +78,20 @@ impl TableFile {
                     .as_file()
                     .try_clone()
                     .and_then(|file| Writer::new(file, self.format, &columns));
-                none.insert((columns.clone(), writer.map_err(|error| cannot_write(&self.path, error))?))
+                none.insert((
+                    columns.clone(),
+                    writer.map_err(|error| cannot_write(&self.path, error))?,
+                ))
             }
         };
         if first.types.len() != columns.types.len()
             || (self.format == Format::Parquet && first.types != columns.types)
         {
-            return Err(cannot_write(&self.path, "this result's columns are not those of the first")
-                .with_hint("Start another file with .EXPORT."));
+            return Err(cannot_write(
+                &self.path,
+                "this result's columns are not those of the first",
+            )
+            .with_hint("Start another file with .EXPORT."));
         }
         let columns = Columns { names: first.names.clone(), ..columns };
         let mut left = limit.try_into().unwrap_or(usize::MAX);
@@ -94,7 +106,8 @@ impl TableFile {
         Ok(())
     }
 
-    /// Puts the file in its place. If no result came, or one could not be written, the old file stays.
+    /// Puts the file in its place. If no result came, or one could not be written, the old file
+    /// stays.
     pub fn finish(self) -> Result<Option<Notice>> {
         let Self { path, aside, .. } = self;
         let Some((_, writer)) = self.started.filter(|_| !self.has_failed) else {
@@ -102,14 +115,18 @@ impl TableFile {
             return Ok(Some(Notice::Warning(format!("{path} was not written, since {cause}."))));
         };
         let notice = match &writer {
-            Writer::Csv(_, csv) if csv.formulas > 0 && !csv.guards => Some(Notice::Warning(format!(
-                "{path} has {} that a spreadsheet would run as a formula. The format SPREADSHEET guards them.",
-                counted(csv.formulas as f64, "value")
-            ))),
+            Writer::Csv(_, csv) if csv.formulas > 0 && !csv.guards => {
+                Some(Notice::Warning(format!(
+                    "{path} has {} that a spreadsheet would run as a formula. The format \
+                     SPREADSHEET guards them.",
+                    counted(csv.formulas as f64, "value")
+                )))
+            }
             _ => None,
         };
         let finished = writer.finish().and_then(|()| aside.as_file().sync_all());
-        let renamed = finished.and_then(|()| aside.persist(target_of(&path)).map_err(|error| error.error));
+        let renamed =
+            finished.and_then(|()| aside.persist(target_of(&path)).map_err(|error| error.error));
         renamed.map(|_| notice).map_err(|error| cannot_write(&path, error))
     }
 }
@@ -124,7 +141,9 @@ impl Writer {
         let separator = match format {
             Format::Json => return Ok(Self::Json(BufWriter::new(file))),
             Format::Parquet => {
-                return Ok(Self::Parquet(ParquetWriter::new(file, &columns.names, &columns.types)?.into()));
+                return Ok(Self::Parquet(
+                    ParquetWriter::new(file, &columns.names, &columns.types)?.into(),
+                ));
             }
             Format::Tsv => '\t',
             Format::Csv | Format::Spreadsheet => ',',
@@ -143,9 +162,13 @@ impl Writer {
             Self::Csv(out, csv) => (0..batch.rows)
                 .try_for_each(|row| writeln!(out, "{}", csv.record(batch, row, &columns.types))),
             Self::Json(out) => (0..batch.rows).try_for_each(|row| {
-                let values =
-                    batch.row(row).into_iter().zip(&columns.types).map(|(value, ty)| json(value, *ty));
-                let object: serde_json::Map<_, _> = columns.names.iter().cloned().zip(values).collect();
+                let values = batch
+                    .row(row)
+                    .into_iter()
+                    .zip(&columns.types)
+                    .map(|(value, ty)| json(value, *ty));
+                let object: serde_json::Map<_, _> =
+                    columns.names.iter().cloned().zip(values).collect();
                 serde_json::to_writer(&mut *out, &object)?;
                 out.write_all(b"\n")
             }),

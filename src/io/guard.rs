@@ -23,8 +23,9 @@ pub fn check_output(path: &Path) -> Result<()> {
 pub fn check_page_output(path: &Path) -> Result<()> {
     check_output(path)?;
     let start = start_of(path);
-    let is_named_html =
-        path.extension().is_some_and(|own| ["html", "htm"].iter().any(|html| own.eq_ignore_ascii_case(html)));
+    let is_named_html = path
+        .extension()
+        .is_some_and(|own| ["html", "htm"].iter().any(|html| own.eq_ignore_ascii_case(html)));
     if start.is_empty() || is_named_html || start.eq_ignore_ascii_case(HTML_START) {
         return Ok(());
     }
@@ -35,11 +36,13 @@ pub fn check_page_output(path: &Path) -> Result<()> {
 fn start_of(path: &Path) -> Vec<u8> {
     let mut start = Vec::new();
     if path.is_file() {
-        let _ = File::open(path).and_then(|file| file.take(HTML_START.len() as u64).read_to_end(&mut start));
+        let _ = File::open(path)
+            .and_then(|file| file.take(HTML_START.len() as u64).read_to_end(&mut start));
     }
     start
 }
 
 fn refusal(path: &Path, cause: &str) -> crate::error::Error {
-    cannot_write(&path.to_string_lossy(), cause).with_hint("Name another file, or remove this one first.")
+    cannot_write(&path.to_string_lossy(), cause)
+        .with_hint("Name another file, or remove this one first.")
 }

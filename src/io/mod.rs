@@ -1,7 +1,7 @@
 //! Files in and out: `.LOAD`, `.UNLOAD` and `.EXPORT`, for CSV, JSON and Parquet.
 //!
-//! A reader cuts its file into [`part::Part`]s: rows in the table's types, and the rows that are bad. `load`
-//! completes the rows and streams them to the AMPs, as one request.
+//! A reader cuts its file into [`part::Part`]s: rows in the table's types, and the rows that are
+//! bad. `load` completes the rows and streams them to the AMPs, as one request.
 
 mod csv;
 mod export;

@@ -16,13 +16,13 @@ pub fn unnamed(field: usize) -> String {
     format!("column_{}", field + 1)
 }
 
-/// The column of that name in any letter case, or else the only one with the same letters and digits, so that
-/// `Order Date` finds `order_date`.
+/// The column of that name in any letter case, or else the only one with the same letters and
+/// digits, so that `Order Date` finds `order_date`.
 pub fn column_named(table: &Table, name: &str) -> Option<usize> {
     table.column_position(name).or_else(|| {
         letters(name).next()?;
-        let mut alike =
-            (0..table.columns.len()).filter(|&at| letters(&table.columns[at].name).eq(letters(name)));
+        let mut alike = (0..table.columns.len())
+            .filter(|&at| letters(&table.columns[at].name).eq(letters(name)));
         alike.next().filter(|_| alike.next().is_none())
     })
 }
@@ -36,7 +36,9 @@ pub fn distinct<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     let mut taken = std::collections::HashSet::new();
     let mut free = |name: &str| {
         let numbered = (2..).map(|number| format!("{name}_{number}"));
-        std::iter::once(name.to_owned()).chain(numbered).find(|own| taken.insert(own.to_uppercase()))
+        std::iter::once(name.to_owned())
+            .chain(numbered)
+            .find(|own| taken.insert(own.to_uppercase()))
     };
     names.into_iter().filter_map(&mut free).collect()
 }

@@ -77,9 +77,15 @@ impl Part {
         if faults.is_empty() {
             return self;
         }
-        let kept: Vec<u32> =
-            (0..self.batch.rows).filter(|row| !faults.contains_key(row)).map(|row| row as u32).collect();
-        let bad = |(row, fault)| BadRow { line: self.lines[row], fault, record: record(&self.batch, row) };
+        let kept: Vec<u32> = (0..self.batch.rows)
+            .filter(|row| !faults.contains_key(row))
+            .map(|row| row as u32)
+            .collect();
+        let bad = |(row, fault)| BadRow {
+            line: self.lines[row],
+            fault,
+            record: record(&self.batch, row),
+        };
         self.bad_rows.extend(faults.into_iter().map(bad));
         self.bad_rows.sort_by_key(|row| row.line);
         let lines = kept.iter().map(|&row| self.lines[row as usize]).collect();

@@ -1,4 +1,5 @@
-//! From text to steps, with no side effect: the catalog, binding, rewriting, optimizing and the words of EXPLAIN.
+//! From text to steps, with no side effect: the catalog, binding, rewriting, optimizing and the
+//! words of EXPLAIN.
 
 pub mod bind;
 pub mod catalog;

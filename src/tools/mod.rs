@@ -1,4 +1,5 @@
-//! What is built on sessions: the advisor, the lint, data generators and the reader of EXPLAIN text.
+//! What is built on sessions: the advisor, the lint, data generators and the reader of EXPLAIN
+//! text.
 
 pub mod advise;
 pub mod generate;

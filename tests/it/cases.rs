@@ -16,7 +16,8 @@ impl Db {
     pub fn check(&mut self, cases: &[(&str, &str)]) {
         let wrong = cases.iter().filter_map(|(sql, expected)| {
             let outcome = self.0.execute(sql);
-            let found = outcome.error().map_or_else(|| rows_of(&outcome).join("; "), ToString::to_string);
+            let found =
+                outcome.error().map_or_else(|| rows_of(&outcome).join("; "), ToString::to_string);
             (found != *expected).then(|| format!("{sql}\n  gave {found}\n  not  {expected}\n"))
         });
         report(&wrong.collect::<String>());

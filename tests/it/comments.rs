@@ -14,7 +14,10 @@ fn seen(outcome: &Outcome) -> String {
     let columns: Vec<_> =
         outcome.columns().iter().map(|column| (column.title(), column.type_name())).collect();
     let (error, rows) = (outcome.error().map(ampsim::Error::code), rows_of(outcome));
-    format!("{:?}", (error, columns, rows, outcome.activity_count(), outcome.counters(), outcome.notices()))
+    format!(
+        "{:?}",
+        (error, columns, rows, outcome.activity_count(), outcome.counters(), outcome.notices())
+    )
 }
 
 #[test]
@@ -29,8 +32,11 @@ fn comments_change_no_refusal_under_strict() {
 
 fn compare_with_comments(strict: bool) {
     // One system for each comment, and one that takes them in turn.
-    let new =
-        || Db::with(Config::default().strict(strict).amps(3).threads(1).set("clock", "2024-05-01 09:00:00"));
+    let new = || {
+        Db::with(
+            Config::default().strict(strict).amps(3).threads(1).set("clock", "2024-05-01 09:00:00"),
+        )
+    };
     let mut plain = new();
     let mut commented: Vec<(&[&str], Db)> =
         COMMENTS.chunks(1).chain([&COMMENTS[..]]).map(|comments| (comments, new())).collect();
@@ -45,7 +51,11 @@ fn compare_with_comments(strict: bool) {
             let (found, expected) = (db.0.execute(&sql), &expected);
             if request.contains("QryLogV") {
                 // The log holds the comments, so reading it costs more.
-                assert_eq!([rows_of(&found), rows_of(expected)], [["0"], ["0"]], "a password was logged");
+                assert_eq!(
+                    [rows_of(&found), rows_of(expected)],
+                    [["0"], ["0"]],
+                    "a password was logged"
+                );
             } else {
                 assert_eq!(seen(&found), seen(expected), "{sql}");
             }

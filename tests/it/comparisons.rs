@@ -30,8 +30,10 @@ const WHOLE: &[&str] = &[
     "9223372036854775807",
     "99999999999999999999999999999999999999",
 ];
-const FRACTIONS: &[&str] = &["0", "7", "0.07", "7.25", "-128", "1240229", "9007199254740993", "0.37"];
-const FINE: &[&str] = &["0", "7", "0.07", "0.0700000000000000000001", "-128", "9007199254740993", "0.37"];
+const FRACTIONS: &[&str] =
+    &["0", "7", "0.07", "7.25", "-128", "1240229", "9007199254740993", "0.37"];
+const FINE: &[&str] =
+    &["0", "7", "0.07", "0.0700000000000000000001", "-128", "9007199254740993", "0.37"];
 const FLOATING: &[&str] =
     &["0", "7", "0.07", "0.0700000000000000000001", "7.25", "9007199254740993", "1E38", "-2.5E-24"];
 const NUMBERS: &[Sample] = &[
@@ -58,7 +60,8 @@ const COUNTED: &[Sample] = &[
     sample("INTERVAL SECOND(2,2)", &["7", "7.25", "0"]),
 ];
 
-const WORDS: &[&str] = &["", "a", "A", "a  ", " a", "a\t", "été", "ÉTÉ", "a longer word ", "A LONGER WORD"];
+const WORDS: &[&str] =
+    &["", "a", "A", "a  ", " a", "a\t", "été", "ÉTÉ", "a longer word ", "A LONGER WORD"];
 const TEXTS: &[Sample] = &[
     sample("CHAR(3) NOT CASESPECIFIC", WORDS),
     sample("CHAR(16) CHARACTER SET UNICODE CASESPECIFIC", WORDS),
@@ -85,7 +88,8 @@ const MOMENTS: &[Sample] = &[
     sample("VARCHAR(30)", &["2024-02-29", "2024-02-29 20:00:00", "2024-02-29 20:00:00.5"]),
 ];
 
-const CLOCKS: &[&str] = &["00:00:00", "20:00:00", "20:00:00.5", "01:00:00+05:00", "23:59:59.999999"];
+const CLOCKS: &[&str] =
+    &["00:00:00", "20:00:00", "20:00:00.5", "01:00:00+05:00", "23:59:59.999999"];
 const SPANS: &[Sample] = &[
     sample("TIME(0)", CLOCKS),
     sample("TIME(6)", CLOCKS),
@@ -117,7 +121,8 @@ const BY_SPELLING: &str =
 
 impl Side {
     fn new(db: &mut Db, number: usize, Sample { ty, values }: &Sample) -> Self {
-        let tables = ["plain", "hashed", "indexed", "parted"].map(|kind| format!("{kind}_{number}"));
+        let tables =
+            ["plain", "hashed", "indexed", "parted"].map(|kind| format!("{kind}_{number}"));
         let layouts = [
             "UNIQUE PRIMARY INDEX (id)",
             "PRIMARY INDEX (v)",
@@ -133,8 +138,12 @@ impl Side {
         };
         let mut rows: Vec<(usize, String)> = values.iter().map(constant).enumerate().collect();
         rows.retain(|(id, value)| {
-            let outcome = db.0.execute(&format!("INSERT INTO {} VALUES ({id}, {value})", tables[0]));
-            outcome.error().inspect(|error| assert_eq!(error.code(), 2616, "{value}: {error}")).is_none()
+            let outcome =
+                db.0.execute(&format!("INSERT INTO {} VALUES ({id}, {value})", tables[0]));
+            outcome
+                .error()
+                .inspect(|error| assert_eq!(error.code(), 2616, "{value}: {error}"))
+                .is_none()
         });
         for table in &tables[1..] {
             drop(db.run(&format!("INSERT INTO {table} SELECT * FROM {}", tables[0])));
@@ -154,7 +163,8 @@ fn partitioning(ty: &str) -> &'static str {
         }
         "BYTE" | "VARBYTE" => "PARTITION BY RANGE_N(BYTES(v) BETWEEN 0 AND 4 EACH 1)",
         _ if ty.starts_with("TIMESTAMP") && ty.ends_with("ZONE") => {
-            "PARTITION BY RANGE_N(CAST(v AS DATE AT SOURCE) BETWEEN DATE '2024-02-01' AND DATE '2024-03-31' \
+            "PARTITION BY RANGE_N(CAST(v AS DATE AT SOURCE) BETWEEN DATE '2024-02-01' AND DATE \
+             '2024-03-31' \
              EACH INTERVAL '1' DAY, NO RANGE)"
         }
         _ => BY_SPELLING,
@@ -164,7 +174,8 @@ fn partitioning(ty: &str) -> &'static str {
 type Pairs = BTreeSet<(usize, usize)>;
 
 fn pairs_of(rows: Vec<String>) -> Pairs {
-    let pair = |row: &String| row.split_once('|').map(|(a, b)| (a.parse().unwrap(), b.parse().unwrap()));
+    let pair =
+        |row: &String| row.split_once('|').map(|(a, b)| (a.parse().unwrap(), b.parse().unwrap()));
     let pairs: Pairs = rows.iter().filter_map(pair).collect();
     assert_eq!(pairs.len(), rows.len(), "a pair is repeated: {rows:?}");
     pairs
@@ -185,8 +196,10 @@ struct Meeting<'a> {
 impl<'a> Meeting<'a> {
     /// `None` if the two types cannot be compared.
     fn new(db: &'a mut Db, a: &'a Side, b: &'a Side) -> Option<Self> {
-        let probe =
-            db.0.execute(&format!("EXPLAIN SELECT a.v = b.v FROM {} a, {} b", a.tables[0], b.tables[0]));
+        let probe = db.0.execute(&format!(
+            "EXPLAIN SELECT a.v = b.v FROM {} a, {} b",
+            a.tables[0], b.tables[0]
+        ));
         let mut meeting = Self { db, a, b, equal: Pairs::new() };
         meeting.equal = probe.error().is_none().then(|| meeting.pairs_where("a.v = b.v"))?;
         Some(meeting)
@@ -195,11 +208,22 @@ impl<'a> Meeting<'a> {
     /// The condition is only computed, so that the optimizer can make nothing of it.
     fn pairs_where(&mut self, condition: &str) -> Pairs {
         let (a, b) = (&self.a.tables[0], &self.b.tables[0]);
-        let sql = format!("SELECT a.id, b.id, CASE WHEN {condition} THEN 1 END FROM {a} a CROSS JOIN {b} b");
+        let sql = format!(
+            "SELECT a.id, b.id, CASE WHEN {condition} THEN 1 END FROM {a} a CROSS JOIN {b} b"
+        );
         let outcome = self.db.0.execute(&sql);
-        assert!(outcome.error().is_none(), "{} with {}: {sql}: {:?}", self.a.ty, self.b.ty, outcome.error());
+        assert!(
+            outcome.error().is_none(),
+            "{} with {}: {sql}: {:?}",
+            self.a.ty,
+            self.b.ty,
+            outcome.error()
+        );
         pairs_of(
-            rows_of(&outcome).iter().filter_map(|row| Some(row.strip_suffix("|1")?.to_owned())).collect(),
+            rows_of(&outcome)
+                .iter()
+                .filter_map(|row| Some(row.strip_suffix("|1")?.to_owned()))
+                .collect(),
         )
     }
 
@@ -223,7 +247,8 @@ impl<'a> Meeting<'a> {
         for (method, a, b) in ways {
             let (a, b) = (&self.a.tables[a], &self.b.tables[b]);
             let sql = format!(
-                "/*+ Leading((a b)) {method}(a b) */ SELECT a.id, b.id FROM {a} a JOIN {b} b ON a.v = b.v"
+                "/*+ Leading((a b)) {method}(a b) */ SELECT a.id, b.id FROM {a} a JOIN {b} b ON \
+                 a.v = b.v"
             );
             let outcome = self.db.run(&sql);
             used.extend(outcome.steps().filter_map(|step| step.join_method()));
@@ -242,7 +267,8 @@ impl<'a> Meeting<'a> {
     fn memberships(&mut self) {
         let (a, b) = (&self.a.tables[1], &self.b.tables[0]);
         let list: Vec<&str> = self.b.rows.iter().map(|(_, value)| value.as_str()).collect();
-        let unmatched: BTreeSet<usize> = self.a.ids().filter(|id| !self.matched().contains(id)).collect();
+        let unmatched: BTreeSet<usize> =
+            self.a.ids().filter(|id| !self.matched().contains(id)).collect();
         for members in [format!("SELECT v FROM {b}"), list.join(", ")] {
             for (negation, expected) in [("", self.matched()), ("NOT", unmatched.clone())] {
                 let sql = format!("SELECT id FROM {a} WHERE v {negation} IN ({members})");
@@ -256,9 +282,12 @@ impl<'a> Meeting<'a> {
     fn lookups(&mut self) {
         let below = self.pairs_where("a.v < b.v");
         for (id, value) in &self.b.rows {
-            for (table, op, pairs) in
-                [(1, "=", &self.equal), (2, "=", &self.equal), (3, "=", &self.equal), (3, "<", &below)]
-            {
+            for (table, op, pairs) in [
+                (1, "=", &self.equal),
+                (2, "=", &self.equal),
+                (3, "=", &self.equal),
+                (3, "<", &below),
+            ] {
                 let sql = format!("SELECT id FROM {} WHERE v {op} {value}", self.a.tables[table]);
                 let expected = pairs.iter().filter(|(_, b)| b == id).map(|(a, _)| *a).collect();
                 let found = ids_of(self.db.rows(&sql));
@@ -293,9 +322,11 @@ impl<'a> Meeting<'a> {
     }
 
     fn functions(&mut self) {
-        for condition in
-            ["NULLIF(a.v, b.v) IS NULL", "DECODE(a.v, b.v, 1) = 1", "CASE a.v WHEN b.v THEN 1 END = 1"]
-        {
+        for condition in [
+            "NULLIF(a.v, b.v) IS NULL",
+            "DECODE(a.v, b.v, 1) = 1",
+            "CASE a.v WHEN b.v THEN 1 END = 1",
+        ] {
             let found = self.pairs_where(condition);
             self.expect(&found, &self.equal, condition);
         }
@@ -321,7 +352,10 @@ impl<'a> Meeting<'a> {
         }
         let mut succeeds = |sql: String, refusal: u16| {
             let outcome = self.db.0.execute(&sql);
-            outcome.error().inspect(|error| assert_eq!(error.code(), refusal, "{sql}: {error}")).is_none()
+            outcome
+                .error()
+                .inspect(|error| assert_eq!(error.code(), refusal, "{sql}: {error}"))
+                .is_none()
         };
         let insert = |table: &str, (id, value): &(usize, String)| {
             format!("INSERT INTO {table} VALUES ({id}, {value})")
@@ -338,9 +372,14 @@ impl<'a> Meeting<'a> {
         };
         let types = format!("{} refers to {}", self.a.ty, self.b.ty);
         for row in &self.a.rows {
-            assert_eq!(succeeds(insert("child", row), 2700), has_parent(row.0, &parents), "{types}: {row:?}");
+            assert_eq!(
+                succeeds(insert("child", row), 2700),
+                has_parent(row.0, &parents),
+                "{types}: {row:?}"
+            );
         }
-        let children: Vec<usize> = self.a.ids().filter(|child| has_parent(*child, &parents)).collect();
+        let children: Vec<usize> =
+            self.a.ids().filter(|child| has_parent(*child, &parents)).collect();
         for parent in parents.clone() {
             let others = &parents - &BTreeSet::from([parent]);
             let can_go = children.iter().all(|child| has_parent(*child, &others));
@@ -361,26 +400,36 @@ impl<'a> Meeting<'a> {
         ];
         let is_first = |id: usize| self.equal.iter().all(|&(a, b)| a != id || b >= id);
         for layout in layouts {
-            drop(self.db.run(&format!("CREATE MULTISET TABLE keyed (id INTEGER, v {ty}) {layout}")));
-            let at_once = self.db.0.execute(&format!("INSERT INTO keyed SELECT * FROM {}", self.a.tables[0]));
+            drop(
+                self.db.run(&format!("CREATE MULTISET TABLE keyed (id INTEGER, v {ty}) {layout}")),
+            );
+            let at_once =
+                self.db.0.execute(&format!("INSERT INTO keyed SELECT * FROM {}", self.a.tables[0]));
             self.expect(at_once.error().is_none(), self.a.ids().all(is_first), &layout);
             drop(self.db.run("DELETE FROM keyed"));
             for (id, value) in &self.a.rows {
-                let outcome = self.db.0.execute(&format!("INSERT INTO keyed VALUES ({id}, {value})"));
-                self.expect(outcome.error().is_none(), is_first(*id), &format!("{layout}: {value}"));
+                let outcome =
+                    self.db.0.execute(&format!("INSERT INTO keyed VALUES ({id}, {value})"));
+                self.expect(
+                    outcome.error().is_none(),
+                    is_first(*id),
+                    &format!("{layout}: {value}"),
+                );
             }
             drop(self.db.run("DROP TABLE keyed"));
         }
         let table = &self.a.tables[0];
-        let distinct = self.db.rows(&format!("SELECT v FROM {table} UNION SELECT v FROM {table}")).len();
+        let distinct =
+            self.db.rows(&format!("SELECT v FROM {table} UNION SELECT v FROM {table}")).len();
         self.expect(distinct, self.a.ids().filter(|id| is_first(*id)).count(), "UNION");
     }
 }
 
 /// Returns the join methods that ran.
 fn check_every_pair(samples: &[Sample], amps: usize) -> Vec<JoinMethod> {
-    let db =
-        &mut Db::with(ampsim::Config::default().amps(amps).threads(1).set("default_table_kind", "multiset"));
+    let db = &mut Db::with(
+        ampsim::Config::default().amps(amps).threads(1).set("default_table_kind", "multiset"),
+    );
     let sides: Vec<Side> =
         samples.iter().enumerate().map(|(number, sample)| Side::new(db, number, sample)).collect();
     let (mut used, mut equal_across_types) = (Vec::new(), 0);
@@ -439,9 +488,12 @@ fn exact_numbers_are_equal_by_value() {
     let exact = NUMBERS.iter().filter(|sample| !["FLOAT", "VARCHAR(20)"].contains(&sample.ty));
     let sides: Vec<_> =
         exact.enumerate().map(|(number, sample)| (sample, Side::new(db, number, sample))).collect();
-    for ((a_sample, a), (b_sample, b)) in sides.iter().flat_map(|a| sides.iter().map(move |b| (a, b))) {
+    for ((a_sample, a), (b_sample, b)) in
+        sides.iter().flat_map(|a| sides.iter().map(move |b| (a, b)))
+    {
         let all = a.ids().flat_map(|a| b.ids().map(move |b| (a, b)));
-        let expected: Pairs = all.filter(|&(a, b)| a_sample.values[a] == b_sample.values[b]).collect();
+        let expected: Pairs =
+            all.filter(|&(a, b)| a_sample.values[a] == b_sample.values[b]).collect();
         assert_eq!(Meeting::new(db, a, b).unwrap().equal, expected, "{} with {}", a.ty, b.ty);
     }
 }

@@ -1,6 +1,7 @@
 //! Each rule of docs/counting.md, with the arithmetic that gives its count.
 //!
-//! A row of `part` takes 100 bytes, so ten fill a block. A spool row of one INTEGER takes 14 + 4 = 18.
+//! A row of `part` takes 100 bytes, so ten fill a block. A spool row of one INTEGER takes 14 + 4 =
+//! 18.
 
 use ampsim::{Config, Counters, JoinMethod};
 
@@ -16,7 +17,8 @@ fn system(amps: usize) -> Db {
 fn fill(db: &mut Db, name: &str, indexes: &str, rows: u64) {
     db.script(&format!("CREATE MULTISET TABLE {name} {COLUMNS} {indexes}"));
     db.script(&format!(
-        "INSERT INTO {name} SELECT n, n + 1000, n MOD 4, 'x' FROM generate_series(1, {rows}) AS g(n)"
+        "INSERT INTO {name} SELECT n, n + 1000, n MOD 4, 'x' FROM generate_series(1, {rows}) \
+         AS g(n)"
     ));
 }
 
@@ -75,7 +77,10 @@ fn a_unicode_character_takes_two_bytes() {
             "INSERT INTO t_{charset} SELECT n, 'x' FROM generate_series(1, {}) AS g(n)",
             80 + 4 * blocks
         ));
-        assert_eq!(db.counters(&format!("SELECT id FROM t_{charset} WHERE note = 'y'")).base_reads, blocks);
+        assert_eq!(
+            db.counters(&format!("SELECT id FROM t_{charset} WHERE note = 'y'")).base_reads,
+            blocks
+        );
     }
 }
 
@@ -84,7 +89,10 @@ fn a_upi_read_is_one_block_and_three_messages() {
     let outcome = upi(64, 2000).run("SELECT bin FROM part WHERE id = 7");
     let counters = outcome.counters();
     assert_eq!((outcome.amps(), counters.block_reads, counters.block_writes), (1, 1, 0));
-    assert_eq!((counters.messages, counters.message_bytes, counters.rows_to_pe), (3, 128 + 18 + 16, 1));
+    assert_eq!(
+        (counters.messages, counters.message_bytes, counters.rows_to_pe),
+        (3, 128 + 18 + 16, 1)
+    );
 }
 
 #[test]
@@ -102,7 +110,10 @@ fn keys_that_share_a_block_read_it_once() {
 fn a_nupi_read_takes_the_blocks_of_its_row_hash() {
     // Each of the four bins has 30 rows, which fill 3 blocks.
     let outcome = parts(8, "PRIMARY INDEX (bin)", 120).run("SELECT id FROM part WHERE bin = 2");
-    assert_eq!((outcome.amps(), outcome.counters().block_reads, outcome.counters().rows_read), (1, 3, 30));
+    assert_eq!(
+        (outcome.amps(), outcome.counters().block_reads, outcome.counters().rows_read),
+        (1, 3, 30)
+    );
 }
 
 #[test]
@@ -129,8 +140,10 @@ fn a_nusi_read_asks_every_amp_and_then_only_the_blocks_with_a_match() {
 
 #[test]
 fn a_partition_range_reads_the_blocks_of_its_partitions() {
-    // A partition number takes 2 bytes more, so 9 rows fill a block, and each bin's 90 rows fill 10.
-    let mut db = parts(1, "PRIMARY INDEX (id) PARTITION BY RANGE_N(bin BETWEEN 0 AND 3 EACH 1)", 360);
+    // A partition number takes 2 bytes more, so 9 rows fill a block, and each bin's 90 rows fill
+    // 10.
+    let mut db =
+        parts(1, "PRIMARY INDEX (id) PARTITION BY RANGE_N(bin BETWEEN 0 AND 3 EACH 1)", 360);
     let counters = db.counters("SELECT id FROM part WHERE bin BETWEEN 1 AND 2");
     assert_eq!((counters.base_reads, counters.rows_read), (20, 180));
 }
@@ -152,7 +165,8 @@ fn a_merge_join_reads_only_the_blocks_that_the_other_input_reaches() {
     fill(&mut db, "few", "PRIMARY INDEX (id)", 1);
     let mut base_reads = |join_type: &str| {
         let sql = format!(
-            "/*+ MergeJoin(p f) */ SELECT p.note, f.bin FROM part p {join_type} few f ON p.id = f.id"
+            "/*+ MergeJoin(p f) */ SELECT p.note, f.bin FROM part p {join_type} few f ON \
+             p.id = f.id"
         );
         join(&mut db, JoinMethod::Merge, &sql).base_reads
     };
@@ -199,7 +213,8 @@ fn a_spool_costs_a_header_on_every_amp_in_its_scope_and_its_data_blocks() {
 fn a_sort_holds_its_rows_and_spills_past_work_memory() {
     let mut db = upi(1, 500);
     let mut cost = |setting: &str| {
-        let counters = db.counters(&format!("/*+ Set({setting}) */ SELECT id FROM part ORDER BY id"));
+        let counters =
+            db.counters(&format!("/*+ Set({setting}) */ SELECT id FROM part ORDER BY id"));
         (counters.peak_memory_bytes, counters.spool_writes)
     };
     // The rows take 9,000 bytes, and the answer's spool a header and 9 blocks.
@@ -215,18 +230,24 @@ fn rows_travel_in_as_few_messages_as_hold_them() {
     let mut db = upi(4, 500);
     let rows: u64 = rows_per_amp(&mut db).iter().map(|rows| (rows * 18).div_ceil(500)).sum();
     // Two steps, each with a step message and a completion for each AMP.
-    assert_eq!(db.counters("/*+ Set(message_bytes 500) */ SELECT id FROM part").messages, 2 * 2 * 4 + rows);
+    assert_eq!(
+        db.counters("/*+ Set(message_bytes 500) */ SELECT id FROM part").messages,
+        2 * 2 * 4 + rows
+    );
 }
 
 #[test]
 fn a_redistribution_moves_the_rows_that_hash_elsewhere_and_a_duplication_all() {
     let mut db = upi(4, 500);
     fill(&mut db, "stock", "PRIMARY INDEX (code)", 500);
-    let elsewhere =
-        number(&mut db, &format!("SELECT COUNT(*) FROM part WHERE {} <> {}", amp_of("id"), amp_of("code")));
+    let elsewhere = number(
+        &mut db,
+        &format!("SELECT COUNT(*) FROM part WHERE {} <> {}", amp_of("id"), amp_of("code")),
+    );
     let mut moved = |hint: &str| {
         let sql = format!(
-            "/*+ MergeJoin(p s) {hint}(p) */ SELECT s.bin FROM part p JOIN stock s ON s.code = p.code"
+            "/*+ MergeJoin(p s) {hint}(p) */ SELECT s.bin FROM part p JOIN stock s ON s.code \
+             = p.code"
         );
         let counters = join(&mut db, JoinMethod::Merge, &sql);
         (counters.rows_moved, counters.cross_amp_messages)
@@ -234,7 +255,8 @@ fn a_redistribution_moves_the_rows_that_hash_elsewhere_and_a_duplication_all() {
     assert_eq!([moved("Redistribute"), moved("Duplicate")], [(elsewhere, 4 * 3), (500 * 3, 4 * 3)]);
 }
 
-const BNL: &str = "/*+ Leading((s p)) NestLoop(s p) */ SELECT p.bin FROM stock s JOIN part p ON p.id = s.bin";
+const BNL: &str =
+    "/*+ Leading((s p)) NestLoop(s p) */ SELECT p.bin FROM stock s JOIN part p ON p.id = s.bin";
 
 #[test]
 fn a_bnl_takes_a_request_for_each_page_and_each_batch() {
@@ -254,7 +276,10 @@ fn a_bnl_sends_each_key_once_and_only_to_its_amp() {
     let counters = join(&mut db, JoinMethod::Bnl, BNL);
     // A request and a reply for each AMP's page, and for the one AMP that owns the key.
     assert_eq!((counters.read_requests, counters.messages), (16 + 1, 2 * (16 + 1)));
-    assert_eq!((counters.rows_to_pe, counters.rows_moved, counters.cross_amp_messages), (100 + 1, 0, 0));
+    assert_eq!(
+        (counters.rows_to_pe, counters.rows_moved, counters.cross_amp_messages),
+        (100 + 1, 0, 0)
+    );
     db.script("UPDATE stock SET bin = NULL");
     assert_eq!(db.counters(&BNL.replace(" JOIN", " LEFT JOIN")).read_requests, 16);
 }
@@ -264,17 +289,23 @@ fn a_limit_stops_the_scan_and_the_lookups() {
     let mut db = upi(1, 100);
     fill(&mut db, "stock", "PRIMARY INDEX (code)", 100);
     db.script("SET fetch_rows = 30");
-    let counters = join(&mut db, JoinMethod::Bnl, &format!("{} LIMIT 5", BNL.replace("s.bin", "s.id")));
+    let counters =
+        join(&mut db, JoinMethod::Bnl, &format!("{} LIMIT 5", BNL.replace("s.bin", "s.id")));
     assert_eq!((counters.read_requests, counters.rows_read), (1 + 1, 30 + 5));
 }
 
 #[test]
 fn a_driven_write_flushes_pages_and_checks_foreign_keys_in_batches() {
     let mut db = upi(1, 100);
-    db.script("CREATE MULTISET TABLE used (id INTEGER REFERENCES part (id));\nSET fetch_rows = 30;\nSET bnl_batch_size = 40;\n");
+    db.script(
+        "CREATE MULTISET TABLE used (id INTEGER REFERENCES part (id));\nSET fetch_rows = \
+        30;\nSET bnl_batch_size = 40;\n",
+    );
     let counters = db.counters("INSERT INTO used SELECT id FROM part");
     assert_eq!((counters.read_requests, counters.write_requests), (4 + 3, 4));
-    db.script("CREATE MULTISET TABLE wide (id BIGINT REFERENCES part (id));\nSET fk_batch_casts = off;\n");
+    db.script(
+        "CREATE MULTISET TABLE wide (id BIGINT REFERENCES part (id));\nSET fk_batch_casts = off;\n",
+    );
     assert_eq!(db.counters("INSERT INTO wide SELECT id FROM part").read_requests, 4 + 2 * 100);
 }
 
@@ -292,7 +323,8 @@ fn time_is_the_slowest_amps_plus_the_parsing_engines() {
     let mut db = upi(4, 500);
     db.script("SET row_us = 0;\nSET message_kb_us = 0;\n");
     let slowest = rows_per_amp(&mut db).into_iter().max().unwrap().div_ceil(10);
-    // The scan and a header write, then a header read; in each step, 4 messages from the PE and 1 from an AMP.
+    // The scan and a header write, then a header read; in each step, 4 messages from the PE and 1
+    // from an AMP.
     let expected = (slowest + 1 + 1) * 200 + 2 * (4 + 1) * 5;
     assert_eq!(db.counters("SELECT id FROM part WHERE note = 'y'").simulated_us, expected as f64);
     assert_eq!(db.run("SELECT bin FROM part WHERE id = 7").skew(), 75.0);
@@ -302,8 +334,9 @@ fn time_is_the_slowest_amps_plus_the_parsing_engines() {
 fn an_unordered_scan_waits_once_for_all_amps() {
     let mut db = upi(4, 100);
     fill(&mut db, "stock", "PRIMARY INDEX (code)", 100);
-    let mut time =
-        |latency: u32| db.counters(&BNL.replace("*/", &format!("Set(latency_us {latency}) */"))).simulated_us;
+    let mut time = |latency: u32| {
+        db.counters(&BNL.replace("*/", &format!("Set(latency_us {latency}) */"))).simulated_us
+    };
     // One wave for the four pages, and one for the batch.
     assert_eq!((time(1000) - time(0)).round(), 2.0 * 1000.0);
 }
@@ -328,7 +361,9 @@ fn a_nested_join_through_a_usi_reads_one_block_more() {
     let mut db = upi(8, 100);
     fill(&mut db, "stock", "PRIMARY INDEX (id) UNIQUE INDEX (code)", 50);
     let sql = |id: u32| {
-        format!("SELECT p.id, s.note FROM part p LEFT JOIN stock s ON s.code = p.code WHERE p.id = {id}")
+        format!(
+            "SELECT p.id, s.note FROM part p LEFT JOIN stock s ON s.code = p.code WHERE p.id = {id}"
+        )
     };
     for (id, note, reads) in [(7, "x", 3), (77, "?", 2)] {
         assert_eq!(join(&mut db, JoinMethod::Nested, &sql(id)).block_accesses(), reads);
@@ -340,8 +375,8 @@ fn a_nested_join_through_a_usi_reads_one_block_more() {
 fn a_bnl_through_a_usi_is_one_request_for_both_hops() {
     let mut db = parts(3, "UNIQUE PRIMARY INDEX (id) UNIQUE INDEX (code)", 100);
     fill(&mut db, "stock", "PRIMARY INDEX (id)", 120);
-    let sql =
-        "/*+ Leading((s p)) NestLoop(s p) */ SELECT SUM(p.id) FROM stock s JOIN part p ON p.code = s.code";
+    let sql = "/*+ Leading((s p)) NestLoop(s p) */ SELECT SUM(p.id) FROM stock s JOIN part p ON \
+        p.code = s.code";
     let counters = join(&mut db, JoinMethod::Bnl, sql);
     assert_eq!(number(&mut db, sql), 100 * 101 / 2);
     // The left rows, then the index rows, then the base rows.
@@ -368,7 +403,8 @@ fn a_rowkey_merge_join_reads_each_block_once() {
     // 9 rows fill a block, so most blocks that end a partition also start the next.
     let mut db = parts(1, partitioned, 200);
     fill(&mut db, "stock", partitioned, 200);
-    let sql = "/*+ MergeJoin(p s) */ SELECT SUM(p.code - s.id) FROM part p JOIN stock s ON p.id = s.id AND p.bin = s.bin";
+    let sql = "/*+ MergeJoin(p s) */ SELECT SUM(p.code - s.id) FROM part p JOIN stock s ON p.id = \
+        s.id AND p.bin = s.bin";
     assert_eq!(join(&mut db, JoinMethod::RowkeyMerge, sql).base_reads, 2 * 200_u64.div_ceil(9));
     assert_eq!(number(&mut db, sql), 200 * 1000);
 }
@@ -381,7 +417,11 @@ fn a_delete_of_all_rows_that_ends_its_transaction_opens_no_block() {
         db.script(before);
         let cost = db.counters(request);
         // Each AMP logs the table and the USI. It gets the step, and reports its completion.
-        assert_eq!((cost.block_reads, cost.block_writes, cost.messages), (0, 2 * 4, 2 * 4), "{request}");
+        assert_eq!(
+            (cost.block_reads, cost.block_writes, cost.messages),
+            (0, 2 * 4, 2 * 4),
+            "{request}"
+        );
         assert_eq!(db.row("SELECT COUNT(*) FROM part WHERE code = 1001 OR bin = 1"), "0");
     }
     let mut db = parts(1, "UNIQUE PRIMARY INDEX (id)", 400);
@@ -401,15 +441,22 @@ fn top_stops_each_amp_at_its_first_rows() {
 fn a_row_of_constants_finds_its_partner_on_one_amp() {
     let mut db = upi(8, 400);
     for (join, found) in [("JOIN", 5), ("LEFT JOIN", 5), ("LEFT JOIN", 999)] {
-        let outcome = db.run(&format!("SELECT a, code FROM (SELECT {found} AS a) s {join} part ON id = a"));
-        assert_eq!((outcome.amps(), outcome.counters().block_reads, outcome.rows().count()), (1, 1, 1));
+        let outcome =
+            db.run(&format!("SELECT a, code FROM (SELECT {found} AS a) s {join} part ON id = a"));
+        assert_eq!(
+            (outcome.amps(), outcome.counters().block_reads, outcome.rows().count()),
+            (1, 1, 1)
+        );
     }
     for source in ["(SELECT 7 AS a, 1 AS b) s", "VALUES (777, 2) AS s (a, b)"] {
         let outcome = db.run(&format!(
             "MERGE INTO part USING {source} ON id = s.a WHEN MATCHED THEN UPDATE SET code = s.b \
              WHEN NOT MATCHED THEN INSERT (s.a, s.b, 0, 'y')"
         ));
-        assert_eq!((outcome.amps(), outcome.counters().rows_moved, outcome.activity_count()), (1, 0, 1));
+        assert_eq!(
+            (outcome.amps(), outcome.counters().rows_moved, outcome.activity_count()),
+            (1, 0, 1)
+        );
     }
     assert_eq!(db.rows("SELECT id FROM part WHERE code < 3 ORDER BY 1"), ["7", "777"]);
     let within = "SELECT code FROM part WHERE id IN (SELECT bin FROM part WHERE id = 6)";

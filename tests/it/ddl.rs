@@ -9,7 +9,8 @@ const INVALID: u16 = 9910;
 /// Each index as its code, uniqueness and columns.
 fn indexes(db: &mut Db, table: &str) -> Vec<String> {
     db.rows(&format!(
-        "SELECT IndexNumber, IndexType, UniqueFlag, ColumnName FROM DBC.IndicesV WHERE TableName = '{table}'
+        "SELECT IndexNumber, IndexType, UniqueFlag, ColumnName FROM DBC.IndicesV WHERE TableName \
+         = '{table}'
          ORDER BY IndexNumber, ColumnPosition"
     ))
 }
@@ -37,7 +38,8 @@ fn primary_key_layout_decides_whether_the_first_column_names_one_amp() {
     for (layout, amps) in [("hash_all", 4), ("hash_first", 1)] {
         let mut db = Db::with(Config::default().amps(4).set("primary_key_layout", layout));
         db.script(
-            "CREATE TABLE t (a INTEGER, b INTEGER, PRIMARY KEY (a, b));\nINSERT INTO t VALUES (1, 1), (1, 2)",
+            "CREATE TABLE t (a INTEGER, b INTEGER, PRIMARY KEY (a, b));\nINSERT INTO t VALUES (1, \
+             1), (1, 2)",
         );
         let outcome = db.run("SELECT b FROM t WHERE a = 1");
         assert_eq!((outcome.amps(), outcome.activity_count()), (amps, 2));
@@ -65,7 +67,11 @@ fn definitions_that_cannot_stand_are_refused_and_leave_nothing() {
         ("(a DATE REFERENCES parent)", 9909),
         ("(a DATE) PARTITION BY RANGE_N(a BETWEEN CURRENT_DATE - 9 AND CURRENT_DATE)", 9900),
         ("(a DATE) PARTITION BY CASE_N(a < CURRENT_DATE, NO CASE)", 9900),
-        ("(a INTEGER, d INTEGER) UNIQUE PRIMARY INDEX (a) PARTITION BY RANGE_N(d BETWEEN 1 AND 2)", INVALID),
+        (
+            "(a INTEGER, d INTEGER) UNIQUE PRIMARY INDEX (a) PARTITION BY RANGE_N(d BETWEEN \
+             1 AND 2)",
+            INVALID,
+        ),
         ("AS (SELECT 1 / (id - id) AS a FROM (SELECT 1 AS id) one) WITH DATA", 2618),
         (&format!("({})", wide.join(", ")), 9901),
         (&format!("({})", long.join(", ")), 9901),
@@ -82,8 +88,10 @@ fn definitions_that_cannot_stand_are_refused_and_leave_nothing() {
 fn datablocksize_and_compress_decide_the_blocks_of_a_scan() {
     let mut db = Db::new(1);
     db.script(
-        "CREATE MULTISET TABLE whole, DATABLOCKSIZE = 1180 BYTES (id INTEGER NOT NULL, note CHAR(100) NOT NULL);
-         CREATE MULTISET TABLE small, DATABLOCKSIZE = 1180 BYTES (id INTEGER NOT NULL, note CHAR(100) NOT NULL COMPRESS 'x');
+        "CREATE MULTISET TABLE whole, DATABLOCKSIZE = 1180 BYTES (id INTEGER NOT NULL, note \
+         CHAR(100) NOT NULL);
+         CREATE MULTISET TABLE small, DATABLOCKSIZE = 1180 BYTES (id INTEGER NOT NULL, note \
+         CHAR(100) NOT NULL COMPRESS 'x');
          INSERT INTO whole SELECT n, 'x' FROM generate_series(1, 130) AS g(n);
          INSERT INTO small SELECT * FROM whole;",
     );
@@ -96,7 +104,8 @@ fn datablocksize_and_compress_decide_the_blocks_of_a_scan() {
 fn create_table_as_copies_indexes_from_a_table_but_not_from_a_query() {
     let mut db = Db::new(3);
     db.script(
-        "CREATE MULTISET TABLE origin (a INTEGER, b INTEGER NOT NULL CHECK (b > 0)) UNIQUE PRIMARY INDEX (b) INDEX (a);
+        "CREATE MULTISET TABLE origin (a INTEGER, b INTEGER NOT NULL CHECK (b > 0)) UNIQUE \
+         PRIMARY INDEX (b) INDEX (a);
          INSERT INTO origin VALUES (1, 1), (1, 2);
          CREATE TABLE bare AS origin WITH NO DATA;",
     );
@@ -104,14 +113,20 @@ fn create_table_as_copies_indexes_from_a_table_but_not_from_a_query() {
     assert_eq!(indexes(&mut db, "twin"), indexes(&mut db, "origin"));
     assert_eq!(db.code("INSERT INTO bare VALUES (1, 0)"), 5317);
     // A SET table by default, so the repeated row is dropped.
-    assert_eq!(db.run("CREATE TABLE firsts (x) AS (SELECT a FROM origin) WITH DATA").activity_count(), 1);
+    assert_eq!(
+        db.run("CREATE TABLE firsts (x) AS (SELECT a FROM origin) WITH DATA").activity_count(),
+        1
+    );
     assert_eq!(indexes(&mut db, "firsts"), ["1|P|N|x"]);
 }
 
 #[test]
 fn a_unique_index_is_refused_over_duplicates_and_enforced_until_dropped() {
     let mut db = Db::new(3);
-    db.script("CREATE MULTISET TABLE t (a INTEGER, b INTEGER, c INTEGER);\nINSERT INTO t VALUES (1, 5, 1), (2, 5, 2)");
+    db.script(
+        "CREATE MULTISET TABLE t (a INTEGER, b INTEGER, c INTEGER);\nINSERT INTO t VALUES \
+        (1, 5, 1), (2, 5, 2)",
+    );
     assert_eq!(db.code("CREATE UNIQUE INDEX (b) ON t"), 2803);
     db.script("CREATE UNIQUE INDEX pair ON t (b, c DESC)");
     assert_eq!(db.code("INSERT INTO t VALUES (3, 5, 2)"), 2803);
@@ -125,17 +140,22 @@ fn a_single_table_join_index_serves_a_query_that_it_covers() {
     db.script(
         "CREATE TABLE sale (id INTEGER, shop INTEGER, qty INTEGER) UNIQUE PRIMARY INDEX (id);
          INSERT INTO sale SELECT n, n MOD 50, n FROM generate_series(1, 200) AS g(n);
-         CREATE JOIN INDEX by_shop AS SELECT s.shop, s.qty FROM sale s WHERE s.qty > 100 PRIMARY INDEX (shop);",
+         CREATE JOIN INDEX by_shop AS SELECT s.shop, s.qty FROM sale s WHERE s.qty > 100 PRIMARY \
+         INDEX (shop);",
     );
     let query = "SELECT qty FROM sale WHERE shop = 7 AND qty > 100";
     let outcome = db.run(query);
-    assert_eq!((outcome.activity_count(), outcome.amps(), outcome.counters().base_reads), (2, 1, 0));
+    assert_eq!(
+        (outcome.activity_count(), outcome.amps(), outcome.counters().base_reads),
+        (2, 1, 0)
+    );
     let text = db.row("SHOW JOIN INDEX by_shop");
     assert_eq!(db.code("CREATE TABLE by_shop (a INTEGER)"), 3803);
     db.script("DROP JOIN INDEX by_shop");
     assert_eq!(db.run(query).amps(), 4);
     assert_eq!(db.script(&text).row("SHOW JOIN INDEX by_shop"), text);
-    let refused = db.error("CREATE JOIN INDEX two AS SELECT a.id FROM sale a, sale b WHERE a.id = b.qty");
+    let refused =
+        db.error("CREATE JOIN INDEX two AS SELECT a.id FROM sale a, sale b WHERE a.id = b.qty");
     assert_eq!(refused.message(), "A multi-table join index is not supported.");
 }
 
@@ -143,7 +163,8 @@ fn a_single_table_join_index_serves_a_query_that_it_covers() {
 fn columns_are_added_changed_renamed_and_dropped_with_their_rows_kept() {
     let mut db = Db::new(3);
     db.script(
-        "CREATE TABLE t (gone INTEGER, id INTEGER GENERATED ALWAYS AS IDENTITY, code VARCHAR(2), qty INTEGER CHECK (qty > 0))
+        "CREATE TABLE t (gone INTEGER, id INTEGER GENERATED ALWAYS AS IDENTITY, code VARCHAR(2), \
+         qty INTEGER CHECK (qty > 0))
            UNIQUE PRIMARY INDEX (id) UNIQUE INDEX (code);
          INSERT INTO t (code, qty) VALUES ('ab', 5);
          ALTER TABLE t DROP gone, ADD size INTEGER DEFAULT 9 NOT NULL;
@@ -204,7 +225,8 @@ fn a_new_constraint_is_checked_against_the_rows_that_are_there() {
     assert_eq!(db.code("DELETE FROM parent"), 2700);
     assert_eq!(db.code("DROP TABLE parent"), INVALID);
     db.script(
-        "ALTER TABLE child DROP CONSTRAINT low;\nDROP TABLE parent CASCADE;\nINSERT INTO child VALUES (3, 9)",
+        "ALTER TABLE child DROP CONSTRAINT low;\nDROP TABLE parent CASCADE;\nINSERT INTO child \
+         VALUES (3, 9)",
     );
 }
 
@@ -219,7 +241,8 @@ fn a_view_resolves_names_where_it_was_made_and_cannot_come_to_read_itself() {
          CREATE VIEW v (doubled) AS SELECT a * 2 FROM t;
          CREATE VIEW w AS SELECT doubled FROM v;
          RENAME VIEW w TO x;
-         CREATE RECURSIVE VIEW upto (n) AS (SELECT a FROM t UNION ALL SELECT n + 1 FROM upto WHERE n < 4);",
+         CREATE RECURSIVE VIEW upto (n) AS (SELECT a FROM t UNION ALL SELECT n + 1 FROM upto \
+         WHERE n < 4);",
     );
     assert_eq!(db.code("REPLACE VIEW v AS SELECT * FROM x"), 3807);
     assert_eq!(db.code("CREATE VIEW v AS SELECT 1 AS a"), 3804);
@@ -232,7 +255,10 @@ fn a_view_resolves_names_where_it_was_made_and_cannot_come_to_read_itself() {
 fn a_macro_takes_arguments_by_position_or_name_and_is_one_request() {
     let mut db = Db::new(2);
     db.script("CREATE TABLE t (a INTEGER, b VARCHAR(5)) UNIQUE PRIMARY INDEX (a)");
-    db.script("CREATE MACRO pair (a INTEGER, b VARCHAR(5) DEFAULT 'none') AS (INSERT t (:a, :b); INSERT t (:a + 1, :b););");
+    db.script(
+        "CREATE MACRO pair (a INTEGER, b VARCHAR(5) DEFAULT 'none') AS (INSERT t (:a, :b); \
+        INSERT t (:a + 1, :b););",
+    );
     db.script("EXEC pair(1, 'one');\nEXEC pair(a = 5)");
     assert_eq!(db.code("EXEC pair(4, 'clash')"), 2801);
     assert_eq!(db.rows("SELECT * FROM t ORDER BY a"), ["1|one", "2|one", "5|none", "6|none"]);
@@ -257,7 +283,10 @@ fn one_full_amp_fills_a_database_or_a_users_spool() {
     db.script(&format!("INSERT INTO tight.even {rows};\nMODIFY USER ampsim AS SPOOL = 40000"));
     assert_eq!(db.code("SELECT * FROM tight.even x, tight.even y"), 2646);
     assert_eq!(db.code("DROP DATABASE tight"), 3552);
-    assert_eq!(db.script("DELETE DATABASE tight;\nDROP DATABASE tight").code("DATABASE tight"), 3802);
+    assert_eq!(
+        db.script("DELETE DATABASE tight;\nDROP DATABASE tight").code("DATABASE tight"),
+        3802
+    );
 }
 
 #[test]
@@ -285,7 +314,8 @@ fn a_check_reads_the_clock_when_a_row_is_written() {
 fn one_statement_may_drop_an_index_and_add_another() {
     let mut db = Db::new(3);
     db.script(
-        "CREATE TABLE t (a INTEGER, b INTEGER, c INTEGER, CONSTRAINT once UNIQUE (b)) PRIMARY INDEX (a);
+        "CREATE TABLE t (a INTEGER, b INTEGER, c INTEGER, CONSTRAINT once UNIQUE (b)) PRIMARY \
+         INDEX (a);
          INSERT INTO t VALUES (1, 2, 3);
          ALTER TABLE t DROP CONSTRAINT once, ADD UNIQUE (c);
          INSERT INTO t VALUES (4, 2, 5);",

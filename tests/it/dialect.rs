@@ -15,7 +15,8 @@ fn a_conversion_takes_the_whole_value_before_it() {
 fn text_is_a_date_in_its_column_s_format_or_in_the_standard_one() {
     let mut db = Db::new(2);
     db.script(
-        "CREATE TABLE t (id INTEGER, old DATE FORMAT 'YY/MM/DD', worded DATE FORMAT 'DD-MMM-YYYY', s CHAR(11));
+        "CREATE TABLE t (id INTEGER, old DATE FORMAT 'YY/MM/DD', worded DATE FORMAT \
+         'DD-MMM-YYYY', s CHAR(11));
          INSERT INTO t VALUES (1, '80/02/29', '05-MAR-2024', '05-Mar-2024');
          INSERT INTO t VALUES (2, '2024-03-06', '2024-03-06', '2024-03-06');
         ",
@@ -58,8 +59,13 @@ fn a_numeric_column_may_default_to_the_time() {
 fn the_iso_calendar_gives_new_year_s_day_to_the_week_of_its_thursday() {
     let mut db = Db::new(1);
     let mut of = |function: &str| db.row(&format!("SELECT {function}(DATE '2021-01-03', 'ISO')"));
-    let functions =
-        ["WEEKNUMBER_OF_YEAR", "YEARNUMBER_OF_CALENDAR", "DAYNUMBER_OF_WEEK", "TD_WEEK_BEGIN", "TD_WEEK_END"];
+    let functions = [
+        "WEEKNUMBER_OF_YEAR",
+        "YEARNUMBER_OF_CALENDAR",
+        "DAYNUMBER_OF_WEEK",
+        "TD_WEEK_BEGIN",
+        "TD_WEEK_END",
+    ];
     assert_eq!(functions.map(&mut of), ["53", "2020", "7", "2020-12-28", "2021-01-03"]);
     assert_eq!(db.row("SELECT WEEKNUMBER_OF_YEAR(DATE '2021-01-03', 'Teradata')"), "1");
     assert_eq!(db.code("SELECT TD_MONTH_BEGIN(DATE '2021-01-03', 'ISO')"), 9900);
@@ -79,7 +85,10 @@ fn the_dictionary_has_partitioning_errors_and_request_texts() {
         "t|10"
     );
     assert_eq!(db.row("SELECT ColumnFormat FROM DBC.ColumnsV WHERE TableName = 't'"), "-(10)9");
-    assert_eq!(db.row("SELECT ErrorText FROM DBC.ErrorMsgs WHERE ErrorCode = 2665"), "Invalid date.");
+    assert_eq!(
+        db.row("SELECT ErrorText FROM DBC.ErrorMsgs WHERE ErrorCode = 2665"),
+        "Invalid date."
+    );
     let first = "SELECT TOP 1 SqlTextInfo FROM DBC.QryLogSQLV ORDER BY QueryID";
     assert_eq!(db.row(first), "CREATE TABLE plain (a INTEGER)");
 }

@@ -3,7 +3,8 @@
 use crate::support::Db;
 
 const STOCK: &str = "
-    CREATE TABLE stock (item INTEGER NOT NULL, qty INTEGER DEFAULT 5 CHECK (qty >= 0), bin VARCHAR(3) UPPERCASE)
+    CREATE TABLE stock (item INTEGER NOT NULL, qty INTEGER DEFAULT 5 CHECK (qty >= 0), bin \
+    VARCHAR(3) UPPERCASE)
       UNIQUE PRIMARY INDEX (item);
     CREATE MULTISET TABLE delivery (item INTEGER, qty INTEGER);
     INSERT INTO stock VALUES (1, 10, 'a'), (2, 20, 'b');
@@ -35,8 +36,14 @@ fn insert_completes_and_converts_its_rows() {
             "INSERT INTO stock VALUES (3, (SELECT SUM(qty) FROM stock), NULL), (4, 1.9, NULL)",
             "1|10|A; 2|20|B; 3|30|NULL; 4|1|NULL",
         ),
-        ("INSERT INTO stock (item) VALUES ((SELECT MAX(item) + 1 FROM stock))", "1|10|A; 2|20|B; 3|5|NULL"),
-        ("INSERT INTO stock (item, bin) SELECT item + 2, 'c' FROM stock", "1|10|A; 2|20|B; 3|5|C; 4|5|C"),
+        (
+            "INSERT INTO stock (item) VALUES ((SELECT MAX(item) + 1 FROM stock))",
+            "1|10|A; 2|20|B; 3|5|NULL",
+        ),
+        (
+            "INSERT INTO stock (item, bin) SELECT item + 2, 'c' FROM stock",
+            "1|10|A; 2|20|B; 3|5|C; 4|5|C",
+        ),
     ]);
     check_refused(
         "",
@@ -61,7 +68,10 @@ fn the_mode_decides_about_duplicates_and_long_text() {
     db.check(&[("SELECT * FROM s", "1|ab")]);
     db.check_errors(&[("INSERT INTO s VALUES (1, 'ab')", 2802)]);
     db.run("SET transaction_mode = ansi");
-    db.check_errors(&[("INSERT INTO s SELECT * FROM s", 2802), ("INSERT INTO s VALUES (2, 'abc')", 3996)]);
+    db.check_errors(&[
+        ("INSERT INTO s SELECT * FROM s", 2802),
+        ("INSERT INTO s VALUES (2, 'abc')", 3996),
+    ]);
 }
 
 #[test]
@@ -81,12 +91,18 @@ fn update_reads_the_rows_as_they_were() {
     check_stock(&[
         ("UPDATE stock SET item = qty, qty = item", "10|1|A; 20|2|B"),
         ("UPD stock SET qty = DEFAULT, bin = 'z' WHERE item = 2", "1|10|A; 2|5|Z"),
-        ("UPDATE stock s SET qty = (SELECT qty FROM delivery WHERE item = s.item)", "1|NULL|A; 2|7|B"),
+        (
+            "UPDATE stock s SET qty = (SELECT qty FROM delivery WHERE item = s.item)",
+            "1|NULL|A; 2|7|B",
+        ),
         (
             "UPDATE stock FROM delivery d SET qty = stock.qty + d.qty WHERE d.item = stock.item",
             "1|10|A; 2|27|B",
         ),
-        ("UPDATE s FROM stock s, delivery d SET qty = d.qty WHERE d.item = s.item", "1|10|A; 2|7|B"),
+        (
+            "UPDATE s FROM stock s, delivery d SET qty = d.qty WHERE d.item = s.item",
+            "1|10|A; 2|7|B",
+        ),
         ("UPDATE stock SET qty = delivery.qty WHERE stock.item = delivery.item", "1|10|A; 2|7|B"),
     ]);
     check_refused(
@@ -112,7 +128,10 @@ fn delete_takes_each_row_once() {
 #[test]
 fn an_upsert_inserts_only_if_it_updates_nothing() {
     let upsert = |item| {
-        format!("UPDATE stock SET qty = qty + 1 WHERE item = {item} ELSE INSERT INTO stock ({item}, 1, 'n')")
+        format!(
+            "UPDATE stock SET qty = qty + 1 WHERE item = {item} ELSE INSERT INTO stock ({item}, \
+             1, 'n')"
+        )
     };
     check_stock(&[(&upsert(2), "1|10|A; 2|21|B"), (&upsert(3), "1|10|A; 2|20|B; 3|1|N")]);
 }
@@ -130,7 +149,8 @@ fn merge_decides_its_matches_before_it_writes() {
         (&format!("{MERGE} WHEN MATCHED THEN DELETE {NEW}"), "1|10|A; 3|8|NULL"),
         (
             &format!(
-                "MERGE INTO stock s USING VALUES (4, 1) AS d (item, qty) ON s.item = d.item {ADD} {NEW}"
+                "MERGE INTO stock s USING VALUES (4, 1) AS d (item, qty) ON s.item = d.item \
+                 {ADD} {NEW}"
             ),
             "1|10|A; 2|20|B; 4|1|NULL",
         ),
@@ -151,7 +171,8 @@ fn merge_keeps_teradata_s_rules() {
 }
 
 const VIEWS: &str = "
-    CREATE VIEW large (amount, code, doubled) AS SELECT qty, item, qty * 2 FROM stock WHERE qty > 15 WITH CHECK OPTION;
+    CREATE VIEW large (amount, code, doubled) AS SELECT qty, item, qty * 2 FROM stock WHERE qty > \
+    15 WITH CHECK OPTION;
     CREATE VIEW renamed AS SELECT code AS k, amount AS n FROM large;
     CREATE VIEW total AS SELECT SUM(qty) AS qty FROM stock;";
 

@@ -1,4 +1,5 @@
-//! Foreign keys, on every statement that can break one. No batch size or AMP count may change a verdict.
+//! Foreign keys, on every statement that can break one. No batch size or AMP count may change a
+//! verdict.
 
 use crate::support::Db;
 
@@ -26,7 +27,10 @@ fn a_child_needs_its_parent_however_it_is_written() {
             ("INSERT INTO child VALUES (4, 10)", VIOLATION),
             ("INSERT INTO child SELECT 100 + g, g FROM generate_series(1, 10) g", VIOLATION),
             ("UPDATE child SET parent = parent + 9", VIOLATION),
-            ("UPDATE child SET parent = 1 WHERE id = 4 ELSE INSERT INTO child VALUES (4, 10)", VIOLATION),
+            (
+                "UPDATE child SET parent = 1 WHERE id = 4 ELSE INSERT INTO child VALUES (4, 10)",
+                VIOLATION,
+            ),
             (
                 "MERGE INTO child USING VALUES (3, 10) s (id, p) ON child.id = s.id
                  WHEN MATCHED THEN UPDATE SET parent = s.p",
@@ -35,7 +39,8 @@ fn a_child_needs_its_parent_however_it_is_written() {
         ]);
         db.check(&[("SELECT * FROM child ORDER BY id", "1|1; 2|1; 3|NULL")]);
         assert_eq!(
-            db.run("INSERT INTO child SELECT 100 + g, g FROM generate_series(1, 9) g").activity_count(),
+            db.run("INSERT INTO child SELECT 100 + g, g FROM generate_series(1, 9) g")
+                .activity_count(),
             9
         );
     });
@@ -49,11 +54,17 @@ fn a_parent_stays_while_it_has_children() {
             ("DELETE parent ALL", VIOLATION),
             ("TRUNCATE parent", VIOLATION),
             ("UPDATE parent SET id = id + 1", VIOLATION),
-            ("MERGE INTO parent USING child c ON parent.id = c.id WHEN MATCHED THEN DELETE", VIOLATION),
+            (
+                "MERGE INTO parent USING child c ON parent.id = c.id WHEN MATCHED THEN DELETE",
+                VIOLATION,
+            ),
         ]);
         db.error("DROP TABLE parent");
         // Reversing the keys leaves a parent 1.
-        db.script("UPDATE parent SET note = 1;\nUPDATE parent SET id = 10 - id;\nDELETE parent WHERE id > 1");
+        db.script(
+            "UPDATE parent SET note = 1;\nUPDATE parent SET id = 10 - id;\nDELETE parent \
+            WHERE id > 1",
+        );
         db.script("DELETE child WHERE parent = 1;\nDELETE parent");
         assert_eq!(db.row("SELECT COUNT(*) FROM parent"), "0");
     });
@@ -84,12 +95,16 @@ fn a_table_may_refer_to_rows_of_the_same_statement() {
 #[test]
 fn a_key_of_two_columns_is_matched_by_name_and_passes_with_any_null() {
     let mut db = Db::holding(
-        "CREATE TABLE p (n INTEGER, a INTEGER NOT NULL, b VARCHAR(5) NOT NULL, UNIQUE (a, b)) PRIMARY INDEX (n);
+        "CREATE TABLE p (n INTEGER, a INTEGER NOT NULL, b VARCHAR(5) NOT NULL, UNIQUE (a, b)) \
+         PRIMARY INDEX (n);
          CREATE TABLE c (x VARCHAR(5), y INTEGER, FOREIGN KEY (x, y) REFERENCES p (b, a));
          INSERT INTO p VALUES (0, 1, 'one'), (0, 2, 'two');
          INSERT INTO c VALUES ('ONE ', 1), ('ten', NULL), (NULL, 10)",
     );
-    db.check_errors(&[("INSERT INTO c VALUES ('one', 2)", VIOLATION), ("DELETE p WHERE a = 1", VIOLATION)]);
+    db.check_errors(&[
+        ("INSERT INTO c VALUES ('one', 2)", VIOLATION),
+        ("DELETE p WHERE a = 1", VIOLATION),
+    ]);
     assert_eq!(db.run("DELETE p WHERE a = 2").activity_count(), 1);
 }
 
@@ -124,6 +139,9 @@ fn a_key_added_later_checks_the_old_rows_unless_told_not_to() {
          ALTER TABLE c ADD CONSTRAINT owner FOREIGN KEY (id) REFERENCES p",
     );
     assert_eq!(db.code("INSERT INTO c VALUES (3)"), VIOLATION);
-    db.check(&[("SELECT ChildTable, ParentTable, IndexName FROM DBC.All_RI_ChildrenV", "c|p|owner")]);
+    db.check(&[(
+        "SELECT ChildTable, ParentTable, IndexName FROM DBC.All_RI_ChildrenV",
+        "c|p|owner",
+    )]);
     db.script("ALTER TABLE c DROP CONSTRAINT owner;\nINSERT INTO c VALUES (3)");
 }

@@ -33,7 +33,8 @@ fn nesting_is_limited_but_lists_are_not() {
     let nested = |depth| format!("SELECT {}7{}", "(".repeat(depth), ")".repeat(depth));
     assert_eq!(db.row(&nested(1900)), "7");
     is_refused(db, &nested(100_000), PAST_A_LIMIT, "2000 levels");
-    let derived = |depth| format!("{}SELECT 7 AS n{}", "SELECT n FROM (".repeat(depth), ") d".repeat(depth));
+    let derived =
+        |depth| format!("{}SELECT 7 AS n{}", "SELECT n FROM (".repeat(depth), ") d".repeat(depth));
     assert_eq!(db.row(&derived(190)), "7");
     is_refused(db, &derived(201), PAST_A_LIMIT, "200");
 
@@ -47,13 +48,15 @@ fn nesting_is_limited_but_lists_are_not() {
 #[test]
 fn tables_columns_rows_and_amps_stop_at_their_stated_limits() {
     let db = &mut thousand();
-    let from =
-        |tables| format!("SELECT COUNT(*) FROM {} WHERE 1 = 0", chain(", ", tables, |n| format!("t t{n}")));
+    let from = |tables| {
+        format!("SELECT COUNT(*) FROM {} WHERE 1 = 0", chain(", ", tables, |n| format!("t t{n}")))
+    };
     assert_eq!(db.row(&from(128)), "0");
     is_refused(db, &from(129), PAST_A_LIMIT, "128 tables");
 
-    let create =
-        |columns, ty| format!("CREATE TABLE w{columns} ({})", chain(", ", columns, |n| format!("c{n} {ty}")));
+    let create = |columns, ty| {
+        format!("CREATE TABLE w{columns} ({})", chain(", ", columns, |n| format!("c{n} {ty}")))
+    };
     drop(db.run(&create(2048, "INTEGER")));
     is_refused(db, &create(2049, "INTEGER"), PAST_A_LIMIT, "2048");
     // 16 × 64,000 is under 1 MiB, and 17 × 64,000 is over.
@@ -73,8 +76,9 @@ fn tables_columns_rows_and_amps_stop_at_their_stated_limits() {
 fn views_that_double_are_refused() {
     let db = &mut thousand();
     db.script("CREATE VIEW v0 AS SELECT a FROM t");
-    let double =
-        |n: usize| format!("CREATE VIEW v{n} AS SELECT * FROM v{0} UNION ALL SELECT * FROM v{0}", n - 1);
+    let double = |n: usize| {
+        format!("CREATE VIEW v{n} AS SELECT * FROM v{0} UNION ALL SELECT * FROM v{0}", n - 1)
+    };
     // The twelfth would hold 4,096 tables, and as many views.
     let refusal = (1..=12).find_map(|n| db.0.execute(&double(n)).into_result().err()).unwrap();
     assert_eq!(refusal.code(), PAST_A_LIMIT);
@@ -87,7 +91,8 @@ fn a_recursion_ends_at_its_limit_of_rounds() {
     db.script("SET recursion_limit = 50");
     let counting = |last| {
         format!(
-            "WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < {last}) SELECT MAX(n) FROM r"
+            "WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < {last}) \
+             SELECT MAX(n) FROM r"
         )
     };
     assert_eq!(db.row(&counting(50)), "50");
@@ -116,15 +121,18 @@ fn a_function_refuses_to_make_a_huge_string() {
     is_refused(&mut thousand(), huge, PAST_A_LIMIT, "67108864 characters");
 }
 
-/// The default of `memory_limit_bytes` is far above the cap, which only the operating system tells of.
+/// The default of `memory_limit_bytes` is far above the cap, which only the operating system tells
+/// of.
 #[cfg(target_os = "linux")]
 #[test]
 fn a_process_under_a_memory_cap_refuses_what_would_not_fit() {
     let doubled = (0..40).fold("SELECT CAST(a AS TEXT) AS s FROM t".to_owned(), |text, _| {
         format!("SELECT s || s AS s FROM ({text}) d")
     });
-    let script =
-        format!("{THOUSAND}{};\nSELECT MAX(s) FROM ({doubled}) d;\nSELECT COUNT(*) FROM t;", RUNAWAYS[0]);
+    let script = format!(
+        "{THOUSAND}{};\nSELECT MAX(s) FROM ({doubled}) d;\nSELECT COUNT(*) FROM t;",
+        RUNAWAYS[0]
+    );
     let capped = ["-c", r#"ulimit -v 500000 && exec "$@""#, "sh", env!("CARGO_BIN_EXE_ampsim")];
     let run = ["run", "--threads", "2", "--format", "csv", "-c", &script];
     let output = std::process::Command::new("sh").args(capped).args(run).output().unwrap();

@@ -8,8 +8,8 @@
 //! | any with `file=NAME` | It is written to that file, before anything runs. |
 //! | any with `ignore`, and all others | Nothing. |
 //!
-//! Output is compared without empty lines and runs of blanks. A line `...` stands for any lines, and `...`
-//! within a line for any text. A command with no lines under it may print anything.
+//! Output is compared without empty lines and runs of blanks. A line `...` stands for any lines,
+//! and `...` within a line for any text. A command with no lines under it may print anything.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -38,7 +38,11 @@ impl Block<'_> {
 fn blocks(page: &str) -> Vec<Block<'_>> {
     let (mut lines, mut blocks) = (page.lines(), Vec::new());
     while let Some(info) = lines.find_map(|line| line.strip_prefix("```")) {
-        let text = lines.by_ref().take_while(|line| *line != "```").flat_map(|line| [line, "\n"]).collect();
+        let text = lines
+            .by_ref()
+            .take_while(|line| *line != "```")
+            .flat_map(|line| [line, "\n"])
+            .collect();
         blocks.push(Block { words: info.split([' ', ',']).collect(), text });
     }
     blocks
@@ -54,7 +58,8 @@ fn matches(shown: &str, printed: &str) -> bool {
         line => regex::escape(line).replace(r"\.\.\.", ".*"),
     };
     let pattern: String = tidy(shown).iter().map(pattern).collect();
-    let whole = regex::RegexBuilder::new(&format!("^{pattern}$")).size_limit(1 << 28).build().unwrap();
+    let whole =
+        regex::RegexBuilder::new(&format!("^{pattern}$")).size_limit(1 << 28).build().unwrap();
     whole.is_match(&tidy(printed).concat())
 }
 
@@ -95,7 +100,9 @@ fn run_console(folder: &Path, block: &Block, faults: &mut Vec<String>) {
         let (command, shown) = entry.split_once('\n').unwrap_or((entry, ""));
         let (succeeded, printed) = shell(folder, command);
         failed |= !succeeded;
-        if !(succeeded || block.is("fails")) || !(shown.trim().is_empty() || matches(shown, &printed)) {
+        if !(succeeded || block.is("fails"))
+            || !(shown.trim().is_empty() || matches(shown, &printed))
+        {
             faults.push(format!("$ {command}\nprinted:\n{printed}"));
         }
     }
@@ -131,7 +138,8 @@ fn faults_of(page: &str) -> Vec<String> {
 }
 
 fn pages() -> Vec<PathBuf> {
-    let files = [ROOT.into(), Path::new(ROOT).join("docs")].map(|folder| fs::read_dir(folder).unwrap());
+    let files =
+        [ROOT.into(), Path::new(ROOT).join("docs")].map(|folder| fs::read_dir(folder).unwrap());
     let paths = files.into_iter().flatten().map(|entry| entry.unwrap().path());
     paths.filter(|path| path.extension().is_some_and(|extension| extension == "md")).collect()
 }
@@ -161,7 +169,8 @@ fn every_link_leads_to_a_file_and_a_heading() {
     };
     for path in pages() {
         for found in link.captures_iter(&fs::read_to_string(&path).unwrap()) {
-            let target = if found[1].is_empty() { path.clone() } else { path.with_file_name(&found[1]) };
+            let target =
+                if found[1].is_empty() { path.clone() } else { path.with_file_name(&found[1]) };
             assert!(target.exists(), "{}: {}", path.display(), &found[0]);
             let Some(wanted) = found.get(2) else { continue };
             let page = fs::read_to_string(target).unwrap();
@@ -180,7 +189,8 @@ fn a_page_that_shows_the_wrong_thing_is_caught() {
     assert_eq!(faults_of(&page("42")), Vec::<String>::new());
     assert_eq!(faults_of(&page("43")).len(), 1);
     assert_eq!(
-        faults_of("```sql\nSELECT nothing;\n```\n```console\n$ ampsim --version\nother\n```\n").len(),
+        faults_of("```sql\nSELECT nothing;\n```\n```console\n$ ampsim --version\nother\n```\n")
+            .len(),
         2
     );
 }

@@ -1,6 +1,7 @@
 //! Golden plans: each script in `tests/plans/` holds requests beside their steps and counts.
 //!
-//! `tests/plans/README.md` gives the form of a script. `UPDATE_PLANS=1 cargo test --test it plans` renews them.
+//! `tests/plans/README.md` gives the form of a script. `UPDATE_PLANS=1 cargo test --test it plans`
+//! renews them.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -21,12 +22,16 @@ fn folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/plans")
 }
 
-/// The script with the text that each of its cases now gives. Blank lines part the cases from the set-up.
+/// The script with the text that each of its cases now gives. Blank lines part the cases from the
+/// set-up.
 fn renewed(db: &mut Db, script: &str) -> String {
     let mut paragraphs = Vec::new();
     for paragraph in script.split("\n\n") {
-        let mut lines: Vec<String> =
-            paragraph.lines().filter(|line| !line.starts_with(EXPECTED)).map(String::from).collect();
+        let mut lines: Vec<String> = paragraph
+            .lines()
+            .filter(|line| !line.starts_with(EXPECTED))
+            .map(String::from)
+            .collect();
         let mut requests = requests_in(&lines);
         let shown = requests.pop_if(|_| paragraph.starts_with(REASON));
         requests.iter().for_each(|request| set_up(db, request));
@@ -34,7 +39,8 @@ fn renewed(db: &mut Db, script: &str) -> String {
             let number = request.strip_prefix(".QUERY ").map(|number| number.parse().unwrap());
             let sql = number.map_or(request, |number| tpch::query(number, TPCH_SCALE).unwrap());
             let text = described(&db.0.execute(&sql));
-            lines.extend(text.iter().map(|line| format!("{EXPECTED} {line}").trim_end().to_owned()));
+            lines
+                .extend(text.iter().map(|line| format!("{EXPECTED} {line}").trim_end().to_owned()));
         }
         paragraphs.push(lines.join("\n") + "\n");
     }
@@ -77,7 +83,9 @@ fn described(outcome: &Outcome) -> Vec<String> {
         for (number, step) in (1..).zip(outcome.steps()) {
             let (summary, amps) = (step.summary(), step.amps());
             let (estimated, actual) = (figure(step.estimated_rows()), figure(step.rows()));
-            lines.push(format!("{number}) {summary} [AMPs {amps}, estimate {estimated}, rows {actual}]"));
+            lines.push(format!(
+                "{number}) {summary} [AMPs {amps}, estimate {estimated}, rows {actual}]"
+            ));
         }
         lines.push(totals(outcome));
     }
@@ -113,16 +121,21 @@ fn totals(outcome: &Outcome) -> String {
         ("skew", outcome.skew().round() as u64),
         ("us", counters.simulated_us.round() as u64),
     ];
-    let answer = Some(rows_of(outcome).join("; ")).filter(|answer| answer.len() <= MAX_ANSWER_BYTES);
+    let answer =
+        Some(rows_of(outcome).join("; ")).filter(|answer| answer.len() <= MAX_ANSWER_BYTES);
     let parts = [
         ("answer: ", answer.unwrap_or_default()),
         ("reads: ", listed(&reads)),
         ("writes: ", listed(&writes)),
         ("", listed(&work)),
     ];
-    let shown =
-        parts.iter().filter(|(_, text)| !text.is_empty()).map(|(label, text)| format!("{label}{text}"));
-    shown.reduce(|line, part| format!("{line} / {part}")).unwrap_or_else(|| "no rows and no work".into())
+    let shown = parts
+        .iter()
+        .filter(|(_, text)| !text.is_empty())
+        .map(|(label, text)| format!("{label}{text}"));
+    shown
+        .reduce(|line, part| format!("{line} / {part}"))
+        .unwrap_or_else(|| "no rows and no work".into())
 }
 
 /// The cases of the script that now give another text.
@@ -136,7 +149,9 @@ fn changed_cases(path: &Path) -> String {
     }
     let pairs = written.split("\n\n").zip(current.split("\n\n"));
     let changed = pairs.filter(|(old, new)| old.trim() != new.trim());
-    changed.map(|(old, new)| format!("{} has\n{old}\nand now gives\n{new}\n\n", path.display())).collect()
+    changed
+        .map(|(old, new)| format!("{} has\n{old}\nand now gives\n{new}\n\n", path.display()))
+        .collect()
 }
 
 #[test]
@@ -149,17 +164,27 @@ fn the_plans_and_counts_are_those_on_file() {
         let runs: Vec<_> = scripts.iter().map(|path| scope.spawn(|| changed_cases(path))).collect();
         runs.into_iter().map(|run| run.join().unwrap()).collect()
     });
-    assert!(changed.is_empty(), "\n{changed}If that is right, run UPDATE_PLANS=1 cargo test --test it plans");
+    assert!(
+        changed.is_empty(),
+        "\n{changed}If that is right, run UPDATE_PLANS=1 cargo test --test it plans"
+    );
 }
 
 #[test]
 fn sixty_four_linked_tables_never_meet_in_a_product_join() {
     let db = &mut Db::new(4);
-    db.script("CREATE TABLE link (id INTEGER, next INTEGER);\nINSERT INTO link SELECT n, n MOD 20 + 1 FROM generate_series(1, 20) AS g(n)");
+    db.script(
+        "CREATE TABLE link (id INTEGER, next INTEGER);\nINSERT INTO link SELECT n, n MOD 20 \
+        + 1 FROM generate_series(1, 20) AS g(n)",
+    );
     // Written so that no two neighbours in FROM are linked.
     let tables: Vec<String> = (0..64).map(|place| format!("link t{}", place * 5 % 64)).collect();
-    let links: Vec<String> = (1..64).map(|table| format!("t{}.next = t{table}.id", table - 1)).collect();
+    let links: Vec<String> =
+        (1..64).map(|table| format!("t{}.next = t{table}.id", table - 1)).collect();
     let sql = format!("SELECT COUNT(*) FROM {} WHERE {}", tables.join(", "), links.join(" AND "));
     let joins = db.joins(&sql);
-    assert_eq!((db.row(&sql), joins.len(), joins.contains(&JoinMethod::Product)), ("20".into(), 63, false));
+    assert_eq!(
+        (db.row(&sql), joins.len(), joins.contains(&JoinMethod::Product)),
+        ("20".into(), 63, false)
+    );
 }

@@ -14,14 +14,31 @@ fn accounts() -> Db {
 #[test]
 fn types_and_defaults_fill_a_row() {
     accounts().check(&[
-        ("select count(distinct token), count(distinct made), max(id) from account where not open", "3|1|3"),
+        (
+            "select count(distinct token), count(distinct made), max(id) from account where \
+          not open",
+            "3|1|3",
+        ),
         ("select name from account where open is not true and name ilike 'A%'", "ann"),
-        ("select '41'::int4 + 1, 7::text || 'x', 7 % 4, 1::float8 / 4, '2024-02-28'::date + 2", "42|7x|3|0.25|2024-03-01"),
-        ("select count(*) filter (where score > 1), bool_and(id > 1)::int, bool_or(id > 2)::int from account", "2|0|1"),
-        ("select string_agg(name, ', ' order by id desc), concat_ws('-', 'a', null, 'b') from account", "cy, bo, ann|a-b"),
+        (
+            "select '41'::int4 + 1, 7::text || 'x', 7 % 4, 1::float8 / 4, \
+          '2024-02-28'::date + 2",
+            "42|7x|3|0.25|2024-03-01",
+        ),
+        (
+            "select count(*) filter (where score > 1), bool_and(id > 1)::int, bool_or(id > 2)::int \
+          from account",
+            "2|0|1",
+        ),
+        (
+            "select string_agg(name, ', ' order by id desc), concat_ws('-', 'a', null, 'b') from \
+          account",
+            "cy, bo, ann|a-b",
+        ),
         // 2021-01-03 is the Sunday that ends the 53rd ISO week of 2020.
         (
-            "select extract(dow from d), extract(isodow from d), date_part('week', d), extract(isoyear from d)
+            "select extract(dow from d), extract(isodow from d), date_part('week', d), \
+             extract(isoyear from d)
              from (values (date '2021-01-03')) v (d)",
             "0|7|53|2020",
         ),
@@ -37,7 +54,11 @@ fn limits_series_and_joins_read_as_in_postgres() {
         ("select n from generate_series(5, 1, -2) t (n) order by 1", "1; 3; 5"),
         ("select generate_series(1, 2), generate_series(1, 3) order by 2", "1|1; 2|2; NULL|3"),
         ("select id, n from account join (values (2, 'x'), (4, 'y')) v (id, n) using (id)", "2|x"),
-        ("with r as materialized (select random() x) select count(*) from r a, r b where a.x = b.x", "1"),
+        (
+            "with r as materialized (select random() x) select count(*) from r a, r b where \
+          a.x = b.x",
+            "1",
+        ),
     ]);
 }
 
@@ -45,14 +66,18 @@ fn limits_series_and_joins_read_as_in_postgres() {
 fn changes_read_as_in_postgres() {
     let mut db = accounts();
     db.script(
-        "update account set name = v.name from (values (1, 'al')) v (id, name) where account.id = v.id;
+        "update account set name = v.name from (values (1, 'al')) v (id, name) where account.id = \
+         v.id;
          update account set (open, score) = (true, id * 2) where id = 2;
          delete from account using generate_series(3, 9) g where id = g;
          alter table account add column if not exists age int2;
          alter table account alter column age type bigint;
          alter table account rename to member",
     );
-    db.check(&[("select name, open::int, score, age from member order by id", "al|0|1.5|NULL; bo|1|4|NULL")]);
+    db.check(&[(
+        "select name, open::int, score, age from member order by id",
+        "al|0|1.5|NULL; bo|1|4|NULL",
+    )]);
     db.script("create temp table scratch (x int);\ninsert into scratch values (1)");
     db.check(&[("select x from scratch", "1")]);
     db.script("drop table if exists member, missing, scratch cascade");
@@ -68,10 +93,12 @@ fn a_global_index_answers_in_its_order_from_one_amp() {
          analyze event",
     );
     let latest = "select at, note from event where kind = 3 order by at desc limit 2";
-    let mut expected: Vec<_> = (1..=1000).filter(|g| g % 10 == 3).map(|g| (g * 7 % 1000, -g)).collect();
+    let mut expected: Vec<_> =
+        (1..=1000).filter(|g| g % 10 == 3).map(|g| (g * 7 % 1000, -g)).collect();
     expected.sort_by(|a, b| b.cmp(a));
-    let rows =
-        |pairs: &[(i32, i32)]| pairs.iter().map(|(at, note)| format!("{at}|{note}")).collect::<Vec<_>>();
+    let rows = |pairs: &[(i32, i32)]| {
+        pairs.iter().map(|(at, note)| format!("{at}|{note}")).collect::<Vec<_>>()
+    };
     assert_eq!(db.rows(latest), rows(&expected[..2]));
     assert_eq!(db.run(latest).amps(), 1);
     db.run(&format!("update event set kind = 4 where note = {}", expected[0].1));

@@ -4,7 +4,8 @@ use crate::support::Db;
 
 /// Di has no department, Ed no pay, and Legal no staff.
 const STAFF: &str = "
-    CREATE MULTISET TABLE emp (id INTEGER NOT NULL, name VARCHAR(8), dept INTEGER, pay INTEGER, boss INTEGER)
+    CREATE MULTISET TABLE emp (id INTEGER NOT NULL, name VARCHAR(8), dept INTEGER, pay INTEGER, \
+    boss INTEGER)
       UNIQUE PRIMARY INDEX (id);
     CREATE MULTISET TABLE dept (dept INTEGER NOT NULL, label VARCHAR(8));
     INSERT INTO emp VALUES (1, 'Al', 10, 100, NULL), (2, 'Bo', 10, 200, 1), (3, 'Cy', 20, 200, 1),
@@ -18,20 +19,42 @@ fn staff() -> Db {
 #[test]
 fn joins() {
     staff().check(&[
-        ("SELECT name, label FROM emp e JOIN dept d ON e.dept = d.dept AND pay > 100 ORDER BY 1", "Bo|Sales; Cy|Plant"),
-        ("SELECT label, COUNT(id) FROM emp RIGHT JOIN dept USING (dept) GROUP BY 1 ORDER BY 1", "Legal|0; Plant|2; Sales|2"),
-        ("SELECT dept, id FROM emp FULL JOIN dept USING (dept) WHERE id = 4 OR id IS NULL ORDER BY 1", "NULL|4; 30|NULL"),
+        (
+            "SELECT name, label FROM emp e JOIN dept d ON e.dept = d.dept AND pay > 100 \
+          ORDER BY 1",
+            "Bo|Sales; Cy|Plant",
+        ),
+        (
+            "SELECT label, COUNT(id) FROM emp RIGHT JOIN dept USING (dept) GROUP BY 1 \
+          ORDER BY 1",
+            "Legal|0; Plant|2; Sales|2",
+        ),
+        (
+            "SELECT dept, id FROM emp FULL JOIN dept USING (dept) WHERE id = 4 OR id IS NULL \
+          ORDER BY 1",
+            "NULL|4; 30|NULL",
+        ),
         ("SELECT * FROM dept NATURAL JOIN emp WHERE id = 3", "20|Plant|3|Cy|200|1"),
-        ("SELECT dept, emp.dept FROM emp RIGHT JOIN dept USING (dept) WHERE label = 'legal'", "30|NULL"),
+        (
+            "SELECT dept, emp.dept FROM emp RIGHT JOIN dept USING (dept) WHERE label = 'legal'",
+            "30|NULL",
+        ),
         ("SELECT COUNT(*) FROM emp CROSS JOIN dept, dept AS other", "45"),
-        ("SELECT n, one FROM (VALUES (1), (9)) v (n) LEFT JOIN (SELECT id, 1 AS one FROM emp) e ON n = id ORDER BY 1", "1|1; 9|NULL"),
+        (
+            "SELECT n, one FROM (VALUES (1), (9)) v (n) LEFT JOIN (SELECT id, 1 AS one FROM emp) e \
+          ON n = id ORDER BY 1",
+            "1|1; 9|NULL",
+        ),
     ]);
 }
 
 #[test]
 fn a_table_named_only_outside_from_is_joined_in() {
     staff().check(&[
-        ("SELECT name FROM emp WHERE emp.dept = dept.dept AND dept.label = 'Plant' ORDER BY 1", "Cy; Ed"),
+        (
+            "SELECT name FROM emp WHERE emp.dept = dept.dept AND dept.label = 'Plant' ORDER BY 1",
+            "Cy; Ed",
+        ),
         ("SELECT COUNT(emp.id) FROM emp AS e", "25"),
         ("SELECT dept.* WHERE dept.dept = 30", "30|Legal"),
     ]);
@@ -42,7 +65,10 @@ fn aliases_stand_for_their_expressions_unless_a_column_has_the_name() {
     staff().check(&[
         ("SELECT twice + 1, pay * 2 AS twice FROM emp WHERE twice > 400", "801|800"),
         ("SELECT -id AS pay FROM emp WHERE pay = 100", "-1"),
-        ("SELECT id * 10 AS tens, label FROM emp JOIN dept d ON d.dept = tens AND id = 3", "30|Legal"),
+        (
+            "SELECT id * 10 AS tens, label FROM emp JOIN dept d ON d.dept = tens AND id = 3",
+            "30|Legal",
+        ),
         ("SELECT CAST(g AS VARCHAR(2)) FROM generate_series(9, 10) AS g ORDER BY g", "9; 10"),
         ("SELECT -id AS id FROM emp WHERE id < 3 ORDER BY id", "-2; -1"),
         ("SELECT pay / 300 AS band, COUNT(*) AS n FROM emp GROUP BY band HAVING n > 1", "0|3"),
@@ -77,14 +103,20 @@ fn grouping_sets() {
         ),
         // Five pairs, three departments, four rates of pay and one total.
         (
-            "SELECT g, COUNT(*) FROM (SELECT GROUPING(dept, pay) AS g FROM emp GROUP BY CUBE (dept, pay)) c GROUP BY 1 ORDER BY 1",
+            "SELECT g, COUNT(*) FROM (SELECT GROUPING(dept, pay) AS g FROM emp GROUP BY CUBE \
+             (dept, pay)) c GROUP BY 1 ORDER BY 1",
             "0|5; 1|3; 2|4; 3|1",
         ),
-        ("SELECT dept, SUM(dept) FROM emp WHERE id < 3 GROUP BY GROUPING SETS ((dept), ()) ORDER BY 1", "NULL|20; 10|20"),
-        ("SELECT 'all', COUNT(*) FROM emp GROUP BY ROLLUP (1) ORDER BY 1", "NULL|5; all|5"),
-("SELECT COUNT(*) FROM emp WHERE id > 9 GROUP BY ROLLUP (dept)", "0"),
         (
-            "SELECT (SELECT label FROM dept d WHERE d.dept = e.dept), COUNT(*) FROM emp e WHERE id < 3 GROUP BY ROLLUP (e.dept) ORDER BY 1",
+            "SELECT dept, SUM(dept) FROM emp WHERE id < 3 GROUP BY GROUPING SETS ((dept), ()) \
+          ORDER BY 1",
+            "NULL|20; 10|20",
+        ),
+        ("SELECT 'all', COUNT(*) FROM emp GROUP BY ROLLUP (1) ORDER BY 1", "NULL|5; all|5"),
+        ("SELECT COUNT(*) FROM emp WHERE id > 9 GROUP BY ROLLUP (dept)", "0"),
+        (
+            "SELECT (SELECT label FROM dept d WHERE d.dept = e.dept), COUNT(*) FROM emp e WHERE \
+             id < 3 GROUP BY ROLLUP (e.dept) ORDER BY 1",
             "NULL|2; Sales|2",
         ),
     ]);
@@ -93,21 +125,45 @@ fn grouping_sets() {
 #[test]
 fn subqueries_stand_in_any_clause() {
     staff().check(&[
-        ("SELECT label, (SELECT COUNT(*) FROM emp e WHERE e.dept = d.dept) FROM dept d ORDER BY 1", "Legal|0; Plant|2; Sales|2"),
-        ("SELECT label FROM dept d WHERE NOT EXISTS (SELECT * FROM emp WHERE dept = d.dept)", "Legal"),
+        (
+            "SELECT label, (SELECT COUNT(*) FROM emp e WHERE e.dept = d.dept) FROM dept d \
+          ORDER BY 1",
+            "Legal|0; Plant|2; Sales|2",
+        ),
+        (
+            "SELECT label FROM dept d WHERE NOT EXISTS (SELECT * FROM emp WHERE dept = d.dept)",
+            "Legal",
+        ),
         ("SELECT label FROM dept WHERE dept NOT IN (SELECT dept FROM emp)", ""),
         ("SELECT label FROM dept WHERE dept NOT IN (SELECT dept FROM emp WHERE id < 4)", "Legal"),
-        ("SELECT id FROM emp WHERE (dept, pay) IN (SELECT dept, MAX(pay) FROM emp GROUP BY 1) ORDER BY 1", "2; 3"),
+        (
+            "SELECT id FROM emp WHERE (dept, pay) IN (SELECT dept, MAX(pay) FROM emp GROUP BY 1) \
+          ORDER BY 1",
+            "2; 3",
+        ),
         ("SELECT id FROM emp WHERE pay >= ALL (SELECT pay FROM emp WHERE id < 5)", "4"),
         ("SELECT dept FROM emp GROUP BY 1 HAVING SUM(pay) < (SELECT 250)", "20"),
-        ("SELECT dept FROM emp e GROUP BY 1 HAVING EXISTS (SELECT 1 FROM emp WHERE pay = SUM(e.pay)) ORDER BY 1", "NULL; 20"),
-        ("SELECT dept + 10 FROM emp GROUP BY dept + 10 HAVING dept + 10 IN (SELECT MAX(dept) FROM dept)", "30"),
-        ("SELECT SUM(CASE WHEN id IN (SELECT boss FROM emp) THEN pay END) FROM emp", "700"),
-        ("SELECT id FROM emp QUALIFY ROW_NUMBER() OVER (ORDER BY id DESC) = (SELECT COUNT(*) FROM dept)", "3"),
-        ("SELECT id FROM emp WHERE (dept, pay) = (SELECT MIN(dept), MIN(pay) * 2 FROM emp)", "2"),
-("SELECT (SELECT e.id) FROM emp e WHERE id = 2", "2"),
         (
-            "SELECT label, id FROM dept d LEFT JOIN emp e ON e.dept = d.dept AND id IN (SELECT boss FROM emp) ORDER BY 1",
+            "SELECT dept FROM emp e GROUP BY 1 HAVING EXISTS (SELECT 1 FROM emp WHERE pay = \
+          SUM(e.pay)) ORDER BY 1",
+            "NULL; 20",
+        ),
+        (
+            "SELECT dept + 10 FROM emp GROUP BY dept + 10 HAVING dept + 10 IN (SELECT MAX(dept) \
+          FROM dept)",
+            "30",
+        ),
+        ("SELECT SUM(CASE WHEN id IN (SELECT boss FROM emp) THEN pay END) FROM emp", "700"),
+        (
+            "SELECT id FROM emp QUALIFY ROW_NUMBER() OVER (ORDER BY id DESC) = (SELECT COUNT(*) \
+          FROM dept)",
+            "3",
+        ),
+        ("SELECT id FROM emp WHERE (dept, pay) = (SELECT MIN(dept), MIN(pay) * 2 FROM emp)", "2"),
+        ("SELECT (SELECT e.id) FROM emp e WHERE id = 2", "2"),
+        (
+            "SELECT label, id FROM dept d LEFT JOIN emp e ON e.dept = d.dept AND id IN (SELECT \
+             boss FROM emp) ORDER BY 1",
             "Legal|NULL; Plant|3; Sales|1",
         ),
     ]);
@@ -122,7 +178,10 @@ fn set_operations() {
         ("SELECT dept FROM emp MINUS SELECT dept FROM dept", "NULL"),
         ("SELECT dept FROM emp INTERSECT SELECT NULL", "NULL"),
         ("SELECT dept FROM emp EXCEPT ALL SELECT dept FROM dept ORDER BY 1", "NULL; 10; 20"),
-        ("SELECT pay FROM emp INTERSECT ALL VALUES (200), (200), (200), (100) ORDER BY 1", "100; 200; 200"),
+        (
+            "SELECT pay FROM emp INTERSECT ALL VALUES (200), (200), (200), (100) ORDER BY 1",
+            "100; 200; 200",
+        ),
         ("SELECT 'a', 1 UNION ALL SELECT 'long', 2.5 ORDER BY 2", "a|1.0; long|2.5"),
     ]);
 }
@@ -131,23 +190,30 @@ fn set_operations() {
 fn common_tables() {
     let mut db = staff();
     db.check(&[
-        ("WITH b AS (SELECT n + 1 AS n FROM a), a (n) AS (SELECT COUNT(*) FROM emp) SELECT n FROM b", "6"),
-        ("WITH emp AS (SELECT * FROM emp WHERE id < 3) SELECT COUNT(*) FROM emp, emp AS again", "4"),
-        ("WITH r AS (SELECT id, RANDOM(1, 1000000) AS x FROM emp) SELECT COUNT(*) FROM r a JOIN r b USING (id, x)", "5"),
+        ("WITH b AS (SELECT n + 1 AS n FROM a), a (n) AS (SELECT COUNT(*) FROM emp) SELECT \
+          n FROM b", "6"),
+        ("WITH emp AS (SELECT * FROM emp WHERE id < 3) SELECT COUNT(*) FROM emp, emp \
+          AS again", "4"),
+        ("WITH r AS (SELECT id, RANDOM(1, 1000000) AS x FROM emp) SELECT COUNT(*) FROM r a JOIN r \
+          b USING (id, x)", "5"),
         (
-            "SELECT (WITH m AS (SELECT id FROM emp WHERE dept = d.dept) SELECT COUNT(*) FROM m a, m b) FROM dept d ORDER BY dept",
+            "SELECT (WITH m AS (SELECT id FROM emp WHERE dept = d.dept) SELECT COUNT(*) FROM m a, \
+             m b) FROM dept d ORDER BY dept",
             "4; 4; 0",
         ),
         (
-            "WITH RECURSIVE chain (id, path) AS (SELECT id, name FROM emp WHERE boss IS NULL UNION ALL
+            "WITH RECURSIVE chain (id, path) AS (SELECT id, name FROM emp WHERE boss IS NULL \
+             UNION ALL
                SELECT e.id, path || '>>>>' || name FROM chain c JOIN emp e ON e.boss = c.id)
              SELECT path FROM chain WHERE id = 5",
             "Al>>>>Cy>>>>Di>>>>Ed",
         ),
-        ("WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200) SELECT SUM(i) FROM n", "20100"),
+        ("WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200) SELECT \
+          SUM(i) FROM n", "20100"),
     ]);
     db.run(
-        "CREATE RECURSIVE VIEW doubling (x) AS (SELECT 1 UNION ALL SELECT x * 2 FROM doubling WHERE x < 5)",
+        "CREATE RECURSIVE VIEW doubling (x) AS (SELECT 1 UNION ALL SELECT x * 2 FROM doubling \
+         WHERE x < 5)",
     );
     db.check(&[("SELECT x FROM doubling ORDER BY 1", "1; 2; 4; 8")]);
 }
@@ -156,17 +222,23 @@ fn common_tables() {
 fn windows() {
     staff().check(&[
         ("SELECT SUM(pay) OVER (ORDER BY id) FROM emp WHERE id < 3", "300; 300"),
-        ("SELECT SUM(pay) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) FROM emp ORDER BY id", "100; 300; 500; 900; 900"),
-        ("SELECT SUM(pay) OVER (ORDER BY pay RANGE UNBOUNDED PRECEDING) FROM emp ORDER BY id", "100; 500; 500; 900; NULL"),
+        ("SELECT SUM(pay) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) FROM emp \
+          ORDER BY id", "100; 300; 500; 900; 900"),
+        ("SELECT SUM(pay) OVER (ORDER BY pay RANGE UNBOUNDED PRECEDING) FROM emp \
+          ORDER BY id", "100; 500; 500; 900; NULL"),
         ("SELECT LAST_VALUE(id) OVER (ORDER BY id) FROM emp WHERE id < 3 ORDER BY 1", "1; 2"),
         ("SELECT RANK() OVER (ORDER BY 1) FROM emp WHERE id < 3", "1; 1"),
-        ("SELECT name, RANK() OVER (PARTITION BY dept ORDER BY pay DESC) AS r FROM emp QUALIFY r = 2 ORDER BY 1", "Al|2; Ed|2"),
-        ("SELECT dept, SUM(pay) * 100 / SUM(SUM(pay)) OVER () FROM emp GROUP BY 1 ORDER BY 1", "NULL|44; 10|33; 20|22"),
+        ("SELECT name, RANK() OVER (PARTITION BY dept ORDER BY pay DESC) AS r FROM emp QUALIFY r \
+          = 2 ORDER BY 1", "Al|2; Ed|2"),
+        ("SELECT dept, SUM(pay) * 100 / SUM(SUM(pay)) OVER () FROM emp GROUP BY 1 \
+          ORDER BY 1", "NULL|44; 10|33; 20|22"),
         (
-            "SELECT ROW_NUMBER() OVER (ORDER BY id RESET WHEN pay <= LAG(pay) OVER (ORDER BY id)) FROM emp ORDER BY id",
+            "SELECT ROW_NUMBER() OVER (ORDER BY id RESET WHEN pay <= LAG(pay) OVER (ORDER BY id)) \
+             FROM emp ORDER BY id",
             "1; 2; 1; 2; 3",
         ),
-        ("SELECT RANK(pay), CSUM(pay, id), MDIFF(pay, 1, id) FROM emp WHERE id < 4 ORDER BY id", "3|100|NULL; 1|300|100; 1|500|0"),
+        ("SELECT RANK(pay), CSUM(pay, id), MDIFF(pay, 1, id) FROM emp WHERE id < 4 \
+          ORDER BY id", "3|100|NULL; 1|300|100; 1|500|0"),
     ]);
 }
 
@@ -187,10 +259,12 @@ fn first_rows() {
 #[test]
 fn samples() {
     staff().check(&[
-        ("SELECT s, COUNT(*) FROM (SELECT SAMPLEID AS s FROM emp SAMPLE 1, 3) x GROUP BY 1 ORDER BY 1", "1|1; 2|3"),
+        ("SELECT s, COUNT(*) FROM (SELECT SAMPLEID AS s FROM emp SAMPLE 1, 3) x GROUP BY 1 \
+          ORDER BY 1", "1|1; 2|3"),
         ("SELECT COUNT(DISTINCT id) FROM (SELECT id FROM emp SAMPLE .4) x", "2"),
         ("SELECT DISTINCT dept FROM emp WHERE id < 3 SAMPLE 2", "10"),
-        ("SELECT dept, SAMPLEID FROM emp SAMPLE WHEN dept = 10 THEN 1 WHEN dept = 20 THEN .5, .5 END ORDER BY 2", "10|1; 20|2; 20|3"),
+        ("SELECT dept, SAMPLEID FROM emp SAMPLE WHEN dept = 10 THEN 1 WHEN dept = 20 THEN .5, .5 \
+          END ORDER BY 2", "10|1; 20|2; 20|3"),
     ]);
 }
 
@@ -203,7 +277,8 @@ fn pivot_and_unpivot() {
             "NULL|100|NULL; 1|200|200",
         ),
         (
-            "SELECT * FROM (SELECT id, dept, pay FROM emp WHERE id > 3) e UNPIVOT (v FOR k IN (dept, pay AS 'wage')) x ORDER BY 1",
+            "SELECT * FROM (SELECT id, dept, pay FROM emp WHERE id > 3) e UNPIVOT (v FOR k IN \
+             (dept, pay AS 'wage')) x ORDER BY 1",
             "4|wage|400; 5|dept|20",
         ),
         ("SELECT COUNT(*) FROM emp UNPIVOT INCLUDE NULLS (v FOR k IN (dept, pay)) x", "10"),
@@ -220,7 +295,11 @@ fn predicates() {
         ("SELECT id FROM emp WHERE (dept, pay) NOT IN ((10, 100), (20, 200)) ORDER BY 1", "2; 4"),
         ("SELECT id FROM emp WHERE pay NOT BETWEEN 150 AND 300 ORDER BY 1", "1; 4"),
         ("SELECT id FROM emp WHERE (id + 1, id) OVERLAPS (2, 4) ORDER BY 1", "2; 3"),
-        ("SELECT COUNT(CASE RANDOM(1, 2) WHEN 1 THEN 'a' WHEN 2 THEN 'b' END) FROM generate_series(1, 200)", "200"),
+        (
+            "SELECT COUNT(CASE RANDOM(1, 2) WHEN 1 THEN 'a' WHEN 2 THEN 'b' END) FROM \
+          generate_series(1, 200)",
+            "200",
+        ),
     ]);
 }
 
@@ -229,10 +308,14 @@ fn series() {
     staff().check(&[
         ("SELECT g FROM generate_series(10, 1, -4) AS g ORDER BY 1", "2; 6; 10"),
         ("SELECT COUNT(*) FROM generate_series(2, 1)", "0"),
-        ("SELECT id, generate_series(1, 2) AS n FROM emp WHERE id < 3 ORDER BY 1, n", "1|1; 1|2; 2|1; 2|2"),
+        (
+            "SELECT id, generate_series(1, 2) AS n FROM emp WHERE id < 3 ORDER BY 1, n",
+            "1|1; 1|2; 2|1; 2|2",
+        ),
         ("SELECT generate_series(1, 3), generate_series(7, 8) ORDER BY 1", "1|7; 2|8; 3|NULL"),
         (
-            "SELECT * FROM generate_series(DATE '2024-01-31', DATE '2024-03-30', INTERVAL '1' MONTH) ORDER BY 1",
+            "SELECT * FROM generate_series(DATE '2024-01-31', DATE '2024-03-30', INTERVAL '1' \
+             MONTH) ORDER BY 1",
             "2024-01-31; 2024-02-29",
         ),
     ]);
@@ -256,7 +339,10 @@ fn a_format_writes_and_reads_text() {
          INSERT INTO d VALUES ('03/02/2024');",
     );
     db.check(&[
-        ("SELECT day, CAST(day AS CHAR(10)), 'on ' || day FROM d", "2024-02-03|03/02/2024|on 03/02/2024"),
+        (
+            "SELECT day, CAST(day AS CHAR(10)), 'on ' || day FROM d",
+            "2024-02-03|03/02/2024|on 03/02/2024",
+        ),
         ("SELECT day (FORMAT 'YYYYMM') (CHAR(6)), TRIM(7 (FORMAT '999')) FROM d", "202402|007"),
         ("SELECT CAST('20240203' AS DATE FORMAT 'YYYYMMDD'), 'ab' (UPPERCASE)", "2024-02-03|AB"),
     ]);
@@ -264,7 +350,8 @@ fn a_format_writes_and_reads_text() {
 
 #[test]
 fn unnamed_columns_get_teradata_s_titles() {
-    let outcome = staff().run("SELECT dept, COUNT(*), MAX(pay), dept + 1, 2 (NAMED two) FROM emp GROUP BY 1");
+    let outcome =
+        staff().run("SELECT dept, COUNT(*), MAX(pay), dept + 1, 2 (NAMED two) FROM emp GROUP BY 1");
     let names: Vec<_> = outcome.columns().iter().map(|column| column.name()).collect();
     assert_eq!(names, ["dept", "Count(*)", "Maximum(pay)", "(dept+1)", "two"]);
 }
@@ -311,10 +398,14 @@ fn a_mistyped_name_is_underlined_and_corrected() {
 #[test]
 fn a_request_that_expands_without_bound_is_refused() {
     let mut db = staff();
-    let doubling_aliases: String = (1..40).map(|n| format!(", a{0} + a{0} AS a{n}", n - 1)).collect();
+    let doubling_aliases: String =
+        (1..40).map(|n| format!(", a{0} + a{0} AS a{n}", n - 1)).collect();
     db.run("CREATE VIEW v0 AS SELECT id FROM emp");
     for n in 1..11 {
-        db.run(&format!("CREATE VIEW v{n} AS SELECT * FROM v{0} UNION ALL SELECT * FROM v{0}", n - 1));
+        db.run(&format!(
+            "CREATE VIEW v{n} AS SELECT * FROM v{0} UNION ALL SELECT * FROM v{0}",
+            n - 1
+        ));
     }
     db.check_errors(&[
         (&format!("SELECT id AS a0{doubling_aliases} FROM emp"), 9901),
@@ -322,7 +413,8 @@ fn a_request_that_expands_without_bound_is_refused() {
         ("SELECT 1 FROM emp GROUP BY CUBE (id, id, id, id, id, id, id, id, id, id, id)", 9901),
     ]);
     // Each common table is computed once, so this chain is not exponential.
-    let chain: String =
-        (1..30).map(|n| format!(", c{n} AS (SELECT * FROM c{0} UNION SELECT * FROM c{0})", n - 1)).collect();
+    let chain: String = (1..30)
+        .map(|n| format!(", c{n} AS (SELECT * FROM c{0} UNION SELECT * FROM c{0})", n - 1))
+        .collect();
     db.check(&[(&format!("WITH c0 AS (SELECT 7 AS n){chain} SELECT * FROM c29"), "7")]);
 }

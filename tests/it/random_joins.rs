@@ -51,8 +51,9 @@ struct Case {
 
 fn case() -> impl Strategy<Value = Case> {
     let value = || prop::option::weighted(0.8, 0..5i64);
-    let rows = prop::collection::vec((value(), value()), 0..14)
-        .prop_map(|rows| (0..).zip(rows).map(|(id, (k, v))| [Some(id), k, v]).collect::<Vec<Row>>());
+    let rows = prop::collection::vec((value(), value()), 0..14).prop_map(|rows| {
+        (0..).zip(rows).map(|(id, (k, v))| [Some(id), k, v]).collect::<Vec<Row>>()
+    });
     let op = prop::sample::select(&["=", "=", "=", "=", "<", "<>"][..]);
     let column = || prop::sample::select(&[0, 1, 1, 2][..]);
     let test = (any::<prop::sample::Index>(), (column(), column()), op)
@@ -87,7 +88,8 @@ impl Case {
         let mut db = Db::with(config.set("block_bytes", "128").set("fetch_rows", "3"));
         for (number, (design, rows)) in self.tables.iter().enumerate() {
             drop(db.run(&format!(
-                "CREATE MULTISET TABLE t{number} (id INTEGER NOT NULL, k INTEGER, v BIGINT) {design}"
+                "CREATE MULTISET TABLE t{number} (id INTEGER NOT NULL, k INTEGER, v BIGINT) \
+                 {design}"
             )));
             let values: Vec<String> =
                 rows.iter().map(|row| format!("({})", text(row).replace('|', ", "))).collect();
@@ -95,7 +97,9 @@ impl Case {
                 drop(db.run(&format!("INSERT INTO t{number} VALUES {}", values.join(", "))));
             }
             if self.statistics {
-                drop(db.run(&format!("COLLECT STATISTICS COLUMN (id), COLUMN (k), COLUMN (v) ON t{number}")));
+                drop(db.run(&format!(
+                    "COLLECT STATISTICS COLUMN (id), COLUMN (k), COLUMN (v) ON t{number}"
+                )));
             }
         }
         drop(db.run(&format!(
@@ -121,12 +125,19 @@ impl Case {
             let table = joined + 1;
             let test = |test: &Test| {
                 let earlier = test.earlier.index(self.visible(joined));
-                format!("t{earlier}.{} {} t{table}.{}", names[test.columns.0], test.op, names[test.columns.1])
+                format!(
+                    "t{earlier}.{} {} t{table}.{}",
+                    names[test.columns.0], test.op, names[test.columns.1]
+                )
             };
             let on = tests.iter().map(test).collect::<Vec<_>>().join(" AND ");
             match kind {
-                Kind::Exists => conditions.push(format!("EXISTS (SELECT 1 FROM t{table} WHERE {on})")),
-                Kind::NotExists => conditions.push(format!("NOT EXISTS (SELECT 1 FROM t{table} WHERE {on})")),
+                Kind::Exists => {
+                    conditions.push(format!("EXISTS (SELECT 1 FROM t{table} WHERE {on})"))
+                }
+                Kind::NotExists => {
+                    conditions.push(format!("NOT EXISTS (SELECT 1 FROM t{table} WHERE {on})"))
+                }
                 _ => from += &format!(" {kind:?} JOIN t{table} ON {on}"),
             }
         }
@@ -140,8 +151,11 @@ impl Case {
             let (table, visible) = (&self.tables[joined + 1].1, self.visible(joined));
             let matches = |left: &[Row], right: &Row| {
                 tests.iter().all(|test| {
-                    match (left[test.earlier.index(visible)][test.columns.0], right[test.columns.1], test.op)
-                    {
+                    match (
+                        left[test.earlier.index(visible)][test.columns.0],
+                        right[test.columns.1],
+                        test.op,
+                    ) {
                         (Some(a), Some(b), "=") => a == b,
                         (Some(a), Some(b), "<") => a < b,
                         (Some(a), Some(b), _) => a != b,
@@ -151,16 +165,21 @@ impl Case {
             };
             let mut next = Vec::new();
             for left in &rows {
-                let partners: Vec<&Row> = table.iter().filter(|right| matches(left, right)).collect();
+                let partners: Vec<&Row> =
+                    table.iter().filter(|right| matches(left, right)).collect();
                 match (kind, partners.is_empty()) {
                     (Kind::Exists, false) | (Kind::NotExists, true) => next.push(left.clone()),
                     (Kind::Exists | Kind::NotExists, _) => {}
-                    (Kind::Left | Kind::Full, true) => next.push([&left[..], &[[None; 3]]].concat()),
-                    _ => next.extend(partners.into_iter().map(|right| [&left[..], &[*right]].concat())),
+                    (Kind::Left | Kind::Full, true) => {
+                        next.push([&left[..], &[[None; 3]]].concat())
+                    }
+                    _ => next
+                        .extend(partners.into_iter().map(|right| [&left[..], &[*right]].concat())),
                 }
             }
             let unmatched = table.iter().filter(|right| {
-                matches!(kind, Kind::Right | Kind::Full) && !rows.iter().any(|left| matches(left, right))
+                matches!(kind, Kind::Right | Kind::Full)
+                    && !rows.iter().any(|left| matches(left, right))
             });
             next.extend(unmatched.map(|right| [vec![[None; 3]; visible], vec![*right]].concat()));
             rows = next;
@@ -203,7 +222,8 @@ fn for_cases(cases: u32, check: impl Fn(Case)) {
         max_shrink_iters: 200,
         ..ProptestConfig::default()
     };
-    let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
+    let mut runner =
+        TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let result = runner.run(&case(), |case| {
         check(case);
         Ok(())
@@ -235,12 +255,16 @@ fn every_method_gives_the_rows_of_plain_nested_loops() {
 fn threads_change_no_row_and_no_count() {
     let script = |db: &mut Db| {
         db.script(
-            "CREATE MULTISET TABLE sale (id INTEGER NOT NULL, shop INTEGER, price FLOAT) UNIQUE PRIMARY INDEX (id);
-             CREATE MULTISET TABLE shop (id INTEGER NOT NULL, town INTEGER) UNIQUE PRIMARY INDEX (id) INDEX (town);
-             INSERT INTO sale SELECT n, RANDOM(1, 5000), RANDOM(1, 1000) / 7e0 FROM generate_series(1, 60000) AS g(n);
+            "CREATE MULTISET TABLE sale (id INTEGER NOT NULL, shop INTEGER, price FLOAT) UNIQUE \
+             PRIMARY INDEX (id);
+             CREATE MULTISET TABLE shop (id INTEGER NOT NULL, town INTEGER) UNIQUE PRIMARY INDEX \
+             (id) INDEX (town);
+             INSERT INTO sale SELECT n, RANDOM(1, 5000), RANDOM(1, 1000) / 7e0 FROM \
+             generate_series(1, 60000) AS g(n);
              INSERT INTO shop SELECT n, RANDOM(1, 40) FROM generate_series(1, 5000) AS g(n)",
         );
-        let query = "SELECT town, SUM(price), COUNT(*) FROM sale JOIN shop ON sale.shop = shop.id WHERE town < 30 GROUP BY town";
+        let query = "SELECT town, SUM(price), COUNT(*) FROM sale JOIN shop ON sale.shop = shop.id \
+            WHERE town < 30 GROUP BY town";
         let outcomes = under_each_method(query)
             .filter(|sql| sql.contains("enable_productjoin") || sql == query)
             .map(|sql| db.run(&sql));
@@ -250,11 +274,13 @@ fn threads_change_no_row_and_no_count() {
             })
             .collect::<Vec<_>>()
     };
-    let [one, four] = [1, 4].map(|threads| script(&mut Db::with(Config::default().amps(7).threads(threads))));
+    let [one, four] =
+        [1, 4].map(|threads| script(&mut Db::with(Config::default().amps(7).threads(threads))));
     assert_eq!(one, four);
 
     for_cases(20, |case| {
-        let [mut one, mut four] = [1, 4].map(|threads| case.load(Config::default().amps(7).threads(threads)));
+        let [mut one, mut four] =
+            [1, 4].map(|threads| case.load(Config::default().amps(7).threads(threads)));
         for sql in under_each_method(&case.sql()) {
             let (one, four) = (one.run(&sql), four.run(&sql));
             assert_eq!(

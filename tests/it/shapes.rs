@@ -10,9 +10,12 @@ const DRAWS: f64 = 20_000.0;
 fn measure<const N: usize>(draw: &str, aggregates: [&str; N]) -> [f64; N] {
     let mut db = Db::new(4);
     db.run(&format!(
-        "CREATE TABLE t AS (SELECT n, {draw} AS x FROM generate_series(1, {DRAWS}) AS g (n)) WITH DATA"
+        "CREATE TABLE t AS (SELECT n, {draw} AS x FROM generate_series(1, {DRAWS}) AS g (n)) \
+         WITH DATA"
     ));
-    aggregates.map(|aggregate| db.row(&format!("SELECT CAST({aggregate} AS FLOAT) FROM t")).parse().unwrap())
+    aggregates.map(|aggregate| {
+        db.row(&format!("SELECT CAST({aggregate} AS FLOAT) FROM t")).parse().unwrap()
+    })
 }
 
 /// Within four standard deviations of a binomial count.
@@ -24,8 +27,10 @@ fn assert_share(count: f64, share: f64) {
 
 #[test]
 fn uniform_values_fill_their_range_evenly() {
-    let [least, most, low] =
-        measure("RANDOM_UNIFORM(10, 30)", ["MIN(x)", "MAX(x)", "COUNT(CASE WHEN x < 15 THEN 1 END)"]);
+    let [least, most, low] = measure(
+        "RANDOM_UNIFORM(10, 30)",
+        ["MIN(x)", "MAX(x)", "COUNT(CASE WHEN x < 15 THEN 1 END)"],
+    );
     assert!(least >= 10.0 && most < 30.0);
     assert_share(low, 0.25);
     let [least, most, sixes] =
@@ -36,7 +41,8 @@ fn uniform_values_fill_their_range_evenly() {
 
 #[test]
 fn normal_values_lie_within_one_deviation_68_times_in_100() {
-    let counts = ["COUNT(CASE WHEN x < 100 THEN 1 END)", "COUNT(CASE WHEN x BETWEEN 85 AND 115 THEN 1 END)"];
+    let counts =
+        ["COUNT(CASE WHEN x < 100 THEN 1 END)", "COUNT(CASE WHEN x BETWEEN 85 AND 115 THEN 1 END)"];
     let [below, near] = measure("RANDOM_NORMAL(100, 15)", counts);
     assert_share(below, 0.5);
     assert_share(near, 0.6827);
@@ -44,8 +50,12 @@ fn normal_values_lie_within_one_deviation_68_times_in_100() {
 
 #[test]
 fn zipf_values_have_odds_of_one_over_a_power_of_their_rank() {
-    let counts =
-        ["COUNT(CASE WHEN x = 1 THEN 1 END)", "COUNT(CASE WHEN x = 3 THEN 1 END)", "MIN(x)", "MAX(x)"];
+    let counts = [
+        "COUNT(CASE WHEN x = 1 THEN 1 END)",
+        "COUNT(CASE WHEN x = 3 THEN 1 END)",
+        "MIN(x)",
+        "MAX(x)",
+    ];
     let [first, third, least, most] = measure("RANDOM_ZIPF(20, 1.5)", counts);
     let odds = |rank: i32| f64::from(rank).powf(-1.5);
     let all: f64 = (1..=20).map(odds).sum();
@@ -56,15 +66,20 @@ fn zipf_values_have_odds_of_one_over_a_power_of_their_rank() {
 
 #[test]
 fn a_share_of_values_is_null_and_the_rest_are_kept() {
-    let [kept, same] = measure("RANDOM_NULL(n, 0.3)", ["COUNT(x)", "COUNT(CASE WHEN x = n THEN 1 END)"]);
+    let [kept, same] =
+        measure("RANDOM_NULL(n, 0.3)", ["COUNT(x)", "COUNT(CASE WHEN x = n THEN 1 END)"]);
     assert_share(kept, 0.7);
     assert_eq!(kept, same);
 }
 
 #[test]
 fn the_seed_decides_the_values_and_the_threads_do_not() {
-    for draw in ["RANDOM_UNIFORM(0, 1)", "RANDOM_NORMAL(0, 1)", "RANDOM_ZIPF(100, 1)", "RANDOM_NULL(n, 0.5)"]
-    {
+    for draw in [
+        "RANDOM_UNIFORM(0, 1)",
+        "RANDOM_NORMAL(0, 1)",
+        "RANDOM_ZIPF(100, 1)",
+        "RANDOM_NULL(n, 0.5)",
+    ] {
         let rows = |seed, threads| {
             let mut db = Db::with(Config::default().amps(4).threads(threads).seed(seed));
             db.run("CREATE TABLE t AS (SELECT n FROM generate_series(1, 200) AS g (n)) WITH DATA");

@@ -1,4 +1,5 @@
-//! The sqllogictest runner: on the files of tests/sqllogic, and on records that it must not let pass.
+//! The sqllogictest runner: on the files of tests/sqllogic, and on records that it must not let
+//! pass.
 
 #[path = "../../examples/sqllogictest/runner.rs"]
 mod runner;
@@ -9,8 +10,12 @@ use std::path::Path;
 fn the_files_pass_on_any_number_of_amps() {
     for amps in [1, 7] {
         let tally =
-            runner::run_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/sqllogic"), amps).unwrap();
-        assert!(tally.passed > 0 && tally.wrong.is_empty() && tally.explained.is_empty(), "{tally}");
+            runner::run_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/sqllogic"), amps)
+                .unwrap();
+        assert!(
+            tally.passed > 0 && tally.wrong.is_empty() && tally.explained.is_empty(),
+            "{tally}"
+        );
     }
 }
 
@@ -23,7 +28,10 @@ fn a_record_is_passed_skipped_explained_or_wrong() {
                   statement ok\nSELECT * FROM missing\n";
     let mut tally = runner::Tally::default();
     tally.run_script("mixed", script, 2).unwrap();
-    assert_eq!((tally.passed, tally.skipped, tally.explained.len(), tally.wrong.len()), (1, 1, 1, 2));
+    assert_eq!(
+        (tally.passed, tally.skipped, tally.explained.len(), tally.wrong.len()),
+        (1, 1, 1, 2)
+    );
 }
 
 #[test]

@@ -2,7 +2,8 @@
 
 use crate::support::Db;
 
-const TABLE: &str = "CREATE MULTISET TABLE sale (id INTEGER NOT NULL, shop INTEGER, label VARCHAR(9), \
+const TABLE: &str = "CREATE MULTISET TABLE sale (id INTEGER NOT NULL, shop INTEGER, label \
+    VARCHAR(9), \
     price DECIMAL(7,2), sold DATE, weight FLOAT) PRIMARY INDEX (id) \
     PARTITION BY RANGE_N(id BETWEEN 1 AND 4000 EACH 1000) INDEX by_shop (shop)";
 
@@ -20,7 +21,8 @@ fn sales() -> Db {
 
 fn figures(db: &mut Db, column: &str) -> String {
     db.row(&format!(
-        "SELECT RowCount, UniqueValueCount, NullCount, HighModeFreq FROM DBC.StatsV WHERE ColumnName = '{column}'"
+        "SELECT RowCount, UniqueValueCount, NullCount, HighModeFreq FROM DBC.StatsV WHERE \
+         ColumnName = '{column}'"
     ))
 }
 
@@ -38,7 +40,8 @@ fn help(db: &mut Db, sql: &str) -> Vec<String> {
 fn collecting_counts_values_as_the_columns_compare_them() {
     let mut db = sales();
     let cost = db.counters(
-        "COLLECT STATISTICS INDEX by_shop, COLUMN label, COLUMN (shop, label), COLUMN PARTITION ON sale",
+        "COLLECT STATISTICS INDEX by_shop, COLUMN label, COLUMN (shop, label), COLUMN PARTITION \
+         ON sale",
     );
     assert!(cost.rows_read >= 3 * 2000);
     assert_eq!(figures(&mut db, "shop"), "2000|501|500|1000");
@@ -100,7 +103,10 @@ fn a_sample_is_scaled_to_the_table() {
 fn exported_statistics_give_an_empty_table_the_same_figures_and_estimates() {
     let mut loaded = sales();
     loaded.run("ANALYZE sale");
-    loaded.run("COLLECT STATISTICS USING SAMPLE 50 PERCENT AND MAXINTERVALS 10 COLUMN (PARTITION, sold, label) AS mixed ON sale");
+    loaded.run(
+        "COLLECT STATISTICS USING SAMPLE 50 PERCENT AND MAXINTERVALS 10 COLUMN (PARTITION, \
+        sold, label) AS mixed ON sale",
+    );
     let text = loaded.row("SHOW STATISTICS VALUES ON sale");
     let mut empty = Db::new(4);
     empty.run(TABLE);
@@ -129,7 +135,8 @@ fn import_goes_by_labels_and_passes_over_the_rest() {
     db.run(
         "COLLECT STATISTICS COLUMN ( shop ) ON sale VALUES (
          /** SummaryInfo **/ /* Data Type and Length: 'I:4' */
-         /* TimeStamp */ TIMESTAMP '2020-05-01 10:00:00-00:00', /* Version */ 6, /* UsageType */ 'D',
+         /* TimeStamp */ TIMESTAMP '2020-05-01 10:00:00-00:00', /* Version */ 6, /* UsageType */ \
+         'D',
          /* NumOfRows */ 5000000000, /* NumOfDistinctVals */ 12, /* NumOfBiasedValues */ 1,
          /* NumOfEHIntervals */ 1, /* MinVal */ 1, /* MaxVal */ 20, /* HighModeFreq */ 4000000000,
          /* BiasedValAndFreq[1] */ 7, 4000000000,
@@ -159,13 +166,19 @@ fn import_reads_values_as_teradata_prints_them() {
         ("d, PARTITION", "DATE '2020-01-31', 7", "7, DATE '2020-01-31'"),
     ] {
         db.run(&format!(
-            "COLLECT STATISTICS COLUMN ({columns}) ON t VALUES (/* MaxValueLength */ 25, /* MinVal[0] */ {value},
-             /* MaxVal[0] */ {value}, /* NumOfDistinctVals */ 1, /* NumOfRows */ 1.00000000000000E 001)"
+            "COLLECT STATISTICS COLUMN ({columns}) ON t VALUES (/* MaxValueLength */ 25, /* \
+             MinVal[0] */ {value},
+             /* MaxVal[0] */ {value}, /* NumOfDistinctVals */ 1, /* NumOfRows */ \
+             1.00000000000000E 001)"
         ));
         let text = db.rows(&format!("SHOW STATISTICS VALUES COLUMN ({columns}) ON t")).concat();
-        let figure =
-            |label: &str| text.split(label).nth(1).unwrap().trim_start_matches([' ', '*', '/']).to_owned();
-        assert!(figure("MaxVal").starts_with(shown) && figure("NumOfRows").starts_with("10"), "{text}");
+        let figure = |label: &str| {
+            text.split(label).nth(1).unwrap().trim_start_matches([' ', '*', '/']).to_owned()
+        };
+        assert!(
+            figure("MaxVal").starts_with(shown) && figure("NumOfRows").starts_with("10"),
+            "{text}"
+        );
     }
 }
 
@@ -177,7 +190,8 @@ fn figures_that_cannot_be_read_are_refused() {
         "10, 2",
         "/* NumOfRows */ -1, /* NumOfDistinctVals */ 2",
         "/* NumOfRows */ 1, /* NumOfDistinctVals */ 2",
-        "/* NumOfRows */ 9, /* NumOfDistinctVals */ 2, /* NumOfBiasedValues */ 2, /** Biased **/ 1, 8",
+        "/* NumOfRows */ 9, /* NumOfDistinctVals */ 2, /* NumOfBiasedValues */ 2, /** Biased \
+         **/ 1, 8",
     ] {
         assert_eq!(
             db.code(&format!("COLLECT STATISTICS COLUMN shop ON sale VALUES ({values})")),
@@ -204,6 +218,9 @@ fn with_no_statistics_a_nusi_tells_its_values_and_guesses_add_up() {
 fn collecting_on_a_join_index_points_to_its_table() {
     let mut db = sales();
     db.run("CREATE JOIN INDEX by_day AS SELECT sold, id FROM sale PRIMARY INDEX (sold)");
-    assert!(format!("{:?}", db.run("COLLECT STATISTICS COLUMN (sold) ON by_day").notices()).contains("sale"));
+    assert!(
+        format!("{:?}", db.run("COLLECT STATISTICS COLUMN (sold) ON by_day").notices())
+            .contains("sale")
+    );
     assert!(db.error("HELP STATISTICS by_day").message().contains("is a join index"));
 }

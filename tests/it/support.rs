@@ -71,5 +71,8 @@ impl Db {
 }
 
 pub fn rows_of(outcome: &Outcome) -> Vec<String> {
-    outcome.rows().map(|row| row.iter().map(ToString::to_string).collect::<Vec<_>>().join("|")).collect()
+    outcome
+        .rows()
+        .map(|row| row.iter().map(ToString::to_string).collect::<Vec<_>>().join("|"))
+        .collect()
 }

@@ -10,8 +10,9 @@ fn check(cases: impl IntoIterator<Item = (String, &'static str)>) {
     let mut db = Db::with(Config::default().amps(1).threads(1).set("clock", "2031-08-20 10:00:00"));
     let wrong = cases.into_iter().filter_map(|(expression, expected)| {
         let outcome = db.0.execute(&format!("SELECT {expression}"));
-        let found =
-            outcome.error().map_or_else(|| rows_of(&outcome).join(""), |error| format!("!{}", error.code()));
+        let found = outcome
+            .error()
+            .map_or_else(|| rows_of(&outcome).join(""), |error| format!("!{}", error.code()));
         (found != expected).then(|| format!("{expression} gave [{found}], not [{expected}]\n"))
     });
     let wrong: String = wrong.collect();
@@ -20,13 +21,19 @@ fn check(cases: impl IntoIterator<Item = (String, &'static str)>) {
 
 #[track_caller]
 fn check_written(cases: &[(&str, &str, &'static str)]) {
-    check(cases.iter().map(|(value, template, text)| (format!("TO_CHAR({value}, '{template}')"), *text)));
+    check(
+        cases
+            .iter()
+            .map(|(value, template, text)| (format!("TO_CHAR({value}, '{template}')"), *text)),
+    );
 }
 
 #[track_caller]
 fn check_read(function: &str, cases: &[(&str, &str, &'static str)]) {
     check(
-        cases.iter().map(|(text, template, value)| (format!("{function}('{text}', '{template}')"), *value)),
+        cases
+            .iter()
+            .map(|(text, template, value)| (format!("{function}('{text}', '{template}')"), *value)),
     );
 }
 
@@ -79,8 +86,13 @@ fn a_number_is_written_by_each_element() {
 
 #[test]
 fn with_no_template_a_number_has_only_its_significant_digits() {
-    let written =
-        [("12.500", "12.5"), ("-0.25", "-.25"), ("0.00", "0"), ("1200", "1200"), ("25e-8", ".00000025")];
+    let written = [
+        ("12.500", "12.5"),
+        ("-0.25", "-.25"),
+        ("0.00", "0"),
+        ("1200", "1200"),
+        ("25e-8", ".00000025"),
+    ];
     check(written.map(|(number, text)| (format!("TO_CHAR({number})"), text)));
     let read = [
         (" -1.5e2 ", "-150"),
@@ -135,7 +147,8 @@ fn text_is_a_number_only_if_it_follows_the_template() {
 
 #[test]
 fn templates_reach_over_the_whole_range_of_number() {
-    let through_text = |text: &str, template: &str| format!("TO_CHAR(TO_NUMBER('{text}'), '{template}')");
+    let through_text =
+        |text: &str, template: &str| format!("TO_CHAR(TO_NUMBER('{text}'), '{template}')");
     check([
         (through_text("1.25e125", "TME"), "1.25E+125"),
         (through_text("-1e-130", "9.9EEEE"), "-1.0E-130"),
@@ -144,15 +157,18 @@ fn templates_reach_over_the_whole_range_of_number() {
             through_text("0.12345678901234567890123456789012345678", "TM"),
             ".12345678901234567890123456789012345678",
         ),
-        ("TO_CHAR(CAST(2 AS NUMBER) / 3, 'FM0.99999999999999999999')".into(), "0.66666666666666666667"),
+        (
+            "TO_CHAR(CAST(2 AS NUMBER) / 3, 'FM0.99999999999999999999')".into(),
+            "0.66666666666666666667",
+        ),
     ]);
 }
 
 #[test]
 fn a_template_that_makes_no_sense_is_refused() {
     let templates = [
-        "", "abc", ",999", "9.9,9", "9.9.9", "9V9.9", "MI99", "9PR9", "S99MI", "9S9", "$L99", "9L9", "9X",
-        "RN9", "FMTM", "9FM", "9EEE", "EEEE",
+        "", "abc", ",999", "9.9,9", "9.9.9", "9V9.9", "MI99", "9PR9", "S99MI", "9S9", "$L99",
+        "9L9", "9X", "RN9", "FMTM", "9FM", "9EEE", "EEEE",
     ];
     check(templates.map(|template| (format!("TO_CHAR(1, '{template}')"), "!3530")));
     check(templates.map(|template| (format!("TO_NUMBER('', '{template}')"), "!3530")));
@@ -170,11 +186,16 @@ fn a_third_argument_sets_the_symbols() {
         ("TO_NUMBER('5', '9', NULL)".into(), "NULL"),
     ]);
     let mut db = Db::new(1);
-    for symbols in
-        ["NUMERIC_CHARACTERS = '',,''", "CURRENCY = ''more than ten''", "LANGUAGE = ''x''", "CURRENCY"]
-    {
+    for symbols in [
+        "NUMERIC_CHARACTERS = '',,''",
+        "CURRENCY = ''more than ten''",
+        "LANGUAGE = ''x''",
+        "CURRENCY",
+    ] {
         assert!(
-            db.error(&format!("SELECT TO_CHAR(1, '9', '{symbols}')")).to_string().contains("valid setting")
+            db.error(&format!("SELECT TO_CHAR(1, '9', '{symbols}')"))
+                .to_string()
+                .contains("valid setting")
         );
     }
     assert!(db.error("SELECT TO_CHAR(-1, 'XX')").to_string().contains("negative"));
@@ -247,11 +268,14 @@ fn a_moment_is_read_by_each_element() {
 #[test]
 fn each_row_may_have_a_template_of_its_own() {
     Db::holding(
-        "CREATE TABLE reading (id INTEGER, written VARCHAR(9), template VARCHAR(9), marks VARCHAR(2));
-         INSERT INTO reading VALUES (1, '1.250', '9G999', ',.'), (2, '1.250', '9G999', '.,'), (3, '1.250', '9D999', '.,')",
+        "CREATE TABLE reading (id INTEGER, written VARCHAR(9), template VARCHAR(9), marks \
+         VARCHAR(2));
+         INSERT INTO reading VALUES (1, '1.250', '9G999', ',.'), (2, '1.250', '9G999', '.,'), (3, \
+         '1.250', '9D999', '.,')",
     )
     .check(&[(
-        "SELECT TO_NUMBER(written, template, 'NUMERIC_CHARACTERS=''' || marks || '''') FROM reading ORDER BY id",
+        "SELECT TO_NUMBER(written, template, 'NUMERIC_CHARACTERS=''' || marks || '''') FROM \
+         reading ORDER BY id",
         "1250; NULL; 1.25",
     )]);
 }

@@ -1,21 +1,24 @@
-//! The answers to the 22 TPC-H queries must be SQLite's. Each engine gets its rows from the generator.
+//! The answers to the 22 TPC-H queries must be SQLite's. Each engine gets its rows from the
+//! generator.
 
 use ampsim::{Cell, tpch};
 use regex::Regex;
 use rusqlite::types::Value;
 use rusqlite::{Connection, params_from_iter};
 use tpchgen::generators::{
-    CustomerGenerator, LineItemGenerator, NationGenerator, OrderGenerator, PartGenerator, PartSuppGenerator,
-    RegionGenerator, SupplierGenerator,
+    CustomerGenerator, LineItemGenerator, NationGenerator, OrderGenerator, PartGenerator,
+    PartSuppGenerator, RegionGenerator, SupplierGenerator,
 };
 
 use crate::support::Db;
 
-/// Large enough for every query to find rows. At 0.01, no part has the brand and container of query 17.
+/// Large enough for every query to find rows. At 0.01, no part has the brand and container of query
+/// 17.
 const SCALE: f64 = 0.015;
 /// SQLite holds amounts as floats, so its sums may be off by this share.
 const FLOAT_ERROR: f64 = 1e-12;
-/// The queries whose last column is a quotient of decimals, which ampsim rounds to the places that it shows.
+/// The queries whose last column is a quotient of decimals, which ampsim rounds to the places that
+/// it shows.
 const QUOTIENTS: [usize; 3] = [8, 14, 17];
 
 /// Each row as its values, with a `|` after each.
@@ -89,8 +92,9 @@ fn agree(cell: &Cell, expected: &Value, is_rounded: bool) -> bool {
         Value::Real(number) => {
             let places = text.split_once('.').map_or(0, |(_, fraction)| fraction.len());
             let rounding = if is_rounded { 0.5 / 10_f64.powi(places as i32) } else { 0.0 };
-            text.parse()
-                .is_ok_and(|found: f64| (found - number).abs() <= rounding + FLOAT_ERROR * number.abs())
+            text.parse().is_ok_and(|found: f64| {
+                (found - number).abs() <= rounding + FLOAT_ERROR * number.abs()
+            })
         }
         Value::Null | Value::Blob(_) => false,
     }
@@ -109,7 +113,8 @@ fn the_answers_are_those_of_sqlite() {
         for (row, expected) in found.iter().zip(&expected) {
             let is_rounded = |column: usize| QUOTIENTS.contains(&number) && column + 1 == row.len();
             let is_same = row.len() == expected.len()
-                && (0..row.len()).all(|column| agree(&row[column], &expected[column], is_rounded(column)));
+                && (0..row.len())
+                    .all(|column| agree(&row[column], &expected[column], is_rounded(column)));
             assert!(is_same, "query {number} gives {row:?}, and SQLite {expected:?}");
         }
     }

@@ -7,7 +7,8 @@ use crate::support::Db;
 fn with_account(config: Config) -> Db {
     let mut db = Db::with(config.amps(4).threads(1));
     db.script(
-        "CREATE TABLE account (id INTEGER NOT NULL, balance INTEGER) UNIQUE PRIMARY INDEX (id) INDEX (balance);
+        "CREATE TABLE account (id INTEGER NOT NULL, balance INTEGER) UNIQUE PRIMARY INDEX (id) \
+         INDEX (balance);
          INSERT INTO account VALUES (1, 100), (2, 200);",
     );
     db
@@ -20,10 +21,13 @@ fn balances(db: &mut Db) -> Vec<String> {
 #[test]
 fn a_request_of_several_statements_succeeds_or_fails_as_a_whole() {
     let mut db = with_account(Config::default());
-    let sql =
-        "UPDATE account SET balance = 0; CREATE TABLE extra (a INTEGER); INSERT INTO account VALUES (1, 5)";
+    let sql = "UPDATE account SET balance = 0; CREATE TABLE extra (a INTEGER); INSERT INTO \
+        account VALUES (1, 5)";
     let error = db.error(sql);
-    assert_eq!((error.code(), &sql[error.span().unwrap()]), (2801, "INSERT INTO account VALUES (1, 5)"));
+    assert_eq!(
+        (error.code(), &sql[error.span().unwrap()]),
+        (2801, "INSERT INTO account VALUES (1, 5)")
+    );
     assert_eq!(balances(&mut db), ["100", "200"]);
     assert_eq!(db.code("SELECT * FROM extra"), 3807);
 
@@ -95,7 +99,8 @@ fn a_conditional_abort_fires_only_if_a_row_passes() {
     let mut db = with_account(Config::default());
     let withdraw = |amount: i32| {
         format!(
-            "UPDATE account SET balance = balance - {amount}; ABORT 'overdrawn' FROM account WHERE balance < 0"
+            "UPDATE account SET balance = balance - {amount}; ABORT 'overdrawn' FROM account \
+             WHERE balance < 0"
         )
     };
     db.script(&withdraw(60));
@@ -107,8 +112,8 @@ fn a_conditional_abort_fires_only_if_a_row_passes() {
 #[test]
 fn an_upsert_inserts_only_where_it_updates_nothing() {
     let mut db = with_account(Config::default());
-    let upsert =
-        "UPDATE account SET balance = balance + 1 WHERE id = 3 ELSE INSERT INTO account VALUES (3, 0)";
+    let upsert = "UPDATE account SET balance = balance + 1 WHERE id = 3 ELSE INSERT INTO account \
+        VALUES (3, 0)";
     assert_eq!(db.run(upsert).responses()[0].kind(), StatementKind::Insert);
     assert_eq!(db.run(upsert).responses()[0].kind(), StatementKind::Update);
     assert_eq!(balances(&mut db), ["100", "200", "1"]);
@@ -127,8 +132,8 @@ fn temporary_rows_last_until_commit_or_until_the_session_ends() {
     );
     assert_eq!(db.rows("SELECT id FROM brief"), ["9"]);
     db.script("ET");
-    let counts =
-        "SELECT (SELECT COUNT(*) FROM brief), (SELECT COUNT(*) FROM kept), (SELECT COUNT(*) FROM scratch)";
+    let counts = "SELECT (SELECT COUNT(*) FROM brief), (SELECT COUNT(*) FROM kept), (SELECT \
+        COUNT(*) FROM scratch)";
     assert_eq!(db.row(counts), "0|2|1");
 
     db.script("BT;\nDELETE FROM account;\n");
@@ -145,7 +150,10 @@ fn the_calendar_outlives_the_rollback_of_the_request_that_first_read_it() {
     assert_eq!(db.code(&format!("{today}; ABORT")), 3514);
     // A Friday, the 61st day of a leap year, and 124 years with 30 leap days after 1900-01-01.
     let outcome = db.run(today);
-    assert_eq!(crate::support::rows_of(&outcome), ["2024-03-01|6|1|61|45351|1|0|8|6478|3|3|1491|1|497|2024"]);
+    assert_eq!(
+        crate::support::rows_of(&outcome),
+        ["2024-03-01|6|1|61|45351|1|0|8|6478|3|3|1491|1|497|2024"]
+    );
     assert_eq!((outcome.counters().block_reads, outcome.counters().block_writes), (1, 0));
     assert_eq!(db.code("DELETE FROM sys_calendar.calendar"), 3523);
 }
@@ -154,7 +162,8 @@ fn the_calendar_outlives_the_rollback_of_the_request_that_first_read_it() {
 fn a_set_hint_lasts_for_its_request_and_reset_returns_to_the_profile() {
     let mut db = with_account(Config::default().profile("teradata"));
     let join = "SELECT * FROM account a JOIN account b ON a.id = b.id";
-    let hints = "/*+ Set(enable_mergejoin off) Set(enable_productjoin off) Set(enable_nestedjoin off) */";
+    let hints =
+        "/*+ Set(enable_mergejoin off) Set(enable_productjoin off) Set(enable_nestedjoin off) */";
     assert_eq!(db.joins(&format!("{hints} {join}")), [JoinMethod::Hash]);
     assert_eq!(db.joins(join), [JoinMethod::Merge]);
     db.script("SET enable_bnl = on");

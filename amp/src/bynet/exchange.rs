@@ -5,8 +5,8 @@
 //! AMP 0, 1 ─▶ outbox ─┬──────▶ for AMPs 0, 1 ─▶ split by AMP
 //! AMP 2, 3 ─▶ outbox ─┴──────▶ for AMPs 2, 3 ─▶ split by AMP
 //! ```
-//! This is a radix partition in two passes, so time and memory grow with rows + AMPs, never with pairs of
-//! AMPs. Receivers take parcels in sender order, so threads cannot reorder rows.
+//! This is a radix partition in two passes, so time and memory grow with rows + AMPs, never with
+//! pairs of AMPs. Receivers take parcels in sender order, so threads cannot reorder rows.
 
 use crossbeam::queue::SegQueue;
 
@@ -145,8 +145,10 @@ impl<'a> Outbox<'a> {
     }
 
     fn flush(&mut self) -> Result<()> {
-        let (mut batches, to) = (std::mem::take(&mut self.pending), std::mem::take(&mut self.pending_to));
-        let Some(rows) = (if batches.len() > 1 { Some(Batch::concat(&batches)) } else { batches.pop() })
+        let (mut batches, to) =
+            (std::mem::take(&mut self.pending), std::mem::take(&mut self.pending_to));
+        let Some(rows) =
+            (if batches.len() > 1 { Some(Batch::concat(&batches)) } else { batches.pop() })
         else {
             return Ok(());
         };
@@ -159,7 +161,11 @@ impl<'a> Outbox<'a> {
         for (queue, count) in parcels.iter().zip(counts).filter(|(_, count)| *count > 0) {
             let picked;
             (picked, rest) = rest.split_at(count);
-            self.enqueue(queue, rows.take(picked), picked.iter().map(|&row| to[row as usize]).collect())?;
+            self.enqueue(
+                queue,
+                rows.take(picked),
+                picked.iter().map(|&row| to[row as usize]).collect(),
+            )?;
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! The BYNET: how steps and rows travel between the Parsing Engine and the AMPs.
 //!
-//! No object stands for a message. Rows move in bulk, and each sender is charged for the messages that
-//! its simulated bytes to each destination would fill.
+//! No object stands for a message. Rows move in bulk, and each sender is charged for the messages
+//! that its simulated bytes to each destination would fill.
 
 mod exchange;
 mod partition;
@@ -48,7 +48,13 @@ pub fn complete(amp: &mut Port, env: Env) {
 }
 
 /// Sends each of the Parsing Engine's rows to its AMP in `to`.
-pub fn scatter(cluster: &mut Cluster, env: Env, cargo: Cargo, rows: &Batch, to: &[AmpId]) -> Spread<Batch> {
+pub fn scatter(
+    cluster: &mut Cluster,
+    env: Env,
+    cargo: Cargo,
+    rows: &Batch,
+    to: &[AmpId],
+) -> Spread<Batch> {
     let shares = split_by_amp(rows, to);
     let mut pe = cluster.pe();
     pe.meter.handle_rows(rows.rows as u64);

@@ -3,14 +3,18 @@
 use crate::cluster::Spread;
 use crate::{AmpId, Batch};
 
-/// Each AMP's rows, in their first order. AMPs with none are left out. The time grows with the rows alone.
+/// Each AMP's rows, in their first order. AMPs with none are left out. The time grows with the rows
+/// alone.
 pub fn split_by_amp(rows: &Batch, to: &[AmpId]) -> Spread<Batch> {
-    let (Some(&lowest), Some(&highest)) = (to.iter().min(), to.iter().max()) else { return Vec::new() };
+    let (Some(&lowest), Some(&highest)) = (to.iter().min(), to.iter().max()) else {
+        return Vec::new();
+    };
     if lowest == highest {
         return vec![(lowest, rows.clone())];
     }
     let span = highest.index() - lowest.index() + 1;
-    let (order, shares) = if span > 4 * to.len() { by_sorting(to) } else { by_counting(to, lowest, span) };
+    let (order, shares) =
+        if span > 4 * to.len() { by_sorting(to) } else { by_counting(to, lowest, span) };
     let ordered = rows.take(&order);
     let mut start = 0;
     let share = |(amp, rows): (AmpId, usize)| {
@@ -24,8 +28,10 @@ fn by_sorting(to: &[AmpId]) -> (Vec<u32>, Spread<usize>) {
     let amp_of = |row: &u32| to[*row as usize];
     let mut order: Vec<u32> = (0..to.len() as u32).collect();
     order.sort_by_key(amp_of);
-    let shares =
-        order.chunk_by(|a, b| amp_of(a) == amp_of(b)).map(|run| (amp_of(&run[0]), run.len())).collect();
+    let shares = order
+        .chunk_by(|a, b| amp_of(a) == amp_of(b))
+        .map(|run| (amp_of(&run[0]), run.len()))
+        .collect();
     (order, shares)
 }
 

@@ -5,7 +5,9 @@ use std::sync::atomic::Ordering;
 use super::{Matrix, MemoryBudget, RunOptions, Tables};
 use crate::step::StepId;
 use crate::storage::StoredTable;
-use crate::{AmpId, BucketMap, Code, Error, EvalContext, RequestContext, Result, TableId, TableLayout};
+use crate::{
+    AmpId, BucketMap, Code, Error, EvalContext, RequestContext, Result, TableId, TableLayout,
+};
 
 /// A phase's number in its request. No two phases share a random stream, even in a recursion.
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,7 @@
 //! The ledger: what the machine knows about its tables as a whole, and the one undo log.
 //!
-//! Each AMP's disk keeps the blocks that a change replaced. The ledger keeps which AMPs those are, so a
-//! commit or a rollback costs nothing for the others.
+//! Each AMP's disk keeps the blocks that a change replaced. The ledger keeps which AMPs those are,
+//! so a commit or a rollback costs nothing for the others.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -10,7 +10,8 @@ use super::{Amp, Cluster, Env, Spread};
 use crate::storage::{ChangeId, StoredTable, SubtableId};
 use crate::{AmpId, Bucket, BucketMap, Result, RowHash, SubtableSize, TableId};
 
-/// A point in a transaction that it can be rolled back to. Two are equal if nothing changed between them.
+/// A point in a transaction that it can be rolled back to. Two are equal if nothing changed between
+/// them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Savepoint(usize);
 
@@ -133,7 +134,8 @@ impl Cluster {
         Ok(results)
     }
 
-    /// Undoes all changes to rows since a savepoint, and returns the layouts to put back, in that order.
+    /// Undoes all changes to rows since a savepoint, and returns the layouts to put back, in that
+    /// order.
     pub fn roll_back_to(&mut self, env: Env, savepoint: Savepoint) -> Vec<OldLayout> {
         let mut layouts = Vec::new();
         for entry in self.entries_since(savepoint).into_iter().rev() {

@@ -42,7 +42,10 @@ impl Reservation {
 
     /// Allows for the rows, for an index entry for each, and for the batch's own allocations.
     pub fn cover(&mut self, env: Env, rows: &Batch) -> Result<()> {
-        self.grow(env, (rows.memory_bytes() + 4 * rows.rows + 256 * (rows.columns.len() + 1)) as u64)
+        self.grow(
+            env,
+            (rows.memory_bytes() + 4 * rows.rows + 256 * (rows.columns.len() + 1)) as u64,
+        )
     }
 }
 
@@ -103,7 +106,8 @@ impl RowBuffer {
         self.batches
     }
 
-    /// All the rows as one batch of `width` columns. They stay in the budget while the buffer lives.
+    /// All the rows as one batch of `width` columns. They stay in the budget while the buffer
+    /// lives.
     pub fn concat(&mut self, env: Env, width: usize) -> Result<Batch> {
         if self.batches.len() > 1 {
             let mut copy = Reservation::default();

@@ -1,8 +1,8 @@
 //! The AMPs, and the phases in which they work.
 //!
-//! An AMP is a plain struct that alone holds its disk and spool. A phase lends each AMP to one worker
-//! thread, so no lock guards data and no worker waits for a message. A phase costs nothing for the AMPs
-//! that it leaves out, and one on few rows runs on the calling thread.
+//! An AMP is a plain struct that alone holds its disk and spool. A phase lends each AMP to one
+//! worker thread, so no lock guards data and no worker waits for a message. A phase costs nothing
+//! for the AMPs that it leaves out, and one on few rows runs on the calling thread.
 
 mod env;
 mod ledger;
@@ -30,10 +30,14 @@ use crate::{AmpId, Error, Result, TableId};
 pub type Spread<T> = Vec<(AmpId, T)>;
 
 /// Each AMP that is in either list, with what each has for it.
-pub fn pair_up<A, B>(a: Spread<A>, b: Spread<B>) -> impl Iterator<Item = (AmpId, Option<A>, Option<B>)> {
+pub fn pair_up<A, B>(
+    a: Spread<A>,
+    b: Spread<B>,
+) -> impl Iterator<Item = (AmpId, Option<A>, Option<B>)> {
     let (mut a, mut b) = (a.into_iter().peekable(), b.into_iter().peekable());
     std::iter::from_fn(move || {
-        let amp = a.peek().map(|(amp, _)| *amp).into_iter().chain(b.peek().map(|(amp, _)| *amp)).min()?;
+        let amp =
+            a.peek().map(|(amp, _)| *amp).into_iter().chain(b.peek().map(|(amp, _)| *amp)).min()?;
         let (a, b) = (a.next_if(|(id, _)| *id == amp), b.next_if(|(id, _)| *id == amp));
         Some((amp, a.map(|(_, item)| item), b.map(|(_, item)| item)))
     })
@@ -73,7 +77,8 @@ impl<T> Lane<'_, T> {
         self.0.first().map_or(AmpId(0), |(amp, _)| amp.id)
     }
 
-    /// One AMP's failure does not stop the next, so a failed step's counts do not depend on the lanes.
+    /// One AMP's failure does not stop the next, so a failed step's counts do not depend on the
+    /// lanes.
     pub fn run<U>(self, mut job: impl FnMut(&mut Amp, T) -> Result<U>) -> Result<Spread<U>> {
         let mut results = Ok(Vec::with_capacity(self.0.len()));
         for (amp, item) in self.0 {
@@ -114,7 +119,11 @@ impl Cluster {
     }
 
     pub fn fork(&self) -> Self {
-        let fork = |amp: &Amp| Amp { disk: amp.disk.fork(), charged_to: amp.charged_to, ..Amp::new(amp.id) };
+        let fork = |amp: &Amp| Amp {
+            disk: amp.disk.fork(),
+            charged_to: amp.charged_to,
+            ..Amp::new(amp.id)
+        };
         Self {
             amps: self.amps.iter().map(fork).collect(),
             workers: self.workers.clone(),
@@ -145,8 +154,8 @@ impl Cluster {
         self.amps.iter().map(|amp| (amp.id, ())).collect()
     }
 
-    /// Runs `job` on each AMP that has an item. `rows` is the rough size of all the work, and decides only
-    /// whether threads share it. The error is that of the lowest AMP that failed.
+    /// Runs `job` on each AMP that has an item. `rows` is the rough size of all the work, and
+    /// decides only whether threads share it. The error is that of the lowest AMP that failed.
     pub fn phase<T: Send, U: Send>(
         &mut self,
         env: Env,
@@ -204,10 +213,17 @@ impl Cluster {
         for id in self.busy.drain(..) {
             let amp = &mut self.amps[id.index()];
             amp.busy = false;
-            let (counters, notes) = (amp.meter().take(&options.prices), std::mem::take(&mut amp.notes));
+            let (counters, notes) =
+                (amp.meter().take(&options.prices), std::mem::take(&mut amp.notes));
             let (rows_arrived, rows_kept) = (notes.rows_arrived, notes.rows_kept);
-            AmpReport { amp: amp.charged_to, counters, rows: notes.rows_out, rows_arrived, rows_kept }
-                .add_to(&mut report.per_amp);
+            AmpReport {
+                amp: amp.charged_to,
+                counters,
+                rows: notes.rows_out,
+                rows_arrived,
+                rows_kept,
+            }
+            .add_to(&mut report.per_amp);
             report.rows += notes.rows_out;
             report.spill_passes = report.spill_passes.max(notes.spill_passes);
         }
@@ -220,7 +236,8 @@ impl Cluster {
         report.trace.extend(notes.trace.into_iter().take(room));
     }
 
-    /// Appends the last phase's events to the Parsing Engine's, AMP by AMP, before anything else happens.
+    /// Appends the last phase's events to the Parsing Engine's, AMP by AMP, before anything else
+    /// happens.
     fn gather_trace(&mut self) {
         if !self.tracing {
             return;

@@ -64,7 +64,11 @@ impl Load {
     #[inline]
     fn messages(self, message_bytes: u64) -> u64 {
         let carries_rows = matches!(self.kind, MessageKind::Rows | MessageKind::Lookup);
-        if carries_rows && self.bytes > message_bytes { self.bytes.div_ceil(message_bytes.max(1)) } else { 1 }
+        if carries_rows && self.bytes > message_bytes {
+            self.bytes.div_ceil(message_bytes.max(1))
+        } else {
+            1
+        }
     }
 }
 
@@ -144,8 +148,8 @@ impl Port<'_> {
     /// Moves the meter's block accesses to the trace, which keeps them in order with the messages.
     pub(super) fn trace_blocks(&mut self) {
         let at = self.party;
-        self.notes
-            .trace
-            .extend(self.meter.take_trace().into_iter().map(|event| TraceEvent::Blocks { at, event }));
+        self.notes.trace.extend(
+            self.meter.take_trace().into_iter().map(|event| TraceEvent::Blocks { at, event }),
+        );
     }
 }

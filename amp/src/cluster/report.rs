@@ -35,8 +35,9 @@ pub struct AmpReport {
     pub counters: Counters,
     /// The rows that left the step on this AMP.
     pub rows: u64,
-    /// The rows that the BYNET handed to it, and those of them that it had sent itself. They are summed
-    /// apart, since an AMP that serves for a down one may send under one name and receive under the other.
+    /// The rows that the BYNET handed to it, and those of them that it had sent itself. They are
+    /// summed apart, since an AMP that serves for a down one may send under one name and receive
+    /// under the other.
     pub(super) rows_arrived: u64,
     pub(super) rows_kept: u64,
 }
@@ -82,5 +83,9 @@ impl AmpReport {
 /// The skew factor of simulated time, in time proportional to the AMPs that were busy.
 pub fn skew_of(busy: &[AmpReport], system_amps: usize) -> f64 {
     let among_busy = crate::meter::skew_factor(busy.iter().map(|amp| amp.counters.simulated_us));
-    if busy.is_empty() { 0.0 } else { 100.0 - (100.0 - among_busy) * busy.len() as f64 / system_amps as f64 }
+    if busy.is_empty() {
+        0.0
+    } else {
+        100.0 - (100.0 - among_busy) * busy.len() as f64 / system_amps as f64
+    }
 }

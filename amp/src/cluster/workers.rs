@@ -15,7 +15,8 @@ const STACK_BYTES: usize = 8 << 20;
 #[derive(Clone, Debug)]
 pub struct Workers {
     threads: usize,
-    /// One fewer than `threads`. `None` if they could not be started, in which case the caller does the work.
+    /// One fewer than `threads`. `None` if they could not be started, in which case the caller does
+    /// the work.
     pool: Arc<OnceLock<Option<ThreadPool>>>,
 }
 
@@ -58,7 +59,8 @@ impl Workers {
 
     fn pool(&self) -> Option<&ThreadPool> {
         let start = || {
-            let builder = ThreadPoolBuilder::new().num_threads(self.threads - 1).stack_size(STACK_BYTES);
+            let builder =
+                ThreadPoolBuilder::new().num_threads(self.threads - 1).stack_size(STACK_BYTES);
             builder.thread_name(|index| format!("ampsim-worker-{index}")).build().ok()
         };
         self.pool.get_or_init(start).as_ref()

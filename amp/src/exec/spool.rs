@@ -1,8 +1,8 @@
 //! Spool: the rows that one step leaves for another.
 //!
-//! A spool is open on every AMP in its scope. Each pays one header write, and one header read for each
-//! use, with or without rows; data blocks are written once and read once for each use. Rows that are
-//! duplicated exist once in memory, and are charged to every AMP.
+//! A spool is open on every AMP in its scope. Each pays one header write, and one header read for
+//! each use, with or without rows; data blocks are written once and read once for each use. Rows
+//! that are duplicated exist once in memory, and are charged to every AMP.
 
 use std::collections::BTreeMap;
 
@@ -38,7 +38,11 @@ impl Share {
     }
 
     /// Replaces the rows with the same rows in another order.
-    pub fn reorder(&mut self, env: Env, reorder: impl FnOnce(&Batch) -> Result<Batch>) -> Result<()> {
+    pub fn reorder(
+        &mut self,
+        env: Env,
+        reorder: impl FnOnce(&Batch) -> Result<Batch>,
+    ) -> Result<()> {
         if self.rows() > 0 {
             self.rows = RowBuffer::of(env, reorder(&self.rows.concat(env, 0)?)?)?;
         }
@@ -84,31 +88,49 @@ impl Spool {
         self.shares.iter().map(|(_, share)| (share.rows() + self.duplicated.rows()) as u64).sum()
     }
 
-    /// The rows, if every AMP has the same ones, so that work on them can be done once for all. Each AMP
-    /// must still [`Spool::read`].
+    /// The rows, if every AMP has the same ones, so that work on them can be done once for all.
+    /// Each AMP must still [`Spool::read`].
     pub fn same_everywhere(&self) -> Option<&[Batch]> {
-        let same = self.duplicated.rows() > 0 && self.shares.iter().all(|(_, share)| share.rows() == 0);
+        let same =
+            self.duplicated.rows() > 0 && self.shares.iter().all(|(_, share)| share.rows() == 0);
         same.then(|| self.duplicated.rows.batches())
     }
 
-    /// An AMP's rows, for a header read and a read of each data block. Outside the scope there are none.
-    pub fn read(&self, env: Env, amp: AmpId, meter: &mut Meter) -> impl Iterator<Item = &Batch> + use<'_> {
+    /// An AMP's rows, for a header read and a read of each data block. Outside the scope there are
+    /// none.
+    pub fn read(
+        &self,
+        env: Env,
+        amp: AmpId,
+        meter: &mut Meter,
+    ) -> impl Iterator<Item = &Batch> + use<'_> {
         let share = self.share(amp);
         if let Some(share) = share {
             let bytes = share.bytes + self.duplicated.bytes;
             meter.read_transient(BlockKind::Spool, 1 + blocks(env, bytes), bytes);
             meter.handle_rows((share.rows() + self.duplicated.rows()) as u64);
         }
-        share.into_iter().flat_map(|share| share.rows.batches().iter().chain(self.duplicated.rows.batches()))
+        share
+            .into_iter()
+            .flat_map(|share| share.rows.batches().iter().chain(self.duplicated.rows.batches()))
     }
 
-    /// A cursor on each AMP's rows, for the Parsing Engine. It takes duplicated rows from the first AMP only.
+    /// A cursor on each AMP's rows, for the Parsing Engine. It takes duplicated rows from the first
+    /// AMP only.
     pub fn cursors(&self) -> Spread<SpoolCursor> {
         let mut duplicated = Some(&self.duplicated);
         let cursor = |(amp, share): &(AmpId, Share)| {
             let parts = [Some(share), duplicated.take()].into_iter().flatten();
-            let batches = parts.clone().flat_map(|part| part.rows.batches()).rev().cloned().collect();
-            (*amp, SpoolCursor { unread: batches, bytes: parts.map(Share::bytes).sum(), bytes_read: None })
+            let batches =
+                parts.clone().flat_map(|part| part.rows.batches()).rev().cloned().collect();
+            (
+                *amp,
+                SpoolCursor {
+                    unread: batches,
+                    bytes: parts.map(Share::bytes).sum(),
+                    bytes_read: None,
+                },
+            )
         };
         self.shares.iter().map(cursor).collect()
     }
@@ -196,17 +218,26 @@ pub struct Spools(BTreeMap<SpoolId, Spool>);
 
 impl Spools {
     pub fn get(&self, id: SpoolId) -> Result<&Spool> {
-        self.0
-            .get(&id)
-            .ok_or_else(|| Error::internal(format_args!("spool {} is read before it is built", id.0)))
+        self.0.get(&id).ok_or_else(|| {
+            Error::internal(format_args!("spool {} is read before it is built", id.0))
+        })
     }
 
-    /// Opens the spool where it is not open, and appends. An append writes a part-filled last block again.
-    pub fn write(&mut self, cluster: &mut Cluster, env: Env, id: SpoolId, addition: Addition) -> Result<()> {
+    /// Opens the spool where it is not open, and appends. An append writes a part-filled last block
+    /// again.
+    pub fn write(
+        &mut self,
+        cluster: &mut Cluster,
+        env: Env,
+        id: SpoolId,
+        addition: Addition,
+    ) -> Result<()> {
         let Addition { types, shares, duplicated } = addition;
         for (amp, share) in &shares {
-            let (before, added) =
-                (self.0.get(&id).and_then(|spool| spool.bytes_on(*amp)), share.bytes + duplicated.bytes);
+            let (before, added) = (
+                self.0.get(&id).and_then(|spool| spool.bytes_on(*amp)),
+                share.bytes + duplicated.bytes,
+            );
             let unfilled = before.unwrap_or(0) % env.options.block_bytes.max(1);
             let data = if added > 0 { blocks(env, unfilled + added) } else { 0 };
             let meter = cluster.amp(env, *amp).meter();

@@ -37,7 +37,12 @@ impl RequestContext {
     /// The context of one step on one AMP, or with `None` in the Parsing Engine. Its random stream
     /// starts afresh, so make one for the whole step rather than one for each batch.
     pub fn for_step(&self, step: u64, amp: Option<AmpId>) -> EvalContext {
-        EvalContext { request: self.clone(), step, slot: amp.map_or(0, |amp| amp.index() + 1), random: None }
+        EvalContext {
+            request: self.clone(),
+            step,
+            slot: amp.map_or(0, |amp| amp.index() + 1),
+            random: None,
+        }
     }
 }
 
@@ -83,7 +88,8 @@ impl EvalContext {
         let request = &self.request.0;
         let slots = request.bucket_map.amps() + 1;
         let slot = self.slot % slots;
-        let readings = request.readings.get_or_init(|| (0..slots).map(|_| AtomicI64::new(0)).collect());
+        let readings =
+            request.readings.get_or_init(|| (0..slots).map(|_| AtomicI64::new(0)).collect());
         let first = readings[slot].fetch_add(count as i64, Ordering::Relaxed);
         let start = request.clock_micros + slot as i64;
         (first..first + count as i64).map(move |reading| start + reading * slots as i64)

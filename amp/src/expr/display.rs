@@ -55,24 +55,31 @@ impl<C> Expr<C> {
         };
         let joined = |operands: &[Expr<C>], operator: &str, binding: Binding| {
             // Teradata puts every term of AND and OR in parentheses.
-            let operands: Vec<_> = operands.iter().map(|each| within(each, Binding::Arithmetic)).collect();
+            let operands: Vec<_> =
+                operands.iter().map(|each| within(each, Binding::Arithmetic)).collect();
             (operands.join(&format!(" {operator} ")), binding)
         };
         let predicate = |operand: &Expr<C>, rest: String| {
             (format!("{} {rest}", within(operand, Binding::Arithmetic)), Binding::Predicate)
         };
         let call = |name: &str, args: &[Expr<C>]| {
-            (format!("{name}({})", args.iter().map(bare).collect::<Vec<_>>().join(", ")), Binding::Atom)
+            (
+                format!("{name}({})", args.iter().map(bare).collect::<Vec<_>>().join(", ")),
+                Binding::Atom,
+            )
         };
         match &self.kind {
             ExprKind::Column(column) => (name_of(column), Binding::Atom),
             ExprKind::Constant(value) => (value.to_sql(self.ty), Binding::Atom),
-            ExprKind::Cast { expr, .. } if self.ty != DataType::Float && self.ty.holds_all_of(expr.ty) => {
+            ExprKind::Cast { expr, .. }
+                if self.ty != DataType::Float && self.ty.holds_all_of(expr.ty) =>
+            {
                 deeper(|| expr.words(name_of))
             }
             ExprKind::Cast { expr, options } => {
                 let keyword = if options.null_on_error { "TRYCAST" } else { "CAST" };
-                let format = options.format.as_ref().map(|f| format!(" FORMAT '{f}'")).unwrap_or_default();
+                let format =
+                    options.format.as_ref().map(|f| format!(" FORMAT '{f}'")).unwrap_or_default();
                 (format!("{keyword}({} AS {}{format})", bare(expr), self.ty), Binding::Atom)
             }
             ExprKind::Compare { op, left, right } => {
@@ -83,13 +90,15 @@ impl<C> Expr<C> {
             ExprKind::Not(condition) => (format!("NOT ({})", bare(condition)), Binding::Logic),
             ExprKind::IsNull(tested) => predicate(tested, "IS NULL".into()),
             ExprKind::InList { expr, values } => {
-                let mut items: Vec<_> = values.keys().iter().map(|key| key.to_sql(values.ty())).collect();
+                let mut items: Vec<_> =
+                    values.keys().iter().map(|key| key.to_sql(values.ty())).collect();
                 items.extend(values.has_null().then(|| "NULL".into()));
                 predicate(expr, format!("IN ({})", items.join(", ")))
             }
             ExprKind::Case { branches, otherwise } => {
-                let branch =
-                    |(when, then): &(Expr<C>, Expr<C>)| format!("WHEN {} THEN {} ", bare(when), bare(then));
+                let branch = |(when, then): &(Expr<C>, Expr<C>)| {
+                    format!("WHEN {} THEN {} ", bare(when), bare(then))
+                };
                 let branches: String = branches.iter().map(branch).collect();
                 (format!("CASE {branches}ELSE {} END", bare(otherwise)), Binding::Atom)
             }
@@ -97,7 +106,8 @@ impl<C> Expr<C> {
                 Function::Arithmetic(op) => joined(args, op.symbol(), Binding::Arithmetic),
                 Function::Negate => (call("-", args).0, Binding::Arithmetic),
                 Function::Like { escape } => {
-                    let escape = escape.map(|escape| format!(" ESCAPE '{escape}'")).unwrap_or_default();
+                    let escape =
+                        escape.map(|escape| format!(" ESCAPE '{escape}'")).unwrap_or_default();
                     (joined(args, "LIKE", Binding::Predicate).0 + &escape, Binding::Predicate)
                 }
                 Function::Coalesce => call("COALESCE", args),

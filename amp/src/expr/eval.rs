@@ -48,8 +48,11 @@ impl Rows<'_> {
     fn evaluate(self, expr: &Expr, context: &mut EvalContext) -> Result<Column> {
         match &expr.kind {
             ExprKind::Column(index) => {
-                let column =
-                    self.batch.columns.get(*index).ok_or_else(|| Error::internal("no such column"))?;
+                let column = self
+                    .batch
+                    .columns
+                    .get(*index)
+                    .ok_or_else(|| Error::internal("no such column"))?;
                 Ok(self.selection.map_or_else(|| column.clone(), |rows| column.take(rows)))
             }
             ExprKind::Constant(value) => Ok(Column::repeat(value, 1)),
@@ -82,7 +85,9 @@ impl Rows<'_> {
             }
             ExprKind::InList { expr, values } => {
                 let operand = [self.evaluate(expr, context)?];
-                kernel::per_distinct(&operand, true, |operand| Ok(kernel::in_list(&operand[0], values)))
+                kernel::per_distinct(&operand, true, |operand| {
+                    Ok(kernel::in_list(&operand[0], values))
+                })
             }
             ExprKind::Case { branches, otherwise } => self.case(branches, otherwise, context),
             ExprKind::Call { function: Function::Coalesce, args } => self.coalesce(args, context),
@@ -97,8 +102,10 @@ impl Rows<'_> {
         whole: &Expr,
         context: &mut EvalContext,
     ) -> Result<Column> {
-        let columns = args.iter().map(|arg| self.evaluate(arg, context)).collect::<Result<Vec<_>>>()?;
-        if function.is_strict() && columns.iter().any(|column| column.null_count() == column.len()) {
+        let columns =
+            args.iter().map(|arg| self.evaluate(arg, context)).collect::<Result<Vec<_>>>()?;
+        if function.is_strict() && columns.iter().any(|column| column.null_count() == column.len())
+        {
             return Ok(Column::Null(1));
         }
         let mut run = |columns: &[Column], rows: usize| {
@@ -134,7 +141,9 @@ impl Rows<'_> {
         match &condition.kind {
             ExprKind::And(terms) => {
                 let all = BooleanBuffer::new_set(self.len());
-                terms.iter().try_fold(all, |passing, term| self.truth_among(&passing, term, context))
+                terms
+                    .iter()
+                    .try_fold(all, |passing, term| self.truth_among(&passing, term, context))
             }
             ExprKind::Or(terms) => {
                 terms.iter().try_fold(BooleanBuffer::new_unset(self.len()), |passing, term| {
@@ -166,9 +175,10 @@ impl Rows<'_> {
     fn is_cheap(self, condition: &Expr) -> bool {
         let is_narrow = |operand: &Expr| match &operand.kind {
             ExprKind::Constant(_) => true,
-            ExprKind::Column(index) => {
-                !matches!(self.batch.columns.get(*index), None | Some(Column::Text(_) | Column::Bytes(_)))
-            }
+            ExprKind::Column(index) => !matches!(
+                self.batch.columns.get(*index),
+                None | Some(Column::Text(_) | Column::Bytes(_))
+            ),
             _ => false,
         };
         match &condition.kind {
@@ -179,7 +189,12 @@ impl Rows<'_> {
     }
 
     /// Three-valued AND or OR. A term equal to `decisive` settles its row.
-    fn connective(self, terms: &[Expr], decisive: bool, context: &mut EvalContext) -> Result<Column> {
+    fn connective(
+        self,
+        terms: &[Expr],
+        decisive: bool,
+        context: &mut EvalContext,
+    ) -> Result<Column> {
         let mut open = BooleanBuffer::new_set(self.len());
         let mut unknown = BooleanBuffer::new_unset(self.len());
         for term in terms {
@@ -187,9 +202,11 @@ impl Rows<'_> {
             if count == 0 {
                 break;
             }
-            let result = broadcast(self.narrowed(&open, |rows| rows.evaluate(term, context))?, count);
+            let result =
+                broadcast(self.narrowed(&open, |rows| rows.evaluate(term, context))?, count);
             let nulls = null_rows(&result);
-            let undecided = if decisive { !&result.true_rows() } else { &result.true_rows() | &nulls };
+            let undecided =
+                if decisive { !&result.true_rows() } else { &result.true_rows() | &nulls };
             unknown = &unknown | &scatter(&nulls, &open);
             open = scatter(&undecided, &open);
         }
@@ -197,7 +214,12 @@ impl Rows<'_> {
         Ok(Column::from_bits(if decisive { !&open } else { open }, Some(nulls)))
     }
 
-    fn case(self, branches: &[(Expr, Expr)], otherwise: &Expr, context: &mut EvalContext) -> Result<Column> {
+    fn case(
+        self,
+        branches: &[(Expr, Expr)],
+        otherwise: &Expr,
+        context: &mut EvalContext,
+    ) -> Result<Column> {
         let mut results = Assembly::new(self.len());
         let mut open = BooleanBuffer::new_set(self.len());
         for (condition, result) in branches {

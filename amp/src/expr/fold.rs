@@ -6,7 +6,8 @@ use crate::{Batch, DataType, Error, Result, Value};
 impl<C> Expr<C> {
     /// The value of an expression that refers to no column.
     pub fn evaluate_constant(&self, context: &mut EvalContext) -> Result<Value> {
-        let expr = self.try_map_columns(|_| Err(Error::internal("a constant refers to a column")))?;
+        let expr =
+            self.try_map_columns(|_| Err(Error::internal("a constant refers to a column")))?;
         Ok(evaluate(&expr, &Batch::new(Vec::new(), 1), context)?.value(0))
     }
 
@@ -49,8 +50,12 @@ impl<C> Expr<C> {
         let is = |expr: &Expr<C>, truth: bool| expr.as_constant() == Some(&Value::Bool(truth));
         let is_null = |expr: &Expr<C>| expr.as_constant().is_some_and(Value::is_null);
         let kind = match self.kind {
-            ExprKind::And(terms) if terms.iter().any(|term| is(term, false)) => return Expr::boolean(false),
-            ExprKind::Or(terms) if terms.iter().any(|term| is(term, true)) => return Expr::boolean(true),
+            ExprKind::And(terms) if terms.iter().any(|term| is(term, false)) => {
+                return Expr::boolean(false);
+            }
+            ExprKind::Or(terms) if terms.iter().any(|term| is(term, true)) => {
+                return Expr::boolean(true);
+            }
             ExprKind::And(terms) => return Expr::and(terms),
             ExprKind::Or(terms) => return Expr::or(terms),
             ExprKind::Compare { op, left, right }
@@ -60,7 +65,9 @@ impl<C> Expr<C> {
             }
             ExprKind::Case { mut branches, mut otherwise } => {
                 branches.retain(|(condition, _)| !is(condition, false) && !is_null(condition));
-                if let Some(certain) = branches.iter().position(|(condition, _)| is(condition, true)) {
+                if let Some(certain) =
+                    branches.iter().position(|(condition, _)| is(condition, true))
+                {
                     *otherwise = branches.swap_remove(certain).1;
                     branches.truncate(certain);
                 }

@@ -21,5 +21,7 @@ pub use eval::{evaluate, select};
 pub use format::{Format, format_width};
 pub use functions::{Category, ScalarFunction};
 pub use range_n::{Extra, PartitionRange, RangeN, RangeSpec};
-pub use tree::{ArithmeticOp, CastOptions, CompareOp, Expr, ExprKind, Function, Truncation, ValueSet};
+pub use tree::{
+    ArithmeticOp, CastOptions, CompareOp, Expr, ExprKind, Function, Truncation, ValueSet,
+};
 pub use typing::{Comparison, common_type};

@@ -1,4 +1,5 @@
-//! RANGE_N: numbering the ranges of a value, and finding the numbers that a range of values can have.
+//! RANGE_N: numbering the ranges of a value, and finding the numbers that a range of values can
+//! have.
 
 use std::borrow::Cow;
 use std::ops::{Bound, RangeInclusive};
@@ -48,7 +49,8 @@ impl Extra {
     }
 }
 
-/// Consecutive partitions of one size. Bounds are comparison keys, or for a NUMBER its fixed-point form.
+/// Consecutive partitions of one size. Bounds are comparison keys, or for a NUMBER its fixed-point
+/// form.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct PartitionRange {
     pub start: Option<Value>,
@@ -82,7 +84,11 @@ impl<C> Expr<C> {
     /// `RANGE_N(value BETWEEN ranges, extra)`: the partition's number, or NULL if there is none.
     pub fn range_n(value: Expr<C>, specs: Vec<RangeSpec<C>>, extra: Extra) -> Result<Expr<C>> {
         let ranges = RangeN::new(value.ty, specs, extra)?;
-        let ty = if ranges.partitions() > i32::MAX as u64 { DataType::BigInt } else { DataType::Integer };
+        let ty = if ranges.partitions() > i32::MAX as u64 {
+            DataType::BigInt
+        } else {
+            DataType::Integer
+        };
         let function = Function::RangeN(Arc::new(ranges));
         Ok(Expr::new(ExprKind::Call { function, args: vec![value] }, ty).settled())
     }
@@ -104,12 +110,18 @@ impl<C> Expr<C> {
 
 impl RangeN {
     fn new<C>(ty: DataType, specs: Vec<RangeSpec<C>>, extra: Extra) -> Result<RangeN> {
-        if !(ty.is_exact() || ty.is_text() || matches!(ty, DataType::Date | DataType::Timestamp { .. })) {
+        if !(ty.is_exact()
+            || ty.is_text()
+            || matches!(ty, DataType::Date | DataType::Timestamp { .. }))
+        {
             return Err(invalid(&format!("it cannot test a value of type {ty}")));
         }
         let key = |bound: Expr<C>| -> Result<Value> {
-            let bound =
-                if ty.is_text() && bound.ty.is_text() { bound } else { bound.convert(ty.fixed_point())? };
+            let bound = if ty.is_text() && bound.ty.is_text() {
+                bound
+            } else {
+                bound.convert(ty.fixed_point())?
+            };
             Ok(value_key(&constant(&bound)?, ty))
         };
         let mut parsed = Vec::new();
@@ -179,18 +191,22 @@ impl RangeN {
         let (no_range, unknown) = self.extra.numbers(self.range_partitions());
         if key.is_null() {
             // `BETWEEN * AND *` takes every row.
-            let takes_all = |range: &PartitionRange| range.start.is_none() && range.end == Bound::Unbounded;
+            let takes_all =
+                |range: &PartitionRange| range.start.is_none() && range.end == Bound::Unbounded;
             return if self.ranges.iter().any(takes_all) { Some(1) } else { unknown };
         }
-        let (floor, ceiling) = (self.as_bound(key, Rounding::Floor), self.as_bound(key, Rounding::Ceiling));
+        let (floor, ceiling) =
+            (self.as_bound(key, Rounding::Floor), self.as_bound(key, Rounding::Ceiling));
         let range = self.ranges.get(self.ranges.partition_point(|range| range.ends_before(&floor)));
         let holds = |range: &&PartitionRange| {
-            !range.starts_after(&floor) && !matches!(&range.end, Bound::Included(end) if *end < *ceiling)
+            !range.starts_after(&floor)
+                && !matches!(&range.end, Bound::Included(end) if *end < *ceiling)
         };
         range.filter(holds).map(|range| range.number_of(&floor, self.ty)).or(no_range)
     }
 
-    /// A key in the form of the ranges' bounds. A NUMBER may lie between two of those, or beyond them all.
+    /// A key in the form of the ranges' bounds. A NUMBER may lie between two of those, or beyond
+    /// them all.
     fn as_bound<'k>(&self, key: &'k Value, rounding: Rounding) -> Cow<'k, Value> {
         let Some(number) = Number::of(key, self.ty).filter(|_| self.ty.is_number()) else {
             return Cow::Borrowed(key);
@@ -200,7 +216,11 @@ impl RangeN {
     }
 
     /// The partitions that may hold a value between the bounds, ascending. NULL is between none.
-    pub fn partitions_between(&self, low: Bound<&Value>, high: Bound<&Value>) -> Vec<RangeInclusive<u64>> {
+    pub fn partitions_between(
+        &self,
+        low: Bound<&Value>,
+        high: Bound<&Value>,
+    ) -> Vec<RangeInclusive<u64>> {
         let inclusive = |bound: Bound<&Value>, inwards: i128, outwards: Rounding| match bound {
             Bound::Unbounded => None,
             Bound::Excluded(Value::Int(value)) if !self.ty.is_zoned() => {
@@ -210,7 +230,8 @@ impl RangeN {
                 Some(self.as_bound(&value_key(value, self.ty), outwards).into_owned())
             }
         };
-        let (low, high) = (inclusive(low, 1, Rounding::Floor), inclusive(high, -1, Rounding::Ceiling));
+        let (low, high) =
+            (inclusive(low, 1, Rounding::Floor), inclusive(high, -1, Rounding::Ceiling));
         if low.is_some() && high.is_some() && low > high {
             return Vec::new();
         }
@@ -224,10 +245,11 @@ impl RangeN {
             }
             let low = low.as_ref().filter(|low| !range.starts_after(low));
             let high = high.as_ref().filter(|high| !range.ends_before(high));
-            within_one_range |=
-                (low.is_some() || range.start.is_none()) && (high.is_some() || range.end == Bound::Unbounded);
-            let number =
-                |key: Option<&Value>, edge: u64| key.map_or(edge, |key| range.number_of(key, self.ty));
+            within_one_range |= (low.is_some() || range.start.is_none())
+                && (high.is_some() || range.end == Bound::Unbounded);
+            let number = |key: Option<&Value>, edge: u64| {
+                key.map_or(edge, |key| range.number_of(key, self.ty))
+            };
             touched.push(number(low, *range.numbers.start())..=number(high, *range.numbers.end()));
         }
         let no_range = self.extra.numbers(self.range_partitions()).0.filter(|_| !within_one_range);
@@ -236,7 +258,10 @@ impl RangeN {
     }
 
     pub(super) fn partition_numbers(&self, column: &Column) -> Column {
-        comparison_key(column, self.ty).values().map(|key| self.partition_of_key(&key).into()).collect()
+        comparison_key(column, self.ty)
+            .values()
+            .map(|key| self.partition_of_key(&key).into())
+            .collect()
     }
 }
 
@@ -265,7 +290,8 @@ impl PartitionRange {
             Step::Whole => 0,
             Step::Units(size) => key.saturating_sub(start) / size,
             Step::Months(size) => {
-                let ((month, within), (start_month, start_within)) = (month_of(key, ty), month_of(start, ty));
+                let ((month, within), (start_month, start_within)) =
+                    (month_of(key, ty), month_of(start, ty));
                 i128::from(month - start_month - i64::from(within < start_within)) / size
             }
         }
@@ -288,13 +314,18 @@ impl Step {
     fn new<C>(each: Expr<C>, ty: DataType) -> Result<Step> {
         let size = |each: &Expr<C>| constant(each).map(|size| size.as_int().unwrap_or(0));
         let step = match (ty, each.ty) {
-            (DataType::Date | DataType::Timestamp { .. }, DataType::Interval(interval)) => match size(&each)?
-            {
-                months if interval.is_months() => Step::Months(months),
-                micros if ty == DataType::Date => Step::Units(micros / i128::from(MICROS_PER_DAY)),
-                micros if ty.is_zoned() => Step::Units(pack_zoned(micros as i64, 0) - pack_zoned(0, 0)),
-                micros => Step::Units(micros),
-            },
+            (DataType::Date | DataType::Timestamp { .. }, DataType::Interval(interval)) => {
+                match size(&each)? {
+                    months if interval.is_months() => Step::Months(months),
+                    micros if ty == DataType::Date => {
+                        Step::Units(micros / i128::from(MICROS_PER_DAY))
+                    }
+                    micros if ty.is_zoned() => {
+                        Step::Units(pack_zoned(micros as i64, 0) - pack_zoned(0, 0))
+                    }
+                    micros => Step::Units(micros),
+                }
+            }
             (DataType::Date, _) if each.ty.is_integer() => Step::Units(size(&each)?),
             _ if ty.scale().is_some() && each.ty.is_exact() => {
                 Step::Units(size(&each.convert(DataType::decimal(38, ty.scale().unwrap_or(0)))?)?)
@@ -307,20 +338,23 @@ impl Step {
             }
         };
         match step {
-            Step::Units(..=0) | Step::Months(..=0) => Err(invalid("the size after EACH must be positive")),
+            Step::Units(..=0) | Step::Months(..=0) => {
+                Err(invalid("the size after EACH must be positive"))
+            }
             _ => Ok(step),
         }
     }
 }
 
 fn constant<C>(expr: &Expr<C>) -> Result<Value> {
-    let is_impure =
-        |node: &Expr<C>| matches!(&node.kind, ExprKind::Call { function, .. } if !function.is_pure());
+    let is_impure = |node: &Expr<C>| matches!(&node.kind, ExprKind::Call { function, .. } if !function.is_pure());
     if expr.nodes().any(is_impure) {
         return Err(Error::unsupported("A RANGE_N bound that depends on the clock or the system"));
     }
-    let value =
-        expr.is_constant().then(|| expr.evaluate_constant(&mut EvalContext::default())).transpose()?;
+    let value = expr
+        .is_constant()
+        .then(|| expr.evaluate_constant(&mut EvalContext::default()))
+        .transpose()?;
     value
         .filter(|value| !value.is_null())
         .ok_or_else(|| invalid("bounds and sizes must be constants, not NULL"))

@@ -43,9 +43,12 @@ impl Model {
     fn new(seed: u64) -> Model {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         let mut column = |limit| -> Vec<Option<i64>> {
-            (0..ROWS).map(|_| random.random_bool(0.8).then(|| random.random_range(0..limit))).collect()
+            (0..ROWS)
+                .map(|_| random.random_bool(0.8).then(|| random.random_range(0..limit)))
+                .collect()
         };
-        let words = column(6).iter().map(|index| index.map(|index| WORDS[index as usize])).collect();
+        let words =
+            column(6).iter().map(|index| index.map(|index| WORDS[index as usize])).collect();
         Model { ints: [column(4), column(12)], words, random }
     }
 
@@ -64,12 +67,18 @@ impl Model {
             choice => {
                 let ((a, x), (b, y)) = (self.number(depth - 1), self.number(depth - 1));
                 let (expr, values) = match choice {
-                    4 => (Expr::arithmetic(ArithmeticOp::Subtract, a, b), zip(&x, &y, |x, y| Some(x? - y?))),
+                    4 => (
+                        Expr::arithmetic(ArithmeticOp::Subtract, a, b),
+                        zip(&x, &y, |x, y| Some(x? - y?)),
+                    ),
                     5 => (Expr::coalesce(vec![a, b]), zip(&x, &y, Option::or)),
-                    6 => (Expr::call("NULLIF", vec![a, b]), zip(&x, &y, |x, y| x.filter(|_| x != y))),
+                    6 => {
+                        (Expr::call("NULLIF", vec![a, b]), zip(&x, &y, |x, y| x.filter(|_| x != y)))
+                    }
                     _ => {
                         let (condition, truth) = self.condition(depth - 1);
-                        let chosen = |row: usize| if truth[row] == Some(true) { x[row] } else { y[row] };
+                        let chosen =
+                            |row: usize| if truth[row] == Some(true) { x[row] } else { y[row] };
                         (Expr::case(vec![(condition, a)], Some(b)), (0..ROWS).map(chosen).collect())
                     }
                 };
@@ -96,7 +105,9 @@ impl Model {
                 Expr::compare(CompareOp::Eq, text("Amp"), word()),
                 words(|word| ["amp", "AMP  "].contains(&word)),
             ),
-            5 => (Expr::like(word(), text("A_p%"), None), words(|word| WORDS[1..5].contains(&word))),
+            5 => {
+                (Expr::like(word(), text("A_p%"), None), words(|word| WORDS[1..5].contains(&word)))
+            }
             6 => {
                 let items = vec![text(&WORDS[5].to_uppercase()), text(" ")];
                 (Expr::in_list(word(), items), words(|word| word.is_empty() || word == WORDS[5]))
@@ -105,7 +116,11 @@ impl Model {
                 let ((p, x), (q, y)) = (self.condition(depth - 1), self.condition(depth - 1));
                 let connect = |decisive: bool| {
                     zip(&x, &y, |x, y| {
-                        if x == Some(decisive) || y == Some(decisive) { Some(decisive) } else { x.and(y) }
+                        if x == Some(decisive) || y == Some(decisive) {
+                            Some(decisive)
+                        } else {
+                            x.and(y)
+                        }
                     })
                 };
                 match choice {
@@ -125,13 +140,21 @@ fn batches_agree_with_a_model_of_each_row() {
         let mut model = Model::new(seed);
         let (condition, truth) = model.condition(3);
         let expected: Column = truth.iter().map(|&truth| Value::from(truth)).collect();
-        let passing: Vec<u32> = (0..ROWS as u32).filter(|&row| truth[row as usize] == Some(true)).collect();
+        let passing: Vec<u32> =
+            (0..ROWS as u32).filter(|&row| truth[row as usize] == Some(true)).collect();
         let folded = condition.clone().fold(&mut EvalContext::default());
         for (expr, batch) in [(&condition, model.batch()), (&folded, model.batch().compact())] {
             assert_eq!(run(expr, &batch).unwrap(), expected, "seed {seed}");
-            assert_eq!(select(expr, &batch, &mut EvalContext::default()).unwrap(), passing, "seed {seed}");
+            assert_eq!(
+                select(expr, &batch, &mut EvalContext::default()).unwrap(),
+                passing,
+                "seed {seed}"
+            );
             for (start, rows) in [(3, 1), (5, 2), (67, 70)] {
-                assert_eq!(run(expr, &batch.slice(start, rows)).unwrap(), expected.slice(start, rows));
+                assert_eq!(
+                    run(expr, &batch.slice(start, rows)).unwrap(),
+                    expected.slice(start, rows)
+                );
             }
         }
     }
@@ -156,7 +179,10 @@ fn a_guarded_division_never_sees_its_zero() {
 fn an_unused_dictionary_value_cannot_fail_a_cast() {
     let stored = Column::from_texts(["7"; 20].into_iter().chain(["x"]).map(Some)).compact();
     let number = Expr::column(0, DataType::varchar(1)).convert(DataType::Integer).unwrap();
-    assert_eq!(run(&number, &Batch::new(vec![stored.slice(0, 20)], 20)), Ok(Column::repeat(&7.into(), 20)));
+    assert_eq!(
+        run(&number, &Batch::new(vec![stored.slice(0, 20)], 20)),
+        Ok(Column::repeat(&7.into(), 20))
+    );
 }
 
 #[test]
@@ -164,7 +190,8 @@ fn products_widen_past_64_bits() {
     let price = Expr::column(0, DataType::decimal(18, 2));
     let square = Expr::arithmetic(ArithmeticOp::Multiply, price.clone(), price).unwrap();
     let large = 10_i128.pow(17) + 1;
-    let squares = run(&square, &Batch::from_rows(1, &[vec![3.into()], vec![large.into()]])).unwrap();
+    let squares =
+        run(&square, &Batch::from_rows(1, &[vec![3.into()], vec![large.into()]])).unwrap();
     assert_eq!(square.ty, DataType::decimal(36, 4));
     assert!(squares.values().eq([9.into(), Value::Int(large * large)]));
 }
@@ -172,7 +199,8 @@ fn products_widen_past_64_bits() {
 #[test]
 fn a_comparison_converts_the_constant_where_that_loses_nothing() {
     let is_bare = |ty: DataType, constant: Result<Expr>| {
-        let comparison = Expr::compare(CompareOp::Lt, Expr::column(0, ty), constant.unwrap()).unwrap();
+        let comparison =
+            Expr::compare(CompareOp::Lt, Expr::column(0, ty), constant.unwrap()).unwrap();
         matches!(comparison.children()[..], [left, right] if left.as_column().is_some() && right.as_constant().is_some())
     };
     assert!(is_bare(DataType::Integer, Expr::number_literal("2.00")));
@@ -189,9 +217,13 @@ fn a_comparison_converts_the_constant_where_that_loses_nothing() {
 #[test]
 fn random_streams_and_clock_readings_differ_by_amp_and_repeat_by_seed() {
     let draws = |name: &str, amp: u32| {
-        let mut context = RequestContext::new(7, 1, 0, BucketMap::new(2)).for_step(0, Some(AmpId(amp)));
+        let mut context =
+            RequestContext::new(7, 1, 0, BucketMap::new(2)).for_step(0, Some(AmpId(amp)));
         let call = Expr::call(name, Vec::new()).unwrap();
-        evaluate(&call, &Batch::new(Vec::new(), 50), &mut context).unwrap().values().collect::<Vec<_>>()
+        evaluate(&call, &Batch::new(Vec::new(), 50), &mut context)
+            .unwrap()
+            .values()
+            .collect::<Vec<_>>()
     };
     for name in ["RANDOM", "GEN_RANDOM_UUID", "CLOCK_TIMESTAMP"] {
         assert_eq!(draws(name, 0), draws(name, 0));
@@ -221,14 +253,14 @@ fn a_range_of_values_touches_exactly_its_values_partitions() {
     assert_eq!([0, 1, 4, 5, 10, 11, 13, 15].map(number), [6, 1, 1, 2, 3, 4, 6, 5]);
     assert_eq!((ranges.partition_of(&Value::Null), ranges.partitions()), (Some(7), 7));
     for (low, high) in (0..17).flat_map(|low| (low..17).map(move |high| (low, high))) {
-        let between =
-            ranges.partitions_between(Bound::Included(&low.into()), Bound::Excluded(&(high + 1).into()));
+        let between = ranges
+            .partitions_between(Bound::Included(&low.into()), Bound::Excluded(&(high + 1).into()));
         let touched: Vec<u64> = between.into_iter().flatten().collect();
         assert!((low..=high).all(|value| touched.contains(&number(value))));
         assert!(
-            touched
-                .iter()
-                .all(|&partition| partition == 6 || (low..=high).map(number).any(|n| n == partition))
+            touched.iter().all(
+                |&partition| partition == 6 || (low..=high).map(number).any(|n| n == partition)
+            )
         );
     }
 }

@@ -55,7 +55,8 @@ pub enum ExprKind<C = usize> {
 pub struct CastOptions {
     /// The FORMAT phrase by which text is written or read.
     pub format: Option<Arc<str>>,
-    /// Text that the FORMAT does not describe may be in the type's standard form, as in implicit conversions.
+    /// Text that the FORMAT does not describe may be in the type's standard form, as in implicit
+    /// conversions.
     pub or_standard_form: bool,
     /// TRYCAST: a value that cannot be converted becomes NULL.
     pub null_on_error: bool,
@@ -63,7 +64,8 @@ pub struct CastOptions {
     /// A number keeps the blanks that its format puts around it, as in implicit conversions and
     /// Teradata's `expr (CHAR(n))`. CAST trims them.
     pub keep_alignment: bool,
-    /// For a comparison: a decimal that outgrows 38 digits becomes ±10³⁸, which is past every other.
+    /// For a comparison: a decimal that outgrows 38 digits becomes ±10³⁸, which is past every
+    /// other.
     pub saturate: bool,
 }
 
@@ -202,7 +204,11 @@ impl<C> Expr<C> {
 
     /// The conjunction of conditions, flattened; TRUE if there are none.
     pub fn and(conditions: impl IntoIterator<Item = Self>) -> Self {
-        Self::connect(conditions.into_iter().flat_map(Self::into_conjuncts).collect(), true, ExprKind::And)
+        Self::connect(
+            conditions.into_iter().flat_map(Self::into_conjuncts).collect(),
+            true,
+            ExprKind::And,
+        )
     }
 
     /// The disjunction of conditions, flattened; FALSE if there are none.
@@ -214,7 +220,11 @@ impl<C> Expr<C> {
         Self::connect(conditions.into_iter().flat_map(disjuncts).collect(), false, ExprKind::Or)
     }
 
-    fn connect(mut terms: Vec<Self>, neutral: bool, connective: fn(Vec<Self>) -> ExprKind<C>) -> Self {
+    fn connect(
+        mut terms: Vec<Self>,
+        neutral: bool,
+        connective: fn(Vec<Self>) -> ExprKind<C>,
+    ) -> Self {
         terms.retain(|term| term.as_constant() != Some(&Value::Bool(neutral)));
         if terms.len() > 1 {
             return Expr::new(connective(terms), DataType::Boolean);
@@ -226,7 +236,9 @@ impl<C> Expr<C> {
     pub fn negated(self) -> Self {
         let kind = match self.kind {
             ExprKind::Not(inner) => return *inner,
-            ExprKind::Compare { op, left, right } => ExprKind::Compare { op: op.negated(), left, right },
+            ExprKind::Compare { op, left, right } => {
+                ExprKind::Compare { op: op.negated(), left, right }
+            }
             _ => ExprKind::Not(Box::new(self)),
         };
         Expr::new(kind, DataType::Boolean)

@@ -18,10 +18,14 @@ impl<C> Expr<C> {
             | ExprKind::IsNull(expr)
             | ExprKind::InList { expr, .. } => vec![expr],
             ExprKind::Compare { left, right, .. } => vec![left, right],
-            ExprKind::And(args) | ExprKind::Or(args) | ExprKind::Call { args, .. } => args.iter().collect(),
-            ExprKind::Case { branches, otherwise } => {
-                branches.iter().flat_map(|(when, then)| [when, then]).chain([&**otherwise]).collect()
+            ExprKind::And(args) | ExprKind::Or(args) | ExprKind::Call { args, .. } => {
+                args.iter().collect()
             }
+            ExprKind::Case { branches, otherwise } => branches
+                .iter()
+                .flat_map(|(when, then)| [when, then])
+                .chain([&**otherwise])
+                .collect(),
         }
     }
 
@@ -36,9 +40,11 @@ impl<C> Expr<C> {
             ExprKind::And(args) | ExprKind::Or(args) | ExprKind::Call { args, .. } => {
                 args.iter_mut().collect()
             }
-            ExprKind::Case { branches, otherwise } => {
-                branches.iter_mut().flat_map(|(when, then)| [when, then]).chain([&mut **otherwise]).collect()
-            }
+            ExprKind::Case { branches, otherwise } => branches
+                .iter_mut()
+                .flat_map(|(when, then)| [when, then])
+                .chain([&mut **otherwise])
+                .collect(),
         }
     }
 
@@ -64,13 +70,17 @@ impl<C> Expr<C> {
     }
 
     /// As [`map_columns`](Self::map_columns), where a column may have no other name.
-    pub fn try_map_columns<D, E>(&self, mut rename: impl FnMut(&C) -> Result<D, E>) -> Result<Expr<D>, E> {
+    pub fn try_map_columns<D, E>(
+        &self,
+        mut rename: impl FnMut(&C) -> Result<D, E>,
+    ) -> Result<Expr<D>, E> {
         self.try_substitute(&mut |column, ty| Ok(Expr::column(rename(column)?, ty)))
     }
 
     /// Puts an expression in the place of each column, which is given with its type.
     pub fn substitute<D>(&self, mut replace: impl FnMut(&C, DataType) -> Expr<D>) -> Expr<D> {
-        let Ok(expr) = self.try_substitute::<D, std::convert::Infallible>(&mut |c, ty| Ok(replace(c, ty)));
+        let Ok(expr) =
+            self.try_substitute::<D, std::convert::Infallible>(&mut |c, ty| Ok(replace(c, ty)));
         expr
     }
 
@@ -138,7 +148,8 @@ impl<C> Expr<C> {
     }
 
     fn calls(&self, test: impl Fn(&Function) -> bool) -> bool {
-        self.nodes().any(|node| matches!(&node.kind, ExprKind::Call { function, .. } if test(function)))
+        self.nodes()
+            .any(|node| matches!(&node.kind, ExprKind::Call { function, .. } if test(function)))
     }
 
     /// Whether two evaluations on one row may differ, so that it must not be copied or moved.
@@ -164,10 +175,11 @@ impl<C> Expr<C> {
         })
     }
 
-    /// Whether its result can differ for column values that are equal, such as `'a'` and `'A '`, or one instant
-    /// in two time zones. In doubt, true.
+    /// Whether its result can differ for column values that are equal, such as `'a'` and `'A '`, or
+    /// one instant in two time zones. In doubt, true.
     pub fn tells_equal_values_apart(&self) -> bool {
-        let has_spellings = |node: &&Expr<C>| node.as_column().is_some() && node.ty.has_equal_spellings();
+        let has_spellings =
+            |node: &&Expr<C>| node.as_column().is_some() && node.ty.has_equal_spellings();
         let by_its_rule = |tested: &Expr<C>, other: DataType| {
             let case = |ty: DataType| ty.text().map(|text| text.case);
             usize::from(has_spellings(&tested) && case(tested.ty) >= case(other))
@@ -196,8 +208,12 @@ impl<C> Expr<C> {
         match &self.kind {
             ExprKind::Column(column) => is_null(column),
             ExprKind::Constant(value) => value.is_null(),
-            ExprKind::Cast { expr, .. } | ExprKind::Not(expr) | ExprKind::InList { expr, .. } => null(expr),
-            ExprKind::Compare { op, left, right } => !op.is_null_safe() && (null(left) || null(right)),
+            ExprKind::Cast { expr, .. } | ExprKind::Not(expr) | ExprKind::InList { expr, .. } => {
+                null(expr)
+            }
+            ExprKind::Compare { op, left, right } => {
+                !op.is_null_safe() && (null(left) || null(right))
+            }
             ExprKind::And(args) | ExprKind::Or(args) => args.iter().all(null),
             ExprKind::IsNull(_) => false,
             ExprKind::Case { branches, otherwise } => {

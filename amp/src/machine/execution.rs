@@ -12,7 +12,8 @@ pub struct Execution {
     pub activity_count: u64,
     /// One for each step, whether or not it ran.
     pub steps: Vec<StepReport>,
-    /// Counts and times add up over the steps; the peaks of spool and memory are the highest step's.
+    /// Counts and times add up over the steps; the peaks of spool and memory are the highest
+    /// step's.
     pub counters: Counters,
     system_amps: usize,
 }
@@ -35,7 +36,10 @@ impl Execution {
     /// The request's cost on each AMP that took part, in the order of the AMPs.
     pub fn per_amp(&self) -> Vec<AmpReport> {
         let mut per_amp = Vec::new();
-        self.steps.iter().flat_map(|step| &step.per_amp).for_each(|amp| amp.clone().add_to(&mut per_amp));
+        self.steps
+            .iter()
+            .flat_map(|step| &step.per_amp)
+            .for_each(|amp| amp.clone().add_to(&mut per_amp));
         per_amp
     }
 

@@ -35,8 +35,8 @@ impl Machine {
         Ok(Self { cluster, map, tables: Tables::default(), memory: MemoryBudget::default() })
     }
 
-    /// An independent copy, in which any open transaction counts as committed and the caches are cold.
-    /// It shares the rows and the threads, so it costs only the lists of blocks.
+    /// An independent copy, in which any open transaction counts as committed and the caches are
+    /// cold. It shares the rows and the threads, so it costs only the lists of blocks.
     pub fn fork(&self) -> Self {
         let Self { cluster, map, tables, .. } = self;
         Self {
@@ -69,11 +69,14 @@ impl Machine {
 
     /// Runs one request's steps.
     pub fn run(&mut self, steps: &[Step], options: &RunOptions) -> Execution {
-        self.execute(steps.len(), options, |cluster, env, reports| run::request(cluster, env, steps, reports))
+        self.execute(steps.len(), options, |cluster, env, reports| {
+            run::request(cluster, env, steps, reports)
+        })
     }
 
-    /// Runs metered work of so many steps. Meters that `work` leaves unread are charged to the last step
-    /// that began. A panic, on any thread, fails the request and no more. Failed work is rolled back.
+    /// Runs metered work of so many steps. Meters that `work` leaves unread are charged to the last
+    /// step that began. A panic, on any thread, fails the request and no more. Failed work is
+    /// rolled back.
     fn execute(
         &mut self,
         steps: usize,
@@ -83,8 +86,10 @@ impl Machine {
         let Self { cluster, map, tables, memory } = self;
         let matrices: Vec<_> =
             (0..steps).filter(|_| options.matrix).map(|_| Matrix::new(map.amps())).collect();
-        let request = &RequestContext::new(options.seed, options.request, options.clock_us, map.clone());
-        let env = Env { options, map, tables, request, memory, matrices: &matrices, step: StepId(0) };
+        let request =
+            &RequestContext::new(options.seed, options.request, options.clock_us, map.clone());
+        let env =
+            Env { options, map, tables, request, memory, matrices: &matrices, step: StepId(0) };
         let mut reports = vec![StepReport::default(); steps];
         cluster.begin_request(options);
         let savepoint = cluster.ledger.savepoint();
@@ -94,17 +99,27 @@ impl Machine {
             cluster.roll_back_to(env, savepoint);
         }
         let last_begun = reports.iter().rposition(|report| report.loops > 0).unwrap_or(0);
-        cluster.read_meters(options, reports.get_mut(last_begun).unwrap_or(&mut StepReport::default()));
+        cluster.read_meters(
+            options,
+            reports.get_mut(last_begun).unwrap_or(&mut StepReport::default()),
+        );
         for (report, matrix) in reports.iter_mut().zip(matrices) {
             report.matrix = Some(matrix.finish());
         }
         let activity_count = finished.as_ref().map_or(0, |finished| finished.activity_count);
-        Execution::new(finished.map(|finished| finished.answer), activity_count, reports, map.amps())
+        Execution::new(
+            finished.map(|finished| finished.answer),
+            activity_count,
+            reports,
+            map.amps(),
+        )
     }
 }
 
 fn fault(panic: &(dyn Any + Send)) -> Error {
-    let text =
-        panic.downcast_ref::<&str>().copied().or_else(|| panic.downcast_ref::<String>().map(String::as_str));
+    let text = panic
+        .downcast_ref::<&str>()
+        .copied()
+        .or_else(|| panic.downcast_ref::<String>().map(String::as_str));
     Error::internal(text.unwrap_or("a worker failed"))
 }

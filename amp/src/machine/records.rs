@@ -1,14 +1,17 @@
-//! A table's stored state as plain records, from which a reopened system gives the same counts; and the
-//! check that every index and fallback copy agrees with its table.
+//! A table's stored state as plain records, from which a reopened system gives the same counts; and
+//! the check that every index and fallback copy agrees with its table.
 //!
 //! To save a machine, keep its [`BucketMap::history`], each table's records and each
-//! [`Machine::next_identity`]. Fallback copies follow from the records, and a reopened system has every AMP up.
+//! [`Machine::next_identity`]. Fallback copies follow from the records, and a reopened system has
+//! every AMP up.
 
 use super::Machine;
 use crate::cluster::RunOptions;
 use crate::exec::write::{Placed, index_rows};
 use crate::storage::{Keys, Role, Shape, SubtableRecord};
-use crate::{AmpId, Batch, BucketMap, Code, DataType, Error, IndexId, RequestContext, Result, TableId};
+use crate::{
+    AmpId, Batch, BucketMap, Code, DataType, Error, IndexId, RequestContext, Result, TableId,
+};
 
 /// One AMP's share of a table or of one of its indexes.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,8 +26,9 @@ impl Machine {
     pub fn with_history(history: &[usize], threads: usize) -> Result<Self> {
         history.iter().try_for_each(|&amps| Self::check_amp_count(amps))?;
         let mut machine = Self::new(history.last().copied().unwrap_or(0), threads)?;
-        machine.map =
-            history[1..].iter().fold(BucketMap::new(history[0]), |map, &amps| map.reconfigured(amps));
+        machine.map = history[1..]
+            .iter()
+            .fold(BucketMap::new(history[0]), |map, &amps| map.reconfigured(amps));
         Ok(machine)
     }
 
@@ -36,7 +40,8 @@ impl Machine {
     /// The shares that hold rows, one at a time.
     pub fn export(&self, table: TableId) -> Result<impl Iterator<Item = ShareRecord> + '_> {
         Ok(self.stored(table)?.shapes().flat_map(|shape| {
-            let amps = self.cluster.amps.iter().filter(|amp| amp.disk.size(shape.id, Role::Own).rows > 0);
+            let amps =
+                self.cluster.amps.iter().filter(|amp| amp.disk.size(shape.id, Role::Own).rows > 0);
             amps.map(|amp| ShareRecord {
                 amp: amp.id,
                 index: shape.id.index,
@@ -49,8 +54,8 @@ impl Machine {
     pub fn import(&mut self, table: TableId, record: &ShareRecord) -> Result<()> {
         let execution = self.administer(&RunOptions::default(), |cluster, env| {
             let shape = env.stored(table)?.shape(record.index)?;
-            let is_owned =
-                shape.local || record.subtable.ids.iter().all(|id| env.map.amp_of(id.hash) == record.amp);
+            let is_owned = shape.local
+                || record.subtable.ids.iter().all(|id| env.map.amp_of(id.hash) == record.amp);
             if record.amp.index() >= env.map.amps() || !is_owned {
                 return Err(Error::new(
                     Code::BadData,
@@ -75,8 +80,8 @@ impl Machine {
         execution.answer.map(drop)
     }
 
-    /// Checks that every row is in order on its own AMP, and that every index, fallback copy and total is
-    /// what the base rows make it.
+    /// Checks that every row is in order on its own AMP, and that every index, fallback copy and
+    /// total is what the base rows make it.
     pub fn check_table(&self, table: TableId) -> Result<()> {
         let table = self.stored(table)?;
         let mut context = RequestContext::new(0, 0, 0, self.map.clone()).for_step(0, None);
@@ -85,7 +90,8 @@ impl Machine {
             let mut expected = Vec::new();
             for (amp, rows) in base.iter().enumerate() {
                 let rows = index_rows(index, shape, rows, &mut context)?;
-                expected.extend((0..rows.rows).map(|row| (shape.local.then_some(amp), rows.row(row))));
+                expected
+                    .extend((0..rows.rows).map(|row| (shape.local.then_some(amp), rows.row(row))));
             }
             let mut found = Vec::new();
             for (amp, rows) in self.checked_shares(shape)?.iter().enumerate() {
@@ -106,14 +112,19 @@ impl Machine {
             let order = Keys::of_rows(shape, &own.ids, &own.rows).sorted_order(shape);
             ensure(order.is_sorted(), shape, "is out of order")?;
             let hashes = shape.hash_rows(&own.rows);
-            let is_hashed = shape.hash_columns.is_empty() || own.ids.iter().map(|id| id.hash).eq(hashes);
-            let is_owned = shape.local || own.ids.iter().all(|id| self.map.amp_of(id.hash) == amp.id);
+            let is_hashed =
+                shape.hash_columns.is_empty() || own.ids.iter().map(|id| id.hash).eq(hashes);
+            let is_owned =
+                shape.local || own.ids.iter().all(|id| self.map.amp_of(id.hash) == amp.id);
             ensure(is_hashed && is_owned, shape, "has a row on the wrong AMP")?;
             let keeper = self.map.fallback_amp(amp.id);
             if !self.map.is_down(amp.id) && !self.map.is_down(keeper) {
                 let copy = self.cluster.amps[keeper.index()].disk.export(shape, Role::Fallback);
-                let is_true =
-                    if shape.fallback && keeper != amp.id { copy == own } else { copy.ids.is_empty() };
+                let is_true = if shape.fallback && keeper != amp.id {
+                    copy == own
+                } else {
+                    copy.ids.is_empty()
+                };
                 ensure(is_true, shape, "differs from its fallback copy")?;
             }
             rows += own.ids.len() as u64;

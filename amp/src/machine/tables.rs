@@ -21,8 +21,9 @@ impl Machine {
         Ok(())
     }
 
-    /// Gives a table a layout with the same columns and primary index. Indexes are told apart by their ids:
-    /// those that are added are built from the rows. A new block size applies to blocks as they are written.
+    /// Gives a table a layout with the same columns and primary index. Indexes are told apart by
+    /// their ids: those that are added are built from the rows. A new block size applies to blocks
+    /// as they are written.
     pub fn alter_table(&mut self, layout: Arc<TableLayout>, options: &RunOptions) -> Execution {
         let (id, savepoint) = (layout.id, self.savepoint());
         let old = self.tables.get(&id).cloned();
@@ -40,7 +41,9 @@ impl Machine {
     pub fn drop_table(&mut self, table: TableId, options: &RunOptions) -> Execution {
         let execution = self.administer(options, |cluster, env| {
             let stored = env.stored(table)?;
-            for (index, _) in stored.layout.columns.iter().enumerate().filter(|(_, c)| c.identity.is_some()) {
+            for (index, _) in
+                stored.layout.columns.iter().enumerate().filter(|(_, c)| c.identity.is_some())
+            {
                 cluster.ledger.set_next_identity(table, index, None);
             }
             clear(cluster, env, stored.shapes(), &[Role::Own, Role::Fallback], &[]).map(|()| 0)
@@ -51,7 +54,8 @@ impl Machine {
         execution
     }
 
-    /// Deletes every row by letting go of the table's blocks, with one journal record for each subtable.
+    /// Deletes every row by letting go of the table's blocks, with one journal record for each
+    /// subtable.
     pub fn delete_all(&mut self, table: TableId, options: &RunOptions) -> Execution {
         self.administer(options, |cluster, env| write::delete_all(cluster, env, table, &[]))
     }
@@ -69,7 +73,8 @@ impl Machine {
         })
     }
 
-    /// The size of a table or one of its indexes over all AMPs, less any fallback copy, in constant time.
+    /// The size of a table or one of its indexes over all AMPs, less any fallback copy, in constant
+    /// time.
     pub fn subtable_size(&self, table: TableId, index: Option<IndexId>) -> Result<SubtableSize> {
         let shape = self.stored(table)?.shape(index)?;
         let mut size = self.cluster.ledger.size(shape.id);
@@ -80,14 +85,23 @@ impl Machine {
     }
 
     /// Each AMP's share of a table or one of its indexes, less any fallback copy.
-    pub fn subtable_size_per_amp(&self, table: TableId, index: Option<IndexId>) -> Vec<SubtableSize> {
-        self.cluster.amps.iter().map(|amp| amp.disk.size(SubtableId { table, index }, Role::Own)).collect()
+    pub fn subtable_size_per_amp(
+        &self,
+        table: TableId,
+        index: Option<IndexId>,
+    ) -> Vec<SubtableSize> {
+        self.cluster
+            .amps
+            .iter()
+            .map(|amp| amp.disk.size(SubtableId { table, index }, Role::Own))
+            .collect()
     }
 
     /// The bytes that a table takes on each AMP, with its indexes and fallback copies.
     pub fn table_bytes_per_amp(&self, table: TableId) -> Vec<u64> {
         let shapes = || self.tables.get(&table).into_iter().flat_map(StoredTable::shapes);
-        let subtables = || shapes().flat_map(|shape| [(shape.id, Role::Own), (shape.id, Role::Fallback)]);
+        let subtables =
+            || shapes().flat_map(|shape| [(shape.id, Role::Own), (shape.id, Role::Fallback)]);
         let amps = self.cluster.amps.iter();
         amps.map(|amp| subtables().map(|(id, role)| amp.disk.size(id, role).bytes).sum()).collect()
     }
@@ -105,7 +119,8 @@ impl Machine {
         self.cluster.ledger.savepoint()
     }
 
-    /// Restores the tables, their rows and their block boundaries. A request that fails does this itself.
+    /// Restores the tables, their rows and their block boundaries. A request that fails does this
+    /// itself.
     pub fn roll_back_to(&mut self, savepoint: Savepoint, options: &RunOptions) -> Execution {
         let mut layouts = Vec::new();
         let execution = self.administer(options, |cluster, env| {
@@ -125,8 +140,8 @@ impl Machine {
         self.keep_since(Savepoint::default());
     }
 
-    /// Commits the changes since a savepoint alone, as for a built-in table that is filled in the middle of
-    /// a transaction. They must be to tables that the earlier changes left alone.
+    /// Commits the changes since a savepoint alone, as for a built-in table that is filled in the
+    /// middle of a transaction. They must be to tables that the earlier changes left alone.
     pub fn keep_since(&mut self, savepoint: Savepoint) {
         self.cluster.keep_since(savepoint);
     }
@@ -159,10 +174,19 @@ impl Machine {
 
 fn alter(cluster: &mut Cluster, env: Env, old: &StoredTable, new: &StoredTable) -> Result<()> {
     let is_in = |table: &StoredTable, shape: &Shape| table.shape(shape.id.index).is_ok();
-    clear(cluster, env, old.shapes().filter(|shape| !is_in(new, shape)), &[Role::Own, Role::Fallback], &[])?;
+    clear(
+        cluster,
+        env,
+        old.shapes().filter(|shape| !is_in(new, shape)),
+        &[Role::Own, Role::Fallback],
+        &[],
+    )?;
     if old.layout.fallback != new.layout.fallback {
         if env.map.any_down() {
-            return Err(Error::new(Code::AmpDown, "FALLBACK cannot be changed while an AMP is down."));
+            return Err(Error::new(
+                Code::AmpDown,
+                "FALLBACK cannot be changed while an AMP is down.",
+            ));
         }
         clear(cluster, env, new.shapes(), &[Role::Fallback], &[])?;
         for shape in new.shapes().filter(|shape| shape.fallback) {
@@ -177,12 +201,13 @@ fn alter(cluster: &mut Cluster, env: Env, old: &StoredTable, new: &StoredTable) 
             }
         }
     }
-    let added = new.indexes.iter().filter(|shape| !is_in(old, shape)).filter_map(|shape| shape.id.index);
+    let added =
+        new.indexes.iter().filter(|shape| !is_in(old, shape)).filter_map(|shape| shape.id.index);
     write::build_indexes(cluster, env, new.layout.id, &added.collect::<Vec<_>>())
 }
 
-/// A local index counts a value once on each AMP that has it. This gives the number of equally frequent
-/// values that, spread at random, would be counted as often.
+/// A local index counts a value once on each AMP that has it. This gives the number of equally
+/// frequent values that, spread at random, would be counted as often.
 fn distinct_over_amps(size: SubtableSize, amps: usize) -> u64 {
     if amps == 1 || size.distinct_hashes == size.rows {
         return size.distinct_hashes;
@@ -193,7 +218,11 @@ fn distinct_over_amps(size: SubtableSize, amps: usize) -> u64 {
     let (mut fewest, mut most) = (counted / amps, counted);
     while most - fewest > 0.1 {
         let values = f64::midpoint(fewest, most);
-        if values * amps * (1.0 - missed(rows / values)) < counted { fewest = values } else { most = values }
+        if values * amps * (1.0 - missed(rows / values)) < counted {
+            fewest = values
+        } else {
+            most = values
+        }
     }
     (most.round() as u64).max(1)
 }

@@ -1,7 +1,7 @@
 //! AMPs that fail, recover, join and leave.
 //!
-//! While an AMP is down, the AMP that keeps its fallback copy does its work from that copy, and is charged
-//! for it. Recovery sends back only the blocks that changed meanwhile.
+//! While an AMP is down, the AMP that keeps its fallback copy does its work from that copy, and is
+//! charged for it. Recovery sends back only the blocks that changed meanwhile.
 
 use super::{Execution, Machine};
 use crate::cluster::{Amp, Cluster, Env, RunOptions, Savepoint, Tables};
@@ -12,8 +12,14 @@ use crate::{AmpId, BucketMap, Code, Error, Result, bynet};
 impl Machine {
     pub fn amp_down(&mut self, amp: AmpId) -> Result<()> {
         self.check_amp(amp)?;
-        if let Some(down) = self.map.cluster_of(amp).map(AmpId::new).find(|&other| self.map.is_down(other)) {
-            let also = if down == amp { String::new() } else { format!(", and AMP {amp} is in its cluster") };
+        if let Some(down) =
+            self.map.cluster_of(amp).map(AmpId::new).find(|&other| self.map.is_down(other))
+        {
+            let also = if down == amp {
+                String::new()
+            } else {
+                format!(", and AMP {amp} is in its cluster")
+            };
             return Err(Error::new(Code::AmpDown, format!("AMP {down} is already down{also}.")));
         }
         let keeper = self.map.fallback_amp(amp);
@@ -53,20 +59,26 @@ impl Machine {
         Ok(execution)
     }
 
-    /// Changes the number of AMPs, and moves only the buckets that must move. The activity count is the
-    /// number of base rows that moved.
+    /// Changes the number of AMPs, and moves only the buckets that must move. The activity count is
+    /// the number of base rows that moved.
     pub fn reconfigure(&mut self, amps: usize, options: &RunOptions) -> Result<Execution> {
         Self::check_amp_count(amps)?;
         self.check_no_transaction()?;
         if self.map.any_down() {
-            return Err(Error::new(Code::AmpDown, "A system cannot be reconfigured while an AMP is down."));
+            return Err(Error::new(
+                Code::AmpDown,
+                "A system cannot be reconfigured while an AMP is down.",
+            ));
         }
-        let new_map = if amps == self.amps() { self.map.clone() } else { self.map.reconfigured(amps) };
+        let new_map =
+            if amps == self.amps() { self.map.clone() } else { self.map.reconfigured(amps) };
         let old_map = std::mem::replace(&mut self.map, new_map);
         self.cluster.amps.extend((old_map.amps()..amps).map(|amp| Amp::new(AmpId::new(amp))));
         // A matrix has no room for the AMPs that leave.
-        let options = RunOptions { matrix: options.matrix && amps >= old_map.amps(), ..options.clone() };
-        let execution = self.administer(&options, |cluster, env| reconfigure(cluster, env, &old_map));
+        let options =
+            RunOptions { matrix: options.matrix && amps >= old_map.amps(), ..options.clone() };
+        let execution =
+            self.administer(&options, |cluster, env| reconfigure(cluster, env, &old_map));
         if execution.answer.is_err() {
             self.map = old_map;
         }
@@ -78,7 +90,8 @@ impl Machine {
 
     fn check_amp(&self, amp: AmpId) -> Result<()> {
         if amp.index() >= self.amps() {
-            let message = format!("There is no AMP {amp}: they are numbered from 0 to {}.", self.amps() - 1);
+            let message =
+                format!("There is no AMP {amp}: they are numbered from 0 to {}.", self.amps() - 1);
             return Err(Error::new(Code::BadArgument, message));
         }
         self.check_no_transaction()
@@ -102,14 +115,21 @@ fn reconfigure(cluster: &mut Cluster, env: Env, old_map: &BucketMap) -> Result<u
     cluster.change_disks(env, all, 0, |amp, (), change| {
         let ward = |map: &BucketMap| (amp.id.index() < map.amps()).then(|| ward_of(map, amp.id));
         if ward(old_map) != ward(env.map) {
-            shapes_with_fallback(env.tables).for_each(|shape| amp.disk.clear(shape, Role::Fallback, change));
+            shapes_with_fallback(env.tables)
+                .for_each(|shape| amp.disk.clear(shape, Role::Fallback, change));
         }
         bynet::complete(&mut amp.port(), env);
         Ok(())
     })?;
     for shape in shapes_with_fallback(env.tables) {
         for amp in (0..env.map.amps()).map(AmpId::new) {
-            catch_up(cluster, env, shape, (amp, Role::Own), (env.map.fallback_amp(amp), Role::Fallback))?;
+            catch_up(
+                cluster,
+                env,
+                shape,
+                (amp, Role::Own),
+                (env.map.fallback_amp(amp), Role::Fallback),
+            )?;
         }
     }
     Ok(moved)
@@ -117,7 +137,10 @@ fn reconfigure(cluster: &mut Cluster, env: Env, old_map: &BucketMap) -> Result<u
 
 /// The AMP whose fallback copy `keeper` keeps.
 fn ward_of(map: &BucketMap, keeper: AmpId) -> AmpId {
-    map.cluster_of(keeper).map(AmpId::new).find(|&amp| map.fallback_amp(amp) == keeper).unwrap_or(keeper)
+    map.cluster_of(keeper)
+        .map(AmpId::new)
+        .find(|&amp| map.fallback_amp(amp) == keeper)
+        .unwrap_or(keeper)
 }
 
 fn shapes_with_fallback(tables: &Tables) -> impl Iterator<Item = &Shape> {
@@ -125,5 +148,8 @@ fn shapes_with_fallback(tables: &Tables) -> impl Iterator<Item = &Shape> {
 }
 
 fn has_fallback(tables: &Tables, id: SubtableId) -> bool {
-    tables.get(&id.table).and_then(|table| table.shape(id.index).ok()).is_some_and(|shape| shape.fallback)
+    tables
+        .get(&id.table)
+        .and_then(|table| table.shape(id.index).ok())
+        .is_some_and(|shape| shape.fallback)
 }

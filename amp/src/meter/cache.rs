@@ -29,7 +29,8 @@ impl Cache {
     /// Makes a block the most recently used, and says whether it was there.
     pub fn touch(&mut self, block: BlockAddress, bytes: u64) -> bool {
         self.clock += 1;
-        let held = self.last_use.insert(block, self.clock).and_then(|time| self.by_age.remove(&time));
+        let held =
+            self.last_use.insert(block, self.clock).and_then(|time| self.by_age.remove(&time));
         self.by_age.insert(self.clock, (block, bytes));
         self.held_bytes = self.held_bytes + bytes - held.map_or(0, |(_, bytes)| bytes);
         self.evict();

@@ -39,8 +39,8 @@ pub struct Counters {
     pub spool_bytes: u64,
     /// The most that a step held in hash tables and sort buffers, summed over AMPs.
     pub peak_memory_bytes: u64,
-    /// Modelled elapsed time, in microseconds, to the nanosecond. A step takes as long as its slowest AMP,
-    /// plus the Parsing Engine's time.
+    /// Modelled elapsed time, in microseconds, to the nanosecond. A step takes as long as its
+    /// slowest AMP, plus the Parsing Engine's time.
     pub simulated_us: f64,
     /// The block reads of tables' own rows.
     pub base_reads: u64,
@@ -150,15 +150,17 @@ pub(super) fn bump(count: &mut u64, by: u64) {
     *count = count.saturating_add(by);
 }
 
-/// Keeps sums of times free of floating-point dust, so that they print as a person would write them.
+/// Keeps sums of times free of floating-point dust, so that they print as a person would write
+/// them.
 pub(super) fn to_the_nanosecond(us: f64) -> f64 {
     (us * 1000.0).round() / 1000.0
 }
 
 /// `100 × (1 − average / maximum)` over one figure for each AMP, idle ones included. 0 is even.
 pub fn skew_factor(per_amp: impl IntoIterator<Item = f64>) -> f64 {
-    let (amps, sum, maximum) =
-        per_amp.into_iter().fold((0.0, 0.0, 0.0), |(n, sum, max), x: f64| (n + 1.0, sum + x, x.max(max)));
+    let (amps, sum, maximum) = per_amp
+        .into_iter()
+        .fold((0.0, 0.0, 0.0), |(n, sum, max), x: f64| (n + 1.0, sum + x, x.max(max)));
     if maximum > 0.0 { (100.0 * (1.0 - sum / amps / maximum)).max(0.0) } else { 0.0 }
 }
 

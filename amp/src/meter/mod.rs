@@ -91,8 +91,9 @@ impl Meter {
     pub fn take(&mut self, prices: &Prices) -> Counters {
         self.period += 1;
         let mut counts = std::mem::take(&mut self.counts);
-        let [rows, comparisons, waves] = [&mut self.rows_handled, &mut self.comparisons, &mut self.waves]
-            .map(|n| std::mem::take(n) as f64);
+        let [rows, comparisons, waves] =
+            [&mut self.rows_handled, &mut self.comparisons, &mut self.waves]
+                .map(|n| std::mem::take(n) as f64);
         let cpu = prices.rows(rows) + prices.comparisons(comparisons);
         let disk = prices.blocks(counts.physical_reads as f64 + counts.block_writes as f64);
         let network = prices.messages(counts.messages as f64, counts.message_bytes as f64);
@@ -122,8 +123,8 @@ impl Meter {
         self.write(address.kind, Some(address), 1);
     }
 
-    /// Reads spool or journal blocks that hold `bytes` in all. They were written a moment ago, so they are
-    /// still in a cache that is large enough for them.
+    /// Reads spool or journal blocks that hold `bytes` in all. They were written a moment ago, so
+    /// they are still in a cache that is large enough for them.
     pub fn read_transient(&mut self, kind: BlockKind, blocks: u64, bytes: u64) {
         let cached = self.cache.as_ref().is_some_and(|cache| bytes <= cache.capacity_bytes());
         self.read(kind, None, blocks, cached);
@@ -259,7 +260,8 @@ mod tests {
         for number in [0, 1, 0, 2, 0, 1] {
             meter.read_block(block(number), 100);
         }
-        let hits: Vec<bool> = meter.take_trace().iter().map(|event| event.access == Access::Cached).collect();
+        let hits: Vec<bool> =
+            meter.take_trace().iter().map(|event| event.access == Access::Cached).collect();
         assert_eq!(hits, [false, false, true, false, true, false]);
         let counters = meter.take(&Prices::default());
         assert_eq!((counters.block_reads, counters.physical_reads), (6, 4));

@@ -1,5 +1,5 @@
-//! The one price list. Meters price what they observed with it, and the optimizer what it estimates,
-//! which is why amounts are floats.
+//! The one price list. Meters price what they observed with it, and the optimizer what it
+//! estimates, which is why amounts are floats.
 
 use serde::Serialize;
 
@@ -55,12 +55,15 @@ impl Prices {
     /// The comparisons that sorting takes: `rows × ⌈log₂ rows⌉`.
     pub fn sort_comparisons(rows: f64) -> f64 {
         // Integer arithmetic, since `log2` may differ between platforms.
-        let depth = (rows.ceil() as u64).checked_sub(1).and_then(u64::checked_ilog2).map_or(0, |log| log + 1);
+        let depth = (rows.ceil() as u64)
+            .checked_sub(1)
+            .and_then(u64::checked_ilog2)
+            .map_or(0, |log| log + 1);
         rows * f64::from(depth)
     }
 
-    /// How often a sort or a hash table of `bytes` is written out and read back. Each pass merges, or
-    /// splits into, as many runs as there are blocks in memory, and at least two.
+    /// How often a sort or a hash table of `bytes` is written out and read back. Each pass merges,
+    /// or splits into, as many runs as there are blocks in memory, and at least two.
     pub fn spill_passes(bytes: f64, work_memory_bytes: u64, block_bytes: u64) -> u32 {
         let fan_out = (work_memory_bytes / block_bytes.max(1)).max(2) as f64;
         let mut reach = work_memory_bytes.max(1) as f64;
@@ -79,7 +82,10 @@ mod tests {
 
     #[test]
     fn a_sort_compares_each_row_once_for_each_doubling() {
-        assert_eq!([0.0, 1.0, 2.0, 8.0, 9.0].map(Prices::sort_comparisons), [0.0, 0.0, 2.0, 24.0, 36.0]);
+        assert_eq!(
+            [0.0, 1.0, 2.0, 8.0, 9.0].map(Prices::sort_comparisons),
+            [0.0, 0.0, 2.0, 24.0, 36.0]
+        );
     }
 
     #[test]

@@ -15,9 +15,10 @@ pub struct Join {
 /// The method holds the right input, since that decides how it is reached.
 #[derive(Clone, Debug, Serialize)]
 pub enum JoinMethod {
-    /// On AMPs: the AMP that holds a left row sends it to the AMP that owns its key, where the joined
-    /// rows stay. Through a global index, which must be unique, it goes on to the AMP of the base row.
-    /// Through a local index the left input is a duplicated spool, and each AMP probes its own.
+    /// On AMPs: the AMP that holds a left row sends it to the AMP that owns its key, where the
+    /// joined rows stay. Through a global index, which must be unique, it goes on to the AMP of the
+    /// base row. Through a local index the left input is a duplicated spool, and each AMP probes
+    /// its own.
     Nested(Lookup),
     /// In the Parsing Engine: keys go out in batches, and rows come out in the left input's order.
     Batched {
@@ -25,9 +26,9 @@ pub enum JoinMethod {
         batch_size: usize,
         first_batch_size: usize,
     },
-    /// Both inputs lie in the order of the row hash of the first `hashed_keys` keys: a sorted spool, or a
-    /// subtable in place. In place, only the blocks whose hash range the other input reaches are read,
-    /// unless the join keeps that side's unmatched rows.
+    /// Both inputs lie in the order of the row hash of the first `hashed_keys` keys: a sorted
+    /// spool, or a subtable in place. In place, only the blocks whose hash range the other input
+    /// reaches are read, unless the join keeps that side's unmatched rows.
     Merge {
         right: Input,
         hashed_keys: usize,
@@ -61,8 +62,8 @@ pub struct Pairing {
     pub keys: Vec<JoinKey>,
     /// Over the left columns followed by the right columns.
     pub residual: Option<Expr>,
-    /// What the join emits, as positions in the left columns followed by the right columns. A mark join
-    /// adds its mark after these.
+    /// What the join emits, as positions in the left columns followed by the right columns. A mark
+    /// join adds its mark after these.
     pub output: Vec<usize>,
 }
 

@@ -19,7 +19,8 @@ pub struct IndexId(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub enum Field {
     Column(usize),
-    /// Partition, row hash and uniqueness value, packed as `partition << 64 | hash << 32 | uniqueness`.
+    /// Partition, row hash and uniqueness value, packed as `partition << 64 | hash << 32 |
+    /// uniqueness`.
     RowId,
     /// The combined partition number; 0 in a table with no partitioning.
     Partition,
@@ -97,12 +98,16 @@ pub enum Placement {
 impl KeyLayout {
     /// The hash columns, then the ordering columns: the order in which a seek gives its values.
     pub fn columns(&self) -> impl Iterator<Item = usize> + '_ {
-        self.hash_columns.iter().copied().chain(self.order_columns.iter().map(|(column, _)| *column))
+        self.hash_columns
+            .iter()
+            .copied()
+            .chain(self.order_columns.iter().map(|(column, _)| *column))
     }
 
     /// Whether it has exactly these columns, in any order.
     pub fn is_on(&self, columns: &[usize]) -> bool {
-        self.columns().count() == columns.len() && self.columns().all(|column| columns.contains(&column))
+        self.columns().count() == columns.len()
+            && self.columns().all(|column| columns.contains(&column))
     }
 }
 

@@ -1,7 +1,8 @@
 //! Steps: the plain data that the Parsing Engine sends, EXPLAIN words and the AMPs run.
 //!
 //! A step takes rows from its inputs, does one [`Action`], applies its row operators and hands the
-//! result to its [`Destination`]. An expression names a column by its position in the rows it is given.
+//! result to its [`Destination`]. An expression names a column by its position in the rows it is
+//! given.
 
 pub mod calls;
 mod join;
@@ -44,7 +45,8 @@ pub struct Step {
 pub enum Site {
     /// On the AMPs where the inputs lie: the owners of a seek's keys, a spool's scope, or else all.
     Amps,
-    /// In the Parsing Engine, which pulls rows only as it needs them, and reads tables a page at a time.
+    /// In the Parsing Engine, which pulls rows only as it needs them, and reads tables a page at a
+    /// time.
     ParsingEngine,
 }
 
@@ -75,7 +77,8 @@ pub enum Source {
     Spool(SpoolRead),
     /// The rows of an earlier step whose destination is [`Destination::Stream`].
     Stream(StepId),
-    /// Rows of expressions that name no column. Only in the Parsing Engine, or as the one left row of a NESTED join.
+    /// Rows of expressions that name no column. Only in the Parsing Engine, or as the one left row
+    /// of a NESTED join.
     Values(Arc<[Vec<Expr>]>),
     /// One column. Each AMP makes an equal, contiguous share; the Parsing Engine makes it all.
     Series(Series),
@@ -94,10 +97,11 @@ pub struct SpoolRead {
     pub spool: SpoolId,
     /// The spool is freed after this read, and its id may be written again.
     pub last_use: bool,
-    /// For the Parsing Engine: it drives the read, so each page is a read request. Otherwise the AMPs
-    /// send their rows unasked, as they do an answer.
+    /// For the Parsing Engine: it drives the read, so each page is a read request. Otherwise the
+    /// AMPs send their rows unasked, as they do an answer.
     pub paged: bool,
-    /// For the Parsing Engine: each AMP's rows lie in this order, and are merged before the input's `ops`.
+    /// For the Parsing Engine: each AMP's rows lie in this order, and are merged before the input's
+    /// `ops`.
     pub merge_by: Vec<SortKey>,
 }
 
@@ -126,9 +130,9 @@ pub struct SortKey<C = usize> {
 pub enum Destination {
     /// Several steps may write one spool, as the branches of a UNION ALL do; each appends.
     Spool(SpoolWrite),
-    /// Straight into the one later step that reads it, with no spool. Rows stay on their AMP if that
-    /// step runs on AMPs, and are sent if it runs in the Parsing Engine. Between two steps of the Parsing
-    /// Engine, rows are made only when the reader asks for them.
+    /// Straight into the one later step that reads it, with no spool. Rows stay on their AMP if
+    /// that step runs on AMPs, and are sent if it runs in the Parsing Engine. Between two steps of
+    /// the Parsing Engine, rows are made only when the reader asks for them.
     Stream,
     /// To the Parsing Engine, as the request's result.
     Answer,
@@ -173,7 +177,8 @@ pub struct Aggregate {
     pub reach: Reach,
 }
 
-/// How the rows of a group come together. After a move, groups lie by the hash of all their columns.
+/// How the rows of a group come together. After a move, groups lie by the hash of all their
+/// columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Reach {
     /// Every group already lies on one AMP, or the step runs in the Parsing Engine.
@@ -193,7 +198,8 @@ pub struct Window {
     pub calls: Vec<WindowCall>,
 }
 
-/// Emits the input's columns, then the number of the sample from 1. AMPs give in proportion to their rows.
+/// Emits the input's columns, then the number of the sample from 1. AMPs give in proportion to
+/// their rows.
 #[derive(Clone, Debug, Serialize)]
 pub struct Sample {
     pub input: Input,

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use crate::{Expr, Field, IndexId, TableId, Value};
 
-/// Emits `fields` of the rows that pass `filter`. An AMP gives them in the order of the subtable that
-/// the path names.
+/// Emits `fields` of the rows that pass `filter`. An AMP gives them in the order of the subtable
+/// that the path names.
 #[derive(Clone, Debug, Serialize)]
 pub struct TableRead {
     pub table: TableId,
@@ -32,8 +32,8 @@ pub enum Path {
 /// The rows whose key columns equal one of `keys`, by those columns' own rules of comparison.
 #[derive(Clone, Debug, Serialize)]
 pub struct Seek {
-    /// Distinct, with no NULL, and of the columns' types. Each gives all the hash columns, then the same
-    /// number of leading ordering columns.
+    /// Distinct, with no NULL, and of the columns' types. Each gives all the hash columns, then the
+    /// same number of leading ordering columns.
     pub keys: Vec<Vec<Value>>,
     /// The lowest and highest value of the next ordering column.
     pub range: (Bound<Value>, Bound<Value>),
@@ -41,13 +41,13 @@ pub struct Seek {
 
 /// A read whose keys come from the rows of a join's left input.
 ///
-/// Each batch looks up its distinct keys once. A key with a NULL, or outside its column's range, is not
-/// sent. What comes back may be more than matches; the join's pairing decides.
+/// Each batch looks up its distinct keys once. A key with a NULL, or outside its column's range, is
+/// not sent. What comes back may be more than matches; the join's pairing decides.
 #[derive(Clone, Debug, Serialize)]
 pub struct Lookup {
     /// Its `seek` is `None`.
     pub read: TableRead,
-    /// Over the left row, or constant: all the hash columns, then any leading ordering columns. Each hashes
-    /// like its column.
+    /// Over the left row, or constant: all the hash columns, then any leading ordering columns.
+    /// Each hashes like its column.
     pub key: Vec<Expr>,
 }

@@ -30,13 +30,23 @@ impl Action {
                     Err(read) => read.types(table(read.table)?),
                 };
                 let both = [&join.left.types[..], &right].concat();
-                let mark = (join.pairing.kind == super::JoinKind::Mark).then_some(DataType::Boolean);
-                join.pairing.output.iter().filter_map(|&at| both.get(at).copied()).chain(mark).collect()
+                let mark =
+                    (join.pairing.kind == super::JoinKind::Mark).then_some(DataType::Boolean);
+                join.pairing
+                    .output
+                    .iter()
+                    .filter_map(|&at| both.get(at).copied())
+                    .chain(mark)
+                    .collect()
             }
             Action::Aggregate(aggregate) => aggregate.types().collect(),
-            Action::Window(window) => {
-                window.input.types.iter().copied().chain(window.calls.iter().map(|call| call.ty)).collect()
-            }
+            Action::Window(window) => window
+                .input
+                .types
+                .iter()
+                .copied()
+                .chain(window.calls.iter().map(|call| call.ty))
+                .collect(),
             Action::Sample(sample) => [&sample.input.types[..], &[DataType::Integer]].concat(),
             Action::Write(_) => Vec::new(),
         })

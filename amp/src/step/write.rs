@@ -5,12 +5,14 @@ use serde::Serialize;
 use super::{Input, Path};
 use crate::{Expr, TableId};
 
-/// Rows that are not yet on the AMP that owns them are sent there. In the Parsing Engine the step drives
-/// its input, and flushes a page of rows at a time. The whole input is read before it can see a change.
+/// Rows that are not yet on the AMP that owns them are sent there. In the Parsing Engine the step
+/// drives its input, and flushes a page of rows at a time. The whole input is read before it can
+/// see a change.
 #[derive(Clone, Debug, Serialize)]
 pub struct Write {
     pub table: TableId,
-    /// When it reads the target table itself, the blocks that it opened are not read again to be changed.
+    /// When it reads the target table itself, the blocks that it opened are not read again to be
+    /// changed.
     pub input: Input,
     pub change: Change,
     /// Every new or changed row must not make one of these false.
@@ -25,8 +27,8 @@ pub struct Write {
 pub enum Change {
     /// The input has every column of the table. A NULL in an identity column takes the next number.
     Insert { duplicates: DuplicateRows },
-    /// The input has the table's locator, then a new value for each of `columns`. A row that is named
-    /// twice is an error.
+    /// The input has the table's locator, then a new value for each of `columns`. A row that is
+    /// named twice is an error.
     Update { columns: Vec<usize> },
     /// The input has the table's locator. A row that is named twice is deleted once.
     Delete,
@@ -57,7 +59,8 @@ pub struct ReferenceCheck {
     pub columns: Vec<usize>,
     /// The subtable whose key starts with `columns`. With none, each batch scans the other table.
     pub path: Option<Path>,
-    /// Over the written table's columns: one for each of `columns`, which it is compared with as by `=`.
+    /// Over the written table's columns: one for each of `columns`, which it is compared with as by
+    /// `=`.
     pub key: Vec<Expr>,
     /// `None` checks each key on its own, at two round trips.
     pub batch_size: Option<usize>,

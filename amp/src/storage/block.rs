@@ -7,7 +7,8 @@ use super::Shape;
 use super::chunk::{Chunk, Piece, Selection};
 use super::keys::{Key, first_not};
 
-/// A small change adds pieces to a block and copies no rows. Past this many, they are folded into one.
+/// A small change adds pieces to a block and copies no rows. Past this many, they are folded into
+/// one.
 const MAX_PIECES: usize = 96;
 
 /// Never empty.
@@ -42,8 +43,10 @@ impl Block {
         let (mut values, mut bytes) = (0, 0);
         let mut previous: Option<Key> = None;
         for piece in &selection.pieces {
-            let repeats = previous.is_some_and(|previous| previous.same_value(piece.first(), shape));
-            let (more_values, more_bytes) = piece.chunk.measure(piece.rows.start + 1..piece.rows.end, shape);
+            let repeats =
+                previous.is_some_and(|previous| previous.same_value(piece.first(), shape));
+            let (more_values, more_bytes) =
+                piece.chunk.measure(piece.rows.start + 1..piece.rows.end, shape);
             values += u64::from(!repeats) + more_values;
             bytes += row_bytes(&piece.chunk, piece.rows.start, repeats, shape) + more_bytes;
             previous = Some(piece.last());
@@ -62,16 +65,19 @@ impl Block {
         }
     }
 
-    /// This block and one more row, without measuring the others again. `None` if the row does not fit, or
-    /// if its size depends on its neighbours.
+    /// This block and one more row, without measuring the others again. `None` if the row does not
+    /// fit, or if its size depends on its neighbours.
     pub fn with_row(&self, chunk: &Arc<Chunk>, row: usize, shape: &Shape) -> Option<Self> {
         let (key, bytes) = (chunk.keys.key(row), self.bytes + chunk.size(row));
         if shape.listed_bytes.is_some() || bytes > shape.block_bytes {
             return None;
         }
         let slot = self.search(|own| own.compare(key, shape).is_lt());
-        let repeats =
-            self.key_before(slot).into_iter().chain(self.key(slot)).any(|own| own.same_value(key, shape));
+        let repeats = self
+            .key_before(slot)
+            .into_iter()
+            .chain(self.key(slot))
+            .any(|own| own.same_value(key, shape));
         let mut all = Selection { pieces: Vec::with_capacity(self.pieces.len() + 2), rows: 0 };
         self.select(self.start(), slot, &mut all);
         all.push(chunk, row..row + 1);
@@ -93,8 +99,8 @@ impl Block {
             let mut start = rows.start;
             for row in rows.clone() {
                 let key = chunk.keys.key(row);
-                let repeats =
-                    shape.listed_bytes.is_some() && previous.is_some_and(|p| p.same_value(key, shape));
+                let repeats = shape.listed_bytes.is_some()
+                    && previous.is_some_and(|p| p.same_value(key, shape));
                 let size = row_bytes(chunk, row, repeats, shape);
                 let has_its_share = bytes >= share && (blocks.len() as u64) < fewest - 1;
                 if bytes > 0 && (bytes + size > shape.block_bytes || has_its_share) {
@@ -115,7 +121,8 @@ impl Block {
     fn folded(mut self, shape: &Shape) -> Self {
         if self.pieces.len() > MAX_PIECES {
             let selection = Selection { pieces: self.pieces, rows: self.rows as usize };
-            let chunk = Chunk::new(shape, &selection.stored(shape), &selection.ids().collect::<Vec<_>>());
+            let chunk =
+                Chunk::new(shape, &selection.stored(shape), &selection.ids().collect::<Vec<_>>());
             self.pieces = vec![Piece { chunk, rows: 0..selection.rows }];
         }
         self
@@ -171,7 +178,11 @@ impl Block {
 
     /// The rows between two slots, piece by piece, each with the piece's number.
     #[inline]
-    pub fn between(&self, from: Slot, to: Slot) -> impl Iterator<Item = (usize, &Piece, Range<usize>)> {
+    pub fn between(
+        &self,
+        from: Slot,
+        to: Slot,
+    ) -> impl Iterator<Item = (usize, &Piece, Range<usize>)> {
         let pieces = self.pieces.iter().enumerate().take(to.0 + 1).skip(from.0);
         pieces.map(move |(index, piece)| {
             let start = if index == from.0 { from.1 } else { piece.rows.start };

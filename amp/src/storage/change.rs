@@ -1,7 +1,8 @@
-//! Writing: a step's removals and additions go into a subtable at once, so each block is written once.
+//! Writing: a step's removals and additions go into a subtable at once, so each block is written
+//! once.
 //!
-//! A changed block is replaced, never altered, and the undo log keeps the block that it replaced. Undoing
-//! therefore restores block boundaries as well as rows.
+//! A changed block is replaced, never altered, and the undo log keeps the block that it replaced.
+//! Undoing therefore restores block boundaries as well as rows.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,7 +15,8 @@ use super::{Chunk, Disk, Keys, Reread, Role, RowId, Shape, SubtableId, address};
 use crate::meter::BlockKind;
 use crate::{Code, Error, Result};
 
-/// A journal record's header and row id. For a row that is removed or changed, its old image follows.
+/// A journal record's header and row id. For a row that is removed or changed, its old image
+/// follows.
 const JOURNAL_RECORD_BYTES: u64 = 24;
 
 /// Numbers the changes to a machine's tables, in the order in which they are made.
@@ -36,9 +38,11 @@ impl Delta {
         self.removed.len().max(self.added.keys.len()) as u64
     }
 
-    /// The bytes that tell the fallback copy of it: the added rows, and a record for each removed one.
+    /// The bytes that tell the fallback copy of it: the added rows, and a record for each removed
+    /// one.
     pub fn bytes(&self) -> u64 {
-        self.added.bytes(0..self.added.keys.len()) + self.removed.len() as u64 * JOURNAL_RECORD_BYTES
+        self.added.bytes(0..self.added.keys.len())
+            + self.removed.len() as u64 * JOURNAL_RECORD_BYTES
     }
 }
 
@@ -55,8 +59,9 @@ pub(super) struct Undo {
 }
 
 impl Disk {
-    /// Numbers the unnumbered among these ids, which are in their rows' order: each gets one more than the
-    /// highest of its row hash. Where ordering columns hide that row, it is the highest of the subtable.
+    /// Numbers the unnumbered among these ids, which are in their rows' order: each gets one more
+    /// than the highest of its row hash. Where ordering columns hide that row, it is the highest of
+    /// the subtable.
     pub fn number(&self, shape: &Shape, ids: &mut [RowId]) -> Result<()> {
         let subtable = self.subtable(shape)?;
         for run in ids.chunk_by_mut(|a, b| a.row_key() == b.row_key()) {
@@ -70,7 +75,8 @@ impl Disk {
             for id in run.iter_mut().filter(|id| id.uniqueness == RowId::UNNUMBERED) {
                 highest += 1;
                 if highest == RowId::UNNUMBERED {
-                    let message = format!("{} has run out of uniqueness values for a row hash.", shape.label);
+                    let message =
+                        format!("{} has run out of uniqueness values for a row hash.", shape.label);
                     return Err(Error::new(Code::LimitExceeded, message));
                 }
                 id.uniqueness = highest;
@@ -79,8 +85,15 @@ impl Disk {
         Ok(())
     }
 
-    /// Reads each block that the delta changes, unless the step has opened it, and writes what it becomes.
-    pub fn apply(&mut self, shape: &Shape, role: Role, delta: &Delta, change: ChangeId) -> Result<()> {
+    /// Reads each block that the delta changes, unless the step has opened it, and writes what it
+    /// becomes.
+    pub fn apply(
+        &mut self,
+        shape: &Shape,
+        role: Role,
+        delta: &Delta,
+        change: ChangeId,
+    ) -> Result<()> {
         if delta.rows() == 0 {
             return Ok(());
         }
@@ -113,14 +126,17 @@ impl Disk {
         header.highest_uniqueness = added.fold(header.highest_uniqueness, u32::max);
         self.meter.handle_rows(delta.rows());
         // A local index is not journaled, since its base row's record is enough to undo it.
-        let journal_bytes = if shape.local { 0 } else { records * JOURNAL_RECORD_BYTES + image_bytes };
+        let journal_bytes =
+            if shape.local { 0 } else { records * JOURNAL_RECORD_BYTES + image_bytes };
         self.replace(shape, role, splices, header, change, journal_bytes);
         Ok(())
     }
 
     /// Lets go of all a subtable's blocks without opening them.
     pub fn clear(&mut self, shape: &Shape, role: Role, change: ChangeId) {
-        let Some(Subtable { blocks, header }) = self.subtables.get(&(shape.id, role)) else { return };
+        let Some(Subtable { blocks, header }) = self.subtables.get(&(shape.id, role)) else {
+            return;
+        };
         let (all, header) = (Splice { range: 0..blocks.len(), blocks: Vec::new() }, *header);
         let journal_bytes = if shape.local { 0 } else { JOURNAL_RECORD_BYTES };
         self.replace(shape, role, vec![all], header, change, journal_bytes).released = true;
@@ -148,19 +164,29 @@ impl Disk {
         let header = self.set_header(key, header);
         let journal_blocks = journal_bytes.div_ceil(shape.block_bytes);
         self.meter.write_transient(BlockKind::Journal, journal_blocks);
-        let undo =
-            Undo { change, subtable: key, header, splices, journal_blocks, journal_bytes, released: false };
+        let undo = Undo {
+            change,
+            subtable: key,
+            header,
+            splices,
+            journal_blocks,
+            journal_bytes,
+            released: false,
+        };
         self.undo_log.push_mut(undo)
     }
 
-    /// Undoes this change and all later ones. It reads their journal, and reads and writes each block again.
+    /// Undoes this change and all later ones. It reads their journal, and reads and writes each
+    /// block again.
     pub fn undo(&mut self, from: ChangeId) {
         while let Some(undo) = self.undo_log.pop_if(|undo| undo.change >= from) {
             let (id, role) = undo.subtable;
             let kind = self.kind(id, role);
             self.meter.read_transient(BlockKind::Journal, undo.journal_blocks, undo.journal_bytes);
             let subtable = self.subtables.entry(undo.subtable).or_default();
-            for Splice { range, blocks } in subtable.splice(undo.splices).iter().filter(|_| !undo.released) {
+            for Splice { range, blocks } in
+                subtable.splice(undo.splices).iter().filter(|_| !undo.released)
+            {
                 // Blocks that filled an empty subtable are let go unread.
                 for block in blocks.iter().filter(|_| !range.is_empty()) {
                     self.meter.read_block(address(id, kind, block.number), block.bytes);
@@ -217,9 +243,13 @@ fn rewrite(subtable: &Subtable, shape: &Shape, delta: &Delta) -> Result<(Vec<Spl
     let fill = if shape.appends() { Fill::Full } else { Fill::Even };
     let (mut splices, mut image_bytes) = (Vec::new(), 0);
     let (mut removing, mut adding) = (0..0, 0..0);
-    while let Some(index) = home(removed, removing.end).into_iter().chain(home(added, adding.end)).min() {
+    while let Some(index) =
+        home(removed, removing.end).into_iter().chain(home(added, adding.end)).min()
+    {
         let in_block = |keys: &Keys, from: usize| match blocks.get(index + 1).map(Block::first) {
-            Some(next) => from..first_not(from..keys.len(), |row| keys.key(row).compare(next, shape).is_lt()),
+            Some(next) => {
+                from..first_not(from..keys.len(), |row| keys.key(row).compare(next, shape).is_lt())
+            }
             None => from..keys.len(),
         };
         (removing, adding) = (in_block(removed, removing.end), in_block(added, adding.end));
@@ -251,13 +281,16 @@ fn merge(
     image_bytes: &mut u64,
 ) -> Result<Selection> {
     let slot_of = |sought: Key| block.search(|key| key.compare(sought, shape).is_lt());
-    let mut removals = removing.map(|row| delta.removed.key(row)).map(|key| (slot_of(key), key)).peekable();
+    let mut removals =
+        removing.map(|row| delta.removed.key(row)).map(|key| (slot_of(key), key)).peekable();
     let additions = adding.map(|row| (slot_of(delta.added.keys.key(row)), row..row + 1));
     let mut rows = Selection { pieces: Vec::with_capacity(block.pieces.len() + 2), rows: 0 };
     let mut copied = block.start();
     for (slot, added) in additions.chain([(block.end(), 0..0)]) {
         while let Some((gone, key)) = removals.next_if(|(gone, _)| *gone < slot) {
-            if gone < copied || !block.key(gone).is_some_and(|found| found.compare(key, shape).is_eq()) {
+            if gone < copied
+                || !block.key(gone).is_some_and(|found| found.compare(key, shape).is_eq())
+            {
                 return Err(super::missing_row(shape));
             }
             block.select(copied, gone, &mut rows);

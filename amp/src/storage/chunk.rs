@@ -1,7 +1,7 @@
 //! Rows in memory: immutable sorted chunks, and the pieces of them that blocks are made of.
 //!
-//! The rows that one step adds to a subtable are one chunk, however many blocks they fill. Neighbouring
-//! pieces of a chunk join up again when they are read, so a scan copies nothing.
+//! The rows that one step adds to a subtable are one chunk, however many blocks they fill.
+//! Neighbouring pieces of a chunk join up again when they are read, so a scan copies nothing.
 
 use std::ops::{Deref, Range};
 use std::sync::Arc;
@@ -37,9 +37,15 @@ impl Chunk {
         let rows = rows.compact();
         let keys = Keys::of_rows(shape, ids, &rows);
         let layout = &shape.row_layout;
-        let sizes = layout.fixed_size().map_or_else(|| Sizes::Each(layout.row_sizes(&rows)), Sizes::All);
+        let sizes =
+            layout.fixed_size().map_or_else(|| Sizes::Each(layout.row_sizes(&rows)), Sizes::All);
         let opens = |row: usize| row == 0 || !keys.key(row).same_value(keys.key(row - 1), shape);
-        Arc::new(Self { opens_value: BooleanBuffer::collect_bool(rows.rows, opens), rows, keys, sizes })
+        Arc::new(Self {
+            opens_value: BooleanBuffer::collect_bool(rows.rows, opens),
+            rows,
+            keys,
+            sizes,
+        })
     }
 
     /// For the step that made the chunk. A disk never hands out one that it holds.
@@ -67,7 +73,8 @@ impl Chunk {
         }
     }
 
-    /// The values that begin in these rows, and the rows' bytes when each follows the row before it.
+    /// The values that begin in these rows, and the rows' bytes when each follows the row before
+    /// it.
     pub(super) fn measure(&self, rows: Range<usize>, shape: &Shape) -> (u64, u64) {
         if rows.is_empty() {
             return (0, 0);
@@ -153,14 +160,18 @@ impl Selection {
         let column = |field: &Field| match (field, shape.id.index) {
             (Field::Column(column), None) => Ok(gather.column(*column)),
             (Field::RowId, None) => Ok(RowId::column(self.ids())),
-            (Field::Partition, None) => Ok(Column::from_i64s(self.ids().map(partition).collect(), None)),
+            (Field::Partition, None) => {
+                Ok(Column::from_i64s(self.ids().map(partition).collect(), None))
+            }
             (Field::Partition, Some(_)) => {
                 let ids = RowId::of_column(&gather.column(shape.fields.len() - 1));
                 Ok(Column::from_i64s(ids.into_iter().map(partition).collect(), None))
             }
             (_, Some(_)) => match shape.fields.iter().position(|stored| stored == field) {
                 Some(column) => Ok(gather.column(column)),
-                None => Err(Error::internal("an index was asked for a column that it does not carry")),
+                None => {
+                    Err(Error::internal("an index was asked for a column that it does not carry"))
+                }
             },
         };
         Ok(Batch::new(fields.iter().map(column).collect::<Result<_>>()?, self.rows))
@@ -207,8 +218,9 @@ impl<'a> Gather<'a> {
             places.push((source, picked.len()..picked.len() + piece.rows.len()));
             picked.extend(piece.rows.clone().map(|row| row as u32));
         }
-        let start_of =
-            |next: &mut usize, (_, rows): &(_, Vec<u32>)| Some(std::mem::replace(next, *next + rows.len()));
+        let start_of = |next: &mut usize, (_, rows): &(_, Vec<u32>)| {
+            Some(std::mem::replace(next, *next + rows.len()))
+        };
         let starts: Vec<usize> = sources.iter().scan(0, start_of).collect();
         let order = places.into_iter().flat_map(|(source, rows)| {
             let start = starts[source];
@@ -218,14 +230,22 @@ impl<'a> Gather<'a> {
     }
 
     fn column(&self, index: usize) -> Column {
-        let slice = |piece: &Piece| piece.chunk.rows.columns[index].slice(piece.rows.start, piece.rows.len());
+        let slice = |piece: &Piece| {
+            piece.chunk.rows.columns[index].slice(piece.rows.start, piece.rows.len())
+        };
         match self {
             Self::Slices([only]) => slice(only),
             Self::Slices(pieces) => Column::concat(&pieces.iter().map(slice).collect::<Vec<_>>()),
             Self::Picks(sources, order) => {
-                let mut parts: Vec<Column> =
-                    sources.iter().map(|(chunk, rows)| chunk.rows.columns[index].take(rows)).collect();
-                if parts.len() == 1 { parts.swap_remove(0) } else { Column::concat(&parts).take(order) }
+                let mut parts: Vec<Column> = sources
+                    .iter()
+                    .map(|(chunk, rows)| chunk.rows.columns[index].take(rows))
+                    .collect();
+                if parts.len() == 1 {
+                    parts.swap_remove(0)
+                } else {
+                    Column::concat(&parts).take(order)
+                }
             }
         }
     }

@@ -35,7 +35,13 @@ pub struct SubtableRecord {
 
 impl Disk {
     pub fn versions(&self, id: SubtableId, role: Role) -> Versions {
-        Versions(self.stored(id, role).blocks.iter().map(|block| (block.number, block.version)).collect())
+        Versions(
+            self.stored(id, role)
+                .blocks
+                .iter()
+                .map(|block| (block.number, block.version))
+                .collect(),
+        )
     }
 
     /// Reads the blocks that a copy with these versions lacks.
@@ -62,8 +68,10 @@ impl Disk {
             self.meter.write_block(address(shape.id, kind, block.number), block.bytes);
         }
         let old = self.stored(shape.id, role);
-        let (all, header) =
-            (Splice { range: 0..old.blocks.len(), blocks }, Header { size: old.header.size, ..header });
+        let (all, header) = (
+            Splice { range: 0..old.blocks.len(), blocks },
+            Header { size: old.header.size, ..header },
+        );
         self.replace(shape, role, vec![all], header, change, 0);
     }
 
@@ -82,7 +90,8 @@ impl Disk {
         self.meter.configure(0, false);
     }
 
-    /// Takes up its subtables as it left them, less any that were dropped, and returns those that stood in.
+    /// Takes up its subtables as it left them, less any that were dropped, and returns those that
+    /// stood in.
     pub fn come_up(&mut self, has_fallback: impl Fn(SubtableId) -> bool) -> Copies {
         let copies = self.take_out(|id, role| role == Role::Own && has_fallback(id));
         let offline = self.offline.take().unwrap_or_default();
@@ -91,9 +100,14 @@ impl Disk {
         Copies(copies)
     }
 
-    fn take_out(&mut self, wanted: impl Fn(SubtableId, Role) -> bool) -> BTreeMap<SubtableId, Subtable> {
+    fn take_out(
+        &mut self,
+        wanted: impl Fn(SubtableId, Role) -> bool,
+    ) -> BTreeMap<SubtableId, Subtable> {
         let mut taken = BTreeMap::new();
-        for ((id, role), subtable) in self.subtables.extract_if(.., |&(id, role), _| wanted(id, role)) {
+        for ((id, role), subtable) in
+            self.subtables.extract_if(.., |&(id, role), _| wanted(id, role))
+        {
             if role == Role::Own {
                 self.resized.push((id, subtable.header.size, Default::default()));
             }
@@ -126,11 +140,17 @@ impl Disk {
     }
 
     /// Fills an empty subtable with what [`Disk::export`] gave.
-    pub fn import(&mut self, shape: &Shape, record: &SubtableRecord, change: ChangeId) -> Result<()> {
+    pub fn import(
+        &mut self,
+        shape: &Shape,
+        record: &SubtableRecord,
+        change: ChangeId,
+    ) -> Result<()> {
         let role = Role::Own;
         let SubtableRecord { rows, ids, block_rows, highest_uniqueness } = record;
-        let damaged =
-            || Error::new(Code::BadData, format!("The saved rows of {} do not fit it.", shape.label));
+        let damaged = || {
+            Error::new(Code::BadData, format!("The saved rows of {} do not fit it.", shape.label))
+        };
         let is_whole = rows.columns.len() == shape.fields.len()
             && rows.columns.iter().all(|column| column.len() == rows.rows)
             && ids.len() == rows.rows
@@ -140,7 +160,9 @@ impl Disk {
             return Err(damaged());
         }
         let chunk = Chunk::new(shape, rows, ids);
-        if !(1..rows.rows).all(|row| chunk.keys.key(row - 1).compare(chunk.keys.key(row), shape).is_lt()) {
+        if !(1..rows.rows)
+            .all(|row| chunk.keys.key(row - 1).compare(chunk.keys.key(row), shape).is_lt())
+        {
             return Err(damaged());
         }
         let mut start = 0;

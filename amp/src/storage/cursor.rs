@@ -1,7 +1,8 @@
 //! Reading: a cursor names stretches of a subtable, and pays for each block when it reaches it.
 //!
-//! Opening a cursor is free and gives no rows. A cursor reads a block once, however many of its keys or
-//! pages lie there. It does not borrow the disk, but the subtable must not change while it is in use.
+//! Opening a cursor is free and gives no rows. A cursor reads a block once, however many of its
+//! keys or pages lie there. It does not borrow the disk, but the subtable must not change while it
+//! is in use.
 
 use std::collections::VecDeque;
 use std::ops::{Bound, Range, RangeInclusive};
@@ -13,8 +14,8 @@ use super::{Disk, Keys, Reread, RowId, Shape};
 use crate::key::{compare_rows, value_key};
 use crate::{Batch, Column, Field, Result, RowHash, Value};
 
-/// The partitions to read, ascending and disjoint. `None` means all; so does any list, if the subtable has
-/// no partitioning.
+/// The partitions to read, ascending and disjoint. `None` means all; so does any list, if the
+/// subtable has no partitioning.
 pub type Partitions<'a> = Option<&'a [RangeInclusive<u64>]>;
 
 #[derive(Debug, Default)]
@@ -45,8 +46,8 @@ impl Cursor {
         self.stretches.is_empty()
     }
 
-    /// Carries on the scan of a cursor over an earlier partition, so that a block which holds rows of both
-    /// is read once.
+    /// Carries on the scan of a cursor over an earlier partition, so that a block which holds rows
+    /// of both is read once.
     pub fn following(self, earlier: &Cursor) -> Self {
         Self { unpaid: earlier.unpaid, ..self }
     }
@@ -64,7 +65,9 @@ impl Disk {
         let subtable = self.subtable(shape)?;
         let mut found = Vec::new();
         for Range { mut start, end } in partition_stretches(subtable, shape, partitions) {
-            while let Some((partition, _)) = subtable.key(start).filter(|_| start < end).map(Key::row_key) {
+            while let Some((partition, _)) =
+                subtable.key(start).filter(|_| start < end).map(Key::row_key)
+            {
                 found.push(partition);
                 start = subtable.search(|key| key.row_key().0 <= partition);
             }
@@ -72,11 +75,19 @@ impl Disk {
         Ok(found)
     }
 
-    /// One partition's rows in the blocks whose range of hashes holds one of `hashes`, which ascend.
-    pub fn scan_reached(&self, shape: &Shape, partition: u64, hashes: &[RowHash]) -> Result<Cursor> {
+    /// One partition's rows in the blocks whose range of hashes holds one of `hashes`, which
+    /// ascend.
+    pub fn scan_reached(
+        &self,
+        shape: &Shape,
+        partition: u64,
+        hashes: &[RowHash],
+    ) -> Result<Cursor> {
         let subtable = self.subtable(shape)?;
         let mut reached = Vec::new();
-        for Range { mut start, end } in partition_stretches(subtable, shape, Some(&[partition..=partition])) {
+        for Range { mut start, end } in
+            partition_stretches(subtable, shape, Some(&[partition..=partition]))
+        {
             while start < end {
                 let stop = end.min(subtable.start_of(start.block + 1));
                 if let Some((first, last)) = subtable.key(start).zip(subtable.key_before(stop)) {
@@ -91,9 +102,9 @@ impl Disk {
         Ok(Cursor::over(reached))
     }
 
-    /// The rows of each key, which gives all the hash columns and then any leading ordering columns.
-    /// `range` is the lowest and the highest value of the next ordering column. Each key probes each of the
-    /// partitions that holds rows.
+    /// The rows of each key, which gives all the hash columns and then any leading ordering
+    /// columns. `range` is the lowest and the highest value of the next ordering column. Each key
+    /// probes each of the partitions that holds rows.
     pub fn seek(
         &self,
         shape: &Shape,
@@ -106,11 +117,15 @@ impl Disk {
             return Ok(Cursor::default());
         }
         let (wanted, order) = keys.columns.split_at(shape.hash_columns.len());
-        let ids: Vec<_> =
-            shape.hash_keys(keys).into_iter().map(|hash| RowId { hash, ..RowId::default() }).collect();
+        let ids: Vec<_> = shape
+            .hash_keys(keys)
+            .into_iter()
+            .map(|hash| RowId { hash, ..RowId::default() })
+            .collect();
         let probes = Keys::prefixes(shape, &ids, order);
         let limits = Limits::new(shape, order.len(), range);
-        let partitions = if shape.partitioned { &self.partitions(shape, partitions)? } else { &[0][..] };
+        let partitions =
+            if shape.partitioned { &self.partitions(shape, partitions)? } else { &[0][..] };
         let mut stretches = Vec::with_capacity(ids.len());
         for &partition in partitions {
             for (key, id) in ids.iter().enumerate() {
@@ -118,18 +133,23 @@ impl Disk {
                     let by_hash = stored.row_key().cmp(&(partition, id.hash));
                     by_hash
                         .then_with(|| stored.compare_within_hash(probes.key(key), shape))
-                        .then_with(|| limits.as_ref().map_or(std::cmp::Ordering::Equal, |l| l.place(stored)))
+                        .then_with(|| {
+                            limits.as_ref().map_or(std::cmp::Ordering::Equal, |l| l.place(stored))
+                        })
                 };
-                let rows = subtable.stretch(|stored| place(stored).is_lt(), |stored| place(stored).is_le());
+                let rows = subtable
+                    .stretch(|stored| place(stored).is_lt(), |stored| place(stored).is_le());
                 stretches.push(Stretch { rows, key });
             }
         }
-        // A missing key's block may be the one before, so it comes before a present key at the same place.
+        // A missing key's block may be the one before, so it comes before a present key at the same
+        // place.
         stretches.sort_by_key(|stretch| (stretch.rows.start, stretch.rows.end));
         Ok(Cursor { stretches: stretches.into(), wanted: wanted.to_vec(), unpaid: 0 })
     }
 
-    /// The base rows that these [locators](crate::TableLayout::locator) name, in the locators' order.
+    /// The base rows that these [locators](crate::TableLayout::locator) name, in the locators'
+    /// order.
     pub fn fetch(&mut self, shape: &Shape, locators: &Batch, fields: &[Field]) -> Result<Batch> {
         let keys = Keys::of_locators(shape, locators);
         let subtable = self.subtable(shape)?;
@@ -179,13 +199,15 @@ impl Disk {
         Ok((all.stored(shape), all.ids().collect()))
     }
 
-    /// For a write: the rows under these keys or prefixes, which ascend, each row once. It does not read
-    /// again a block that the step has opened, and the rows are not among the step's `rows_read`.
+    /// For a write: the rows under these keys or prefixes, which ascend, each row once. It does not
+    /// read again a block that the step has opened, and the rows are not among the step's
+    /// `rows_read`.
     pub fn inspect(&mut self, shape: &Shape, keys: &Keys, fields: &[Field]) -> Result<Batch> {
         let subtable = self.subtable(shape)?;
         let mut found: Vec<Range<Position>> = Vec::new();
         if !subtable.blocks.is_empty() {
-            let opens = |&row: &usize| row == 0 || keys.key(row).compare(keys.key(row - 1), shape).is_ne();
+            let opens =
+                |&row: &usize| row == 0 || keys.key(row).compare(keys.key(row - 1), shape).is_ne();
             for sought in (0..keys.len()).filter(opens).map(|row| keys.key(row)) {
                 let place = |key: Key| key.compare(sought, shape);
                 found.push(subtable.stretch(|key| place(key).is_lt(), |key| place(key).is_le()));
@@ -196,7 +218,12 @@ impl Disk {
             .fields(shape, fields)
     }
 
-    fn read_page(&mut self, shape: &Shape, cursor: &mut Cursor, max_rows: usize) -> Result<Selection> {
+    fn read_page(
+        &mut self,
+        shape: &Shape,
+        cursor: &mut Cursor,
+        max_rows: usize,
+    ) -> Result<Selection> {
         let page = self.advance(shape, cursor, max_rows, Reread::Always)?;
         self.meter.read_rows(page.rows as u64);
         Ok(page)
@@ -266,7 +293,11 @@ fn select_wanted(
     }
 }
 
-fn partition_stretches(subtable: &Subtable, shape: &Shape, partitions: Partitions) -> Vec<Range<Position>> {
+fn partition_stretches(
+    subtable: &Subtable,
+    shape: &Shape,
+    partitions: Partitions,
+) -> Vec<Range<Position>> {
     let of_range = |range: &RangeInclusive<u64>| {
         subtable.search(|key| key.row_key().0 < *range.start())
             ..subtable.search(|key| key.row_key().0 <= *range.end())
@@ -288,14 +319,19 @@ struct Limits {
 }
 
 impl Limits {
-    fn new(shape: &Shape, column: usize, (low, high): (Bound<&Value>, Bound<&Value>)) -> Option<Self> {
+    fn new(
+        shape: &Shape,
+        column: usize,
+        (low, high): (Bound<&Value>, Bound<&Value>),
+    ) -> Option<Self> {
         let &(stored, order) = shape.declared_order().get(column)?;
         let key = |value: &Value| Column::repeat(&value_key(value, shape.types[stored]), 1);
         let bounded = (low, high) != (Bound::Unbounded, Bound::Unbounded);
         bounded.then(|| Self { column, order, low: low.map(key), high: high.map(key) })
     }
 
-    /// Whether a row lies before, in or after the range, in the subtable's order. NULL is in no range.
+    /// Whether a row lies before, in or after the range, in the subtable's order. NULL is in no
+    /// range.
     fn place(&self, stored: Key) -> std::cmp::Ordering {
         use std::cmp::Ordering::{Equal, Greater, Less};
         let column = &stored.keys.order[self.column];

@@ -15,12 +15,15 @@ pub struct RowId {
 }
 
 impl RowId {
-    /// The uniqueness value of a row that its AMP has yet to number. It sorts after the numbered rows.
+    /// The uniqueness value of a row that its AMP has yet to number. It sorts after the numbered
+    /// rows.
     pub const UNNUMBERED: u32 = u32::MAX;
 
     /// The form of [`Field::RowId`](crate::Field::RowId).
     pub fn pack(self) -> i128 {
-        i128::from(self.partition) << 64 | i128::from(self.hash.0) << 32 | i128::from(self.uniqueness)
+        i128::from(self.partition) << 64
+            | i128::from(self.hash.0) << 32
+            | i128::from(self.uniqueness)
     }
 
     pub fn unpack(packed: i128) -> Self {
@@ -56,7 +59,11 @@ pub struct Keys {
 
 impl Keys {
     /// Keys that stop after the ordering columns given.
-    pub fn prefixes<'a>(shape: &Shape, ids: &[RowId], order: impl IntoIterator<Item = &'a Column>) -> Self {
+    pub fn prefixes<'a>(
+        shape: &Shape,
+        ids: &[RowId],
+        order: impl IntoIterator<Item = &'a Column>,
+    ) -> Self {
         let types = shape.order_columns.iter().map(|&(column, _)| shape.types[column]);
         Self {
             partitions: if shape.partitioned {
@@ -65,21 +72,36 @@ impl Keys {
                 Vec::new()
             },
             hashes: ids.iter().map(|id| id.hash).collect(),
-            order: order.into_iter().zip(types).map(|(column, ty)| comparison_key(column, ty)).collect(),
+            order: order
+                .into_iter()
+                .zip(types)
+                .map(|(column, ty)| comparison_key(column, ty))
+                .collect(),
             uniqueness: Vec::new(),
         }
     }
 
     /// Whole keys, each of which names one row.
-    pub fn whole<'a>(shape: &Shape, ids: &[RowId], order: impl IntoIterator<Item = &'a Column>) -> Self {
-        let uniqueness =
-            if shape.is_index() { Vec::new() } else { ids.iter().map(|id| id.uniqueness).collect() };
+    pub fn whole<'a>(
+        shape: &Shape,
+        ids: &[RowId],
+        order: impl IntoIterator<Item = &'a Column>,
+    ) -> Self {
+        let uniqueness = if shape.is_index() {
+            Vec::new()
+        } else {
+            ids.iter().map(|id| id.uniqueness).collect()
+        };
         Self { uniqueness, ..Self::prefixes(shape, ids, order) }
     }
 
     /// The whole keys of rows in their stored form.
     pub fn of_rows(shape: &Shape, ids: &[RowId], rows: &Batch) -> Self {
-        Self::whole(shape, ids, shape.order_columns.iter().map(|&(column, _)| &rows.columns[column]))
+        Self::whole(
+            shape,
+            ids,
+            shape.order_columns.iter().map(|&(column, _)| &rows.columns[column]),
+        )
     }
 
     /// The whole keys of a base table's [locators](crate::TableLayout::locator).
@@ -115,7 +137,8 @@ impl Keys {
             packed.sort_unstable();
             packed.iter().map(|&packed| packed as u32).collect()
         } else {
-            let mut packed: Vec<_> = self.partitions.iter().zip((0..self.len()).map(hash_and_row)).collect();
+            let mut packed: Vec<_> =
+                self.partitions.iter().zip((0..self.len()).map(hash_and_row)).collect();
             packed.sort_unstable();
             packed.iter().map(|&(_, packed)| packed as u32).collect()
         };
@@ -158,22 +181,27 @@ impl Key<'_> {
         })
     }
 
-    /// Whether two rows count as one value: they share a row key, and in a NUSI any ordering value too.
+    /// Whether two rows count as one value: they share a row key, and in a NUSI any ordering value
+    /// too.
     #[inline]
     pub fn same_value(self, other: Key, shape: &Shape) -> bool {
         self.row_key() == other.row_key()
             && (shape.listed_bytes.is_none()
-                || self.compare_ordering_columns(other, shape, shape.declared_order().len()).is_eq())
+                || self
+                    .compare_ordering_columns(other, shape, shape.declared_order().len())
+                    .is_eq())
     }
 
     fn compare_ordering_columns(self, other: Key, shape: &Shape, columns: usize) -> Ordering {
-        let pairs = self.keys.order.iter().zip(&other.keys.order).zip(&shape.order_columns).take(columns);
+        let pairs =
+            self.keys.order.iter().zip(&other.keys.order).zip(&shape.order_columns).take(columns);
         let mut each = pairs.map(|((a, b), (_, order))| order.compare(a, self.row, b, other.row));
         each.find(|ordering| ordering.is_ne()).unwrap_or(Ordering::Equal)
     }
 }
 
-/// The first number in `range` for which `before` is false. It is true of all those before that one.
+/// The first number in `range` for which `before` is false. It is true of all those before that
+/// one.
 #[inline]
 pub(super) fn first_not(range: std::ops::Range<usize>, before: impl Fn(usize) -> bool) -> usize {
     let (mut low, mut high) = (range.start, range.end);

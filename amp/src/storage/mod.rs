@@ -53,10 +53,11 @@ pub struct Disk {
     meter: Meter,
     subtables: BTreeMap<(SubtableId, Role), Subtable>,
     undo_log: Vec<Undo>,
-    /// The old and the new size for each change to the AMP's own subtables, until the totals take them.
+    /// The old and the new size for each change to the AMP's own subtables, until the totals take
+    /// them.
     resized: Vec<(SubtableId, SubtableSize, SubtableSize)>,
-    /// While the AMP is down: its own subtables of FALLBACK tables as it left them. Their fallback copies
-    /// stand in their place.
+    /// While the AMP is down: its own subtables of FALLBACK tables as it left them. Their fallback
+    /// copies stand in their place.
     offline: Option<BTreeMap<SubtableId, Subtable>>,
 }
 
@@ -81,15 +82,19 @@ impl Disk {
     }
 
     /// The old and the new size for each change since the last call.
-    pub fn take_resized(&mut self) -> impl Iterator<Item = (SubtableId, SubtableSize, SubtableSize)> + '_ {
+    pub fn take_resized(
+        &mut self,
+    ) -> impl Iterator<Item = (SubtableId, SubtableSize, SubtableSize)> + '_ {
         self.resized.drain(..)
     }
 
     /// Fails if the AMP is down and the table has no fallback copy to stand in.
     pub fn check_available(&self, shape: &Shape) -> Result<()> {
         if self.is_down() && !shape.fallback {
-            let message =
-                format!("The request needs an AMP that is down, and {} has no FALLBACK.", shape.label);
+            let message = format!(
+                "The request needs an AMP that is down, and {} has no FALLBACK.",
+                shape.label
+            );
             return Err(Error::new(Code::AmpDown, message));
         }
         Ok(())

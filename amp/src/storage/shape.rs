@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::types::ColumnLayout as SizedColumn;
 use crate::{
-    Batch, DataType, Error, Field, IndexId, IndexLayout, KeyLayout, Placement, Result, RowHash, RowLayout,
-    SortOrder, TableId, TableLayout, row_hashes,
+    Batch, DataType, Error, Field, IndexId, IndexLayout, KeyLayout, Placement, Result, RowHash,
+    RowLayout, SortOrder, TableId, TableLayout, row_hashes,
 };
 
 /// An index row is its value and 28 bytes: a row's usual 14, the base row id, and these.
@@ -41,7 +41,8 @@ impl StoredTable {
 
     pub fn shape(&self, index: Option<IndexId>) -> Result<&Shape> {
         let shape = self.shapes().find(|shape| shape.id.index == index);
-        shape.ok_or_else(|| Error::internal(format_args!("{} has no such index", self.layout.label)))
+        shape
+            .ok_or_else(|| Error::internal(format_args!("{} has no such index", self.layout.label)))
     }
 }
 
@@ -55,7 +56,8 @@ pub struct Shape {
     pub fields: Vec<Field>,
     pub types: Vec<DataType>,
     pub hash_columns: Vec<usize>,
-    /// An index's last ordering column is the base row's id, which takes the place of a uniqueness value.
+    /// An index's last ordering column is the base row's id, which takes the place of a uniqueness
+    /// value.
     pub order_columns: Vec<(usize, SortOrder)>,
     pub unique: bool,
     pub partitioned: bool,
@@ -65,7 +67,8 @@ pub struct Shape {
     pub local: bool,
     pub fallback: bool,
     pub row_layout: RowLayout,
-    /// In a NUSI, the rows of one value share a header and the value, and each further row takes only this.
+    /// In a NUSI, the rows of one value share a header and the value, and each further row takes
+    /// only this.
     pub(super) listed_bytes: Option<u32>,
     pub(super) block_bytes: u64,
 }
@@ -77,7 +80,12 @@ impl Shape {
             compress: column.compress.clone(),
             ..SizedColumn::new(column.ty, column.nullable)
         });
-        Self::new(table, &table.primary, &columns, RowLayout::new(sized, partition_bytes(&table.primary)))
+        Self::new(
+            table,
+            &table.primary,
+            &columns,
+            RowLayout::new(sized, partition_bytes(&table.primary)),
+        )
     }
 
     fn of_index(table: &TableLayout, index: &IndexLayout) -> Self {
@@ -89,7 +97,9 @@ impl Shape {
             }
         }
         let row_id_bytes = ROW_ID_BYTES + partition_bytes(&table.primary);
-        let sized = columns.iter().map(|&c| SizedColumn::new(table.columns[c].ty, table.columns[c].nullable));
+        let sized = columns
+            .iter()
+            .map(|&c| SizedColumn::new(table.columns[c].ty, table.columns[c].nullable));
         let header_bytes = INDEX_HEADER_BYTES + row_id_bytes + partition_bytes(&index.key);
         let mut shape = Self::new(table, &index.key, &columns, RowLayout::new(sized, header_bytes));
         shape.id.index = Some(index.id);
@@ -110,7 +120,11 @@ impl Shape {
             fields: columns.iter().copied().map(Field::Column).collect(),
             types: columns.iter().map(|&column| table.columns[column].ty).collect(),
             hash_columns: key.hash_columns.iter().map(|&column| stored(column)).collect(),
-            order_columns: key.order_columns.iter().map(|&(column, order)| (stored(column), order)).collect(),
+            order_columns: key
+                .order_columns
+                .iter()
+                .map(|&(column, order)| (stored(column), order))
+                .collect(),
             unique: key.unique,
             partitioned: !key.partitioning.is_empty(),
             separates_equal_rows: key
@@ -136,7 +150,10 @@ impl Shape {
 
     /// The hash columns, then the declared ordering columns.
     pub fn key_columns(&self) -> impl Iterator<Item = usize> + '_ {
-        self.hash_columns.iter().copied().chain(self.declared_order().iter().map(|(column, _)| *column))
+        self.hash_columns
+            .iter()
+            .copied()
+            .chain(self.declared_order().iter().map(|(column, _)| *column))
     }
 
     /// The row hash of each key. A key's leading columns are the hash columns.
@@ -147,11 +164,13 @@ impl Shape {
 
     /// The row hash of each stored row.
     pub fn hash_rows(&self, rows: &Batch) -> Vec<RowHash> {
-        let columns = self.hash_columns.iter().map(|&column| (&rows.columns[column], self.types[column]));
+        let columns =
+            self.hash_columns.iter().map(|&column| (&rows.columns[column], self.types[column]));
         row_hashes(&columns.collect::<Vec<_>>(), rows.rows)
     }
 
-    /// A table with no primary index grows at its end, so its blocks fill rather than split in half.
+    /// A table with no primary index grows at its end, so its blocks fill rather than split in
+    /// half.
     pub(super) fn appends(&self) -> bool {
         self.hash_columns.is_empty() && self.order_columns.is_empty()
     }

@@ -1,6 +1,8 @@
-//! A subtable: one AMP's sorted blocks of a table or an index, and the searches that find rows in them.
+//! A subtable: one AMP's sorted blocks of a table or an index, and the searches that find rows in
+//! them.
 //!
-//! Searching is free, as the master and cylinder indexes are resident. It yields positions, never rows.
+//! Searching is free, as the master and cylinder indexes are resident. It yields positions, never
+//! rows.
 
 use std::ops::Range;
 
@@ -76,13 +78,20 @@ impl Subtable {
     #[inline]
     pub fn search(&self, before: impl Fn(Key) -> bool) -> Position {
         let block = self.blocks.partition_point(|block| before(block.last()));
-        Position { block, slot: self.blocks.get(block).map_or((0, 0), |block| block.search(before)) }
+        Position {
+            block,
+            slot: self.blocks.get(block).map_or((0, 0), |block| block.search(before)),
+        }
     }
 
-    /// The rows that are not `before`, but are `within`. Few keys have more than a row or two, so the end
-    /// is sought close by first.
+    /// The rows that are not `before`, but are `within`. Few keys have more than a row or two, so
+    /// the end is sought close by first.
     #[inline]
-    pub fn stretch(&self, before: impl Fn(Key) -> bool, within: impl Fn(Key) -> bool) -> Range<Position> {
+    pub fn stretch(
+        &self,
+        before: impl Fn(Key) -> bool,
+        within: impl Fn(Key) -> bool,
+    ) -> Range<Position> {
         let start = self.search(before);
         let mut end = start;
         for _ in 0..2 {
@@ -102,7 +111,9 @@ impl Subtable {
     /// Makes splices that are in order and do not overlap, and returns those that undo them.
     pub fn splice(&mut self, splices: Vec<Splice>) -> Vec<Splice> {
         // Most changes leave each block in its place, and then the others need not move.
-        if splices.len() == 1 || splices.iter().all(|splice| splice.range.len() == splice.blocks.len()) {
+        if splices.len() == 1
+            || splices.iter().all(|splice| splice.range.len() == splice.blocks.len())
+        {
             let in_place = |Splice { range, blocks }| Splice {
                 range: range.start..range.start + Vec::len(&blocks),
                 blocks: self.blocks.splice(range, blocks).collect(),
@@ -124,7 +135,8 @@ impl Subtable {
         inverse
     }
 
-    /// The size of the blocks in the splices' ranges, and how many values run across those blocks' borders.
+    /// The size of the blocks in the splices' ranges, and how many values run across those blocks'
+    /// borders.
     pub fn measure(&self, splices: &[Splice], shape: &Shape) -> (SubtableSize, u64) {
         let (mut size, mut crossings) = (SubtableSize::default(), 0);
         let mut next_border = 1;

@@ -83,10 +83,15 @@ impl Batch {
         Batch::new(self.columns.iter().map(change).collect(), rows)
     }
 
-    fn combine<P: Borrow<Batch>>(parts: &[P], rows: usize, merge: impl Fn(&[&Column]) -> Column) -> Batch {
+    fn combine<P: Borrow<Batch>>(
+        parts: &[P],
+        rows: usize,
+        merge: impl Fn(&[&Column]) -> Column,
+    ) -> Batch {
         let width = parts.first().map_or(0, |part| part.borrow().columns.len());
-        let column =
-            |index: usize| merge(&parts.iter().map(|part| &part.borrow().columns[index]).collect::<Vec<_>>());
+        let column = |index: usize| {
+            merge(&parts.iter().map(|part| &part.borrow().columns[index]).collect::<Vec<_>>())
+        };
         Batch::new((0..width).map(column).collect(), rows)
     }
 }

@@ -10,7 +10,9 @@ use super::{Bucket, RowHash};
 
 const CLUSTER_AMPS: usize = 2;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct AmpId(pub u32);
 
 impl AmpId {
@@ -66,7 +68,9 @@ impl BucketMap {
     pub fn amp_of_bucket(&self, bucket: Bucket) -> AmpId {
         match &self.table {
             Some(table) => AmpId(table[bucket.0 as usize].into()),
-            None => AmpId(((u64::from(scramble(bucket.0)) * self.amps as u64) >> Bucket::BITS) as u32),
+            None => {
+                AmpId(((u64::from(scramble(bucket.0)) * self.amps as u64) >> Bucket::BITS) as u32)
+            }
         }
     }
 
@@ -74,7 +78,8 @@ impl BucketMap {
         self.fallback_amp(self.amp_of_bucket(bucket))
     }
 
-    /// The AMP that keeps this one's fallback copy: the next of its cluster. In a system of one, itself.
+    /// The AMP that keeps this one's fallback copy: the next of its cluster. In a system of one,
+    /// itself.
     pub fn fallback_amp(&self, owner: AmpId) -> AmpId {
         let cluster = self.cluster_of(owner);
         AmpId::new(cluster.start + (owner.index() - cluster.start + 1) % cluster.len())
@@ -144,7 +149,8 @@ impl fmt::Debug for BucketMap {
 /// would show false skew or false locality.
 #[inline]
 fn scramble(bucket: u32) -> u32 {
-    let round = |x: u32, multiplier: u32| (x ^ (x >> 10)).wrapping_mul(multiplier) & (Bucket::COUNT - 1);
+    let round =
+        |x: u32, multiplier: u32| (x ^ (x >> 10)).wrapping_mul(multiplier) & (Bucket::COUNT - 1);
     let x = round(round(bucket, 0x9E375), 0x85EBD);
     x ^ (x >> 10)
 }
@@ -157,7 +163,8 @@ mod tests {
     fn fallback_is_on_another_amp_of_the_cluster() {
         for map in [2, 3, 5, 8, 11].map(BucketMap::new) {
             for bucket in (0..500).map(Bucket) {
-                let (owner, fallback) = (map.amp_of_bucket(bucket), map.fallback_amp_of_bucket(bucket));
+                let (owner, fallback) =
+                    (map.amp_of_bucket(bucket), map.fallback_amp_of_bucket(bucket));
                 assert_ne!(owner, fallback);
                 assert_eq!(map.cluster_of(owner), map.cluster_of(fallback));
             }

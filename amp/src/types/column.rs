@@ -9,8 +9,8 @@ use std::borrow::Cow;
 use arrow_array::builder::StringViewBuilder;
 use arrow_array::types::{ByteViewType, Decimal128Type};
 use arrow_array::{
-    Array, BinaryViewArray, BooleanArray, Float64Array, GenericByteViewArray, Int32Array, Int64Array,
-    PrimitiveArray, StringViewArray,
+    Array, BinaryViewArray, BooleanArray, Float64Array, GenericByteViewArray, Int32Array,
+    Int64Array, PrimitiveArray, StringViewArray,
 };
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 
@@ -221,7 +221,9 @@ impl Column {
     pub fn to_i64s(&self) -> Option<Cow<'_, [i64]>> {
         match self {
             Column::Null(rows) => Some(vec![0; *rows].into()),
-            Column::Int32(array) => Some(array.values().iter().map(|&value| value.into()).collect()),
+            Column::Int32(array) => {
+                Some(array.values().iter().map(|&value| value.into()).collect())
+            }
             Column::Int64(array) => Some(Cow::Borrowed(array.values())),
             _ => None,
         }
@@ -268,7 +270,9 @@ impl Column {
             Column::Null(_) => self.clone(),
             Column::Bool(array) => Column::from_bits(copy_bits(array.values()), nulls),
             Column::Int32(array) => Column::from_i32s(array.values().to_vec(), nulls),
-            Column::Int64(array) if array.values().iter().all(|&value| i32::try_from(value).is_ok()) => {
+            Column::Int64(array)
+                if array.values().iter().all(|&value| i32::try_from(value).is_ok()) =>
+            {
                 Column::from_i32s(array.values().iter().map(|&value| value as i32).collect(), nulls)
             }
             Column::Int64(array) => Column::from_i64s(array.values().to_vec(), nulls),
@@ -277,10 +281,11 @@ impl Column {
                 wide => wide,
             },
             Column::Float(array) => Column::from_f64s(array.values().to_vec(), nulls),
-            Column::Text(array) => {
-                DictColumn::encode(array, nulls).map_or_else(|| Column::Text(array.gc()), Column::Dict)
+            Column::Text(array) => DictColumn::encode(array, nulls)
+                .map_or_else(|| Column::Text(array.gc()), Column::Dict),
+            Column::Dict(dict) => {
+                Column::Dict(dict.with_codes(dict.codes().to_vec().into(), nulls))
             }
-            Column::Dict(dict) => Column::Dict(dict.with_codes(dict.codes().to_vec().into(), nulls)),
             Column::Bytes(array) => Column::Bytes(array.gc()),
         }
     }

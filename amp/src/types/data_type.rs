@@ -38,7 +38,8 @@ pub enum DataType {
     },
     /// Held as the bytes of a [`Number`](super::Number).
     Number,
-    /// A NUMBER whose values are rounded to a scale as they are stored. `NUMBER(*,s)` has no precision.
+    /// A NUMBER whose values are rounded to a scale as they are stored. `NUMBER(*,s)` has no
+    /// precision.
     ExactNumber {
         precision: Option<u8>,
         scale: u8,
@@ -165,7 +166,10 @@ impl DataType {
     }
 
     pub fn is_integer(self) -> bool {
-        matches!(self, DataType::ByteInt | DataType::SmallInt | DataType::Integer | DataType::BigInt)
+        matches!(
+            self,
+            DataType::ByteInt | DataType::SmallInt | DataType::Integer | DataType::BigInt
+        )
     }
 
     pub fn is_numeric(self) -> bool {
@@ -182,8 +186,9 @@ impl DataType {
         self.is_number() || self.scale().is_some()
     }
 
-    /// The DECIMAL that stands in for a NUMBER where values are counted off in equal steps. With no declared
-    /// scale, it leaves 20 whole digits, which hold any BIGINT. Other types stand for themselves.
+    /// The DECIMAL that stands in for a NUMBER where values are counted off in equal steps. With no
+    /// declared scale, it leaves 20 whole digits, which hold any BIGINT. Other types stand for
+    /// themselves.
     pub fn fixed_point(self) -> DataType {
         match self {
             DataType::Number => DataType::decimal(Self::MAX_PRECISION, 18),
@@ -198,10 +203,13 @@ impl DataType {
         matches!(self, DataType::Time { zoned: true, .. } | DataType::Timestamp { zoned: true, .. })
     }
 
-    /// Whether a value can differ from an equal one, or from its comparison key: in pad, letter case or time zone.
+    /// Whether a value can differ from an equal one, or from its comparison key: in pad, letter
+    /// case or time zone.
     pub fn has_equal_spellings(self) -> bool {
         match self {
-            DataType::Text(text) => text.kind != TextKind::Char || text.case == CaseRule::NotSpecific,
+            DataType::Text(text) => {
+                text.kind != TextKind::Char || text.case == CaseRule::NotSpecific
+            }
             _ => self.is_bytes() || self.is_zoned(),
         }
     }
@@ -211,7 +219,8 @@ impl DataType {
         self.digits().map(|(_, scale)| scale)
     }
 
-    /// The precision and scale of the smallest DECIMAL that holds every value of an integer or a DECIMAL.
+    /// The precision and scale of the smallest DECIMAL that holds every value of an integer or a
+    /// DECIMAL.
     pub fn digits(self) -> Option<(u8, u8)> {
         match self {
             DataType::ByteInt => Some((3, 0)),
@@ -271,7 +280,9 @@ impl DataType {
         let hashed_scale = |ty: DataType| if ty == Date { Some(0) } else { ty.scale() };
         match (self, other) {
             (Null, _) | (_, Null) => true,
-            (Text(_), Text(_)) | (Time { .. }, Time { .. }) | (Timestamp { .. }, Timestamp { .. }) => true,
+            (Text(_), Text(_))
+            | (Time { .. }, Time { .. })
+            | (Timestamp { .. }, Timestamp { .. }) => true,
             (Interval(a), Interval(b)) => a.is_months() == b.is_months(),
             _ if self.is_bytes() => other.is_bytes(),
             _ if self.is_number() => other.is_number(),
@@ -323,7 +334,12 @@ impl Charset {
 impl IntervalType {
     /// With Teradata's default precisions.
     pub fn new(start: IntervalField, end: IntervalField) -> Self {
-        IntervalType { start, end, precision: 2, fraction: if end == IntervalField::Second { 6 } else { 0 } }
+        IntervalType {
+            start,
+            end,
+            precision: 2,
+            fraction: if end == IntervalField::Second { 6 } else { 0 },
+        }
     }
 
     /// Whether values count months rather than microseconds.

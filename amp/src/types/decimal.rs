@@ -68,7 +68,8 @@ pub fn multiply_divide(a: i128, b: i128, shift: i32, divisor: i128) -> Result<i1
     if divisor == 0 {
         return Err(Code::DivisionByZero.into());
     }
-    let wide = |value: i256, exponent: u32| value.checked_mul(i256::from_i128(10).checked_pow(exponent)?);
+    let wide =
+        |value: i256, exponent: u32| value.checked_mul(i256::from_i128(10).checked_pow(exponent)?);
     let quotient = || {
         let dividend = wide(i256::from_i128(a).checked_mul(i256::from_i128(b))?, up)?;
         let divisor = wide(i256::from_i128(divisor), down)?;
@@ -95,7 +96,8 @@ pub fn to_float(unscaled: i128, scale: u8) -> f64 {
     // A FLOAT holds these exactly, so dividing one by the other rounds only once.
     const EXACT_INTEGERS: u128 = 1 << f64::MANTISSA_DIGITS;
     const EXACT_POWERS: u8 = 22;
-    let float = |value: i128| i64::try_from(value).map_or_else(|_| value as f64, |value| value as f64);
+    let float =
+        |value: i128| i64::try_from(value).map_or_else(|_| value as f64, |value| value as f64);
     match scale {
         0 => float(unscaled),
         1..=EXACT_POWERS if unscaled.unsigned_abs() <= EXACT_INTEGERS => {

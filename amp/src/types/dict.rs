@@ -44,7 +44,8 @@ impl DictColumn {
 
     /// Whether the two columns' codes mean the same.
     pub fn shares_values(&self, other: &DictColumn) -> bool {
-        Arc::ptr_eq(&self.values, &other.values) || self.values.bytes_iter().eq(other.values.bytes_iter())
+        Arc::ptr_eq(&self.values, &other.values)
+            || self.values.bytes_iter().eq(other.values.bytes_iter())
     }
 
     /// Gives each row the entry of `per_value` that stands for its value. NULL rows stay NULL.
@@ -53,7 +54,8 @@ impl DictColumn {
             let mut table = [false; MAX_VALUES];
             table.iter_mut().zip(flags.values()).for_each(|(slot, flag)| *slot = flag);
             let codes = &self.codes[..];
-            let bits = BooleanBuffer::collect_bool(codes.len(), |row| table[usize::from(codes[row])]);
+            let bits =
+                BooleanBuffer::collect_bool(codes.len(), |row| table[usize::from(codes[row])]);
             return Column::from_bits(bits, self.nulls.clone());
         }
         let mut rows: Vec<u32> = self.codes.iter().map(|&code| code.into()).collect();
@@ -73,7 +75,11 @@ impl DictColumn {
         }
     }
 
-    pub(super) fn with_codes(&self, codes: ScalarBuffer<u8>, nulls: Option<NullBuffer>) -> DictColumn {
+    pub(super) fn with_codes(
+        &self,
+        codes: ScalarBuffer<u8>,
+        nulls: Option<NullBuffer>,
+    ) -> DictColumn {
         DictColumn { codes, nulls, values: self.values.clone() }
     }
 
@@ -84,7 +90,8 @@ impl DictColumn {
         let mut code_of_inline = AHashMap::new();
         let mut code_of_long = AHashMap::new();
         let mut codes = vec![0; array.len()];
-        for (row, &view) in array.views().iter().enumerate().filter(|(row, _)| array.is_valid(*row)) {
+        for (row, &view) in array.views().iter().enumerate().filter(|(row, _)| array.is_valid(*row))
+        {
             let add = || {
                 texts.push(array.value(row));
                 (texts.len() - 1) as u8
@@ -102,7 +109,8 @@ impl DictColumn {
 
     /// `None` unless all parts are dictionaries, with few enough values between them.
     pub(super) fn concat(parts: &[&Column]) -> Option<DictColumn> {
-        let each = parts.iter().map(|part| if let Column::Dict(dict) = part { Some(dict) } else { None });
+        let each =
+            parts.iter().map(|part| if let Column::Dict(dict) = part { Some(dict) } else { None });
         let dicts: Vec<&DictColumn> = each.collect::<Option<_>>()?;
         let first = dicts.first()?;
         let rows = dicts.iter().map(|dict| dict.codes.len()).sum();
@@ -131,7 +139,11 @@ impl DictColumn {
     }
 
     /// `codes` index `texts`, which may repeat and be in any order.
-    fn from_unsorted(texts: &[&str], mut codes: ScalarBuffer<u8>, nulls: Option<NullBuffer>) -> DictColumn {
+    fn from_unsorted(
+        texts: &[&str],
+        mut codes: ScalarBuffer<u8>,
+        nulls: Option<NullBuffer>,
+    ) -> DictColumn {
         let mut sorted = texts.to_vec();
         sorted.sort_unstable();
         sorted.dedup();

@@ -40,7 +40,10 @@ impl Column {
         if let Column::Null(_) = self {
             return Column::Null(rows.len());
         }
-        self.take_with_nulls(rows, self.nulls().map(|nulls| NullBuffer::new(take_bits(nulls.inner(), rows))))
+        self.take_with_nulls(
+            rows,
+            self.nulls().map(|nulls| NullBuffer::new(take_bits(nulls.inner(), rows))),
+        )
     }
 
     /// As [`take`](Self::take), with NULL for each [`NO_ROW`].
@@ -53,7 +56,8 @@ impl Column {
         }
         let valid = |index: usize| rows[index] != NO_ROW && !self.is_null(rows[index] as usize);
         let nulls = NullBuffer::new(BooleanBuffer::collect_bool(rows.len(), valid));
-        let present: Vec<u32> = rows.iter().map(|&row| if row == NO_ROW { 0 } else { row }).collect();
+        let present: Vec<u32> =
+            rows.iter().map(|&row| if row == NO_ROW { 0 } else { row }).collect();
         self.take_with_nulls(&present, Some(nulls))
     }
 
@@ -68,7 +72,9 @@ impl Column {
             }
             Column::Float(array) => Column::from_f64s(take_slice(array.values(), rows), nulls),
             Column::Text(array) => Column::Text(take_views(array, rows, nulls)),
-            Column::Dict(dict) => Column::Dict(dict.with_codes(take_slice(dict.codes(), rows).into(), nulls)),
+            Column::Dict(dict) => {
+                Column::Dict(dict.with_codes(take_slice(dict.codes(), rows).into(), nulls))
+            }
             Column::Bytes(array) => Column::Bytes(take_views(array, rows, nulls)),
         }
     }
@@ -79,7 +85,8 @@ impl Column {
 
     /// The parts' rows end to end, in the widest of their widths. The parts hold one kind of value.
     pub fn concat<P: Borrow<Column>>(parts: &[P]) -> Column {
-        let parts: Vec<&Column> = parts.iter().map(Borrow::borrow).filter(|part| !part.is_empty()).collect();
+        let parts: Vec<&Column> =
+            parts.iter().map(Borrow::borrow).filter(|part| !part.is_empty()).collect();
         if let [only] = parts[..] {
             return only.clone();
         }
@@ -106,7 +113,9 @@ impl Column {
                 Column::from_i64s(values, concat_nulls(&parts))
             }
             Some(Column::Int128(_)) => {
-                let values = concat_values(&parts, rows, |part, all| all.extend_from_slice(&part.to_i128s()));
+                let values = concat_values(&parts, rows, |part, all| {
+                    all.extend_from_slice(&part.to_i128s())
+                });
                 Column::from_i128s(values, concat_nulls(&parts))
             }
             Some(Column::Float(_)) => {
@@ -124,10 +133,12 @@ impl Column {
                     _ => None,
                 })),
             },
-            Some(Column::Bytes(_)) => Column::Bytes(concat_views(&parts, rows, |part| match part {
-                Column::Bytes(array) => Some(array.clone()),
-                _ => None,
-            })),
+            Some(Column::Bytes(_)) => {
+                Column::Bytes(concat_views(&parts, rows, |part| match part {
+                    Column::Bytes(array) => Some(array.clone()),
+                    _ => None,
+                }))
+            }
         }
     }
 
@@ -140,7 +151,8 @@ impl Column {
             total += part.borrow().len();
         }
         if picks.len() < total / 32 {
-            let pick = |&(part, row): &(u32, u32)| parts[part as usize].borrow().value(row as usize);
+            let pick =
+                |&(part, row): &(u32, u32)| parts[part as usize].borrow().value(row as usize);
             return picks.iter().map(pick).collect();
         }
         let rows: Vec<u32> = picks.iter().map(|&(part, row)| starts[part as usize] + row).collect();
@@ -197,7 +209,10 @@ fn concat_values<T: Copy + Default>(
     for part in parts {
         let end = values.len() + part.len();
         append(part, &mut values);
-        debug_assert!(values.len() == end || part.null_count() == part.len(), "mixed kinds of column");
+        debug_assert!(
+            values.len() == end || part.null_count() == part.len(),
+            "mixed kinds of column"
+        );
         values.resize(end, T::default());
     }
     values
@@ -222,7 +237,9 @@ fn concat_views<T: ByteViewType>(
     let mut builder = GenericByteViewBuilder::<T>::with_capacity(rows);
     for part in parts {
         match views_of(part) {
-            Some(array) if array.data_buffers().len() * MIN_ROWS_PER_SHARED_BUFFER <= array.len() => {
+            Some(array)
+                if array.data_buffers().len() * MIN_ROWS_PER_SHARED_BUFFER <= array.len() =>
+            {
                 builder.append_array(&array);
             }
             Some(array) => builder.extend(&array),
@@ -247,7 +264,12 @@ mod tests {
         let small = column(&[1.into(), (-2).into()]);
         vec![
             vec![small.compact(), small, column(&[(1_i128 << 100).into()]), Column::Null(40)],
-            vec![texts.compact(), column(&["c".into(), "a".into()]).compact(), texts, Column::Null(40)],
+            vec![
+                texts.compact(),
+                column(&["c".into(), "a".into()]).compact(),
+                texts,
+                Column::Null(40),
+            ],
             vec![column(&[true.into(), false.into()]), Column::Null(40)],
             vec![column(&[0.5.into()]), Column::Null(40)],
             vec![column(&[long.as_bytes().to_vec().into()]), Column::Null(40)],
@@ -263,7 +285,11 @@ mod tests {
                 assert_eq!(joined.compact(), joined);
                 let mixed = Column::interleave(&[a, b], &[(1, 0), (0, 2), (0, 1)]);
                 assert!(mixed.values().eq([b.value(0), a.value(2), a.value(1)]));
-                assert!(a.take_or_null(&[1, NO_ROW, 2]).values().eq([a.value(1), Value::Null, a.value(2)]));
+                assert!(a.take_or_null(&[1, NO_ROW, 2]).values().eq([
+                    a.value(1),
+                    Value::Null,
+                    a.value(2)
+                ]));
             }
         }
     }
@@ -271,6 +297,8 @@ mod tests {
     #[test]
     fn dictionaries_with_different_values_merge() {
         let texts = &families()[1];
-        assert!(matches!(Column::concat(&texts[..2]), Column::Dict(dict) if dict.values().len() == 4));
+        assert!(
+            matches!(Column::concat(&texts[..2]), Column::Dict(dict) if dict.values().len() == 4)
+        );
     }
 }

@@ -15,7 +15,9 @@ use super::{Column, DataType, Number, Value};
 const PRIME: u64 = 4_294_967_291;
 const MULTIPLIER: u64 = 0x9E37_79B6;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct RowHash(pub u32);
 
 /// The top 20 bits of a row hash: the unit that the hash map gives to an AMP.
@@ -66,14 +68,20 @@ fn residues(column: &Column, ty: DataType) -> Vec<u32> {
     let of_date = |days: i64| of_integer(CivilDate::from_days(days).to_integer());
     let mut residues = match column {
         Column::Null(rows) => return vec![0; *rows],
-        Column::Int32(array) if ty == DataType::Date => each(array.values(), |days| of_date(days.into())),
+        Column::Int32(array) if ty == DataType::Date => {
+            each(array.values(), |days| of_date(days.into()))
+        }
         _ if ty == DataType::Date => each(&column.to_i128s(), |days| of_date(days as i64)),
         _ if ty.is_zoned() => each(&column.to_i128s(), |value| of_integer(unpack_zoned(value).0)),
         Column::Bool(array) => array.values().iter().map(|flag| of_integer(flag.into())).collect(),
         Column::Int32(array) => each(array.values(), |value| of_integer(value.into())),
         Column::Int64(array) => each(array.values(), of_integer),
-        Column::Int128(array) => each(array.values(), |value| of_integer((value % PRIME as i128) as i64)),
-        Column::Float(array) => each(array.values(), |value| of_integer((value + 0.0).to_bits() as i64)),
+        Column::Int128(array) => {
+            each(array.values(), |value| of_integer((value % PRIME as i128) as i64))
+        }
+        Column::Float(array) => {
+            each(array.values(), |value| of_integer((value + 0.0).to_bits() as i64))
+        }
         Column::Text(array) => (0..column.len()).map(|row| of_text(array.value(row))).collect(),
         Column::Dict(dict) if dict.codes().len() < dict.values().views().len() => {
             (0..column.len()).map(|row| of_text(dict.text(row))).collect()
@@ -85,7 +93,9 @@ fn residues(column: &Column, ty: DataType) -> Vec<u32> {
         Column::Bytes(array) if ty.is_number() => {
             array.bytes_iter().map(|bytes| of_number(Number::decode(bytes))).collect()
         }
-        Column::Bytes(array) => array.bytes_iter().map(|bytes| of_bytes(trim_zeros(bytes), |b| b)).collect(),
+        Column::Bytes(array) => {
+            array.bytes_iter().map(|bytes| of_bytes(trim_zeros(bytes), |b| b)).collect()
+        }
     };
     if let Some(nulls) = column.nulls() {
         (!nulls.inner()).set_indices().for_each(|row| residues[row] = 0);
@@ -99,7 +109,8 @@ fn of_integer(value: i64) -> u32 {
     (reduced as u64 * MULTIPLIER % PRIME) as u32
 }
 
-/// A NUMBER counts as its value times 10¹⁸. Modulo a prime that is a whole number, however fine the fraction.
+/// A NUMBER counts as its value times 10¹⁸. Modulo a prime that is a whole number, however fine the
+/// fraction.
 fn of_number(number: Number) -> u32 {
     const TENTH: u64 = (9 * PRIME + 1) / 10;
     const _: () = assert!(TENTH * 10 % PRIME == 1);
@@ -125,7 +136,8 @@ fn of_text(text: &str) -> u32 {
     if text.is_ascii() {
         return of_bytes(text.as_bytes(), |byte| byte.to_ascii_uppercase());
     }
-    text.chars().fold(0, |residue, character| fold_code(residue, fold_char(character).into())) as u32
+    text.chars().fold(0, |residue, character| fold_code(residue, fold_char(character).into()))
+        as u32
 }
 
 /// Equal to [`fold_code`] over each byte, with one reduction for four of them.
@@ -138,7 +150,8 @@ fn of_bytes(bytes: &[u8], normalize: impl Fn(u8) -> u8) -> u32 {
     let code = |byte: u8| u64::from(normalize(byte));
     let (quads, rest) = bytes.as_chunks::<4>();
     let residue = quads.iter().fold(0, |residue, &[a, b, c, d]| {
-        ((residue + code(a)) * FOURTH + code(b) * CUBE + code(c) * SQUARE + code(d) * MULTIPLIER) % PRIME
+        ((residue + code(a)) * FOURTH + code(b) * CUBE + code(c) * SQUARE + code(d) * MULTIPLIER)
+            % PRIME
     });
     rest.iter().fold(residue, |residue, &byte| fold_code(residue, code(byte))) as u32
 }
@@ -163,7 +176,8 @@ mod tests {
 
     #[test]
     fn every_kind_of_value_follows_its_formula() {
-        let formula = |n: i128| ((n.rem_euclid(4_294_967_291) * 0x9E37_79B6) % 4_294_967_291) as u32;
+        let formula =
+            |n: i128| ((n.rem_euclid(4_294_967_291) * 0x9E37_79B6) % 4_294_967_291) as u32;
         for value in [-1, 4_294_967_291, i64::MIN.into(), i64::MAX.into(), -(1 << 100)] {
             assert_eq!(hash(value, DataType::decimal(38, 0)), formula(value).rotate_left(16));
         }

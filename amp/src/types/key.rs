@@ -71,14 +71,15 @@ pub fn is_inline(view: u128) -> bool {
     view as u32 <= 12
 }
 
-/// Orders text as if the shorter were padded with blanks, so that `'a'` follows `'a\t'`. Where only the pad
-/// differs, which it does not between keys, the shorter comes first.
+/// Orders text as if the shorter were padded with blanks, so that `'a'` follows `'a\t'`. Where only
+/// the pad differs, which it does not between keys, the shorter comes first.
 #[inline]
 pub fn compare_texts(a: &str, b: &str) -> Ordering {
     let (a, b) = (a.as_bytes(), b.as_bytes());
     let shared = a.len().min(b.len());
-    let against_pad =
-        |rest: &[u8]| rest.iter().find(|&&byte| byte != b' ').map_or(Ordering::Equal, |byte| byte.cmp(&b' '));
+    let against_pad = |rest: &[u8]| {
+        rest.iter().find(|&&byte| byte != b' ').map_or(Ordering::Equal, |byte| byte.cmp(&b' '))
+    };
     a[..shared].cmp(&b[..shared]).then_with(|| {
         let by_rest = against_pad(&a[shared..]).then(against_pad(&b[shared..]).reverse());
         by_rest.then(a.len().cmp(&b.len()))
@@ -86,7 +87,12 @@ pub fn compare_texts(a: &str, b: &str) -> Ordering {
 }
 
 #[inline]
-fn compare_text_views(a: &StringViewArray, a_row: usize, b: &StringViewArray, b_row: usize) -> Ordering {
+fn compare_text_views(
+    a: &StringViewArray,
+    a_row: usize,
+    b: &StringViewArray,
+    b_row: usize,
+) -> Ordering {
     let (a_view, b_view) = (a.views()[a_row], b.views()[b_row]);
     if is_inline(a_view) && is_inline(b_view) {
         return padded_inline_key(a_view).cmp(&padded_inline_key(b_view));
@@ -118,10 +124,12 @@ pub fn comparison_key(column: &Column, ty: DataType) -> Column {
         {
             Some(Column::Float(array.unary(|value| value + 0.0)))
         }
-        Column::Int32(_) | Column::Int64(_) | Column::Int128(_) if ty.is_zoned() => Some(Column::from_i128s(
-            column.to_i128s().iter().map(|&value| in_utc(value)).collect(),
-            column.nulls(),
-        )),
+        Column::Int32(_) | Column::Int64(_) | Column::Int128(_) if ty.is_zoned() => {
+            Some(Column::from_i128s(
+                column.to_i128s().iter().map(|&value| in_utc(value)).collect(),
+                column.nulls(),
+            ))
+        }
         _ => None,
     };
     changed.unwrap_or_else(|| column.clone())
@@ -130,9 +138,9 @@ pub fn comparison_key(column: &Column, ty: DataType) -> Column {
 /// [`comparison_key`] for one value.
 pub fn value_key(value: &Value, ty: DataType) -> Value {
     match value {
-        Value::Text(text) => {
-            Value::Text(text_key(text, ty.text().map_or(CaseRule::Specific, |text| text.case)).into_owned())
-        }
+        Value::Text(text) => Value::Text(
+            text_key(text, ty.text().map_or(CaseRule::Specific, |text| text.case)).into_owned(),
+        ),
         Value::Bytes(bytes) => Value::Bytes(trim_zeros(bytes).to_vec()),
         Value::Float(value) => Value::Float(value + 0.0),
         Value::Int(value) if ty.is_zoned() => Value::Int(in_utc(*value)),
@@ -222,7 +230,8 @@ mod tests {
     #[test]
     fn the_shorter_text_compares_as_if_padded() {
         let long = "abcdefghijklmnop";
-        let ascending = ["\t", "", "ab\t", "ab \t", "ab", "ab  x", "ab!", &format!("{long}\n"), long];
+        let ascending =
+            ["\t", "", "ab\t", "ab \t", "ab", "ab  x", "ab!", &format!("{long}\n"), long];
         let column = Column::from_texts(ascending.map(Some));
         for (a, b) in (0..ascending.len()).flat_map(|a| (0..ascending.len()).map(move |b| (a, b))) {
             assert_eq!(compare_rows(&column, a, &column, b), a.cmp(&b), "rows {a} and {b}");

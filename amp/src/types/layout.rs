@@ -60,7 +60,9 @@ impl ColumnLayout {
         let characters = |text: &str| text.chars().count() as u32;
         match (self.ty.fixed_bytes(), column) {
             (Some(bytes), _) => add(sizes, std::iter::repeat(bytes)),
-            (_, Column::Text(array)) if is_ascii(array) => add(sizes, array.lengths().map(|n| n * width)),
+            (_, Column::Text(array)) if is_ascii(array) => {
+                add(sizes, array.lengths().map(|n| n * width))
+            }
             (_, Column::Dict(dict)) if sizes.len() > dict.values().views().len() => {
                 let per_value: Vec<u32> = dict.values().iter().flatten().map(characters).collect();
                 add(sizes, dict.codes().iter().map(|&code| per_value[usize::from(code)] * width));
@@ -106,7 +108,10 @@ pub struct RowLayout {
 
 impl RowLayout {
     /// `extra_header_bytes` is for a partition number, or an index row's base row id.
-    pub fn new(columns: impl IntoIterator<Item = ColumnLayout>, extra_header_bytes: u32) -> RowLayout {
+    pub fn new(
+        columns: impl IntoIterator<Item = ColumnLayout>,
+        extra_header_bytes: u32,
+    ) -> RowLayout {
         let mut base_bytes = ROW_OVERHEAD_BYTES + extra_header_bytes;
         let (mut presence_bits, mut offsets) = (0, 0);
         let mut varying = Vec::new();
@@ -181,8 +186,13 @@ mod tests {
     #[test]
     fn varying_and_compressed_rows() {
         let text = ColumnLayout::new(DataType::varchar(9).with_charset(Charset::Unicode), true);
-        let number = ColumnLayout { ty: DataType::BigInt, nullable: true, compress: Some(vec![0.into()]) };
-        let rows = [vec!["né".into(), 1.into()], vec![Value::Null, 0.into()], vec!["a".into(), Value::Null]];
+        let number =
+            ColumnLayout { ty: DataType::BigInt, nullable: true, compress: Some(vec![0.into()]) };
+        let rows = [
+            vec!["né".into(), 1.into()],
+            vec![Value::Null, 0.into()],
+            vec!["a".into(), Value::Null],
+        ];
         let sizes = RowLayout::new([text, number], 0).row_sizes(&Batch::from_rows(2, &rows));
         assert_eq!(sizes, [14 + 4 + 4 + 8, 14 + 4, 14 + 4 + 2]);
     }

@@ -1,7 +1,7 @@
 //! NUMBER: a decimal with a floating point, of 38 significant digits.
 //!
-//! A column holds it as a short byte string whose order is the numbers' order and which is the same for equal
-//! numbers, so joins, sorts and indexes treat it as they treat any bytes.
+//! A column holds it as a short byte string whose order is the numbers' order and which is the same
+//! for equal numbers, so joins, sorts and indexes treat it as they treat any bytes.
 
 use std::fmt;
 
@@ -54,7 +54,8 @@ impl Number {
         Self::new(unscaled, -i32::from(scale))
     }
 
-    /// As [`Number::new`], for a result that has been cut towards zero after more than 38 digits, or is exact.
+    /// As [`Number::new`], for a result that has been cut towards zero after more than 38 digits,
+    /// or is exact.
     fn from_wide(digits: i256, exponent: i32) -> Self {
         if let Some(digits) = digits.to_i128() {
             return Self::new(digits, exponent);
@@ -90,7 +91,8 @@ impl Number {
     }
 
     pub fn plus(self, other: Self) -> Self {
-        let (large, small) = if self.magnitude() < other.magnitude() { (other, self) } else { (self, other) };
+        let (large, small) =
+            if self.magnitude() < other.magnitude() { (other, self) } else { (self, other) };
         match (large.digits, small.digits) {
             (0, _) => return small,
             (_, 0) => return large,
@@ -98,7 +100,8 @@ impl Number {
         }
         let finest_exponent = large.magnitude() - (WORKING_DIGITS - 2);
         let exponent = large.exponent.min(small.exponent).max(finest_exponent);
-        // What is cut from the small one must bring the sum nearer to zero, or a tie could round the wrong way.
+        // What is cut from the small one must bring the sum nearer to zero, or a tie could round
+        // the wrong way.
         let rounding = if large.digits > 0 { Rounding::Floor } else { Rounding::Ceiling };
         let small = small.rounded(-exponent, rounding);
         Self::from_wide(large.wide_at(exponent).wrapping_add(small.wide_at(exponent)), exponent)
@@ -147,7 +150,9 @@ impl Number {
         let dropped = (-places).saturating_sub(self.exponent);
         let kept = match u8::try_from(dropped) {
             _ if dropped <= 0 => return self,
-            Ok(dropped @ ..=DataType::MAX_PRECISION) => divide(self.digits, power_of_ten(dropped), rounding),
+            Ok(dropped @ ..=DataType::MAX_PRECISION) => {
+                divide(self.digits, power_of_ten(dropped), rounding)
+            }
             // Less than a tenth of the last place, where only the sign matters.
             _ => divide(self.digits.signum(), 10, rounding),
         };
@@ -173,7 +178,8 @@ impl Number {
     pub fn to_value(self, ty: DataType) -> Result<Value> {
         let (number, greatest_magnitude) = match ty {
             DataType::ExactNumber { precision, scale } => {
-                let whole_digits = precision.map(|precision| i32::from(precision) - i32::from(scale));
+                let whole_digits =
+                    precision.map(|precision| i32::from(precision) - i32::from(scale));
                 let greatest = whole_digits.map_or(GREATEST_MAGNITUDE, |digits| digits - 1);
                 (self.rounded(scale.into(), Rounding::HalfAwayFromZero), greatest)
             }
@@ -188,7 +194,8 @@ impl Number {
         Ok(Value::Bytes(number.encode()))
     }
 
-    /// The sign, the magnitude, then the digits in pairs. No pair is a zero byte, which keys would drop.
+    /// The sign, the magnitude, then the digits in pairs. No pair is a zero byte, which keys would
+    /// drop.
     fn encode(self) -> Vec<u8> {
         let count = digit_count(self.digits);
         let mut bytes = vec![POSITIVE; 2 + (count as usize).div_ceil(2)];
@@ -214,8 +221,9 @@ impl Number {
             _ => return Self::default(),
         };
         let pairs = &pairs[..pairs.len().min(DIGITS as usize / 2)];
-        let add_pair =
-            |digits: i128, pair: &u8| digits * 100 + i128::from((pair ^ flip).wrapping_sub(1) % 100);
+        let add_pair = |digits: i128, pair: &u8| {
+            digits * 100 + i128::from((pair ^ flip).wrapping_sub(1) % 100)
+        };
         let magnitude = i32::from(magnitude ^ flip) + LEAST_MAGNITUDE;
         Self::new(sign * pairs.iter().fold(0, add_pair), magnitude + 1 - 2 * pairs.len() as i32)
     }
@@ -245,7 +253,12 @@ impl Number {
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Ok(places @ 1..) = usize::try_from(-self.exponent) else {
-            return write!(f, "{}{}", self.digits, "0".repeat(self.exponent.unsigned_abs() as usize));
+            return write!(
+                f,
+                "{}{}",
+                self.digits,
+                "0".repeat(self.exponent.unsigned_abs() as usize)
+            );
         };
         let digits = format!("{:01$}", self.digits.unsigned_abs(), places + 1);
         let (whole, fraction) = digits.split_at(digits.len() - places);
@@ -259,7 +272,11 @@ fn digit_count(digits: i128) -> i32 {
 
 fn wide_power(exponent: i32) -> i256 {
     let narrow = |exponent: i32| i256::from_i128(power_of_ten(exponent.clamp(0, DIGITS) as u8));
-    if exponent <= DIGITS { narrow(exponent) } else { narrow(DIGITS).wrapping_mul(narrow(exponent - DIGITS)) }
+    if exponent <= DIGITS {
+        narrow(exponent)
+    } else {
+        narrow(DIGITS).wrapping_mul(narrow(exponent - DIGITS))
+    }
 }
 
 #[cfg(test)]
@@ -310,8 +327,12 @@ mod tests {
         assert_eq!(number(NINES, 0).plus(number(49, -2)), number(NINES, 0));
         assert_eq!(number(1, 100).plus(number(-1, -100)), number(1, 100));
         assert_eq!(number(1, 0).plus(number(-1, -38)), number(NINES, -38));
-        // Just over half a unit of the last place is taken away, by a digit that lies past the 76th.
-        assert_eq!(number(NINES, 0).plus(number(-5 * 10_i128.pow(37) - 1, -38)), number(NINES - 1, 0));
+        // Just over half a unit of the last place is taken away, by a digit that lies past the
+        // 76th.
+        assert_eq!(
+            number(NINES, 0).plus(number(-5 * 10_i128.pow(37) - 1, -38)),
+            number(NINES - 1, 0)
+        );
     }
 
     #[test]
@@ -326,7 +347,10 @@ mod tests {
             }
         }
         // 10^6 is 1 modulo 7, and 100 is 4 modulo 6.
-        assert_eq!(Number::new(1, 100).remainder(Number::new(7, 0)).unwrap(), Number::new(10_000 % 7, 0));
+        assert_eq!(
+            Number::new(1, 100).remainder(Number::new(7, 0)).unwrap(),
+            Number::new(10_000 % 7, 0)
+        );
     }
 
     #[test]

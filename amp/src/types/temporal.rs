@@ -59,7 +59,9 @@ impl CivilDate {
 
     pub fn days_in_month(self) -> i32 {
         match self.month {
-            2 => 28 + i32::from(self.year % 4 == 0 && (self.year % 100 != 0 || self.year % 400 == 0)),
+            2 => {
+                28 + i32::from(self.year % 4 == 0 && (self.year % 100 != 0 || self.year % 400 == 0))
+            }
             4 | 6 | 9 | 11 => 30,
             _ => 31,
         }

@@ -9,8 +9,8 @@ use super::key::compare_texts;
 
 /// A scalar whose meaning comes from a [`DataType`](super::DataType).
 ///
-/// Equality is physical. So is order, with NULL lowest, except that the shorter of two texts counts as padded.
-/// For SQL's equality and order, compare [`value_key`](super::key::value_key)s.
+/// Equality is physical. So is order, with NULL lowest, except that the shorter of two texts counts
+/// as padded. For SQL's equality and order, compare [`value_key`](super::key::value_key)s.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub enum Value {
     #[default]

@@ -2,7 +2,8 @@
 
 use super::Ident;
 
-/// A type as written. `None` means that a size was left out. Sizes are not checked against the type's limits.
+/// A type as written. `None` means that a size was left out. Sizes are not checked against the
+/// type's limits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DataType {
     Boolean,

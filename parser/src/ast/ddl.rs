@@ -70,7 +70,8 @@ pub struct CreateMacro {
     pub body_span: Span,
 }
 
-/// CREATE or MODIFY of a database or user. What was not written is absent. A password is never kept.
+/// CREATE or MODIFY of a database or user. What was not written is absent. A password is never
+/// kept.
 #[derive(Clone, Debug, PartialEq)]
 pub struct DatabaseDef {
     pub name: Ident,

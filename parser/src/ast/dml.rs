@@ -20,8 +20,8 @@ pub enum InsertSource {
 
 /// The table that a statement changes.
 ///
-/// Teradata's `UPDATE a FROM t AS a, s` and `DELETE a FROM t AS a, s` name the target again in FROM.
-/// The parser resolves that: the target is `t` with alias `a`, and `from` holds only `s`.
+/// Teradata's `UPDATE a FROM t AS a, s` and `DELETE a FROM t AS a, s` name the target again in
+/// FROM. The parser resolves that: the target is `t` with alias `a`, and `from` holds only `s`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
     pub table: ObjectName,

@@ -13,7 +13,8 @@ pub struct Expr {
 #[derive(Clone, Debug, PartialEq)]
 pub enum ExprKind {
     Literal(Literal),
-    /// Also `PARTITION`, `PARTITION#L1`, `ROWID` and `SAMPLEID`; and see [`ColumnName::niladic_function`].
+    /// Also `PARTITION`, `PARTITION#L1`, `ROWID` and `SAMPLEID`; and see
+    /// [`ColumnName::niladic_function`].
     Column(ColumnName),
     /// `:name`, of a macro or a USING clause.
     Parameter(Ident),
@@ -134,8 +135,8 @@ pub enum Literal {
     Date(String),
     Time(String),
     Timestamp(String),
-    /// A sign outside the quotes is moved into the text. PostgreSQL's `INTERVAL '3 days'` arrives as
-    /// `'3' DAY`, and one of several units as `YEAR TO MONTH` or `DAY TO SECOND`.
+    /// A sign outside the quotes is moved into the text. PostgreSQL's `INTERVAL '3 days'` arrives
+    /// as `'3' DAY`, and one of several units as `YEAR TO MONTH` or `DAY TO SECOND`.
     Interval {
         text: String,
         qualifier: IntervalQualifier,
@@ -267,7 +268,8 @@ pub struct Window {
     pub frame: Option<Frame>,
 }
 
-/// A frame written with one bound ends at the current row. The frame may be empty, as `2 FOLLOWING AND 1 FOLLOWING` is.
+/// A frame written with one bound ends at the current row. The frame may be empty, as `2 FOLLOWING
+/// AND 1 FOLLOWING` is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Frame {
     pub unit: FrameUnit,

@@ -1,7 +1,7 @@
 //! The syntax tree of a request.
 //!
-//! Synonyms are settled by the parser: `SEL` is `SELECT`, `EQ` is `=`, `int4` is `INTEGER`. No tree is
-//! more than 2,000 levels deep. `==` on nodes compares spans too, except on names.
+//! Synonyms are settled by the parser: `SEL` is `SELECT`, `EQ` is `=`, `int4` is `INTEGER`. No tree
+//! is more than 2,000 levels deep. `==` on nodes compares spans too, except on names.
 
 mod data_type;
 mod ddl;

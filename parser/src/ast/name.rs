@@ -5,7 +5,8 @@ use std::hash::{Hash, Hasher};
 
 use crate::Span;
 
-/// A name as written, less any quotes. Quoted or not, it compares and hashes without regard to case or span.
+/// A name as written, less any quotes. Quoted or not, it compares and hashes without regard to case
+/// or span.
 #[derive(Clone, Debug)]
 pub struct Ident {
     pub text: String,

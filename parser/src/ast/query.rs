@@ -120,7 +120,8 @@ pub enum Grouping {
     /// Each element is one expression, or a list in parentheses.
     Rollup(Vec<Vec<Expr>>),
     Cube(Vec<Vec<Expr>>),
-    /// `GROUPING SETS`. Each set is like a GROUP BY list of its own. `GROUP BY ()` is one empty set.
+    /// `GROUPING SETS`. Each set is like a GROUP BY list of its own. `GROUP BY ()` is one empty
+    /// set.
     Sets(Vec<Vec<Grouping>>),
 }
 

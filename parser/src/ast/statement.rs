@@ -1,10 +1,11 @@
 //! Requests and the kinds of statement that they hold.
 
 use super::{
-    AlterTable, AnalyzeTable, CollectStatistics, ColumnDef, Comment, CreateGlobalIndex, CreateIndex,
-    CreateJoinIndex, CreateMacro, CreateTable, CreateView, DatabaseDef, Delete, DropIndex, DropObjects,
-    DropStatistics, Execute, Expr, Help, HelpStatistics, Hint, Ident, Insert, Merge, ObjectName, Query,
-    Rename, SessionStatement, Show, ShowStatistics, TableRef, Update,
+    AlterTable, AnalyzeTable, CollectStatistics, ColumnDef, Comment, CreateGlobalIndex,
+    CreateIndex, CreateJoinIndex, CreateMacro, CreateTable, CreateView, DatabaseDef, Delete,
+    DropIndex, DropObjects, DropStatistics, Execute, Expr, Help, HelpStatistics, Hint, Ident,
+    Insert, Merge, ObjectName, Query, Rename, SessionStatement, Show, ShowStatistics, TableRef,
+    Update,
 };
 use crate::{Foreign, Span};
 
@@ -29,7 +30,8 @@ pub struct Request {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Explain {
     pub mode: ExplainMode,
-    /// The options in parentheses other than ANALYZE. Only PostgreSQL's and YugabyteDB's names are accepted.
+    /// The options in parentheses other than ANALYZE. Only PostgreSQL's and YugabyteDB's names are
+    /// accepted.
     pub options: Vec<ExplainOption>,
 }
 

@@ -39,7 +39,8 @@ pub enum StatisticsSample {
 /// `COLUMN (a, b) [AS name]`, `INDEX (a, b)` or `INDEX name`.
 #[derive(Clone, Debug, PartialEq)]
 pub enum StatisticsTarget {
-    /// `PARTITION` arrives as a column of that name. `COLUMN x` may also name statistics by their `AS` name.
+    /// `PARTITION` arrives as a column of that name. `COLUMN x` may also name statistics by their
+    /// `AS` name.
     Columns {
         columns: Vec<Ident>,
         name: Option<Ident>,

@@ -3,8 +3,8 @@
 use super::Parser;
 use super::column::typed;
 use crate::ast::{
-    AlterAction, AlterTable, ColumnChange, ColumnDefault, ColumnOptions, Definition, ModifyPrimaryIndex,
-    ObjectKind, RangeChange, Rename, TableOptions,
+    AlterAction, AlterTable, ColumnChange, ColumnDefault, ColumnOptions, Definition,
+    ModifyPrimaryIndex, ObjectKind, RangeChange, Rename, TableOptions,
 };
 use crate::error::Parsed;
 use crate::{Feature, Spelling};
@@ -25,7 +25,8 @@ impl Parser<'_> {
             self.note(Spelling::RenameInAlter { from, to }, from.to(to));
             return Ok(Definition::Rename(Box::new(rename)));
         }
-        let mut alter = AlterTable { name, if_exists, options: TableOptions::default(), actions: Vec::new() };
+        let mut alter =
+            AlterTable { name, if_exists, options: TableOptions::default(), actions: Vec::new() };
         loop {
             self.eat(",");
             if !self.table_option(&mut alter.options)? {
@@ -70,7 +71,10 @@ impl Parser<'_> {
             AlterAction::RenameColumn { from, to: self.name()? }
         } else if self.eat_pattern("ALTER COLUMN?") {
             let change = self.alter_column()?;
-            self.note(Spelling::AlterColumn { column: change.name.span }, self.since(change.name.span));
+            self.note(
+                Spelling::AlterColumn { column: change.name.span },
+                self.since(change.name.span),
+            );
             AlterAction::ChangeColumn(change)
         } else {
             return Err(self.expected("ADD, DROP, RENAME, MODIFY or a table option"));
@@ -136,7 +140,10 @@ impl Parser<'_> {
         if column.data_type.is_none() && column.options != ColumnOptions::default() {
             actions.push(AlterAction::ChangeColumn(column));
         } else if column.data_type.is_some() || constraints.is_empty() {
-            actions.push(AlterAction::AddColumn { column: typed(column, self.since(start))?, if_not_exists });
+            actions.push(AlterAction::AddColumn {
+                column: typed(column, self.since(start))?,
+                if_not_exists,
+            });
         }
         actions.extend(constraints.into_iter().map(AlterAction::AddConstraint));
         Ok(())
@@ -170,7 +177,9 @@ impl Parser<'_> {
             column.options.default = Some(ColumnDefault::Value(self.value()?));
         } else if self.eat("DROP DEFAULT") {
             column.options.default = Some(ColumnDefault::None);
-        } else if let Some(not_null) = self.eat_choice(&[("SET NOT NULL", true), ("DROP NOT NULL", false)]) {
+        } else if let Some(not_null) =
+            self.eat_choice(&[("SET NOT NULL", true), ("DROP NOT NULL", false)])
+        {
             column.options.not_null = Some(not_null);
         } else {
             return Err(self.expected("TYPE, or SET or DROP with DEFAULT or NOT NULL"));
@@ -182,7 +191,11 @@ impl Parser<'_> {
         self.refuse(&[("PRIMARY AMP", Feature::PrimaryAmp)])?;
         if self.eat_pattern("NO PRIMARY INDEX?") {
             let columns = Some(Vec::new());
-            return Ok(ModifyPrimaryIndex { unique: Some(false), columns, ..ModifyPrimaryIndex::default() });
+            return Ok(ModifyPrimaryIndex {
+                unique: Some(false),
+                columns,
+                ..ModifyPrimaryIndex::default()
+            });
         }
         let unique = self.eat_choice(&[("UNIQUE", true), ("NOT UNIQUE", false)]);
         let mut change = ModifyPrimaryIndex { unique, ..ModifyPrimaryIndex::default() };

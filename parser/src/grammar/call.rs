@@ -48,7 +48,9 @@ impl Parser<'_> {
             _ if word.starts_with("XML") && word != "XMLAGG" => {
                 return Err(SyntaxError::unsupported(name.span, Feature::Xml));
             }
-            _ if word.starts_with("JSON") => return Err(SyntaxError::unsupported(name.span, Feature::Json)),
+            _ if word.starts_with("JSON") => {
+                return Err(SyntaxError::unsupported(name.span, Feature::Json));
+            }
             _ => return self.ordinary_call(name),
         };
         self.parenthesised(|parser| rule(parser, name))
@@ -60,11 +62,14 @@ impl Parser<'_> {
         call.star = self.eat("*");
         if !call.star && !self.at(")") {
             call.distinct =
-                self.eat_choice(&[("DISTINCT", true), ("UNIQUE", true), ("ALL", false)]) == Some(true);
+                self.eat_choice(&[("DISTINCT", true), ("UNIQUE", true), ("ALL", false)])
+                    == Some(true);
             call.args = self.list(Self::argument)?;
             call.ignore_nulls = self.ignores_nulls();
             // Teradata's LAG takes the phrase after its first argument.
-            call.args.extend(self.after(",", |parser| parser.list(Self::argument))?.into_iter().flatten());
+            call.args.extend(
+                self.after(",", |parser| parser.list(Self::argument))?.into_iter().flatten(),
+            );
             call.within_group = self.order_by()?;
         }
         if !self.eat(")") {
@@ -125,7 +130,8 @@ impl Parser<'_> {
         let text = self.expr()?;
         let mut args = self.arguments_from(text)?;
         if args.len() == 1 {
-            let first_character = Expr { kind: ExprKind::Literal(Literal::Integer(1)), span: self.span() };
+            let first_character =
+                Expr { kind: ExprKind::Literal(Literal::Integer(1)), span: self.span() };
             args.push(if self.at("FOR") {
                 first_character
             } else {
@@ -144,8 +150,11 @@ impl Parser<'_> {
 
     fn extract(&mut self, _: Ident) -> Parsed<ExprKind> {
         let span = self.span();
-        let field =
-            if self.peek().starts_with('\'') { Ident::new(self.string()?, span) } else { self.word()? };
+        let field = if self.peek().starts_with('\'') {
+            Ident::new(self.string()?, span)
+        } else {
+            self.word()?
+        };
         self.expect("FROM")?;
         Ok(ExprKind::Extract { field, operand: Box::new(self.expr()?) })
     }
@@ -156,7 +165,12 @@ impl Parser<'_> {
             return Ok(plain_call(name, self.arguments_from(operand)?));
         };
         let (with_error, check_only) = (self.eat("WITH ERROR"), name.is("TRANSLATE_CHK"));
-        Ok(ExprKind::Translate(Box::new(Translate { operand, translation, with_error, check_only })))
+        Ok(ExprKind::Translate(Box::new(Translate {
+            operand,
+            translation,
+            with_error,
+            check_only,
+        })))
     }
 
     fn modulo(&mut self, _: Ident) -> Parsed<ExprKind> {

@@ -2,8 +2,8 @@
 
 use super::Parser;
 use crate::ast::{
-    ColumnChange, ColumnDef, ColumnDefault, ColumnOptions, Compress, Constraint, ConstraintKind, DataType,
-    ExprKind, ForeignKey, ForeignKeyChecking, Ident, Identity, KeyColumn, KeyOrder,
+    ColumnChange, ColumnDef, ColumnDefault, ColumnOptions, Compress, Constraint, ConstraintKind,
+    DataType, ExprKind, ForeignKey, ForeignKeyChecking, Ident, Identity, KeyColumn, KeyOrder,
 };
 use crate::error::Parsed;
 use crate::lexer::Lexeme;
@@ -92,7 +92,10 @@ impl Parser<'_> {
 
     /// Reads one option into `options`, if one comes next.
     fn column_option(&mut self, options: &mut ColumnOptions) -> Parsed<bool> {
-        self.refuse(&[("AS VALIDTIME", Feature::Temporal), ("AS TRANSACTIONTIME", Feature::Temporal)])?;
+        self.refuse(&[
+            ("AS VALIDTIME", Feature::Temporal),
+            ("AS TRANSACTIONTIME", Feature::Temporal),
+        ])?;
         self.refuse(&[("BETWEEN", Feature::ShortRange)])?;
         let start = self.position;
         if let Some(not_null) = self.eat_choice(&[("NOT NULL", true), ("NULL", false)]) {
@@ -150,9 +153,12 @@ impl Parser<'_> {
                 identity.max = Some(self.signed_integer()?);
             } else if self.eat("CYCLE") {
                 identity.cycle = true;
-            } else if !(self.eat_pattern("NO MINVALUE|MAXVALUE|CYCLE") || self.eat_foreign("CACHE <number>"))
+            } else if !(self.eat_pattern("NO MINVALUE|MAXVALUE|CYCLE")
+                || self.eat_foreign("CACHE <number>"))
             {
-                return Err(self.expected("START WITH, INCREMENT BY, MINVALUE, MAXVALUE, CYCLE or ')'"));
+                return Err(
+                    self.expected("START WITH, INCREMENT BY, MINVALUE, MAXVALUE, CYCLE or ')'")
+                );
             }
             self.eat(",");
         }
@@ -178,10 +184,15 @@ impl Parser<'_> {
         } else if self.eat("UNIQUE") {
             ConstraintKind::Unique(key(self)?)
         } else if self.eat("CHECK") {
-            if self.at("( BETWEEN") || matches!(self.ahead(1).text, "=" | "<" | ">" | "<=" | ">=" | "<>") {
+            if self.at("( BETWEEN")
+                || matches!(self.ahead(1).text, "=" | "<" | ">" | "<=" | ">=" | "<>")
+            {
                 return Err(self.unsupported(Feature::ShortRange));
             }
-            ConstraintKind::Check { condition: self.parenthesised(Self::expr)?, column: column.cloned() }
+            ConstraintKind::Check {
+                condition: self.parenthesised(Self::expr)?,
+                column: column.cloned(),
+            }
         } else if let (Some(column), true) = (column, self.at("REFERENCES")) {
             ConstraintKind::ForeignKey(self.references(vec![column.clone()])?)
         } else if self.at("FOREIGN") {
@@ -208,7 +219,8 @@ impl Parser<'_> {
         ];
         let checking = self.eat_choice(&choices);
         let (parent, parent_columns) = (self.object_name()?, self.optional_names()?);
-        let checking = checking.or_else(|| self.eat_choice(&choices)).unwrap_or(ForeignKeyChecking::Standard);
+        let checking =
+            checking.or_else(|| self.eat_choice(&choices)).unwrap_or(ForeignKeyChecking::Standard);
         self.eat_foreign("MATCH SIMPLE");
         while self.eat_any(&["ON DELETE", "ON UPDATE"]) {
             let start = self.position - 2;
@@ -233,7 +245,11 @@ impl Parser<'_> {
         }
         let names = self.name_or_names()?;
         self.note_if_next("HASH|ASC|DESC");
-        let orders = [("HASH", KeyOrder::Hash), ("ASC", KeyOrder::Ascending), ("DESC", KeyOrder::Descending)];
+        let orders = [
+            ("HASH", KeyOrder::Hash),
+            ("ASC", KeyOrder::Ascending),
+            ("DESC", KeyOrder::Descending),
+        ];
         let order = self.eat_choice(&orders).or(is_group.then_some(KeyOrder::Hash));
         self.note_if_next("NULLS FIRST|LAST");
         self.ignore(&["NULLS FIRST|LAST"]);

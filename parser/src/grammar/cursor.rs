@@ -137,8 +137,9 @@ impl<'a> Parser<'a> {
         choices.iter().find(|(phrase, _)| self.eat(phrase)).map(|(_, value)| *value)
     }
 
-    /// Consumes all of `pattern`, or nothing. It is a phrase in which `A|B` is either word, a final `?`
-    /// makes a token optional, and `<name>`, `<number>` and `<string>` are any token of that kind.
+    /// Consumes all of `pattern`, or nothing. It is a phrase in which `A|B` is either word, a final
+    /// `?` makes a token optional, and `<name>`, `<number>` and `<string>` are any token of that
+    /// kind.
     pub fn eat_pattern(&mut self, pattern: &str) -> bool {
         let start = self.position;
         for element in pattern.split(' ') {
@@ -161,13 +162,21 @@ impl<'a> Parser<'a> {
     /// Consumes the first of `patterns` that comes next, and gives its normalised text.
     pub fn eat_inert(&mut self, patterns: &[&str]) -> Option<String> {
         let start = self.position;
-        patterns.iter().any(|pattern| self.eat_pattern(pattern)).then(|| self.normalised_since(start))
+        patterns
+            .iter()
+            .any(|pattern| self.eat_pattern(pattern))
+            .then(|| self.normalised_since(start))
     }
 
-    /// Consumes the first of `patterns` that comes next, as a clause of which the user is told that it has no effect.
+    /// Consumes the first of `patterns` that comes next, as a clause of which the user is told that
+    /// it has no effect.
     pub fn ignore(&mut self, patterns: &[&str]) -> bool {
         let start = self.position;
-        patterns.iter().any(|pattern| self.eat_pattern(pattern)).then(|| self.ignore_since(start)).is_some()
+        patterns
+            .iter()
+            .any(|pattern| self.eat_pattern(pattern))
+            .then(|| self.ignore_since(start))
+            .is_some()
     }
 
     pub fn ignore_since(&mut self, start: usize) {
@@ -182,10 +191,17 @@ impl<'a> Parser<'a> {
     pub fn normalised_since(&self, start: usize) -> String {
         let mut text = String::new();
         for token in (start..self.position).map(|index| self.token_at(index)) {
-            if !(text.is_empty() || text.ends_with(['(', '.']) || matches!(token.text, ")" | "," | ".")) {
+            if !(text.is_empty()
+                || text.ends_with(['(', '.'])
+                || matches!(token.text, ")" | "," | "."))
+            {
                 text.push(' ');
             }
-            text += if token.kind == Lexeme::Word { token.text } else { token.span().text(self.source) };
+            text += if token.kind == Lexeme::Word {
+                token.text
+            } else {
+                token.span().text(self.source)
+            };
         }
         text
     }
@@ -211,7 +227,11 @@ impl<'a> Parser<'a> {
     }
 
     pub fn expect_end(&self) -> Parsed<()> {
-        if self.kind() == Lexeme::End { Ok(()) } else { Err(self.expected("the end of the statement")) }
+        if self.kind() == Lexeme::End {
+            Ok(())
+        } else {
+            Err(self.expected("the end of the statement"))
+        }
     }
 
     /// Consumes one token, or a whole group in parentheses.
@@ -229,7 +249,8 @@ impl<'a> Parser<'a> {
     pub fn expected(&self, what: &str) -> SyntaxError {
         const LONGEST_SHOWN: usize = 40;
         let text = self.span().text(self.source);
-        let mut shown: String = text.chars().take(LONGEST_SHOWN).take_while(|c| !c.is_control()).collect();
+        let mut shown: String =
+            text.chars().take(LONGEST_SHOWN).take_while(|c| !c.is_control()).collect();
         if shown.len() < text.len() {
             shown += "...";
         }
@@ -257,7 +278,11 @@ impl<'a> Parser<'a> {
 
     /// Applies `rule` if `phrase` comes next, to what follows it.
     #[inline]
-    pub fn after<T>(&mut self, phrase: &str, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<Option<T>> {
+    pub fn after<T>(
+        &mut self,
+        phrase: &str,
+        rule: impl FnOnce(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Option<T>> {
         if self.eat(phrase) { rule(self).map(Some) } else { Ok(None) }
     }
 
@@ -279,7 +304,10 @@ impl<'a> Parser<'a> {
         Ok(inner)
     }
 
-    pub fn parenthesised_list<T>(&mut self, rule: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    pub fn parenthesised_list<T>(
+        &mut self,
+        rule: impl FnMut(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
         self.expect("(")?;
         let items = self.list(rule)?;
         if self.eat(")") { Ok(items) } else { Err(self.expected("',' or ')'")) }

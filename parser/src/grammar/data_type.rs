@@ -36,7 +36,9 @@ impl Parser<'_> {
             "REAL" | "FLOAT4" | "FLOAT8" => DataType::Float,
             "DOUBLE" => self.expect("PRECISION").map(|()| DataType::Float)?,
             "CHAR" | "CHARACTER" if self.eat("VARYING") => self.varchar()?,
-            "CHAR" | "CHARACTER" if self.eat("LARGE OBJECT") => DataType::Clob(self.large_object_size()?),
+            "CHAR" | "CHARACTER" if self.eat("LARGE OBJECT") => {
+                DataType::Clob(self.large_object_size()?)
+            }
             "CHAR" | "CHARACTER" => DataType::Char(self.optional_size()?.unwrap_or(1)),
             "VARCHAR" => self.varchar()?,
             "LONG" if self.eat("VARBYTE") => DataType::VarByte(LONG_LENGTH),
@@ -53,12 +55,13 @@ impl Parser<'_> {
             "TIME" | "TIMETZ" => {
                 DataType::Time { precision: self.optional_size()?, with_zone: self.has_zone(word) }
             }
-            "TIMESTAMP" | "TIMESTAMPTZ" => {
-                DataType::Timestamp { precision: self.optional_size()?, with_zone: self.has_zone(word) }
-            }
-            "INTERVAL" => {
-                DataType::Interval(self.at_interval_field().then(|| self.interval_qualifier()).transpose()?)
-            }
+            "TIMESTAMP" | "TIMESTAMPTZ" => DataType::Timestamp {
+                precision: self.optional_size()?,
+                with_zone: self.has_zone(word),
+            },
+            "INTERVAL" => DataType::Interval(
+                self.at_interval_field().then(|| self.interval_qualifier()).transpose()?,
+            ),
             _ => {
                 self.position -= 1;
                 return Ok(None);
@@ -105,7 +108,8 @@ impl Parser<'_> {
         self.at_size().then(|| self.parenthesised(Self::unsigned)).transpose()
     }
 
-    /// Whether a `(` comes next that does not open an attribute phrase, as in `x::DATE (FORMAT 'y4')`.
+    /// Whether a `(` comes next that does not open an attribute phrase, as in `x::DATE (FORMAT
+    /// 'y4')`.
     fn at_size(&self) -> bool {
         self.at("(") && !self.at_conversion()
     }
@@ -114,7 +118,9 @@ impl Parser<'_> {
         if !self.at_size() {
             return Ok((None, None));
         }
-        self.parenthesised(|parser| Ok((Some(parser.unsigned()?), parser.after(",", Self::unsigned)?)))
+        self.parenthesised(|parser| {
+            Ok((Some(parser.unsigned()?), parser.after(",", Self::unsigned)?))
+        })
     }
 
     fn large_object_size(&mut self) -> Parsed<Option<u64>> {

@@ -3,9 +3,9 @@
 use super::Parser;
 use super::table::TableQualifiers;
 use crate::ast::{
-    Comment, CommentTarget, CreateGlobalIndex, CreateIndex, CreateJoinIndex, CreateMacro, CreateView,
-    DatabaseDef, Definition, DropIndex, DropObjects, Expr, ExprKind, IndexRef, ObjectKind, QueryBody, Rename,
-    SelectItem, TableLayout,
+    Comment, CommentTarget, CreateGlobalIndex, CreateIndex, CreateJoinIndex, CreateMacro,
+    CreateView, DatabaseDef, Definition, DropIndex, DropObjects, Expr, ExprKind, IndexRef,
+    ObjectKind, QueryBody, Rename, SelectItem, TableLayout,
 };
 use crate::error::Parsed;
 use crate::lexer::Lexeme;
@@ -47,7 +47,8 @@ impl Parser<'_> {
 
     /// The error for what comes next, where one of the kinds of object in `expected` should.
     pub fn unknown_object(&self, expected: &str) -> SyntaxError {
-        self.unsupported_object().map_or_else(|| self.expected(expected), |feature| self.unsupported(feature))
+        self.unsupported_object()
+            .map_or_else(|| self.expected(expected), |feature| self.unsupported(feature))
     }
 
     pub fn unsupported_object(&self) -> Option<Feature> {
@@ -121,7 +122,8 @@ impl Parser<'_> {
     fn create_macro(&mut self, replace: bool) -> Parsed<CreateMacro> {
         let name = self.object_name()?;
         let has_parameters = !self.eat("( )") && self.at("(");
-        let parameters = if has_parameters { self.parenthesised_list(Self::parameter)? } else { Vec::new() };
+        let parameters =
+            if has_parameters { self.parenthesised_list(Self::parameter)? } else { Vec::new() };
         self.expect("AS (")?;
         let start = self.previous_span().end;
         let body = self.statements()?;
@@ -157,7 +159,8 @@ impl Parser<'_> {
         self.refuse(&[("USING", Feature::IndexForm)])?;
         let columns_start = self.span();
         let columns = self.key_columns()?;
-        let spelling = Spelling::IndexOnTable { table: table.span(), columns: self.since(columns_start) };
+        let spelling =
+            Spelling::IndexOnTable { table: table.span(), columns: self.since(columns_start) };
         self.note(spelling, self.since(self.token_at(start).span()));
         let include = self.after("INCLUDE", Self::names)?.unwrap_or_default();
         while self.ignore_storage_clause() {}
@@ -171,7 +174,8 @@ impl Parser<'_> {
         self.expect("AS")?;
         let mut query = self.query()?;
         if let QueryBody::Select(select) = &mut query.body {
-            select.items = std::mem::take(&mut select.items).into_iter().flat_map(ungrouped).collect();
+            select.items =
+                std::mem::take(&mut select.items).into_iter().flat_map(ungrouped).collect();
         }
         let mut layout = TableLayout::default();
         self.table_layout(&mut layout)?;
@@ -242,7 +246,10 @@ impl Parser<'_> {
     /// An unquoted password may be several tokens that touch.
     fn skip_password(&mut self) {
         let first = self.position;
-        while !self.at_statement_end() && !self.at(",") && (self.position == first || self.is_adjacent()) {
+        while !self.at_statement_end()
+            && !self.at(",")
+            && (self.position == first || self.is_adjacent())
+        {
             self.skip();
         }
         self.eat("FOR USER");
@@ -261,15 +268,16 @@ impl Parser<'_> {
             return Ok(Definition::DropIndex(Box::new(self.drop_index()?)));
         }
         let temporary = self.eat("TEMPORARY");
-        let kind =
-            self.object_kind().ok_or_else(|| self.unknown_object("TABLE, VIEW, INDEX, MACRO or DATABASE"))?;
+        let kind = self
+            .object_kind()
+            .ok_or_else(|| self.unknown_object("TABLE, VIEW, INDEX, MACRO or DATABASE"))?;
         let (if_exists, names) = (self.eat_foreign("IF EXISTS"), self.list(Self::object_name)?);
         if let Some(second) = names.get(1) {
             self.note(Spelling::FurtherObjects, self.since(second.span()));
         }
         self.note_if_next("CASCADE|RESTRICT");
-        let cascade =
-            self.eat_choice(&[("CASCADE", true), ("RESTRICT", false), ("ALL", false)]) == Some(true);
+        let cascade = self.eat_choice(&[("CASCADE", true), ("RESTRICT", false), ("ALL", false)])
+            == Some(true);
         Ok(Definition::Drop(DropObjects { kind, names, if_exists, cascade, temporary }))
     }
 
@@ -297,8 +305,13 @@ impl Parser<'_> {
 
     pub fn rename(&mut self) -> Parsed<Definition> {
         self.advance();
-        let kinds = [("TABLE", ObjectKind::Table), ("VIEW", ObjectKind::View), ("MACRO", ObjectKind::Macro)];
-        let kind = self.eat_choice(&kinds).ok_or_else(|| self.unknown_object("TABLE, VIEW or MACRO"))?;
+        let kinds = [
+            ("TABLE", ObjectKind::Table),
+            ("VIEW", ObjectKind::View),
+            ("MACRO", ObjectKind::Macro),
+        ];
+        let kind =
+            self.eat_choice(&kinds).ok_or_else(|| self.unknown_object("TABLE, VIEW or MACRO"))?;
         let from = self.object_name()?;
         self.expect_to()?;
         Ok(Definition::Rename(Box::new(Rename { kind, from, to: self.object_name()? })))
@@ -315,12 +328,13 @@ impl Parser<'_> {
         if let (Some(feature), Lexeme::Word) = (self.unsupported_object(), self.ahead(1).kind) {
             return Err(self.unsupported(feature));
         }
-        let target = if self.eat("COLUMN") || (self.ahead(1).text == "." && self.ahead(3).text == ".") {
-            let (table, column) = self.qualified_name()?;
-            CommentTarget::Column { table, column }
-        } else {
-            CommentTarget::Object { kind: self.object_kind(), name: self.object_name()? }
-        };
+        let target =
+            if self.eat("COLUMN") || (self.ahead(1).text == "." && self.ahead(3).text == ".") {
+                let (table, column) = self.qualified_name()?;
+                CommentTarget::Column { table, column }
+            } else {
+                CommentTarget::Object { kind: self.object_kind(), name: self.object_name()? }
+            };
         let has_text = self.eat_any(&["AS", "IS"]) || self.kind() == Lexeme::String;
         let text = if self.eat("NULL") {
             Some(String::new())
@@ -331,10 +345,15 @@ impl Parser<'_> {
     }
 
     pub fn grant_or_revoke(&mut self) -> Parsed<Definition> {
-        let definition = self.take(if self.at("GRANT") { Definition::Grant } else { Definition::Revoke });
+        let definition =
+            self.take(if self.at("GRANT") { Definition::Grant } else { Definition::Revoke });
         while !self.eat_any(&["TO", "FROM"]) {
             if self.at_statement_end() {
-                return Err(self.expected(if definition == Definition::Grant { "TO" } else { "FROM" }));
+                return Err(self.expected(if definition == Definition::Grant {
+                    "TO"
+                } else {
+                    "FROM"
+                }));
             }
             self.skip();
         }

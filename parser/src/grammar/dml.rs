@@ -45,7 +45,8 @@ impl Parser<'_> {
         Ok(Insert { table, columns, source })
     }
 
-    /// Parentheses after the table hold columns if the rows come after them, and otherwise the row itself.
+    /// Parentheses after the table hold columns if the rows come after them, and otherwise the row
+    /// itself.
     fn insert_columns(&mut self) -> Parsed<Vec<Ident>> {
         let after = self.after_parentheses(self.position);
         let rows_follow = !matches!(after, "" | ";" | ")" | ",") && !self.at_subquery();
@@ -99,7 +100,10 @@ impl Parser<'_> {
     fn assignment(&mut self) -> Parsed<Assignment> {
         let ColumnName { table, name: column } = self.column_name()?;
         if let Some(table) = table {
-            self.note(Spelling::QualifiedAssignment { column: column.span }, table.span().to(column.span));
+            self.note(
+                Spelling::QualifiedAssignment { column: column.span },
+                table.span().to(column.span),
+            );
         }
         self.expect("=")?;
         Ok(Assignment { column, value: self.expr()? })
@@ -113,9 +117,16 @@ impl Parser<'_> {
         self.expect("=")?;
         let values = row_values(self.expr()?);
         if values.len() != columns.len() {
-            return Err(SyntaxError::syntax(self.since(start), "list one value for each of these columns"));
+            return Err(SyntaxError::syntax(
+                self.since(start),
+                "list one value for each of these columns",
+            ));
         }
-        Ok(columns.into_iter().zip(values).map(|(column, value)| Assignment { column, value }).collect())
+        Ok(columns
+            .into_iter()
+            .zip(values)
+            .map(|(column, value)| Assignment { column, value })
+            .collect())
     }
 
     fn filter_or_all(&mut self) -> Parsed<Option<Expr>> {
@@ -148,7 +159,8 @@ impl Parser<'_> {
         self.eat("INTO");
         let target = self.target()?;
         self.expect("USING")?;
-        let source = if self.at("VALUES") { self.merge_values()? } else { self.nested(Self::table)? };
+        let source =
+            if self.at("VALUES") { self.merge_values()? } else { self.nested(Self::table)? };
         self.expect("ON")?;
         let mut merge =
             Merge { target, source, on: self.expr()?, when_matched: None, when_not_matched: None };
@@ -165,7 +177,10 @@ impl Parser<'_> {
                 merge.when_not_matched.replace(self.merge_insert()?).is_some()
             };
             if repeated {
-                return Err(SyntaxError::syntax(start, "this MERGE already has a WHEN clause of this kind"));
+                return Err(SyntaxError::syntax(
+                    start,
+                    "this MERGE already has a WHEN clause of this kind",
+                ));
             }
             if !self.at("WHEN") {
                 return Ok(merge);
@@ -176,7 +191,8 @@ impl Parser<'_> {
     fn merge_values(&mut self) -> Parsed<TableRef> {
         let start = self.advance();
         let body = QueryBody::Values(vec![self.parenthesised_list(Self::expr)?]);
-        let query = Query { with: None, body, order_by: Vec::new(), limit: None, span: self.since(start) };
+        let query =
+            Query { with: None, body, order_by: Vec::new(), limit: None, span: self.since(start) };
         Ok(TableRef::Derived { query: Box::new(query), alias: self.table_alias()? })
     }
 
@@ -224,7 +240,8 @@ fn resolve_target(target: &mut Target, from: &mut Vec<TableRef>) -> Parsed<()> {
     if let Some(index) = from.iter().position(|table| is_target(table, target))
         && let TableRef::Named { name, alias } = from.remove(index)
     {
-        let table = if alias.is_none() && name.database.is_none() { target.table.clone() } else { name };
+        let table =
+            if alias.is_none() && name.database.is_none() { target.table.clone() } else { name };
         *target = Target { table, alias: alias.map(|alias| alias.name) };
     }
     let mut pending: Vec<_> = from.iter().collect();
@@ -232,8 +249,8 @@ fn resolve_target(target: &mut Target, from: &mut Vec<TableRef>) -> Parsed<()> {
         if let TableRef::Join(join) = table {
             pending.extend([&join.left, &join.right]);
         } else if is_target(table, target) {
-            let message =
-                "the table to change cannot be part of a JOIN; list it with commas and join it in WHERE";
+            let message = "the table to change cannot be part of a JOIN; list it with commas and \
+                join it in WHERE";
             return Err(SyntaxError::syntax(table.span(), message));
         }
     }
@@ -244,7 +261,9 @@ fn is_target(table: &TableRef, target: &Target) -> bool {
     let TableRef::Named { name, alias } = table else { return false };
     let written = &target.table;
     let same_table = name.name == written.name
-        && (name.database == written.database || name.database.is_none() || written.database.is_none());
+        && (name.database == written.database
+            || name.database.is_none()
+            || written.database.is_none());
     match (alias, &target.alias) {
         (None, None) => same_table,
         (Some(alias), None) => written.database.is_none() && alias.name == written.name,

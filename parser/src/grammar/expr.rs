@@ -2,12 +2,15 @@
 
 use super::Parser;
 use super::interval::worded_interval;
-use crate::ast::{Attributes, BinaryOp, Cast, CastStyle, DataType, Expr, ExprKind, Literal, UnaryOp};
+use crate::ast::{
+    Attributes, BinaryOp, Cast, CastStyle, DataType, Expr, ExprKind, Literal, UnaryOp,
+};
 use crate::error::Parsed;
 use crate::lexer::Lexeme;
 use crate::{Feature, Spelling};
 
-/// From the loosest to the tightest. As in Teradata, `||` is looser than `+`, and a sign is tighter than `**`.
+/// From the loosest to the tightest. As in Teradata, `||` is looser than `+`, and a sign is tighter
+/// than `**`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Precedence {
     Lowest,
@@ -55,7 +58,8 @@ impl Parser<'_> {
                 let start = left.span;
                 let kind = match parser.peek() {
                     "," | ")" | "" => return Ok(left),
-                    // As in Teradata, it converts the whole value before it: `a + b (INTEGER)` converts the sum.
+                    // As in Teradata, it converts the whole value before it: `a + b (INTEGER)`
+                    // converts the sum.
                     "(" if floor < Precedence::Concat && parser.at_conversion() => {
                         parser.deepen()?;
                         let (data_type, attributes) = parser.parenthesised(Self::conversion)?;
@@ -111,7 +115,9 @@ impl Parser<'_> {
     /// Makes a subtraction that `DAY TO SECOND` or the like follows into a difference of that type.
     pub fn with_interval_qualifier(&mut self, kind: ExprKind) -> Parsed<ExprKind> {
         Ok(match kind {
-            ExprKind::Binary { op: BinaryOp::Subtract, left, right } if self.at_interval_field() => {
+            ExprKind::Binary { op: BinaryOp::Subtract, left, right }
+                if self.at_interval_field() =>
+            {
                 ExprKind::Difference { left, right, qualifier: self.interval_qualifier()? }
             }
             other => other,

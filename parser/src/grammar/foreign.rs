@@ -1,4 +1,5 @@
-//! Keeps a note of each spelling that is not Teradata's. Whether one is an error is for the caller to say.
+//! Keeps a note of each spelling that is not Teradata's. Whether one is an error is for the caller
+//! to say.
 
 use super::Parser;
 use crate::keywords::is_reserved_in_teradata;

@@ -2,7 +2,8 @@
 
 use super::Parser;
 use crate::ast::{
-    Aliased, Expr, Ident, Join, JoinCondition, JoinKind, Pivot, TableAlias, TableRef, Unpivot, UnpivotGroup,
+    Aliased, Expr, Ident, Join, JoinCondition, JoinKind, Pivot, TableAlias, TableRef, Unpivot,
+    UnpivotGroup,
 };
 use crate::error::Parsed;
 use crate::lexer::Lexeme;
@@ -47,7 +48,13 @@ impl Parser<'_> {
                     self.join_condition()?
                 }
             };
-            left = TableRef::Join(Box::new(Join { kind, left, right, condition, span: self.since(start) }));
+            left = TableRef::Join(Box::new(Join {
+                kind,
+                left,
+                right,
+                condition,
+                span: self.since(start),
+            }));
         }
         Ok(left)
     }
@@ -84,7 +91,12 @@ impl Parser<'_> {
                 "PIVOT" => self.pivot(table)?,
                 "UNPIVOT" => self.unpivot(table)?,
                 "TABLESAMPLE" => return Err(self.unsupported(Feature::TableSample)),
-                "FOR" if matches!(self.ahead(1).text, "SYSTEM_TIME" | "VALIDTIME" | "TRANSACTIONTIME") => {
+                "FOR"
+                    if matches!(
+                        self.ahead(1).text,
+                        "SYSTEM_TIME" | "VALIDTIME" | "TRANSACTIONTIME"
+                    ) =>
+                {
                     return Err(self.unsupported(Feature::Temporal));
                 }
                 _ => return Ok(table),
@@ -98,7 +110,10 @@ impl Parser<'_> {
         let mut returns = Vec::new();
         let (name, args) = match self.peek() {
             "(" if self.at_subquery() => {
-                return Ok(TableRef::Derived { query: self.subquery()?, alias: self.table_alias()? });
+                return Ok(TableRef::Derived {
+                    query: self.subquery()?,
+                    alias: self.table_alias()?,
+                });
             }
             "(" => return self.parenthesised(Self::joined_table),
             "LATERAL" => return Err(self.unsupported(Feature::Lateral)),
@@ -109,7 +124,10 @@ impl Parser<'_> {
                     self.expect("RETURNS")?;
                     returns = self.parenthesised_list(Self::parameter)?;
                 }
-                self.refuse(&[("RETURNS", Feature::TableFunction), ("HASH BY", Feature::TableFunction)])?;
+                self.refuse(&[
+                    ("RETURNS", Feature::TableFunction),
+                    ("HASH BY", Feature::TableFunction),
+                ])?;
                 self.expect(")")?;
                 (name, args)
             }
@@ -124,7 +142,13 @@ impl Parser<'_> {
                 (name.name, args)
             }
         };
-        Ok(TableRef::Function { name, args, returns, span: self.since(start), alias: self.table_alias()? })
+        Ok(TableRef::Function {
+            name,
+            args,
+            returns,
+            span: self.since(start),
+            alias: self.table_alias()?,
+        })
     }
 
     fn table_arguments(&mut self, function: &Ident) -> Parsed<Vec<Expr>> {
@@ -171,7 +195,8 @@ impl Parser<'_> {
         let groups = self.parenthesised_list(Self::unpivot_group)?;
         self.expect(")")?;
         let (span, alias) = (self.since(input.span()), self.table_alias()?);
-        let unpivot = Unpivot { input, include_nulls, value_columns, label_column, groups, alias, span };
+        let unpivot =
+            Unpivot { input, include_nulls, value_columns, label_column, groups, alias, span };
         Ok(TableRef::Unpivot(Box::new(unpivot)))
     }
 

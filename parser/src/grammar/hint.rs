@@ -1,4 +1,5 @@
-//! The text of a hint comment. A hint that cannot be read is kept as such, and the next one is tried.
+//! The text of a hint comment. A hint that cannot be read is kept as such, and the next one is
+//! tried.
 
 use super::Parser;
 use super::tokens::tokenize;
@@ -78,7 +79,9 @@ impl Parser<'_> {
                 parser.eat_any(&["=", ","]);
                 Ok(HintKind::Set { name, value: parser.setting_value()? })
             }),
-            ("DUPLICATE", _) => self.parenthesised(|parser| parser.hinted_tables(1)).map(HintKind::Duplicate),
+            ("DUPLICATE", _) => {
+                self.parenthesised(|parser| parser.hinted_tables(1)).map(HintKind::Duplicate)
+            }
             ("REDISTRIBUTE", _) => {
                 self.parenthesised(|parser| parser.hinted_tables(1)).map(HintKind::Redistribute)
             }
@@ -105,7 +108,11 @@ impl Parser<'_> {
         let mut tables = Vec::new();
         while tables.len() < fewest || (self.at_name() && !self.peek().starts_with('#')) {
             if !self.at_name() || self.peek().starts_with('#') {
-                return Err(self.expected(if tables.is_empty() { "a table" } else { "another table" }));
+                return Err(self.expected(if tables.is_empty() {
+                    "a table"
+                } else {
+                    "another table"
+                }));
             }
             tables.push(self.object_name()?.name);
             self.eat(",");
@@ -141,7 +148,8 @@ impl Parser<'_> {
         }
         let text = self.since(start).text(self.source);
         let (sign, number) = text.split_at_checked(1).unwrap_or_default();
-        let number = number.trim().parse::<f64>().ok().filter(|number| number.is_finite() && *number >= 0.0);
+        let number =
+            number.trim().parse::<f64>().ok().filter(|number| number.is_finite() && *number >= 0.0);
         let correction = match (sign, number) {
             ("#", Some(rows)) => RowsCorrection::Exactly(rows),
             ("+", Some(rows)) => RowsCorrection::Add(rows),

@@ -39,14 +39,17 @@ impl Parser<'_> {
         let start = self.interval_field()?;
         let (precision, fraction) = self.precision_and_scale()?;
         if fraction.is_some() && start != IntervalField::Second {
-            return Err(SyntaxError::syntax(self.since(span), "only SECOND has a fractional precision"));
+            return Err(SyntaxError::syntax(
+                self.since(span),
+                "only SECOND has a fractional precision",
+            ));
         }
         let Some(end) = self.after("TO", Self::interval_field)? else {
             return Ok(IntervalQualifier { start, end: start, precision, fraction });
         };
         if start >= end || (start <= IntervalField::Month) != (end <= IntervalField::Month) {
-            let message =
-                "an interval runs from YEAR to MONTH, or from DAY, HOUR or MINUTE to a smaller field";
+            let message = "an interval runs from YEAR to MONTH, or from DAY, HOUR or MINUTE to a \
+                smaller field";
             return Err(SyntaxError::syntax(self.since(span), message));
         }
         let fraction = if end == IntervalField::Second { self.optional_size()? } else { None };
@@ -79,7 +82,8 @@ impl Parser<'_> {
             None => format!("-{}", text.trim().trim_start_matches('+')),
         };
         if !is_standard {
-            let spelling = Spelling::Interval { text: text.clone(), fields: field_names(qualifier) };
+            let spelling =
+                Spelling::Interval { text: text.clone(), fields: field_names(qualifier) };
             self.note(spelling, self.since(start));
         }
         Ok(Literal::Interval { text, qualifier })
@@ -94,7 +98,8 @@ fn field_names(IntervalQualifier { start, end, .. }: IntervalQualifier) -> Strin
 
 /// PostgreSQL's `1 day 2 hours` as the text and qualifier of a standard literal.
 pub(super) fn worded_interval(text: &str, span: Span) -> Parsed<(String, IntervalQualifier)> {
-    let malformed = || SyntaxError::syntax(span, "expected an interval such as '3' DAY or '3 days'");
+    let malformed =
+        || SyntaxError::syntax(span, "expected an interval such as '3' DAY or '3 days'");
     let parts = interval_parts(text).ok_or_else(malformed)?;
     let smallest = parts.iter().map(|(field, _)| *field).max().ok_or_else(malformed)?;
     let in_months = smallest <= IntervalField::Month;
@@ -114,8 +119,10 @@ pub(super) fn worded_interval(text: &str, span: Span) -> Parsed<(String, Interva
     } else {
         let (days, hours) = (size / MICROS_PER_DAY, size / MICROS_PER_HOUR % 24);
         let (minutes, seconds) = (size / MICROS_PER_MINUTE % 60, size / MICROS_PER_SECOND % 60);
-        let text =
-            format!("{sign}{days} {hours:02}:{minutes:02}:{seconds:02}.{:06}", size % MICROS_PER_SECOND);
+        let text = format!(
+            "{sign}{days} {hours:02}:{minutes:02}:{seconds:02}.{:06}",
+            size % MICROS_PER_SECOND
+        );
         (text, qualifier(IntervalField::Day, IntervalField::Second))
     })
 }

@@ -31,7 +31,8 @@ impl Parser<'_> {
             (Lexeme::Word, _) if next == Lexeme::String => return self.prefixed_string(),
             (Lexeme::Word, "U") if self.at("U &") => self.unicode_string()?,
             (Lexeme::Word, "TIMESTAMP")
-                if matches!(self.ahead(1).text, "WITH" | "WITHOUT") && self.ahead(2).text == "TIME" =>
+                if matches!(self.ahead(1).text, "WITH" | "WITHOUT")
+                    && self.ahead(2).text == "TIME" =>
             {
                 self.advance();
                 self.eat_foreign("WITH|WITHOUT TIME ZONE");
@@ -45,7 +46,8 @@ impl Parser<'_> {
         let text = self.peek();
         let span = self.advance();
         if self.kind() == Lexeme::Word && self.is_adjacent() && !is_reserved_upper(self.peek()) {
-            let message = "a number runs into a name; a name that starts with a digit needs double quotes";
+            let message =
+                "a number runs into a name; a name that starts with a digit needs double quotes";
             return Err(SyntaxError::syntax(span.to(self.span()), message));
         }
         if let Ok(value) = text.parse::<i64>() {
@@ -55,7 +57,9 @@ impl Parser<'_> {
             return Ok(literal);
         }
         match text.parse::<f64>() {
-            Ok(value) if value.is_finite() => Ok(Literal::Float(if negative { -value } else { value })),
+            Ok(value) if value.is_finite() => {
+                Ok(Literal::Float(if negative { -value } else { value }))
+            }
             _ => Err(SyntaxError::syntax(span, "this number is too large for a FLOAT")),
         }
     }
@@ -96,9 +100,8 @@ impl Parser<'_> {
         let suffix = if self.is_adjacent() { self.peek() } else { "" };
         let literal = match suffix {
             "XB" | "XBF" | "XBV" => hex_bytes(&text).map(Literal::Bytes),
-            "XC" | "XCF" | "XCV" => {
-                hex_bytes(&text).map(|bytes| Literal::String(bytes.into_iter().map(char::from).collect()))
-            }
+            "XC" | "XCF" | "XCV" => hex_bytes(&text)
+                .map(|bytes| Literal::String(bytes.into_iter().map(char::from).collect())),
             "X" | "XI" | "XI4" => hex_integer(&text, 32),
             "XI1" => hex_integer(&text, 8),
             "XI2" => hex_integer(&text, 16),
@@ -106,8 +109,9 @@ impl Parser<'_> {
             _ => return Ok(Literal::String(text)),
         };
         self.advance();
-        literal
-            .ok_or_else(|| SyntaxError::syntax(self.since(start), "this is not a valid hexadecimal literal"))
+        literal.ok_or_else(|| {
+            SyntaxError::syntax(self.since(start), "this is not a valid hexadecimal literal")
+        })
     }
 
     /// A string after a word that gives its type or spelling.
@@ -128,7 +132,9 @@ impl Parser<'_> {
                 self.advance();
                 return self.string_literal().map(Some);
             }
-            "_GRAPHIC" | "_KANJISJIS" | "_KANJI1" => return Err(self.unsupported(Feature::CharacterSet)),
+            "_GRAPHIC" | "_KANJISJIS" | "_KANJI1" => {
+                return Err(self.unsupported(Feature::CharacterSet));
+            }
             "PERIOD" => return Err(self.unsupported(Feature::Period)),
             _ => return Ok(None),
         };
@@ -141,7 +147,9 @@ impl Parser<'_> {
         if has_suffix {
             self.advance();
         }
-        literal.map(Some).ok_or_else(|| SyntaxError::syntax(self.since(start), "this literal is malformed"))
+        literal
+            .map(Some)
+            .ok_or_else(|| SyntaxError::syntax(self.since(start), "this literal is malformed"))
     }
 
     /// `U&'#00E9' [UESCAPE '#']`.
@@ -149,8 +157,10 @@ impl Parser<'_> {
         let start = self.span();
         self.expect("U &")?;
         let text = self.string()?;
-        let escape =
-            self.after("UESCAPE", Self::string)?.and_then(|text| text.chars().next()).unwrap_or('\\');
+        let escape = self
+            .after("UESCAPE", Self::string)?
+            .and_then(|text| text.chars().next())
+            .unwrap_or('\\');
         unicode_escapes(&text, escape).map(Literal::String).ok_or_else(|| {
             SyntaxError::syntax(self.since(start), "this string has a malformed Unicode escape")
         })
@@ -173,13 +183,17 @@ fn exact_number(text: &str, negative: bool) -> Option<Literal> {
 }
 
 fn hex_value(digits: &str) -> Option<u64> {
-    digits.bytes().all(|digit| digit.is_ascii_hexdigit()).then(|| u64::from_str_radix(digits, 16).ok())?
+    digits
+        .bytes()
+        .all(|digit| digit.is_ascii_hexdigit())
+        .then(|| u64::from_str_radix(digits, 16).ok())?
 }
 
 /// An odd last digit is the high half of its byte.
 fn hex_bytes(text: &str) -> Option<Vec<u8>> {
     let nibble = |digit: &u8| char::from(*digit).to_digit(16).map(|value| value as u8);
-    let byte = |pair: &[u8]| Some(nibble(pair.first()?)? << 4 | pair.get(1).map_or(Some(0), nibble)?);
+    let byte =
+        |pair: &[u8]| Some(nibble(pair.first()?)? << 4 | pair.get(1).map_or(Some(0), nibble)?);
     text.as_bytes().chunks(2).map(byte).collect()
 }
 
@@ -193,7 +207,8 @@ fn hex_utf16(text: &str) -> Option<String> {
 fn hex_integer(text: &str, bits: u32) -> Option<Literal> {
     let value = hex_value(text)?;
     let unused = u64::BITS - bits;
-    (value.leading_zeros() >= unused).then(|| Literal::Integer((value << unused).cast_signed() >> unused))
+    (value.leading_zeros() >= unused)
+        .then(|| Literal::Integer((value << unused).cast_signed() >> unused))
 }
 
 fn code_point(text: &str, digits: usize) -> Option<(char, &str)> {
@@ -202,7 +217,11 @@ fn code_point(text: &str, digits: usize) -> Option<(char, &str)> {
 }
 
 /// Replaces each `escape` and what follows it, as `decode` reads that.
-fn unescape(mut text: &str, escape: char, decode: impl Fn(&str) -> Option<(char, &str)>) -> Option<String> {
+fn unescape(
+    mut text: &str,
+    escape: char,
+    decode: impl Fn(&str) -> Option<(char, &str)>,
+) -> Option<String> {
     let mut plain = String::new();
     while let Some((before, after)) = text.split_once(escape) {
         let (character, rest) =

@@ -1,6 +1,7 @@
 //! The SQL grammar, by recursive descent, with one method for each clause.
 //!
-//! Each module adds methods to [`Parser`]. None backtracks over a part that can nest, so time is linear.
+//! Each module adds methods to [`Parser`]. None backtracks over a part that can nest, so time is
+//! linear.
 
 mod alter;
 mod call;
@@ -61,7 +62,8 @@ pub fn parse_object_name(text: &str) -> Result<ObjectName, SyntaxError> {
 /// Applies `rule` to the whole of `text`. The rule also gets the places of the hint comments.
 fn parse<T>(text: &str, rule: fn(&mut Parser, &[Span]) -> Parsed<T>) -> Parsed<T> {
     if text.len() > MAX_REQUEST_BYTES {
-        let message = format!("the request is longer than the limit of {} MiB", MAX_REQUEST_BYTES >> 20);
+        let message =
+            format!("the request is longer than the limit of {} MiB", MAX_REQUEST_BYTES >> 20);
         return Err(SyntaxError::limit(Span::default(), message));
     }
     let upper = text.to_ascii_uppercase();
@@ -77,8 +79,8 @@ fn parse<T>(text: &str, rule: fn(&mut Parser, &[Span]) -> Parsed<T>) -> Parsed<T
         .map_err(|error| with_suggestion(error, text, &mut tokens, |tokens| attempt(tokens).err()))
 }
 
-/// Names a keyword that, put in place of a word at or just before the error, lets the parser get past it.
-/// The slip is often the word before, which was taken for an alias.
+/// Names a keyword that, put in place of a word at or just before the error, lets the parser get
+/// past it. The slip is often the word before, which was taken for an alias.
 fn with_suggestion(
     mut error: SyntaxError,
     text: &str,
@@ -92,7 +94,8 @@ fn with_suggestion(
     let failed = tokens.partition_point(|token| token.span().start < error.span.start);
     let past = tokens.get(failed + 1).map_or(usize::MAX, |token| token.span().start);
     for index in (failed.saturating_sub(2)..=failed).rev() {
-        let Some(written) = tokens.get(index).copied().filter(|token| token.kind == Lexeme::Word) else {
+        let Some(written) = tokens.get(index).copied().filter(|token| token.kind == Lexeme::Word)
+        else {
             continue;
         };
         if keywords().any(|keyword| keyword == written.text) {

@@ -121,7 +121,9 @@ impl Parser<'_> {
             && matches!(self.ahead(1).text, "," | "FROM" | ")" | ";" | "");
         let is_alias = self.at_name()
             && (is_last_word || !is_clause_word(self.peek()))
-            && !["PARTITION BY", "NO PRIMARY", "HASH BY", "LOCAL ORDER"].iter().any(|clause| self.at(clause));
+            && !["PARTITION BY", "NO PRIMARY", "HASH BY", "LOCAL ORDER"]
+                .iter()
+                .any(|clause| self.at(clause));
         is_alias.then(|| self.word_as_name()).transpose()
     }
 }

@@ -1,5 +1,5 @@
-//! Teradata's old window functions (`RANK(x)`, `CSUM`, `MSUM`, `MAVG`, `MDIFF`, `QUANTILE`), turned into
-//! standard ones. In a SELECT that uses them, GROUP BY says where they start afresh.
+//! Teradata's old window functions (`RANK(x)`, `CSUM`, `MSUM`, `MAVG`, `MDIFF`, `QUANTILE`), turned
+//! into standard ones. In a SELECT that uses them, GROUP BY says where they start afresh.
 //!
 //! Both steps copy expressions. What is copied may not hold another such call, or nested calls
 //! would double the tree at each level.
@@ -8,13 +8,14 @@ use super::Parser;
 use super::call::new_call;
 use super::expr::binary;
 use crate::ast::{
-    BinaryOp, Expr, ExprKind, Frame, FrameBound, FrameUnit, Grouping, Ident, LikePattern, Literal, OrderItem,
-    QueryBody, Select, SelectItem, ValueSet, Window,
+    BinaryOp, Expr, ExprKind, Frame, FrameBound, FrameUnit, Grouping, Ident, LikePattern, Literal,
+    OrderItem, QueryBody, Select, SelectItem, ValueSet, Window,
 };
 use crate::error::Parsed;
 use crate::{Span, SyntaxError};
 
-/// Each call gets a copy of the GROUP BY list. Together they may be this many times their SELECT's length.
+/// Each call gets a copy of the GROUP BY list. Together they may be this many times their SELECT's
+/// length.
 const MAX_GROWTH: usize = 64;
 
 impl Parser<'_> {
@@ -35,14 +36,22 @@ impl Parser<'_> {
         let integer = |value: u32| expr(ExprKind::Literal(Literal::Integer(value.into())));
         let windowed = |name: &str, args, order_by, start: Option<FrameBound>| {
             let mut call = new_call(Ident::new(name, span), args);
-            let frame =
-                start.map(|start| Frame { unit: FrameUnit::Rows, start, end: FrameBound::CurrentRow });
+            let frame = start.map(|start| Frame {
+                unit: FrameUnit::Rows,
+                start,
+                end: FrameBound::CurrentRow,
+            });
             call.star = name == "COUNT";
             call.over = Some(Box::new(Window { order_by, frame, ..Window::default() }));
             ExprKind::Call(call)
         };
         if function == "RANK" {
-            return Ok(windowed("RANK", Vec::new(), self.list(|parser| parser.order_item(true))?, None));
+            return Ok(windowed(
+                "RANK",
+                Vec::new(),
+                self.list(|parser| parser.order_item(true))?,
+                None,
+            ));
         }
         if function == "QUANTILE" {
             let parts = self.positive_count()?;
@@ -68,11 +77,17 @@ impl Parser<'_> {
         let width = self.positive_count()?;
         let order_by = self.sort_arguments()?;
         if function == "MDIFF" {
-            let earlier = expr(windowed("LAG", vec![value.clone(), integer(width)], order_by, None));
+            let earlier =
+                expr(windowed("LAG", vec![value.clone(), integer(width)], order_by, None));
             return Ok(binary(BinaryOp::Subtract, value, earlier));
         }
         let aggregate = if function == "MSUM" { "SUM" } else { "AVG" };
-        Ok(windowed(aggregate, vec![value], order_by, Some(FrameBound::Preceding(u64::from(width) - 1))))
+        Ok(windowed(
+            aggregate,
+            vec![value],
+            order_by,
+            Some(FrameBound::Preceding(u64::from(width) - 1)),
+        ))
     }
 
     fn positive_count(&mut self) -> Parsed<u32> {
@@ -91,13 +106,20 @@ impl Parser<'_> {
 
     fn forbid_old_windows(&self, span: Span) -> Parsed<()> {
         if self.has_old_windows(span) {
-            return Err(SyntaxError::syntax(span, "an old-style window function cannot stand here"));
+            return Err(SyntaxError::syntax(
+                span,
+                "an old-style window function cannot stand here",
+            ));
         }
         Ok(())
     }
 
     /// Moves the GROUP BY of each SELECT in `body` that has old-style calls into their windows.
-    pub fn partition_old_windows(&self, body: &mut QueryBody, order_by: &mut [OrderItem]) -> Parsed<()> {
+    pub fn partition_old_windows(
+        &self,
+        body: &mut QueryBody,
+        order_by: &mut [OrderItem],
+    ) -> Parsed<()> {
         match body {
             _ if self.old_windows.is_empty() => Ok(()),
             QueryBody::Select(select) => self.partition_select(select, order_by),
@@ -119,7 +141,8 @@ impl Parser<'_> {
             let key = self.partition_key(grouping, select)?;
             key_bytes += key.span.range().len();
             if key_bytes > MAX_GROWTH * select.span.range().len() / windows {
-                let message = "this GROUP BY is too long for so many old-style window functions; use OVER";
+                let message =
+                    "this GROUP BY is too long for so many old-style window functions; use OVER";
                 return Err(SyntaxError::limit(key.span, message.to_owned()));
             }
             keys.push(key);
@@ -130,12 +153,16 @@ impl Parser<'_> {
 
     fn partition_key(&self, grouping: Grouping, select: &Select) -> Parsed<Expr> {
         let Grouping::Expr(mut key) = grouping else {
-            return Err(SyntaxError::syntax(select.span, "old-style window functions need a plain GROUP BY"));
+            return Err(SyntaxError::syntax(
+                select.span,
+                "old-style window functions need a plain GROUP BY",
+            ));
         };
         if let ExprKind::Literal(Literal::Integer(position)) = key.kind {
             let index = usize::try_from(position).ok().and_then(|position| position.checked_sub(1));
             let up_to_it = index.and_then(|index| select.items.get(..=index)).unwrap_or_default();
-            let has_wildcard = up_to_it.iter().any(|item| matches!(item, SelectItem::Wildcard { .. }));
+            let has_wildcard =
+                up_to_it.iter().any(|item| matches!(item, SelectItem::Wildcard { .. }));
             key = match up_to_it.last() {
                 Some(SelectItem::Expr { expr, .. }) if !has_wildcard => expr.clone(),
                 _ => {
@@ -163,9 +190,12 @@ impl Parser<'_> {
         let sort_keys = order_by.iter_mut().map(|item| &mut item.expr);
         let mut pending: Vec<_> = items.chain(&mut select.qualify).chain(sort_keys).collect();
         while let Some(expr) = pending.pop() {
-            let is_old = matches!(&expr.kind, ExprKind::Call(call) if self.has_old_windows(call.name.span));
+            let is_old =
+                matches!(&expr.kind, ExprKind::Call(call) if self.has_old_windows(call.name.span));
             match (&mut expr.kind, is_old) {
-                (ExprKind::Call(call), true) => call.over.iter_mut().for_each(|window| visit(window)),
+                (ExprKind::Call(call), true) => {
+                    call.over.iter_mut().for_each(|window| visit(window))
+                }
                 (kind, _) => push_operands(kind, &mut pending),
             }
         }
@@ -207,10 +237,14 @@ fn push_operands<'a>(kind: &'a mut ExprKind, pending: &mut Vec<&'a mut Expr>) {
                 pending.push(pattern);
             }
         }
-        ExprKind::Overlaps { left, right } => pending.extend(left.iter_mut().chain(right.iter_mut())),
+        ExprKind::Overlaps { left, right } => {
+            pending.extend(left.iter_mut().chain(right.iter_mut()))
+        }
         ExprKind::Case { operand, branches, otherwise } => {
             pending.extend(operand.as_deref_mut().into_iter().chain(otherwise.as_deref_mut()));
-            pending.extend(branches.iter_mut().flat_map(|branch| [&mut branch.when, &mut branch.then]));
+            pending.extend(
+                branches.iter_mut().flat_map(|branch| [&mut branch.when, &mut branch.then]),
+            );
         }
         ExprKind::Cast(cast) => pending.push(&mut cast.operand),
         ExprKind::Call(call) => pending.extend(&mut call.args),

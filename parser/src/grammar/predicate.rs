@@ -21,7 +21,14 @@ pub(crate) fn compare_op(text: &str) -> Option<CompareOp> {
 fn is_period_operator(word: &str) -> bool {
     matches!(
         word,
-        "CONTAINS" | "MEETS" | "PRECEDES" | "SUCCEEDS" | "IMMEDIATELY" | "P_INTERSECT" | "LDIFF" | "RDIFF"
+        "CONTAINS"
+            | "MEETS"
+            | "PRECEDES"
+            | "SUCCEEDS"
+            | "IMMEDIATELY"
+            | "P_INTERSECT"
+            | "LDIFF"
+            | "RDIFF"
     )
 }
 
@@ -40,7 +47,8 @@ impl Parser<'_> {
 
     pub fn predicate(&mut self, left: Expr) -> Parsed<ExprKind> {
         self.deepen()?;
-        let parted = [("< >", CompareOp::NotEq), ("< =", CompareOp::LtEq), ("> =", CompareOp::GtEq)];
+        let parted =
+            [("< >", CompareOp::NotEq), ("< =", CompareOp::LtEq), ("> =", CompareOp::GtEq)];
         if let Some(op) = self.eat_choice(&parted) {
             return self.comparison(left, op);
         }
@@ -67,7 +75,8 @@ impl Parser<'_> {
             "LIKE" | "ILIKE" => self.like(left, negated),
             "OVERLAPS" if !negated => self.overlaps(left),
             word @ ("ISNULL" | "NOTNULL") if !negated => {
-                Ok(self.take(ExprKind::IsNull { operand: Box::new(left), negated: word == "NOTNULL" }))
+                Ok(self
+                    .take(ExprKind::IsNull { operand: Box::new(left), negated: word == "NOTNULL" }))
             }
             _ if self.at("~") || self.at("! ~") || self.at("SIMILAR TO") => {
                 Err(self.unsupported(Feature::PatternOperator))
@@ -105,23 +114,35 @@ impl Parser<'_> {
 
     fn in_predicate(&mut self, left: Expr, negated: bool) -> Parsed<ExprKind> {
         self.expect("IN")?;
-        let (op, usual) =
-            if negated { (CompareOp::NotEq, Quantifier::All) } else { (CompareOp::Eq, Quantifier::Any) };
+        let (op, usual) = if negated {
+            (CompareOp::NotEq, Quantifier::All)
+        } else {
+            (CompareOp::Eq, Quantifier::Any)
+        };
         let quantifier = self.quantifier().unwrap_or(usual);
-        let set = if self.at("(") { self.value_set()? } else { ValueSet::List(vec![self.value()?]) };
+        let set =
+            if self.at("(") { self.value_set()? } else { ValueSet::List(vec![self.value()?]) };
         Ok(quantified(left, op, quantifier, set))
     }
 
     fn is_predicate(&mut self, left: Expr) -> Parsed<ExprKind> {
         let negated = self.eat("NOT");
         match self.peek() {
-            "NULL" | "UNKNOWN" => Ok(self.take(ExprKind::IsNull { operand: Box::new(left), negated })),
-            word @ ("TRUE" | "FALSE") => {
-                Ok(self.take(ExprKind::IsTruth { operand: Box::new(left), value: word == "TRUE", negated }))
+            "NULL" | "UNKNOWN" => {
+                Ok(self.take(ExprKind::IsNull { operand: Box::new(left), negated }))
             }
+            word @ ("TRUE" | "FALSE") => Ok(self.take(ExprKind::IsTruth {
+                operand: Box::new(left),
+                value: word == "TRUE",
+                negated,
+            })),
             "DISTINCT" => {
                 self.expect("DISTINCT FROM")?;
-                Ok(ExprKind::IsDistinct { left: Box::new(left), right: Box::new(self.value()?), negated })
+                Ok(ExprKind::IsDistinct {
+                    left: Box::new(left),
+                    right: Box::new(self.value()?),
+                    negated,
+                })
             }
             "IN" => self.in_predicate(left, negated),
             "UNTIL_CHANGED" | "UNTIL_CLOSED" => Err(self.unsupported(Feature::Period)),
@@ -133,7 +154,12 @@ impl Parser<'_> {
         self.expect("BETWEEN")?;
         let low = Box::new(self.value()?);
         self.expect("AND")?;
-        Ok(ExprKind::Between { operand: Box::new(left), low, high: Box::new(self.value()?), negated })
+        Ok(ExprKind::Between {
+            operand: Box::new(left),
+            low,
+            high: Box::new(self.value()?),
+            negated,
+        })
     }
 
     fn like(&mut self, operand: Expr, negated: bool) -> Parsed<ExprKind> {
@@ -148,9 +174,9 @@ impl Parser<'_> {
 
     fn overlaps(&mut self, left: Expr) -> Parsed<ExprKind> {
         let pair = |side: Expr| match side.kind {
-            ExprKind::Row(values) => values
-                .try_into()
-                .map_err(|_| SyntaxError::syntax(side.span, "each side of OVERLAPS is a start and an end")),
+            ExprKind::Row(values) => values.try_into().map_err(|_| {
+                SyntaxError::syntax(side.span, "each side of OVERLAPS is a start and an end")
+            }),
             _ => Err(SyntaxError::unsupported(side.span, Feature::Period)),
         };
         self.expect("OVERLAPS")?;

@@ -4,8 +4,8 @@ use super::Parser;
 use super::call::plain_call;
 use super::expr::cast;
 use crate::ast::{
-    CaseBranch, CaseN, CastStyle, DataType, Expr, ExprKind, ExtraPartitions, Ident, PartitionRange, RangeEnd,
-    RangeN,
+    CaseBranch, CaseN, CastStyle, DataType, Expr, ExprKind, ExtraPartitions, Ident, PartitionRange,
+    RangeEnd, RangeN,
 };
 use crate::error::Parsed;
 use crate::lexer::Lexeme;
@@ -46,8 +46,8 @@ impl Parser<'_> {
             }
             "CASE_N" if opens => self.case_n(),
             "RANGE_N" if opens => self.range_n(),
-            "CURRENT_DATE" | "CURRENT_TIME" | "CURRENT_TIMESTAMP" | "CURRENT_USER" | "CURRENT_ROLE"
-            | "LOCALTIME" | "LOCALTIMESTAMP" => {
+            "CURRENT_DATE" | "CURRENT_TIME" | "CURRENT_TIMESTAMP" | "CURRENT_USER"
+            | "CURRENT_ROLE" | "LOCALTIME" | "LOCALTIMESTAMP" => {
                 let name = self.word()?;
                 if self.at("(") && !self.at_conversion() {
                     self.call_of(name)
@@ -60,7 +60,9 @@ impl Parser<'_> {
             "NEW" if self.ahead(1).text == "JSON" => Err(self.unsupported(Feature::Json)),
             "NEW" if self.ahead(1).text == "XML" => Err(self.unsupported(Feature::Xml)),
             "NEW"
-                if self.ahead(1).kind == Lexeme::Word && self.ahead(2).text == "(" && !self.at("NEW IN") =>
+                if self.ahead(1).kind == Lexeme::Word
+                    && self.ahead(2).text == "("
+                    && !self.at("NEW IN") =>
             {
                 Err(self.unsupported(Feature::UserType))
             }
@@ -89,7 +91,8 @@ impl Parser<'_> {
         let start = self.position;
         let first = self.word()?;
         let column = self.column_name_from(first)?;
-        if !self.at("(") || self.conversion_follows(column.table.is_none().then_some(&column.name)) {
+        if !self.at("(") || self.conversion_follows(column.table.is_none().then_some(&column.name))
+        {
             let is_built_in = column.niladic_function().is_some()
                 || ["ROWID", "SAMPLEID"].iter().any(|word| column.name.is(word));
             self.note_reserved(start..self.position - usize::from(is_built_in));
@@ -105,7 +108,8 @@ impl Parser<'_> {
         }
     }
 
-    /// Tells `posted (DATE)`, a conversion, from `MAX(date)` and `ADD_MONTHS(DATE, 1)`, which are calls.
+    /// Tells `posted (DATE)`, a conversion, from `MAX(date)` and `ADD_MONTHS(DATE, 1)`, which are
+    /// calls.
     fn conversion_follows(&mut self, name: Option<&Ident>) -> bool {
         if !self.at_conversion() {
             return false;
@@ -151,10 +155,12 @@ impl Parser<'_> {
                 let span = operand.span;
                 if !parser.eat_pattern("AT SOURCE TIME? ZONE?") {
                     parser.deepen()?;
-                    let kind = ExprKind::AtTimeZone { operand: Box::new(operand), zone: parser.zone()? };
+                    let kind =
+                        ExprKind::AtTimeZone { operand: Box::new(operand), zone: parser.zone()? };
                     operand = Expr { kind, span };
                 }
-                operand = Expr { kind: plain_call(Ident::new("SOURCE_DATE", span), vec![operand]), span };
+                operand =
+                    Expr { kind: plain_call(Ident::new("SOURCE_DATE", span), vec![operand]), span };
             }
             cast(operand, data_type, attributes, style)
         })
@@ -162,7 +168,8 @@ impl Parser<'_> {
 
     fn case_n(&mut self) -> Parsed<ExprKind> {
         self.advance();
-        let (conditions, extra) = self.parenthesised(|parser| parser.partitions("NO CASE", Self::expr))?;
+        let (conditions, extra) =
+            self.parenthesised(|parser| parser.partitions("NO CASE", Self::expr))?;
         Ok(ExprKind::CaseN(Box::new(CaseN { conditions, extra })))
     }
 
@@ -185,7 +192,8 @@ impl Parser<'_> {
     }
 
     fn partition_range(&mut self) -> Parsed<PartitionRange> {
-        let bound = |parser: &mut Self| if parser.eat("*") { Ok(None) } else { parser.value().map(Some) };
+        let bound =
+            |parser: &mut Self| if parser.eat("*") { Ok(None) } else { parser.value().map(Some) };
         let start = bound(self)?;
         let end = match self.after("AND", bound)? {
             None => RangeEnd::Next,
@@ -205,9 +213,14 @@ impl Parser<'_> {
         // In ALTER TABLE, a comma may instead start the next action.
         while !self.at(", ADD") && !self.at(", DROP") && self.eat(",") {
             if self.eat(unmatched) {
-                let choices =
-                    [("OR UNKNOWN", ExtraPartitions::Shared), (", UNKNOWN", ExtraPartitions::Separate)];
-                return Ok((items, self.eat_choice(&choices).unwrap_or(ExtraPartitions::Unmatched)));
+                let choices = [
+                    ("OR UNKNOWN", ExtraPartitions::Shared),
+                    (", UNKNOWN", ExtraPartitions::Separate),
+                ];
+                return Ok((
+                    items,
+                    self.eat_choice(&choices).unwrap_or(ExtraPartitions::Unmatched),
+                ));
             }
             if self.eat("UNKNOWN") {
                 return Ok((items, ExtraPartitions::Unknown));
@@ -221,10 +234,14 @@ impl Parser<'_> {
 /// Whether `name(DATE)` or `name(number)` is a call. Only the name can tell it from a conversion.
 fn is_function_of_one_value(name: &Ident) -> bool {
     const FUNCTIONS: &str = "\
-        ABS AVG CEIL CEILING CHAR_LENGTH CHARACTER_LENGTH CHARACTERS COUNT CSUM DATE DAY DAYOFMONTH DAYOFWEEK EXP \
-        FIRST_VALUE FLOOR FORMAT GROUPING HASHROW HOUR LAG LAST_DAY LAST_VALUE LEAD LENGTH LN LOG LOWER LTRIM MAX \
-        MAXIMUM MEDIAN MIN MINIMUM MINUTE MONTH NULLIFZERO QUARTER RANK ROUND RTRIM SECOND SIGN SQRT STDDEV_POP STDDEV_SAMP \
-        SUM TITLE TO_CHAR TO_DATE TO_NUMBER TO_TIMESTAMP TRIM TRUNC TYPE UPPER VAR_POP VAR_SAMP WEEK YEAR ZEROIFNULL";
+        ABS AVG CEIL CEILING CHAR_LENGTH CHARACTER_LENGTH CHARACTERS COUNT CSUM DATE DAY \
+        DAYOFMONTH DAYOFWEEK EXP \
+        FIRST_VALUE FLOOR FORMAT GROUPING HASHROW HOUR LAG LAST_DAY LAST_VALUE LEAD LENGTH LN LOG \
+        LOWER LTRIM MAX \
+        MAXIMUM MEDIAN MIN MINIMUM MINUTE MONTH NULLIFZERO QUARTER RANK ROUND RTRIM SECOND SIGN \
+        SQRT STDDEV_POP STDDEV_SAMP \
+        SUM TITLE TO_CHAR TO_DATE TO_NUMBER TO_TIMESTAMP TRIM TRUNC TYPE UPPER VAR_POP VAR_SAMP \
+        WEEK YEAR ZEROIFNULL";
     let upper = name.text.to_ascii_uppercase();
     upper.starts_with("TD_")
         || upper.contains("NUMBER_OF_")

@@ -3,8 +3,8 @@
 use super::Parser;
 use super::expr::cast;
 use crate::ast::{
-    CastStyle, CommonTable, Expr, ExprKind, Grouping, Ident, Limit, Literal, Query, QueryBody, Sample,
-    SampleSize, Select, SelectItem, SetOperation, SetOperator, Stratum, Top, With,
+    CastStyle, CommonTable, Expr, ExprKind, Grouping, Ident, Limit, Literal, Query, QueryBody,
+    Sample, SampleSize, Select, SelectItem, SetOperation, SetOperator, Stratum, Top, With,
 };
 use crate::error::Parsed;
 use crate::lexer::Lexeme;
@@ -27,7 +27,9 @@ impl Parser<'_> {
             parser.partition_old_windows(&mut body, &mut order_by)?;
             let limit = parser.limit()?;
             Ok(match body {
-                QueryBody::Nested(inner) if with.is_none() && order_by.is_empty() && limit.is_none() => {
+                QueryBody::Nested(inner)
+                    if with.is_none() && order_by.is_empty() && limit.is_none() =>
+                {
                     *inner
                 }
                 body => Query { with, body, order_by, limit, span: parser.since(start) },
@@ -41,7 +43,14 @@ impl Parser<'_> {
         let continues_query = |word| {
             matches!(
                 word,
-                ")" | "UNION" | "INTERSECT" | "EXCEPT" | "MINUS" | "ORDER" | "LIMIT" | "OFFSET" | "FETCH"
+                ")" | "UNION"
+                    | "INTERSECT"
+                    | "EXCEPT"
+                    | "MINUS"
+                    | "ORDER"
+                    | "LIMIT"
+                    | "OFFSET"
+                    | "FETCH"
             )
         };
         let is_wrapper = |index: &usize| {
@@ -64,8 +73,14 @@ impl Parser<'_> {
             let (name, columns) = (parser.name()?, parser.optional_names()?);
             parser.expect("AS")?;
             parser.note_if_next("NOT? MATERIALIZED");
-            let materialized = parser.eat_choice(&[("MATERIALIZED", true), ("NOT MATERIALIZED", false)]);
-            Ok(CommonTable { name, columns, materialized, query: parser.parenthesised(Self::query)? })
+            let materialized =
+                parser.eat_choice(&[("MATERIALIZED", true), ("NOT MATERIALIZED", false)]);
+            Ok(CommonTable {
+                name,
+                columns,
+                materialized,
+                query: parser.parenthesised(Self::query)?,
+            })
         })?;
         if matches!(self.peek(), "INSERT" | "INS" | "UPDATE" | "UPD" | "DELETE" | "DEL" | "MERGE") {
             return Err(self.unsupported(Feature::WithBeforeChange));
@@ -74,8 +89,11 @@ impl Parser<'_> {
     }
 
     fn union(&mut self) -> Parsed<QueryBody> {
-        let operators =
-            [("UNION", SetOperator::Union), ("EXCEPT", SetOperator::Except), ("MINUS", SetOperator::Except)];
+        let operators = [
+            ("UNION", SetOperator::Union),
+            ("EXCEPT", SetOperator::Except),
+            ("MINUS", SetOperator::Except),
+        ];
         self.set_operations(&operators, Self::intersection)
     }
 
@@ -95,7 +113,11 @@ impl Parser<'_> {
             let all = self.eat_choice(&[("ALL", true), ("DISTINCT", false)]) == Some(true);
             rest.push(SetOperation { op, all, operand: operand(self)?, span: self.since(start) });
         }
-        Ok(if rest.is_empty() { first } else { QueryBody::SetOperations { first: Box::new(first), rest } })
+        Ok(if rest.is_empty() {
+            first
+        } else {
+            QueryBody::SetOperations { first: Box::new(first), rest }
+        })
     }
 
     fn query_operand(&mut self) -> Parsed<QueryBody> {
@@ -133,13 +155,18 @@ impl Parser<'_> {
 
     fn top(&mut self) -> Parsed<Option<Box<Top>>> {
         if !(self.at("TOP")
-            && (self.ahead(1).kind == Lexeme::Number || matches!(self.ahead(1).text, ":" | "(" | "?")))
+            && (self.ahead(1).kind == Lexeme::Number
+                || matches!(self.ahead(1).text, ":" | "(" | "?")))
         {
             return Ok(None);
         }
         self.advance();
         let count = self.primary()?;
-        Ok(Some(Box::new(Top { count, percent: self.eat("PERCENT"), with_ties: self.eat("WITH TIES") })))
+        Ok(Some(Box::new(Top {
+            count,
+            percent: self.eat("PERCENT"),
+            with_ties: self.eat("WITH TIES"),
+        })))
     }
 
     fn select_item(&mut self) -> Parsed<SelectItem> {
@@ -166,7 +193,9 @@ impl Parser<'_> {
         loop {
             let (word, span) = (self.peek(), self.span());
             let repeated = match word {
-                "FROM" => !std::mem::replace(&mut select.from, self.tables_after_from()?).is_empty(),
+                "FROM" => {
+                    !std::mem::replace(&mut select.from, self.tables_after_from()?).is_empty()
+                }
                 "WHERE" => select.filter.replace(self.condition_after_word()?).is_some(),
                 "GROUP" => !std::mem::replace(&mut select.group_by, self.group_by()?).is_empty(),
                 "HAVING" => select.having.replace(self.condition_after_word()?).is_some(),
@@ -184,7 +213,10 @@ impl Parser<'_> {
                 }
             };
             if repeated {
-                return Err(SyntaxError::syntax(span, format!("this SELECT already has a {word} clause")));
+                return Err(SyntaxError::syntax(
+                    span,
+                    format!("this SELECT already has a {word} clause"),
+                ));
             }
         }
     }
@@ -203,7 +235,8 @@ impl Parser<'_> {
     /// One element of GROUP BY, which is several items if it is a list in parentheses.
     fn grouping(&mut self) -> Parsed<Vec<Grouping>> {
         let opens = self.ahead(1).text == "(";
-        let elements = |parser: &mut Self| parser.parenthesised_list(|parser| parser.expr().map(row_values));
+        let elements =
+            |parser: &mut Self| parser.parenthesised_list(|parser| parser.expr().map(row_values));
         Ok(vec![if opens && self.eat("ROLLUP") {
             Grouping::Rollup(elements(self)?)
         } else if opens && self.eat("CUBE") {
@@ -228,7 +261,8 @@ impl Parser<'_> {
         let mut strata = Vec::new();
         while let Some(condition) = self.after("WHEN", Self::expr)? {
             self.expect("THEN")?;
-            strata.push(Stratum { condition: Some(condition), sizes: self.list(Self::sample_size)? });
+            strata
+                .push(Stratum { condition: Some(condition), sizes: self.list(Self::sample_size)? });
         }
         let is_stratified = !strata.is_empty();
         if !is_stratified || self.eat("ELSE") {
@@ -282,7 +316,8 @@ impl Parser<'_> {
             self.expect("FIRST")?;
         }
         let place = self.span().start;
-        let one = Expr { kind: ExprKind::Literal(Literal::Integer(1)), span: Span::new(place, place) };
+        let one =
+            Expr { kind: ExprKind::Literal(Literal::Integer(1)), span: Span::new(place, place) };
         limit.count = Some(if matches!(self.peek(), "ROW" | "ROWS") { one } else { self.value()? });
         if !self.eat("ROW") {
             self.expect("ROWS")?;
@@ -303,7 +338,9 @@ pub(super) fn row_values(expr: Expr) -> Vec<Expr> {
 fn named(mut expr: &Expr) -> Option<&Ident> {
     loop {
         expr = match &expr.kind {
-            ExprKind::Cast(cast) if cast.attributes.named.is_some() => return cast.attributes.named.as_ref(),
+            ExprKind::Cast(cast) if cast.attributes.named.is_some() => {
+                return cast.attributes.named.as_ref();
+            }
             ExprKind::Cast(cast) => &cast.operand,
             ExprKind::Binary { right, .. } => right,
             _ => return None,

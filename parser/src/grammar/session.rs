@@ -10,7 +10,8 @@ use crate::ast::{
 use crate::error::Parsed;
 use crate::lexer::Lexeme;
 
-/// What may follow SET SESSION to no effect: one session has no one to be isolated from or billed to.
+/// What may follow SET SESSION to no effect: one session has no one to be isolated from or billed
+/// to.
 const INERT_SESSION_OPTIONS: [&str; 6] = [
     "ACCOUNT = <string> FOR SESSION|REQUEST",
     "COLLATION ASCII|HOST",
@@ -54,15 +55,21 @@ impl Parser<'_> {
             return self.query_band().map(SessionStatement::QueryBand);
         }
         if self.eat_pattern("DATEFORM =?") {
-            let form =
-                self.eat_choice(&[("ANSIDATE", DateForm::AnsiDate), ("INTEGERDATE", DateForm::IntegerDate)]);
+            let form = self.eat_choice(&[
+                ("ANSIDATE", DateForm::AnsiDate),
+                ("INTEGERDATE", DateForm::IntegerDate),
+            ]);
             return form
                 .map(SessionStatement::DateForm)
                 .ok_or_else(|| self.expected("ANSIDATE or INTEGERDATE"));
         }
         if self.eat("TIME ZONE") {
             let is_local = self.eat_any(&["LOCAL", "USER", "DEFAULT"]);
-            return Ok(SessionStatement::TimeZone(if is_local { None } else { Some(self.value()?) }));
+            return Ok(SessionStatement::TimeZone(if is_local {
+                None
+            } else {
+                Some(self.value()?)
+            }));
         }
         let name = self.setting_name()?;
         if !self.eat("TO") {
@@ -101,7 +108,8 @@ impl Parser<'_> {
         let update = self.eat("UPDATE");
         self.expect("FOR")?;
         let for_transaction = self.eat_choice(&[("SESSION", false), ("TRANSACTION", true)]);
-        let for_transaction = for_transaction.ok_or_else(|| self.expected("SESSION or TRANSACTION"))?;
+        let for_transaction =
+            for_transaction.ok_or_else(|| self.expected("SESSION or TRANSACTION"))?;
         self.eat("VOLATILE");
         Ok(QueryBand { band, update, for_transaction })
     }
@@ -127,7 +135,11 @@ impl Parser<'_> {
         self.refuse(&[("QUERY CAPTURE", Feature::QueryCapture)])?;
         self.expect("QUERY LOGGING")?;
         self.skip_statement();
-        Ok(if ends { SessionStatement::EndQueryLogging } else { SessionStatement::BeginQueryLogging })
+        Ok(if ends {
+            SessionStatement::EndQueryLogging
+        } else {
+            SessionStatement::BeginQueryLogging
+        })
     }
 
     pub fn help(&mut self) -> Parsed<Help> {
@@ -150,8 +162,9 @@ impl Parser<'_> {
         }
         let is_volatile = self.eat("VOLATILE");
         let kind = self.object_kind();
-        let kind =
-            kind.ok_or_else(|| self.unknown_object("TABLE, COLUMN, INDEX, STATISTICS, DATABASE or SESSION"))?;
+        let kind = kind.ok_or_else(|| {
+            self.unknown_object("TABLE, COLUMN, INDEX, STATISTICS, DATABASE or SESSION")
+        })?;
         if is_volatile && self.at_statement_end() {
             return Ok(Help::VolatileTables);
         }
@@ -179,7 +192,10 @@ impl Parser<'_> {
 
     pub fn show(&mut self) -> Parsed<StatementKind> {
         self.advance();
-        self.refuse(&[("IN XML", Feature::OutputFormat), ("QUERY LOGGING", Feature::Administration)])?;
+        self.refuse(&[
+            ("IN XML", Feature::OutputFormat),
+            ("QUERY LOGGING", Feature::Administration),
+        ])?;
         self.eat_any(&["TEMPORARY", "QUALIFIED"]);
         let changes_rows =
             matches!(self.peek(), "INSERT" | "INS" | "UPDATE" | "UPD" | "DELETE" | "DEL" | "MERGE");
@@ -197,8 +213,9 @@ impl Parser<'_> {
             ("JOIN INDEX", ObjectKind::JoinIndex),
         ];
         let kind = self.eat_choice(&kinds);
-        let kind = kind
-            .ok_or_else(|| self.unknown_object("TABLE, VIEW, MACRO, JOIN INDEX, STATISTICS or a setting"))?;
+        let kind = kind.ok_or_else(|| {
+            self.unknown_object("TABLE, VIEW, MACRO, JOIN INDEX, STATISTICS or a setting")
+        })?;
         Ok(StatementKind::Show(Show::Object { kind, name: self.object_name()? }))
     }
 }

@@ -11,8 +11,8 @@ use crate::lexer::Lexeme;
 use crate::{Feature, Span};
 
 const EXPLAIN_OPTIONS: [&str; 12] = [
-    "ANALYZE", "BUFFERS", "COMMIT", "COSTS", "DEBUG", "DIST", "FORMAT", "SETTINGS", "SUMMARY", "TIMING",
-    "VERBOSE", "WAL",
+    "ANALYZE", "BUFFERS", "COMMIT", "COSTS", "DEBUG", "DIST", "FORMAT", "SETTINGS", "SUMMARY",
+    "TIMING", "VERBOSE", "WAL",
 ];
 
 impl Parser<'_> {
@@ -28,7 +28,8 @@ impl Parser<'_> {
         if statements.is_empty() && (explain.is_some() || !using.is_empty()) {
             return Err(self.expected("a statement"));
         }
-        let (ignored, foreign) = (std::mem::take(&mut self.ignored), std::mem::take(&mut self.foreign));
+        let (ignored, foreign) =
+            (std::mem::take(&mut self.ignored), std::mem::take(&mut self.foreign));
         Ok(Request { explain, using, hints, statements, ignored, foreign })
     }
 
@@ -60,8 +61,11 @@ impl Parser<'_> {
             return Ok(None);
         }
         self.refuse(&[("IN XML", Feature::OutputFormat)])?;
-        let modes =
-            [("ANALYZE", ExplainMode::Analyze), ("ANALYSE", ExplainMode::Analyze), ("WHY", ExplainMode::Why)];
+        let modes = [
+            ("ANALYZE", ExplainMode::Analyze),
+            ("ANALYSE", ExplainMode::Analyze),
+            ("WHY", ExplainMode::Why),
+        ];
         let mut mode = self.eat_choice(&modes).unwrap_or(ExplainMode::Plan);
         self.eat("VERBOSE");
         let has_options = self.at("(") && !self.at_subquery();
@@ -82,8 +86,14 @@ impl Parser<'_> {
         if name.is("FORMAT") && !self.eat("TEXT") {
             return Err(self.unsupported(Feature::OutputFormat));
         }
-        let values =
-            [("ON", true), ("TRUE", true), ("1", true), ("OFF", false), ("FALSE", false), ("0", false)];
+        let values = [
+            ("ON", true),
+            ("TRUE", true),
+            ("1", true),
+            ("OFF", false),
+            ("FALSE", false),
+            ("0", false),
+        ];
         Ok(ExplainOption { name, on: self.eat_choice(&values).unwrap_or(true) })
     }
 
@@ -91,7 +101,8 @@ impl Parser<'_> {
         let start = self.span();
         let locks = self.locks()?;
         let locks_only = !locks.is_empty() && self.at_statement_end();
-        let kind = if locks_only { StatementKind::LocksOnly } else { self.nested(Self::statement_kind)? };
+        let kind =
+            if locks_only { StatementKind::LocksOnly } else { self.nested(Self::statement_kind)? };
         Ok(Statement { locks, kind, span: self.since(start) })
     }
 
@@ -102,11 +113,14 @@ impl Parser<'_> {
         let definition = |definition: Definition| StatementKind::Definition(Box::new(definition));
         let second = self.ahead(1).text;
         Ok(match self.peek() {
-            "SELECT" | "SEL" | "WITH" | "VALUES" | "(" => StatementKind::Query(Box::new(self.query()?)),
+            "SELECT" | "SEL" | "WITH" | "VALUES" | "(" => {
+                StatementKind::Query(Box::new(self.query()?))
+            }
             "INSERT" | "INS" => StatementKind::Insert(Box::new(self.insert()?)),
             "UPDATE" | "UPD" => StatementKind::Update(Box::new(self.update()?)),
             "DELETE" | "DEL"
-                if matches!(second, "DATABASE" | "USER") && self.ahead(2).kind != Lexeme::Symbol =>
+                if matches!(second, "DATABASE" | "USER")
+                    && self.ahead(2).kind != Lexeme::Symbol =>
             {
                 definition(self.delete_database()?)
             }
@@ -134,9 +148,10 @@ impl Parser<'_> {
             "SHOW" => self.show()?,
             word => {
                 let feature = unsupported_statement(word, second);
-                return Err(
-                    feature.map_or_else(|| self.expected("a statement"), |feature| self.unsupported(feature))
-                );
+                return Err(feature.map_or_else(
+                    || self.expected("a statement"),
+                    |feature| self.unsupported(feature),
+                ));
             }
         })
     }

@@ -26,7 +26,8 @@ impl Parser<'_> {
         if matches!(verb, "ANALYZE" | "ANALYSE") {
             return self.analyze().map(Some);
         }
-        if !matches!(verb, "COLLECT" | "DROP" | "SHOW" | "HELP") || self.at("COLLECT DEMOGRAPHICS") {
+        if !matches!(verb, "COLLECT" | "DROP" | "SHOW" | "HELP") || self.at("COLLECT DEMOGRAPHICS")
+        {
             return Ok(None);
         }
         let start = self.position;
@@ -46,7 +47,13 @@ impl Parser<'_> {
         let (table, targets) = self.table_and_targets()?;
         Ok(Some(match verb {
             "DROP" => StatisticsStatement::Drop(DropStatistics { table, targets }),
-            "SHOW" => StatisticsStatement::Show(ShowStatistics { table, summary, current, values, targets }),
+            "SHOW" => StatisticsStatement::Show(ShowStatistics {
+                table,
+                summary,
+                current,
+                values,
+                targets,
+            }),
             _ => StatisticsStatement::Help(HelpStatistics { table, current, targets }),
         }))
     }
@@ -58,7 +65,11 @@ impl Parser<'_> {
         let table = |parser: &mut Self| {
             Ok(AnalyzeTable { table: parser.object_name()?, columns: parser.optional_names()? })
         };
-        Ok(StatisticsStatement::Analyze(if self.at_statement_end() { Vec::new() } else { self.list(table)? }))
+        Ok(StatisticsStatement::Analyze(if self.at_statement_end() {
+            Vec::new()
+        } else {
+            self.list(table)?
+        }))
     }
 
     fn collect(&mut self, summary: bool) -> Parsed<CollectStatistics> {
@@ -125,7 +136,11 @@ impl Parser<'_> {
         loop {
             let is_index = self.eat_pattern("UNIQUE? PRIMARY? INDEX");
             if !is_index && !self.eat("COLUMN") {
-                return if needs_more { Err(self.expected("COLUMN or INDEX")) } else { Ok(targets) };
+                return if needs_more {
+                    Err(self.expected("COLUMN or INDEX"))
+                } else {
+                    Ok(targets)
+                };
             }
             let index_name = if is_index { self.optional_name()? } else { None };
             self.eat("ALL");

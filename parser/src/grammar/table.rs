@@ -41,7 +41,8 @@ impl Parser<'_> {
     pub fn table_qualifiers(&mut self) -> TableQualifiers {
         let mut qualifiers = TableQualifiers::default();
         let kinds = [("SET", TableKind::Set), ("MULTISET", TableKind::Multiset)];
-        let lifetimes = [("VOLATILE", Lifetime::Volatile), ("GLOBAL TEMPORARY", Lifetime::GlobalTemporary)];
+        let lifetimes =
+            [("VOLATILE", Lifetime::Volatile), ("GLOBAL TEMPORARY", Lifetime::GlobalTemporary)];
         self.note_if_next("UNLOGGED");
         self.ignore(&["UNLOGGED"]);
         qualifiers.kind = self.eat_choice(&kinds);
@@ -68,23 +69,36 @@ impl Parser<'_> {
             layout: TableLayout::default(),
             on_commit: qualifiers.on_commit,
         };
-        self.refuse(&[("PARTITION OF", Feature::DeclarativePartitioning), ("( LIKE", Feature::TableLike)])?;
-        let columns = if self.at("AS") { Vec::new() } else { self.table_elements(&mut table.constraints)? };
+        self.refuse(&[
+            ("PARTITION OF", Feature::DeclarativePartitioning),
+            ("( LIKE", Feature::TableLike),
+        ])?;
+        let columns =
+            if self.at("AS") { Vec::new() } else { self.table_elements(&mut table.constraints)? };
         if self.eat("AS") {
-            table.source = Some(self.table_source(columns.into_iter().map(|(column, _)| column).collect())?);
+            table.source =
+                Some(self.table_source(columns.into_iter().map(|(column, _)| column).collect())?);
         } else if columns.is_empty() {
-            return Err(SyntaxError::syntax(self.previous_span(), "a table needs at least one column"));
+            return Err(SyntaxError::syntax(
+                self.previous_span(),
+                "a table needs at least one column",
+            ));
         } else {
-            table.columns =
-                columns.into_iter().map(|(column, span)| typed(column, span)).collect::<Parsed<_>>()?;
+            table.columns = columns
+                .into_iter()
+                .map(|(column, span)| typed(column, span))
+                .collect::<Parsed<_>>()?;
         }
         loop {
             self.table_layout(&mut table.layout)?;
             if self.eat("ON COMMIT") {
-                let choices =
-                    [("PRESERVE ROWS", OnCommit::PreserveRows), ("DELETE ROWS", OnCommit::DeleteRows)];
-                let on_commit =
-                    self.eat_choice(&choices).ok_or_else(|| self.expected("PRESERVE ROWS or DELETE ROWS"))?;
+                let choices = [
+                    ("PRESERVE ROWS", OnCommit::PreserveRows),
+                    ("DELETE ROWS", OnCommit::DeleteRows),
+                ];
+                let on_commit = self
+                    .eat_choice(&choices)
+                    .ok_or_else(|| self.expected("PRESERVE ROWS or DELETE ROWS"))?;
                 table.on_commit = Some(on_commit);
             } else if !self.ignore_storage_clause() {
                 return Ok(table);
@@ -117,7 +131,10 @@ impl Parser<'_> {
 
     /// Reads one option into `options`, if one comes next.
     pub fn table_option(&mut self, options: &mut TableOptions) -> Parsed<bool> {
-        self.refuse(&[("QUEUE", Feature::QueueTable), ("EXTERNAL SECURITY", Feature::ForeignTable)])?;
+        self.refuse(&[
+            ("QUEUE", Feature::QueueTable),
+            ("EXTERNAL SECURITY", Feature::ForeignTable),
+        ])?;
         if let Some(fallback) = self.fallback() {
             options.fallback = Some(fallback);
         } else if let Some(size) = self.block_size()? {
@@ -150,15 +167,26 @@ impl Parser<'_> {
         }
         self.expect("=")?;
         let count: f64 = self.unsigned()?;
-        let units =
-            [("BYTES", 1.0), ("BYTE", 1.0), ("KBYTES", 1024.0), ("KBYTE", 1024.0), ("KILOBYTES", 1024.0)];
+        let units = [
+            ("BYTES", 1.0),
+            ("BYTE", 1.0),
+            ("KBYTES", 1024.0),
+            ("KBYTE", 1024.0),
+            ("KILOBYTES", 1024.0),
+        ];
         Ok(Some(BlockSize::Bytes((count * self.eat_choice(&units).unwrap_or(1.0)) as u64)))
     }
 
-    fn table_elements(&mut self, constraints: &mut Vec<Constraint>) -> Parsed<Vec<(ColumnChange, Span)>> {
+    fn table_elements(
+        &mut self,
+        constraints: &mut Vec<Constraint>,
+    ) -> Parsed<Vec<(ColumnChange, Span)>> {
         let mut columns = Vec::new();
         self.parenthesised_list(|parser| {
-            parser.refuse(&[("PERIOD FOR", Feature::Temporal), ("NORMALIZE ON", Feature::Normalize)])?;
+            parser.refuse(&[
+                ("PERIOD FOR", Feature::Temporal),
+                ("NORMALIZE ON", Feature::Normalize),
+            ])?;
             let start = parser.span();
             if parser.at_constraint() {
                 constraints.push(parser.constraint(None)?);
@@ -203,7 +231,10 @@ impl Parser<'_> {
                 self.expect("INDEX")?;
                 layout.primary_index.replace(PrimaryIndex::None).is_some()
             } else if self.at("PRIMARY") || self.at("UNIQUE PRIMARY") {
-                layout.primary_index.replace(PrimaryIndex::Columns(self.index_definition(true)?)).is_some()
+                layout
+                    .primary_index
+                    .replace(PrimaryIndex::Columns(self.index_definition(true)?))
+                    .is_some()
             } else if self.at("INDEX") || self.at("UNIQUE") {
                 layout.indexes.push(self.index_definition(false)?);
                 false

@@ -37,8 +37,8 @@ impl<'a> Token<'a> {
     }
 }
 
-/// The tokens and the hint comments of text that is already in upper case, and starts `offset` bytes
-/// into the request.
+/// The tokens and the hint comments of text that is already in upper case, and starts `offset`
+/// bytes into the request.
 pub(super) fn tokenize(upper: &str, offset: usize) -> Parsed<(Vec<Token<'_>>, Vec<Span>)> {
     let mut tokens: Vec<Token> = Vec::with_capacity((upper.len() / 3 + 2).min(4096));
     let mut hints = Vec::new();

@@ -30,7 +30,8 @@ impl Parser<'_> {
 
     fn frame(&mut self) -> Parsed<Option<Frame>> {
         let span = self.span();
-        let Some(unit) = self.eat_choice(&[("ROWS", FrameUnit::Rows), ("RANGE", FrameUnit::Range)]) else {
+        let Some(unit) = self.eat_choice(&[("ROWS", FrameUnit::Rows), ("RANGE", FrameUnit::Range)])
+        else {
             return Ok(None);
         };
         let has_end = self.eat("BETWEEN");
@@ -77,7 +78,8 @@ impl Parser<'_> {
 
     pub fn order_item(&mut self, descends_by_default: bool) -> Parsed<OrderItem> {
         let expr = self.expr()?;
-        let directions = [("ASC", false), ("ASCENDING", false), ("DESC", true), ("DESCENDING", true)];
+        let directions =
+            [("ASC", false), ("ASCENDING", false), ("DESC", true), ("DESCENDING", true)];
         let descending = self.eat_choice(&directions).unwrap_or(descends_by_default);
         Ok(OrderItem { expr, descending, nulls_first: self.nulls_first() })
     }

@@ -22,7 +22,8 @@ impl<'a> Arguments<'a> {
     /// What is left, less leading blanks and line continuations.
     pub fn rest(&self) -> &'a str {
         let mut rest = self.text.get(self.position..).unwrap_or_default().trim_start();
-        while let Some(next_line) = rest.strip_prefix("-\n").or_else(|| rest.strip_prefix("-\r\n")) {
+        while let Some(next_line) = rest.strip_prefix("-\n").or_else(|| rest.strip_prefix("-\r\n"))
+        {
             rest = next_line.trim_start();
         }
         rest
@@ -36,17 +37,24 @@ impl<'a> Arguments<'a> {
         let rest = self.rest();
         let (length, quoted) = match lex(rest).next() {
             _ if rest.is_empty() => return None,
-            Some((Lexeme::String | Lexeme::QuotedName, span)) if span.start == 0 => (span.end, true),
+            Some((Lexeme::String | Lexeme::QuotedName, span)) if span.start == 0 => {
+                (span.end, true)
+            }
             _ if rest.starts_with(PUNCTUATION) => (1, false),
             _ => (
-                rest.find(|c: char| c.is_whitespace() || PUNCTUATION.contains(&c)).unwrap_or(rest.len()),
+                rest.find(|c: char| c.is_whitespace() || PUNCTUATION.contains(&c))
+                    .unwrap_or(rest.len()),
                 false,
             ),
         };
         let start = self.rest_span().start;
         let span = Span::new(start, start + length);
         let written = span.text(self.text);
-        Some(Argument { text: if quoted { unquote(written) } else { written.to_owned() }, quoted, span })
+        Some(Argument {
+            text: if quoted { unquote(written) } else { written.to_owned() },
+            quoted,
+            span,
+        })
     }
 
     /// Consumes the next argument if `read` makes something of it.
@@ -57,8 +65,10 @@ impl<'a> Arguments<'a> {
     }
 
     pub fn eat(&mut self, word: &str) -> bool {
-        self.take(|argument| (!argument.quoted && argument.text.eq_ignore_ascii_case(word)).then_some(()))
-            .is_some()
+        self.take(|argument| {
+            (!argument.quoted && argument.text.eq_ignore_ascii_case(word)).then_some(())
+        })
+        .is_some()
     }
 
     pub fn expect(&mut self, word: &str) -> Parsed<()> {
@@ -78,8 +88,10 @@ impl<'a> Arguments<'a> {
     }
 
     pub fn word(&mut self, what: &str) -> Parsed<Ident> {
-        let is_word = |argument: &Argument| argument.quoted || !argument.text.starts_with(PUNCTUATION);
-        let word = self.take(|argument| is_word(&argument).then(|| Ident::new(argument.text, argument.span)));
+        let is_word =
+            |argument: &Argument| argument.quoted || !argument.text.starts_with(PUNCTUATION);
+        let word = self
+            .take(|argument| is_word(&argument).then(|| Ident::new(argument.text, argument.span)));
         word.ok_or_else(|| self.expected(what))
     }
 

@@ -13,10 +13,14 @@ const COMMANDS: &str =
 
 /// The settings that may be written without SET.
 const SETTINGS: &str = "\
-    AUTOKEYRETRIEVE BRANCHMSG CONNECTTIMEOUT DECIMALDIGITS DEFAULTS ECHOREQ ENCRYPTION ERRORLEVEL ERROROUT \
-    EXPORTEJECT FOLDLINE FOOTING FORMAT FORMCHAR FULLYEAR HEADING INDICDATA LARGEDATAMODE LOGMECH LOGONPROMPT \
-    MAXERROR NOTIFY NULL OMIT PACK PAGEBREAK PAGELENGTH QUIET RECORDMODE REPEATSTOP REPORTALIGN RETCANCEL RETLIMIT \
-    RETRY RTITLE SEPARATOR SESSION SESSIONS SIDETITLES SKIPDOUBLE SKIPLINE SUPPRESS TDP TIMEMSG TITLEDASHES \
+    AUTOKEYRETRIEVE BRANCHMSG CONNECTTIMEOUT DECIMALDIGITS DEFAULTS ECHOREQ ENCRYPTION ERRORLEVEL \
+    ERROROUT \
+    EXPORTEJECT FOLDLINE FOOTING FORMAT FORMCHAR FULLYEAR HEADING INDICDATA LARGEDATAMODE LOGMECH \
+    LOGONPROMPT \
+    MAXERROR NOTIFY NULL OMIT PACK PAGEBREAK PAGELENGTH QUIET RECORDMODE REPEATSTOP REPORTALIGN \
+    RETCANCEL RETLIMIT \
+    RETRY RTITLE SEPARATOR SESSION SESSIONS SIDETITLES SKIPDOUBLE SKIPLINE SUPPRESS TDP TIMEMSG \
+    TITLEDASHES \
     UNDERLINE WIDTH";
 
 /// The most `.IF`s that may stand one inside another on a line.
@@ -32,7 +36,8 @@ pub fn bteq_commands() -> impl Iterator<Item = &'static str> {
 pub fn parse_command(text: &str) -> Result<Command, SyntaxError> {
     let uncommented = LineCommand::scan(text).uncommented(text);
     let text = uncommented.trim_end();
-    let mut arguments = Arguments { text: text.strip_suffix(';').unwrap_or(text).trim_end(), position: 0 };
+    let mut arguments =
+        Arguments { text: text.strip_suffix(';').unwrap_or(text).trim_end(), position: 0 };
     let command = arguments.command(0)?;
     arguments.expect_end()?;
     Ok(command)
@@ -49,7 +54,9 @@ impl Arguments<'_> {
             "LOGOFF" => Command::Logoff,
             "QUIT" | "EXIT" => Command::Quit(self.take(|argument| operand_named(&argument.text))),
             "IF" => Command::If { condition: self.condition()?, action: self.action(depth)? },
-            "ELSEIF" => Command::ElseIf { condition: self.condition()?, action: self.action(depth)? },
+            "ELSEIF" => {
+                Command::ElseIf { condition: self.condition()?, action: self.action(depth)? }
+            }
             "ELSE" => Command::Else,
             "ENDIF" => Command::EndIf,
             "GOTO" => Command::Goto(self.word("a label")?),
@@ -69,7 +76,9 @@ impl Arguments<'_> {
                 let name = self.word("a setting")?;
                 Command::Set(self.setting(name)?)
             }
-            word if SETTINGS.split(' ').any(|setting| setting == word) => Command::Set(self.setting(name)?),
+            word if SETTINGS.split(' ').any(|setting| setting == word) => {
+                Command::Set(self.setting(name)?)
+            }
             _ => Command::Other(self.other(name)),
         })
     }
@@ -88,17 +97,22 @@ impl Arguments<'_> {
 
     fn action(&mut self, depth: usize) -> Parsed<Option<Action>> {
         if depth == MAX_ACTION_DEPTH {
-            let message = format!("the command has more than the limit of {MAX_ACTION_DEPTH} conditions");
+            let message =
+                format!("the command has more than the limit of {MAX_ACTION_DEPTH} conditions");
             return Err(SyntaxError::limit(self.rest_span(), message));
         }
         let first = self.rest().split_whitespace().next();
         let is_command = |word: &str| {
             word.starts_with(['.', '='])
-                || ["GOTO", "QUIT", "EXIT", "REMARK"].iter().any(|name| name.eq_ignore_ascii_case(word))
+                || ["GOTO", "QUIT", "EXIT", "REMARK"]
+                    .iter()
+                    .any(|name| name.eq_ignore_ascii_case(word))
         };
         Ok(match first {
             None => None,
-            Some(word) if is_command(word) => Some(Action::Command(Box::new(self.command(depth + 1)?))),
+            Some(word) if is_command(word) => {
+                Some(Action::Command(Box::new(self.command(depth + 1)?)))
+            }
             Some(_) => Some(Action::Sql(self.take_rest().to_owned())),
         })
     }
@@ -135,8 +149,12 @@ impl Arguments<'_> {
         if !self.rest().starts_with(['\'', '"']) {
             return Ok(None);
         }
-        let character = self
-            .take(|argument| if argument.text == "\\t" { Some('\t') } else { argument.text.parse().ok() });
+        let character =
+            self.take(
+                |argument| {
+                    if argument.text == "\\t" { Some('\t') } else { argument.text.parse().ok() }
+                },
+            );
         character.map(Some).ok_or_else(|| self.expected("one character in quotes"))
     }
 
@@ -156,16 +174,22 @@ impl Arguments<'_> {
             self.eat_file_word().then_some(())?;
         }
         self.eat("=");
-        let export =
-            Export { format, path: self.word("a file").ok()?.text, limit: self.option("LIMIT").ok()? };
+        let export = Export {
+            format,
+            path: self.word("a file").ok()?.text,
+            limit: self.option("LIMIT").ok()?,
+        };
         self.eat(",");
         let _ = self.eat("OPEN") || self.eat("CLOSE");
         self.rest().is_empty().then_some(export)
     }
 
     fn repeat(&mut self) -> Parsed<Command> {
-        let count =
-            if self.eat("*") { None } else { self.option("RECS")?.or_else(|| self.optional_number()) };
+        let count = if self.eat("*") {
+            None
+        } else {
+            self.option("RECS")?.or_else(|| self.optional_number())
+        };
         let pack = self.option("PACK")?;
         self.option("REQBUFLEN")?;
         Ok(Command::Repeat { count, pack })
@@ -192,7 +216,9 @@ impl Arguments<'_> {
                 self.eat("*");
                 Setting::ReturnLimit((rows > 0).then_some(rows))
             }
-            "ERRORLEVEL" if !["ON", "OFF"].iter().any(|word| word.eq_ignore_ascii_case(self.rest())) => {
+            "ERRORLEVEL"
+                if !["ON", "OFF"].iter().any(|word| word.eq_ignore_ascii_case(self.rest())) =>
+            {
                 Setting::Severities(self.severities()?)
             }
             "MAXERROR" => Setting::MaxError(self.number()?),
@@ -211,10 +237,16 @@ impl Arguments<'_> {
 
     fn separator(&mut self) -> Parsed<String> {
         let blanks = self.take(|argument| {
-            argument.text.parse::<u8>().ok().filter(|n| !argument.quoted && *n <= MAX_SEPARATOR_BLANKS)
+            argument
+                .text
+                .parse::<u8>()
+                .ok()
+                .filter(|n| !argument.quoted && *n <= MAX_SEPARATOR_BLANKS)
         });
-        let separator = blanks.map(|count| " ".repeat(count.into())).or_else(|| self.optional_string());
-        let separator = separator.ok_or_else(|| self.expected("a string in quotes, or up to 254 blanks"))?;
+        let separator =
+            blanks.map(|count| " ".repeat(count.into())).or_else(|| self.optional_string());
+        let separator =
+            separator.ok_or_else(|| self.expected("a string in quotes, or up to 254 blanks"))?;
         self.eat("ALL");
         Ok(separator)
     }

@@ -36,7 +36,8 @@ pub enum Command {
     Export(Export),
     /// `.EXPORT RESET`.
     ExportReset,
-    /// `.REPEAT [n | * | RECS n] [PACK k]`, for the next request. No count means until the input ends.
+    /// `.REPEAT [n | * | RECS n] [PACK k]`, for the next request. No count means until the input
+    /// ends.
     Repeat {
         count: Option<u64>,
         pack: Option<u64>,
@@ -92,7 +93,8 @@ pub struct Import {
 /// `.EXPORT [format] FILE = path [, LIMIT = n]`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Export {
-    /// Any word: BTEQ's `REPORT`, `DATA`, `INDICDATA` and `DIF`, or one of the front end's, such as `CSV`.
+    /// Any word: BTEQ's `REPORT`, `DATA`, `INDICDATA` and `DIF`, or one of the front end's, such as
+    /// `CSV`.
     pub format: Option<Ident>,
     pub path: String,
     pub limit: Option<u64>,

@@ -72,8 +72,9 @@ impl Arguments<'_> {
 
     fn test(&mut self, depth: usize) -> Parsed<Condition> {
         if depth > MAX_CONDITION_DEPTH {
-            let message =
-                format!("the condition nests deeper than the limit of {MAX_CONDITION_DEPTH} levels");
+            let message = format!(
+                "the condition nests deeper than the limit of {MAX_CONDITION_DEPTH} levels"
+            );
             return Err(SyntaxError::limit(Span::new(0, self.position), message));
         }
         if self.eat_token("NOT") {
@@ -95,7 +96,8 @@ impl Arguments<'_> {
     }
 
     fn operand(&mut self) -> Parsed<Operand> {
-        self.take_token(operand_named)
-            .ok_or_else(|| self.expected("a number, or a status value such as ERRORCODE or ACTIVITYCOUNT"))
+        self.take_token(operand_named).ok_or_else(|| {
+            self.expected("a number, or a status value such as ERRORCODE or ACTIVITYCOUNT")
+        })
     }
 }

@@ -16,12 +16,14 @@ pub(super) struct LineCommand {
 }
 
 impl LineCommand {
-    /// A final `-` after a blank continues any command on the next line, and a final comma an ERRORLEVEL list.
+    /// A final `-` after a blank continues any command on the next line, and a final comma an
+    /// ERRORLEVEL list.
     pub fn scan(text: &str) -> Self {
         let name = first_word(text);
         // A password may hold quotes, `;` and `/*`.
         let has_password = name.eq_ignore_ascii_case("LOGON");
-        // To one of ampsim's own commands `--name` is a mistaken flag, which must not be dropped unseen.
+        // To one of ampsim's own commands `--name` is a mistaken flag, which must not be dropped
+        // unseen.
         let is_bteq = bteq_commands().any(|known| known.eq_ignore_ascii_case(name));
         let bytes = text.as_bytes();
         let mut command = Self { length: 0, end: 0, comments: Vec::new() };
@@ -82,7 +84,8 @@ impl LineCommand {
 
     fn sets_error_levels(&self, text: &str) -> bool {
         let written = self.uncommented(Span::new(0, self.length).text(text));
-        let mut words = written.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty());
+        let mut words =
+            written.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty());
         words
             .find(|word| !word.eq_ignore_ascii_case("SET"))
             .is_some_and(|word| word.eq_ignore_ascii_case("ERRORLEVEL"))
@@ -95,10 +98,12 @@ pub(super) fn first_word(text: &str) -> &str {
     undotted.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default()
 }
 
-/// The name of the command that `text` starts with, if it starts with one. BTEQ takes a few with no dot.
+/// The name of the command that `text` starts with, if it starts with one. BTEQ takes a few with no
+/// dot.
 pub(super) fn command_name(text: &str) -> Option<&str> {
     let name = first_word(text);
-    let needs_no_dot = ["LOGON", "LOGOFF", "QUIT", "EXIT"].iter().any(|word| name.eq_ignore_ascii_case(word));
+    let needs_no_dot =
+        ["LOGON", "LOGOFF", "QUIT", "EXIT"].iter().any(|word| name.eq_ignore_ascii_case(word));
     (text.starts_with(['.', '=']) || needs_no_dot).then_some(name)
 }
 

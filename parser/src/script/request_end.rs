@@ -60,7 +60,8 @@ impl Ending {
     }
 }
 
-/// The end of the request that `text` starts with. It also ends before a line for which `breaks` holds.
+/// The end of the request that `text` starts with. It also ends before a line for which `breaks`
+/// holds.
 pub(super) fn request_end(text: &str, boundaries: Boundaries, breaks: fn(&str) -> bool) -> Ending {
     let mut body = Body::default();
     let mut length = 0;
@@ -77,11 +78,17 @@ pub(super) fn request_end(text: &str, boundaries: Boundaries, breaks: fn(&str) -
         }
         if token == ";" && !body.is_open() {
             let next = tokens.peek().map(|(_, next)| next.start);
-            let statement = next.filter(|start| starts_statement(text.get(*start..).unwrap_or_default()));
+            let statement =
+                next.filter(|start| starts_statement(text.get(*start..).unwrap_or_default()));
             let after = statement.map(|start| Gap(Span::new(span.end, start).text(text)));
-            let joins = |boundaries: Boundaries| after.is_some_and(|after| boundaries.joins(Gap(gap), after));
+            let joins = |boundaries: Boundaries| {
+                after.is_some_and(|after| boundaries.joins(Gap(gap), after))
+            };
             if !joins(boundaries) {
-                return Ending { bteq_goes_on: joins(Boundaries::EndOfLine), ..Ending::at(length, span.end) };
+                return Ending {
+                    bteq_goes_on: joins(Boundaries::EndOfLine),
+                    ..Ending::at(length, span.end)
+                };
             }
             body = Body::default();
         } else if kind != Lexeme::Hint {
@@ -93,9 +100,11 @@ pub(super) fn request_end(text: &str, boundaries: Boundaries, breaks: fn(&str) -
     Ending { unfinished: true, ..Ending::at(length, text.len()) }
 }
 
-/// A request whose `;` was forgotten must not swallow the test of its result, nor show a password in its error.
+/// A request whose `;` was forgotten must not swallow the test of its result, nor show a password
+/// in its error.
 fn steers_job(line: &str) -> bool {
-    line.starts_with('.') && is_one_of(first_word(line), &["LOGON", "LOGOFF", "QUIT", "EXIT", "IF", "GOTO"])
+    line.starts_with('.')
+        && is_one_of(first_word(line), &["LOGON", "LOGOFF", "QUIT", "EXIT", "IF", "GOTO"])
 }
 
 fn starts_statement(text: &str) -> bool {
@@ -174,7 +183,9 @@ impl Body {
             || (is_one_of(previous, &["BEGIN"]) && is_one_of(token, &["TRANSACTION"]))
         {
             self.blocks = self.blocks.saturating_sub(1);
-        } else if after_end && is_one_of(token, &["IF", "WHILE", "LOOP", "FOR", "REPEAT", "TRANSACTION"]) {
+        } else if after_end
+            && is_one_of(token, &["IF", "WHILE", "LOOP", "FOR", "REPEAT", "TRANSACTION"])
+        {
             // That END closed something that was never counted.
             self.blocks += 1;
         }

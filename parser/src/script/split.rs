@@ -1,7 +1,7 @@
 //! Cuts a script into SQL requests and dot commands, lazily and in linear time.
 //!
-//! A request ends at a `;`, as its [`Boundaries`] say. A command ends with its line, or at a `;`. Between
-//! them, a line that starts with `*` is a comment.
+//! A request ends at a `;`, as its [`Boundaries`] say. A command ends with its line, or at a `;`.
+//! Between them, a line that starts with `*` is a comment.
 
 use super::line_command::{LineCommand, command_name};
 use super::request_end::{Boundaries, Ending, request_end};
@@ -45,7 +45,14 @@ pub struct Items<'a> {
 }
 
 pub fn split(script: &str) -> Items<'_> {
-    Items { boundaries: Boundaries::Semicolon, script, resume: 0, offset: 0, line: 1, unfinished: false }
+    Items {
+        boundaries: Boundaries::Semicolon,
+        script,
+        resume: 0,
+        offset: 0,
+        line: 1,
+        unfinished: false,
+    }
 }
 
 /// Whether typed `input` can be run, as against waiting for another line.
@@ -86,8 +93,8 @@ impl Items<'_> {
     fn next_start(&mut self) -> Option<usize> {
         loop {
             let rest = self.script.get(self.resume..)?;
-            let (_, first) =
-                lex(rest).find(|(kind, span)| *kind != Lexeme::Comment && span.text(rest) != ";")?;
+            let (_, first) = lex(rest)
+                .find(|(kind, span)| *kind != Lexeme::Comment && span.text(rest) != ";")?;
             let (before, item) = self.script.split_at_checked(self.resume + first.start)?;
             let before_indent = before.trim_end_matches([' ', '\t', '\u{FEFF}']);
             let starts_line = before_indent.is_empty() || before_indent.ends_with('\n');
@@ -99,18 +106,24 @@ impl Items<'_> {
     }
 }
 
-/// Whether the arguments of `.LINT`, after any ROWS, are a request that has a plan, and not the name of a table.
+/// Whether the arguments of `.LINT`, after any ROWS, are a request that has a plan, and not the
+/// name of a table.
 pub fn starts_request(text: &str) -> bool {
-    const OPENINGS: &str = "( SELECT SEL WITH INSERT INS UPDATE UPD DELETE DEL MERGE EXEC EXECUTE CREATE CT \
+    const OPENINGS: &str = "( SELECT SEL WITH INSERT INS UPDATE UPD DELETE DEL MERGE EXEC EXECUTE \
+        CREATE CT \
         EXPLAIN LOCK LOCKING USING";
     let mut tokens = lex(text).filter(|(kind, _)| *kind != Lexeme::Comment);
-    tokens.find(|(_, token)| !token.text(text).eq_ignore_ascii_case("ROWS")).is_some_and(|(kind, first)| {
-        kind == Lexeme::Hint || OPENINGS.split(' ').any(|word| word.eq_ignore_ascii_case(first.text(text)))
-    })
+    tokens.find(|(_, token)| !token.text(text).eq_ignore_ascii_case("ROWS")).is_some_and(
+        |(kind, first)| {
+            kind == Lexeme::Hint
+                || OPENINGS.split(' ').any(|word| word.eq_ignore_ascii_case(first.text(text)))
+        },
+    )
 }
 
 fn command_end(text: &str, name: &str) -> Ending {
-    let first_line = text.get(1 + name.len()..).and_then(|rest| rest.lines().next()).unwrap_or_default();
+    let first_line =
+        text.get(1 + name.len()..).and_then(|rest| rest.lines().next()).unwrap_or_default();
     if name.eq_ignore_ascii_case("COMPARE")
         || (name.eq_ignore_ascii_case("LINT") && starts_request(first_line))
     {
@@ -125,12 +138,14 @@ fn command_end(text: &str, name: &str) -> Ending {
     Ending::at(written.trim_end().len(), resume)
 }
 
-/// Whether a line, given with its line break, cannot continue the query of a command on the line before.
+/// Whether a line, given with its line break, cannot continue the query of a command on the line
+/// before.
 fn starts_another_item(line: &str) -> bool {
-    const STATEMENTS: &str =
-        "SELECT SEL INSERT INS UPDATE UPD DELETE DEL MERGE CREATE DROP SET EXPLAIN COLLECT SHOW HELP";
+    const STATEMENTS: &str = "SELECT SEL INSERT INS UPDATE UPD DELETE DEL MERGE CREATE DROP SET \
+        EXPLAIN COLLECT SHOW HELP";
     let word = line.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
-    line.starts_with('.') || STATEMENTS.split(' ').any(|statement| statement.eq_ignore_ascii_case(word))
+    line.starts_with('.')
+        || STATEMENTS.split(' ').any(|statement| statement.eq_ignore_ascii_case(word))
 }
 
 /// BTEQ prompts for a password that `.LOGON` leaves out, so a script has it alone on the next line.

@@ -18,7 +18,10 @@ fn comments_between_the_tokens_of_a_request_leave_it_whole_and_its_tree_the_same
         for comment in ["/**/", "/* it's; \"so\n-- ( */", " -- it's; /* \"so\n", " --\r\n"] {
             let sql = tokens.join(comment);
             assert_eq!(tree(&sql), expected, "{sql}");
-            assert!(!is_complete(&sql) && is_complete(&format!("{sql}{comment};{comment}")), "{sql}");
+            assert!(
+                !is_complete(&sql) && is_complete(&format!("{sql}{comment};{comment}")),
+                "{sql}"
+            );
             for boundaries in [Boundaries::Semicolon, Boundaries::EndOfLine] {
                 let script = format!("{comment}{sql}{comment};\nSEL 1;");
                 let mut items = split(&script);
@@ -32,9 +35,14 @@ fn comments_between_the_tokens_of_a_request_leave_it_whole_and_its_tree_the_same
 
 #[test]
 fn comments_between_the_words_of_a_command_change_nothing() {
-    let others =
-        [".IF ERRORCODE <> 0 THEN .QUIT 8", ".IF ERRORCODE = 0 THEN", ".LOGON ann ,secret", ".SET WIDTH 80"];
-    let commands = split(DIALECT).filter(|item| item.kind == ItemKind::Command).map(|item| item.text);
+    let others = [
+        ".IF ERRORCODE <> 0 THEN .QUIT 8",
+        ".IF ERRORCODE = 0 THEN",
+        ".LOGON ann ,secret",
+        ".SET WIDTH 80",
+    ];
+    let commands =
+        split(DIALECT).filter(|item| item.kind == ItemKind::Command).map(|item| item.text);
     for command in commands.chain(others).filter(|command| !command.contains("'a b")) {
         let words: Vec<&str> = command.split(' ').collect();
         let expected = shape(&parse_command(&words.join("            ")).unwrap());
@@ -57,5 +65,8 @@ fn a_comment_is_told_from_a_path_and_a_password() {
     assert_eq!(texts(".LOGON ann /* a, b */ -- etl\nsecret\nSEL 1;"), [".LOGON ann", "SEL 1"]);
     assert_eq!(texts(".QUIT /* two\nlines */ SEL 1;"), [".QUIT", "SEL 1"]);
     assert_eq!(texts("SEL 1 /* two\nlines */; SEL 2;"), ["SEL 1", "SEL 2"]);
-    assert_eq!(texts("* it's a note\nSEL 2\n* 3;\n  ** and \"another\nSEL 4;"), ["SEL 2\n* 3", "SEL 4"]);
+    assert_eq!(
+        texts("* it's a note\nSEL 2\n* 3;\n  ** and \"another\nSEL 4;"),
+        ["SEL 2\n* 3", "SEL 4"]
+    );
 }

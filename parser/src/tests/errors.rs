@@ -10,10 +10,14 @@ fn an_error_says_what_was_expected_and_where() {
         SELECT a, FROM t => FROM: expected an expression, found 'FROM'
         SELECT (a => : expected ')', found the end of the request
         SELECT 1 FROM t GROUP a => a: expected BY, found 'a'
-        SELEC 1 => SELEC: expected a statement, found 'SELEC'; did you mean SELECT instead of 'SELEC'?
-        SELECT a form t => t: expected the end of the statement, found 't'; did you mean FROM instead of 'form'?
-        CT t (a intger) => intger: expected a data type, found 'intger'; did you mean INTEGER instead of 'intger'?
-        CT t (order INT) => order: expected a name, found 'order', which is a name only in double quotes
+        SELEC 1 => SELEC: expected a statement, found 'SELEC'; did you mean SELECT instead of \
+        'SELEC'?
+        SELECT a form t => t: expected the end of the statement, found 't'; did you mean FROM \
+        instead of 'form'?
+        CT t (a intger) => intger: expected a data type, found 'intger'; did you mean INTEGER \
+        instead of 'intger'?
+        CT t (order INT) => order: expected a name, found 'order', which is a name only in double \
+        quotes
         SELECT 'a => ': this string has no closing quote
         SELECT 1 WHERE a WHERE b => WHERE: this SELECT already has a WHERE clause
         SELECT 'G'XB => 'G'XB: this is not a valid hexadecimal literal
@@ -64,7 +68,9 @@ fn example(feature: Feature) -> &'static str {
         Feature::ErrorTable => "INS t SEL * FROM u LOGGING ERRORS",
         Feature::ColumnPartitioning => "CT t (a INT) PARTITION BY (COLUMN, a)",
         Feature::PrimaryAmp => "CT t (a INT) PRIMARY AMP (a)",
-        Feature::AlterPartitions => "ALTER TABLE t MODIFY PRIMARY INDEX DROP RANGE WHERE PARTITION = 1",
+        Feature::AlterPartitions => {
+            "ALTER TABLE t MODIFY PRIMARY INDEX DROP RANGE WHERE PARTITION = 1"
+        }
         Feature::TransactionSetting => "BEGIN READ ONLY",
         Feature::TableLike => "CREATE TABLE a (LIKE b)",
         Feature::DropIdentity => "ALTER TABLE t DROP a IDENTITY",
@@ -97,7 +103,11 @@ fn example(feature: Feature) -> &'static str {
 fn each_unsupported_feature_is_refused_by_name() {
     for feature in Feature::ALL {
         let text = example(*feature);
-        let error = if text.starts_with('.') { parse_command(text).err() } else { parse_request(text).err() };
+        let error = if text.starts_with('.') {
+            parse_command(text).err()
+        } else {
+            parse_request(text).err()
+        };
         let error = error.unwrap_or_else(|| panic!("{text} parsed"));
         assert_eq!(error.kind, SyntaxErrorKind::Unsupported, "{text}: {error}");
         assert!(error.message.ends_with(feature.name()), "{text}: {error}");

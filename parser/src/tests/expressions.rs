@@ -131,7 +131,10 @@ fn a_quoted_identifier_reads_back_anywhere() {
     assert_eq!(quote_identifier("price_2"), "price_2");
     for name in keywords().chain(["a b", "a\"b", "1st", "é", "--", "json", "period", "new"]) {
         let quoted = quote_identifier(name);
-        assert!(matches!(kind(&quoted), ExprKind::Column(column) if column.name.text == name), "{name}");
+        assert!(
+            matches!(kind(&quoted), ExprKind::Column(column) if column.name.text == name),
+            "{name}"
+        );
         let sql = "CREATE TABLE @ (@ INT) PRIMARY INDEX (@); SELECT @, @.@ AS @ FROM @ GROUP BY @";
         parse_request(&sql.replace('@', &quoted)).unwrap_or_else(|error| panic!("{name}: {error}"));
     }

@@ -43,7 +43,10 @@ fn every_kind_of_nesting_is_bounded() {
 fn chains_inside_chains_add_up() {
     let chain = " + a".repeat(MAX_DEPTH * 2 / 3);
     assert!(parse_expression(&format!("f(a{chain}, a{chain})")).is_ok());
-    assert_eq!(parse_expression(&format!("(a{chain}){chain}")).unwrap_err().kind, SyntaxErrorKind::Limit);
+    assert_eq!(
+        parse_expression(&format!("(a{chain}){chain}")).unwrap_err().kind,
+        SyntaxErrorKind::Limit
+    );
 }
 
 #[test]

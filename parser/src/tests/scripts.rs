@@ -10,13 +10,18 @@ fn texts(script: &str) -> Vec<&str> {
 
 #[test]
 fn items_know_their_lines() {
-    let script =
-        "\u{FEFF}-- a; b\r\nSEL ';\r\n'; SEL 2;\r\n.QUIT 4 -- why\r\n/* ; */\r\n/*+ h */\r\nSEL 3 -- end";
+    let script = "\u{FEFF}-- a; b\r\nSEL ';\r\n'; SEL 2;\r\n.QUIT 4 -- why\r\n/* ; */\r\n/*+ h \
+        */\r\nSEL 3 -- end";
     let items: Vec<_> = split(script).map(|item| (item.line, item.kind, item.text)).collect();
     let (sql, command) = (ItemKind::Sql, ItemKind::Command);
     assert_eq!(
         items,
-        [(2, sql, "SEL ';\r\n'"), (3, sql, "SEL 2"), (4, command, ".QUIT 4"), (6, sql, "/*+ h */\r\nSEL 3")]
+        [
+            (2, sql, "SEL ';\r\n'"),
+            (3, sql, "SEL 2"),
+            (4, command, ".QUIT 4"),
+            (6, sql, "/*+ h */\r\nSEL 3")
+        ]
     );
 }
 
@@ -75,11 +80,16 @@ fn input_is_complete_at_a_final_semicolon() {
 
 #[test]
 fn bteq_commands_are_typed() {
-    let failed =
-        Condition::Compare { left: Operand::ErrorCode, op: CompareOp::NotEq, right: Operand::Number(0) };
+    let failed = Condition::Compare {
+        left: Operand::ErrorCode,
+        op: CompareOp::NotEq,
+        right: Operand::Number(0),
+    };
     let quit = Action::Command(Box::new(Command::Quit(Some(Operand::ErrorCode))));
-    let severities =
-        vec![Severity { codes: vec![1, 2], severity: 0 }, Severity { codes: Vec::new(), severity: 8 }];
+    let severities = vec![
+        Severity { codes: vec![1, 2], severity: 0 },
+        Severity { codes: Vec::new(), severity: 8 },
+    ];
     for (text, command) in [
         (
             ".if errorcode<>0 then .exit errorcode;",
@@ -106,20 +116,30 @@ fn bteq_commands_are_typed() {
     ] {
         assert_eq!(parse_command(text), Ok(command), "{text}");
     }
-    assert_eq!(parse_command(".WIDTH wide").unwrap_err().message, "expected a whole number, found 'wide'");
+    assert_eq!(
+        parse_command(".WIDTH wide").unwrap_err().message,
+        "expected a whole number, found 'wide'"
+    );
 }
 
 #[test]
 fn other_commands_come_back_as_arguments() {
-    let Ok(Command::Other(command)) = parse_command(".load d.t FROM 'a''s.csv' SKIP=2;") else { panic!() };
-    let arguments: Vec<_> = command.arguments.iter().map(|argument| argument.text.as_str()).collect();
+    let Ok(Command::Other(command)) = parse_command(".load d.t FROM 'a''s.csv' SKIP=2;") else {
+        panic!()
+    };
+    let arguments: Vec<_> =
+        command.arguments.iter().map(|argument| argument.text.as_str()).collect();
     assert_eq!(arguments, ["d.t", "FROM", "a's.csv", "SKIP", "=", "2"]);
-    assert_eq!((command.name.as_str(), command.rest.as_str()), ("load", "d.t FROM 'a''s.csv' SKIP=2"));
+    assert_eq!(
+        (command.name.as_str(), command.rest.as_str()),
+        ("load", "d.t FROM 'a''s.csv' SKIP=2")
+    );
 }
 
 #[test]
 fn unfinished_text_is_highlighted() {
     use TokenClass::{Command, Comment, Keyword, Name, Number, String, Symbol};
-    let classes: Vec<_> = highlight(".compare sel a, 1 /* b */ 'c").map(|(class, _)| class).collect();
+    let classes: Vec<_> =
+        highlight(".compare sel a, 1 /* b */ 'c").map(|(class, _)| class).collect();
     assert_eq!(classes, [Symbol, Command, Keyword, Name, Symbol, Number, Comment, String]);
 }

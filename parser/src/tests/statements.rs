@@ -28,9 +28,12 @@ fn spellings_give_one_tree() {
         SELECT a FROM t GROUP BY (a, b) => SELECT a FROM t GROUP BY a, b
         SELECT a FROM t FETCH FIRST 3 ROWS ONLY => SELECT a FROM t LIMIT 3
         SELECT * FROM a JOIN b JOIN c ON x ON y => SELECT * FROM a INNER JOIN (b JOIN c ON x) ON y
-        SELECT * FROM a LEFT JOIN b ON x JOIN c ON y => SELECT * FROM (a LEFT OUTER JOIN b ON x) JOIN c ON y
-        SELECT k, RANK(a) FROM t GROUP BY 1 => SELECT k, RANK() OVER (PARTITION BY k ORDER BY a DESC) FROM t
-        SELECT (SELECT RANK(a)) FROM t GROUP BY k => SELECT (SELECT RANK() OVER (ORDER BY a DESC)) FROM t GROUP BY k
+        SELECT * FROM a LEFT JOIN b ON x JOIN c ON y => SELECT * FROM (a LEFT OUTER JOIN b ON x) \
+        JOIN c ON y
+        SELECT k, RANK(a) FROM t GROUP BY 1 => SELECT k, RANK() OVER (PARTITION BY k ORDER BY a \
+        DESC) FROM t
+        SELECT (SELECT RANK(a)) FROM t GROUP BY k => SELECT (SELECT RANK() OVER (ORDER BY a \
+        DESC)) FROM t GROUP BY k
         INS t (1, , 'a') => INSERT INTO t VALUES (1, NULL, 'a')
         UPD x FROM t x, s SET x.a = s.a => UPDATE t AS x SET a = s.a FROM s
         DEL x FROM s, t x WHERE p => DELETE FROM t AS x USING s WHERE p
@@ -55,7 +58,8 @@ fn intersect_binds_tighter_than_union() {
 
 #[test]
 fn table_options_are_kept_in_a_form_that_parses_again() {
-    let sql = "CT t ,fallback, no  before\njournal, checksum=default, DATABLOCKSIZE = 1.5 KBYTES (a INT)";
+    let sql =
+        "CT t ,fallback, no  before\njournal, checksum=default, DATABLOCKSIZE = 1.5 KBYTES (a INT)";
     let Definition::CreateTable(table) = definition(sql) else { panic!() };
     let inert = vec!["NO BEFORE JOURNAL".to_owned(), "CHECKSUM = DEFAULT".to_owned()];
     assert_eq!(
@@ -81,15 +85,20 @@ fn a_password_is_not_in_the_tree() {
 
 #[test]
 fn statistics_values_carry_their_labels() {
-    let sql =
-        "COLLECT STATS COLUMN (a) ON t VALUES (/** Summary **/ /* Version  */ 6, /* MinVal */ -1, NULL,\n)";
+    let sql = "COLLECT STATS COLUMN (a) ON t VALUES (/** Summary **/ /* Version  */ 6, /* MinVal \
+        */ -1, NULL,\n)";
     let StatementKind::Statistics(collect) = statement(sql) else { panic!() };
-    let StatisticsStatement::Collect(CollectStatistics { values: Some(values), .. }) = *collect else {
+    let StatisticsStatement::Collect(CollectStatistics { values: Some(values), .. }) = *collect
+    else {
         panic!()
     };
-    let read: Vec<_> = values.into_iter().map(|value| (value.labels.join("|"), value.value)).collect();
-    let expected =
-        [("Summary|Version", Literal::Integer(6)), ("MinVal", Literal::Integer(-1)), ("", Literal::Null)];
+    let read: Vec<_> =
+        values.into_iter().map(|value| (value.labels.join("|"), value.value)).collect();
+    let expected = [
+        ("Summary|Version", Literal::Integer(6)),
+        ("MinVal", Literal::Integer(-1)),
+        ("", Literal::Null),
+    ];
     assert_eq!(read, expected.map(|(labels, value)| (labels.to_owned(), value)));
 }
 
@@ -98,16 +107,24 @@ fn explain_covers_the_request() {
     let request = parse_request("EXPLAIN (ANALYZE, COSTS OFF) SEL 1; SEL 2;").unwrap();
     let explain = request.explain.unwrap();
     assert_eq!((explain.mode, request.statements.len()), (ExplainMode::Analyze, 2));
-    assert!(matches!(&explain.options[..], [ExplainOption { name, on: false }] if name.is("costs")));
+    assert!(
+        matches!(&explain.options[..], [ExplainOption { name, on: false }] if name.is("costs"))
+    );
 }
 
 #[test]
 fn a_bad_hint_leaves_the_others_readable() {
-    let sql = "/*+ HashJion(a b) MergeJoin(a) Rows(a b #10) */ SELECT /*+ LEFT_TO_RIGHT_ENABLED=false */ 1";
+    let sql = "/*+ HashJion(a b) MergeJoin(a) Rows(a b #10) */ SELECT /*+ \
+        LEFT_TO_RIGHT_ENABLED=false */ 1";
     let hints = parse_request(sql).unwrap().hints;
     let texts: Vec<_> = hints.iter().map(|hint| hint.span.text(sql)).collect();
-    assert_eq!(texts, ["HashJion(a b)", "MergeJoin(a)", "Rows(a b #10)", "LEFT_TO_RIGHT_ENABLED=false"]);
-    assert!(matches!(&hints[0].kind, HintKind::Unreadable { reason, .. } if reason.contains("HASHJOIN")));
+    assert_eq!(
+        texts,
+        ["HashJion(a b)", "MergeJoin(a)", "Rows(a b #10)", "LEFT_TO_RIGHT_ENABLED=false"]
+    );
+    assert!(
+        matches!(&hints[0].kind, HintKind::Unreadable { reason, .. } if reason.contains("HASHJOIN"))
+    );
     assert!(matches!(&hints[1].kind, HintKind::Unreadable { .. }));
     assert!(
         matches!(&hints[2].kind, HintKind::Rows { correction, .. } if *correction == RowsCorrection::Exactly(10.0))

@@ -15,7 +15,10 @@ use crate::sql::catalog::{Catalog, Column, ForeignKey};
 impl Ddl<'_, '_> {
     pub(super) fn alter_table(&mut self, alter: &AlterTable) -> Result<StatementKind> {
         if alter.if_exists && !self.dispatcher.catalog.has(&alter.name) {
-            return self.skip(StatementKind::AlterTable, format!("Table '{}' does not exist.", alter.name));
+            return self.skip(
+                StatementKind::AlterTable,
+                format!("Table '{}' does not exist.", alter.name),
+            );
         }
         let mut change = self.begin_change(&alter.name)?;
         let (source, mut notices) = (self.source, Vec::new());
@@ -50,22 +53,24 @@ fn apply(
         draft.table.find_column(name.as_str()).map_err(|error| error.at(name.span))
     };
     match action {
-        AlterAction::AddColumn { column, if_not_exists } => match draft
-            .table
-            .column_position(column.name.as_str())
-        {
-            Some(_) if *if_not_exists => return Ok(Some(format!("Column {} already exists.", column.name))),
-            // Teradata changes a column by adding it again.
-            Some(at) => {
-                let (name, options) = (column.name.clone(), column.options.clone());
-                let again = ast::ColumnChange { name, data_type: Some(column.data_type), options };
-                draft.change_column(binder, at, &again, source)?;
+        AlterAction::AddColumn { column, if_not_exists } => {
+            match draft.table.column_position(column.name.as_str()) {
+                Some(_) if *if_not_exists => {
+                    return Ok(Some(format!("Column {} already exists.", column.name)));
+                }
+                // Teradata changes a column by adding it again.
+                Some(at) => {
+                    let (name, options) = (column.name.clone(), column.options.clone());
+                    let again =
+                        ast::ColumnChange { name, data_type: Some(column.data_type), options };
+                    draft.change_column(binder, at, &again, source)?;
+                }
+                None => {
+                    draft.add_column(binder, column, source)?;
+                    change.origins.push(None);
+                }
             }
-            None => {
-                draft.add_column(binder, column, source)?;
-                change.origins.push(None);
-            }
-        },
+        }
         AlterAction::ChangeColumn(column) => {
             draft.change_column(binder, position(draft, &column.name)?, column, source)?
         }
@@ -73,7 +78,9 @@ fn apply(
             Err(missing) if *if_exists => return Ok(Some(missing.message().to_owned())),
             at => drop_column(change, catalog, at?).map_err(|error| error.at(name.span))?,
         },
-        AlterAction::RenameColumn { from, to } if draft.table.column_position(from.as_str()).is_none() => {
+        AlterAction::RenameColumn { from, to }
+            if draft.table.column_position(from.as_str()).is_none() =>
+        {
             rename_constraint(draft, from, to).or_else(|_| position(draft, from).map(drop))?;
         }
         AlterAction::RenameColumn { from, to } => {
@@ -85,23 +92,29 @@ fn apply(
             check_no_expression_reads(change, at).map_err(|error| error.at(from.span))?;
             change.draft.table.columns[at].name = to.as_str().into();
         }
-        AlterAction::AddConstraint(constraint) => draft.add_constraint(catalog, constraint, source)?,
+        AlterAction::AddConstraint(constraint) => {
+            draft.add_constraint(catalog, constraint, source)?
+        }
         AlterAction::DropConstraint { name, if_exists } => match drop_constraint(draft, name) {
             Err(missing) if *if_exists => return Ok(Some(missing.message().to_owned())),
             dropped => dropped?,
         },
         AlterAction::DropForeignKey(key) => {
             // A key that is never checked has no index, and DROP need not say which kind it is.
-            let unchecked = ast::ForeignKey { checking: ast::ForeignKeyChecking::None, ..key.clone() };
+            let unchecked =
+                ast::ForeignKey { checking: ast::ForeignKeyChecking::None, ..key.clone() };
             let named = draft.foreign_key(catalog, &unchecked)?;
-            let same = |key: &ForeignKey| key.columns == named.columns && key.parent == named.parent;
+            let same =
+                |key: &ForeignKey| key.columns == named.columns && key.parent == named.parent;
             if !remove(&mut draft.table.foreign_keys, same) {
                 return Err(invalid("The table has no such foreign key."));
             }
         }
         AlterAction::DropChecks { column } => {
             let column = column.as_ref().map(|name| position(draft, name)).transpose()?;
-            if !remove(&mut draft.table.checks, |check| check.name.is_none() && check.column == column) {
+            if !remove(&mut draft.table.checks, |check| {
+                check.name.is_none() && check.column == column
+            }) {
                 return Err(invalid("The table has no such check."));
             }
         }
@@ -156,7 +169,9 @@ fn drop_column(change: &mut Change, catalog: &Catalog, position: usize) -> Resul
         )));
     }
     uses.extend(table.checks.iter_mut().filter_map(|check| check.column.as_mut()));
-    uses.extend(table.statistics.histograms.iter_mut().flat_map(|histogram| &mut histogram.columns));
+    uses.extend(
+        table.statistics.histograms.iter_mut().flat_map(|histogram| &mut histogram.columns),
+    );
     uses.into_iter().filter(|column| **column > position).for_each(|column| *column -= 1);
     Ok(())
 }
@@ -173,9 +188,13 @@ fn check_no_expression_reads(change: &Change, position: usize) -> Result<()> {
         .chain(partitioning.map(|level| &level.number))
         .chain(layout.indexes.iter().filter_map(|index| index.condition.as_ref()));
     // They are still bound to the columns' positions before this statement.
-    if expressions.any(|expr| expr.columns().any(|column| Some(*column) == change.origins[position])) {
+    if expressions
+        .any(|expr| expr.columns().any(|column| Some(*column) == change.origins[position]))
+    {
         let name = &table.columns[position].name;
-        return Err(invalid(format!("Column {name} is used by a check, the partitioning or a join index.")));
+        return Err(invalid(format!(
+            "Column {name} is used by a check, the partitioning or a join index."
+        )));
     }
     Ok(())
 }
@@ -183,7 +202,8 @@ fn check_no_expression_reads(change: &Change, position: usize) -> Result<()> {
 fn drop_constraint(draft: &mut Draft, name: &ast::Ident) -> Result<()> {
     let is_named = |own: &Option<String>| own.as_deref().is_some_and(|own| name.is(own));
     let table = &mut draft.table;
-    if let Some(index) = table.index_named(name.as_str()).filter(|index| index.constraint.is_some()) {
+    if let Some(index) = table.index_named(name.as_str()).filter(|index| index.constraint.is_some())
+    {
         let id = index.id;
         draft.remove_index(id);
     } else if is_named(&table.primary_name) && table.primary_constraint.take().is_some() {
@@ -216,7 +236,11 @@ fn no_such_constraint(name: &ast::Ident) -> Error {
     Error::new(Code::NoSuchObject, format!("Constraint '{name}' does not exist.")).at(name.span)
 }
 
-fn modify_primary_index(draft: &mut Draft, modify: &ModifyPrimaryIndex, source: &str) -> Result<()> {
+fn modify_primary_index(
+    draft: &mut Draft,
+    modify: &ModifyPrimaryIndex,
+    source: &str,
+) -> Result<()> {
     let old = draft.layout.primary.clone();
     if let Some(columns) = &modify.columns {
         draft.layout.primary.hash_columns = draft.table.find_columns(columns)?;
@@ -234,7 +258,11 @@ fn modify_primary_index(draft: &mut Draft, modify: &ModifyPrimaryIndex, source: 
     if !still_enforced && let Some(constraint) = draft.table.primary_constraint.take() {
         // The constraint outlives the primary index that enforced it, as a USI.
         primary.order_columns.clear();
-        let key = KeyLayout { hash_columns: old.columns().collect(), unique: true, ..KeyLayout::default() };
+        let key = KeyLayout {
+            hash_columns: old.columns().collect(),
+            unique: true,
+            ..KeyLayout::default()
+        };
         let name = draft.table.primary_name.take();
         draft.add_index(crate::sql::catalog::IndexKind::Usi, name, key, Vec::new())?.constraint =
             Some(constraint);

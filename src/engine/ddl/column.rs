@@ -12,9 +12,14 @@ use crate::sql::bind;
 use crate::sql::catalog::{Column, Generated, Sql};
 
 /// A macro's parameter or a USING field, which is defined as a column is.
-pub fn parameter(binder: &bind::Context, definition: &ast::ColumnDef, source: &str) -> Result<Column> {
+pub fn parameter(
+    binder: &bind::Context,
+    definition: &ast::ColumnDef,
+    source: &str,
+) -> Result<Column> {
     let mut column = declare(binder, definition)?;
-    describe(binder, &mut column, &definition.options, source).map_err(|error| error.at(definition.span))?;
+    describe(binder, &mut column, &definition.options, source)
+        .map_err(|error| error.at(definition.span))?;
     Ok(column)
 }
 
@@ -31,9 +36,11 @@ impl Draft {
         definition: &ast::ColumnDef,
         source: &str,
     ) -> Result<()> {
-        let position =
-            self.push_column(declare(binder, definition)?).map_err(|e| e.at(definition.name.span))?;
-        self.set_attributes(binder, position, &definition.options, source).map_err(|e| e.at(definition.span))
+        let position = self
+            .push_column(declare(binder, definition)?)
+            .map_err(|e| e.at(definition.name.span))?;
+        self.set_attributes(binder, position, &definition.options, source)
+            .map_err(|e| e.at(definition.span))
     }
 
     /// Whatever the change leaves out stays as it is.
@@ -49,8 +56,9 @@ impl Draft {
             let ty = bind::data_type(binder, data_type, &change.options.attributes)?;
             if cuts_values(column.ty, ty) {
                 let (name, old) = (&column.name, column.ty);
-                let message =
-                    format!("Column {name} cannot change from {old} to {ty}, which would cut its values.");
+                let message = format!(
+                    "Column {name} cannot change from {old} to {ty}, which would cut its values."
+                );
                 return Err(invalid(message).at(change.name.span));
             }
             column.ty = match (column.ty.text(), data_type) {
@@ -87,7 +95,9 @@ fn describe(
 ) -> Result<()> {
     let attributes = &options.attributes;
     if !column.ty.is_text()
-        && (attributes.character_set.is_some() || attributes.case_specific.is_some() || attributes.uppercase)
+        && (attributes.character_set.is_some()
+            || attributes.case_specific.is_some()
+            || attributes.uppercase)
     {
         return Err(invalid(format!(
             "Column {} is not text, so it has no character set or case.",
@@ -100,7 +110,8 @@ fn describe(
         None => {}
     }
     if let Some(specific) = attributes.case_specific {
-        column.ty = column.ty.with_case(if specific { CaseRule::Specific } else { CaseRule::NotSpecific });
+        column.ty =
+            column.ty.with_case(if specific { CaseRule::Specific } else { CaseRule::NotSpecific });
     }
     column.uppercase |= attributes.uppercase;
     column.format = attributes.format.as_deref().map(Into::into).or(column.format.take());
@@ -166,7 +177,8 @@ fn make_identity(column: &mut Column, written: ast::Identity) -> Result<Identity
         let number = number.unwrap_or(1);
         i64::try_from(number).ok().filter(|_| (least..=greatest).contains(&number))
     };
-    let (Some(start), Some(increment @ (..=-1 | 1..))) = (fitting(written.start), fitting(written.increment))
+    let (Some(start), Some(increment @ (..=-1 | 1..))) =
+        (fitting(written.start), fitting(written.increment))
     else {
         return Err(invalid(
             "An identity's start and increment must fit its type, and the increment cannot be 0.",

@@ -25,7 +25,8 @@ impl Ddl<'_, '_> {
         }
         let (database, fallback) = (database.name.clone(), database.fallback);
         let id = self.dispatcher.catalog.new_table_id();
-        let mut draft = Draft::new(self.dispatcher, id, database, create.name.name.text.clone(), kind);
+        let mut draft =
+            Draft::new(self.dispatcher, id, database, create.name.name.text.clone(), kind);
         draft.layout.fallback = fallback;
 
         let source = self.source;
@@ -42,8 +43,11 @@ impl Ddl<'_, '_> {
         }
         self.note_what_has_no_effect(create);
 
-        let rows =
-            create.source.as_ref().filter(|source| source.with_data).map(|source| query_of(&source.origin));
+        let rows = create
+            .source
+            .as_ref()
+            .filter(|source| source.with_data)
+            .map(|source| query_of(&source.origin));
         let added = self.build_table(table, rows)?;
         Ok(Response::done(StatementKind::CreateTable, added))
     }
@@ -56,10 +60,10 @@ impl Ddl<'_, '_> {
         check_name(&create.name.name)?;
         let user = self.dispatcher.catalog.user();
         match &create.name.database {
-            Some(database) if !database.is(user) => {
-                Err(invalid(format!("A volatile table can lie only in its user's database, {user}."))
-                    .at(database.span))
-            }
+            Some(database) if !database.is(user) => Err(invalid(format!(
+                "A volatile table can lie only in its user's database, {user}."
+            ))
+            .at(database.span)),
             _ => self.dispatcher.catalog.database(user),
         }
     }
@@ -75,11 +79,12 @@ impl Ddl<'_, '_> {
             let notice = "AND STATISTICS has no effect here: only AS table WITH DATA copies them.";
             self.dispatcher.notify(notice.to_owned());
         }
-        let narrowed =
-            |identity: ast::Identity| identity.cycle || identity.max.is_some_and(|max| max < 1 << 30);
+        let narrowed = |identity: ast::Identity| {
+            identity.cycle || identity.max.is_some_and(|max| max < 1 << 30)
+        };
         if create.columns.iter().filter_map(|column| column.options.identity).any(narrowed) {
-            let notice =
-                "An identity's MINVALUE, MAXVALUE and CYCLE have no effect: it runs to the end of its type.";
+            let notice = "An identity's MINVALUE, MAXVALUE and CYCLE have no effect: it runs to \
+                the end of its type.";
             self.dispatcher.notify(notice.to_owned());
         }
     }
@@ -94,7 +99,9 @@ fn table_kind(create: &CreateTable) -> Result<TableKind> {
         Lifetime::Volatile => Ok(TableKind::Volatile(on_commit)),
         Lifetime::GlobalTemporary => Ok(TableKind::GlobalTemporary(on_commit)),
         Lifetime::Permanent if create.on_commit.is_none() => Ok(TableKind::Permanent),
-        Lifetime::Permanent => Err(invalid("ON COMMIT is only for a volatile or global temporary table.")),
+        Lifetime::Permanent => {
+            Err(invalid("ON COMMIT is only for a volatile or global temporary table."))
+        }
     }
 }
 
@@ -131,7 +138,9 @@ fn add_columns(
     };
     if !from.columns.is_empty() && from.columns.len() != columns.len() {
         let (named, given) = (from.columns.len(), columns.len());
-        return Err(invalid(format!("The table names {named} columns, but its source has {given}.")));
+        return Err(invalid(format!(
+            "The table names {named} columns, but its source has {given}."
+        )));
     }
     for (position, mut column) in columns.into_iter().enumerate() {
         let change = from.columns.get(position);
@@ -148,9 +157,14 @@ fn add_columns(
     Ok(original.is_some())
 }
 
-/// `AS table` copies options, checks and indexes, but no foreign key or join index. An index clause of the
-/// statement's own takes the place of all the original's.
-fn copy_design(draft: &mut Draft, original: &catalog::Table, create: &CreateTable, with_statistics: bool) {
+/// `AS table` copies options, checks and indexes, but no foreign key or join index. An index clause
+/// of the statement's own takes the place of all the original's.
+fn copy_design(
+    draft: &mut Draft,
+    original: &catalog::Table,
+    create: &CreateTable,
+    with_statistics: bool,
+) {
     let layout = &original.layout;
     (draft.layout.is_set, draft.layout.fallback) = (layout.is_set, layout.fallback);
     draft.layout.block_bytes = layout.block_bytes;
@@ -174,8 +188,8 @@ fn copy_design(draft: &mut Draft, original: &catalog::Table, create: &CreateTabl
     }
 }
 
-/// With no clause: the PRIMARY KEY, else the first UNIQUE constraint, else none for a partitioned table,
-/// else the first column.
+/// With no clause: the PRIMARY KEY, else the first UNIQUE constraint, else none for a partitioned
+/// table, else the first column.
 fn set_primary_index(
     draft: &mut Draft,
     settings: &Settings,
@@ -188,22 +202,23 @@ fn set_primary_index(
     }
     let declared = || create.constraints.iter().filter_map(declared_key);
     let primary_key = declared().find(|(kind, _)| *kind == KeyConstraint::PrimaryKey);
-    draft.layout.primary = match (&create.layout.primary_index, primary_key.or_else(|| declared().next())) {
-        (Some(PrimaryIndex::None), _) => KeyLayout::default(),
-        (Some(PrimaryIndex::Columns(definition)), _) => {
-            draft.table.primary_name = draft.claim_name(definition.name.as_ref())?;
-            draft.hashed_key(definition)?
-        }
-        (None, _) if copied && create.layout.indexes.is_empty() => return Ok(()),
-        (None, Some((KeyConstraint::PrimaryKey, columns))) => {
-            draft.key(columns, true, settings.primary_key_layout)?
-        }
-        (None, Some((KeyConstraint::Unique, columns))) => {
-            draft.key(columns, true, PrimaryKeyLayout::HashAll)?
-        }
-        (None, None) if !draft.table.partitioning.is_empty() => KeyLayout::default(),
-        (None, None) => KeyLayout { hash_columns: vec![0], ..KeyLayout::default() },
-    };
+    draft.layout.primary =
+        match (&create.layout.primary_index, primary_key.or_else(|| declared().next())) {
+            (Some(PrimaryIndex::None), _) => KeyLayout::default(),
+            (Some(PrimaryIndex::Columns(definition)), _) => {
+                draft.table.primary_name = draft.claim_name(definition.name.as_ref())?;
+                draft.hashed_key(definition)?
+            }
+            (None, _) if copied && create.layout.indexes.is_empty() => return Ok(()),
+            (None, Some((KeyConstraint::PrimaryKey, columns))) => {
+                draft.key(columns, true, settings.primary_key_layout)?
+            }
+            (None, Some((KeyConstraint::Unique, columns))) => {
+                draft.key(columns, true, PrimaryKeyLayout::HashAll)?
+            }
+            (None, None) if !draft.table.partitioning.is_empty() => KeyLayout::default(),
+            (None, None) => KeyLayout { hash_columns: vec![0], ..KeyLayout::default() },
+        };
     Ok(())
 }
 
@@ -230,7 +245,11 @@ fn add_constraints_and_indexes(
         .constraints
         .iter()
         .partition(|constraint| matches!(constraint.kind, ast::ConstraintKind::ForeignKey(_)));
-    others.into_iter().try_for_each(|constraint| draft.add_constraint(catalog, constraint, source))?;
+    others
+        .into_iter()
+        .try_for_each(|constraint| draft.add_constraint(catalog, constraint, source))?;
     create.layout.indexes.iter().try_for_each(|index| draft.add_secondary_index(index))?;
-    references.into_iter().try_for_each(|constraint| draft.add_constraint(catalog, constraint, source))
+    references
+        .into_iter()
+        .try_for_each(|constraint| draft.add_constraint(catalog, constraint, source))
 }

@@ -12,7 +12,8 @@ use crate::sql::catalog::{Column, DEFAULT_USER, Database, Object};
 
 impl Ddl<'_, '_> {
     pub(super) fn create_database(&mut self, create: &DatabaseDef) -> Result<StatementKind> {
-        let kind = if create.is_user { StatementKind::CreateUser } else { StatementKind::CreateDatabase };
+        let kind =
+            if create.is_user { StatementKind::CreateUser } else { StatementKind::CreateDatabase };
         let (catalog, name) = (&self.dispatcher.catalog, &create.name);
         check_name(name)?;
         if catalog.database(name.as_str()).is_ok() {
@@ -23,7 +24,9 @@ impl Ddl<'_, '_> {
             return Err(Error::new(Code::DatabaseExists, message).at(name.span));
         }
         let owner = match &create.owner {
-            Some(owner) => catalog.database(owner.as_str()).map_err(|error| error.at(owner.span))?,
+            Some(owner) => {
+                catalog.database(owner.as_str()).map_err(|error| error.at(owner.span))?
+            }
             None => catalog.database(catalog.user())?,
         };
         let mut database = Database::new(name.as_str(), &owner.name);
@@ -53,7 +56,9 @@ impl Ddl<'_, '_> {
                 bind::assigned_constant(binder, size, &Column::new("size", DataType::BigInt))
             })?;
             let bytes = bytes.as_int().and_then(|bytes| u64::try_from(bytes).ok());
-            *limit = Some(bytes.ok_or_else(|| invalid("A size cannot be negative or NULL.").at(size.span))?);
+            *limit = Some(
+                bytes.ok_or_else(|| invalid("A size cannot be negative or NULL.").at(size.span))?,
+            );
         }
         database.fallback = definition.fallback.unwrap_or(database.fallback);
         if let Some(name) = &definition.default_database {
@@ -64,9 +69,14 @@ impl Ddl<'_, '_> {
     }
 
     pub(super) fn delete_database(&mut self, name: &ast::Ident) -> Result<StatementKind> {
-        let is_volatile = |object: &&Object| object.as_table().is_some_and(|table| table.is_volatile());
-        let objects =
-            self.own_database(name)?.objects().filter(|object| !is_volatile(object)).cloned().collect();
+        let is_volatile =
+            |object: &&Object| object.as_table().is_some_and(|table| table.is_volatile());
+        let objects = self
+            .own_database(name)?
+            .objects()
+            .filter(|object| !is_volatile(object))
+            .cloned()
+            .collect();
         self.remove_objects(objects, false)?;
         Ok(StatementKind::DeleteDatabase)
     }
@@ -74,10 +84,14 @@ impl Ddl<'_, '_> {
     pub(super) fn drop_database(&mut self, name: &ast::Ident, cascade: bool) -> Result<()> {
         let (catalog, database) = (&self.dispatcher.catalog, self.own_database(name)?);
         if database.name == DEFAULT_USER || database.name == catalog.user() {
-            return Err(invalid(format!("User {name} is in use, so it cannot be dropped.")).at(name.span));
+            return Err(
+                invalid(format!("User {name} is in use, so it cannot be dropped.")).at(name.span)
+            );
         }
         if let Some(child) = catalog.databases().find(|child| child.owner == database.name) {
-            return Err(invalid(format!("Cannot drop {name}, which owns {}.", child.name)).at(name.span));
+            return Err(
+                invalid(format!("Cannot drop {name}, which owns {}.", child.name)).at(name.span)
+            );
         }
         let objects: Vec<Object> = database.objects().cloned().collect();
         if !objects.is_empty() && !cascade {

@@ -1,6 +1,7 @@
 //! A table's definition while CREATE or ALTER edits it, and the checks that make it a table again.
 //!
-//! Expressions are kept as text, and bound afresh at the end, so no edit has to renumber their columns.
+//! Expressions are kept as text, and bound afresh at the end, so no edit has to renumber their
+//! columns.
 
 use std::sync::Arc;
 
@@ -68,7 +69,13 @@ impl Draft {
             return Err(limit(format!("A table has at most {MAX_COLUMNS} columns.")));
         }
         let (label, ty) = (String::new(), column.ty);
-        self.layout.columns.push(ColumnLayout { label, ty, nullable: true, compress: None, identity: None });
+        self.layout.columns.push(ColumnLayout {
+            label,
+            ty,
+            nullable: true,
+            compress: None,
+            identity: None,
+        });
         self.table.columns.push(column);
         Ok(self.table.columns.len() - 1)
     }
@@ -92,13 +99,18 @@ impl Draft {
             .chain([&table.primary_name])
             .flatten();
         if taken.any(|other| same_name(other, name.as_str())) {
-            let message = format!("Table {} already has an index or constraint named {name}.", table.name);
+            let message =
+                format!("Table {} already has an index or constraint named {name}.", table.name);
             return Err(Error::new(Code::IndexExists, message).at(name.span));
         }
         Ok(Some(name.text.clone()))
     }
 
-    pub fn set_options(&mut self, options: &ast::TableOptions, default_block_bytes: u32) -> Result<()> {
+    pub fn set_options(
+        &mut self,
+        options: &ast::TableOptions,
+        default_block_bytes: u32,
+    ) -> Result<()> {
         self.layout.fallback = options.fallback.unwrap_or(self.layout.fallback);
         self.layout.block_bytes = match options.block_size {
             None => self.layout.block_bytes,
@@ -107,9 +119,15 @@ impl Draft {
             Some(ast::BlockSize::Maximum) => MAXIMUM_BLOCK_BYTES,
             Some(ast::BlockSize::Bytes(bytes)) => {
                 let range = BLOCK_BYTES;
-                u32::try_from(bytes).ok().filter(|bytes| range.contains(bytes)).ok_or_else(|| {
-                    limit(format!("DATABLOCKSIZE must be from {} to {} bytes.", range.start(), range.end()))
-                })?
+                u32::try_from(bytes).ok().filter(|bytes| range.contains(bytes)).ok_or_else(
+                    || {
+                        limit(format!(
+                            "DATABLOCKSIZE must be from {} to {} bytes.",
+                            range.start(),
+                            range.end()
+                        ))
+                    },
+                )?
             }
         };
         for option in &options.inert {
@@ -129,8 +147,11 @@ impl Draft {
         for (column, layout) in self.table.columns.iter().zip(&mut self.layout.columns) {
             (layout.label, layout.ty, layout.nullable) =
                 (column.name.to_string(), column.ty, column.nullable);
-            layout.compress =
-                column.compress.as_ref().map(|list| compressed(binder, column, list)).transpose()?;
+            layout.compress = column
+                .compress
+                .as_ref()
+                .map(|list| compressed(binder, column, list))
+                .transpose()?;
         }
         self.bind_expressions(binder)?;
         self.check_limits()?;
@@ -151,15 +172,18 @@ impl Draft {
             };
         }
         for (index, layout) in indexes.iter().zip(&mut self.layout.indexes) {
-            let (name, Some(sql)) = (index.alias.as_deref().unwrap_or(name), &index.condition) else {
+            let (name, Some(sql)) = (index.alias.as_deref().unwrap_or(name), &index.condition)
+            else {
                 continue;
             };
-            let bind = |binder: &bind::Context| bind::row_condition(binder, name, columns, &sql.ast);
+            let bind =
+                |binder: &bind::Context| bind::row_condition(binder, name, columns, &sql.ast);
             layout.condition = Some(placing(binder, bind, |condition| condition)?);
         }
         self.layout.primary.partitioning.clear();
         for level in partitioning {
-            let bind = |binder: &bind::Context| bind::partition_level(binder, name, columns, &level.ast);
+            let bind =
+                |binder: &bind::Context| bind::partition_level(binder, name, columns, &level.ast);
             self.layout.primary.partitioning.push(placing(binder, bind, |level| &level.number)?);
         }
         Ok(())
@@ -170,7 +194,8 @@ impl Draft {
         if columns.is_empty() {
             return Err(invalid("A table needs at least one column."));
         }
-        let row_bytes: u64 = columns.iter().filter_map(|column| column.ty.fixed_bytes()).map(u64::from).sum();
+        let row_bytes: u64 =
+            columns.iter().filter_map(|column| column.ty.fixed_bytes()).map(u64::from).sum();
         if row_bytes > MAX_ROW_BYTES {
             return Err(limit(format!(
                 "A row would take {row_bytes} bytes, past the limit of {MAX_ROW_BYTES}."
@@ -180,7 +205,9 @@ impl Draft {
             return Err(invalid("A table has at most one identity column."));
         }
         if indexes.len() > MAX_INDEXES {
-            return Err(limit(format!("A table has at most {MAX_INDEXES} secondary and join indexes.")));
+            return Err(limit(format!(
+                "A table has at most {MAX_INDEXES} secondary and join indexes."
+            )));
         }
         for key in indexes.iter().map(|index| &index.key).chain([primary]) {
             if key.columns().count() > MAX_KEY_COLUMNS {
@@ -193,7 +220,10 @@ impl Draft {
             || partitions.is_none_or(|all| all > i64::MAX as u64)
         {
             let levels = MAX_PARTITION_LEVELS;
-            return Err(limit(format!("A table has at most {levels} levels and {} partitions.", i64::MAX)));
+            return Err(limit(format!(
+                "A table has at most {levels} levels and {} partitions.",
+                i64::MAX
+            )));
         }
         Ok(())
     }
@@ -203,29 +233,38 @@ impl Draft {
         if primary.hash_columns.is_empty() && self.layout.is_set {
             return Err(invalid("A table with no primary index cannot be a SET table."));
         }
-        let partitioning = || primary.partitioning.iter().flat_map(|level| level.number.columns().copied());
+        let partitioning =
+            || primary.partitioning.iter().flat_map(|level| level.number.columns().copied());
         if primary.unique
-            && let Some(column) = partitioning().find(|column| !primary.columns().any(|own| own == *column))
+            && let Some(column) =
+                partitioning().find(|column| !primary.columns().any(|own| own == *column))
         {
             let name = &columns[column].name;
             return Err(invalid(format!(
                 "A unique primary index must contain the partitioning column {name}."
             ))
-            .with_hint("Make the primary index non-unique, and add a UNIQUE INDEX on its columns."));
+            .with_hint(
+                "Make the primary index non-unique, and add a UNIQUE INDEX on its columns.",
+            ));
         }
         if let Some(column) =
             primary.columns().chain(partitioning()).find(|at| columns[*at].compress.is_some())
         {
             let name = &columns[column].name;
-            let message =
-                format!("Column {name} is in the primary index or partitioning, so it cannot be compressed.");
+            let message = format!(
+                "Column {name} is in the primary index or partitioning, so it cannot be compressed."
+            );
             return Err(Error::new(Code::CannotCompress, message));
         }
         Ok(())
     }
 }
 
-fn compressed(binder: &bind::Context, column: &Column, list: &[Sql<ast::Expr>]) -> Result<Vec<amp::Value>> {
+fn compressed(
+    binder: &bind::Context,
+    column: &Column,
+    list: &[Sql<ast::Expr>],
+) -> Result<Vec<amp::Value>> {
     let nullable = Column { nullable: true, ..column.clone() };
     let constant = |sql: &Sql<ast::Expr>| bind::assigned_constant(binder, &sql.ast, &nullable);
     let mut values = list.iter().map(constant).collect::<Result<Vec<_>>>()?;
@@ -239,27 +278,33 @@ fn compressed(binder: &bind::Context, column: &Column, list: &[Sql<ast::Expr>]) 
 /// An expression that a stored row is held to must give the same result each time.
 fn steady(expr: amp::Expr) -> Result<amp::Expr> {
     if expr.is_volatile() {
-        return Err(invalid("A constraint, partitioning or index condition cannot use a random value."));
+        return Err(invalid(
+            "A constraint, partitioning or index condition cannot use a random value.",
+        ));
     }
     Ok(expr)
 }
 
-/// Binds an expression that decides where a row is stored. It is bound again whenever the table is altered or
-/// restored, so its meaning must depend neither on the session nor on the clock.
+/// Binds an expression that decides where a row is stored. It is bound again whenever the table is
+/// altered or restored, so its meaning must depend neither on the session nor on the clock.
 fn placing<T>(
     binder: &bind::Context,
     bind: impl Fn(&bind::Context) -> Result<T>,
     expr: fn(&T) -> &amp::Expr,
 ) -> Result<T> {
     let (settings, mut now) = (Settings::default(), binder.request.for_step(0, None));
-    let later = RequestContext::new(0, 0, now.clock_micros() + ANOTHER_TIME_US, now.bucket_map().clone());
-    let neutral = bind::Context { settings: &settings, strict: strict::Check::default(), ..*binder };
+    let later =
+        RequestContext::new(0, 0, now.clock_micros() + ANOTHER_TIME_US, now.bucket_map().clone());
+    let neutral =
+        bind::Context { settings: &settings, strict: strict::Check::default(), ..*binder };
     let bound = bind(&neutral)?;
     let bound_later = bind(&bind::Context { request: &later, ..neutral })?;
     if steady(expr(&bound).clone())?.fold(&mut now)
         != expr(&bound_later).clone().fold(&mut later.for_step(0, None))
     {
-        return Err(Error::unsupported("The current date or time in partitioning or in a join index"));
+        return Err(Error::unsupported(
+            "The current date or time in partitioning or in a join index",
+        ));
     }
     Ok(bound)
 }
@@ -267,7 +312,9 @@ fn placing<T>(
 /// What an option is about, so that `NO BEFORE JOURNAL` takes the place of `DUAL BEFORE JOURNAL`.
 fn option_subject(option: &str) -> Vec<&str> {
     let name = option.split('=').next().unwrap_or(option);
-    name.split_whitespace().filter(|word| !["NO", "NOT", "DUAL", "LOCAL", "DEFAULT"].contains(word)).collect()
+    name.split_whitespace()
+        .filter(|word| !["NO", "NOT", "DUAL", "LOCAL", "DEFAULT"].contains(word))
+        .collect()
 }
 
 fn limit(message: String) -> Error {

@@ -22,7 +22,10 @@ impl Ddl<'_, '_> {
         Ok(StatementKind::CreateIndex)
     }
 
-    pub(super) fn create_ordered_index(&mut self, create: &ast::CreateGlobalIndex) -> Result<StatementKind> {
+    pub(super) fn create_ordered_index(
+        &mut self,
+        create: &ast::CreateGlobalIndex,
+    ) -> Result<StatementKind> {
         let mut change = self.begin_change(&create.table)?;
         let draft = &mut change.draft;
         let name = match draft.claim_name(create.name.as_ref()) {
@@ -51,7 +54,10 @@ impl Ddl<'_, '_> {
         }
     }
 
-    pub(super) fn create_join_index(&mut self, create: &ast::CreateJoinIndex) -> Result<StatementKind> {
+    pub(super) fn create_join_index(
+        &mut self,
+        create: &ast::CreateJoinIndex,
+    ) -> Result<StatementKind> {
         let (select, table_name, alias) =
             single_table_select(create).map_err(|error| error.at(create.query.span))?;
         let mut change = self.begin_change(table_name)?;
@@ -66,15 +72,19 @@ impl Ddl<'_, '_> {
         let columns = selected_columns(&draft.table, select)?;
         let key = match &create.layout.primary_index {
             Some(PrimaryIndex::Columns(definition)) => draft.hashed_key(definition)?,
-            Some(PrimaryIndex::None) => return Err(Error::unsupported("A join index with no primary index")),
-            None => {
-                KeyLayout { hash_columns: columns.iter().copied().take(1).collect(), ..KeyLayout::default() }
+            Some(PrimaryIndex::None) => {
+                return Err(Error::unsupported("A join index with no primary index"));
             }
+            None => KeyLayout {
+                hash_columns: columns.iter().copied().take(1).collect(),
+                ..KeyLayout::default()
+            },
         };
         if key.hash_columns.is_empty() || key.columns().any(|column| !columns.contains(&column)) {
             return Err(invalid("A join index must select the columns of its primary index."));
         }
-        let included = columns.into_iter().filter(|column| !key.hash_columns.contains(column)).collect();
+        let included =
+            columns.into_iter().filter(|column| !key.hash_columns.contains(column)).collect();
         let name = draft.claim_name(Some(&create.name.name))?;
         let index = draft.add_index(IndexKind::Join, name, key, included)?;
         index.alias = alias.map(|alias| alias.name.text.clone());
@@ -122,11 +132,14 @@ impl Ddl<'_, '_> {
             found.extend(ids.into_iter().map(|id| (Arc::clone(table), id)));
         }
         match (found.pop(), &drop.index) {
-            (Some(_), _) if !found.is_empty() => Err(invalid("Several tables have an index of that name.")
-                .with_hint("Add ON and the table's name.")),
+            (Some(_), _) if !found.is_empty() => {
+                Err(invalid("Several tables have an index of that name.")
+                    .with_hint("Add ON and the table's name."))
+            }
             (Some(index), _) => Ok(index),
             (None, IndexRef::Name(name)) => {
-                let names = tables.iter().flat_map(|table| &table.indexes).flat_map(|index| &index.name);
+                let names =
+                    tables.iter().flat_map(|table| &table.indexes).flat_map(|index| &index.name);
                 Err(Error::from(Code::NoSuchIndex).suggesting(name.as_str(), names).at(name.span))
             }
             (None, IndexRef::Columns(_)) => Err(Code::NoSuchIndex.into()),
@@ -138,7 +151,8 @@ fn single_table_select(
     create: &ast::CreateJoinIndex,
 ) -> Result<(&ast::Select, &ast::ObjectName, Option<&ast::TableAlias>)> {
     let refuse = |what: &str| Err(Error::unsupported(what));
-    let ast::Query { with: None, body: QueryBody::Select(select), limit: None, order_by, .. } = &create.query
+    let ast::Query { with: None, body: QueryBody::Select(select), limit: None, order_by, .. } =
+        &create.query
     else {
         return refuse("A join index that is not one plain SELECT");
     };
@@ -151,10 +165,17 @@ fn single_table_select(
     if !select.group_by.is_empty() || select.having.is_some() || select.items.iter().any(is_call) {
         return refuse("An aggregate join index, or one that selects a function,");
     }
-    if select.distinct || select.top.is_some() || select.qualify.is_some() || select.sample.is_some() {
+    if select.distinct
+        || select.top.is_some()
+        || select.qualify.is_some()
+        || select.sample.is_some()
+    {
         return refuse("A join index with DISTINCT, TOP, QUALIFY or SAMPLE");
     }
-    if !order_by.is_empty() || !create.layout.partitioning.is_empty() || !create.layout.indexes.is_empty() {
+    if !order_by.is_empty()
+        || !create.layout.partitioning.is_empty()
+        || !create.layout.indexes.is_empty()
+    {
         return refuse("A join index with ORDER BY, PARTITION BY or an index of its own");
     }
     Ok((select, name, alias.as_ref()))
@@ -172,7 +193,9 @@ fn selected_columns(table: &Table, select: &ast::Select) -> Result<Vec<usize>> {
                 }
             }
             SelectItem::Expr { expr, .. } => {
-                return Err(Error::unsupported("A join index that selects an expression").at(expr.span));
+                return Err(
+                    Error::unsupported("A join index that selects an expression").at(expr.span)
+                );
             }
         }
     }

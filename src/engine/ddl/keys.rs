@@ -8,8 +8,8 @@ use super::draft::Draft;
 use super::invalid;
 use crate::error::{Code, Error, Result};
 use crate::sql::catalog::{
-    Catalog, CheckConstraint, ForeignKey, Index, IndexKind, KeyConstraint, Sql, Table, TableKind, same_name,
-    written_database,
+    Catalog, CheckConstraint, ForeignKey, Index, IndexKind, KeyConstraint, Sql, Table, TableKind,
+    same_name, written_database,
 };
 use crate::sql::settings::PrimaryKeyLayout;
 
@@ -24,13 +24,19 @@ pub fn declared_key(constraint: &ast::Constraint) -> Option<(KeyConstraint, &[Ke
 
 /// Whether the primary index or a secondary one keeps these columns unique.
 pub fn is_unique(layout: &amp::TableLayout, columns: &[usize]) -> bool {
-    let whole = layout.indexes.iter().filter(|index| index.condition.is_none()).map(|index| &index.key);
+    let whole =
+        layout.indexes.iter().filter(|index| index.condition.is_none()).map(|index| &index.key);
     whole.chain([&layout.primary]).any(|key| key.unique && key.is_on(columns))
 }
 
 impl Draft {
     /// Marks on the columns decide what is hashed; with none, `unmarked` does.
-    pub fn key(&self, columns: &[KeyColumn], unique: bool, unmarked: PrimaryKeyLayout) -> Result<KeyLayout> {
+    pub fn key(
+        &self,
+        columns: &[KeyColumn],
+        unique: bool,
+        unmarked: PrimaryKeyLayout,
+    ) -> Result<KeyLayout> {
         let positions = self.table.find_columns(columns.iter().map(|column| &column.name))?;
         let is_hashed = |column: &&KeyColumn| column.order == Some(KeyOrder::Hash);
         let marked = columns.iter().take_while(is_hashed).count();
@@ -38,7 +44,9 @@ impl Draft {
             return Err(invalid("The columns marked HASH must come first.").at(late.name.span));
         }
         let hashed = match unmarked {
-            PrimaryKeyLayout::HashAll if columns.iter().all(|column| column.order.is_none()) => columns.len(),
+            PrimaryKeyLayout::HashAll if columns.iter().all(|column| column.order.is_none()) => {
+                columns.len()
+            }
             _ => marked.max(1),
         };
         let order = |column: &KeyColumn| match column.order {
@@ -48,7 +56,11 @@ impl Draft {
         Ok(KeyLayout {
             partitioning: Vec::new(),
             hash_columns: positions.iter().copied().take(hashed).collect(),
-            order_columns: positions.into_iter().zip(columns.iter().map(order)).skip(hashed).collect(),
+            order_columns: positions
+                .into_iter()
+                .zip(columns.iter().map(order))
+                .skip(hashed)
+                .collect(),
             unique,
         })
     }
@@ -68,12 +80,15 @@ impl Draft {
                 ast::IndexOrder::Hash(column) => ("HASH", column),
             };
             let at = definition.columns.iter().position(|own| own == column);
-            at.map(|at| (by, at))
-                .ok_or_else(|| invalid("An index is ordered by one of its own columns.").at(column.span))
+            at.map(|at| (by, at)).ok_or_else(|| {
+                invalid("An index is ordered by one of its own columns.").at(column.span)
+            })
         });
         let ordering = ordering.transpose()?;
         let kind = if key.unique { IndexKind::Usi } else { IndexKind::Nusi };
-        let index = self.add_index(kind, name, key, Vec::new()).map_err(|error| error.at(definition.span))?;
+        let index = self
+            .add_index(kind, name, key, Vec::new())
+            .map_err(|error| error.at(definition.span))?;
         index.ordering = ordering;
         Ok(())
     }
@@ -88,12 +103,21 @@ impl Draft {
         if matches!(kind, IndexKind::Usi | IndexKind::Nusi) && self.repeats_an_index(&key) {
             return Err(Code::IndexExists.into());
         }
-        // The AMPs tell indexes apart by number, so that of one dropped by this statement is not used again.
+        // The AMPs tell indexes apart by number, so that of one dropped by this statement is not
+        // used again.
         let numbered = self.layout.indexes.iter().chain(&self.table.layout.indexes);
         let id = IndexId(numbered.map(|index| index.id.0).max().unwrap_or(0) + 4);
         let placement = if kind == IndexKind::Nusi { Placement::Local } else { Placement::Global };
         self.layout.indexes.push(IndexLayout { id, placement, key, included, condition: None });
-        let index = Index { id, name, kind, constraint: None, ordering: None, alias: None, condition: None };
+        let index = Index {
+            id,
+            name,
+            kind,
+            constraint: None,
+            ordering: None,
+            alias: None,
+            condition: None,
+        };
         Ok(self.table.indexes.push_mut(index))
     }
 
@@ -119,7 +143,8 @@ impl Draft {
     }
 
     fn repeats_an_index(&self, key: &KeyLayout) -> bool {
-        let same = |other: &KeyLayout| other.order_columns.is_empty() && other.is_on(&key.hash_columns);
+        let same =
+            |other: &KeyLayout| other.order_columns.is_empty() && other.is_on(&key.hash_columns);
         self.repeats_the_primary(key)
             || (self.table.indexes.iter().zip(&self.layout.indexes)).any(|(index, layout)| {
                 matches!(index.kind, IndexKind::Usi | IndexKind::Nusi)
@@ -140,9 +165,11 @@ impl Draft {
         source: &str,
     ) -> Result<()> {
         match &constraint.kind {
-            ConstraintKind::PrimaryKey(columns) => {
-                self.add_key_constraint(KeyConstraint::PrimaryKey, constraint.name.as_ref(), columns)
-            }
+            ConstraintKind::PrimaryKey(columns) => self.add_key_constraint(
+                KeyConstraint::PrimaryKey,
+                constraint.name.as_ref(),
+                columns,
+            ),
             ConstraintKind::Unique(columns) => {
                 self.add_key_constraint(KeyConstraint::Unique, constraint.name.as_ref(), columns)
             }
@@ -208,7 +235,8 @@ impl Draft {
     }
 
     pub fn foreign_key(&self, catalog: &Catalog, key: &ast::ForeignKey) -> Result<ForeignKey> {
-        let database = catalog.database(written_database(&key.parent).unwrap_or(catalog.default_database()));
+        let database =
+            catalog.database(written_database(&key.parent).unwrap_or(catalog.default_database()));
         let database = &database.map_err(|error| error.at(key.parent.span()))?.name;
         let (parent, layout) =
             if key.parent.name.is(&self.table.name) && same_name(database, &self.table.database) {
@@ -234,7 +262,9 @@ impl Draft {
             parent.find_columns(&key.parent_columns)?
         };
         if columns.len() != parent_columns.len() {
-            return Err(invalid("A foreign key must have as many columns as the key that it references."));
+            return Err(invalid(
+                "A foreign key must have as many columns as the key that it references.",
+            ));
         }
         let checked = key.checking != ast::ForeignKeyChecking::None;
         let key = ForeignKey { name: None, columns, parent: layout.id, parent_columns, checked };
@@ -259,8 +289,12 @@ pub fn check_foreign_key(
     for (own, other) in key.columns.iter().zip(&key.parent_columns) {
         let (own, other) = (&child.columns[*own], &parent.columns[*other]);
         if !same_family(own.ty, other.ty) {
-            let (a, b) = (format!("{} {}", own.name, own.ty), format!("{} {}", other.name, other.ty));
-            return Err(Error::new(Code::TypeMismatch, format!("Column {a} cannot reference {b}.")));
+            let (a, b) =
+                (format!("{} {}", own.name, own.ty), format!("{} {}", other.name, other.ty));
+            return Err(Error::new(
+                Code::TypeMismatch,
+                format!("Column {a} cannot reference {b}."),
+            ));
         }
     }
     Ok(())
@@ -271,8 +305,11 @@ fn same_family(a: DataType, b: DataType) -> bool {
 }
 
 fn primary_key<'a>(table: &Table, layout: &'a amp::TableLayout) -> Option<&'a KeyLayout> {
-    let secondary =
-        table.indexes.iter().zip(&layout.indexes).map(|(index, layout)| (index.constraint, &layout.key));
+    let secondary = table
+        .indexes
+        .iter()
+        .zip(&layout.indexes)
+        .map(|(index, layout)| (index.constraint, &layout.key));
     let mut keys = secondary.chain([(table.primary_constraint, &layout.primary)]);
     keys.find(|(constraint, _)| *constraint == Some(KeyConstraint::PrimaryKey)).map(|(_, key)| key)
 }

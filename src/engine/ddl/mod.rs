@@ -1,6 +1,7 @@
 //! DDL: the statements that change the catalog, and the tables on the AMPs with it.
 //!
-//! A statement may fail half-way. The session then puts back the catalog and the tables as they were.
+//! A statement may fail half-way. The session then puts back the catalog and the tables as they
+//! were.
 
 mod alter;
 mod column;
@@ -49,11 +50,14 @@ pub fn execute(
         Definition::DeleteDatabase(name) => ddl.delete_database(name),
         Definition::Drop(drop) => ddl.drop_objects(drop),
         Definition::Rename(rename) => ddl.rename(rename),
-        Definition::Grant | Definition::Revoke => ddl
-            .skip(StatementKind::Accepted, "ampsim has no access control, so this has no effect.".to_owned()),
+        Definition::Grant | Definition::Revoke => ddl.skip(
+            StatementKind::Accepted,
+            "ampsim has no access control, so this has no effect.".to_owned(),
+        ),
         Definition::CreateExtension(name) => {
-            let notice =
-                format!("ampsim has no extensions, so {name} adds nothing. gen_random_uuid() is built in.");
+            let notice = format!(
+                "ampsim has no extensions, so {name} adds nothing. gen_random_uuid() is built in."
+            );
             ddl.skip(StatementKind::Accepted, notice)
         }
     }?;
@@ -77,7 +81,8 @@ impl Ddl<'_, '_> {
     fn home(&self, name: &ast::ObjectName) -> Result<&Database> {
         check_name(&name.name)?;
         let catalog = &self.dispatcher.catalog;
-        let database = catalog.database(written_database(name).unwrap_or(catalog.default_database()));
+        let database =
+            catalog.database(written_database(name).unwrap_or(catalog.default_database()));
         database.and_then(writable).map_err(|error| error.at(name.span()))
     }
 

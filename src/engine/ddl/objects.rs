@@ -19,13 +19,19 @@ impl Ddl<'_, '_> {
         for name in &drop.names {
             let catalog = &self.dispatcher.catalog;
             let exists = match drop.kind {
-                ObjectKind::Database | ObjectKind::User => catalog.database(name.name.as_str()).is_ok(),
+                ObjectKind::Database | ObjectKind::User => {
+                    catalog.database(name.name.as_str()).is_ok()
+                }
                 ObjectKind::JoinIndex => catalog.join_index_named(name).is_ok(),
                 _ => catalog.has(name),
             };
             match drop.kind {
-                _ if drop.if_exists && !exists => self.dispatcher.notify(format!("'{name}' does not exist.")),
-                ObjectKind::Database | ObjectKind::User => self.drop_database(&name.name, drop.cascade)?,
+                _ if drop.if_exists && !exists => {
+                    self.dispatcher.notify(format!("'{name}' does not exist."))
+                }
+                ObjectKind::Database | ObjectKind::User => {
+                    self.drop_database(&name.name, drop.cascade)?
+                }
                 ObjectKind::JoinIndex => {
                     let (table, index) = catalog.join_index_named(name)?;
                     let (table, id) = (Arc::clone(table), index.id);
@@ -33,7 +39,8 @@ impl Ddl<'_, '_> {
                 }
                 kind => match catalog.object_of_kind(kind, name)?.clone() {
                     Object::Table(table)
-                        if drop.temporary && matches!(table.kind, TableKind::GlobalTemporary(_)) =>
+                        if drop.temporary
+                            && matches!(table.kind, TableKind::GlobalTemporary(_)) =>
                     {
                         self.dispatcher.empty_table(&table)?;
                     }
@@ -81,7 +88,9 @@ impl Ddl<'_, '_> {
         let mut object = self.dispatcher.catalog.object_of_kind(rename.kind, &rename.from)?.clone();
         let (database, new_name) = (object.database().to_owned(), &rename.to.name);
         if rename.to.database.as_ref().is_some_and(|written| !written.is(&database)) {
-            return Err(invalid("RENAME cannot move an object to another database.").at(rename.to.span()));
+            return Err(
+                invalid("RENAME cannot move an object to another database.").at(rename.to.span())
+            );
         }
         check_name(new_name)?;
         self.dispatcher.catalog.remove(&database, object.name());
@@ -94,7 +103,12 @@ impl Ddl<'_, '_> {
                 return Ok(StatementKind::Rename);
             }
             Object::View(view)
-                if view.query.with.iter().flat_map(|with| &with.tables).any(|t| t.name.is(&view.name)) =>
+                if view
+                    .query
+                    .with
+                    .iter()
+                    .flat_map(|with| &with.tables)
+                    .any(|t| t.name.is(&view.name)) =>
             {
                 return Err(Error::unsupported("Renaming a recursive view"));
             }
@@ -128,20 +142,29 @@ impl Ddl<'_, '_> {
             return Ok(Response::done(StatementKind::Comment, 0));
         }
         let columns = vec![("Comment".to_owned(), DataType::TEXT)];
-        Ok(Response::listing(StatementKind::Help, Listing { columns, rows: vec![vec![old.into()]] }))
+        Ok(Response::listing(
+            StatementKind::Help,
+            Listing { columns, rows: vec![vec![old.into()]] },
+        ))
     }
 
-    fn edit_comment(&mut self, target: &CommentTarget, edit: impl FnOnce(&mut Option<String>)) -> Result<()> {
+    fn edit_comment(
+        &mut self,
+        target: &CommentTarget,
+        edit: impl FnOnce(&mut Option<String>),
+    ) -> Result<()> {
         let catalog = &self.dispatcher.catalog;
         match target {
             CommentTarget::Column { table, column } => {
                 let mut object = catalog.object_named(table)?.clone();
                 let Object::Table(table) = &mut object else {
-                    self.dispatcher.notify("Comments are kept only for the columns of tables.".to_owned());
+                    self.dispatcher
+                        .notify("Comments are kept only for the columns of tables.".to_owned());
                     return Ok(());
                 };
                 table.check_writable()?;
-                let position = table.find_column(column.as_str()).map_err(|error| error.at(column.span))?;
+                let position =
+                    table.find_column(column.as_str()).map_err(|error| error.at(column.span))?;
                 edit(&mut Arc::make_mut(table).columns[position].comment);
                 self.dispatcher.catalog.put(object);
             }
@@ -151,17 +174,22 @@ impl Ddl<'_, '_> {
                 self.dispatcher.catalog.put_database(database);
             }
             CommentTarget::Object { kind: None, name } if !catalog.has(name) => {
-                let target =
-                    match (&name.database, written_database(name).map(|table| catalog.get(None, table))) {
-                        (Some(table), Some(Some(_))) => {
-                            let table = ObjectName { database: None, name: table.clone() };
-                            CommentTarget::Column { table, column: name.name.clone() }
+                let target = match (
+                    &name.database,
+                    written_database(name).map(|table| catalog.get(None, table)),
+                ) {
+                    (Some(table), Some(Some(_))) => {
+                        let table = ObjectName { database: None, name: table.clone() };
+                        CommentTarget::Column { table, column: name.name.clone() }
+                    }
+                    (None, _) if catalog.database(name.name.as_str()).is_ok() => {
+                        CommentTarget::Object {
+                            kind: Some(ObjectKind::Database),
+                            name: name.clone(),
                         }
-                        (None, _) if catalog.database(name.name.as_str()).is_ok() => {
-                            CommentTarget::Object { kind: Some(ObjectKind::Database), name: name.clone() }
-                        }
-                        _ => return catalog.object_named(name).map(drop),
-                    };
+                    }
+                    _ => return catalog.object_named(name).map(drop),
+                };
                 return self.edit_comment(&target, edit);
             }
             CommentTarget::Object { name, .. } => {

@@ -1,4 +1,5 @@
-//! ADD RANGE and DROP RANGE, which write a level's RANGE_N anew, and the rows that then fit no partition.
+//! ADD RANGE and DROP RANGE, which write a level's RANGE_N anew, and the rows that then fit no
+//! partition.
 
 use std::ops::Bound;
 
@@ -41,8 +42,9 @@ impl Draft {
     ) -> Result<()> {
         let at = change.level.wrapping_sub(1);
         let old = self.table.partitioning.get(at);
-        let old =
-            old.ok_or_else(|| invalid(format!("The table has no level {} of partitioning.", change.level)))?;
+        let old = old.ok_or_else(|| {
+            invalid(format!("The table has no level {} of partitioning.", change.level))
+        })?;
         let (mut level, starts_partition) = Level::read(binder, &self.table, &old.text)?;
         let listed = format!("RANGE_N({} BETWEEN {})", level.operand, change.ranges.text(source));
         let (listed, _) = Level::read(binder, &self.table, &listed)?;
@@ -63,8 +65,12 @@ impl Draft {
             }
         }
         level.ranges.sort_by_key(|range| range.start);
-        if level.ranges.is_empty() || !level.ranges.is_sorted_by(|first, next| first.end < next.start) {
-            return Err(invalid("A level of partitioning needs at least one range, and no two may overlap."));
+        if level.ranges.is_empty()
+            || !level.ranges.is_sorted_by(|first, next| first.end < next.start)
+        {
+            return Err(invalid(
+                "A level of partitioning needs at least one range, and no two may overlap.",
+            ));
         }
         let text = level.text();
         self.table.partitioning[at] = Sql { ast: parser::parse_expression(&text)?, text };
@@ -80,16 +86,22 @@ impl Level {
         table: &Table,
         text: &str,
     ) -> Result<(Self, impl Fn(i128) -> bool + use<>)> {
-        let unsupported =
-            || Error::unsupported("ADD RANGE or DROP RANGE, unless on a RANGE_N of integers or dates,");
+        let unsupported = || {
+            Error::unsupported("ADD RANGE or DROP RANGE, unless on a RANGE_N of integers or dates,")
+        };
         let expr = parser::parse_expression(text)?;
         let number = bind::partition_level(binder, &table.name, &table.columns, &expr)?.number;
-        let (ast::ExprKind::RangeN(written), ExprKind::Call { function: Function::RangeN(bound), args }) =
-            (&expr.kind, &number.kind)
+        let (
+            ast::ExprKind::RangeN(written),
+            ExprKind::Call { function: Function::RangeN(bound), args },
+        ) = (&expr.kind, &number.kind)
         else {
             return Err(unsupported());
         };
-        let ty = args.first().map(|operand| operand.ty).filter(|ty| ty.is_integer() || *ty == DataType::Date);
+        let ty = args
+            .first()
+            .map(|operand| operand.ty)
+            .filter(|ty| ty.is_integer() || *ty == DataType::Date);
         let ranges = bound.ranges().iter().zip(&written.ranges).map(|(range, written)| Range {
             start: range.start.as_ref().and_then(Value::as_int).unwrap_or(LOWEST),
             end: match range.end {
@@ -100,8 +112,12 @@ impl Level {
             each: written.each.as_ref().map(|each| each.span.text(text).to_owned()),
         });
         let operand = written.operand.span.text(text).to_owned();
-        let level =
-            Self { operand, ty: ty.ok_or_else(unsupported)?, ranges: ranges.collect(), extra: written.extra };
+        let level = Self {
+            operand,
+            ty: ty.ok_or_else(unsupported)?,
+            ranges: ranges.collect(),
+            extra: written.extra,
+        };
         let bound = std::sync::Arc::clone(bound);
         Ok((level, move |value| {
             bound.partition_of(&Value::Int(value - 1)) != bound.partition_of(&Value::Int(value))
@@ -116,8 +132,8 @@ impl Level {
         let remains = |range: &Range| {
             let before = (range.start < gap.start)
                 .then(|| Range { end: range.end.min(gap.start - 1), ..range.clone() });
-            let after =
-                (range.end > gap.end).then(|| Range { start: range.start.max(gap.end + 1), ..range.clone() });
+            let after = (range.end > gap.end)
+                .then(|| Range { start: range.start.max(gap.end + 1), ..range.clone() });
             before.into_iter().chain(after)
         };
         self.ranges = self.ranges.iter().flat_map(remains).collect();
@@ -160,11 +176,16 @@ impl Ddl<'_, '_> {
         if misfits.is_empty() {
             return Ok(());
         }
-        let rows =
-            format!("FROM {} WHERE {}", qualified(&altered.database, &altered.name), misfits.join(" OR "));
-        let save = into.map(|into| format!("INSERT INTO {} SELECT * {rows};", into.span().text(self.source)));
+        let rows = format!(
+            "FROM {} WHERE {}",
+            qualified(&altered.database, &altered.name),
+            misfits.join(" OR ")
+        );
+        let save = into
+            .map(|into| format!("INSERT INTO {} SELECT * {rows};", into.span().text(self.source)));
         for statement in
-            parser::parse_request(&format!("{} DELETE {rows}", save.unwrap_or_default()))?.statements
+            parser::parse_request(&format!("{} DELETE {rows}", save.unwrap_or_default()))?
+                .statements
         {
             let bound = bind_to_run(self.dispatcher, |binder| match &statement.kind {
                 StatementKind::Insert(insert) => bind::insert(binder, insert),

@@ -1,7 +1,8 @@
-//! Bringing a table's rows into line with its definition: filling a new table, and altering an old one.
+//! Bringing a table's rows into line with its definition: filling a new table, and altering an old
+//! one.
 //!
-//! A change to how rows are laid out copies them into a new table, by an ordinary INSERT ... SELECT, and is
-//! counted as one. New constraints are checked by ordinary queries.
+//! A change to how rows are laid out copies them into a new table, by an ordinary INSERT ...
+//! SELECT, and is counted as one. New constraints are checked by ordinary queries.
 
 use std::sync::Arc;
 
@@ -60,12 +61,15 @@ impl Ddl<'_, '_> {
             .columns
             .iter_mut()
             .for_each(|column| column.identity = column.identity.and(Some(Generated::ByDefault)));
-        Ok(bind_to_run(self.dispatcher, |binder| bind::insert_query(binder, Arc::new(target), query))?
-            .request)
+        Ok(bind_to_run(self.dispatcher, |binder| {
+            bind::insert_query(binder, Arc::new(target), query)
+        })?
+        .request)
     }
 
     pub(super) fn begin_change(&self, name: &ast::ObjectName) -> Result<Change> {
-        Change::of(self.dispatcher.catalog.table_named(name)?).map_err(|error| error.at(name.span()))
+        Change::of(self.dispatcher.catalog.table_named(name)?)
+            .map_err(|error| error.at(name.span()))
     }
 
     pub(super) fn finish_change(&mut self, change: Change) -> Result<()> {
@@ -78,20 +82,24 @@ impl Ddl<'_, '_> {
         });
         let mut table = finished.map_err(Error::unplaced)?;
         let has_rows = self.dispatcher.row_count(&old) > 0;
-        if let Some(rule) = strict::tables::change_refusal(&old, &table, has_rows, has_new_partitioning) {
+        if let Some(rule) =
+            strict::tables::change_refusal(&old, &table, has_rows, has_new_partitioning)
+        {
             self.dispatcher.strict.refuse(rule, self.span)?;
         }
         let moved = |column: &usize| origins.iter().position(|origin| *origin == Some(*column));
         let is_old_key = |key: &&ForeignKey| {
-            let same =
-                |own: &ForeignKey| own.columns.iter().map(moved).eq(key.columns.iter().copied().map(Some));
+            let same = |own: &ForeignKey| {
+                own.columns.iter().map(moved).eq(key.columns.iter().copied().map(Some))
+            };
             old.foreign_keys.iter().any(|own| own.parent == key.parent && own.checked && same(own))
         };
         let keys_to_check: Vec<bool> =
             table.foreign_keys.iter().map(|key| key.checked && !is_old_key(&key)).collect();
 
-        let copies =
-            repartitioned || !origins.iter().all(Option::is_some) || !same_rows(&old.layout, &table.layout);
+        let copies = repartitioned
+            || !origins.iter().all(Option::is_some)
+            || !same_rows(&old.layout, &table.layout);
         if copies {
             table = self.copy_rows(&old, table, &origins)?;
         } else {
@@ -104,16 +112,30 @@ impl Ddl<'_, '_> {
             old.checks.iter().any(|own| own.condition.text == check.condition.text)
         };
         let checks = table.checks.iter().filter(|check| !copies && !is_old_check(check));
-        let keys = table.foreign_keys.iter().zip(keys_to_check).filter(|(_, new)| *new).map(|(key, _)| key);
+        let keys = table
+            .foreign_keys
+            .iter()
+            .zip(keys_to_check)
+            .filter(|(_, new)| *new)
+            .map(|(key, _)| key);
         check_rows(self.dispatcher, &table, checks, keys)?;
         self.dispatcher.check_space(&table.database)
     }
 
     /// Returns the table under its new id.
-    fn copy_rows(&mut self, old: &Table, mut table: Table, origins: &[Option<usize>]) -> Result<Table> {
+    fn copy_rows(
+        &mut self,
+        old: &Table,
+        mut table: Table,
+        origins: &[Option<usize>],
+    ) -> Result<Table> {
         let id = self.dispatcher.catalog.new_table_id();
         Arc::make_mut(&mut table.layout).id = id;
-        table.foreign_keys.iter_mut().filter(|key| key.parent == old.id()).for_each(|key| key.parent = id);
+        table
+            .foreign_keys
+            .iter_mut()
+            .filter(|key| key.parent == old.id())
+            .for_each(|key| key.parent = id);
         retire_histograms(old, &mut table, origins);
 
         let value = |(origin, column): (&Option<usize>, &Column)| match (origin, &column.default) {
@@ -130,8 +152,10 @@ impl Ddl<'_, '_> {
         // The rows met their foreign keys already, and a new key is checked afterwards.
         let unkeyed = Table { foreign_keys: Vec::new(), ..table.clone() };
         let has_rows = self.dispatcher.row_count(old) > 0;
-        let filling =
-            has_rows.then(|| self.bind_copy(&unkeyed, &query)).transpose().map_err(Error::unplaced)?;
+        let filling = has_rows
+            .then(|| self.bind_copy(&unkeyed, &query))
+            .transpose()
+            .map_err(Error::unplaced)?;
 
         self.dispatcher.catalog.remove(&old.database, &old.name);
         self.dispatcher.create_table(&unkeyed)?;
@@ -154,7 +178,8 @@ impl Ddl<'_, '_> {
         Ok(table)
     }
 
-    /// Points other tables' foreign keys at the altered table, and sees that every key still has its index.
+    /// Points other tables' foreign keys at the altered table, and sees that every key still has
+    /// its index.
     fn follow_references(
         &mut self,
         old: &Table,
@@ -184,7 +209,8 @@ impl Ddl<'_, '_> {
     }
 }
 
-/// Whether the stored rows of one layout will do for the other, whatever their indexes, fallback and names.
+/// Whether the stored rows of one layout will do for the other, whatever their indexes, fallback
+/// and names.
 fn same_rows(old: &TableLayout, new: &TableLayout) -> bool {
     fn shape(layout: &TableLayout) -> impl PartialEq + use<'_> {
         let column = |column: &amp::ColumnLayout| -> (_, _, Option<Vec<Value>>, _) {
@@ -206,8 +232,9 @@ fn same_rows(old: &TableLayout, new: &TableLayout) -> bool {
 fn retire_histograms(old: &Table, table: &mut Table, origins: &[Option<usize>]) {
     let Table { statistics, columns, .. } = table;
     statistics.source = None;
-    let unchanged =
-        |column: &usize| origins[*column].is_some_and(|origin| old.columns[origin].ty == columns[*column].ty);
+    let unchanged = |column: &usize| {
+        origins[*column].is_some_and(|origin| old.columns[origin].ty == columns[*column].ty)
+    };
     statistics.histograms.retain(|histogram| histogram.columns.iter().all(unchanged));
 }
 
@@ -223,11 +250,13 @@ pub fn check_rows<'a>(
     }
     let name = qualified(&table.database, &table.name);
     for check in checks {
-        if let rows @ 1.. = count(dispatcher, &format!("{name} WHERE NOT ({})", check.condition.text))? {
-            let message = format!("Check constraint violation: Check error in field {}.", check.check.label);
-            return Err(
-                Error::new(Code::CheckViolation, message).with_hint(format!("Rows that break it: {rows}."))
-            );
+        if let rows @ 1.. =
+            count(dispatcher, &format!("{name} WHERE NOT ({})", check.condition.text))?
+        {
+            let message =
+                format!("Check constraint violation: Check error in field {}.", check.check.label);
+            return Err(Error::new(Code::CheckViolation, message)
+                .with_hint(format!("Rows that break it: {rows}.")));
         }
     }
     for key in keys {
@@ -261,7 +290,8 @@ pub fn check_rows<'a>(
 
 fn count(dispatcher: &mut Dispatcher, rows: &str) -> Result<i128> {
     let query = parse_query(&format!("SELECT COUNT(*) FROM {rows}"))?;
-    let bound = bind_to_run(dispatcher, |binder| bind::query(binder, &query)).map_err(Error::unplaced)?;
+    let bound =
+        bind_to_run(dispatcher, |binder| bind::query(binder, &query)).map_err(Error::unplaced)?;
     let answer = dispatcher.run(bound.request)?.batches;
     Ok(answer.first().and_then(|batch| batch.row(0).first()?.as_int()).unwrap_or(0))
 }

@@ -17,12 +17,14 @@ impl Ddl<'_, '_> {
         let query = if create.recursive { recursive_query(create) } else { create.query.clone() };
         let replaced = comment.is_some();
         let columns: Vec<String> = create.columns.iter().map(|name| name.text.clone()).collect();
-        // The old view is gone by now, so a view that would read itself, however indirectly, fails here.
-        let described =
-            match with_binder(self.dispatcher, |binder, _| describe_query(binder, &query, &columns)) {
-                Err(_) if self.dispatcher.restoring => Vec::new(),
-                described => described?,
-            };
+        // The old view is gone by now, so a view that would read itself, however indirectly, fails
+        // here.
+        let described = match with_binder(self.dispatcher, |binder, _| {
+            describe_query(binder, &query, &columns)
+        }) {
+            Err(_) if self.dispatcher.restoring => Vec::new(),
+            described => described?,
+        };
         check_distinct(described.iter().map(|column| &*column.name), &create.name)?;
         self.dispatcher.catalog.put(Object::View(Arc::new(View {
             database,
@@ -45,7 +47,11 @@ impl Ddl<'_, '_> {
         let comment = self.make_way(&database, &create.name.name, create.replace, "macro")?;
         let (replaced, source) = (comment.is_some(), self.source);
         let parameters: Vec<Column> = with_binder(self.dispatcher, |binder, _| {
-            create.parameters.iter().map(|definition| column::parameter(binder, definition, source)).collect()
+            create
+                .parameters
+                .iter()
+                .map(|definition| column::parameter(binder, definition, source))
+                .collect()
         })?;
         check_distinct(parameters.iter().map(|parameter| &*parameter.name), &create.name)?;
         self.dispatcher.catalog.put(Object::Macro(Arc::new(Macro {
@@ -107,7 +113,10 @@ fn recursive_query(create: &ast::CreateView) -> ast::Query {
     ast::Query { with: Some(ast::With { recursive: true, tables: vec![table] }), ..outer }
 }
 
-fn check_distinct<'a>(names: impl Iterator<Item = &'a str>, object: &ast::ObjectName) -> Result<()> {
+fn check_distinct<'a>(
+    names: impl Iterator<Item = &'a str>,
+    object: &ast::ObjectName,
+) -> Result<()> {
     let mut seen: Vec<&str> = Vec::new();
     for name in names {
         if seen.iter().any(|other| same_name(other, name)) {

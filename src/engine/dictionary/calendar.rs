@@ -72,8 +72,13 @@ pub fn define(catalog: &mut Catalog, block_bytes: u32) {
         fallback: true,
         block_bytes,
     };
-    let table =
-        Table::new(SYS_CALENDAR.to_owned(), "CALENDAR".to_owned(), TableKind::System, Arc::new(layout), 0);
+    let table = Table::new(
+        SYS_CALENDAR.to_owned(),
+        "CALENDAR".to_owned(),
+        TableKind::System,
+        Arc::new(layout),
+        0,
+    );
     catalog.put_table(Table { columns, authors: Authors::new(Some(DBC)), ..table });
 }
 
@@ -86,7 +91,8 @@ pub fn rows() -> Batch {
         Day { of_calendar, of_year, of_month, of_week: of_calendar % 7 + 1, month, year }
     };
     let days: Vec<Day> = (1..=DAYS).map(day).collect();
-    let column =
-        |(_, formula): (&str, Formula)| amp::Column::from_i32s(days.iter().map(formula).collect(), None);
+    let column = |(_, formula): (&str, Formula)| {
+        amp::Column::from_i32s(days.iter().map(formula).collect(), None)
+    };
     Batch::new(COLUMNS.map(column).into(), days.len())
 }

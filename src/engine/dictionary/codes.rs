@@ -1,4 +1,5 @@
-//! Teradata's codes for the kinds of objects, types and indexes, which HELP and the DBC views share.
+//! Teradata's codes for the kinds of objects, types and indexes, which HELP and the DBC views
+//! share.
 
 use amp::{Charset, DataType, IntervalField, KeyLayout, TextKind};
 
@@ -69,7 +70,9 @@ pub fn type_code(ty: DataType) -> &'static str {
 pub fn max_bytes(ty: DataType) -> Option<u64> {
     match ty {
         DataType::Text(text) if text.kind == TextKind::Unbounded => None,
-        DataType::Text(text) => Some(u64::from(text.length) * u64::from(text.charset.bytes_per_character())),
+        DataType::Text(text) => {
+            Some(u64::from(text.length) * u64::from(text.charset.bytes_per_character()))
+        }
         DataType::VarByte(length) | DataType::Blob(length) => Some(length.into()),
         DataType::Number | DataType::ExactNumber { .. } => Some(18),
         _ => ty.fixed_bytes().map(u64::from),
@@ -78,9 +81,8 @@ pub fn max_bytes(ty: DataType) -> Option<u64> {
 
 pub fn total_digits(ty: DataType) -> Option<u32> {
     match ty {
-        DataType::Decimal { precision, .. } | DataType::ExactNumber { precision: Some(precision), .. } => {
-            Some(precision.into())
-        }
+        DataType::Decimal { precision, .. }
+        | DataType::ExactNumber { precision: Some(precision), .. } => Some(precision.into()),
         DataType::Interval(interval) => Some(interval.precision.into()),
         _ => None,
     }
@@ -89,7 +91,9 @@ pub fn total_digits(ty: DataType) -> Option<u32> {
 pub fn fractional_digits(ty: DataType) -> Option<u32> {
     match ty {
         DataType::Decimal { scale, .. } | DataType::ExactNumber { scale, .. } => Some(scale.into()),
-        DataType::Time { precision, .. } | DataType::Timestamp { precision, .. } => Some(precision.into()),
+        DataType::Time { precision, .. } | DataType::Timestamp { precision, .. } => {
+            Some(precision.into())
+        }
         _ => None,
     }
 }
@@ -138,17 +142,18 @@ pub fn indexes(table: &Table) -> impl Iterator<Item = ListedIndex<'_>> {
         name: table.primary_name.as_deref(),
         key: &table.layout.primary,
     };
-    let others = table.indexes.iter().zip(&table.layout.indexes).map(|(index, layout)| ListedIndex {
-        id: Some(index.id),
-        code: match (index.constraint, index.kind, index.ordering) {
-            (Some(KeyConstraint::PrimaryKey), ..) => "K",
-            (Some(KeyConstraint::Unique), ..) => "U",
-            (None, IndexKind::Join, _) => "J",
-            (None, _, Some(("VALUES", _))) => "V",
-            _ => "S",
-        },
-        name: index.name.as_deref(),
-        key: &layout.key,
-    });
+    let others =
+        table.indexes.iter().zip(&table.layout.indexes).map(|(index, layout)| ListedIndex {
+            id: Some(index.id),
+            code: match (index.constraint, index.kind, index.ordering) {
+                (Some(KeyConstraint::PrimaryKey), ..) => "K",
+                (Some(KeyConstraint::Unique), ..) => "U",
+                (None, IndexKind::Join, _) => "J",
+                (None, _, Some(("VALUES", _))) => "V",
+                _ => "S",
+            },
+            name: index.name.as_deref(),
+            key: &layout.key,
+        });
     Some(primary).filter(|primary| !primary.key.hash_columns.is_empty()).into_iter().chain(others)
 }

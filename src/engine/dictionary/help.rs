@@ -1,4 +1,5 @@
-//! HELP: an object's columns, indexes or constraints, a database's objects, and the session's state.
+//! HELP: an object's columns, indexes or constraints, a database's objects, and the session's
+//! state.
 
 use amp::{DataType, SessionMode};
 use parser::ast::{self, Help, ObjectKind};
@@ -21,9 +22,11 @@ pub fn help(dispatcher: &Dispatcher, help: &Help, query_band: Option<&str>) -> R
         Help::Object { kind: ObjectKind::JoinIndex, name } => {
             let (table, index) = catalog.join_index_named(name)?;
             let layout = table.layout.index(index.id).into_iter();
-            let carried =
-                layout.flat_map(|layout| layout.key.columns().chain(layout.included.iter().copied()));
-            columns(carried.map(|column| (table.columns[column].clone(), Keyed::default())).collect())
+            let carried = layout
+                .flat_map(|layout| layout.key.columns().chain(layout.included.iter().copied()));
+            columns(
+                carried.map(|column| (table.columns[column].clone(), Keyed::default())).collect(),
+            )
         }
         Help::Object { name, .. } => columns(columns_of(dispatcher, name)?),
         Help::Columns(wanted) => {
@@ -31,29 +34,40 @@ pub fn help(dispatcher: &Dispatcher, help: &Help, query_band: Option<&str>) -> R
             for ast::HelpColumn { table, column } in wanted {
                 let mut all = columns_of(dispatcher, table)?;
                 if let Some(name) = column {
-                    let at = all.iter().position(|(own, _)| name.is(&own.name)).ok_or_else(|| {
-                        Error::new(Code::ColumnNotFound, format!("Column {name} not found in {table}."))
+                    let at =
+                        all.iter().position(|(own, _)| name.is(&own.name)).ok_or_else(|| {
+                            Error::new(
+                                Code::ColumnNotFound,
+                                format!("Column {name} not found in {table}."),
+                            )
                             .suggesting(name.as_str(), all.iter().map(|(own, _)| &own.name))
                             .at(name.span)
-                    })?;
+                        })?;
                     all = vec![all.swap_remove(at)];
                 }
                 listed.extend(all);
             }
             columns(listed)
         }
-        Help::Index { table, columns } => indexes(dispatcher, catalog.table_named(table)?, columns)?,
+        Help::Index { table, columns } => {
+            indexes(dispatcher, catalog.table_named(table)?, columns)?
+        }
         Help::Constraint { table, name } => constraint(catalog, catalog.table_named(table)?, name)?,
         Help::Session => session(dispatcher, query_band),
-        Help::VolatileTables => listing!(for table in catalog.tables().filter(|table| table.is_volatile()) =>
-            "Table Name": name() => table.name.as_str(),
-            "Commit Option": CODE => if table.kind == TableKind::Volatile(OnCommit::DeleteRows) { "D" } else { "P" },
-        ),
+        Help::VolatileTables => {
+            listing!(for table in catalog.tables().filter(|table| table.is_volatile()) =>
+                "Table Name": name() => table.name.as_str(),
+                "Commit Option": CODE => if table.kind == TableKind::Volatile(OnCommit::DeleteRows) { "D" } else { "P" },
+            )
+        }
     })
 }
 
 /// SHOW ALL.
-pub fn settings_listing<'a>(listed: impl IntoIterator<Item = &'a Setting>, settings: &Settings) -> Listing {
+pub fn settings_listing<'a>(
+    listed: impl IntoIterator<Item = &'a Setting>,
+    settings: &Settings,
+) -> Listing {
     listing!(for setting in listed =>
         "name": name() => setting.name,
         "setting": name() => setting.value(settings),
@@ -69,18 +83,29 @@ struct Keyed {
 }
 
 fn columns_of(dispatcher: &Dispatcher, name: &ast::ObjectName) -> Result<Vec<(Column, Keyed)>> {
-    let plain = |columns: Vec<Column>| columns.into_iter().map(|column| (column, Keyed::default())).collect();
+    let plain = |columns: Vec<Column>| {
+        columns.into_iter().map(|column| (column, Keyed::default())).collect()
+    };
     match dispatcher.catalog.object_named(name) {
         Ok(Object::Table(table)) => {
             let keyed = |position| {
-                let index =
-                    codes::indexes(table).find(|index| index.key.columns().any(|own| own == position));
-                index.map(|index| Keyed { unique: Some(index.key.unique), primary: index.id.is_none() })
+                let index = codes::indexes(table)
+                    .find(|index| index.key.columns().any(|own| own == position));
+                index.map(|index| Keyed {
+                    unique: Some(index.key.unique),
+                    primary: index.id.is_none(),
+                })
             };
-            Ok(table.columns.iter().cloned().zip((0..).map(|at| keyed(at).unwrap_or_default())).collect())
+            Ok(table
+                .columns
+                .iter()
+                .cloned()
+                .zip((0..).map(|at| keyed(at).unwrap_or_default()))
+                .collect())
         }
         Ok(Object::Macro(definition)) => Ok(plain(definition.parameters.clone())),
-        _ => with_binder(dispatcher, |binder, _| describe_query(binder, &select_all(name), &[])).map(plain),
+        _ => with_binder(dispatcher, |binder, _| describe_query(binder, &select_all(name), &[]))
+            .map(plain),
     }
 }
 
@@ -108,8 +133,9 @@ fn columns(columns: Vec<(Column, Keyed)>) -> Listing {
 fn database(catalog: &Catalog, wanted: &str) -> Result<Listing> {
     let database = catalog.database(wanted)?;
     let mut rows: Vec<(&str, &str, Option<&str>)> = Vec::new();
-    for object in
-        database.objects().filter(|object| object.as_table().is_none_or(|table| !table.is_volatile()))
+    for object in database
+        .objects()
+        .filter(|object| object.as_table().is_none_or(|table| !table.is_volatile()))
     {
         rows.push((object.name(), codes::object_kind(object), object.comment()));
         let indexes = object.as_table().into_iter().flat_map(|table| &table.indexes);
@@ -153,18 +179,24 @@ fn indexes(dispatcher: &Dispatcher, table: &Table, on: &[ast::Ident]) -> Result<
 
 fn constraint(catalog: &Catalog, table: &Table, wanted: &ast::Ident) -> Result<Listing> {
     let checks = table.checks.iter().map(|check| (&check.name, "CHECK", show::check_text(check)));
-    let references =
-        table.foreign_keys.iter().map(|key| (&key.name, "REFERENCE", show::foreign_key(catalog, table, key)));
+    let references = table
+        .foreign_keys
+        .iter()
+        .map(|key| (&key.name, "REFERENCE", show::foreign_key(catalog, table, key)));
     let keys = (table.indexes.iter().zip(&table.layout.indexes))
         .map(|(index, layout)| (&index.name, index.constraint, &layout.key))
         .chain([(&table.primary_name, table.primary_constraint, &table.layout.primary)])
         .filter_map(|(name, kind, key)| {
             Some((name, "UNIQUE", show::key_constraint(table, kind?, name, key)))
         });
-    let found =
-        checks.chain(references).chain(keys).find(|(name, ..)| name.as_deref().is_some_and(|n| wanted.is(n)));
-    let missing =
-        || Error::new(Code::NoSuchObject, format!("Constraint '{wanted}' does not exist.")).at(wanted.span);
+    let found = checks
+        .chain(references)
+        .chain(keys)
+        .find(|(name, ..)| name.as_deref().is_some_and(|n| wanted.is(n)));
+    let missing = || {
+        Error::new(Code::NoSuchObject, format!("Constraint '{wanted}' does not exist."))
+            .at(wanted.span)
+    };
     Ok(listing!(for (own, kind, definition) in [found.ok_or_else(missing)?] =>
         "Name": name() => own.as_deref(),
         "Type": text(10) => kind,

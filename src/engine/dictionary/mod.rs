@@ -1,4 +1,5 @@
-//! The data dictionary: what names mean to the binder, and what HELP, SHOW and the DBC views tell of them.
+//! The data dictionary: what names mean to the binder, and what HELP, SHOW and the DBC views tell
+//! of them.
 
 pub mod calendar;
 mod codes;
@@ -54,7 +55,12 @@ impl<'a> Names<'a> {
 }
 
 impl bind::Objects for Names<'_> {
-    fn find(&self, database: Option<&str>, default_database: &str, name: &str) -> Result<bind::Object> {
+    fn find(
+        &self,
+        database: Option<&str>,
+        default_database: &str,
+        name: &str,
+    ) -> Result<bind::Object> {
         let resolved = self.dispatcher.catalog.resolve_from(default_database, database, name);
         if resolved.is_err() && same_name(database.unwrap_or(default_database), DBC) {
             return Ok(bind::Object::Virtual(dbc_view(name)?.table()));
@@ -114,18 +120,24 @@ pub fn bind_to_run<T>(
         }
     }
     if dispatcher.runs_steps {
-        assumed
-            .iter()
-            .for_each(|name| dispatcher.warn(format!("{name} holds no rows: its statistics are assumed.")));
+        assumed.iter().for_each(|name| {
+            dispatcher.warn(format!("{name} holds no rows: its statistics are assumed."))
+        });
     } else if !assumed.is_empty() {
         let tables = assumed.join(", ");
-        dispatcher.notify(format!("Every figure is an estimate, from the assumed statistics of {tables}."));
+        dispatcher.notify(format!(
+            "Every figure is an estimate, from the assumed statistics of {tables}."
+        ));
     }
     Ok(bound)
 }
 
 /// SHOW TABLE, VIEW, MACRO or JOIN INDEX.
-pub fn show_object(catalog: &Catalog, kind: ast::ObjectKind, name: &ast::ObjectName) -> Result<Response> {
+pub fn show_object(
+    catalog: &Catalog,
+    kind: ast::ObjectKind,
+    name: &ast::ObjectName,
+) -> Result<Response> {
     let text = match kind {
         _ if name.database.as_ref().is_some_and(|database| database.is(DBC)) => {
             let view = dbc_view(name.name.as_str()).map_err(|error| error.at(name.span()))?.name();
@@ -147,7 +159,9 @@ pub fn show_object(catalog: &Catalog, kind: ast::ObjectKind, name: &ast::ObjectN
 pub fn show_used(catalog: &Catalog, mut used: Vec<Object>) -> Response {
     let tables: Vec<Object> = used.extract_if(.., |object| object.as_table().is_some()).collect();
     let mut texts: Vec<String> = Vec::new();
-    for text in tables.iter().chain(used.iter().rev()).map(|object| show::object_text(catalog, object)) {
+    for text in
+        tables.iter().chain(used.iter().rev()).map(|object| show::object_text(catalog, object))
+    {
         if !texts.contains(&text) {
             texts.push(text);
         }
@@ -174,10 +188,15 @@ pub fn select_all(name: &ast::ObjectName) -> ast::Query {
 }
 
 /// The columns of a table that would hold the query's rows, under `names` if there are any.
-pub fn describe_query(binder: &bind::Context, query: &ast::Query, names: &[String]) -> Result<Vec<Column>> {
+pub fn describe_query(
+    binder: &bind::Context,
+    query: &ast::Query,
+    names: &[String],
+) -> Result<Vec<Column>> {
     let results = bind::query(binder, query)?.columns;
     if !names.is_empty() && names.len() != results.len() {
-        let message = format!("The view names {} columns, but its query has {}.", names.len(), results.len());
+        let message =
+            format!("The view names {} columns, but its query has {}.", names.len(), results.len());
         return Err(Error::new(Code::InvalidDefinition, message));
     }
     let column = |(position, result): (usize, bind::ResultColumn)| {

@@ -6,8 +6,8 @@ use amp::{IndexLayout, KeyLayout, TextKind};
 use parser::{quote_identifier as quoted, quote_string as literal};
 
 use crate::sql::catalog::{
-    Catalog, CheckConstraint, DEFAULT_USER, Database, ForeignKey, Generated, Index, IndexKind, KeyConstraint,
-    Object, OnCommit, Table, TableKind, qualified,
+    Catalog, CheckConstraint, DEFAULT_USER, Database, ForeignKey, Generated, Index, IndexKind,
+    KeyConstraint, Object, OnCommit, Table, TableKind, qualified,
 };
 
 const INDENT: &str = "\n      ";
@@ -22,8 +22,9 @@ pub fn object_text(catalog: &Catalog, object: &Object) -> String {
 
 /// Indexes that CREATE TABLE has no clause for follow as statements of their own.
 fn table_text(catalog: &Catalog, table: &Table) -> String {
-    let mut constraints: Vec<String> =
-        indexes(table).filter_map(|(index, layout)| index_constraint(table, index, layout)).collect();
+    let mut constraints: Vec<String> = indexes(table)
+        .filter_map(|(index, layout)| index_constraint(table, index, layout))
+        .collect();
     constraints.extend(table.foreign_keys.iter().map(|key| foreign_key(catalog, table, key)));
     let clauses: Vec<String> = indexes(table)
         .filter(|(index, _)| {
@@ -31,8 +32,8 @@ fn table_text(catalog: &Catalog, table: &Table) -> String {
         })
         .map(|(index, layout)| index_clause(table, index, layout))
         .collect();
-    let ordered =
-        indexes(table).filter(|(index, _)| index.constraint.is_none() && index.kind == IndexKind::Ordered);
+    let ordered = indexes(table)
+        .filter(|(index, _)| index.constraint.is_none() && index.kind == IndexKind::Ordered);
     let mut statements = vec![create_table(table, constraints, clauses)];
     statements.extend(ordered.map(|(index, _)| index_text(table, index)));
     statements.join("\n")
@@ -62,12 +63,21 @@ pub fn index_text(table: &Table, index: &Index) -> String {
         }
         IndexKind::Join => {
             let name = qualified(&table.database, index.name.as_deref().unwrap_or_default());
-            let columns: Vec<usize> = layout.key.columns().chain(layout.included.iter().copied()).collect();
-            let alias = index.alias.as_deref().map(|alias| format!(" {}", quoted(alias))).unwrap_or_default();
-            let condition =
-                index.condition.as_ref().map(|sql| format!("\nWHERE {}", sql.text)).unwrap_or_default();
+            let columns: Vec<usize> =
+                layout.key.columns().chain(layout.included.iter().copied()).collect();
+            let alias = index
+                .alias
+                .as_deref()
+                .map(|alias| format!(" {}", quoted(alias)))
+                .unwrap_or_default();
+            let condition = index
+                .condition
+                .as_ref()
+                .map(|sql| format!("\nWHERE {}", sql.text))
+                .unwrap_or_default();
             format!(
-                "CREATE JOIN INDEX {name} AS\nSELECT {}\nFROM {table_name}{alias}{condition}\n{}PRIMARY INDEX {};",
+                "CREATE JOIN INDEX {name} AS\nSELECT {}\nFROM \
+                 {table_name}{alias}{condition}\n{}PRIMARY INDEX {};",
                 column_names(table, &columns),
                 unique(&layout.key),
                 column_list(table, &layout.key.hash_columns),
@@ -76,8 +86,9 @@ pub fn index_text(table: &Table, index: &Index) -> String {
     }
 }
 
-/// Statements that, run in order on a new system, make this catalog again, but for its volatile tables and
-/// its statistics. Each table's indexes come out in the same order. A view may come before one that it reads.
+/// Statements that, run in order on a new system, make this catalog again, but for its volatile
+/// tables and its statistics. Each table's indexes come out in the same order. A view may come
+/// before one that it reads.
 pub fn catalog_script(catalog: &Catalog) -> Vec<String> {
     let mut script = Vec::new();
     create_databases(catalog, crate::sql::catalog::DBC, &mut script);
@@ -88,7 +99,11 @@ pub fn catalog_script(catalog: &Catalog) -> Vec<String> {
         let name = qualified(&table.database, &table.name);
         script.extend(comment("TABLE", &name, &table.comment));
         for column in &table.columns {
-            script.extend(comment("COLUMN", &format!("{name}.{}", quoted(&column.name)), &column.comment));
+            script.extend(comment(
+                "COLUMN",
+                &format!("{name}.{}", quoted(&column.name)),
+                &column.comment,
+            ));
         }
     }
     for table in tables() {
@@ -130,11 +145,14 @@ pub fn database_text(database: &Database) -> String {
         ("SPOOL", database.spool_bytes),
         ("TEMPORARY", database.temporary_bytes),
     ];
-    let mut options: Vec<String> =
-        limits.into_iter().filter_map(|(limit, bytes)| Some(format!("{limit} = {}", bytes?))).collect();
+    let mut options: Vec<String> = limits
+        .into_iter()
+        .filter_map(|(limit, bytes)| Some(format!("{limit} = {}", bytes?)))
+        .collect();
     options.push(fallback(database.fallback).to_owned());
-    options
-        .extend(database.default_database.iter().map(|name| format!("DEFAULT DATABASE = {}", quoted(name))));
+    options.extend(
+        database.default_database.iter().map(|name| format!("DEFAULT DATABASE = {}", quoted(name))),
+    );
     let (noun, name) = (if database.is_user { "USER" } else { "DATABASE" }, quoted(&database.name));
     if database.name == DEFAULT_USER {
         return format!("MODIFY USER {name} AS {};", options.join(", "));
@@ -170,7 +188,9 @@ fn create_table(table: &Table, constraints: Vec<String>, index_clauses: Vec<Stri
     let mut elements: Vec<String> =
         (0..table.columns.len()).map(|column| column_text(table, column)).collect();
     elements.extend(
-        table.primary_constraint.map(|kind| key_constraint(table, kind, &table.primary_name, primary)),
+        table
+            .primary_constraint
+            .map(|kind| key_constraint(table, kind, &table.primary_name, primary)),
     );
     elements.extend(table.checks.iter().filter(|check| check.column.is_none()).map(check_text));
     elements.extend(constraints);
@@ -186,10 +206,13 @@ fn create_table(table: &Table, constraints: Vec<String>, index_clauses: Vec<Stri
             (index_name(table.primary_name.as_deref()), column_list(table, &primary.hash_columns));
         lines.push(format!("{}PRIMARY INDEX {name}{columns}", unique(primary)));
     }
-    match table.partitioning.iter().map(|level| level.text.as_str()).collect::<Vec<_>>().as_slice() {
+    match table.partitioning.iter().map(|level| level.text.as_str()).collect::<Vec<_>>().as_slice()
+    {
         [] => {}
         [level] => lines.push(format!("PARTITION BY {level}")),
-        levels => lines.push(format!("PARTITION BY ({INDENT}{})", levels.join(&format!(",{INDENT}")))),
+        levels => {
+            lines.push(format!("PARTITION BY ({INDENT}{})", levels.join(&format!(",{INDENT}"))))
+        }
     }
     lines.extend(index_clauses);
     lines.extend(on_commit.map(|on_commit| match on_commit {
@@ -213,7 +236,9 @@ fn column_text(table: &Table, position: usize) -> String {
     words.extend(column.title.iter().map(|title| format!("TITLE {}", literal(title))));
     words.extend((!column.nullable).then(|| "NOT NULL".to_owned()));
     words.extend(column.default.iter().map(|default| format!("DEFAULT {}", default.text)));
-    if let (Some(generated), Some(identity)) = (column.identity, table.layout.columns[position].identity) {
+    if let (Some(generated), Some(identity)) =
+        (column.identity, table.layout.columns[position].identity)
+    {
         let when = if generated == Generated::Always { "ALWAYS" } else { "BY DEFAULT" };
         let (start, increment) = (identity.start, identity.increment);
         let bounds = &column.identity_bounds;
@@ -221,15 +246,18 @@ fn column_text(table: &Table, position: usize) -> String {
             "GENERATED {when} AS IDENTITY (START WITH {start} INCREMENT BY {increment}{bounds})"
         ));
     }
-    words.extend(compress_list(column).map(|list| format!("COMPRESS {list}").trim_end().to_owned()));
+    words
+        .extend(compress_list(column).map(|list| format!("COMPRESS {list}").trim_end().to_owned()));
     words.extend(column.options.iter().cloned());
-    words.extend(table.checks.iter().filter(|check| check.column == Some(position)).map(check_text));
+    words
+        .extend(table.checks.iter().filter(|check| check.column == Some(position)).map(check_text));
     words.join(" ")
 }
 
 /// Empty where only NULL is compressed.
 pub fn compress_list(column: &crate::sql::catalog::Column) -> Option<String> {
-    let values: Vec<&str> = column.compress.as_ref()?.iter().map(|value| value.text.as_str()).collect();
+    let values: Vec<&str> =
+        column.compress.as_ref()?.iter().map(|value| value.text.as_str()).collect();
     Some(if values.is_empty() { String::new() } else { format!("({})", values.join(", ")) })
 }
 
@@ -248,7 +276,12 @@ fn index_constraint(table: &Table, index: &Index, layout: &IndexLayout) -> Optio
     Some(key_constraint(table, index.constraint?, &index.name, &layout.key))
 }
 
-pub fn key_constraint(table: &Table, kind: KeyConstraint, name: &Option<String>, key: &KeyLayout) -> String {
+pub fn key_constraint(
+    table: &Table,
+    kind: KeyConstraint,
+    name: &Option<String>,
+    key: &KeyLayout,
+) -> String {
     let words = if kind == KeyConstraint::PrimaryKey { "PRIMARY KEY" } else { "UNIQUE" };
     let columns = if key.order_columns.is_empty() {
         column_list(table, &key.hash_columns)
@@ -271,10 +304,11 @@ pub fn foreign_key(catalog: &Catalog, table: &Table, key: &ForeignKey) -> String
 }
 
 fn index_clause(table: &Table, index: &Index, layout: &IndexLayout) -> String {
-    let (name, columns) = (index_name(index.name.as_deref()), column_list(table, &layout.key.hash_columns));
-    let ordering = index
-        .ordering
-        .map(|(by, at)| format!(" ORDER BY {by} {}", column_list(table, &layout.key.hash_columns[at..=at])));
+    let (name, columns) =
+        (index_name(index.name.as_deref()), column_list(table, &layout.key.hash_columns));
+    let ordering = index.ordering.map(|(by, at)| {
+        format!(" ORDER BY {by} {}", column_list(table, &layout.key.hash_columns[at..=at]))
+    });
     format!("{}INDEX {name}{columns}{}", unique(&layout.key), ordering.unwrap_or_default())
 }
 
@@ -282,7 +316,11 @@ fn index_clause(table: &Table, index: &Index, layout: &IndexLayout) -> String {
 fn key_columns(table: &Table, key: &KeyLayout) -> String {
     let mut parts = vec![format!("({}) HASH", column_names(table, &key.hash_columns))];
     parts.extend(key.order_columns.iter().map(|(column, order)| {
-        format!("{} {}", quoted(&table.columns[*column].name), if order.descending { "DESC" } else { "ASC" })
+        format!(
+            "{} {}",
+            quoted(&table.columns[*column].name),
+            if order.descending { "DESC" } else { "ASC" }
+        )
     }));
     format!("( {} )", parts.join(", "))
 }

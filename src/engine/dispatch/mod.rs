@@ -1,5 +1,6 @@
-//! The dispatcher: takes a bound plan through the rewrites and the optimizer, hands the steps to the machine,
-//! and records what they cost. Whatever a statement does on the AMPs goes through here.
+//! The dispatcher: takes a bound plan through the rewrites and the optimizer, hands the steps to
+//! the machine, and records what they cost. Whatever a statement does on the AMPs goes through
+//! here.
 
 mod tables;
 mod topology;
@@ -148,7 +149,8 @@ impl Dispatcher<'_> {
 
     /// For long work in the Parsing Engine. The machine checks for itself.
     pub fn check_cancelled(&self) -> Result<()> {
-        let is_cancelled = self.options.cancel.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed));
+        let is_cancelled =
+            self.options.cancel.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed));
         if is_cancelled { Err(amp::Error::from(amp::Code::Cancelled).into()) } else { Ok(()) }
     }
 

@@ -1,4 +1,5 @@
-//! Work on whole tables, which needs no plan: creating, loading, indexing, dropping and rolling back.
+//! Work on whole tables, which needs no plan: creating, loading, indexing, dropping and rolling
+//! back.
 
 use std::sync::Arc;
 
@@ -18,10 +19,12 @@ impl Dispatcher<'_> {
         self.check_space(&table.database)
     }
 
-    /// Gives the AMPs a layout whose rows are stored as before, but whose indexes or fallback may differ.
+    /// Gives the AMPs a layout whose rows are stored as before, but whose indexes or fallback may
+    /// differ.
     pub fn alter_table(&mut self, table: &Table) -> Result<()> {
         let execution = self.machine.alter_table(Arc::clone(&table.layout), &self.options);
-        self.record_unplanned(StepKind::Build, "Build the indexes and copies of", table, execution).map(drop)
+        self.record_unplanned(StepKind::Build, "Build the indexes and copies of", table, execution)
+            .map(drop)
     }
 
     /// On the AMPs alone.
@@ -35,18 +38,23 @@ impl Dispatcher<'_> {
         self.record_unplanned(StepKind::Delete, "Empty", table, execution).map(drop)
     }
 
-    /// Stores rows that have every column, in the table's types, under all its constraints. A SET table
-    /// skips duplicates. Returns how many were stored.
-    pub fn load(&mut self, table: &Table, batches: impl IntoIterator<Item = Result<Batch>>) -> Result<u64> {
+    /// Stores rows that have every column, in the table's types, under all its constraints. A SET
+    /// table skips duplicates. Returns how many were stored.
+    pub fn load(
+        &mut self,
+        table: &Table,
+        batches: impl IntoIterator<Item = Result<Batch>>,
+    ) -> Result<u64> {
         table.check_writable()?;
-        let checks: Vec<_> = table.checks.iter().map(|constraint| constraint.check.clone()).collect();
+        let checks: Vec<_> =
+            table.checks.iter().map(|constraint| constraint.check.clone()).collect();
         let parents = optimize::parent_checks(self.catalog, self.settings, table, |_| true);
         let rules = LoadRules { checks: &checks, parents: &parents, ..LoadRules::default() };
         // The machine's errors have no room for a hint, so the source's own is kept aside.
         let mut failure: Option<Error> = None;
-        let batches = batches
-            .into_iter()
-            .map(|batch| batch.map_err(|error| amp::Error::internal(failure.insert(error).message())));
+        let batches = batches.into_iter().map(|batch| {
+            batch.map_err(|error| amp::Error::internal(failure.insert(error).message()))
+        });
         let execution = self.machine.load(table.id(), batches, rules, &self.options);
         let stored = self.record_unplanned(StepKind::Load, "Load", table, execution);
         let stored = failure.map_or(stored, Err)?;
@@ -54,7 +62,8 @@ impl Dispatcher<'_> {
         Ok(stored)
     }
 
-    /// Makes a built-in table, unless the AMPs have it. No request pays for it, and no rollback undoes it.
+    /// Makes a built-in table, unless the AMPs have it. No request pays for it, and no rollback
+    /// undoes it.
     pub fn fill_for_free(&mut self, table: &Table, rows: fn() -> Batch) -> Result<()> {
         if self.machine.subtable_size(table.id(), None).is_ok() {
             return Ok(());
@@ -68,11 +77,14 @@ impl Dispatcher<'_> {
     }
 
     pub fn roll_back_to(&mut self, savepoint: Savepoint) {
-        let execution =
-            self.machine.roll_back_to(savepoint, &RunOptions { cancel: None, ..self.options.clone() });
+        let execution = self
+            .machine
+            .roll_back_to(savepoint, &RunOptions { cancel: None, ..self.options.clone() });
         if took_an_amp(&execution) {
             // The request's own error, if any, is the one to report.
-            drop(self.record(Work::Unplanned(StepKind::Rollback, "Roll back".to_owned()), execution));
+            drop(
+                self.record(Work::Unplanned(StepKind::Rollback, "Roll back".to_owned()), execution),
+            );
         }
     }
 

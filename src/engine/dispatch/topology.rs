@@ -17,7 +17,10 @@ impl Dispatcher<'_> {
         let amp = self.amp(amp)?;
         let execution = self.machine.amp_up(amp, &self.options)?;
         Ok(self
-            .record(Work::Unplanned(StepKind::Build, format!("Recover AMP {}", amp.index())), execution)?
+            .record(
+                Work::Unplanned(StepKind::Build, format!("Recover AMP {}", amp.index())),
+                execution,
+            )?
             .activity_count)
     }
 
@@ -26,7 +29,10 @@ impl Dispatcher<'_> {
         let execution = self.machine.reconfigure(amps, &self.options)?;
         self.outcome.system_amps = self.outcome.system_amps.max(self.machine.amps());
         Ok(self
-            .record(Work::Unplanned(StepKind::Build, format!("Reconfigure to {amps} AMPs")), execution)?
+            .record(
+                Work::Unplanned(StepKind::Build, format!("Reconfigure to {amps} AMPs")),
+                execution,
+            )?
             .activity_count)
     }
 

@@ -99,9 +99,17 @@ impl Outcome {
 
     /// The steps of all its statements, in order.
     pub fn steps(&self) -> impl Iterator<Item = Step<'_>> {
-        let starts = self.runs.iter().scan(0, |next, run| Some(std::mem::replace(next, *next + run.steps())));
+        let starts = self
+            .runs
+            .iter()
+            .scan(0, |next, run| Some(std::mem::replace(next, *next + run.steps())));
         self.runs.iter().zip(starts).flat_map(move |(run, start)| {
-            (0..run.steps()).map(move |position| Step { run, start, position, system_amps: self.system_amps })
+            (0..run.steps()).map(move |position| Step {
+                run,
+                start,
+                position,
+                system_amps: self.system_amps,
+            })
         })
     }
 
@@ -142,14 +150,16 @@ impl Outcome {
     }
 
     pub(crate) fn programs(&self) -> impl Iterator<Item = &crate::sql::optimize::Program> {
-        self.runs
-            .iter()
-            .filter_map(|run| if let Work::Planned(program) = &run.work { Some(program) } else { None })
+        self.runs.iter().filter_map(|run| {
+            if let Work::Planned(program) = &run.work { Some(program) } else { None }
+        })
     }
 
     pub(crate) fn busy_amps(&self) -> Vec<AmpReport> {
         let mut busy = Vec::new();
-        self.reports().flat_map(|report| &report.per_amp).for_each(|amp| amp.clone().add_to(&mut busy));
+        self.reports()
+            .flat_map(|report| &report.per_amp)
+            .for_each(|amp| amp.clone().add_to(&mut busy));
         busy
     }
 
@@ -174,8 +184,13 @@ impl Outcome {
     }
 
     pub(crate) fn note_use(&mut self, object: &Object) {
-        let (database, name, is_view) = (object.database(), object.name(), object.as_table().is_none());
-        match self.objects.iter_mut().find(|known| *known.name == *name && *known.database == *database) {
+        let (database, name, is_view) =
+            (object.database(), object.name(), object.as_table().is_none());
+        match self
+            .objects
+            .iter_mut()
+            .find(|known| *known.name == *name && *known.database == *database)
+        {
             Some(known) => known.uses += 1,
             None => self.objects.push(ObjectUse {
                 database: database.into(),

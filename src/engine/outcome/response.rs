@@ -101,7 +101,10 @@ statement_kinds! {
 
 impl StatementKind {
     pub(crate) fn can_change_the_system(self) -> bool {
-        !matches!(self, Self::Select | Self::Explain | Self::Help | Self::Show | Self::Database | Self::Set)
+        !matches!(
+            self,
+            Self::Select | Self::Explain | Self::Help | Self::Show | Self::Database | Self::Set
+        )
     }
 }
 
@@ -153,7 +156,10 @@ impl Response {
         self.batches.iter().flat_map(move |batch| {
             (0..batch.rows).map(move |row| {
                 let values = batch.columns.iter().map(|column| column.value(row));
-                values.zip(&self.columns).map(|(value, column)| Cell::new(value, column.ty)).collect()
+                values
+                    .zip(&self.columns)
+                    .map(|(value, column)| Cell::new(value, column.ty))
+                    .collect()
             })
         })
     }
@@ -174,7 +180,8 @@ impl Response {
     }
 
     pub(crate) fn listing(kind: StatementKind, Listing { columns, rows }: Listing) -> Self {
-        let column = |(name, ty): (String, _)| Column { name: name.into(), title: None, ty, format: None };
+        let column =
+            |(name, ty): (String, _)| Column { name: name.into(), title: None, ty, format: None };
         let batches = vec![Batch::from_rows(columns.len(), &rows)];
         Self {
             columns: columns.into_iter().map(column).collect(),

@@ -1,4 +1,5 @@
-//! A step of a request, with its estimate beside what it cost. Nothing is worked out until it is asked for.
+//! A step of a request, with its estimate beside what it cost. Nothing is worked out until it is
+//! asked for.
 
 use amp::step::{self, Action, Change, Destination, Input, Source, StepId};
 use amp::{Counters, StepReport};
@@ -20,7 +21,8 @@ pub(crate) enum Work {
     Unplanned(StepKind, String),
 }
 
-/// What the optimizer was given for one statement, so that it can be planned again for other tables.
+/// What the optimizer was given for one statement, so that it can be planned again for other
+/// tables.
 #[derive(Clone, Debug)]
 pub(crate) struct Planning {
     pub request: crate::sql::plan::Request,
@@ -169,7 +171,10 @@ impl<'a> Step<'a> {
                 Source::Spool(read) => {
                     // A spool's number may be used again once it has been freed.
                     let frees = |input: &Input| matches!(&input.source, Source::Spool(other) if other.spool == read.spool && other.last_use);
-                    let since = earlier.iter().rposition(|step| step.action.inputs().any(frees)).unwrap_or(0);
+                    let since = earlier
+                        .iter()
+                        .rposition(|step| step.action.inputs().any(frees))
+                        .unwrap_or(0);
                     writers.extend((since..self.position).filter(|at| {
                         matches!(&earlier[*at].destination, Destination::Spool(write) if write.spool == read.spool)
                     }));
@@ -182,7 +187,8 @@ impl<'a> Step<'a> {
 
     /// The AMPs that took part, or that are expected to if it was only explained.
     pub fn amps(&self) -> usize {
-        self.report().map_or_else(|| self.note().map_or(0, |note| note.estimate.amps), StepReport::amps)
+        self.report()
+            .map_or_else(|| self.note().map_or(0, |note| note.estimate.amps), StepReport::amps)
     }
 
     /// The rows that the optimizer expected. `None` for work that needs no plan, such as a load.
@@ -202,7 +208,9 @@ impl<'a> Step<'a> {
 
     /// Its cost on each AMP of the system, idle ones included. Empty if it was only explained.
     pub fn per_amp(&self) -> Vec<Counters> {
-        self.report().map(|report| super::spread(&report.per_amp, self.system_amps)).unwrap_or_default()
+        self.report()
+            .map(|report| super::spread(&report.per_amp, self.system_amps))
+            .unwrap_or_default()
     }
 
     /// The Parsing Engine's share of its cost. `None` if it was only explained.

@@ -1,5 +1,5 @@
-//! How records lie in a file: a magic number and a format version, then each record's length, checksum and
-//! bincode bytes. Numbers outside a record are little-endian.
+//! How records lie in a file: a magic number and a format version, then each record's length,
+//! checksum and bincode bytes. Numbers outside a record are little-endian.
 
 use std::io::{self, ErrorKind, Read, Write};
 
@@ -8,7 +8,8 @@ use crate::io::SAVED_MAGIC as MAGIC;
 
 const VERSION: u32 = 2;
 const MAX_RECORD_BYTES: usize = 256 << 20;
-/// bincode counts a decoded value at its size in memory, which can be several times that in the file.
+/// bincode counts a decoded value at its size in memory, which can be several times that in the
+/// file.
 const MAX_DECODED_BYTES: usize = 4 * MAX_RECORD_BYTES;
 
 /// Why a file is not a system that can be opened.
@@ -48,7 +49,8 @@ pub fn write_header(out: &mut impl Write) -> io::Result<()> {
 }
 
 pub fn write_record(out: &mut impl Write, record: &Record) -> io::Result<()> {
-    let bytes = bincode::encode_to_vec(record, bincode::config::standard()).map_err(io::Error::other)?;
+    let bytes =
+        bincode::encode_to_vec(record, bincode::config::standard()).map_err(io::Error::other)?;
     if bytes.len() > MAX_RECORD_BYTES {
         return Err(io::Error::other("a row or the catalog takes more than 256 MiB"));
     }
@@ -76,7 +78,8 @@ pub fn read_record(file: &mut impl Read) -> Result<Record, Fault> {
     let (length, expected) = (read_word(file)?, read_word(file)?);
     // The buffer grows with what is really there, so a damaged length allocates nothing.
     let mut bytes = Vec::new();
-    file.take(u64::from(u32::from_le_bytes(length)).min(MAX_RECORD_BYTES as u64)).read_to_end(&mut bytes)?;
+    file.take(u64::from(u32::from_le_bytes(length)).min(MAX_RECORD_BYTES as u64))
+        .read_to_end(&mut bytes)?;
     if bytes.len() < u32::from_le_bytes(length) as usize {
         return Err(Fault::damaged("it is cut short"));
     }

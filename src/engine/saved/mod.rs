@@ -1,7 +1,7 @@
 //! Saved systems: the catalog, rows, block boundaries and statistics in one file.
 //!
-//! `record` says what is kept, `frame` how records lie in the file, and `store` how the file is locked and
-//! replaced. A reopened system gives the same counts as the one that was saved.
+//! `record` says what is kept, `frame` how records lie in the file, and `store` how the file is
+//! locked and replaced. A reopened system gives the same counts as the one that was saved.
 
 mod frame;
 mod open;

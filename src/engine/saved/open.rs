@@ -26,8 +26,15 @@ pub fn read_system(file: &mut impl Read, like: &System) -> Result<System, Fault>
     let mut session = System { machine, ..System::new(Config::default().threads(1))? }.session();
     session.restore_catalog(&definitions)?;
     let (settings, log) = (like.settings.clone(), QueryLog::default());
-    let mut system =
-        System { settings, seed: like.seed, log, requests: 0, sessions: 0, plans_run, ..session.log_off() };
+    let mut system = System {
+        settings,
+        seed: like.seed,
+        log,
+        requests: 0,
+        sessions: 0,
+        plans_run,
+        ..session.log_off()
+    };
 
     let (mut table, mut rows) = (None, Vec::new());
     let mut misplaced = version_1::Misplaced::default();
@@ -39,12 +46,21 @@ pub fn read_system(file: &mut impl Read, like: &System) -> Result<System, Fault>
             (Record::Rows(record), Some(_)) => rows.push(record),
             (Record::Share { amp, index, block_rows, highest_uniqueness }, Some(table)) => {
                 let position = |position: u32| {
-                    table.layout.indexes.get(position as usize).map(|own| own.id).ok_or_else(out_of_order)
+                    table
+                        .layout
+                        .indexes
+                        .get(position as usize)
+                        .map(|own| own.id)
+                        .ok_or_else(out_of_order)
                 };
                 let index = index.map(position).transpose()?;
                 let types = system.machine.stored_types(table.id(), index).map_err(Error::from)?;
-                let mut subtable =
-                    subtable(std::mem::take(&mut rows), types.len(), block_rows, highest_uniqueness)?;
+                let mut subtable = subtable(
+                    std::mem::take(&mut rows),
+                    types.len(),
+                    block_rows,
+                    highest_uniqueness,
+                )?;
                 if is_version_1 {
                     version_1::upgrade_rows(&mut subtable.rows, types)?;
                 }
@@ -70,9 +86,20 @@ pub fn read_system(file: &mut impl Read, like: &System) -> Result<System, Fault>
     Ok(system)
 }
 
-fn restore_table(system: &mut System, record: TableRecord, is_version_1: bool) -> Result<Arc<Table>, Fault> {
-    let TableRecord { database, name, created, altered, next_identities, statistics, source_statistics } =
-        record;
+fn restore_table(
+    system: &mut System,
+    record: TableRecord,
+    is_version_1: bool,
+) -> Result<Arc<Table>, Fault> {
+    let TableRecord {
+        database,
+        name,
+        created,
+        altered,
+        next_identities,
+        statistics,
+        source_statistics,
+    } = record;
     let table = Table::clone(system.catalog.table(Some(&database), &name)?);
     let source = source_statistics.map(|source| Arc::new(Statistics::from(source)));
     let mut statistics = Statistics { source, ..statistics.into() };
@@ -91,7 +118,8 @@ fn restore_table(system: &mut System, record: TableRecord, is_version_1: bool) -
     if is_version_1 {
         version_1::upgrade_statistics(&mut statistics, &table)?;
     }
-    for (column, next) in next_identities.into_iter().enumerate().filter(|(_, next)| next.is_some()) {
+    for (column, next) in next_identities.into_iter().enumerate().filter(|(_, next)| next.is_some())
+    {
         system.machine.set_next_identity(table.id(), column, next);
     }
     Ok(system.catalog.put_table(Table { created, altered, statistics, ..table }))
@@ -103,12 +131,19 @@ fn subtable(
     block_rows: Vec<u32>,
     highest_uniqueness: u32,
 ) -> Result<SubtableRecord, Fault> {
-    let parts =
-        records.into_iter().map(|record| record.into_rows(width)).collect::<Option<(Vec<_>, Vec<_>)>>();
+    let parts = records
+        .into_iter()
+        .map(|record| record.into_rows(width))
+        .collect::<Option<(Vec<_>, Vec<_>)>>();
     let (ids, batches) = parts
         .filter(|(ids, _)| !ids.is_empty())
         .ok_or_else(|| Fault::damaged("some rows do not fit their table"))?;
-    Ok(SubtableRecord { rows: Batch::concat(&batches), ids: ids.concat(), block_rows, highest_uniqueness })
+    Ok(SubtableRecord {
+        rows: Batch::concat(&batches),
+        ids: ids.concat(),
+        block_rows,
+        highest_uniqueness,
+    })
 }
 
 fn out_of_order() -> Fault {

@@ -1,7 +1,8 @@
-//! The records of format versions 1 and 2. Saved files depend on every field and variant here, and on their order.
+//! The records of format versions 1 and 2. Saved files depend on every field and variant here, and
+//! on their order.
 //!
-//! A file is `System`, then for each table a `Table` and its shares, then `End`. A share is one AMP's part of
-//! the table or of an index: its `Rows`, then a `Share`.
+//! A file is `System`, then for each table a `Table` and its shares, then `End`. A share is one
+//! AMP's part of the table or of an index: its `Rows`, then a `Share`.
 
 use amp::storage::RowId;
 use amp::{Batch, Column, RowHash, Value};
@@ -131,8 +132,10 @@ impl RowsRecord {
         if self.columns.len() != width || self.columns.iter().any(|column| column.len() != rows) {
             return None;
         }
-        let id = |(partition, hash, uniqueness)| RowId { partition, hash: RowHash(hash), uniqueness };
-        let columns = self.columns.into_iter().map(|column| Column::from_values(&values(column))).collect();
+        let id =
+            |(partition, hash, uniqueness)| RowId { partition, hash: RowHash(hash), uniqueness };
+        let columns =
+            self.columns.into_iter().map(|column| Column::from_values(&values(column))).collect();
         Some((self.ids.into_iter().map(id).collect(), Batch::new(columns, rows)))
     }
 }
@@ -179,7 +182,14 @@ impl From<StatisticsRecord> for Statistics {
                             mode,
                             counts: [mode_rows, low_rows, other_values, other_rows],
                         }| {
-            Interval { max: values(max), mode: values(mode), mode_rows, low_rows, other_values, other_rows }
+            Interval {
+                max: values(max),
+                mode: values(mode),
+                mode_rows,
+                low_rows,
+                other_values,
+                other_rows,
+            }
         };
         let histogram = |own: HistogramRecord| {
             let [rows, nulls, all_nulls, distinct, mode_rows] = own.counts;
@@ -194,7 +204,11 @@ impl From<StatisticsRecord> for Statistics {
                 mode_rows,
                 min: values(own.min),
                 max: values(own.max),
-                frequent: own.frequent.into_iter().map(|(value, rows)| (values(value), rows)).collect(),
+                frequent: own
+                    .frequent
+                    .into_iter()
+                    .map(|(value, rows)| (values(value), rows))
+                    .collect(),
                 intervals: own.intervals.into_iter().map(interval).collect(),
                 sample_percent: own.sample_percent,
                 max_intervals: own.max_intervals.map(|intervals| intervals as usize),

@@ -14,28 +14,34 @@ use crate::error::{Code, Error, Result};
 pub struct Store {
     /// With links followed, so that a rename replaces the file and not a link to it.
     path: PathBuf,
-    /// A file beside it, since each save replaces the file itself. The lock ends when this is closed.
+    /// A file beside it, since each save replaces the file itself. The lock ends when this is
+    /// closed.
     _lock: File,
 }
 
 impl Store {
-    /// Takes the file for this process alone. It need not exist, but must be a saved system if it does.
+    /// Takes the file for this process alone. It need not exist, but must be a saved system if it
+    /// does.
     pub fn lock(path: &Path) -> Result<Self> {
         let path = fs::canonicalize(path)
             .or_else(|_| std::path::absolute(path))
             .map_err(|error| failed("open", path, error))?;
         match File::open(&path) {
-            Ok(mut file) => read_header(&mut file).map(drop).map_err(|fault| refusal(&path, fault))?,
+            Ok(mut file) => {
+                read_header(&mut file).map(drop).map_err(|fault| refusal(&path, fault))?
+            }
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             Err(error) => return Err(failed("open", &path, error)),
         }
-        let lock = File::options().create(true).append(true).open(path.with_added_extension("lock"));
+        let lock =
+            File::options().create(true).append(true).open(path.with_added_extension("lock"));
         let lock = lock.map_err(|error| failed("lock", &path, error))?;
         match lock.try_lock() {
             Ok(()) => Ok(Self { path, _lock: lock }),
-            Err(TryLockError::WouldBlock) => {
-                Err(Error::new(Code::File, format!("{} is in use by another ampsim.", path.display())))
-            }
+            Err(TryLockError::WouldBlock) => Err(Error::new(
+                Code::File,
+                format!("{} is in use by another ampsim.", path.display()),
+            )),
             Err(TryLockError::Error(error)) => Err(failed("lock", &path, error)),
         }
     }
@@ -44,8 +50,8 @@ impl Store {
         &self.path
     }
 
-    /// Reads a file, which needs no lock, since a save never changes one in place. The settings, seed and
-    /// threads are those of `like`.
+    /// Reads a file, which needs no lock, since a save never changes one in place. The settings,
+    /// seed and threads are those of `like`.
     pub fn read(path: &Path, like: &System) -> Result<System> {
         let file = File::open(path).map_err(|error| failed("open", path, error))?;
         read_system(&mut BufReader::new(file), like).map_err(|fault| refusal(path, fault))
@@ -58,8 +64,11 @@ impl Store {
                 .with_hint("End it first."));
         }
         if session.system.machine.bucket_map().any_down() {
-            return Err(Error::new(Code::AmpDown, "A system cannot be saved while an AMP is down.")
-                .with_hint("Bring it back with .AMP UP."));
+            return Err(Error::new(
+                Code::AmpDown,
+                "A system cannot be saved while an AMP is down.",
+            )
+            .with_hint("Bring it back with .AMP UP."));
         }
         let aside = self.path.with_added_extension("saving");
         self.replace(&aside, &session.system).map_err(|error| {
@@ -93,7 +102,9 @@ fn failed(verb: &str, path: &Path, error: io::Error) -> Error {
 fn refusal(path: &Path, fault: Fault) -> Error {
     let reason = match fault {
         Fault::Foreign => "is not a saved ampsim system".to_owned(),
-        Fault::Newer(version) => format!("has format version {version}, which needs a newer ampsim"),
+        Fault::Newer(version) => {
+            format!("has format version {version}, which needs a newer ampsim")
+        }
         Fault::Damaged(detail) => format!("is damaged: {detail}"),
         Fault::Unreadable(error) => return failed("read", path, error),
     };

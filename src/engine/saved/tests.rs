@@ -1,4 +1,5 @@
-//! Saving and reopening in memory: damage is refused, and a mix of every kind of change keeps a table whole.
+//! Saving and reopening in memory: damage is refused, and a mix of every kind of change keeps a
+//! table whole.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +12,9 @@ use crate::engine::outcome::{Cell, Outcome, Response, StatementKind};
 use crate::engine::session::{Config, Session, System};
 
 fn session(amps: usize) -> Session {
-    System::new(Config::default().amps(amps).threads(1).set("block_bytes", "200")).unwrap().session()
+    System::new(Config::default().amps(amps).threads(1).set("block_bytes", "200"))
+        .unwrap()
+        .session()
 }
 
 #[track_caller]
@@ -30,7 +33,8 @@ fn every_truncation_and_a_thousand_flipped_bits_are_refused() {
     let mut session = session(2);
     drop(run(
         &mut session,
-        "CREATE TABLE t (id INTEGER NOT NULL, name VARCHAR(9)) UNIQUE PRIMARY INDEX (id) INDEX (name)",
+        "CREATE TABLE t (id INTEGER NOT NULL, name VARCHAR(9)) UNIQUE PRIMARY INDEX (id) \
+         INDEX (name)",
     ));
     drop(run(&mut session, "INSERT INTO t VALUES (1, 'one'), (2, NULL), (3, 'three')"));
     drop(run(&mut session, "COLLECT STATISTICS COLUMN (name) ON t"));
@@ -53,7 +57,10 @@ const INDEXES: [(&str, &str); 4] = [
     ("CREATE INDEX by_k (k) ON t", "DROP INDEX by_k ON t"),
     ("CREATE UNIQUE INDEX by_id (id, k) ON t", "DROP INDEX by_id ON t"),
     ("CREATE INDEX ordered ON t (k, v DESC) INCLUDE (id)", "DROP INDEX ordered ON t"),
-    ("CREATE JOIN INDEX high AS SELECT v, id FROM t WHERE k > 2 PRIMARY INDEX (v)", "DROP JOIN INDEX high"),
+    (
+        "CREATE JOIN INDEX high AS SELECT v, id FROM t WHERE k > 2 PRIMARY INDEX (v)",
+        "DROP JOIN INDEX high",
+    ),
 ];
 
 /// One random write, made to both.
@@ -70,7 +77,10 @@ fn write(session: &mut Session, model: &mut Model, random: &mut ChaCha8Rng) {
         }
         2 => {
             drop(run(session, &format!("UPDATE t SET v = v + 1, k = (k + 1) MOD 6 WHERE k = {k}")));
-            model.values_mut().filter(|row| row.0 == k).for_each(|row| *row = ((k + 1) % 6, row.1 + 1));
+            model
+                .values_mut()
+                .filter(|row| row.0 == k)
+                .for_each(|row| *row = ((k + 1) % 6, row.1 + 1));
         }
         3 => {
             drop(run(session, "UPDATE t SET id = 62 - id"));
@@ -88,21 +98,25 @@ fn administer(
     session: &mut Session,
     work: impl FnOnce(&mut crate::engine::dispatch::Dispatcher) -> crate::error::Result<u64>,
 ) {
-    let outcome =
-        session.perform("", |dispatcher| Ok(Response::done(StatementKind::Accepted, work(dispatcher)?)));
+    let outcome = session
+        .perform("", |dispatcher| Ok(Response::done(StatementKind::Accepted, work(dispatcher)?)));
     assert_eq!(outcome.error(), None);
 }
 
 #[test]
 fn writes_rollbacks_index_changes_saves_failures_and_growth_keep_a_table_whole() {
-    const QUERIES: [&str; 3] =
-        ["SELECT * FROM t ORDER BY id", "SELECT v FROM t WHERE k = 3", "SELECT k FROM t WHERE id = 9"];
+    const QUERIES: [&str; 3] = [
+        "SELECT * FROM t ORDER BY id",
+        "SELECT v FROM t WHERE k = 3",
+        "SELECT k FROM t WHERE id = 9",
+    ];
     for seed in 0..6 {
         let random = &mut ChaCha8Rng::seed_from_u64(seed);
         let (mut session, mut model, mut has_index) = (session(4), Model::new(), [false; 4]);
         drop(run(
             &mut session,
-            "CREATE MULTISET TABLE t, FALLBACK (id INTEGER NOT NULL, k INTEGER, v BIGINT) UNIQUE PRIMARY INDEX (id)",
+            "CREATE MULTISET TABLE t, FALLBACK (id INTEGER NOT NULL, k INTEGER, v BIGINT) UNIQUE \
+             PRIMARY INDEX (id)",
         ));
         for turn in 0..60 {
             match random.random_range(0..10) {
@@ -123,8 +137,9 @@ fn writes_rollbacks_index_changes_saves_failures_and_growth_keep_a_table_whole()
                     has_index[index] ^= true;
                 }
                 2 => {
-                    let mut reopened =
-                        read_system(&mut &bytes_of(&session)[..], &session.system).unwrap().session();
+                    let mut reopened = read_system(&mut &bytes_of(&session)[..], &session.system)
+                        .unwrap()
+                        .session();
                     for sql in QUERIES {
                         assert_eq!(
                             run(&mut reopened, sql).per_amp(),
@@ -138,23 +153,32 @@ fn writes_rollbacks_index_changes_saves_failures_and_growth_keep_a_table_whole()
                     let amp = random.random_range(0..session.system.amps());
                     administer(&mut session, |dispatcher| dispatcher.amp_down(amp).map(|()| 0));
                     (0..3).for_each(|_| write(&mut session, &mut model, random));
-                    assert_eq!(run(&mut session, "SELECT * FROM t").activity_count(), model.len() as u64);
+                    assert_eq!(
+                        run(&mut session, "SELECT * FROM t").activity_count(),
+                        model.len() as u64
+                    );
                     administer(&mut session, |dispatcher| dispatcher.amp_up(amp));
                 }
-                4 => {
-                    administer(&mut session, |dispatcher| dispatcher.reconfigure(random.random_range(2..10)))
-                }
+                4 => administer(&mut session, |dispatcher| {
+                    dispatcher.reconfigure(random.random_range(2..10))
+                }),
                 _ => write(&mut session, &mut model, random),
             }
-            let expected: Vec<Vec<Cell>> =
-                model.iter().map(|(id, (k, v))| [*id, *k, *v].map(Cell::Integer).to_vec()).collect();
+            let expected: Vec<Vec<Cell>> = model
+                .iter()
+                .map(|(id, (k, v))| [*id, *k, *v].map(Cell::Integer).to_vec())
+                .collect();
             assert_eq!(
                 run(&mut session, QUERIES[0]).rows().collect::<Vec<_>>(),
                 expected,
                 "seed {seed}, turn {turn}"
             );
             let table = session.catalog().table(None, "t").unwrap().id();
-            assert_eq!(session.system.machine.check_table(table), Ok(()), "seed {seed}, turn {turn}");
+            assert_eq!(
+                session.system.machine.check_table(table),
+                Ok(()),
+                "seed {seed}, turn {turn}"
+            );
         }
     }
 }

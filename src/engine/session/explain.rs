@@ -10,10 +10,11 @@ use crate::sql::explain::{self, Options};
 use crate::sql::optimize::Program;
 
 impl Session {
-    /// The plans of a request's statements, as EXPLAIN WHY makes them. Nothing runs. A statement that has no plan
-    /// is passed over, and CREATE TABLE AS stands for its query.
+    /// The plans of a request's statements, as EXPLAIN WHY makes them. Nothing runs. A statement
+    /// that has no plan is passed over, and CREATE TABLE AS stands for its query.
     pub(crate) fn plan(&mut self, sql: &str) -> Result<Vec<Program>> {
-        let program = |run: Run| if let Work::Planned(program) = run.work { Some(program) } else { None };
+        let program =
+            |run: Run| if let Work::Planned(program) = run.work { Some(program) } else { None };
         Ok(self.planned(sql).into_result()?.runs.into_iter().filter_map(program).collect())
     }
 
@@ -48,7 +49,8 @@ impl Session {
         };
         let word = |run: &Run| match &run.work {
             Work::Planned(program) => {
-                let actuals = (asked.mode == ExplainMode::Analyze).then_some(run.reports.as_slice());
+                let actuals =
+                    (asked.mode == ExplainMode::Analyze).then_some(run.reports.as_slice());
                 Some(explain::explain(program, options, actuals))
             }
             Work::Unplanned(..) => None,

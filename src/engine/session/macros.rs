@@ -18,7 +18,12 @@ const MAX_DEPTH: usize = 16;
 const MAX_STATEMENTS: usize = 100_000;
 
 impl Session {
-    pub(super) fn run_macro(&mut self, request: &mut Request, call: &ast::Execute, text: Text) -> Result<()> {
+    pub(super) fn run_macro(
+        &mut self,
+        request: &mut Request,
+        call: &ast::Execute,
+        text: Text,
+    ) -> Result<()> {
         if text.depth == MAX_DEPTH {
             return Err(Error::new(
                 Code::LimitExceeded,
@@ -26,13 +31,17 @@ impl Session {
             ));
         }
         if text.depth > 0 && request.outcome.responses.len() >= MAX_STATEMENTS {
-            let message =
-                format!("Macros that call one another run at most {MAX_STATEMENTS} statements in a request.");
+            let message = format!(
+                "Macros that call one another run at most {MAX_STATEMENTS} statements in a request."
+            );
             return Err(Error::new(Code::LimitExceeded, message));
         }
         let mut name = call.name.clone();
-        name.database = name.database.or_else(|| Some(ast::Ident::new(text.scope.database?, name.name.span)));
-        let Object::Macro(definition) = self.catalog().object_of_kind(ast::ObjectKind::Macro, &name)? else {
+        name.database =
+            name.database.or_else(|| Some(ast::Ident::new(text.scope.database?, name.name.span)));
+        let Object::Macro(definition) =
+            self.catalog().object_of_kind(ast::ObjectKind::Macro, &name)?
+        else {
             return Err(Code::NoSuchMacro.into());
         };
         let definition = Arc::clone(definition);
@@ -65,7 +74,10 @@ impl Session {
 }
 
 /// What the call gives for each parameter.
-fn match_arguments<'a>(definition: &Macro, call: &'a ast::Execute) -> Result<Vec<Option<&'a ast::Expr>>> {
+fn match_arguments<'a>(
+    definition: &Macro,
+    call: &'a ast::Execute,
+) -> Result<Vec<Option<&'a ast::Expr>>> {
     let parameters = &definition.parameters;
     let is_positional = call.arguments.iter().all(|argument| argument.name.is_none());
     if is_positional && !call.arguments.is_empty() && call.arguments.len() != parameters.len() {
@@ -78,20 +90,30 @@ fn match_arguments<'a>(definition: &Macro, call: &'a ast::Execute) -> Result<Vec
         let position = match &argument.name {
             None if is_positional => position,
             None => {
-                return Err(Error::syntax("name all of a macro's arguments, or none").at(argument.value.span));
+                return Err(Error::syntax("name all of a macro's arguments, or none")
+                    .at(argument.value.span));
             }
-            Some(name) => parameters.iter().position(|own| name.is(&own.name)).ok_or_else(|| {
-                Error::new(Code::NoSuchColumnOrParameter, format!("Parameter '{name}' does not exist."))
+            Some(name) => {
+                parameters.iter().position(|own| name.is(&own.name)).ok_or_else(|| {
+                    Error::new(
+                        Code::NoSuchColumnOrParameter,
+                        format!("Parameter '{name}' does not exist."),
+                    )
                     .suggesting(name.as_str(), parameters.iter().map(|own| &own.name))
                     .at(name.span)
-            })?,
+                })?
+            }
         };
         given[position] = Some(&argument.value).filter(|value| value.kind != ExprKind::Default);
     }
     Ok(given)
 }
 
-fn parameter(binder: &bind::Context, column: &Column, given: Option<&ast::Expr>) -> Result<Parameter> {
+fn parameter(
+    binder: &bind::Context,
+    column: &Column,
+    given: Option<&ast::Expr>,
+) -> Result<Parameter> {
     let value = match (given, &column.default) {
         (Some(expr), _) => bind::assigned_constant(binder, expr, column)?,
         (None, Some(default)) => {

@@ -1,7 +1,7 @@
 //! A session: takes the text of a request, and gives back its [`Outcome`].
 //!
-//! A request is parsed, and each of its statements is then bound, rewritten, optimized and run in turn. It
-//! succeeds or fails as a whole, and either way it is logged.
+//! A request is parsed, and each of its statements is then bound, rewritten, optimized and run in
+//! turn. It succeeds or fails as a whole, and either way it is logged.
 
 mod distribution;
 mod explain;
@@ -59,7 +59,8 @@ pub(crate) struct Recording {
 pub struct CancelHandle(Arc<AtomicBool>);
 
 impl CancelHandle {
-    /// The running request fails at its next batch of rows, and is rolled back. Later ones are not affected.
+    /// The running request fails at its next batch of rows, and is rolled back. Later ones are not
+    /// affected.
     pub fn cancel(&self) {
         self.0.store(true, Ordering::Relaxed);
     }
@@ -104,9 +105,14 @@ impl Session {
         self.system
     }
 
-    /// A session with these settings and volatile tables on a copy of the system, to try things out on.
+    /// A session with these settings and volatile tables on a copy of the system, to try things out
+    /// on.
     pub(crate) fn fork(&self) -> Self {
-        Self { settings: self.settings.clone(), cancel: self.cancel.clone(), ..Self::new(self.system.fork()) }
+        Self {
+            settings: self.settings.clone(),
+            cancel: self.cancel.clone(),
+            ..Self::new(self.system.fork())
+        }
     }
 
     /// A fork that refuses only what ampsim itself cannot do.
@@ -116,7 +122,8 @@ impl Session {
         fork
     }
 
-    /// Ends the session and starts another, as this user if there is one. Settings stay, as they do in BTEQ.
+    /// Ends the session and starts another, as this user if there is one. Settings stay, as they do
+    /// in BTEQ.
     pub(crate) fn log_on(&mut self, user: &str) {
         drop(self.request("LOGOFF", Self::end_session));
         self.system.catalog.set_user(user);
@@ -130,12 +137,14 @@ impl Session {
         &self.system.catalog
     }
 
-    /// Runs the request once for each record, whose fields its USING clause names. All succeed or fail together.
+    /// Runs the request once for each record, whose fields its USING clause names. All succeed or
+    /// fail together.
     pub(crate) fn execute_using(&mut self, sql: &str, records: &[Vec<Option<String>>]) -> Outcome {
         self.request(sql, |session, request| session.run_text(request, sql, records))
     }
 
-    /// Runs work that is not SQL, such as a load, as one request. `text` stands for it in the query log.
+    /// Runs work that is not SQL, such as a load, as one request. `text` stands for it in the query
+    /// log.
     pub(crate) fn perform(
         &mut self,
         text: &str,
@@ -164,6 +173,9 @@ impl Session {
 
 impl std::fmt::Debug for Session {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Session").field("id", &self.id).field("system", &self.system).finish_non_exhaustive()
+        f.debug_struct("Session")
+            .field("id", &self.id)
+            .field("system", &self.system)
+            .finish_non_exhaustive()
     }
 }

@@ -1,4 +1,5 @@
-//! The life of one request: its hints and parameters, its statements in turn, and its end either way.
+//! The life of one request: its hints and parameters, its statements in turn, and its end either
+//! way.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -128,8 +129,10 @@ impl Session {
                 Ok(None) => {}
                 Ok(Some(note)) => request.outcome.add_notice(Notice::Note(note)),
                 Err(error) => {
-                    let warning =
-                        format!("The hint Set({name} {value}) was not followed. {}", error.message());
+                    let warning = format!(
+                        "The hint Set({name} {value}) was not followed. {}",
+                        error.message()
+                    );
                     request.outcome.add_notice(Notice::Warning(warning));
                 }
             }
@@ -146,13 +149,19 @@ impl Session {
         text: Text,
         records: &[Vec<Option<String>>],
     ) -> Result<()> {
-        let fields: Vec<Column> = with_binder(&self.dispatcher(request, &[], text.scope), |binder, _| {
-            parsed.using.iter().map(|field| ddl::parameter(binder, field, text.source)).collect()
-        })?;
+        let fields: Vec<Column> =
+            with_binder(&self.dispatcher(request, &[], text.scope), |binder, _| {
+                parsed
+                    .using
+                    .iter()
+                    .map(|field| ddl::parameter(binder, field, text.source))
+                    .collect()
+            })?;
         let no_values = [vec![None; fields.len()]];
         let records = match (records, request.explain) {
             ([], None) => {
-                let error = Error::new(Code::ParcelLength, "The request has a USING clause, but no data.");
+                let error =
+                    Error::new(Code::ParcelLength, "The request has a USING clause, but no data.");
                 return Err(error.with_hint("Open a file with .IMPORT first."));
             }
             ([], Some(_)) => &no_values,
@@ -215,7 +224,8 @@ impl Session {
     }
 
     fn run_options(&self, request: &Request) -> RunOptions {
-        let (settings, catalog) = (request.hinted.as_deref().unwrap_or(&self.settings), self.catalog());
+        let (settings, catalog) =
+            (request.hinted.as_deref().unwrap_or(&self.settings), self.catalog());
         let spool_bytes = catalog.database(catalog.user()).ok().and_then(|user| user.spool_bytes);
         RunOptions {
             block_bytes: settings.block_bytes.into(),
@@ -240,7 +250,8 @@ impl Session {
 
 fn parameters(fields: &[Column], record: &[Option<String>]) -> Result<Vec<Parameter>> {
     if record.len() != fields.len() {
-        let hint = format!("The record has {} fields, and USING names {}.", record.len(), fields.len());
+        let hint =
+            format!("The record has {} fields, and USING names {}.", record.len(), fields.len());
         return Err(Error::from(Code::ParcelLength).with_hint(hint));
     }
     let parameter = |(field, text): (&Column, &Option<String>)| {

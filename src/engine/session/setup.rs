@@ -28,7 +28,10 @@ impl Session {
                 if self.catalog().database(first).is_ok() {
                     self.system.catalog.set_default_database(first)?;
                 }
-                Some(format!("Names are looked up in one database, {}.", self.catalog().default_database()))
+                Some(format!(
+                    "Names are looked up in one database, {}.",
+                    self.catalog().default_database()
+                ))
             }
             SessionStatement::Set { name, value } if name.is("timezone") => {
                 check_is_utc(value.as_str().into()).map_err(|error| error.at(name.span))?;
@@ -37,9 +40,9 @@ impl Session {
             SessionStatement::Set { name, value } => {
                 settings.set(name.as_str(), value).map_err(|e| e.at(name.span))?
             }
-            SessionStatement::Reset(Some(name)) => {
-                settings.reset(name.as_str(), &self.system.settings).map_err(|error| error.at(name.span))?
-            }
+            SessionStatement::Reset(Some(name)) => settings
+                .reset(name.as_str(), &self.system.settings)
+                .map_err(|error| error.at(name.span))?,
             SessionStatement::Reset(None) => {
                 settings = self.system.settings.clone();
                 None
@@ -101,7 +104,9 @@ fn check_is_utc(zone: Value) -> Result<()> {
     match zone {
         Value::Int(0) => Ok(()),
         Value::Text(name)
-            if ["UTC", "GMT", "00:00", "+00:00"].iter().any(|utc| name.eq_ignore_ascii_case(utc)) =>
+            if ["UTC", "GMT", "00:00", "+00:00"]
+                .iter()
+                .any(|utc| name.eq_ignore_ascii_case(utc)) =>
         {
             Ok(())
         }
@@ -134,8 +139,9 @@ impl QueryBands {
         let old = if band.for_transaction { &mut self.transaction } else { &mut self.session };
         let mut pairs = if band.update { old.clone() } else { Vec::new() };
         for pair in band.band.split(';').map(str::trim).filter(|pair| !pair.is_empty()) {
-            let (name, value) =
-                pair.split_once('=').ok_or_else(|| Error::syntax("a query band is a list of name=value;"))?;
+            let (name, value) = pair
+                .split_once('=')
+                .ok_or_else(|| Error::syntax("a query band is a list of name=value;"))?;
             pairs.retain(|(other, _)| !other.eq_ignore_ascii_case(name.trim()));
             pairs.push((name.trim().to_owned(), value.trim().to_owned()));
         }
@@ -147,11 +153,14 @@ impl QueryBands {
     /// As in `=T> step=2; =S> job=load;`.
     fn word(&mut self) {
         let part = |(mark, pairs): (&str, &Vec<(String, String)>)| {
-            let text: String = pairs.iter().map(|(name, value)| format!("{name}={value};")).collect();
+            let text: String =
+                pairs.iter().map(|(name, value)| format!("{name}={value};")).collect();
             (!pairs.is_empty()).then(|| format!("{mark} {text}"))
         };
-        let parts: Vec<String> =
-            [("=T>", &self.transaction), ("=S>", &self.session)].into_iter().filter_map(part).collect();
+        let parts: Vec<String> = [("=T>", &self.transaction), ("=S>", &self.session)]
+            .into_iter()
+            .filter_map(part)
+            .collect();
         self.logged = (!parts.is_empty()).then(|| parts.join(" ").into());
     }
 }

@@ -39,17 +39,25 @@ impl Session {
             let text = Text { scope: Scope { ends_transaction, ..text.scope }, ..text };
             let result = self.run_statement(request, statement, text);
             // Among several statements, say which one failed.
-            result.map_err(|error| if statements.len() > 1 { error.at(statement.span) } else { error })?;
+            result.map_err(
+                |error| if statements.len() > 1 { error.at(statement.span) } else { error },
+            )?;
         }
         Ok(())
     }
 
-    fn run_statement(&mut self, request: &mut Request, statement: &Statement, text: Text) -> Result<()> {
+    fn run_statement(
+        &mut self,
+        request: &mut Request,
+        statement: &Statement,
+        text: Text,
+    ) -> Result<()> {
         if !matches!(statement.kind, Written::Transaction(_)) {
             self.check_not_after_ddl()?;
         }
         if request.explain.is_some() && !has_plan(&statement.kind) {
-            let feature = "EXPLAIN of a statement other than SELECT, INSERT, UPDATE, DELETE, MERGE or EXEC";
+            let feature =
+                "EXPLAIN of a statement other than SELECT, INSERT, UPDATE, DELETE, MERGE or EXEC";
             return Err(Error::unsupported(feature).at(statement.span));
         }
         self.check_locks(&statement.locks, text.scope)?;
@@ -62,7 +70,10 @@ impl Session {
             Written::Help(help) => {
                 let band = self.bands.logged();
                 let dispatcher = self.dispatcher(request, text.hints, text.scope);
-                Response::listing(StatementKind::Help, dictionary::help(&dispatcher, help, band.as_deref())?)
+                Response::listing(
+                    StatementKind::Help,
+                    dictionary::help(&dispatcher, help, band.as_deref())?,
+                )
             }
             Written::Definition(definition) => {
                 self.note_ddl();
@@ -121,7 +132,8 @@ fn run_on_tables(dispatcher: &mut Dispatcher, statement: &Written) -> Result<Res
             })?;
             if !dispatcher.runs_steps {
                 dispatcher.notify(
-                    "The second plan, of the INSERT, runs only if the UPDATE finds no row.".to_owned(),
+                    "The second plan, of the INSERT, runs only if the UPDATE finds no row."
+                        .to_owned(),
                 );
             }
             match run(dispatcher, StatementKind::Update, change)? {
@@ -130,7 +142,8 @@ fn run_on_tables(dispatcher: &mut Dispatcher, statement: &Written) -> Result<Res
             }
         }
         _ => {
-            let (kind, bound) = bind_to_run(dispatcher, |binder| bind_statement(binder, statement))?;
+            let (kind, bound) =
+                bind_to_run(dispatcher, |binder| bind_statement(binder, statement))?;
             run(dispatcher, kind, bound)
         }
     }
@@ -153,8 +166,15 @@ fn bind_statement(binder: &bind::Context, statement: &Written) -> Result<(Statem
 
 fn run(dispatcher: &mut Dispatcher, kind: StatementKind, bound: Bound) -> Result<Response> {
     let ran = dispatcher.run(bound.request)?;
-    let column = |bind::ResultColumn { name, title, ty, format, .. }| Column { name, title, ty, format };
+    let column =
+        |bind::ResultColumn { name, title, ty, format, .. }| Column { name, title, ty, format };
     let columns = bound.columns.into_iter().map(column).collect();
     let changes = dispatcher.outcome.latest_changes();
-    Ok(Response { kind, columns, batches: ran.batches, activity_count: ran.activity_count, changes })
+    Ok(Response {
+        kind,
+        columns,
+        batches: ran.batches,
+        activity_count: ran.activity_count,
+        changes,
+    })
 }

@@ -54,7 +54,8 @@ impl Config {
     }
 }
 
-/// A machine of AMPs, with its catalog, its tables and its query log. It serves one session at a time.
+/// A machine of AMPs, with its catalog, its tables and its query log. It serves one session at a
+/// time.
 pub struct System {
     pub(crate) machine: Machine,
     pub(crate) catalog: Catalog,
@@ -79,8 +80,9 @@ impl System {
         for (name, value) in &config.settings {
             settings.set(name, value)?;
         }
-        let threads =
-            config.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        let threads = config
+            .threads
+            .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
         let machine = Machine::new(config.amps.unwrap_or(profile.amps), threads)?;
         let mut catalog = Catalog::default();
         calendar::define(&mut catalog, settings.block_bytes);
@@ -122,6 +124,9 @@ impl System {
 
 impl std::fmt::Debug for System {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("System").field("amps", &self.amps()).field("seed", &self.seed).finish_non_exhaustive()
+        f.debug_struct("System")
+            .field("amps", &self.amps())
+            .field("seed", &self.seed)
+            .finish_non_exhaustive()
     }
 }

@@ -55,7 +55,10 @@ fn packed_records_are_stored_together_or_not_at_all() {
     let stored = session.execute_using(sql, &[record("1", Some("2024-01-31")), record("2", None)]);
     assert_eq!((stored.responses().len(), stored.activity_count()), (1, 2));
     let code = |outcome: Outcome| outcome.error().map(Error::code);
-    assert_eq!(code(session.execute_using(sql, &[record("3", None), record("1", None)])), Some(2801));
+    assert_eq!(
+        code(session.execute_using(sql, &[record("3", None), record("1", None)])),
+        Some(2801)
+    );
     assert_eq!(code(session.execute_using(sql, &[vec![None]])), Some(2673));
     assert_eq!(code(session.execute(sql)), Some(2673));
     assert_eq!(count(&mut session, "t"), Some(vec![Cell::Integer(2)]));
@@ -89,15 +92,21 @@ fn a_load_is_held_to_the_tables_constraints_and_keeps_its_sources_error() {
 
 #[test]
 fn logging_on_as_a_user_takes_its_default_database() {
-    let mut session =
-        session("CREATE DATABASE shop AS PERM = 1e6; CREATE USER zoe AS PERM = 0, DEFAULT DATABASE = shop");
+    let mut session = session(
+        "CREATE DATABASE shop AS PERM = 1e6; CREATE USER zoe AS PERM = 0, DEFAULT DATABASE = shop",
+    );
     session.log_on("ZOE");
     assert_eq!((session.catalog().user(), session.catalog().default_database()), ("zoe", "shop"));
     assert_eq!(
-        session.execute("CREATE VOLATILE TABLE v (a INTEGER); CREATE TABLE t AS v WITH DATA").error(),
+        session
+            .execute("CREATE VOLATILE TABLE v (a INTEGER); CREATE TABLE t AS v WITH DATA")
+            .error(),
         None
     );
-    assert_eq!(session.execute("CREATE TABLE zoe.t (a INTEGER)").error().map(Error::code), Some(2644));
+    assert_eq!(
+        session.execute("CREATE TABLE zoe.t (a INTEGER)").error().map(Error::code),
+        Some(2644)
+    );
     session.log_on("nobody");
     assert_eq!(session.catalog().user(), "ampsim");
 }
@@ -118,10 +127,11 @@ fn a_cancelled_request_is_rolled_back() {
 #[test]
 fn steps_name_their_inputs_across_statements_and_add_up_to_the_request() {
     let mut session = session(
-        "CREATE TABLE t (a INTEGER, b INTEGER); INSERT INTO t SELECT n, n FROM generate_series(1, 99) g(n)",
+        "CREATE TABLE t (a INTEGER, b INTEGER); INSERT INTO t SELECT n, n FROM generate_series(1, \
+         99) g(n)",
     );
-    let outcome =
-        session.execute("SELECT 1; /*+ Set(enable_bnl off) */ SELECT x.a FROM t x JOIN t y ON x.b = y.b");
+    let outcome = session
+        .execute("SELECT 1; /*+ Set(enable_bnl off) */ SELECT x.a FROM t x JOIN t y ON x.b = y.b");
     let steps: Vec<_> = outcome.steps().collect();
     let join = steps.iter().position(|step| step.kind() == StepKind::Join).unwrap();
     assert!(
@@ -130,7 +140,11 @@ fn steps_name_their_inputs_across_statements_and_add_up_to_the_request() {
     );
     let by_step: u64 =
         steps.iter().filter_map(|step| step.counters()).map(|counters| counters.messages).sum();
-    let by_party: u64 =
-        outcome.per_amp().iter().chain([&outcome.parsing_engine()]).map(|party| party.messages).sum();
+    let by_party: u64 = outcome
+        .per_amp()
+        .iter()
+        .chain([&outcome.parsing_engine()])
+        .map(|party| party.messages)
+        .sum();
     assert_eq!([by_step, by_party], [outcome.counters().messages; 2]);
 }

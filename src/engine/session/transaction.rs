@@ -1,7 +1,8 @@
 //! Transactions. The machine's journal puts back the tables, and a kept copy puts back the catalog.
 //!
-//! In Teradata mode a request commits by itself unless BT has opened a transaction, and any failure rolls the
-//! whole transaction back. In ANSI mode nothing commits until COMMIT, and a failure undoes only its request.
+//! In Teradata mode a request commits by itself unless BT has opened a transaction, and any failure
+//! rolls the whole transaction back. In ANSI mode nothing commits until COMMIT, and a failure
+//! undoes only its request.
 
 use std::sync::Arc;
 
@@ -61,18 +62,26 @@ impl Session {
         match statement {
             None => depth == 0 && !self.is_ansi(),
             Some(ast::StatementKind::Transaction(ast::Transaction::End)) => depth == 1,
-            Some(other) => matches!(other, ast::StatementKind::Transaction(ast::Transaction::Commit)),
+            Some(other) => {
+                matches!(other, ast::StatementKind::Transaction(ast::Transaction::Commit))
+            }
         }
     }
 
     pub(super) fn begin_request(&mut self) {
-        let mark = Mark { catalog: self.catalog().clone(), tables: self.system.machine.savepoint() };
+        let mark =
+            Mark { catalog: self.catalog().clone(), tables: self.system.machine.savepoint() };
         match &mut self.transaction {
             Some(transaction) => transaction.request_start = mark,
             None => {
                 let (start, request_start) = (mark.clone(), mark);
-                self.transaction =
-                    Some(Transaction { start, request_start, depth: 0, is_postgres: false, ddl: Ddl::None });
+                self.transaction = Some(Transaction {
+                    start,
+                    request_start,
+                    depth: 0,
+                    is_postgres: false,
+                    ddl: Ddl::None,
+                });
             }
         }
     }
@@ -100,7 +109,9 @@ impl Session {
             return self.return_to(request, mark);
         }
         if self.is_explicit() && !error.is(Code::UserAbort) {
-            request.outcome.add_notice(Notice::Note("The whole transaction was rolled back.".to_owned()));
+            request
+                .outcome
+                .add_notice(Notice::Note("The whole transaction was rolled back.".to_owned()));
         }
         self.roll_back(request);
     }
@@ -112,7 +123,8 @@ impl Session {
     pub(super) fn check_not_after_ddl(&self) -> Result<()> {
         match &self.transaction {
             Some(Transaction { ddl: Ddl::InAnEarlierRequest, is_postgres: false, .. }) => {
-                Err(if self.is_ansi() { Code::OnlyCommitAfterDdl } else { Code::OnlyEtAfterDdl }.into())
+                Err(if self.is_ansi() { Code::OnlyCommitAfterDdl } else { Code::OnlyEtAfterDdl }
+                    .into())
             }
             _ => Ok(()),
         }
@@ -126,8 +138,10 @@ impl Session {
         text: Text,
     ) -> Result<Response> {
         let (is_ansi, is_explicit) = (self.is_ansi(), self.is_explicit());
-        let transaction =
-            self.transaction.as_mut().ok_or_else(|| Error::internal("a request has no transaction"))?;
+        let transaction = self
+            .transaction
+            .as_mut()
+            .ok_or_else(|| Error::internal("a request has no transaction"))?;
         let kind = match control {
             ast::Transaction::Begin | ast::Transaction::End if is_ansi => {
                 return Err(Error::syntax("BT and ET are not allowed in ANSI mode")
@@ -142,7 +156,8 @@ impl Session {
                 return Ok(Response::done(StatementKind::BeginTransaction, 0));
             }
             ast::Transaction::End => {
-                transaction.depth = transaction.depth.checked_sub(1).ok_or(Code::TooManyEndTransactions)?;
+                transaction.depth =
+                    transaction.depth.checked_sub(1).ok_or(Code::TooManyEndTransactions)?;
                 if transaction.depth > 0 {
                     return Ok(Response::done(StatementKind::EndTransaction, 0));
                 }
@@ -152,11 +167,16 @@ impl Session {
                 return Err(Error::syntax(
                     "COMMIT WORK is not allowed outside a transaction in Teradata mode",
                 )
-                .with_hint("Each request commits by itself. Use BT and ET, or SET transaction_mode = ansi.")
+                .with_hint(
+                    "Each request commits by itself. Use BT and ET, or SET \
+                    transaction_mode = ansi.",
+                )
                 .at(span));
             }
             ast::Transaction::Commit => StatementKind::Commit,
-            ast::Transaction::Rollback(rollback) => return self.abort(request, rollback, span, text),
+            ast::Transaction::Rollback(rollback) => {
+                return self.abort(request, rollback, span, text);
+            }
         };
         self.commit(request)?;
         self.begin_request();
@@ -180,7 +200,9 @@ impl Session {
             None if rollback.abort || is_conditional => return Err(Code::UserAbort.into()),
             None => {}
         }
-        if !self.is_ansi() && self.transaction.as_ref().is_some_and(|transaction| !transaction.is_postgres) {
+        if !self.is_ansi()
+            && self.transaction.as_ref().is_some_and(|transaction| !transaction.is_postgres)
+        {
             self.dispatcher(request, &[], text.scope)
                 .strict
                 .refuse(refusals::rollback_in_teradata_mode(), span)?;

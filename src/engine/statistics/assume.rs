@@ -23,8 +23,10 @@ pub fn assume(dispatcher: &mut Dispatcher, table: &Table, assumption: &Assumptio
     table.check_writable()?;
     let name = table.qualified_name();
     if dispatcher.row_count(table) > 0 {
-        return Err(refusal(format!("{name} holds rows, and only an empty table takes assumed statistics"))
-            .with_hint("COLLECT STATISTICS describes the rows that it holds."));
+        return Err(refusal(format!(
+            "{name} holds rows, and only an empty table takes assumed statistics"
+        ))
+        .with_hint("COLLECT STATISTICS describes the rows that it holds."));
     }
     let mut statistics = table.statistics.clone();
     let time_us = now_us(dispatcher);
@@ -40,7 +42,8 @@ pub fn assume(dispatcher: &mut Dispatcher, table: &Table, assumption: &Assumptio
                 return Err(refusal(format!("{column} is NOT NULL")));
             }
             let mode_rows = mode_rows(rows, *distinct, *nulls, *most_frequent)?;
-            let (distinct, nulls, blank) = (*distinct, *nulls, Subject::column(position).into_histogram());
+            let (distinct, nulls, blank) =
+                (*distinct, *nulls, Subject::column(position).into_histogram());
             put_histogram(
                 &mut statistics,
                 Histogram { rows, distinct, nulls, all_nulls: nulls, mode_rows, time_us, ..blank },
@@ -54,9 +57,11 @@ pub fn assume(dispatcher: &mut Dispatcher, table: &Table, assumption: &Assumptio
 
 /// The rows of the most frequent value, if some table could have these figures.
 fn mode_rows(rows: u64, distinct: u64, nulls: u64, most_frequent: Option<u64>) -> Result<u64> {
-    let valued = rows.checked_sub(nulls).filter(|valued| (1.min(*valued)..=*valued).contains(&distinct));
-    let valued = valued
-        .ok_or_else(|| refusal(format!("{rows} rows cannot hold {distinct} values and {nulls} NULLs")))?;
+    let valued =
+        rows.checked_sub(nulls).filter(|valued| (1.min(*valued)..=*valued).contains(&distinct));
+    let valued = valued.ok_or_else(|| {
+        refusal(format!("{rows} rows cannot hold {distinct} values and {nulls} NULLs"))
+    })?;
     let (least, most) = (valued.div_ceil(distinct.max(1)), valued - distinct.saturating_sub(1));
     match most_frequent {
         Some(given) if !(least..=most).contains(&given) => Err(refusal(format!(

@@ -18,7 +18,8 @@ use crate::sql::catalog::{Statistics, Table};
 use crate::sql::plan::{Body, Columns, Plan, Request, Rows, Scan, SortKey};
 
 const INTERVAL_LIMITS: RangeInclusive<u32> = 10..=500;
-/// A sample whose size is left to the system takes this share of the rows, but no fewer than so many.
+/// A sample whose size is left to the system takes this share of the rows, but no fewer than so
+/// many.
 const SYSTEM_SAMPLE_PERCENT: f64 = 2.0;
 const SYSTEM_SAMPLE_MIN_ROWS: f64 = 10_000.0;
 
@@ -30,14 +31,19 @@ pub fn collect(
 ) -> Result<u64> {
     let subjects = match &statement.targets[..] {
         _ if statement.summary => Vec::new(),
-        [] if table.statistics.rows.is_none() => return Err(no_statistics(table).at(statement.table.span())),
+        [] if table.statistics.rows.is_none() => {
+            return Err(no_statistics(table).at(statement.table.span()));
+        }
         [] => table.statistics.histograms.iter().map(Subject::of).collect(),
-        targets => targets.iter().map(|target| Subject::resolve(table, target)).collect::<Result<_>>()?,
+        targets => {
+            targets.iter().map(|target| Subject::resolve(table, target)).collect::<Result<_>>()?
+        }
     };
     let length = statement.options.max_value_length.map(|_| "MAXVALUELENGTH");
     for option in statement.options.inert.iter().map(String::as_str).chain(length) {
-        dispatcher
-            .notify(format!("{option} has no effect: statistics are always collected, on whole values."));
+        dispatcher.notify(format!(
+            "{option} has no effect: statistics are always collected, on whole values."
+        ));
     }
     collect_subjects(dispatcher, table, subjects, &statement.options)
 }
@@ -51,7 +57,10 @@ pub fn analyze(dispatcher: &mut Dispatcher, tables: &[AnalyzeTable]) -> Result<u
     }
     if tables.is_empty() {
         work.extend(
-            catalog.database(catalog.default_database())?.tables().map(|table| (table.id(), &[][..])),
+            catalog
+                .database(catalog.default_database())?
+                .tables()
+                .map(|table| (table.id(), &[][..])),
         );
     }
     let mut count = 0;
@@ -70,14 +79,16 @@ pub fn analyze(dispatcher: &mut Dispatcher, tables: &[AnalyzeTable]) -> Result<u
     Ok(count)
 }
 
-/// Collects, on all of a table's generated rows, the same statistics as those that they were made from.
+/// Collects, on all of a table's generated rows, the same statistics as those that they were made
+/// from.
 pub fn describe_generated(
     dispatcher: &mut Dispatcher,
     table: &Table,
     source: &Statistics,
 ) -> Result<Arc<Table>> {
     let described = Arc::new(Table { statistics: source.clone(), ..table.clone() });
-    let options = StatisticsOptions { sample: Some(StatisticsSample::None), ..StatisticsOptions::default() };
+    let options =
+        StatisticsOptions { sample: Some(StatisticsSample::None), ..StatisticsOptions::default() };
     let subjects = source.histograms.iter().map(Subject::of).collect();
     let statistics = gather(dispatcher, &described, subjects, &options)?;
     let statistics = Statistics { source: Some(Arc::new(source.clone())), ..statistics };
@@ -85,7 +96,11 @@ pub fn describe_generated(
 }
 
 /// The combinations of these columns that the table holds.
-pub fn distinct_values(dispatcher: &mut Dispatcher, table: &Arc<Table>, columns: &[usize]) -> Result<Batch> {
+pub fn distinct_values(
+    dispatcher: &mut Dispatcher,
+    table: &Arc<Table>,
+    columns: &[usize],
+) -> Result<Batch> {
     let subject = Subject { columns: columns.to_vec(), ..Subject::default() };
     let mut values = count_values(dispatcher, table, &subject, None)?;
     values.columns.pop();
@@ -111,7 +126,8 @@ fn collect_subjects(
     if table.statistics.assumed && dispatcher.row_count(table) == 0 {
         let name = table.qualified_name();
         dispatcher.warn(format!(
-            "{name} holds no rows, so nothing was collected and its assumed statistics stay. DROP STATISTICS ON {name} removes them."
+            "{name} holds no rows, so nothing was collected and its assumed statistics stay. DROP \
+             STATISTICS ON {name} removes them."
         ));
         return Ok(0);
     }
@@ -155,7 +171,8 @@ fn gather(
     let size = dispatcher.size(table.id(), None);
     statistics.rows = Some(size.rows);
     statistics.row_bytes = (size.rows > 0).then(|| size.bytes as f64 / size.rows as f64);
-    statistics.rows_per_block = (size.rows > 0).then(|| size.rows as f64 / size.blocks.max(1) as f64);
+    statistics.rows_per_block =
+        (size.rows > 0).then(|| size.rows as f64 / size.blocks.max(1) as f64);
     statistics.assumed = false;
     statistics.time_us = now_us(dispatcher);
     Ok(statistics)
@@ -165,9 +182,9 @@ fn gather(
 fn sample_percent(sample: StatisticsSample, rows: u64) -> Result<Option<f64>> {
     let percent = match sample {
         StatisticsSample::None => 100.0,
-        StatisticsSample::System => {
-            (100.0 * SYSTEM_SAMPLE_MIN_ROWS / rows as f64).ceil().clamp(SYSTEM_SAMPLE_PERCENT, 100.0)
-        }
+        StatisticsSample::System => (100.0 * SYSTEM_SAMPLE_MIN_ROWS / rows as f64)
+            .ceil()
+            .clamp(SYSTEM_SAMPLE_PERCENT, 100.0),
         StatisticsSample::Percent(percent) if percent > 0.0 && percent <= 100.0 => percent,
         StatisticsSample::Percent(_) => {
             return Err(Error::syntax("a SAMPLE is more than 0 and at most 100 PERCENT"));
@@ -189,18 +206,23 @@ fn count_values(
     };
     let fields: Vec<_> = subject.parts(table).into_iter().map(&mut add).collect();
     let groups: Vec<_> = fields.iter().map(|(id, _)| (*id, columns.scalar(*id))).collect();
-    let keys: Vec<_> =
-        groups.iter().map(|(_, expr)| SortKey { expr: expr.clone(), order: SortOrder::ASCENDING }).collect();
+    let keys: Vec<_> = groups
+        .iter()
+        .map(|(_, expr)| SortKey { expr: expr.clone(), order: SortOrder::ASCENDING })
+        .collect();
 
     let mut plan = Plan::Scan(Scan::new(table.clone(), &table.name, fields));
     if let Some(percent) = sample_percent {
-        let sampling =
-            Sampling { sizes: vec![SampleSize::Fraction(percent / 100.0)], with_replacement: false };
+        let sampling = Sampling {
+            sizes: vec![SampleSize::Fraction(percent / 100.0)],
+            with_replacement: false,
+        };
         let sample_id = columns.add(None, "SAMPLEID".into(), DataType::Integer);
         plan = Plan::Sample { input: Box::new(plan), sampling, sample_id };
     }
     let ty = DataType::BigInt;
-    let count = AggregateCall { function: AggregateFunction::Count, args: Vec::new(), distinct: false, ty };
+    let count =
+        AggregateCall { function: AggregateFunction::Count, args: Vec::new(), distinct: false, ty };
     plan = Plan::Aggregate {
         input: Box::new(plan),
         groups,
@@ -212,7 +234,11 @@ fn count_values(
     let wanted = plan.columns();
     let width = wanted.len();
     let batches = dispatcher
-        .run(Request { columns, shared: Vec::new(), body: Body::Query(Rows { plan, columns: wanted }) })?
+        .run(Request {
+            columns,
+            shared: Vec::new(),
+            body: Body::Query(Rows { plan, columns: wanted }),
+        })?
         .batches;
     Ok(if batches.is_empty() { Batch::empty(width) } else { Batch::concat(&batches) })
 }

@@ -1,4 +1,5 @@
-//! SHOW STATISTICS: the statements that collect a table's statistics again or, with VALUES, restore them.
+//! SHOW STATISTICS: the statements that collect a table's statistics again or, with VALUES, restore
+//! them.
 
 use amp::{DataType, Field, Value};
 use parser::ast::ShowStatistics;
@@ -16,12 +17,19 @@ pub fn show(table: &Table, statistics: &Statistics, show: &ShowStatistics, amps:
     let histograms = if show.summary { &[][..] } else { &statistics.histograms };
     let mut statements = Vec::new();
     if histograms.is_empty() || (show.values && show.targets.is_empty()) {
-        let values = if show.values { values_clause(summary_lines(statistics, amps)) } else { String::new() };
+        let values = if show.values {
+            values_clause(summary_lines(statistics, amps))
+        } else {
+            String::new()
+        };
         statements.push(format!("COLLECT SUMMARY STATISTICS ON {name}{values};"));
     }
     for histogram in histograms {
-        let values =
-            if show.values { values_clause(histogram_lines(table, histogram)) } else { String::new() };
+        let values = if show.values {
+            values_clause(histogram_lines(table, histogram))
+        } else {
+            String::new()
+        };
         statements.push(format!(
             "COLLECT STATISTICS {}{} ON {name}{values};",
             using(histogram),
@@ -42,11 +50,17 @@ fn using(histogram: &Histogram) -> String {
 
 fn target(table: &Table, histogram: &Histogram) -> String {
     let spell = |(field, name, _): (Field, &str, _)| {
-        if field == Field::Partition { name.to_owned() } else { quote_identifier(name).into_owned() }
+        if field == Field::Partition {
+            name.to_owned()
+        } else {
+            quote_identifier(name).into_owned()
+        }
     };
     let columns: Vec<_> = Subject::of(histogram).parts(table).into_iter().map(spell).collect();
-    let name =
-        histogram.name.as_ref().map_or(String::new(), |name| format!(" AS {}", quote_identifier(name)));
+    let name = histogram
+        .name
+        .as_ref()
+        .map_or(String::new(), |name| format!(" AS {}", quote_identifier(name)));
     format!("COLUMN ( {} ){name}", columns.join(", "))
 }
 
@@ -89,14 +103,16 @@ fn summary_lines(statistics: &Statistics, amps: usize) -> Vec<Line> {
 fn histogram_lines(table: &Table, histogram: &Histogram) -> Vec<Line> {
     let types = Subject::of(histogram).types(table);
     let literals = |value: &[Value]| {
-        let part =
-            |(position, ty): (usize, &DataType)| value.get(position).unwrap_or(&Value::Null).to_sql(*ty);
+        let part = |(position, ty): (usize, &DataType)| {
+            value.get(position).unwrap_or(&Value::Null).to_sql(*ty)
+        };
         types.iter().enumerate().map(part).collect::<Vec<_>>().join(", ")
     };
     let listed = histogram.frequent.iter().map(|(value, rows)| (value, *rows));
-    let mut known =
-        listed.chain(histogram.intervals.iter().map(|interval| (&interval.mode, interval.mode_rows)));
-    let mode = known.find(|(_, rows)| *rows == histogram.mode_rows).map_or(&[][..], |(value, _)| value);
+    let mut known = listed
+        .chain(histogram.intervals.iter().map(|interval| (&interval.mode, interval.mode_rows)));
+    let mode =
+        known.find(|(_, rows)| *rows == histogram.mode_rows).map_or(&[][..], |(value, _)| value);
     let mut lines = vec![
         Line::Heading("SummaryInfo"),
         time_entry(histogram.time_us),
@@ -116,13 +132,17 @@ fn histogram_lines(table: &Table, histogram: &Histogram) -> Vec<Line> {
     let mut list = |heading, entries: Vec<String>| {
         lines.extend((!entries.is_empty()).then_some(Line::Heading(heading)));
         lines.extend(
-            (1..).zip(entries).map(|(number, text): (u32, _)| Line::Entry(format!("{number:>3}"), text)),
+            (1..)
+                .zip(entries)
+                .map(|(number, text): (u32, _)| Line::Entry(format!("{number:>3}"), text)),
         );
     };
-    let biased = histogram.frequent.iter().map(|(value, rows)| format!("{}, {rows}", literals(value)));
+    let biased =
+        histogram.frequent.iter().map(|(value, rows)| format!("{}, {rows}", literals(value)));
     list("Biased: Value, Frequency", biased.collect());
     let intervals = histogram.intervals.iter().map(|interval| {
-        let counts = [interval.mode_rows, interval.low_rows, interval.other_values, interval.other_rows];
+        let counts =
+            [interval.mode_rows, interval.low_rows, interval.other_values, interval.other_rows];
         format!(
             "{}, {}, {}",
             literals(&interval.max),

@@ -1,7 +1,7 @@
 //! Builds a histogram from the distinct values of some columns and their counts.
 //!
-//! If there are no more values than intervals, each is listed with its count. Otherwise those that stand out
-//! are listed, and the rest are cut into intervals of about equal numbers of rows.
+//! If there are no more values than intervals, each is listed with its count. Otherwise those that
+//! stand out are listed, and the rest are cut into intervals of about equal numbers of rows.
 
 use std::cmp::Reverse;
 
@@ -23,7 +23,8 @@ struct Seen {
     rows: u64,
 }
 
-/// `counts` holds the values in ascending order, then their counts. The histogram has its `rows` and options.
+/// `counts` holds the values in ascending order, then their counts. The histogram has its `rows`
+/// and options.
 pub fn fill(histogram: &mut Histogram, counts: &Batch, types: &[DataType]) {
     let Some((count_column, parts)) = counts.columns.split_last() else { return };
     let nullable: Vec<&Column> = parts.iter().filter(|part| part.null_count() > 0).collect();
@@ -40,18 +41,24 @@ pub fn fill(histogram: &mut Histogram, counts: &Batch, types: &[DataType]) {
     }
     let scale = Scale::new(&values, nulls, histogram.rows);
     let key = |seen: &Seen| -> Vec<Value> {
-        parts.iter().zip(types).map(|(part, ty)| value_key(&part.value(seen.position), *ty)).collect()
+        parts
+            .iter()
+            .zip(types)
+            .map(|(part, ty)| value_key(&part.value(seen.position), *ty))
+            .collect()
     };
     histogram.nulls = scale.rows(nulls);
     histogram.all_nulls = scale.rows(all_nulls);
     histogram.distinct = scale.values(values.len());
-    histogram.mode_rows = scale.rows_of_value(values.iter().map(|seen| seen.rows).max().unwrap_or(0));
+    histogram.mode_rows =
+        scale.rows_of_value(values.iter().map(|seen| seen.rows).max().unwrap_or(0));
     histogram.min = values.first().map(key).unwrap_or_default();
     histogram.max = values.last().map(key).unwrap_or_default();
 
     let limit = histogram.max_intervals.unwrap_or(DEFAULT_INTERVALS);
     let frequent = take_frequent(&mut values, limit, histogram.distinct);
-    histogram.frequent = frequent.iter().map(|seen| (key(seen), scale.rows_of_value(seen.rows))).collect();
+    histogram.frequent =
+        frequent.iter().map(|seen| (key(seen), scale.rows_of_value(seen.rows))).collect();
     let runs = equal_heights(&values, limit - frequent.len());
     histogram.intervals = runs.into_iter().filter_map(|run| summarize(run, &scale, key)).collect();
 }
@@ -108,7 +115,8 @@ fn summarize(run: &[Seen], scale: &Scale, key: impl Fn(&Seen) -> Vec<Value>) -> 
     })
 }
 
-/// How many rows and values of the table each one of a sample stands for. Both are 1 if all rows were read.
+/// How many rows and values of the table each one of a sample stands for. Both are 1 if all rows
+/// were read.
 struct Scale {
     rows: f64,
     values: f64,
@@ -118,7 +126,8 @@ impl Scale {
     fn new(values: &[Seen], nulls: u64, table_rows: u64) -> Self {
         let sampled: u64 = values.iter().map(|seen| seen.rows).sum();
         let rows = (table_rows as f64 / (sampled + nulls).max(1) as f64).max(1.0);
-        // Haas and Stokes' first-order jackknife: values seen only once hint at others not seen at all.
+        // Haas and Stokes' first-order jackknife: values seen only once hint at others not seen at
+        // all.
         let seen_once = values.iter().filter(|seen| seen.rows == 1).count() as f64;
         Scale { rows, values: 1.0 / (1.0 - (1.0 - 1.0 / rows) * seen_once / sampled.max(1) as f64) }
     }
@@ -170,7 +179,8 @@ mod tests {
     fn build(counts: impl IntoIterator<Item = (Option<i64>, u64)>, table_rows: u64) -> Histogram {
         let rows: Vec<Vec<Value>> =
             counts.into_iter().map(|(value, rows)| vec![value.into(), rows.into()]).collect();
-        let mut histogram = Histogram { rows: table_rows, max_intervals: Some(10), ..Histogram::default() };
+        let mut histogram =
+            Histogram { rows: table_rows, max_intervals: Some(10), ..Histogram::default() };
         fill(&mut histogram, &Batch::from_rows(2, &rows), &[DataType::BigInt]);
         histogram
     }
@@ -195,8 +205,10 @@ mod tests {
         assert_eq!(histogram.intervals.len(), 10);
         assert_eq!(rows(&histogram, histogram.equal_fraction(&[555.into()])), 3);
         for (low, high) in [(1, 1000), (1, 100), (250, 749), (333, 334), (990, 2000)] {
-            let estimate =
-                rows(&histogram, histogram.range_fraction(Included(&low.into()), Included(&high.into())));
+            let estimate = rows(
+                &histogram,
+                histogram.range_fraction(Included(&low.into()), Included(&high.into())),
+            );
             assert!(
                 estimate.abs_diff(3 * (high.min(1000) - low + 1) as u64) <= 3,
                 "{low}..={high}: {estimate}"
@@ -208,9 +220,13 @@ mod tests {
 
     #[test]
     fn a_frequent_value_is_kept_out_of_the_intervals() {
-        let histogram = build((1..=100).map(|value| (Some(value), if value == 40 { 901 } else { 1 })), 1000);
+        let histogram =
+            build((1..=100).map(|value| (Some(value), if value == 40 { 901 } else { 1 })), 1000);
         assert_eq!(histogram.frequent, [(vec![40.into()], 901)]);
-        assert_eq!(histogram.intervals.iter().map(|it| it.mode_rows + it.other_rows).sum::<u64>(), 99);
+        assert_eq!(
+            histogram.intervals.iter().map(|it| it.mode_rows + it.other_rows).sum::<u64>(),
+            99
+        );
         assert_eq!(rows(&histogram, histogram.equal_fraction(&[41.into()])), 1);
     }
 

@@ -1,7 +1,8 @@
-//! Statistics that are given rather than collected: `COLLECT STATISTICS ... VALUES (...)` and `... FROM table`.
+//! Statistics that are given rather than collected: `COLLECT STATISTICS ... VALUES (...)` and `...
+//! FROM table`.
 //!
-//! Teradata's releases list different figures in VALUES, so each is found by the comment that labels it, and
-//! those with other labels are passed over.
+//! Teradata's releases list different figures in VALUES, so each is found by the comment that
+//! labels it, and those with other labels are passed over.
 
 use std::cmp::Reverse;
 
@@ -19,7 +20,8 @@ use crate::error::{Code, Error, Result};
 use crate::sql::catalog::statistics::{Histogram, Interval};
 use crate::sql::catalog::{Statistics, Table};
 
-/// How the labels of the two lists begin, as in `Biased: Value, Frequency` or `BiasedValAndFreq[1]`.
+/// How the labels of the two lists begin, as in `Biased: Value, Frequency` or
+/// `BiasedValAndFreq[1]`.
 const BIASED: &str = "Biased";
 const INTERVAL: &str = "Interval";
 
@@ -42,7 +44,8 @@ pub fn from_values(
             let form = Form::of(table, &subject, target);
             let mut histogram = read_histogram(Figures(values), &form, subject, now_us)?;
             histogram.max_intervals = max_intervals(&statement.options)?;
-            let supersedes = histogram.time_us > statistics.time_us || statistics.rows.unwrap_or(0) == 0;
+            let supersedes =
+                histogram.time_us > statistics.time_us || statistics.rows.unwrap_or(0) == 0;
             if supersedes {
                 (statistics.rows, statistics.time_us) = (Some(histogram.rows), histogram.time_us);
             }
@@ -71,13 +74,15 @@ pub fn from_table(
         let column = &source.columns[*position];
         let here = table.find_column(&column.name)?;
         if table.columns[here].ty != column.ty {
-            let message = format!("Column {} has another type in {}.", column.name, source.qualified_name());
+            let message =
+                format!("Column {} has another type in {}.", column.name, source.qualified_name());
             return Err(Error::new(Code::TypeMismatch, message));
         }
         Ok(here)
     };
     let assumed = dispatcher.row_count(table) == 0;
-    let mut statistics = Statistics { assumed, histograms: table.statistics.histograms.clone(), ..copied };
+    let mut statistics =
+        Statistics { assumed, histograms: table.statistics.histograms.clone(), ..copied };
     let mut count = 1;
     for histogram in copied.histograms.into_iter().filter(|_| !statement.summary) {
         let columns = histogram.columns.iter().map(position_here).collect::<Result<_>>()?;
@@ -88,8 +93,14 @@ pub fn from_table(
     Ok(count)
 }
 
-/// A summary may hold a record for each past collection, each opening with its time. The latest counts.
-fn read_summary(statistics: &mut Statistics, mut figures: Figures, amps: usize, now_us: i64) -> Result<()> {
+/// A summary may hold a record for each past collection, each opening with its time. The latest
+/// counts.
+fn read_summary(
+    statistics: &mut Statistics,
+    mut figures: Figures,
+    amps: usize,
+    now_us: i64,
+) -> Result<()> {
     let mut latest = (figures.time_us()?, figures);
     while let Some(record) = figures.onward_to("TimeStamp") {
         let time_us = record.time_us()?;
@@ -119,9 +130,10 @@ struct Form {
 impl Form {
     fn of(table: &Table, subject: &Subject, target: &StatisticsTarget) -> Self {
         let partition_at = match target {
-            StatisticsTarget::Columns { columns, .. } if subject.with_partition => {
-                columns.iter().position(|name| table.column_position(name.as_str()).is_none()).unwrap_or(0)
-            }
+            StatisticsTarget::Columns { columns, .. } if subject.with_partition => columns
+                .iter()
+                .position(|name| table.column_position(name.as_str()).is_none())
+                .unwrap_or(0),
             _ => 0,
         };
         let mut types = subject.types(table);
@@ -130,7 +142,12 @@ impl Form {
     }
 }
 
-fn read_histogram(figures: Figures, form: &Form, subject: Subject, now_us: i64) -> Result<Histogram> {
+fn read_histogram(
+    figures: Figures,
+    form: &Form,
+    subject: Subject,
+    now_us: i64,
+) -> Result<Histogram> {
     let nulls = figures.count("NumOfNulls")?;
     let mut histogram = Histogram {
         rows: figures.required_count("NumOfRows")?,
@@ -138,11 +155,14 @@ fn read_histogram(figures: Figures, form: &Form, subject: Subject, now_us: i64) 
         nulls,
         all_nulls: if form.types.len() == 1 { nulls } else { figures.count("NumOfAllNulls")? },
         mode_rows: figures.count("HighModeFreq")?,
-        sample_percent: figures.number("SamplePercent")?.filter(|percent| *percent > 0.0 && *percent < 100.0),
+        sample_percent: figures
+            .number("SamplePercent")?
+            .filter(|percent| *percent > 0.0 && *percent < 100.0),
         time_us: figures.time_us()?.unwrap_or(now_us),
         ..subject.into_histogram()
     };
-    let bound = |label| figures.onward_to(label).map_or(Ok(Vec::new()), |mut rest| rest.take_value(form));
+    let bound =
+        |label| figures.onward_to(label).map_or(Ok(Vec::new()), |mut rest| rest.take_value(form));
     let (min, max) = (bound("MinVal")?, bound("MaxVal")?);
     if !min.iter().all(Value::is_null) && !max.iter().all(Value::is_null) {
         (histogram.min, histogram.max) = (min, max);
@@ -171,7 +191,9 @@ fn read_histogram(figures: Figures, form: &Form, subject: Subject, now_us: i64) 
     // Another system may order text differently.
     histogram.intervals.sort_by(|a, b| a.max.cmp(&b.max));
     if histogram.nulls.max(histogram.mode_rows).max(histogram.distinct) > histogram.rows {
-        return Err(malformed("NumOfNulls, HighModeFreq and NumOfDistinctVals cannot exceed NumOfRows"));
+        return Err(malformed(
+            "NumOfNulls, HighModeFreq and NumOfDistinctVals cannot exceed NumOfRows",
+        ));
     }
     Ok(histogram)
 }
@@ -181,16 +203,20 @@ fn read_histogram(figures: Figures, form: &Form, subject: Subject, now_us: i64) 
 struct Figures<'a>(&'a [StatisticsValue]);
 
 impl<'a> Figures<'a> {
-    /// From the first literal whose label opens with this word, or with the name of a list. History records
-    /// repeat labels, and come later.
+    /// From the first literal whose label opens with this word, or with the name of a list. History
+    /// records repeat labels, and come later.
     fn onward_to(self, label: &str) -> Option<Self> {
         let is_it = |own: &String| {
             own.split_at_checked(label.len()).is_some_and(|(start, rest)| {
                 start.eq_ignore_ascii_case(label)
-                    && ([BIASED, INTERVAL].contains(&label) || !rest.starts_with(char::is_alphabetic))
+                    && ([BIASED, INTERVAL].contains(&label)
+                        || !rest.starts_with(char::is_alphabetic))
             })
         };
-        self.0.iter().position(|value| value.labels.iter().any(is_it)).map(|start| Figures(&self.0[start..]))
+        self.0
+            .iter()
+            .position(|value| value.labels.iter().any(is_it))
+            .map(|start| Figures(&self.0[start..]))
     }
 
     fn number(self, label: &str) -> Result<Option<f64>> {
@@ -222,14 +248,16 @@ impl<'a> Figures<'a> {
     }
 
     fn take(&mut self) -> Result<&'a StatisticsValue> {
-        let (first, rest) = self.0.split_first().ok_or_else(|| malformed("the list ends too soon"))?;
+        let (first, rest) =
+            self.0.split_first().ok_or_else(|| malformed("the list ends too soon"))?;
         self.0 = rest;
         Ok(first)
     }
 
     fn take_number(&mut self) -> Result<f64> {
         let figure = self.take()?;
-        let number = convert(&figure.value, DataType::Float).ok().and_then(|number| number.as_float());
+        let number =
+            convert(&figure.value, DataType::Float).ok().and_then(|number| number.as_float());
         number
             .filter(|number| *number >= 0.0)
             .ok_or_else(|| malformed("expected a number of 0 or more").at(figure.span))
@@ -241,11 +269,14 @@ impl<'a> Figures<'a> {
 
     fn take_part(&mut self, ty: DataType) -> Result<Value> {
         let figure = self.take()?;
-        convert(&figure.value, ty).map(|value| value_key(&value, ty)).map_err(|error| error.at(figure.span))
+        convert(&figure.value, ty)
+            .map(|value| value_key(&value, ty))
+            .map_err(|error| error.at(figure.span))
     }
 
     fn take_value(&mut self, form: &Form) -> Result<Vec<Value>> {
-        let mut value = form.types.iter().map(|ty| self.take_part(*ty)).collect::<Result<Vec<_>>>()?;
+        let mut value =
+            form.types.iter().map(|ty| self.take_part(*ty)).collect::<Result<Vec<_>>>()?;
         value[..=form.partition_at].rotate_right(1);
         Ok(value)
     }
@@ -254,7 +285,8 @@ impl<'a> Figures<'a> {
 fn convert(literal: &Literal, ty: DataType) -> Result<Value> {
     let text = match literal {
         Literal::Null => return Ok(Value::Null),
-        // Capitals can lie outside a column's character set, so text is not checked against its type.
+        // Capitals can lie outside a column's character set, so text is not checked against its
+        // type.
         Literal::String(text) if ty.is_text() => return Ok(text.as_str().into()),
         Literal::Integer(value) if ty == DataType::Date => match CivilDate::from_integer(*value) {
             Some(date) => return Ok(date.days().into()),
@@ -277,8 +309,9 @@ fn convert(literal: &Literal, ty: DataType) -> Result<Value> {
 }
 
 fn missing(label: &str) -> Error {
-    malformed(&format!("no literal is labelled /* {label} */"))
-        .with_hint("Keep the comments that SHOW STATISTICS VALUES prints: they say what each figure is.")
+    malformed(&format!("no literal is labelled /* {label} */")).with_hint(
+        "Keep the comments that SHOW STATISTICS VALUES prints: they say what each figure is.",
+    )
 }
 
 fn malformed(detail: &str) -> Error {

@@ -19,8 +19,10 @@ pub fn help(table: &Table, statistics: &Statistics, whole_table: bool) -> Listin
         let (date, time) = time.get(2..).and_then(|time| time.split_once(' ')).unwrap_or_default();
         vec![date.into(), time.into(), with_commas(count).into(), names.into()]
     };
-    let summary =
-        statistics.rows.filter(|_| whole_table).map(|rows| row(statistics.time_us, rows, "*".to_owned()));
+    let summary = statistics
+        .rows
+        .filter(|_| whole_table)
+        .map(|rows| row(statistics.time_us, rows, "*".to_owned()));
     let histograms = statistics.histograms.iter().map(|histogram| {
         let names = histogram.name.clone().unwrap_or_else(|| column_names(table, histogram));
         row(histogram.time_us, histogram.distinct, names)

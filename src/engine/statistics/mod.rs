@@ -1,7 +1,7 @@
 //! The statements that make, show and drop a table's statistics.
 //!
-//! Collecting reads the table through an ordinary query, and is counted like one. Statistics can also be
-//! given as text, so that an empty table is planned for as if it held billions of rows.
+//! Collecting reads the table through an ordinary query, and is counted like one. Statistics can
+//! also be given as text, so that an empty table is planned for as if it held billions of rows.
 
 mod assume;
 mod collect;
@@ -63,7 +63,10 @@ pub fn execute(dispatcher: &mut Dispatcher, statement: &StatisticsStatement) -> 
         StatisticsStatement::Help(help) => {
             let table = table(dispatcher, &help.table)?;
             let shown = selection(dispatcher, &table, &help.targets, help.current)?;
-            Ok(Response::listing(StatementKind::Help, listing::help(&table, &shown, help.targets.is_empty())))
+            Ok(Response::listing(
+                StatementKind::Help,
+                listing::help(&table, &shown, help.targets.is_empty()),
+            ))
         }
     }
 }
@@ -75,13 +78,18 @@ fn drop_statistics(
     targets: &[ast::StatisticsTarget],
 ) -> Result<Response> {
     let dropped = selection(dispatcher, table, targets, false)?.histograms;
-    let mut statistics = if targets.is_empty() { Statistics::default() } else { table.statistics.clone() };
+    let mut statistics =
+        if targets.is_empty() { Statistics::default() } else { table.statistics.clone() };
     statistics.histograms.retain(|histogram| !dropped.contains(histogram));
     store(dispatcher, table, statistics);
-    Ok(Response::done(StatementKind::DropStatistics, dropped.len() as u64 + u64::from(targets.is_empty())))
+    Ok(Response::done(
+        StatementKind::DropStatistics,
+        dropped.len() as u64 + u64::from(targets.is_empty()),
+    ))
 }
 
-/// The statistics that the targets name, or all. `current` scales them to the rows that the table has now.
+/// The statistics that the targets name, or all. `current` scales them to the rows that the table
+/// has now.
 fn selection(
     dispatcher: &Dispatcher,
     table: &Table,
@@ -119,7 +127,8 @@ fn now_us(dispatcher: &Dispatcher) -> i64 {
 
 /// Adds a histogram, or puts it in the place of the one on the same columns.
 fn put_histogram(statistics: &mut Statistics, histogram: Histogram) {
-    let is_replaced = |old: &&mut Histogram| old.is_on(&histogram.columns, histogram.with_partition);
+    let is_replaced =
+        |old: &&mut Histogram| old.is_on(&histogram.columns, histogram.with_partition);
     match statistics.histograms.iter_mut().find(is_replaced) {
         Some(old) => *old = Histogram { name: histogram.name.or(old.name.take()), ..histogram },
         None => statistics.histograms.push(histogram),

@@ -47,7 +47,9 @@ impl Subject {
                         Err(Error::syntax(format!("other statistics are named {}", name.as_str()))
                             .at(name.span))
                     }
-                    None => Ok(Subject { name: name.as_ref().map(|name| name.text.clone()), ..subject }),
+                    None => {
+                        Ok(Subject { name: name.as_ref().map(|name| name.text.clone()), ..subject })
+                    }
                 }
             }
         }
@@ -55,7 +57,8 @@ impl Subject {
 
     pub fn of_columns(table: &Table, names: &[Ident]) -> Result<Self> {
         if names.len() > MAX_COLUMNS {
-            let message = format!("Statistics can be collected on at most {MAX_COLUMNS} columns together.");
+            let message =
+                format!("Statistics can be collected on at most {MAX_COLUMNS} columns together.");
             return Err(Error::new(Code::LimitExceeded, message));
         }
         let mut subject = Subject::default();
@@ -67,11 +70,15 @@ impl Subject {
             if name.as_str().to_uppercase().starts_with("PARTITION#L")
                 && table.column_position(name.as_str()).is_none()
             {
-                return Err(Error::unsupported("Statistics on one level of partitioning").at(name.span));
+                return Err(
+                    Error::unsupported("Statistics on one level of partitioning").at(name.span)
+                );
             }
             let position = table.find_column(name.as_str()).map_err(|error| error.at(name.span))?;
             if is_large_object(table.columns[position].ty) {
-                return Err(Error::unsupported("COLLECT STATISTICS on a CLOB or BLOB column").at(name.span));
+                return Err(
+                    Error::unsupported("COLLECT STATISTICS on a CLOB or BLOB column").at(name.span)
+                );
             }
             if subject.columns.contains(&position) {
                 let message = format!("Column {} is named twice.", name.as_str());
@@ -83,11 +90,13 @@ impl Subject {
     }
 
     fn of_index(table: &Table, name: &Ident) -> Result<Self> {
-        let is_primary = table.primary_name.as_deref().is_some_and(|own| same_name(own, name.as_str()));
+        let is_primary =
+            table.primary_name.as_deref().is_some_and(|own| same_name(own, name.as_str()));
         let secondary = || Some(&table.layout.index(table.index_named(name.as_str())?.id)?.key);
         let key = if is_primary { Some(&table.layout.primary) } else { secondary() };
         let key = key.ok_or_else(|| {
-            let message = format!("{} has no index named {}.", table.qualified_name(), name.as_str());
+            let message =
+                format!("{} has no index named {}.", table.qualified_name(), name.as_str());
             Error::new(Code::NoSuchIndex, message).at(name.span)
         })?;
         Ok(Subject { columns: key.columns().collect(), ..Subject::default() })
@@ -95,13 +104,15 @@ impl Subject {
 
     pub fn histogram_in<'a>(&self, table: &'a Table) -> Result<&'a Histogram> {
         let mut histograms = table.statistics.histograms.iter();
-        histograms.find(|histogram| histogram.is_on(&self.columns, self.with_partition)).ok_or_else(|| {
-            let (columns, table) = (self.label(table), table.qualified_name());
-            Error::new(
-                Code::NoStatistics,
-                format!("There are no statistics defined on ({columns}) of {table}."),
-            )
-        })
+        histograms.find(|histogram| histogram.is_on(&self.columns, self.with_partition)).ok_or_else(
+            || {
+                let (columns, table) = (self.label(table), table.qualified_name());
+                Error::new(
+                    Code::NoStatistics,
+                    format!("There are no statistics defined on ({columns}) of {table}."),
+                )
+            },
+        )
     }
 
     /// A histogram of it, with no figures yet.
@@ -112,8 +123,10 @@ impl Subject {
 
     /// The field, name and type of each part of a value.
     pub fn parts<'a>(&self, table: &'a Table) -> Vec<(Field, &'a str, DataType)> {
-        let partition = self.with_partition.then_some((Field::Partition, PARTITION, DataType::BigInt));
-        let column = |&at: &usize| (Field::Column(at), &*table.columns[at].name, table.columns[at].ty);
+        let partition =
+            self.with_partition.then_some((Field::Partition, PARTITION, DataType::BigInt));
+        let column =
+            |&at: &usize| (Field::Column(at), &*table.columns[at].name, table.columns[at].ty);
         partition.into_iter().chain(self.columns.iter().map(column)).collect()
     }
 

@@ -1,4 +1,5 @@
-//! `ampsim bench tpch`: the 22 queries, each with its median time and what it cost the simulated machine.
+//! `ampsim bench tpch`: the 22 queries, each with its median time and what it cost the simulated
+//! machine.
 
 use amp::{DataType, Value};
 
@@ -35,10 +36,15 @@ struct Measured {
     check: Option<Result<(), String>>,
 }
 
-pub fn run(&Arguments { benchmark: Benchmark::Tpch, scale, runs }: &Arguments, common: &Common) -> Exit {
+pub fn run(
+    &Arguments { benchmark: Benchmark::Tpch, scale, runs }: &Arguments,
+    common: &Common,
+) -> Exit {
     let mut printer = common.printer();
     let mut session = System::new(common.config())?.session();
-    tpch::create(&mut session, scale, |table| printer.console.working(&format!("Loading {table}")))?;
+    tpch::create(&mut session, scale, |table| {
+        printer.console.working(&format!("Loading {table}"))
+    })?;
     let measure = |query| {
         printer.console.working(&format!("Running query {query}"));
         measure(&mut session, query, scale, runs)
@@ -50,10 +56,11 @@ pub fn run(&Arguments { benchmark: Benchmark::Tpch, scale, runs }: &Arguments, c
     let mean_us = (measured.iter().map(|own| (own.median_us.max(1) as f64).ln()).sum::<f64>()
         / measured.len() as f64)
         .exp();
-    printer.say(&format!("The geometric mean is {}.", crate::render::output::text::duration(mean_us)));
-    let faults = measured
-        .iter()
-        .filter_map(|own| Some(format!("Query {} is wrong: {}.", own.query, own.check.clone()?.err()?)));
+    printer
+        .say(&format!("The geometric mean is {}.", crate::render::output::text::duration(mean_us)));
+    let faults = measured.iter().filter_map(|own| {
+        Some(format!("Query {} is wrong: {}.", own.query, own.check.clone()?.err()?))
+    });
     Ok(faults.fold(0, |_, fault| {
         printer.failure(&Error::new(Code::Internal, fault).into());
         WRONG_ANSWER
@@ -61,11 +68,12 @@ pub fn run(&Arguments { benchmark: Benchmark::Tpch, scale, runs }: &Arguments, c
 }
 
 fn measure(session: &mut Session, query: usize, scale: f64, runs: u32) -> Result<Measured> {
-    let sql = tpch::query(query, scale).ok_or_else(|| Error::internal("a TPC-H query is missing"))?;
+    let sql =
+        tpch::query(query, scale).ok_or_else(|| Error::internal("a TPC-H query is missing"))?;
     let sql = crate::sql::strict::let_through(&sql, &session.settings);
     let outcome = session.execute(&sql).into_result().map_err(Error::unplaced)?;
-    let times =
-        (0..runs).map(|_| Ok(session.execute(&sql).into_result().map_err(Error::unplaced)?.wall_us()));
+    let times = (0..runs)
+        .map(|_| Ok(session.execute(&sql).into_result().map_err(Error::unplaced)?.wall_us()));
     let mut times = times.collect::<Result<Vec<u64>>>()?;
     times.sort_unstable();
     let check = (scale == 1.0).then(|| tpch::check_answer(query, &outcome));
@@ -86,9 +94,15 @@ fn listing(measured: &[Measured]) -> Listing {
         ("skew", |own| own.outcome.skew().round() as u64),
     ];
     let row = |own: &Measured| {
-        let answer =
-            own.check.as_ref().map_or("unchecked", |check| if check.is_ok() { "right" } else { "wrong" });
-        figures.iter().map(|(_, figure)| Value::Int(figure(own).into())).chain([answer.into()]).collect()
+        let answer = own
+            .check
+            .as_ref()
+            .map_or("unchecked", |check| if check.is_ok() { "right" } else { "wrong" });
+        figures
+            .iter()
+            .map(|(_, figure)| Value::Int(figure(own).into()))
+            .chain([answer.into()])
+            .collect()
     };
     let columns = figures.iter().map(|(name, _)| (name.to_string(), DataType::BigInt));
     Listing {

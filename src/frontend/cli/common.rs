@@ -60,7 +60,10 @@ impl Common {
 
     pub fn printer(&self) -> Printer {
         let Self { format, per_amp, exact_csv, .. } = *self;
-        Printer::new(Options { format, per_amp, exact_csv, ..Options::default() }, Console::standard())
+        Printer::new(
+            Options { format, per_amp, exact_csv, ..Options::default() },
+            Console::standard(),
+        )
     }
 
     /// The system in the file of `--db`, or else a new one.
@@ -69,7 +72,8 @@ impl Common {
         let Some(path) = self.db.as_deref().filter(|path| path.exists()) else { return Ok(new) };
         let saved = Store::read(path, &new)?;
         if let Some(amps) = self.amps.filter(|amps| *amps != saved.amps()) {
-            let message = format!("{} is a system of {} AMPs, not {amps}.", path.display(), saved.amps());
+            let message =
+                format!("{} is a system of {} AMPs, not {amps}.", path.display(), saved.amps());
             return Err(Error::new(Code::BadSetting, message)
                 .with_hint("Leave out --amps, and change it with .RECONFIG."));
         }

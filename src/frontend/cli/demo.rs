@@ -61,7 +61,9 @@ pub struct Arguments {
 }
 
 fn names() -> PossibleValuesParser {
-    PossibleValuesParser::new(DEMOS.iter().map(|demo| PossibleValue::new(demo.name).help(demo.about)))
+    PossibleValuesParser::new(
+        DEMOS.iter().map(|demo| PossibleValue::new(demo.name).help(demo.about)),
+    )
 }
 
 pub fn run(arguments: &Arguments, common: &Common) -> Exit {

@@ -14,7 +14,8 @@ pub struct Arguments {
     /// The experiment
     #[arg(value_name = "FILE.toml")]
     file: PathBuf,
-    /// The folder for the results and the report; a run resumes from what it holds [default: FILE-results]
+    /// The folder for the results and the report; a run resumes from what it holds [default:
+    /// FILE-results]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Run only part I of N, from 1; the last part to end writes the results
@@ -47,19 +48,26 @@ pub fn run(arguments: &Arguments, common: &Common) -> Exit {
         Ok(experiment) => experiment,
         Err(mistakes) => {
             mistakes.iter().for_each(|mistake| printer.failure(mistake));
-            printer
-                .note(format!("Nothing was run, because of {}.", counted(mistakes.len() as u64, "mistake")));
+            printer.note(format!(
+                "Nothing was run, because of {}.",
+                counted(mistakes.len() as u64, "mistake")
+            ));
             return Ok(WRONG_CALL);
         }
     };
     let out = arguments.out.clone().unwrap_or_else(|| default_out(&arguments.file));
     let status = match &arguments.merge {
         _ if arguments.check => {
-            printer.say(&format!("*** No mistake was found. The experiment has {}.", experiment.extent()));
+            printer.say(&format!(
+                "*** No mistake was found. The experiment has {}.",
+                experiment.extent()
+            ));
             Ok(0)
         }
         Some(others) => experiment.merge(&out, others, &mut printer),
-        None => experiment.run(&out, arguments.shard.unwrap_or(Shard::WHOLE), threads, &mut printer),
+        None => {
+            experiment.run(&out, arguments.shard.unwrap_or(Shard::WHOLE), threads, &mut printer)
+        }
     };
     Ok(status.unwrap_or_else(|error| {
         printer.failure(&error.into());
@@ -79,7 +87,8 @@ fn overrides(common: &Common) -> Vec<(String, String)> {
 
 /// In the working folder.
 fn default_out(file: &Path) -> PathBuf {
-    let mut name = file.file_stem().filter(|stem| *stem != "-").unwrap_or("experiment".as_ref()).to_owned();
+    let mut name =
+        file.file_stem().filter(|stem| *stem != "-").unwrap_or("experiment".as_ref()).to_owned();
     name.push("-results");
     name.into()
 }

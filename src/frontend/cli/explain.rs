@@ -30,7 +30,8 @@ pub fn run(Arguments { file, other, report }: &Arguments, common: &Common) -> Ex
     let in_first = plans.len();
     plans.extend(other.as_deref().map(read).transpose()?.into_iter().flatten());
     let (first, second) = plans.split_at(in_first);
-    let comparisons: Vec<_> = first.iter().zip(second).map(|(a, b)| Comparison::new(a, b)).collect();
+    let comparisons: Vec<_> =
+        first.iter().zip(second).map(|(a, b)| Comparison::new(a, b)).collect();
 
     if let Some(path) = report {
         reader::page(&plans, &comparisons).write(path)?;
@@ -44,8 +45,9 @@ pub fn run(Arguments { file, other, report }: &Arguments, common: &Common) -> Ex
         let unpaired = first.len().abs_diff(second.len());
         if unpaired > 0 {
             let left = counted(unpaired as u64, "plan");
-            printer
-                .note(format!("The files' plans are paired in order, which leaves {left} with no partner."));
+            printer.note(format!(
+                "The files' plans are paired in order, which leaves {left} with no partner."
+            ));
         }
     }
     Ok(0)

@@ -1,4 +1,5 @@
-//! The command line. A subcommand is a variant of [`Command`], whose arguments and work have a file of their own.
+//! The command line. A subcommand is a variant of [`Command`], whose arguments and work have a file
+//! of their own.
 
 mod advise;
 mod bench;
@@ -18,7 +19,8 @@ pub use common::Common;
 use crate::frontend::script::WRONG_CALL;
 use crate::render::output::{Console, Failure, Options, Printer};
 
-/// The exit status. An `Err` is a wrong call, such as a bad flag or a missing file, found before anything ran.
+/// The exit status. An `Err` is a wrong call, such as a bad flag or a missing file, found before
+/// anything ran.
 pub type Exit = Result<u8, Failure>;
 
 /// A Teradata-style shared-nothing SQL simulator that counts every block access and message.

@@ -49,7 +49,8 @@ pub fn run(arguments: &Arguments, common: &Common) -> Exit {
 
 /// The scripts' names, without the folders that they happen to be in.
 fn title(arguments: &Arguments) -> String {
-    let names = arguments.files.iter().filter_map(|path| path.file_name()).filter(|name| *name != "-");
+    let names =
+        arguments.files.iter().filter_map(|path| path.file_name()).filter(|name| *name != "-");
     let names: Vec<_> = names.map(|name| name.to_string_lossy()).collect();
     if names.is_empty() { "A run of requests".to_owned() } else { abridged(&names.join(", "), 120) }
 }

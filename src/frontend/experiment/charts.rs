@@ -33,35 +33,50 @@ impl Charts {
     pub fn read(node: Option<Node>, design: &Design) -> Self {
         let sweeps = &design.definition.sweeps;
         let is_axis = |sweep: &Sweep| sweep.values.iter().all(|value| value.as_f64().is_some());
-        let first = sweeps
-            .iter()
-            .position(|own| is_axis(own) && own.values.len() > 1 && own.parameter != Parameter::Seed);
+        let first = sweeps.iter().position(|own| {
+            is_axis(own) && own.values.len() > 1 && own.parameter != Parameter::Seed
+        });
         let Some(fields) = node.map(|node| node.fields(&["x", "y"])) else {
             return Self { x: first, y: Vec::new() };
         };
         let x = |node: Node| {
             let name = node.text()?;
             let parameter = Parameter::named(name);
-            sweeps.iter().position(|sweep| sweep.parameter == parameter && is_axis(sweep)).or_else(|| {
-                let names = sweeps.iter().filter(|sweep| is_axis(sweep)).map(|sweep| sweep.parameter.name());
-                node.refuse(mistake(format!("{name} is not a sweep of numbers.")).suggesting(name, names))
-            })
+            sweeps.iter().position(|sweep| sweep.parameter == parameter && is_axis(sweep)).or_else(
+                || {
+                    let names = sweeps
+                        .iter()
+                        .filter(|sweep| is_axis(sweep))
+                        .map(|sweep| sweep.parameter.name());
+                    node.refuse(
+                        mistake(format!("{name} is not a sweep of numbers."))
+                            .suggesting(name, names),
+                    )
+                },
+            )
         };
         let y = |node: Node| {
             let (name, names) = (node.text()?, MEASURES.iter().map(|measure| measure.name));
-            let unknown =
-                || node.refuse(mistake(format!("There is no counter named {name}.")).suggesting(name, names));
+            let unknown = || {
+                node.refuse(
+                    mistake(format!("There is no counter named {name}.")).suggesting(name, names),
+                )
+            };
             Measure::named(name).or_else(unknown)
         };
-        Self { x: fields.get("x").map_or(first, x), y: fields.items("y").into_iter().filter_map(y).collect() }
+        Self {
+            x: fields.get("x").map_or(first, x),
+            y: fields.items("y").into_iter().filter_map(y).collect(),
+        }
     }
 
     pub fn measures(&self, results: &Results) -> Vec<&'static Measure> {
         if !self.y.is_empty() {
             return self.y.clone();
         }
-        let is_seen =
-            |name: &&str| results.rows().any(|row| row.measurement.figure(name).is_some_and(|own| own > 0.0));
+        let is_seen = |name: &&str| {
+            results.rows().any(|row| row.measurement.figure(name).is_some_and(|own| own > 0.0))
+        };
         USUAL_MEASURES.into_iter().filter(is_seen).filter_map(Measure::named).collect()
     }
 
@@ -69,7 +84,8 @@ impl Charts {
         let (design, measures) = (results.design, self.measures(results));
         let x = self.x.map(|at| &design.definition.sweeps[at]);
         let along = x.map(|sweep| sweep.parameter.name());
-        // Seeds are repeats of one point, so they are averaged. All else that varies tells series apart.
+        // Seeds are repeats of one point, so they are averaged. All else that varies tells series
+        // apart.
         let (seeds, apart): (Vec<&str>, Vec<&str>) = design
             .varying()
             .into_iter()
@@ -77,15 +93,20 @@ impl Charts {
             .partition(|name| *name == "seed");
         let caption = match seeds[..] {
             [] => String::new(),
-            _ => format!("The mean of {}.", counted(distinct(design.values("seed")).len() as u64, "seed")),
+            _ => format!(
+                "The mean of {}.",
+                counted(distinct(design.values("seed")).len() as u64, "seed")
+            ),
         };
         let mut by_query: HashMap<&str, Vec<Row>> = HashMap::new();
         results.rows().for_each(|row| by_query.entry(&row.trial.query).or_default().push(row));
         let queries = design.definition.queries();
         let Some(x) = x else {
             page.section("Charts");
-            let rows: Vec<Row> =
-                queries.iter().flat_map(|query| by_query.remove(query).unwrap_or_default()).collect();
+            let rows: Vec<Row> = queries
+                .iter()
+                .flat_map(|query| by_query.remove(query).unwrap_or_default())
+                .collect();
             for measure in measures {
                 page.figure(measure.label, &caption, bars(&rows, &apart, measure).draw());
             }
@@ -110,7 +131,10 @@ impl Charts {
             }
         }
         if shown < queries.len() {
-            page.paragraph(format!("Only the first {shown} of the {} queries are charted.", queries.len()));
+            page.paragraph(format!(
+                "Only the first {shown} of the {} queries are charted.",
+                queries.len()
+            ));
         }
     }
 }
@@ -132,8 +156,13 @@ impl Mean {
     }
 }
 
-/// The mean of a measure over the rows that have the same key, in the unit of the axis that comes with it.
-fn means<K: Ord>(rows: &[Row], measure: &Measure, key: impl Fn(&Row) -> K) -> (BTreeMap<K, f64>, Axis) {
+/// The mean of a measure over the rows that have the same key, in the unit of the axis that comes
+/// with it.
+fn means<K: Ord>(
+    rows: &[Row],
+    measure: &Measure,
+    key: impl Fn(&Row) -> K,
+) -> (BTreeMap<K, f64>, Axis) {
     let mut means: BTreeMap<K, Mean> = BTreeMap::new();
     for row in rows {
         row.measurement
@@ -147,7 +176,9 @@ fn means<K: Ord>(rows: &[Row], measure: &Measure, key: impl Fn(&Row) -> K) -> (B
         Unit::Count => &[],
         Unit::Percent => &[(1.0, "%")],
         Unit::Microseconds => &[(1.0, "µs"), (1e3, "ms"), (1e6, "s")],
-        Unit::Bytes => &[(1.0, "bytes"), (1024.0, "KiB"), (1_048_576.0, "MiB"), (1_073_741_824.0, "GiB")],
+        Unit::Bytes => {
+            &[(1.0, "bytes"), (1024.0, "KiB"), (1_048_576.0, "MiB"), (1_073_741_824.0, "GiB")]
+        }
     };
     let (size, label) = match units.iter().rfind(|(size, _)| *size == 1.0 || most >= 2.0 * size) {
         Some((size, unit)) => (*size, format!("{} ({unit})", measure.label)),
@@ -160,10 +191,12 @@ fn means<K: Ord>(rows: &[Row], measure: &Measure, key: impl Fn(&Row) -> K) -> (B
 
 fn lines(rows: &[Row], x: &Sweep, apart: &[&str], measure: &Measure) -> LineChart {
     let along = x.parameter.name();
-    let (means, y) = means(rows, measure, |row| (series_name(row, apart), row.point.text(along).to_owned()));
+    let (means, y) =
+        means(rows, measure, |row| (series_name(row, apart), row.point.text(along).to_owned()));
     let series = |name: String| {
-        let point =
-            |value: &Scalar| Some((value.as_f64()?, *means.get(&(name.clone(), value.text.clone()))?));
+        let point = |value: &Scalar| {
+            Some((value.as_f64()?, *means.get(&(name.clone(), value.text.clone()))?))
+        };
         Series { points: x.values.iter().filter_map(point).collect(), name }
     };
     let names = distinct(rows.iter().map(|row| series_name(row, apart)));
@@ -183,12 +216,14 @@ fn x_axis(sweep: &Sweep) -> Axis {
     let mut values: Vec<f64> = sweep.values.iter().filter_map(Scalar::as_f64).collect();
     values.sort_by(f64::total_cmp);
     let gaps: Vec<f64> = values.windows(2).map(|pair| pair[1] - pair[0]).collect();
-    let logarithmic = matches!(gaps[..], [first, .., last] if last >= first * WIDE_X) && values[0] >= 0.0;
+    let logarithmic =
+        matches!(gaps[..], [first, .., last] if last >= first * WIDE_X) && values[0] >= 0.0;
     let label = if sweep.parameter == Parameter::Amps { "AMPs" } else { sweep.parameter.name() };
     Axis { label: label.to_owned(), logarithmic }
 }
 
-/// A bar for each variant, or for each value of the first sweep; a group for each query and all else.
+/// A bar for each variant, or for each value of the first sweep; a group for each query and all
+/// else.
 fn bars(rows: &[Row], apart: &[&str], measure: &Measure) -> BarChart {
     let (within, between) = apart.split_at(apart.len().min(1));
     let group = |row: &Row| match series_name(row, between) {
@@ -198,7 +233,8 @@ fn bars(rows: &[Row], apart: &[&str], measure: &Measure) -> BarChart {
     let (means, axis) = means(rows, measure, |row| (group(row), series_name(row, within)));
     let series = distinct(rows.iter().map(|row| series_name(row, within)));
     let values = |group: String| {
-        let value = |name: &String| means.get(&(group.clone(), name.clone())).copied().unwrap_or(f64::NAN);
+        let value =
+            |name: &String| means.get(&(group.clone(), name.clone())).copied().unwrap_or(f64::NAN);
         let values = series.iter().map(value).collect();
         (group, values)
     };

@@ -108,7 +108,11 @@ impl Condition {
                 };
                 Finding {
                     holds,
-                    found: if joins.is_empty() { "no join".into() } else { measurement.join_method() },
+                    found: if joins.is_empty() {
+                        "no join".into()
+                    } else {
+                        measurement.join_method()
+                    },
                 }
             }
             Self::Is { name, text, equal } => {
@@ -169,11 +173,12 @@ impl<'a> Reader<'a> {
             Quantifier::None
         };
         let (word, names) = (self.word(), JoinMethod::NAMES);
-        let method = names.iter().find(|name| name.eq_ignore_ascii_case(word)).ok_or_else(|| {
-            mistake(format!("There is no join method named {word}."))
-                .with_hint(format!("The methods are {}.", names.join(", ")))
-                .suggesting(word, names)
-        })?;
+        let method =
+            names.iter().find(|name| name.eq_ignore_ascii_case(word)).ok_or_else(|| {
+                mistake(format!("There is no join method named {word}."))
+                    .with_hint(format!("The methods are {}.", names.join(", ")))
+                    .suggesting(word, names)
+            })?;
         Ok(Condition::Joins(quantifier, method))
     }
 
@@ -189,7 +194,11 @@ impl<'a> Reader<'a> {
 
     fn equality(&mut self, wanted: &str) -> Result<bool> {
         let equal = self.take("==") || self.take("=");
-        if equal || self.take("!=") || self.take("<>") { Ok(equal) } else { Err(self.expected(wanted)) }
+        if equal || self.take("!=") || self.take("<>") {
+            Ok(equal)
+        } else {
+            Err(self.expected(wanted))
+        }
     }
 
     fn relation(&mut self) -> Option<Relation> {
@@ -204,7 +213,11 @@ impl<'a> Reader<'a> {
         self.chain([("*", |a, b| a * b), ("/", |a, b| a / b)], Self::factor)
     }
 
-    fn chain(&mut self, operators: [Operator; 2], operand: fn(&mut Self) -> Result<Term>) -> Result<Term> {
+    fn chain(
+        &mut self,
+        operators: [Operator; 2],
+        operand: fn(&mut Self) -> Result<Term>,
+    ) -> Result<Term> {
         let mut term = operand(self)?;
         while let Some((_, operate)) = operators.into_iter().find(|(sign, _)| self.take(sign)) {
             term = Term::Operation(Box::new(term), operate, Box::new(operand(self)?));
@@ -221,8 +234,10 @@ impl<'a> Reader<'a> {
             let length = self.rest[1..]
                 .find(|c| !is_name_character(c) && c != '.')
                 .map_or(self.rest.len(), |at| at + 1);
-            let number =
-                self.rest[..length].replace('_', "").parse().map_err(|_| self.expected("a number"))?;
+            let number = self.rest[..length]
+                .replace('_', "")
+                .parse()
+                .map_err(|_| self.expected("a number"))?;
             self.rest = &self.rest[length..];
             return Ok(Term::Number(number));
         }
@@ -231,7 +246,10 @@ impl<'a> Reader<'a> {
         if self.take(".") {
             let variant = self.design.variant(name)?;
             let name = self.name().ok_or_else(|| self.expected("a counter"))?;
-            return Ok(Term::Measured(Some(variant), measured(name).ok_or_else(|| self.unknown(name))?));
+            return Ok(Term::Measured(
+                Some(variant),
+                measured(name).ok_or_else(|| self.unknown(name))?,
+            ));
         }
         if let Some(measure) = measured(name).filter(|_| !is_variable) {
             return Ok(Term::Measured(None, measure));
@@ -248,7 +266,9 @@ impl<'a> Reader<'a> {
         let enclosures = [("${", '}'), ("'", '\''), ("\"", '"')];
         let (name, rest) = match enclosures.into_iter().find(|(opening, _)| self.take(opening)) {
             Some((_, closing)) => self.rest.split_once(closing)?,
-            None => self.rest.split_at(self.rest.find(|c| !is_name_character(c)).unwrap_or(self.rest.len())),
+            None => self
+                .rest
+                .split_at(self.rest.find(|c| !is_name_character(c)).unwrap_or(self.rest.len())),
         };
         self.rest = rest;
         Some(name).filter(|name| !name.is_empty())
@@ -278,9 +298,13 @@ impl<'a> Reader<'a> {
     }
 
     fn unknown(&self, name: &str) -> Error {
-        let measures = MEASURES.iter().map(|measure| measure.name).chain(["error_code", "join_method"]);
+        let measures =
+            MEASURES.iter().map(|measure| measure.name).chain(["error_code", "join_method"]);
         mistake(format!("There is no counter or variable named {name}."))
-            .with_hint(format!("The counters are {}.", measures.clone().collect::<Vec<_>>().join(", ")))
+            .with_hint(format!(
+                "The counters are {}.",
+                measures.clone().collect::<Vec<_>>().join(", ")
+            ))
             .suggesting(name, measures.map(|name| -> &str { name }).chain(self.design.names()))
     }
 }

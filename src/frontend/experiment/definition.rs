@@ -75,8 +75,13 @@ impl Definition {
         if variants.is_empty() {
             variants.push(Layer { name: ONLY_VARIANT.to_owned(), ..Layer::default() });
         }
-        let definition =
-            Self { title: text("title"), description: text("description"), common, variants, sweeps };
+        let definition = Self {
+            title: text("title"),
+            description: text("description"),
+            common,
+            variants,
+            sweeps,
+        };
         definition.check_names(fields);
         definition
     }
@@ -105,19 +110,23 @@ impl Definition {
         [&self.common].into_iter().chain(&self.variants)
     }
 
-    /// A variable that nothing uses is most often a misspelt name, which would otherwise change nothing.
+    /// A variable that nothing uses is most often a misspelt name, which would otherwise change
+    /// nothing.
     fn check_names(&self, fields: &Fields) {
         let used = distinct(self.layers().flat_map(Layer::templates).flat_map(Template::variables));
         let is_used = |name: &str| used.iter().any(|used| used.eq_ignore_ascii_case(name));
         for node in fields.entries("sweep") {
             if matches!(Parameter::named(node.key), Parameter::Variable(_)) && !is_used(node.key) {
                 let message = format!("{0} is not a setting, and no SQL uses ${{{0}}}.", node.key);
-                let known = SETTINGS.iter().map(|setting| setting.name).chain(["amps", "seed", "profile"]);
-                let error = mistake(message).suggesting(node.key, known.chain(used.iter().copied()));
+                let known =
+                    SETTINGS.iter().map(|setting| setting.name).chain(["amps", "seed", "profile"]);
+                let error =
+                    mistake(message).suggesting(node.key, known.chain(used.iter().copied()));
                 node.refuse_key::<()>(hint_if_misplaced(error, node.key));
             }
         }
-        let of_variants = fields.entries("variants").into_iter().filter(|variant| variant.value.is_table());
+        let of_variants =
+            fields.entries("variants").into_iter().filter(|variant| variant.value.is_table());
         let tables = of_variants.flat_map(Node::entries).filter(|entry| entry.key == "variables");
         for node in tables.flat_map(Node::entries).filter(|node| !is_used(node.key)) {
             let error = mistake(format!("No SQL uses ${{{}}}.", node.key));
@@ -130,10 +139,14 @@ impl Layer {
     fn read(name: &str, fields: &Fields, sweeps: &[Sweep], encoding: &'static Encoding) -> Self {
         let mut layer = Self { name: name.to_owned(), ..Self::default() };
         let is_free = |parameter: &Parameter, node: Node| {
-            let is_swept =
-                sweeps.iter().any(|sweep| sweep.parameter.name().eq_ignore_ascii_case(parameter.name()));
+            let is_swept = sweeps
+                .iter()
+                .any(|sweep| sweep.parameter.name().eq_ignore_ascii_case(parameter.name()));
             if is_swept {
-                node.refuse_key::<()>(mistake(format!("{} is swept, so it cannot be fixed too.", node.key)));
+                node.refuse_key::<()>(mistake(format!(
+                    "{} is swept, so it cannot be fixed too.",
+                    node.key
+                )));
             }
             !is_swept
         };
@@ -153,19 +166,25 @@ impl Layer {
             let parameter = Parameter::Variable(node.key.to_owned());
             if is_variable_name(node) && is_free(&parameter, node) {
                 let variable = match node.value.as_str() {
-                    Some(text) if text.contains("${") => Template::inline(node).map(Variable::Derived),
+                    Some(text) if text.contains("${") => {
+                        Template::inline(node).map(Variable::Derived)
+                    }
                     _ => parameter.read(node).map(Variable::Plain),
                 };
                 layer.variables.extend(variable.map(|variable| (node.key.to_owned(), variable)));
             }
         }
-        layer.setup =
-            fields.items("setup").into_iter().filter_map(|node| Template::read(node, encoding)).collect();
+        layer.setup = fields
+            .items("setup")
+            .into_iter()
+            .filter_map(|node| Template::read(node, encoding))
+            .collect();
         for node in fields.entries("queries") {
             let query = match node.key {
-                "setup" => {
-                    node.refuse_key(hint_if_misplaced(mistake("A query cannot be named setup."), node.key))
-                }
+                "setup" => node.refuse_key(hint_if_misplaced(
+                    mistake("A query cannot be named setup."),
+                    node.key,
+                )),
                 _ => Template::read(node, encoding),
             };
             layer.queries.push((node.key.to_owned(), query));
@@ -178,7 +197,10 @@ impl Layer {
             Variable::Derived(template) => Some(template),
             Variable::Plain(_) => None,
         });
-        self.setup.iter().chain(self.queries.iter().filter_map(|(_, query)| query.as_ref())).chain(derived)
+        self.setup
+            .iter()
+            .chain(self.queries.iter().filter_map(|(_, query)| query.as_ref()))
+            .chain(derived)
     }
 }
 
@@ -198,10 +220,15 @@ fn read_sweeps(fields: &Fields) -> Vec<Sweep> {
     let mut sweeps: Vec<Sweep> = Vec::new();
     for node in fields.entries("sweep") {
         let parameter = Parameter::named(node.key);
-        if sweeps.iter().any(|sweep| sweep.parameter.name().eq_ignore_ascii_case(parameter.name())) {
+        if sweeps.iter().any(|sweep| sweep.parameter.name().eq_ignore_ascii_case(parameter.name()))
+        {
             node.refuse_key::<()>(mistake(format!("{} is swept twice.", parameter.name())));
         } else if !matches!(parameter, Parameter::Variable(_)) || is_variable_name(node) {
-            sweeps.push(Sweep { values: parameter.read_sweep(node), parameter, span: node.key_span });
+            sweeps.push(Sweep {
+                values: parameter.read_sweep(node),
+                parameter,
+                span: node.key_span,
+            });
         }
     }
     sweeps
@@ -213,9 +240,8 @@ fn is_variable_name(node: Node) -> bool {
         _ if name.is_empty() || !name.chars().all(is_name_character) => {
             mistake("A variable's name is made of letters, digits and underscores.")
         }
-        Parameter::Setting(_) => {
-            mistake(format!("{name} is a setting, not a variable.")).with_hint("Put it under [settings].")
-        }
+        Parameter::Setting(_) => mistake(format!("{name} is a setting, not a variable."))
+            .with_hint("Put it under [settings]."),
         _ if is_column(&name.to_lowercase()) || TOP_KEYS.contains(&name) => {
             hint_if_misplaced(mistake(format!("A variable cannot be named {name}.")), name)
         }

@@ -1,8 +1,8 @@
 //! The points of an experiment, and for each point and query the trial that measures it.
 //!
-//! A trial's key is a digest of all that can change its figures: the version, the system, the SQL with its
-//! variables filled in, and the bytes of the files that it reads. Sharing, resuming and merging all go by keys,
-//! so an edit of the file runs again just what it touched.
+//! A trial's key is a digest of all that can change its figures: the version, the system, the SQL
+//! with its variables filled in, and the bytes of the files that it reads. Sharing, resuming and
+//! merging all go by keys, so an edit of the file runs again just what it touched.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -69,7 +69,8 @@ struct Planner<'a> {
     document: &'a Document,
     definition: &'a Definition,
     encoding: &'static Encoding,
-    /// Each filled-in script and its digest, by its template's address and the digest of its values.
+    /// Each filled-in script and its digest, by its template's address and the digest of its
+    /// values.
     scripts: HashMap<(*const Template, u64), (Arc<Script>, u64)>,
     files: HashMap<PathBuf, Option<u64>>,
     sql_bytes: usize,
@@ -79,15 +80,20 @@ impl Design {
     /// Checks every script with every value that its variables take.
     pub fn new(document: &Document, definition: Definition, encoding: &'static Encoding) -> Self {
         let (scripts, files) = Default::default();
-        let planner = Planner { document, definition: &definition, encoding, scripts, files, sql_bytes: 0 };
+        let planner =
+            Planner { document, definition: &definition, encoding, scripts, files, sql_bytes: 0 };
         let (points, trials) = planner.lay_out().unwrap_or_default();
         Self { definition, points, trials }
     }
 
-    /// What tells the points apart: the variant and the sweeps, where they have more than one value.
+    /// What tells the points apart: the variant and the sweeps, where they have more than one
+    /// value.
     pub fn varying(&self) -> Vec<&str> {
         let Definition { variants, sweeps, .. } = &self.definition;
-        let sweeps = sweeps.iter().filter(|sweep| sweep.values.len() > 1).map(|sweep| sweep.parameter.name());
+        let sweeps = sweeps
+            .iter()
+            .filter(|sweep| sweep.values.len() > 1)
+            .map(|sweep| sweep.parameter.name());
         (variants.len() > 1).then_some("variant").into_iter().chain(sweeps).collect()
     }
 
@@ -101,7 +107,8 @@ impl Design {
     }
 
     pub fn variant(&self, name: &str) -> Result<usize> {
-        let names: Vec<&str> = self.definition.variants.iter().map(|variant| variant.name.as_str()).collect();
+        let names: Vec<&str> =
+            self.definition.variants.iter().map(|variant| variant.name.as_str()).collect();
         position("variant", name, &names)
     }
 
@@ -143,10 +150,12 @@ impl Planner<'_> {
         if rows > MAX_TRIALS {
             let widest = sweeps.iter().max_by_key(|sweep| sweep.values.len());
             let (rows, limit) = (grouped(rows as u64), grouped(MAX_TRIALS as u64));
-            let error = mistake(format!("The experiment has {rows} rows, past the limit of {limit}."))
-                .with_hint(
-                    "There is a row for each query, each variant and each combination of swept values.",
-                );
+            let error = mistake(format!(
+                "The experiment has {rows} rows, past the limit of {limit}."
+            ))
+            .with_hint(
+                "There is a row for each query, each variant and each combination of swept values.",
+            );
             self.document.refuse(widest.map(|sweep| sweep.span).unwrap_or_default(), error);
             return None;
         }
@@ -171,16 +180,23 @@ impl Planner<'_> {
     fn point(&mut self, variant: usize, positions: Vec<usize>) -> Point {
         let Definition { common, variants, sweeps, .. } = self.definition;
         let layers = [common, &variants[variant]];
-        let fixed = layers.iter().flat_map(|layer| &layer.fixed).map(|(parameter, value)| (parameter, value));
-        let swept = sweeps.iter().zip(&positions).map(|(sweep, at)| (&sweep.parameter, &sweep.values[*at]));
+        let fixed = layers
+            .iter()
+            .flat_map(|layer| &layer.fixed)
+            .map(|(parameter, value)| (parameter, value));
+        let swept =
+            sweeps.iter().zip(&positions).map(|(sweep, at)| (&sweep.parameter, &sweep.values[*at]));
         let given = fixed.chain(swept).map(|(parameter, value)| (parameter.name(), value.clone()));
         let defaults = [
             ("variant", Scalar::word(&variants[variant].name)),
             ("seed", Scalar::number(0)),
             ("profile", Scalar::word("default")),
         ];
-        let values =
-            defaults.into_iter().chain(given).map(|(name, value)| (name.to_owned(), value)).collect();
+        let values = defaults
+            .into_iter()
+            .chain(given)
+            .map(|(name, value)| (name.to_owned(), value))
+            .collect();
         let mut point = Point { variant, positions, values };
         if let (None, Ok(profile)) = (point.value("amps"), Profile::named(point.text("profile"))) {
             point.values.push(("amps".to_owned(), Scalar::number(profile.amps)));
@@ -189,9 +205,12 @@ impl Planner<'_> {
             let value = match variable {
                 Variable::Plain(value) => value.clone(),
                 Variable::Derived(template) => {
-                    let values =
-                        self.values(template, &point).filter(|values| self.has_room(template, values));
-                    Scalar::word(values.map(|values| template.fill(&values).source.text).unwrap_or_default())
+                    let values = self
+                        .values(template, &point)
+                        .filter(|values| self.has_room(template, values));
+                    Scalar::word(
+                        values.map(|values| template.fill(&values).source.text).unwrap_or_default(),
+                    )
                 }
             };
             point.values.push((name.clone(), value));
@@ -209,20 +228,24 @@ impl Planner<'_> {
         let varied = variant.fixed.iter().map(|(parameter, _)| parameter);
         let settings: Vec<_> =
             varied.chain(sweeps.iter().map(|sweep| &sweep.parameter)).filter_map(setting).collect();
-        // A setting that varies stays out of the set-up unless it shapes tables, so that points can share that.
+        // A setting that varies stays out of the set-up unless it shapes tables, so that points can
+        // share that.
         let fixed = common
             .fixed
             .iter()
             .filter_map(|(parameter, value)| Some((setting(parameter)?.0, value.text.clone())));
-        let shaping =
-            settings.iter().filter(|(name, _)| Setting::named(name).is_ok_and(Setting::shapes_tables));
+        let shaping = settings
+            .iter()
+            .filter(|(name, _)| Setting::named(name).is_ok_and(Setting::shapes_tables));
         let early: Vec<_> = fixed.chain(shaping.cloned()).collect();
 
-        let (amps, seed) = (point.text("amps").parse().unwrap_or(1), point.text("seed").parse().unwrap_or(0));
+        let (amps, seed) =
+            (point.text("amps").parse().unwrap_or(1), point.text("seed").parse().unwrap_or(0));
         let profile = point.text("profile");
         let config = Config::default().amps(amps).seed(seed).profile(profile);
         let config = early.iter().fold(config, |config, (name, value)| config.set(*name, value));
-        let system = digest((env!("CARGO_PKG_VERSION"), self.encoding.name(), amps, seed, profile, &early));
+        let system =
+            digest((env!("CARGO_PKG_VERSION"), self.encoding.name(), amps, seed, profile, &early));
         let first = self.stage(system, common, point);
         let stages = [first.clone(), self.stage(first.key, variant, point)];
 
@@ -232,7 +255,8 @@ impl Planner<'_> {
                 variant.queries.iter().chain(&common.queries).find(|(name, _)| name == query)?;
             let (script, text) = self.script(template.as_ref()?, point)?;
             if split(&script.source.text).next().is_none() {
-                self.document.record(script.failure(mistake(format!("The query {query} is empty."))));
+                self.document
+                    .record(script.failure(mistake(format!("The query {query} is empty."))));
             }
             Some(Trial {
                 key: digest((stages[1].key, &settings, text)),
@@ -260,8 +284,13 @@ impl Planner<'_> {
         if !self.scripts.contains_key(&identity) && self.has_room(template, &values) {
             let script = template.fill(&values);
             let survey = survey(&script.source, self.encoding);
-            survey.failures.into_iter().for_each(|failure| self.document.record(script.locate(failure)));
-            let file = |path: PathBuf| *self.files.entry(path).or_insert_with_key(|path| digest_file(path));
+            survey
+                .failures
+                .into_iter()
+                .for_each(|failure| self.document.record(script.locate(failure)));
+            let file = |path: PathBuf| {
+                *self.files.entry(path).or_insert_with_key(|path| digest_file(path))
+            };
             let files: Vec<_> = survey.files.into_iter().map(file).collect();
             let items: Vec<&str> = split(&script.source.text).map(|item| item.text).collect();
             let key = digest((items, files));
@@ -283,14 +312,18 @@ impl Planner<'_> {
     }
 
     fn no_variable(&self, name: &str, point: &Point) -> Error {
-        let has = |layer: &Layer| layer.variables.iter().any(|(own, _)| own.eq_ignore_ascii_case(name));
+        let has =
+            |layer: &Layer| layer.variables.iter().any(|(own, _)| own.eq_ignore_ascii_case(name));
         let Definition { common, variants, .. } = self.definition;
         if has(common) || has(&variants[point.variant]) {
             return mistake(format!("The variable {name} is used before it is defined."));
         }
         if variants.iter().any(has) {
-            return mistake(format!("The variant {} gives no value to {name}.", point.text("variant")))
-                .with_hint("Give it one, or put a default under [variables].");
+            return mistake(format!(
+                "The variant {} gives no value to {name}.",
+                point.text("variant")
+            ))
+            .with_hint("Give it one, or put a default under [variables].");
         }
         mistake(format!("There is no variable named {name}."))
             .with_hint("Give it a value under [variables], or several under [sweep].")
@@ -301,8 +334,9 @@ impl Planner<'_> {
         self.sql_bytes = self.sql_bytes.saturating_add(template.size(values));
         if self.sql_bytes > MAX_SQL_BYTES {
             let limit = size(MAX_SQL_BYTES as u64);
-            let error =
-                mistake(format!("With its variables filled in, the SQL is past the limit of {limit}."));
+            let error = mistake(format!(
+                "With its variables filled in, the SQL is past the limit of {limit}."
+            ));
             let first = self.definition.sweeps.first();
             self.document.refuse(first.map_or(Span::default(), |sweep| sweep.span), error);
         }

@@ -53,7 +53,8 @@ impl Document {
                 read(Node { document: self, key: "The file", key_span: span, span, value: &value })
             }
             Err(cause) => {
-                let error = mistake(format!("This is not valid TOML: {}.", cause.message().trim_end()));
+                let error =
+                    mistake(format!("This is not valid TOML: {}.", cause.message().trim_end()));
                 self.refuse(cause.span().map(span).unwrap_or_default(), error);
                 None
             }
@@ -73,7 +74,8 @@ impl Document {
 
     /// Keeps one mistake for each place, since a script is checked for each value of its variables.
     pub fn record(&self, failure: Failure) {
-        let is_known = |known: &Failure| known.position().is_some() && known.position() == failure.position();
+        let is_known =
+            |known: &Failure| known.position().is_some() && known.position() == failure.position();
         if !self.is_hopeless() && !self.mistakes.borrow().iter().any(is_known) {
             self.mistakes.borrow_mut().push(failure);
         }

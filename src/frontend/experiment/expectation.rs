@@ -44,7 +44,9 @@ pub fn read(node: Node, design: &Design) -> Vec<Expectation> {
     let Some(trials) = covered(&fields, design) else { return Vec::new() };
     // A query that has a mistake has no rows.
     if trials.is_empty() && !node.document.has_mistakes() {
-        return node.refuse(mistake("No row has this query, variant and where.")).unwrap_or_default();
+        return node
+            .refuse(mistake("No row has this query, variant and where."))
+            .unwrap_or_default();
     }
     let holds = |(node, condition): (Node, Condition)| {
         let trials = subjects(&condition, &trials, design);
@@ -63,14 +65,18 @@ fn condition<'a>(node: Node<'a>, design: &Design) -> Option<(Node<'a>, Condition
 /// The trials that `query`, `variant` and `where` pick.
 fn covered(fields: &Fields, design: &Design) -> Option<Vec<usize>> {
     let query = |node| {
-        Node::text(node).and_then(|name| design.query(name).map_or_else(|error| node.refuse(error), Some))
+        Node::text(node)
+            .and_then(|name| design.query(name).map_or_else(|error| node.refuse(error), Some))
     };
     let variant = |node| {
-        Node::text(node).and_then(|name| design.variant(name).map_or_else(|error| node.refuse(error), Some))
+        Node::text(node)
+            .and_then(|name| design.variant(name).map_or_else(|error| node.refuse(error), Some))
     };
     let filter = |node| match condition(node, design)? {
         (_, condition) if condition.measures().is_empty() => Some(condition),
-        _ => node.refuse(mistake("where picks points before they run, so it cannot use a counter.")),
+        _ => {
+            node.refuse(mistake("where picks points before they run, so it cannot use a counter."))
+        }
     };
     let queries: Vec<_> = fields.items("query").into_iter().map(query).collect();
     let variants: Vec<_> = fields.items("variant").into_iter().map(variant).collect();
@@ -82,14 +88,18 @@ fn covered(fields: &Fields, design: &Design) -> Option<Vec<usize>> {
         let subject = Subject { point: &design.points[trial.point], measurement: &|_| None };
         (queries.is_empty() || queries.contains(&trial.query.as_str()))
             && (variants.is_empty() || variants.contains(&subject.point.variant))
-            && filters.iter().all(|filter| filter.test(&subject).is_some_and(|finding| finding.holds))
+            && filters
+                .iter()
+                .all(|filter| filter.test(&subject).is_some_and(|finding| finding.holds))
     };
     Some((0..design.trials.len()).filter(|at| is_covered(&design.trials[*at])).collect())
 }
 
-/// A variant is not compared with itself, and a condition that names every variant in it is tested once a point.
+/// A variant is not compared with itself, and a condition that names every variant in it is tested
+/// once a point.
 fn subjects(condition: &Condition, trials: &[usize], design: &Design) -> Vec<usize> {
-    let named: Vec<Option<usize>> = condition.measures().into_iter().map(|(variant, _)| variant).collect();
+    let named: Vec<Option<usize>> =
+        condition.measures().into_iter().map(|(variant, _)| variant).collect();
     let mut seen = HashSet::new();
     let is_subject = |at: &usize| {
         let trial = &design.trials[*at];
@@ -110,7 +120,9 @@ fn read_same_answer(node: Node, trials: &[usize], design: &Design) -> Option<Exp
         let name = if item.value.is_bool() { "variant" } else { item.text()? };
         dimensions.iter().copied().find(|own| own.eq_ignore_ascii_case(name)).or_else(|| {
             item.refuse(
-                mistake(format!("{name} is not swept.")).with_hint(&hint).suggesting(name, &dimensions),
+                mistake(format!("{name} is not swept."))
+                    .with_hint(&hint)
+                    .suggesting(name, &dimensions),
             )
         })
     };
@@ -126,11 +138,14 @@ fn read_same_answer(node: Node, trials: &[usize], design: &Design) -> Option<Exp
             .or_default()
             .push(*at);
     }
-    let mut groups: Vec<Vec<usize>> = groups.into_values().filter(|group| group.len() > 1).collect();
+    let mut groups: Vec<Vec<usize>> =
+        groups.into_values().filter(|group| group.len() > 1).collect();
     groups.sort();
     if groups.is_empty() && !trials.is_empty() {
-        let message =
-            format!("No two rows differ only in {}, so there is nothing to compare.", across.join(" and "));
+        let message = format!(
+            "No two rows differ only in {}, so there is nothing to compare.",
+            across.join(" and ")
+        );
         return node.refuse(mistake(message).with_hint(hint));
     }
     let text = format!("the same answer across {}", across.join(" and "));
@@ -144,9 +159,12 @@ impl Expectation {
                 let test = |row: Row| {
                     let measurement = |variant: Option<usize>| match variant {
                         None => Some(row.measurement),
-                        Some(variant) => results.beside(row, variant).map(|other| other.measurement),
+                        Some(variant) => {
+                            results.beside(row, variant).map(|other| other.measurement)
+                        }
                     };
-                    let finding = condition.test(&Subject { point: row.point, measurement: &measurement })?;
+                    let finding =
+                        condition.test(&Subject { point: row.point, measurement: &measurement })?;
                     Some((!finding.holds).then(|| format!("{}: {}", row.label(), finding.found)))
                 };
                 trials.iter().filter_map(|at| test(results.row(*at)?)).collect()
@@ -166,13 +184,18 @@ impl Expectation {
     pub fn trials_that_may_fail(&self) -> Vec<(usize, Option<usize>)> {
         let Test::Holds(condition, trials) = &self.test else { return Vec::new() };
         let variants = condition.measures().into_iter().filter(|(_, name)| *name == "error_code");
-        variants.flat_map(|(variant, _)| trials.iter().map(move |trial| (*trial, variant))).collect()
+        variants
+            .flat_map(|(variant, _)| trials.iter().map(move |trial| (*trial, variant)))
+            .collect()
     }
 }
 
 /// Holds each answer against the first. A finding is `None` where they agree.
 fn compare_answers(group: &[usize], results: &Results) -> Vec<Option<String>> {
-    let rows = group.iter().filter_map(|at| results.row(*at)).filter(|row| row.measurement.fault.is_none());
+    let rows = group
+        .iter()
+        .filter_map(|at| results.row(*at))
+        .filter(|row| row.measurement.fault.is_none());
     let rows: Vec<Row> = rows.collect();
     let Some((first, others)) = rows.split_first() else { return Vec::new() };
     let differs = |other: &Row| {

@@ -1,7 +1,8 @@
-//! The measurements made so far, on disk: a file of JSON lines for each shard, appended to as work ends.
+//! The measurements made so far, on disk: a file of JSON lines for each shard, appended to as work
+//! ends.
 //!
-//! A line that a kill cut short is not JSON, and one from an older experiment has a key that no trial has.
-//! Both are passed over.
+//! A line that a kill cut short is not JSON, and one from an older experiment has a key that no
+//! trial has. Both are passed over.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -57,14 +58,16 @@ impl Journal {
     }
 }
 
-/// What the journals of these output folders hold. A success wins over a failure, which may have had a cause
-/// that has passed.
+/// What the journals of these output folders hold. A success wins over a failure, which may have
+/// had a cause that has passed.
 pub fn read<'a>(outs: impl IntoIterator<Item = &'a Path>) -> Result<Measurements> {
     let mut journals = Vec::new();
     for folder in outs.into_iter().map(|out| out.join(FOLDER)) {
         let list = || -> io::Result<Vec<_>> {
             fs::read_dir(&folder)?
-                .map(|entry| entry.and_then(|entry| Ok((entry.metadata()?.modified().ok(), entry.path()))))
+                .map(|entry| {
+                    entry.and_then(|entry| Ok((entry.metadata()?.modified().ok(), entry.path())))
+                })
                 .collect()
         };
         match list() {
@@ -74,7 +77,8 @@ pub fn read<'a>(outs: impl IntoIterator<Item = &'a Path>) -> Result<Measurements
     }
     journals.sort();
     let mut measurements = Measurements::new();
-    for (_, path) in journals.iter().filter(|(_, path)| path.extension().is_some_and(|own| own == EXTENSION))
+    for (_, path) in
+        journals.iter().filter(|(_, path)| path.extension().is_some_and(|own| own == EXTENSION))
     {
         read_file(path, &mut measurements).map_err(|cause| cannot("read", path, cause))?;
     }

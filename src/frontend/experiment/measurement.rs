@@ -159,7 +159,10 @@ impl Measurement {
 
     pub fn failed(failure: &Failure, in_setup: bool) -> Self {
         let (code, message) = (failure.error.code(), failure.error.message().to_owned());
-        Self { fault: Some(Fault { code, message, shown: failure.to_string(), in_setup }), ..Self::default() }
+        Self {
+            fault: Some(Fault { code, message, shown: failure.to_string(), in_setup }),
+            ..Self::default()
+        }
     }
 
     pub fn figure(&self, name: &str) -> Option<f64> {
@@ -193,19 +196,23 @@ pub fn digest(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// Blind to what a change of design may alter in a right answer: the order of rows, the padding of text, the
-/// type of a number, and the last digits of a float that was summed in another order.
+/// Blind to what a change of design may alter in a right answer: the order of rows, the padding of
+/// text, the type of a number, and the last digits of a float that was summed in another order.
 fn digest_rows(response: &Response) -> u64 {
-    let is_number: Vec<bool> = response.columns.iter().map(|column| column.ty.is_numeric()).collect();
+    let is_number: Vec<bool> =
+        response.columns.iter().map(|column| column.ty.is_numeric()).collect();
     let plain = |(cell, is_number): (Cell, &bool)| match cell {
         Cell::Null => None,
-        Cell::Float(number) => Some((format!("{number:.9e}").parse().unwrap_or(number) + 0.0).to_string()),
+        Cell::Float(number) => {
+            Some((format!("{number:.9e}").parse().unwrap_or(number) + 0.0).to_string())
+        }
         Cell::Text(text) if *is_number && text.contains('.') => {
             Some(text.trim_end_matches('0').trim_end_matches('.').to_owned())
         }
         other => Some(other.to_string().trim_end_matches(' ').to_owned()),
     };
-    let rows =
-        response.rows().map(|row| digest(row.into_iter().zip(&is_number).map(plain).collect::<Vec<_>>()));
+    let rows = response
+        .rows()
+        .map(|row| digest(row.into_iter().zip(&is_number).map(plain).collect::<Vec<_>>()));
     rows.fold(0, u64::wrapping_add)
 }

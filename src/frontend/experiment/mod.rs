@@ -1,8 +1,9 @@
-//! Experiments: a TOML file of set-up SQL, queries, variants, sweeps and expectations, run to tables and a report.
+//! Experiments: a TOML file of set-up SQL, queries, variants, sweeps and expectations, run to
+//! tables and a report.
 //!
-//! The file is read into a `Definition`, and laid out as a `Design` of points and trials; every mistake is
-//! found by then. Trials run in parallel into a journal. Results are always read back from the journals, so one
-//! run, a resumed run and a set of shards end the same way.
+//! The file is read into a `Definition`, and laid out as a `Design` of points and trials; every
+//! mistake is found by then. Trials run in parallel into a journal. Results are always read back
+//! from the journals, so one run, a resumed run and a set of shards end the same way.
 
 mod charts;
 mod condition;
@@ -53,8 +54,8 @@ pub struct Experiment {
 }
 
 impl Experiment {
-    /// `overrides` are parameters from the command line, which win over the top of the file. Fails with every
-    /// mistake that it finds.
+    /// `overrides` are parameters from the command line, which win over the top of the file. Fails
+    /// with every mistake that it finds.
     pub fn read(
         source: Source,
         overrides: &[(String, String)],
@@ -82,7 +83,9 @@ impl Experiment {
                 let error = mistake(format!("{} has no queries.", document.source.name));
                 Err(vec![
                     error
-                        .with_hint("Add a [queries] table with lines such as total = \"SELECT ...\".")
+                        .with_hint(
+                            "Add a [queries] table with lines such as total = \"SELECT ...\".",
+                        )
                         .into(),
                 ])
             }
@@ -93,27 +96,37 @@ impl Experiment {
     pub fn extent(&self) -> String {
         let Design { points, trials, .. } = &self.design;
         let setups = runner::grouped(&self.distinct_trials(), 1).len();
-        let [rows, points, setups] = [(trials.len(), "row"), (points.len(), "point"), (setups, "set-up")]
-            .map(|(count, noun)| counted(count as u64, noun));
+        let [rows, points, setups] =
+            [(trials.len(), "row"), (points.len(), "point"), (setups, "set-up")]
+                .map(|(count, noun)| counted(count as u64, noun));
         format!("{rows} at {points}, on {setups}")
     }
 
-    /// Runs the shard's trials that `out` does not hold yet, and concludes if no others are missing. Returns the
-    /// exit status.
-    pub fn run(&self, out: &Path, shard: Shard, threads: usize, printer: &mut Printer) -> Result<u8> {
+    /// Runs the shard's trials that `out` does not hold yet, and concludes if no others are
+    /// missing. Returns the exit status.
+    pub fn run(
+        &self,
+        out: &Path,
+        shard: Shard,
+        threads: usize,
+        printer: &mut Printer,
+    ) -> Result<u8> {
         let journal = Journal::open(out, &shard.journal_name())?;
         let (own, earlier) = (shard.share(&self.distinct_trials()), journal::read([out])?);
-        let is_pending = |trial: &&Trial| earlier.get(&trial.key).is_none_or(|made| made.fault.is_some());
+        let is_pending =
+            |trial: &&Trial| earlier.get(&trial.key).is_none_or(|made| made.fault.is_some());
         let pending: Vec<&Trial> = own.iter().copied().filter(is_pending).collect();
         if pending.len() < own.len() {
-            let [kept, all] = [own.len() - pending.len(), own.len()].map(|count| grouped(count as u64));
+            let [kept, all] =
+                [own.len() - pending.len(), own.len()].map(|count| grouped(count as u64));
             printer.note(format!(
                 "{kept} of {all} measurements are kept from an earlier run in {}.",
                 out.display()
             ));
         }
         if !pending.is_empty() {
-            // A run that is cut short must not leave an older experiment's results looking like its own.
+            // A run that is cut short must not leave an older experiment's results looking like its
+            // own.
             OUTPUTS.iter().for_each(|name| drop(fs::remove_file(out.join(name))));
         }
         let bar = progress_bar(own.len(), own.len() - pending.len());
@@ -129,7 +142,8 @@ impl Experiment {
         if missing == 0 {
             return self.conclude(&measurements, out, printer);
         }
-        // What other shards have done by now is a matter of timing, so it has no say in this one's status.
+        // What other shards have done by now is a matter of timing, so it has no say in this one's
+        // status.
         let keys: HashSet<u64> = own.iter().map(|trial| trial.key).collect();
         measurements.retain(|key, _| keys.contains(key));
         let results = Results { design: &self.design, measurements: &measurements };
@@ -137,7 +151,8 @@ impl Experiment {
         review.print_problems(printer);
         let (Shard { number, count }, left) = (shard, counted(missing as u64, "row"));
         printer.say(&format!(
-            "*** Shard {number} of {count} completed. The results wait for {left} from other shards."
+            "*** Shard {number} of {count} completed. The results wait for {left} from other \
+             shards."
         ));
         Ok(if review.is_failure() { FAILED } else { 0 })
     }
@@ -153,13 +168,24 @@ impl Experiment {
             return self.conclude(&measurements, out, printer);
         }
         let all = counted(self.design.trials.len() as u64, "row");
-        let error = Error::new(Code::File, format!("The shards lack {} of {all}.", grouped(missing as u64)))
-            .with_hint("A shard has not ended, or ran another version of the file. Without --merge, the rest is run.");
+        let error = Error::new(
+            Code::File,
+            format!("The shards lack {} of {all}.", grouped(missing as u64)),
+        )
+        .with_hint(
+            "A shard has not ended, or ran another version of the file. Without \
+                --merge, the rest is run.",
+        );
         printer.failure(&error.into());
         Ok(FAILED)
     }
 
-    fn conclude(&self, measurements: &Measurements, out: &Path, printer: &mut Printer) -> Result<u8> {
+    fn conclude(
+        &self,
+        measurements: &Measurements,
+        out: &Path,
+        printer: &mut Printer,
+    ) -> Result<u8> {
         let results = Results { design: &self.design, measurements };
         let (review, exact) = (Review::new(self, &results), printer.options.exact_csv);
         let [csv, json, report] = OUTPUTS.map(|name| out.join(name));
@@ -190,8 +216,9 @@ impl Experiment {
 
 /// It shows only on a terminal.
 fn progress_bar(all: usize, done: usize) -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len}  {elapsed}, about {eta} left");
+    let style = ProgressStyle::with_template(
+        "{wide_bar} {human_pos}/{human_len}  {elapsed}, about {eta} left",
+    );
     let bar = ProgressBar::new(all as u64).with_position(done as u64);
     bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     bar.reset_eta();

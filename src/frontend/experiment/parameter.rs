@@ -1,4 +1,5 @@
-//! What a file can fix or sweep: the AMPs, the seed, the profile, a setting or a variable; and their values.
+//! What a file can fix or sweep: the AMPs, the seed, the profile, a setting or a variable; and
+//! their values.
 
 use std::collections::HashSet;
 
@@ -53,18 +54,24 @@ impl Parameter {
         }
     }
 
-    /// The value in its one spelling, so that `64kB` and `65536` are the same point. `spelling` is the name
-    /// that the user gave, on which the unit of `work_mem` depends.
+    /// The value in its one spelling, so that `64kB` and `65536` are the same point. `spelling` is
+    /// the name that the user gave, on which the unit of `work_mem` depends.
     pub fn accept(&self, spelling: &str, value: Scalar) -> Result<Scalar> {
-        let refusal = |takes: &str| mistake(format!("{} takes {takes}, not {}.", self.name(), value.text));
+        let refusal =
+            |takes: &str| mistake(format!("{} takes {takes}, not {}.", self.name(), value.text));
         match self {
             Self::Amps => match value.text.parse::<usize>() {
                 Ok(amps @ 1..=Machine::MAX_AMPS) => Ok(Scalar::number(amps)),
-                _ => Err(refusal(&format!("a whole number from 1 to {}", grouped(Machine::MAX_AMPS as u64)))),
+                _ => Err(refusal(&format!(
+                    "a whole number from 1 to {}",
+                    grouped(Machine::MAX_AMPS as u64)
+                ))),
             },
-            Self::Seed => {
-                value.text.parse::<u64>().map(Scalar::number).map_err(|_| refusal("a whole number from 0 up"))
-            }
+            Self::Seed => value
+                .text
+                .parse::<u64>()
+                .map(Scalar::number)
+                .map_err(|_| refusal("a whole number from 0 up")),
             Self::Profile => Ok(Scalar::word(Profile::named(&value.text)?.name)),
             Self::Setting(name) => {
                 let mut settings = Settings::default();
@@ -87,12 +94,18 @@ impl Parameter {
             node.refuse::<()>(mistake(format!("The sweep of {} has no values.", node.key)));
         }
         for item in node.items() {
-            let given =
-                if item.value.is_table() { range(item) } else { Scalar::read(item).map(|one| vec![one]) };
+            let given = if item.value.is_table() {
+                range(item)
+            } else {
+                Scalar::read(item).map(|one| vec![one])
+            };
             let accepted = given.into_iter().flatten().try_for_each(|value| {
                 let value = self.accept(node.key, value)?;
                 if !seen.insert(value.text.clone()) {
-                    return Err(mistake(format!("The sweep of {} has {} twice.", node.key, value.text)));
+                    return Err(mistake(format!(
+                        "The sweep of {} has {} twice.",
+                        node.key, value.text
+                    )));
                 }
                 values.push(value);
                 Ok(())
@@ -129,10 +142,11 @@ impl Scalar {
             DeValue::String(text) => Some(Self::word(&**text)),
             DeValue::Boolean(value) => Some(Self::word(value.to_string())),
             DeValue::Datetime(moment) => Some(Self::word(moment.to_string())),
-            DeValue::Integer(number) => i128::from_str_radix(number.as_str(), number.radix()).map_or_else(
-                |_| node.refuse(mistake("The number is too large.")),
-                |whole| Some(Self::number(whole)),
-            ),
+            DeValue::Integer(number) => i128::from_str_radix(number.as_str(), number.radix())
+                .map_or_else(
+                    |_| node.refuse(mistake("The number is too large.")),
+                    |whole| Some(Self::number(whole)),
+                ),
             // As it was written, since 0.10 is a DECIMAL in SQL and 1e-1 is a FLOAT.
             DeValue::Float(number) => Some(Self::number(number.as_str().trim_start_matches('+')))
                 .filter(|number| number.as_f64().is_some_and(f64::is_finite))
@@ -152,13 +166,18 @@ fn range(node: Node) -> Option<Vec<Scalar>> {
     let read = |field: Node| {
         let number = Scalar::read(field)?.as_f64().or_else(|| field.expected("a number"))?;
         let is_exact = number.abs() <= MAX_RANGE_END;
-        is_exact.then_some(number).or_else(|| field.refuse(mistake("A range takes numbers up to 10^15.")))
+        is_exact
+            .then_some(number)
+            .or_else(|| field.refuse(mistake("A range takes numbers up to 10^15.")))
     };
-    let required = |key| fields.get(key).or_else(|| node.refuse(mistake(format!("The range has no {key}."))));
+    let required =
+        |key| fields.get(key).or_else(|| node.refuse(mistake(format!("The range has no {key}."))));
     let (from, to) = (read(required("from")?)?, read(required("to")?)?);
     let nth: Box<dyn Fn(f64) -> f64> = match (fields.get("step"), fields.get("times")) {
         _ if from > to => return node.refuse(mistake("A range must not end before it starts.")),
-        (Some(_), Some(_)) => return node.refuse(mistake("A range takes step or times, but not both.")),
+        (Some(_), Some(_)) => {
+            return node.refuse(mistake("A range takes step or times, but not both."));
+        }
         (step, None) => match step.map_or(Some(1.0), read)? {
             // The step's own decimals, so that steps of 0.1 from -0.3 reach 0 and not 5e-17.
             step if step > 0.0 => {
@@ -172,8 +191,9 @@ fn range(node: Node) -> Option<Vec<Scalar>> {
                 Box::new(move |n| rounded(from * libm::pow(times, n), decimals))
             }
             _ => {
-                return node
-                    .refuse(mistake("A range with times must start above 0, and times must be above 1."));
+                return node.refuse(mistake(
+                    "A range with times must start above 0, and times must be above 1.",
+                ));
             }
         },
     };

@@ -1,4 +1,5 @@
-//! The results as one tidy table: a row for each point and query, and a column for each parameter and measure.
+//! The results as one tidy table: a row for each point and query, and a column for each parameter
+//! and measure.
 
 use std::io::{self, Write};
 
@@ -50,8 +51,10 @@ impl<'a> Results<'a> {
 
     pub fn columns(&self) -> Vec<String> {
         let parameters = self.parameters().into_iter().map(|(column, _)| column);
-        let rest =
-            ["query"].into_iter().chain(MEASURES.iter().map(|measure| measure.name)).chain(OTHER_COLUMNS);
+        let rest = ["query"]
+            .into_iter()
+            .chain(MEASURES.iter().map(|measure| measure.name))
+            .chain(OTHER_COLUMNS);
         ["point".to_owned()].into_iter().chain(parameters).chain(rest.map(str::to_owned)).collect()
     }
 
@@ -59,9 +62,13 @@ impl<'a> Results<'a> {
     fn parameters(&self) -> Vec<(String, &'a str)> {
         let always = ["variant", "amps", "seed", "profile"].map(|name| (name.to_owned(), name));
         let sweeps = self.design.definition.sweeps.iter();
-        let own =
-            sweeps.filter(|sweep| matches!(sweep.parameter, Parameter::Setting(_) | Parameter::Variable(_)));
-        always.into_iter().chain(own.map(|sweep| (sweep.column(), sweep.parameter.name()))).collect()
+        let own = sweeps.filter(|sweep| {
+            matches!(sweep.parameter, Parameter::Setting(_) | Parameter::Variable(_))
+        });
+        always
+            .into_iter()
+            .chain(own.map(|sweep| (sweep.column(), sweep.parameter.name())))
+            .collect()
     }
 
     /// The cells of each row, in the order of [`Results::columns`].
@@ -71,11 +78,16 @@ impl<'a> Results<'a> {
             let text = |text: String| if text.is_empty() { Value::Null } else { text.into() };
             let mut cells = vec![(trial.point + 1).into()];
             cells.extend(
-                parameters.iter().map(|(_, name)| point.value(name).map_or(Value::Null, |own| own.to_json())),
+                parameters
+                    .iter()
+                    .map(|(_, name)| point.value(name).map_or(Value::Null, |own| own.to_json())),
             );
             cells.push(trial.query.as_str().into());
-            cells
-                .extend(MEASURES.iter().map(|measure| measurement.figures.get(measure.name).cloned().into()));
+            cells.extend(
+                MEASURES
+                    .iter()
+                    .map(|measure| measurement.figures.get(measure.name).cloned().into()),
+            );
             cells.extend([
                 text(measurement.join_method()),
                 measurement.answer.clone().into(),
@@ -104,7 +116,8 @@ impl<'a> Results<'a> {
     /// An object a line: in one array, or with none as JSON Lines.
     pub fn write_json(&self, out: &mut dyn Write, as_array: bool) -> io::Result<()> {
         let columns = self.columns();
-        let [start, between, end] = if as_array { ["[\n", ",\n", "\n]\n"] } else { ["", "\n", "\n"] };
+        let [start, between, end] =
+            if as_array { ["[\n", ",\n", "\n]\n"] } else { ["", "\n", "\n"] };
         out.write_all(start.as_bytes())?;
         for (position, cells) in self.records().enumerate() {
             out.write_all(if position == 0 { b"" } else { between.as_bytes() })?;
@@ -113,12 +126,20 @@ impl<'a> Results<'a> {
         out.write_all(end.as_bytes())
     }
 
-    /// The headings and rows of a table for people: what varies, the joins, and the figures that are charted.
-    pub fn overview(&self, measures: &[&'static str]) -> (Vec<String>, impl Iterator<Item = Vec<String>>) {
-        let (varying, has_joins) =
-            (self.design.varying(), self.rows().any(|row| !row.measurement.join_methods.is_empty()));
-        let labels =
-            ["query"].into_iter().chain(varying.iter().copied()).chain(has_joins.then_some("join_method"));
+    /// The headings and rows of a table for people: what varies, the joins, and the figures that
+    /// are charted.
+    pub fn overview(
+        &self,
+        measures: &[&'static str],
+    ) -> (Vec<String>, impl Iterator<Item = Vec<String>>) {
+        let (varying, has_joins) = (
+            self.design.varying(),
+            self.rows().any(|row| !row.measurement.join_methods.is_empty()),
+        );
+        let labels = ["query"]
+            .into_iter()
+            .chain(varying.iter().copied())
+            .chain(has_joins.then_some("join_method"));
         let headings = labels.chain(measures.iter().copied()).map(str::to_owned).collect();
         let mut rows: Vec<Row> = self.rows().collect();
         let queries = self.design.definition.queries();
@@ -128,7 +149,9 @@ impl<'a> Results<'a> {
             cells.extend(varying.iter().map(|name| row.point.text(name).to_owned()));
             cells.extend(has_joins.then(|| row.measurement.join_method()));
             let figure = |name: &&str| row.measurement.figure(name).map(crate::numbers::grouped);
-            cells.extend(measures.iter().map(|name| figure(name).unwrap_or_else(|| "failed".to_owned())));
+            cells.extend(
+                measures.iter().map(|name| figure(name).unwrap_or_else(|| "failed".to_owned())),
+            );
             cells
         };
         (headings, rows.into_iter().map(cells))

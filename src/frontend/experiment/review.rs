@@ -1,4 +1,5 @@
-//! What the results come to: failed queries, warnings and verdicts, for the terminal and for the report.
+//! What the results come to: failed queries, warnings and verdicts, for the terminal and for the
+//! report.
 
 use std::collections::{HashMap, HashSet};
 
@@ -28,22 +29,24 @@ pub struct Review<'a> {
 impl<'a> Review<'a> {
     pub fn new(experiment: &'a Experiment, results: &'a Results<'a>) -> Self {
         let expectations = &experiment.expectations;
-        let foreseen =
-            expectations.iter().flat_map(|own| own.trials_that_may_fail()).filter_map(|(trial, variant)| {
+        let foreseen = expectations.iter().flat_map(|own| own.trials_that_may_fail()).filter_map(
+            |(trial, variant)| {
                 let row = results.row(trial)?;
                 variant
                     .map_or(Some(row), |variant| results.beside(row, variant))
                     .map(|row| (row.trial.point, &row.trial.query))
-            });
+            },
+        );
         let foreseen: HashSet<_> = foreseen.collect();
         let faults = results.rows().filter_map(|row| {
             let fault = row.measurement.fault.as_ref()?;
-            let is_news = fault.in_setup || !foreseen.contains(&(row.trial.point, &row.trial.query));
+            let is_news =
+                fault.in_setup || !foreseen.contains(&(row.trial.point, &row.trial.query));
             is_news.then_some((fault.shown.as_str(), fault, row))
         });
-        let warnings = results
-            .rows()
-            .flat_map(|row| row.measurement.warnings.iter().map(move |own| (own.as_str(), own, row)));
+        let warnings = results.rows().flat_map(|row| {
+            row.measurement.warnings.iter().map(move |own| (own.as_str(), own, row))
+        });
         Self {
             experiment,
             results,
@@ -63,14 +66,17 @@ impl<'a> Review<'a> {
 
     /// A shard may hold none of the rows that an expectation is about.
     fn unmet(&self) -> impl Iterator<Item = &Verdict<'a>> {
-        self.verdicts.iter().filter(|verdict| !verdict.is_met() && (self.is_complete || verdict.checked > 0))
+        self.verdicts
+            .iter()
+            .filter(|verdict| !verdict.is_met() && (self.is_complete || verdict.checked > 0))
     }
 
     pub fn print_overview(&self, printer: &mut Printer) {
         let measures = self.measures();
         let (headings, rows) = self.results.overview(&measures);
         let is_text = |name: &str| {
-            !measures.contains(&name) && self.results.design.values(name).all(|own| own.as_f64().is_none())
+            !measures.contains(&name)
+                && self.results.design.values(name).all(|own| own.as_f64().is_none())
         };
         let align = |name: &str| if is_text(name) { Align::Left } else { Align::Right };
         let mut grid = Grid::new(headings.iter().map(|name| (name.as_str(), align(name))));
@@ -85,7 +91,8 @@ impl<'a> Review<'a> {
     pub fn print_problems(&self, printer: &mut Printer) {
         self.warnings.iter().take(MAX_LISTED).for_each(|warning| printer.warn(warning));
         for (fault, rows) in self.faults.iter().take(MAX_LISTED) {
-            let text = crate::render::output::text::printable_lines(&describe(fault, rows)).into_owned();
+            let text =
+                crate::render::output::text::printable_lines(&describe(fault, rows)).into_owned();
             let (headline, detail) = text.split_once('\n').unwrap_or((&text, ""));
             printer.console.diagnose(styles::FAILURE, headline, &format!("{detail}\n\n"));
         }
@@ -112,20 +119,25 @@ impl<'a> Review<'a> {
         let Experiment { document, design, charts, .. } = self.experiment;
         let mut page = Page::new(design.definition.title.as_ref().unwrap_or(&document.source.name));
         design.definition.description.iter().for_each(|text| _ = page.paragraph(text));
-        let counts = [("Points", design.points.len()), ("Queries", design.definition.queries().len())];
+        let counts =
+            [("Points", design.points.len()), ("Queries", design.definition.queries().len())];
         let mut facts: Vec<_> = counts.map(|(name, count)| (name, grouped(count as u64))).into();
         let varying = design.varying();
         for (label, name) in [("AMPs", "amps"), ("Profile", "profile"), ("Seed", "seed")] {
-            let first =
-                design.values(name).next().filter(|first| design.values(name).all(|own| own == *first));
+            let first = design
+                .values(name)
+                .next()
+                .filter(|first| design.values(name).all(|own| own == *first));
             facts.extend(first.map(|value| (label, value.text.clone())));
         }
         facts.extend((!varying.is_empty()).then(|| ("Varied", varying.join(", "))));
-        facts.extend((self.failed_rows() > 0).then(|| ("Failed rows", grouped(self.failed_rows()))));
+        facts
+            .extend((self.failed_rows() > 0).then(|| ("Failed rows", grouped(self.failed_rows()))));
         facts.extend(self.expectations_met().map(|met| ("Expectations met", met)));
         page.facts(facts);
         for (fault, rows) in self.faults.iter().take(MAX_LISTED) {
-            page.warning(format!("Failure {} in {rows}.", fault.code)).preformatted(describe(fault, rows));
+            page.warning(format!("Failure {} in {rows}.", fault.code))
+                .preformatted(describe(fault, rows));
         }
         self.warnings.iter().take(MAX_LISTED).for_each(|warning| _ = page.warning(warning));
         for verdict in self.unmet() {
@@ -147,7 +159,9 @@ impl<'a> Review<'a> {
         let (headings, rows) = self.results.overview(&measures);
         let mut table = Table::new(headings);
         rows.for_each(|cells| table.row(cells));
-        page.section("Results").paragraph("results.csv and results.json hold every counter.").table(table);
+        page.section("Results")
+            .paragraph("results.csv and results.json hold every counter.")
+            .table(table);
         page.section("The file").preformatted(&document.source.text);
         page
     }

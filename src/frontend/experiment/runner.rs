@@ -1,7 +1,7 @@
 //! Runs trials in parallel.
 //!
-//! Each set-up runs once, and every query on a copy of it, so no query sees another's writes or cache. Work is
-//! taken depth first, so about as many set-ups are in memory as there are threads.
+//! Each set-up runs once, and every query on a copy of it, so no query sees another's writes or
+//! cache. Work is taken depth first, so about as many set-ups are in memory as there are threads.
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -59,7 +59,9 @@ pub fn run(
     std::thread::scope(|scope| {
         for _ in 1..threads.min(trials.len()) {
             // If a thread cannot start, the others do its share.
-            let _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || runner.work());
+            let _ = std::thread::Builder::new()
+                .stack_size(STACK_BYTES)
+                .spawn_scoped(scope, || runner.work());
         }
         runner.work();
     });
@@ -81,7 +83,11 @@ pub fn grouped<'a>(trials: &[&'a Trial], depth: usize) -> Vec<Vec<&'a Trial>> {
 /// Last first, since the queue is a stack.
 fn jobs<'a>(trials: &[&'a Trial], depth: usize, base: Option<Session>) -> Vec<Job<'a>> {
     let base = base.map(|session| Arc::new(Mutex::new(session)));
-    grouped(trials, depth).into_iter().rev().map(|trials| Job { trials, depth, base: base.clone() }).collect()
+    grouped(trials, depth)
+        .into_iter()
+        .rev()
+        .map(|trials| Job { trials, depth, base: base.clone() })
+        .collect()
 }
 
 impl<'a> Runner<'a> {
@@ -101,8 +107,10 @@ impl<'a> Runner<'a> {
 
     fn take(&self) -> Option<Job<'a>> {
         let must_wait = |queue: &mut Queue| queue.ready.is_empty() && queue.running > 0;
-        let mut queue =
-            self.changed.wait_while(lock(&self.queue), must_wait).unwrap_or_else(PoisonError::into_inner);
+        let mut queue = self
+            .changed
+            .wait_while(lock(&self.queue), must_wait)
+            .unwrap_or_else(PoisonError::into_inner);
         let job = queue.ready.pop().filter(|_| queue.error.is_none())?;
         queue.running += 1;
         Some(job)
@@ -122,7 +130,10 @@ impl<'a> Runner<'a> {
             Ok(_) => Ok(jobs(&trials, depth + 1, Some(session))),
             Err(failure) => {
                 let measurement = Measurement::failed(&failure, true);
-                trials.iter().try_for_each(|trial| (self.keep)(trial, &measurement)).map(|()| Vec::new())
+                trials
+                    .iter()
+                    .try_for_each(|trial| (self.keep)(trial, &measurement))
+                    .map(|()| Vec::new())
             }
         }
     }
@@ -133,21 +144,23 @@ impl<'a> Runner<'a> {
             session.system.settings.set(name, value)?;
         }
         let amps = session.system.amps();
-        let mut measurement = match self.run_scripts(&mut session, std::slice::from_ref(&trial.script), true)
-        {
-            Ok(outcomes) if outcomes.is_empty() => {
-                let error = mistake("The query made no request, so there is nothing to measure.");
-                Measurement::failed(&trial.script.failure(error), false)
-            }
-            Ok(outcomes) => Measurement::of(&outcomes),
-            Err(failure) => Measurement::failed(&failure, false),
-        };
-        // `.OPEN` and `.RECONFIG` can do this, and a sweep over AMPs would then be flat for no visible reason.
+        let mut measurement =
+            match self.run_scripts(&mut session, std::slice::from_ref(&trial.script), true) {
+                Ok(outcomes) if outcomes.is_empty() => {
+                    let error =
+                        mistake("The query made no request, so there is nothing to measure.");
+                    Measurement::failed(&trial.script.failure(error), false)
+                }
+                Ok(outcomes) => Measurement::of(&outcomes),
+                Err(failure) => Measurement::failed(&failure, false),
+            };
+        // `.OPEN` and `.RECONFIG` can do this, and a sweep over AMPs would then be flat for no
+        // visible reason.
         if amps != trial.amps {
             let left = counted(amps as u64, "AMP");
-            measurement
-                .warnings
-                .push(format!("The set-up left a system of {left}, which the column amps does not show."));
+            measurement.warnings.push(format!(
+                "The set-up left a system of {left}, which the column amps does not show."
+            ));
         }
         Ok(measurement)
     }
@@ -168,7 +181,9 @@ impl<'a> Runner<'a> {
                 return Err(script.locate(failure));
             }
             if status != 0 {
-                return Err(script.failure(mistake(format!("The script ended with status {status}."))));
+                return Err(
+                    script.failure(mistake(format!("The script ended with status {status}.")))
+                );
             }
             outcomes.extend(shell.requests.drain(..).map(|request| request.outcome));
         }

@@ -15,7 +15,8 @@ pub struct Shard {
 impl Shard {
     pub const WHOLE: Self = Self { number: 1, count: 1 };
 
-    /// Whole set-ups are dealt out in turn, so that none is built twice. If there are too few, trials are.
+    /// Whole set-ups are dealt out in turn, so that none is built twice. If there are too few,
+    /// trials are.
     pub fn share<'a>(self, trials: &[&'a Trial]) -> Vec<&'a Trial> {
         let mut groups = grouped(trials, 0);
         if groups.len() < self.count {
@@ -33,8 +34,9 @@ impl FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let numbers =
-            text.split_once('/').and_then(|(i, n)| Some((i.trim().parse().ok()?, n.trim().parse().ok()?)));
+        let numbers = text
+            .split_once('/')
+            .and_then(|(i, n)| Some((i.trim().parse().ok()?, n.trim().parse().ok()?)));
         match numbers {
             Some((number, count)) if (1..=count).contains(&number) => Ok(Self { number, count }),
             _ => Err("expected I/N with I from 1 to N, as in 2/3"),

@@ -32,7 +32,8 @@ impl Template {
     /// Text, or `{ file = "name" }` for a file beside the experiment's.
     pub fn read(node: Node, encoding: &'static Encoding) -> Option<Self> {
         if !node.value.is_table() {
-            let text = node.value.as_str().or_else(|| node.expected("SQL, or { file = \"name.sql\" }"))?;
+            let text =
+                node.value.as_str().or_else(|| node.expected("SQL, or { file = \"name.sql\" }"))?;
             if text.to_ascii_lowercase().ends_with(".sql") && !text.contains(char::is_whitespace) {
                 let error = mistake("This is a file's name, where SQL should be.");
                 return node.refuse(error.with_hint(format!("Write {{ file = \"{text}\" }}.")));
@@ -40,8 +41,10 @@ impl Template {
             return Self::inline(node);
         }
         if node.value.get("file").is_none() {
-            return node
-                .refuse(mistake(format!("{} takes SQL in quotes, or {{ file = \"name.sql\" }}.", node.key)));
+            return node.refuse(mistake(format!(
+                "{} takes SQL in quotes, or {{ file = \"name.sql\" }}.",
+                node.key
+            )));
         }
         let file = node.fields(&["file"]).get("file")?;
         let folder = node.document.source.folder.as_deref().unwrap_or(Path::new(""));
@@ -54,18 +57,29 @@ impl Template {
 
     pub fn inline(node: Node) -> Option<Self> {
         let file = &node.document.source;
-        let source =
-            Source { name: file.name.clone(), text: node.text()?.to_owned(), folder: file.folder.clone() };
+        let source = Source {
+            name: file.name.clone(),
+            text: node.text()?.to_owned(),
+            folder: file.folder.clone(),
+        };
         let written = node.span.text(&file.text);
-        let quotes = if written.starts_with("\"\"\"") || written.starts_with("'''") { 3 } else { 1 };
-        let (line, body) = (node.document.line(node.span), written.get(quotes..).unwrap_or_default());
+        let quotes =
+            if written.starts_with("\"\"\"") || written.starts_with("'''") { 3 } else { 1 };
+        let (line, body) =
+            (node.document.line(node.span), written.get(quotes..).unwrap_or_default());
         let has_escapes = written.starts_with('"');
         // TOML drops a line break that follows the opening quotes.
         if let Some(body) = body.strip_prefix('\n') {
             return Self::new(source, file_lines(body, line + 1, has_escapes), 0, node);
         }
-        let before = Span::new(0, node.span.start).text(&file.text).rsplit('\n').next().unwrap_or_default();
-        Self::new(source, file_lines(body, line, has_escapes), before.chars().count() + quotes, node)
+        let before =
+            Span::new(0, node.span.start).text(&file.text).rsplit('\n').next().unwrap_or_default();
+        Self::new(
+            source,
+            file_lines(body, line, has_escapes),
+            before.chars().count() + quotes,
+            node,
+        )
     }
 
     fn new(source: Source, lines: Vec<usize>, indent: usize, node: Node) -> Option<Self> {
@@ -80,7 +94,8 @@ impl Template {
             let name = &rest[..rest.find(|c| !is_name_character(c)).unwrap_or(rest.len())];
             let end = start + 2 + name.len();
             if name.is_empty() || !text[end..].starts_with('}') {
-                let error = mistake("A variable is written ${name}.").with_hint("$${ stands for a plain ${.");
+                let error = mistake("A variable is written ${name}.")
+                    .with_hint("$${ stands for a plain ${.");
                 node.document.record(template.failure(start..end, error));
                 return None;
             }
@@ -147,7 +162,10 @@ impl Script {
 
     /// An error in the script as a whole.
     pub fn failure(&self, error: Error) -> Failure {
-        self.locate(Failure::at(error, Place { file: &self.source.name, line: 1, before: "", text: "" }))
+        self.locate(Failure::at(
+            error,
+            Place { file: &self.source.name, line: 1, before: "", text: "" },
+        ))
     }
 }
 
@@ -155,8 +173,8 @@ pub fn is_name_character(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
 }
 
-/// The line of the file for each line of a TOML string. `\n` starts a line of the string alone, and a final
-/// `\` one of the file alone.
+/// The line of the file for each line of a TOML string. `\n` starts a line of the string alone, and
+/// a final `\` one of the file alone.
 fn file_lines(written: &str, mut line: usize, has_escapes: bool) -> Vec<usize> {
     let mut lines = vec![line];
     let mut characters = written.chars().peekable();
@@ -171,7 +189,9 @@ fn file_lines(written: &str, mut line: usize, has_escapes: bool) -> Vec<usize> {
                     line += usize::from(blank == '\n');
                 }
             }
-            '\\' if has_escapes => lines.extend(characters.next().filter(|next| *next == 'n').map(|_| line)),
+            '\\' if has_escapes => {
+                lines.extend(characters.next().filter(|next| *next == 'n').map(|_| line))
+            }
             _ => {}
         }
     }

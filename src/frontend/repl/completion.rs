@@ -27,8 +27,10 @@ pub fn complete(catalog: &Catalog, input: &str, cursor: usize) -> Completion {
     let stem = &typed[before.len()..];
     let uncommented = parser::without_comments(before);
     let line = uncommented.rsplit('\n').next().unwrap_or_default().trim_start().to_uppercase();
-    let words: Vec<&str> =
-        line.split(|c: char| c.is_whitespace() || c == '=').filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = line
+        .split(|c: char| c.is_whitespace() || c == '=')
+        .filter(|word| !word.is_empty())
+        .collect();
     let settings = || SETTINGS.iter().map(|setting| setting.name.to_owned());
     let mut candidates: Vec<String> = match words[..] {
         ["."] => in_case_of(stem, commands::all().map(|command| command.name)),
@@ -38,7 +40,8 @@ pub fn complete(catalog: &Catalog, input: &str, cursor: usize) -> Completion {
         ["SET" | ".SET", name, ..] if let Ok(setting) = Setting::named(name) => {
             in_case_of("a", setting.choices.iter().copied())
         }
-        [".RUN" | ".IMPORT" | ".EXPORT" | ".SAVE" | ".OPEN" | ".REPORT", ..] | [".LOAD", _, "FROM", ..] => {
+        [".RUN" | ".IMPORT" | ".EXPORT" | ".SAVE" | ".OPEN" | ".REPORT", ..]
+        | [".LOAD", _, "FROM", ..] => {
             return Completion::Path;
         }
         _ if let Some(qualified) = before.strip_suffix('.') => members(catalog, input, qualified),
@@ -98,7 +101,8 @@ fn objects_named<'a>(catalog: &'a Catalog, name: &'a str) -> impl Iterator<Item 
     catalog.databases().filter_map(move |database| catalog.get(Some(&database.name), name))
 }
 
-/// The columns of the tables that the input names, or if it names none so far, of the default database.
+/// The columns of the tables that the input names, or if it names none so far, of the default
+/// database.
 fn columns_in_reach(catalog: &Catalog, input: &str) -> Vec<String> {
     let named: Vec<String> =
         names_in(input).flat_map(|name| objects_named(catalog, name)).flat_map(columns).collect();
@@ -119,7 +123,8 @@ fn members(catalog: &Catalog, input: &str, qualified: &str) -> Vec<String> {
     }
     let words: Vec<&str> = names_in(input).filter(|word| !same_name(word, "AS")).collect();
     let aliased = words.windows(2).filter(|pair| same_name(pair[1], owner)).map(|pair| pair[0]);
-    let object = [owner].into_iter().chain(aliased).find_map(|name| objects_named(catalog, name).next());
+    let object =
+        [owner].into_iter().chain(aliased).find_map(|name| objects_named(catalog, name).next());
     object.map_or_else(|| columns_in_reach(catalog, input), columns)
 }
 
@@ -131,7 +136,9 @@ mod tests {
     /// `|` marks the cursor.
     fn offered(input: &str) -> Vec<String> {
         let mut session = System::new(Config::default().amps(1).threads(1)).unwrap().session();
-        for ddl in ["CREATE TABLE part (pid INT, qty INT)", "CREATE TABLE shop (sid INT, quarter INT)"] {
+        for ddl in
+            ["CREATE TABLE part (pid INT, qty INT)", "CREATE TABLE shop (sid INT, quarter INT)"]
+        {
             assert!(session.execute(ddl).error().is_none());
         }
         match complete(session.catalog(), &input.replace('|', ""), input.find('|').unwrap()) {

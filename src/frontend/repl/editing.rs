@@ -1,4 +1,5 @@
-//! What the line editor asks as keys are pressed: how to colour the input, complete it, and when to run it.
+//! What the line editor asks as keys are pressed: how to colour the input, complete it, and when to
+//! run it.
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -30,8 +31,8 @@ impl Helper for Assistant {}
 
 impl Validator for Assistant {
     fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
-        let is_complete =
-            shorthand::expand(context.input()).is_some() || parser::script::is_complete(context.input());
+        let is_complete = shorthand::expand(context.input()).is_some()
+            || parser::script::is_complete(context.input());
         Ok(if is_complete { ValidationResult::Valid(None) } else { ValidationResult::Incomplete })
     }
 }
@@ -39,7 +40,12 @@ impl Validator for Assistant {
 impl Completer for Assistant {
     type Candidate = String;
 
-    fn complete(&self, input: &str, cursor: usize, _: &Context) -> rustyline::Result<(usize, Vec<String>)> {
+    fn complete(
+        &self,
+        input: &str,
+        cursor: usize,
+        _: &Context,
+    ) -> rustyline::Result<(usize, Vec<String>)> {
         match completion::complete(&self.catalog, input, cursor) {
             Completion::Words { start, words } => Ok((start, words)),
             Completion::Path => {

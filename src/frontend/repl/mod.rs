@@ -26,10 +26,12 @@ const SCREEN_ROWS: u64 = 100;
 pub fn run(shell: &mut Shell) -> Result<()> {
     let mut editor = editor(shell).map_err(terminal_error)?;
     let history = history_file();
-    // There is no history on the first run, and a home that cannot keep one should not stop the prompt.
+    // There is no history on the first run, and a home that cannot keep one should not stop the
+    // prompt.
     let _ = history.as_ref().map(|path| editor.load_history(path));
 
-    // Ctrl-C reaches this handler only while something runs; at the prompt it is a key like any other.
+    // Ctrl-C reaches this handler only while something runs; at the prompt it is a key like any
+    // other.
     let cancel = Arc::new(Mutex::new(shell.session.cancel_handle()));
     let (running, interrupted) = (Arc::clone(&cancel), Arc::clone(&shell.interrupted));
     ctrlc::set_handler(move || {
@@ -55,7 +57,8 @@ pub fn run(shell: &mut Shell) -> Result<()> {
             }
             Err(cause) => return Err(terminal_error(cause)),
         };
-        if !may_hold_password(&input) && editor.add_history_entry(input.trim_end()).unwrap_or(false) {
+        if !may_hold_password(&input) && editor.add_history_entry(input.trim_end()).unwrap_or(false)
+        {
             let _ = history.as_ref().map(|path| editor.append_history(path));
         }
         shell.printer.options.table.window = editor.dimensions().map(|(columns, _)| columns.into());

@@ -1,7 +1,9 @@
 //! Carries out BTEQ's own commands, and hands the rest to the table of commands.
 
 use parser::ast::Ident;
-use parser::script::{self, Action, Command, Operand, OtherCommand, Setting, TransactionMode, parse_command};
+use parser::script::{
+    self, Action, Command, Operand, OtherCommand, Setting, TransactionMode, parse_command,
+};
 
 use super::commands;
 use super::import::Import;
@@ -98,7 +100,8 @@ impl Shell<'_> {
             Command::Repeat { count, pack } => self.repetition.next = Some(Repeat { count, pack }),
             Command::Again(count) => {
                 let sql = self.repetition.previous.clone();
-                let sql = sql.ok_or_else(|| Error::syntax("= repeats a request, and none has run"))?;
+                let sql =
+                    sql.ok_or_else(|| Error::syntax("= repeats a request, and none has run"))?;
                 self.repetition.next = Some(Repeat { count: Some(count), pack: None });
                 self.run_sql(Place { text: &sql, ..place });
             }
@@ -113,8 +116,10 @@ impl Shell<'_> {
             Command::Other(command) => {
                 self.echo(place.text, "");
                 commands::named(&command.name)?;
-                // ampsim's own commands, such as .LOAD, stand for requests, so a job can test how they went.
-                commands::run(self, &command, place).unwrap_or_else(|error| self.fail(error, place));
+                // ampsim's own commands, such as .LOAD, stand for requests, so a job can test how
+                // they went.
+                commands::run(self, &command, place)
+                    .unwrap_or_else(|error| self.fail(error, place));
             }
             Command::If { .. }
             | Command::ElseIf { .. }
@@ -132,9 +137,8 @@ impl Shell<'_> {
             // Going on would let a script that runs itself twice take for ever.
             self.interrupted.store(true, std::sync::atomic::Ordering::Relaxed);
             let message = format!(".RUN is nested more than {MAX_RUN_DEPTH} deep.");
-            return Err(
-                Error::new(Code::LimitExceeded, message).with_hint(format!("Does {path} run itself?"))
-            );
+            return Err(Error::new(Code::LimitExceeded, message)
+                .with_hint(format!("Does {path} run itself?")));
         }
         let source = Source::read(&self.find_file(path), self.encoding)?.skipping(skip);
         self.run_items(&source);
@@ -144,14 +148,19 @@ impl Shell<'_> {
     fn set(&mut self, setting: Setting) -> Result<()> {
         let options = &mut self.printer.options;
         match setting {
-            Setting::Width(width) => options.table.width = width.try_into().ok().filter(|width| *width > 0),
+            Setting::Width(width) => {
+                options.table.width = width.try_into().ok().filter(|width| *width > 0)
+            }
             Setting::Separator(text) => {
-                options.table.separator = crate::render::output::text::printable_lines(&text).into_owned()
+                options.table.separator =
+                    crate::render::output::text::printable_lines(&text).into_owned()
             }
             Setting::Null(text) => options.table.null = text,
             Setting::TitleDashes(on) => options.table.title_dashes = on,
             Setting::Quiet(on) => options.quiet = on,
-            Setting::ReturnLimit(rows) => (options.return_limit, options.screen_limit) = (rows, None),
+            Setting::ReturnLimit(rows) => {
+                (options.return_limit, options.screen_limit) = (rows, None)
+            }
             Setting::EchoRequest(on) => self.echoes = on,
             Setting::Severities(severities) => self.status.assign(&severities),
             Setting::MaxError(severity) => self.status.max_error = Some(severity),
@@ -173,7 +182,10 @@ impl Shell<'_> {
         if script::bteq_commands().any(|known| name.is(known)) {
             let part = command.arguments.first().filter(|_| name.is("SESSION"));
             let part = part.map_or(String::new(), |part| format!(" {}", part.text));
-            self.printer.note(format!(".SET {} has no effect here.", format!("{name}{part}").to_uppercase()));
+            self.printer.note(format!(
+                ".SET {} has no effect here.",
+                format!("{name}{part}").to_uppercase()
+            ));
             return Ok(());
         }
         let note = assign(&mut self.session.settings, command)?;
@@ -192,7 +204,8 @@ pub(super) fn assign(
     settings: &mut Settings,
     OtherCommand { name, arguments, .. }: &OtherCommand,
 ) -> Result<Option<String>> {
-    let words = arguments.iter().map(|argument| argument.text.as_str()).skip_while(|word| *word == "=");
+    let words =
+        arguments.iter().map(|argument| argument.text.as_str()).skip_while(|word| *word == "=");
     let note = settings.set(name.as_str(), &words.collect::<Vec<_>>().join(" "));
     note.map_err(|error| error.suggesting(name.as_str(), script::bteq_commands()).at(name.span))
 }
@@ -218,7 +231,8 @@ fn export_format(export: &script::Export) -> Result<ExportFormat> {
         other => Format::named(other).map(ExportFormat::Table).ok_or_else(|| {
             Error::unsupported(format!(".EXPORT {other}"))
                 .with_hint(
-                    "The formats are REPORT, DATA, INDICDATA, CSV, TSV, SPREADSHEET, JSON and PARQUET.",
+                    "The formats are REPORT, DATA, INDICDATA, CSV, TSV, SPREADSHEET, JSON and \
+                     PARQUET.",
                 )
                 .at(word.span)
         }),

@@ -69,5 +69,6 @@ impl Flow {
 }
 
 fn no_block() -> Error {
-    Error::syntax("no .IF block is open").with_hint("A block starts with an .IF whose line ends at THEN.")
+    Error::syntax("no .IF block is open")
+        .with_hint("A block starts with an .IF whose line ends at THEN.")
 }

@@ -40,8 +40,9 @@ impl Import {
         };
         let records = self.reader.records().take(count.try_into().unwrap_or(usize::MAX));
         let records: csv::Result<Vec<Record>> = records.map(|record| record.map(fields)).collect();
-        let records = records
-            .map_err(|cause| Error::new(Code::BadData, format!("Cannot read {}: {cause}.", self.name)))?;
+        let records = records.map_err(|cause| {
+            Error::new(Code::BadData, format!("Cannot read {}: {cause}.", self.name))
+        })?;
         self.records_taken += records.len() as u64;
         Ok(records)
     }

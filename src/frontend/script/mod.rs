@@ -27,7 +27,8 @@ pub fn first_failure(session: &mut Session, script: &str) -> Option<crate::Error
     run_quietly(session, &Source::new("script", script)).err().map(|failure| failure.error)
 }
 
-/// Runs a script and shows nothing. Returns each of its requests with its outcome, or its first failure.
+/// Runs a script and shows nothing. Returns each of its requests with its outcome, or its first
+/// failure.
 pub fn run_quietly(session: &mut Session, source: &Source) -> Result<Vec<Request>, Failure> {
     let mut shell = Shell::quiet(session);
     shell.keeps_requests = true;

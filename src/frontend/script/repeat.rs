@@ -1,4 +1,5 @@
-//! Sends a request: once, or as often as `.REPEAT` says, with imported records if it has a USING clause.
+//! Sends a request: once, or as often as `.REPEAT` says, with imported records if it has a USING
+//! clause.
 
 use super::import::{Import, Record};
 use super::shell::Shell;
@@ -66,11 +67,13 @@ impl Shell<'_> {
     }
 
     fn repeat(&mut self, place: Place, repeat: Repeat, takes_records: bool) {
-        let pack = if takes_records { repeat.pack.unwrap_or(self.repetition.pack).max(1) } else { 1 };
+        let pack =
+            if takes_records { repeat.pack.unwrap_or(self.repetition.pack).max(1) } else { 1 };
         let mut left = repeat.count.unwrap_or(u64::MAX);
         let mut totals = Totals::default();
         while left > 0 && !self.is_stopped() {
-            let records = if takes_records { self.take_records(pack.min(left), place) } else { Vec::new() };
+            let records =
+                if takes_records { self.take_records(pack.min(left), place) } else { Vec::new() };
             if takes_records && records.is_empty() {
                 break;
             }
@@ -103,7 +106,8 @@ impl Shell<'_> {
     }
 
     fn take_records(&mut self, count: u64, place: Place) -> Vec<Record> {
-        let taken = self.repetition.import.as_mut().map_or(Ok(Vec::new()), |import| import.take(count));
+        let taken =
+            self.repetition.import.as_mut().map_or(Ok(Vec::new()), |import| import.take(count));
         taken.unwrap_or_else(|error| {
             self.fail(error, place);
             Vec::new()
@@ -114,7 +118,8 @@ impl Shell<'_> {
         self.printer.console.working(place.text);
         let mut outcome = self.session.execute_using(place.text, records);
         if let Some(import) = self.repetition.import.as_ref().filter(|_| !records.is_empty()) {
-            outcome.error = outcome.error.map(|error| name_records(error, import, records.len() as u64));
+            outcome.error =
+                outcome.error.map(|error| name_records(error, import, records.len() as u64));
         }
         outcome
     }

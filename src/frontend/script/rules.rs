@@ -6,7 +6,8 @@ use crate::sql::settings::Settings;
 
 pub(super) struct Rules {
     pub boundaries: Boundaries,
-    /// The error codes that have a severity of their own, which `.SET ERRORLEVEL UNKNOWN` leaves alone.
+    /// The error codes that have a severity of their own, which `.SET ERRORLEVEL UNKNOWN` leaves
+    /// alone.
     severities: &'static [(u32, &'static [u16])],
     /// Whether a BTEQ command that fails sets ERRORCODE and ACTIVITYCOUNT, as a request does.
     pub commands_set_status: bool,
@@ -14,7 +15,8 @@ pub(super) struct Rules {
     pub totals_repeats: bool,
 }
 
-/// A job that tests ERRORCODE does not miss a mistyped command, nor a record that failed before the last.
+/// A job that tests ERRORCODE does not miss a mistyped command, nor a record that failed before the
+/// last.
 const DEFAULT: Rules = Rules {
     boundaries: Boundaries::Semicolon,
     severities: &[],
@@ -40,6 +42,9 @@ impl Rules {
     }
 
     pub fn severity(&self, code: u16) -> Option<u32> {
-        self.severities.iter().find(|(_, codes)| codes.contains(&code)).map(|(severity, _)| *severity)
+        self.severities
+            .iter()
+            .find(|(_, codes)| codes.contains(&code))
+            .map(|(severity, _)| *severity)
     }
 }

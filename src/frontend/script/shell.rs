@@ -45,7 +45,8 @@ pub struct Shell<'a> {
     pub keeps_requests: bool,
     /// The SQL of the latest requests that succeeded, oldest first.
     pub history: VecDeque<String>,
-    /// The latest places in the requests, failed ones included, that Teradata would refuse or answer differently.
+    /// The latest places in the requests, failed ones included, that Teradata would refuse or
+    /// answer differently.
     pub departures: VecDeque<Finding>,
     /// Set from another thread to give up the rest of the input.
     pub interrupted: Arc<AtomicBool>,
@@ -136,8 +137,8 @@ impl<'a> Shell<'a> {
             || self.printer.console.broken().is_some()
     }
 
-    /// Completes any export, and gives the exit status. A reader that has closed its pipe is no failure, but a
-    /// full disk is.
+    /// Completes any export, and gives the exit status. A reader that has closed its pipe is no
+    /// failure, but a full disk is.
     pub fn finish(&mut self) -> u8 {
         let endings = [self.printer.end_export(), self.save_store()];
         let has_failed = endings.iter().any(Result::is_err);
@@ -163,7 +164,8 @@ impl<'a> Shell<'a> {
         find_file(self.folders.last().and_then(Option::as_deref), path)
     }
 
-    /// Shows the outcome of the request at `place`, and makes it the one that `.IF` and `.STEPS` look at.
+    /// Shows the outcome of the request at `place`, and makes it the one that `.IF` and `.STEPS`
+    /// look at.
     pub fn report(&mut self, place: Place, outcome: Outcome) {
         let mut shown = Ok(());
         if !self.printer.console.is_silent() || self.printer.export.is_some() {
@@ -205,7 +207,8 @@ impl<'a> Shell<'a> {
         self.printer.failure(&failure);
         self.status.fail(failure, self.rules());
         if self.status.ended.is_some() && !self.status.bail {
-            self.printer.note("The job stops here, since the failure's severity is above MAXERROR.");
+            self.printer
+                .note("The job stops here, since the failure's severity is above MAXERROR.");
         }
     }
 

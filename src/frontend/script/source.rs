@@ -30,10 +30,14 @@ impl Source {
     pub fn read(path: &Path, encoding: &'static Encoding) -> Result<Self> {
         let is_piped = path == Path::new("-");
         let name = if is_piped { "<stdin>".to_owned() } else { path.display().to_string() };
-        let bytes = if is_piped { read_all(io::stdin()) } else { File::open(path).and_then(read_all) };
-        let bytes = bytes.map_err(|cause| Error::new(Code::File, format!("Cannot read {name}: {cause}.")))?;
+        let bytes =
+            if is_piped { read_all(io::stdin()) } else { File::open(path).and_then(read_all) };
+        let bytes = bytes
+            .map_err(|cause| Error::new(Code::File, format!("Cannot read {name}: {cause}.")))?;
         let (text, used, is_malformed) = encoding.decode(&bytes);
-        if let Some(at) = text.find(|c| c == '\0' || (is_malformed && c == char::REPLACEMENT_CHARACTER)) {
+        if let Some(at) =
+            text.find(|c| c == '\0' || (is_malformed && c == char::REPLACEMENT_CHARACTER))
+        {
             let line = 1 + text[..at].matches('\n').count();
             return Err(Error::new(
                 Code::BadData,
@@ -49,13 +53,21 @@ impl Source {
     /// Skipped lines are left empty, so that the others keep their numbers.
     pub(super) fn skipping(self, skip: u64) -> Self {
         let lines = self.text.split_inclusive('\n').zip(0..);
-        Self { text: lines.map(|(line, number)| if number < skip { "\n" } else { line }).collect(), ..self }
+        Self {
+            text: lines.map(|(line, number)| if number < skip { "\n" } else { line }).collect(),
+            ..self
+        }
     }
 
     pub(super) fn place<'a>(&'a self, item: &Item<'a>) -> Place<'a> {
         let before = self.text.get(..item.offset).unwrap_or_default();
         let is_secret = item.kind == ItemKind::Command && may_hold_password(item.text);
-        Place { file: &self.name, line: item.line, before, text: if is_secret { "" } else { item.text } }
+        Place {
+            file: &self.name,
+            line: item.line,
+            before,
+            text: if is_secret { "" } else { item.text },
+        }
     }
 
     pub(super) fn end(&self) -> Place<'_> {
@@ -66,7 +78,9 @@ impl Source {
 /// In the working folder, or else in the folder of the script that names it.
 pub(super) fn find_file(folder: Option<&Path>, path: &str) -> PathBuf {
     let beside = folder.map(|folder| folder.join(path));
-    beside.filter(|beside| !Path::new(path).exists() && beside.exists()).unwrap_or_else(|| path.into())
+    beside
+        .filter(|beside| !Path::new(path).exists() && beside.exists())
+        .unwrap_or_else(|| path.into())
 }
 
 fn read_all(reader: impl Read) -> io::Result<Vec<u8>> {
@@ -77,8 +91,8 @@ fn read_all(reader: impl Read) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Whether a text must be kept out of echoes and the history: a logon, however it is reached, or DDL that
-/// gives a password.
+/// Whether a text must be kept out of echoes and the history: a logon, however it is reached, or
+/// DDL that gives a password.
 pub fn may_hold_password(text: &str) -> bool {
     let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
     let has = |wanted| words.clone().any(|word| word.eq_ignore_ascii_case(wanted));

@@ -43,7 +43,11 @@ impl RequestStatus {
         Self {
             error_code: outcome.error().map_or(0, crate::Error::code),
             activity_count: outcome.activity_count(),
-            changes: outcome.responses().last().map(|response| response.changes).unwrap_or_default(),
+            changes: outcome
+                .responses()
+                .last()
+                .map(|response| response.changes)
+                .unwrap_or_default(),
         }
     }
 
@@ -80,8 +84,10 @@ impl Status {
         let error_code = failure.error.code();
         self.last = RequestStatus { error_code, ..RequestStatus::default() };
         let assigned = self.severities.get(&error_code.into()).copied();
-        let severity =
-            assigned.or(rules.severity(error_code)).or(self.unknown_severity).unwrap_or(FAILED.into());
+        let severity = assigned
+            .or(rules.severity(error_code))
+            .or(self.unknown_severity)
+            .unwrap_or(FAILED.into());
         self.error_level = self.error_level.max(severity);
         if severity > 0 {
             self.first_failure.get_or_insert(failure);

@@ -1,4 +1,5 @@
-//! What can be known of a script without running it: its syntax errors, and the files that it reads.
+//! What can be known of a script without running it: its syntax errors, and the files that it
+//! reads.
 
 use std::path::{Path, PathBuf};
 
@@ -41,16 +42,21 @@ impl Survey {
         for item in split(&source.text) {
             let checked = match item.kind {
                 ItemKind::Sql => check_sql(item.text),
-                ItemKind::Command => parse_command(item.text).map_err(Error::from).and_then(|command| {
-                    self.command(command, source.folder.as_deref(), encoding)
-                        .map(|script| scripts.extend(script))
-                }),
+                ItemKind::Command => {
+                    parse_command(item.text).map_err(Error::from).and_then(|command| {
+                        self.command(command, source.folder.as_deref(), encoding)
+                            .map(|script| scripts.extend(script))
+                    })
+                }
             };
             if let (Err(error), true) = (checked, self.failures.len() < MAX_FAILURES) {
                 let place = source.place(&item);
                 // A syntax error quotes the text, which here may hold a password.
-                let error =
-                    if place.text.is_empty() { Error::syntax("the command cannot be read") } else { error };
+                let error = if place.text.is_empty() {
+                    Error::syntax("the command cannot be read")
+                } else {
+                    error
+                };
                 self.failures.push(Failure::at(error, place));
             }
         }
@@ -64,12 +70,11 @@ impl Survey {
         encoding: &'static Encoding,
     ) -> Result<Option<Source>> {
         match command {
-            Command::If { action: Some(action), .. } | Command::ElseIf { action: Some(action), .. } => {
-                match action {
-                    Action::Command(command) => return self.command(*command, folder, encoding),
-                    Action::Sql(sql) => check_sql(&sql).map_err(Error::unplaced)?,
-                }
-            }
+            Command::If { action: Some(action), .. }
+            | Command::ElseIf { action: Some(action), .. } => match action {
+                Action::Command(command) => return self.command(*command, folder, encoding),
+                Action::Sql(sql) => check_sql(&sql).map_err(Error::unplaced)?,
+            },
             Command::Run { path, skip } => {
                 let path = find_file(folder, &path);
                 if self.note(&path) {
@@ -77,12 +82,17 @@ impl Survey {
                 }
             }
             Command::Import(import) => _ = self.note(&find_file(folder, &import.path)),
-            Command::Set(Setting::Other(other)) if !bteq_commands().any(|known| other.name.is(known)) => {
+            Command::Set(Setting::Other(other))
+                if !bteq_commands().any(|known| other.name.is(known)) =>
+            {
                 assign(&mut Settings::default(), &other)?;
             }
             Command::Other(other) if is_inert(&other.name) => {}
             Command::Other(other) if READERS.contains(&commands::named(&other.name)?.name) => {
-                other.arguments.iter().for_each(|argument| _ = self.note(&find_file(folder, &argument.text)));
+                other
+                    .arguments
+                    .iter()
+                    .for_each(|argument| _ = self.note(&find_file(folder, &argument.text)));
             }
             _ => {}
         }
@@ -91,7 +101,8 @@ impl Survey {
 
     /// Whether it is a file that had not been noted.
     fn note(&mut self, path: &Path) -> bool {
-        let new = path.canonicalize().ok().filter(|path| path.is_file() && !self.files.contains(path));
+        let new =
+            path.canonicalize().ok().filter(|path| path.is_file() && !self.files.contains(path));
         new.map(|path| self.files.push(path)).is_some()
     }
 }

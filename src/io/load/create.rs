@@ -13,15 +13,18 @@ use crate::io::names::quoted_name;
 use crate::io::options::PrimaryIndex;
 use crate::sql::catalog::Table;
 
-/// With no primary index named, the table gets the one that CREATE TABLE gives. Also returns the statement.
+/// With no primary index named, the table gets the one that CREATE TABLE gives. Also returns the
+/// statement.
 pub fn table(
     dispatcher: &mut Dispatcher,
     name: &ObjectName,
     columns: &[(String, DataType)],
     index: Option<&PrimaryIndex>,
 ) -> Result<(Arc<Table>, String)> {
-    let columns: Vec<_> =
-        columns.iter().map(|(name, ty)| format!("{} {}", quote_identifier(name), type_text(*ty))).collect();
+    let columns: Vec<_> = columns
+        .iter()
+        .map(|(name, ty)| format!("{} {}", quote_identifier(name), type_text(*ty)))
+        .collect();
     let sql = format!(
         "CREATE MULTISET TABLE {} ({}){}",
         quoted_name(name),
@@ -49,7 +52,8 @@ fn type_text(ty: DataType) -> String {
 }
 
 fn index_text(index: &PrimaryIndex) -> String {
-    let columns: Vec<_> = index.columns.iter().map(|column| quote_identifier(column.as_str())).collect();
+    let columns: Vec<_> =
+        index.columns.iter().map(|column| quote_identifier(column.as_str())).collect();
     match (columns.is_empty(), index.unique) {
         (true, _) => " NO PRIMARY INDEX".to_owned(),
         (_, true) => format!(" UNIQUE PRIMARY INDEX ({})", columns.join(", ")),

@@ -1,6 +1,7 @@
 //! Finds the rows that repeat a unique key of an earlier row of the file.
 //!
-//! It keeps every key in memory, so it runs only if such rows may be set aside, or to place one that failed.
+//! It keeps every key in memory, so it runs only if such rows may be set aside, or to place one
+//! that failed.
 
 use ahash::{AHashMap, RandomState};
 use amp::key::value_key;
@@ -37,17 +38,20 @@ impl<'a> UniqueKeys<'a> {
             }
         });
         // An identity has no number yet.
-        let is_known = |key: &Key| key.columns.iter().all(|&at| table.columns[at].identity.is_none());
+        let is_known =
+            |key: &Key| key.columns.iter().all(|&at| table.columns[at].identity.is_none());
         Self { table, keys: keys.filter(is_known).collect(), row_word }
     }
 
-    /// Rows that have a fault already are passed over, and so is a duplicate row, which a SET table drops.
+    /// Rows that have a fault already are passed over, and so is a duplicate row, which a SET table
+    /// drops.
     pub fn add(&mut self, batch: &Batch, lines: &[u64], faults: &mut Faults) {
         if self.keys.is_empty() {
             return;
         }
         let columns = &self.table.columns;
-        let drops_duplicates = self.table.layout.is_set && columns.iter().all(|own| own.identity.is_none());
+        let drops_duplicates =
+            self.table.layout.is_set && columns.iter().all(|own| own.identity.is_none());
         let hasher = RandomState::with_seeds(1, 2, 3, 4);
         for (row, &line) in lines.iter().enumerate() {
             if faults.contains_key(&row) {
@@ -56,7 +60,8 @@ impl<'a> UniqueKeys<'a> {
             let compared = |at: usize| value_key(&batch.columns[at].value(row), columns[at].ty);
             let whole: Vec<Value> = (0..columns.len()).map(compared).collect();
             let hash = hasher.hash_one(&whole);
-            let values = |key: &Key| key.columns.iter().map(|&at| whole[at].clone()).collect::<Vec<_>>();
+            let values =
+                |key: &Key| key.columns.iter().map(|&at| whole[at].clone()).collect::<Vec<_>>();
             match self.keys.iter().find_map(|key| Some((key, *key.seen.get(&values(key))?))) {
                 None => {
                     for key in &mut self.keys {
@@ -71,7 +76,8 @@ impl<'a> UniqueKeys<'a> {
                     );
                     let name = |&at: &usize| columns[at].name.to_string();
                     let text = |&at: &usize| batch.columns[at].value(row).to_text(columns[at].ty);
-                    let column = Some(key.columns.iter().map(name).collect::<Vec<_>>().join(", ").into());
+                    let column =
+                        Some(key.columns.iter().map(name).collect::<Vec<_>>().join(", ").into());
                     let value = Some(key.columns.iter().map(text).collect::<Vec<_>>().join(", "));
                     faults.insert(row, Fault { column, value, ..error.into() });
                 }

@@ -46,14 +46,16 @@ impl<'a> Rejects<'a> {
             let advice = match allowed {
                 _ if row.fault.is_ambiguous => "Nothing was loaded.".to_owned(),
                 0 => {
-                    "Nothing was loaded. REJECTS n sets up to n bad rows aside, in an error table.".to_owned()
+                    "Nothing was loaded. REJECTS n sets up to n bad rows aside, in an error table."
+                        .to_owned()
                 }
                 _ => format!(
                     "Nothing was loaded, since the file has more than {}.",
                     counted(allowed as f64, "bad row")
                 ),
             };
-            let hint = row.fault.error.hint().map(|hint| format!("{hint} ")).unwrap_or_default() + &advice;
+            let hint =
+                row.fault.error.hint().map(|hint| format!("{hint} ")).unwrap_or_default() + &advice;
             return Err(row.fault.error.reworded(self.describe(&row)).with_hint(hint));
         }
         Ok(())
@@ -65,7 +67,12 @@ impl<'a> Rejects<'a> {
             (Some(column), None) => format!("column {column}"),
             (None, _) => shown(record),
         };
-        format!("{}, {} {line}, {subject}: {}", self.load.path, self.row_word, fault.error.message())
+        format!(
+            "{}, {} {line}, {subject}: {}",
+            self.load.path,
+            self.row_word,
+            fault.error.message()
+        )
     }
 
     /// Adds the rows to the error table, which is created if it is missing.
@@ -79,18 +86,25 @@ impl<'a> Rejects<'a> {
         let table = if dispatcher.catalog.has(&name) {
             dispatcher.catalog.table_named(&name)?.clone()
         } else {
-            let index = PrimaryIndex { unique: false, columns: vec![Ident::new("line_number", span)] };
-            create::table(dispatcher, &name, &COLUMNS.map(|(name, ty)| (name.to_owned(), ty)), Some(&index))?
-                .0
+            let index =
+                PrimaryIndex { unique: false, columns: vec![Ident::new("line_number", span)] };
+            create::table(
+                dispatcher,
+                &name,
+                &COLUMNS.map(|(name, ty)| (name.to_owned(), ty)),
+                Some(&index),
+            )?
+            .0
         };
         let is_alike = |(own, (name, ty)): (&crate::sql::catalog::Column, (&str, DataType))| {
             same_name(&own.name, name) && own.ty.holds_all_of(ty) && own.ty.scale() == ty.scale()
         };
-        if table.columns.len() != COLUMNS.len() || !table.columns.iter().zip(COLUMNS).all(is_alike) {
-            let message = format!("Table '{}' already exists, and is not an error table.", table.name);
-            return Err(
-                Error::new(Code::TableExists, message).with_hint("Name another: REJECTS n INTO table.")
-            );
+        if table.columns.len() != COLUMNS.len() || !table.columns.iter().zip(COLUMNS).all(is_alike)
+        {
+            let message =
+                format!("Table '{}' already exists, and is not an error table.", table.name);
+            return Err(Error::new(Code::TableExists, message)
+                .with_hint("Name another: REJECTS n INTO table."));
         }
         let rows: Vec<_> = self.rows.iter().map(|row| self.values(row)).collect();
         dispatcher.load(&table, std::iter::once(Ok(Batch::from_rows(COLUMNS.len(), &rows))))?;

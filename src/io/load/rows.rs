@@ -1,4 +1,5 @@
-//! Makes the table's rows of a file's: adds the defaults, and finds the rows that break a rule of the table.
+//! Makes the table's rows of a file's: adds the defaults, and finds the rows that break a rule of
+//! the table.
 //!
 //! The AMPs would refuse such a row too, but could not say on which line it stood.
 
@@ -31,7 +32,8 @@ impl<'a> RowMaker<'a> {
     }
 
     pub fn complete(&mut self, mut part: Part) -> Result<Part> {
-        let columns = self.values.iter().map(|value| evaluate(value, &part.batch, &mut self.context));
+        let columns =
+            self.values.iter().map(|value| evaluate(value, &part.batch, &mut self.context));
         part.batch = Batch::new(columns.collect::<Result<_, _>>()?, part.batch.rows);
         let mut faults = self.faults(&part.batch)?;
         self.keys.iter_mut().for_each(|keys| keys.add(&part.batch, &part.lines, &mut faults));
@@ -44,15 +46,18 @@ impl<'a> RowMaker<'a> {
         let mut add = |row, error: Error, column: Option<usize>| {
             faults.entry(row).or_insert_with(|| {
                 match column.map(|at| (&table.columns[at], batch.columns[at].value(row))) {
-                    Some((column, value)) => Fault::from(error)
-                        .of_value(column, (!value.is_null()).then(|| value.to_text(column.ty)).as_deref()),
+                    Some((column, value)) => Fault::from(error).of_value(
+                        column,
+                        (!value.is_null()).then(|| value.to_text(column.ty)).as_deref(),
+                    ),
                     None => error.into(),
                 }
             });
         };
         for (at, column) in table.columns.iter().enumerate() {
             if !column.nullable && column.identity.is_none() {
-                null_rows(&batch.columns[at]).for_each(|row| add(row, Code::NullInNotNull.into(), Some(at)));
+                null_rows(&batch.columns[at])
+                    .for_each(|row| add(row, Code::NullInNotNull.into(), Some(at)));
             }
         }
         // An identity has no number yet, so what depends on it is left to the AMPs.
@@ -62,13 +67,21 @@ impl<'a> RowMaker<'a> {
             let met = evaluate(condition, batch, &mut self.context)?;
             let message = format!("Check constraint violation: {}.", constraint.condition.text);
             for row in (!&met.true_rows()).set_indices().filter(|&row| !met.is_null(row)) {
-                add(row, Error::new(Code::CheckViolation, &message), condition.columns().next().copied());
+                add(
+                    row,
+                    Error::new(Code::CheckViolation, &message),
+                    condition.columns().next().copied(),
+                );
             }
         }
-        for level in table.layout.primary.partitioning.iter().filter(|level| is_known(&level.number)) {
+        for level in
+            table.layout.primary.partitioning.iter().filter(|level| is_known(&level.number))
+        {
             for row in null_rows(&evaluate(&level.number, batch, &mut self.context)?) {
-                let error =
-                    Error::new(Code::PartitioningViolation, "No partition of the table takes the row.");
+                let error = Error::new(
+                    Code::PartitioningViolation,
+                    "No partition of the table takes the row.",
+                );
                 add(row, error, level.number.columns().next().copied());
             }
         }

@@ -36,7 +36,12 @@ impl<'a> Source<'a> {
             format => Self::Text(TextFile::open(&load.path, &load.options, format, table)?),
         };
         let names = source.names();
-        match load.options.ignored.iter().find(|ignored| !names.iter().any(|name| same_name(name, ignored))) {
+        match load
+            .options
+            .ignored
+            .iter()
+            .find(|ignored| !names.iter().any(|name| same_name(name, ignored)))
+        {
             Some(name) => Err(Error::new(
                 Code::ColumnNotFound,
                 format!("{} has no column {name} to ignore.", load.path),
@@ -54,8 +59,9 @@ impl<'a> Source<'a> {
     }
 
     fn names(&self) -> Vec<String> {
-        let name =
-            |(field, name): (usize, &String)| if name.is_empty() { unnamed(field) } else { name.clone() };
+        let name = |(field, name): (usize, &String)| {
+            if name.is_empty() { unnamed(field) } else { name.clone() }
+        };
         self.written_names().iter().enumerate().map(name).collect()
     }
 
@@ -82,7 +88,8 @@ impl<'a> Source<'a> {
         let typed = self.names().into_iter().zip(types).filter_map(|(name, ty)| Some((name, ty?)));
         let columns: Vec<_> = typed.filter(|(name, _)| !load.options.ignores(name)).collect();
         let mut seen = HashSet::new();
-        if let Some((name, _)) = columns.iter().find(|(name, _)| !seen.insert(name.to_uppercase())) {
+        if let Some((name, _)) = columns.iter().find(|(name, _)| !seen.insert(name.to_uppercase()))
+        {
             return Err(named_twice(&load.path, name));
         }
         if columns.is_empty() {
@@ -93,11 +100,15 @@ impl<'a> Source<'a> {
 
     pub fn wanted(&self, load: &Load, table: &Table) -> Result<Vec<Wanted>> {
         let mut wanted: Vec<Wanted> = Vec::new();
-        for (field, name) in self.names().iter().enumerate().filter(|(_, name)| !load.options.ignores(name)) {
+        for (field, name) in
+            self.names().iter().enumerate().filter(|(_, name)| !load.options.ignores(name))
+        {
             let column = match column_named(table, name) {
                 Some(position) => table.columns[position].clone(),
                 // The reader sees to it that such a field is empty.
-                None if matches!(self, Self::Text(file) if file.names()[field].is_empty()) => continue,
+                None if matches!(self, Self::Text(file) if file.names()[field].is_empty()) => {
+                    continue;
+                }
                 None => return Err(no_such_column(&load.path, name, table)),
             };
             if wanted.iter().any(|other| other.column.name == column.name) {
@@ -135,7 +146,9 @@ fn format_of(load: &Load) -> Result<Format> {
         .and_then(|file| file.take(5).read_to_end(&mut start))
         .map_err(|error| cannot_read(path, error))?;
     if let Some((_, kind, hint)) = FOREIGN.iter().find(|(magic, ..)| start.starts_with(magic)) {
-        return Err(Error::unsupported(format!("{path} is {kind}, and loading one")).with_hint(*hint));
+        return Err(
+            Error::unsupported(format!("{path} is {kind}, and loading one")).with_hint(*hint)
+        );
     }
     let shown_by_bytes = match start.as_slice() {
         b"PAR1\x15" => Some(Format::Parquet),
@@ -146,13 +159,19 @@ fn format_of(load: &Load) -> Result<Format> {
 }
 
 fn named_twice(path: &str, name: &str) -> Error {
-    Error::new(Code::DuplicateColumn, format!("The header of {path} names the column {name} twice."))
+    Error::new(
+        Code::DuplicateColumn,
+        format!("The header of {path} names the column {name} twice."),
+    )
 }
 
 fn no_such_column(path: &str, name: &str, table: &Table) -> Error {
-    let message = format!("{path} has the column {}, which {} lacks.", shown(name), table.qualified_name());
+    let message =
+        format!("{path} has the column {}, which {} lacks.", shown(name), table.qualified_name());
     let meant = nearest(name, table.columns.iter().map(|column| &column.name));
     let question = meant.map(|meant| format!("Did you mean {meant}? ")).unwrap_or_default();
-    Error::new(Code::ColumnNotFound, message)
-        .with_hint(format!("{question}To leave it out, add IGNORE ({}).", parser::quote_identifier(name)))
+    Error::new(Code::ColumnNotFound, message).with_hint(format!(
+        "{question}To leave it out, add IGNORE ({}).",
+        parser::quote_identifier(name)
+    ))
 }

@@ -11,8 +11,9 @@ const MAX_BYTES: u32 = 64_000;
 
 /// The type that holds all of the Arrow type's values, if there is one.
 pub fn sql_type(arrow: &Arrow, is_uuid: bool) -> Option<DataType> {
-    let precision =
-        |unit: &TimeUnit| if matches!(unit, TimeUnit::Second | TimeUnit::Millisecond) { 3 } else { 6 };
+    let precision = |unit: &TimeUnit| {
+        if matches!(unit, TimeUnit::Second | TimeUnit::Millisecond) { 3 } else { 6 }
+    };
     Some(match arrow {
         Arrow::Null | Arrow::Int32 | Arrow::UInt16 => DataType::Integer,
         Arrow::Boolean => DataType::Boolean,
@@ -38,7 +39,8 @@ pub fn sql_type(arrow: &Arrow, is_uuid: bool) -> Option<DataType> {
     })
 }
 
-/// The column, in the type that [`sql_type`] gave. Its values are not yet checked against that type.
+/// The column, in the type that [`sql_type`] gave. Its values are not yet checked against that
+/// type.
 pub fn column(array: &ArrayRef, ty: DataType) -> Column {
     let nulls = array.logical_nulls();
     match array.data_type() {
@@ -59,7 +61,8 @@ pub fn column(array: &ArrayRef, ty: DataType) -> Column {
         Arrow::Binary => Column::Bytes(BinaryViewArray::from(array.as_binary::<i32>())),
         Arrow::FixedSizeBinary(_) if ty == DataType::Uuid => {
             let uuid = |bytes: Option<&[u8]>| {
-                i128::from_be_bytes(bytes.and_then(|own| own.try_into().ok()).unwrap_or_default()) ^ i128::MIN
+                i128::from_be_bytes(bytes.and_then(|own| own.try_into().ok()).unwrap_or_default())
+                    ^ i128::MIN
             };
             Column::from_i128s(array.as_fixed_size_binary().iter().map(uuid).collect(), nulls)
         }
@@ -73,7 +76,11 @@ pub fn column(array: &ArrayRef, ty: DataType) -> Column {
                 TimeUnit::Nanosecond => ticks.div_euclid(1000),
             });
             let held = |micros: i128| {
-                if ty.is_zoned() { pack_zoned(micros.try_into().unwrap_or(i64::MAX), 0) } else { micros }
+                if ty.is_zoned() {
+                    pack_zoned(micros.try_into().unwrap_or(i64::MAX), 0)
+                } else {
+                    micros
+                }
             };
             Column::from_i128s(micros.map(held).collect(), nulls)
         }
@@ -111,7 +118,9 @@ pub fn rows_out_of_range(column: &Column, ty: DataType) -> Vec<usize> {
     let rows = 0..column.len();
     let mut rows: Vec<usize> = match (column, range) {
         (Column::Float(floats), _) => rows.filter(|&row| !floats.value(row).is_finite()).collect(),
-        (_, Some((min, max))) => rows.filter(|&row| !(min..=max).contains(&column.int(row))).collect(),
+        (_, Some((min, max))) => {
+            rows.filter(|&row| !(min..=max).contains(&column.int(row))).collect()
+        }
         _ => Vec::new(),
     };
     rows.retain(|&row| !column.is_null(row));

@@ -8,5 +8,6 @@ mod write;
 pub use read::ParquetFile;
 pub use write::ParquetWriter;
 
-/// The key under which a file's metadata lists its columns' SQL types, which Parquet's own types do not keep.
+/// The key under which a file's metadata lists its columns' SQL types, which Parquet's own types do
+/// not keep.
 const TYPES_KEY: &str = "ampsim.types";

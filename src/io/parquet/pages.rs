@@ -1,6 +1,7 @@
 //! Hands a file's pages to the Parquet library, once the sizes that they claim are checked.
 //!
-//! The library allocates what a page asks for, so one damaged length could take all the memory there is.
+//! The library allocates what a page asks for, so one damaged length could take all the memory
+//! there is.
 
 use std::fs::File;
 use std::io::Read;
@@ -70,7 +71,8 @@ impl Pages {
         let start = chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset());
         let (start, length) = (u64::try_from(start)?, u64::try_from(chunk.compressed_size())?);
         require(start + length <= file.len(), "a column lies past the end of the file")?;
-        let most_page_bytes = MAX_PAGE_BYTES.min(u64::try_from(chunk.uncompressed_size())? + SLACK_BYTES);
+        let most_page_bytes =
+            MAX_PAGE_BYTES.min(u64::try_from(chunk.uncompressed_size())? + SLACK_BYTES);
         let bytes = Arc::new(ChunkBytes { file: Arc::clone(file), most_page_bytes });
         Ok(Self {
             reader: SerializedPageReader::new(bytes, chunk, group.num_rows().try_into()?, None)?,
@@ -83,7 +85,10 @@ impl Pages {
         let (bytes, count) = (&page.buffer()[..], u64::from(page.num_values()));
         let level_bytes = match *page {
             Page::DictionaryPage { .. } => {
-                return require(count <= 8 * bytes.len() as u64, "a dictionary is too short for its values");
+                return require(
+                    count <= 8 * bytes.len() as u64,
+                    "a dictionary is too short for its values",
+                );
             }
             Page::DataPage { .. } if !self.is_nullable => 0,
             Page::DataPage { def_level_encoding: Encoding::RLE, .. } => {
@@ -102,7 +107,8 @@ impl Pages {
             _ => return Ok(()),
         };
         let values = usize::try_from(level_bytes).ok().and_then(|start| bytes.get(start..));
-        let rest = (0..runs).fold(values, |rest, _| after_deltas(rest?, count.min(MAX_DELTA_VALUES)));
+        let rest =
+            (0..runs).fold(values, |rest, _| after_deltas(rest?, count.min(MAX_DELTA_VALUES)));
         require(rest.is_some(), "a page's lengths do not fit it")
     }
 }
@@ -162,7 +168,8 @@ impl ChunkReader for ChunkBytes {
     }
 }
 
-/// A header opens with three integers in Thrift's compact form: the page's type, unpacked size and stored size.
+/// A header opens with three integers in Thrift's compact form: the page's type, unpacked size and
+/// stored size.
 fn unpacked_bytes(mut header: &[u8]) -> Option<u64> {
     const NEXT_INTEGER: u8 = 0x15;
     let mut integer = || {
@@ -173,11 +180,13 @@ fn unpacked_bytes(mut header: &[u8]) -> Option<u64> {
     Some(unpacked)
 }
 
-/// What follows a run of DELTA_BINARY_PACKED integers, unless it is cut short or has more than `most`.
+/// What follows a run of DELTA_BINARY_PACKED integers, unless it is cut short or has more than
+/// `most`.
 fn after_deltas(mut bytes: &[u8], most: u64) -> Option<&[u8]> {
     let mut number = || varint(&mut bytes);
     let (per_block, miniblocks, count, _first) = (number()?, number()?, number()?, number()?);
-    let per_miniblock = per_block.checked_div(miniblocks).filter(|&values| values > 0 && count <= most)?;
+    let per_miniblock =
+        per_block.checked_div(miniblocks).filter(|&values| values > 0 && count <= most)?;
     let mut left = count.saturating_sub(1);
     while left > 0 {
         let _least_delta = varint(&mut bytes)?;

@@ -1,4 +1,5 @@
-//! Reads Parquet. A value that its column's type does not plainly hold is read as its text would be.
+//! Reads Parquet. A value that its column's type does not plainly hold is read as its text would
+//! be.
 
 use std::cell::Cell;
 use std::fmt::Display;
@@ -9,7 +10,9 @@ use std::sync::{Arc, Once};
 use amp::{Batch, CastOptions, Column, DataType, NO_ROW, Value};
 use arrow_array::RecordBatch;
 use arrow_schema::DataType as Arrow;
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader};
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
+};
 use parquet::arrow::{ProjectionMask, parquet_to_arrow_field_levels};
 use parquet::basic::LogicalType;
 
@@ -42,9 +45,12 @@ impl<'a> ParquetFile<'a> {
         // Without Arrow's own schema, each Parquet type arrives in one form.
         let plain = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
         let metadata = guarded(path, || ArrowReaderMetadata::load(&file, plain))?;
-        let groups = metadata.metadata().row_groups().iter().map(|group| i128::from(group.num_rows()));
+        let groups =
+            metadata.metadata().row_groups().iter().map(|group| i128::from(group.num_rows()));
         if groups.sum::<i128>() != i128::from(metadata.metadata().file_metadata().num_rows()) {
-            return Err(bad_data(format!("{path} cannot be read as Parquet: its counts of rows disagree.")));
+            return Err(bad_data(format!(
+                "{path} cannot be read as Parquet: its counts of rows disagree."
+            )));
         }
         let stored = metadata.parquet_schema().root_schema().get_fields();
         let mut types = Vec::new();
@@ -64,10 +70,13 @@ impl<'a> ParquetFile<'a> {
         &self.names
     }
 
-    /// The types that ampsim listed in the file, or else Parquet's, with text as long as the longest.
+    /// The types that ampsim listed in the file, or else Parquet's, with text as long as the
+    /// longest.
     pub fn infer(&self, reading: &Reading) -> Result<Vec<Option<DataType>>> {
-        let pairs = self.metadata.metadata().file_metadata().key_value_metadata().into_iter().flatten();
-        let mut lists = pairs.filter(|pair| pair.key == TYPES_KEY).filter_map(|pair| pair.value.as_deref());
+        let pairs =
+            self.metadata.metadata().file_metadata().key_value_metadata().into_iter().flatten();
+        let mut lists =
+            pairs.filter(|pair| pair.key == TYPES_KEY).filter_map(|pair| pair.value.as_deref());
         let listed = lists.find_map(listed_types);
         if let Some(listed) = listed.filter(|listed| listed.len() == self.types.len()) {
             return Ok(listed);
@@ -85,7 +94,10 @@ impl<'a> ParquetFile<'a> {
                     .for_each(|text| extent.add(text));
             }
         }
-        texts.iter().zip(extents).for_each(|(&field, extent)| types[field] = Some(extent.data_type()));
+        texts
+            .iter()
+            .zip(extents)
+            .for_each(|(&field, extent)| types[field] = Some(extent.data_type()));
         Ok(types)
     }
 
@@ -101,9 +113,14 @@ impl<'a> ParquetFile<'a> {
         }))
     }
 
-    fn batches(&self, fields: &[usize]) -> Result<impl Iterator<Item = Result<RecordBatch>> + use<'_>> {
-        let file =
-            CheckedFile { file: Arc::clone(&self.file), metadata: Arc::clone(self.metadata.metadata()) };
+    fn batches(
+        &self,
+        fields: &[usize],
+    ) -> Result<impl Iterator<Item = Result<RecordBatch>> + use<'_>> {
+        let file = CheckedFile {
+            file: Arc::clone(&self.file),
+            metadata: Arc::clone(self.metadata.metadata()),
+        };
         let mut reader = guarded(self.path, || {
             let schema = self.metadata.parquet_schema();
             let levels = parquet_to_arrow_field_levels(
@@ -136,18 +153,29 @@ impl<'a> ParquetFile<'a> {
         part.set_apart(faults, |_, row| CsvWriter::default().record(&stored, row, &types))
     }
 
-    fn convert(&self, column: &Column, from: DataType, to: &catalog::Column, faults: &mut Faults) -> Column {
+    fn convert(
+        &self,
+        column: &Column,
+        from: DataType,
+        to: &catalog::Column,
+        faults: &mut Faults,
+    ) -> Column {
         let drops_fraction = to.ty.is_integer() && from.scale() != Some(0);
         let is_plain = (from == to.ty && !from.is_bytes())
             || (from.is_numeric() && to.ty.is_numeric() && !drops_fraction);
-        if is_plain && let Ok(cast) = amp::cast_column(column, from, to.ty, &CastOptions::default()) {
+        if is_plain && let Ok(cast) = amp::cast_column(column, from, to.ty, &CastOptions::default())
+        {
             return cast;
         }
         let text = |value: Value| (!value.is_null()).then(|| value.to_text(from));
-        let texts =
-            if from.is_text() { column.clone() } else { Column::from_texts(column.values().map(text)) };
-        let fields = (0..texts.len())
-            .map(|row| (!texts.is_null(row)).then(|| Written { text: texts.text(row), quoted: true }));
+        let texts = if from.is_text() {
+            column.clone()
+        } else {
+            Column::from_texts(column.values().map(text))
+        };
+        let fields = (0..texts.len()).map(|row| {
+            (!texts.is_null(row)).then(|| Written { text: texts.text(row), quoted: true })
+        });
         let Options { marks, dates, .. } = *self.options;
         let marks = marks.filter(|_| from.is_text()).unwrap_or(Marks::Plain);
         read_column(fields, to, Spelling { marks, dates, short_years: dates.is_some() }, faults)
@@ -182,7 +210,8 @@ fn fixed_bytes(ty: &Arrow) -> usize {
     if let Arrow::FixedSizeBinary(bytes) = ty { bytes.unsigned_abs() as usize } else { 0 }
 }
 
-/// The Parquet library meets some kinds of damage with a panic. That is an error here, and is not printed.
+/// The Parquet library meets some kinds of damage with a panic. That is an error here, and is not
+/// printed.
 fn guarded<T, E: Display>(path: &str, read: impl FnOnce() -> Result<T, E>) -> Result<T> {
     thread_local!(static IS_READING: Cell<bool> = const { Cell::new(false) });
     static HOOK: Once = Once::new();
@@ -212,6 +241,8 @@ fn unsupported(path: &str, name: &str, ty: &Arrow) -> Error {
         Arrow::Interval(_) => "INTERVAL".to_owned(),
         other => other.to_string(),
     };
-    Error::unsupported(format!("{path}, column {name}: Parquet's type {kind}"))
-        .with_hint(format!("To leave the column out, add IGNORE ({}).", parser::quote_identifier(name)))
+    Error::unsupported(format!("{path}, column {name}: Parquet's type {kind}")).with_hint(format!(
+        "To leave the column out, add IGNORE ({}).",
+        parser::quote_identifier(name)
+    ))
 }

@@ -1,6 +1,7 @@
 //! Reads one column's fields as its type. Usual values take a short way, with no allocation.
 //!
-//! Nothing is cut to fit, as a cast would cut it: not a text's end, a number's fraction nor a date's time.
+//! Nothing is cut to fit, as a cast would cut it: not a text's end, a number's fraction nor a
+//! date's time.
 
 use amp::arrow::NullBuffer;
 use amp::{Column, DataType, Format, TextKind, TextType, Value, parse_value};
@@ -28,32 +29,39 @@ pub fn read_column<'a>(
     match (column.ty, column.ty.scale().zip(column.ty.range())) {
         (DataType::Text(ty), _) => reader.texts(fields, ty),
         (DataType::Date, _) => {
-            let (days, nulls) = reader.values(fields, |text| iso_date(text).map(|days| days as i32), exact);
+            let (days, nulls) =
+                reader.values(fields, |text| iso_date(text).map(|days| days as i32), exact);
             Column::from_i32s(days, nulls)
         }
         (DataType::Float, _) => {
-            let simple = |text: &str| text.parse().ok().filter(|x: &f64| mark == Some(b'.') && x.is_finite());
+            let simple = |text: &str| {
+                text.parse().ok().filter(|x: &f64| mark == Some(b'.') && x.is_finite())
+            };
             let (floats, nulls) = reader.values(fields, simple, Value::as_float);
             Column::from_f64s(floats, nulls)
         }
         (_, Some((scale, (min, max)))) => {
             let simple = |text: &str| {
-                simple_number(text, mark, scale).filter(|&value| (min..=max).contains(&value.into()))
+                simple_number(text, mark, scale)
+                    .filter(|&value| (min..=max).contains(&value.into()))
             };
             if i32::try_from(max).is_ok() {
-                let (values, nulls) = reader.values(fields, |text| Some(simple(text)? as i32), exact);
+                let (values, nulls) =
+                    reader.values(fields, |text| Some(simple(text)? as i32), exact);
                 Column::from_i32s(values, nulls)
             } else if i64::try_from(max).is_ok() {
                 let (values, nulls) = reader.values(fields, simple, exact);
                 Column::from_i64s(values, nulls)
             } else {
-                let (values, nulls) = reader.values(fields, |text| Some(simple(text)?.into()), exact);
+                let (values, nulls) =
+                    reader.values(fields, |text| Some(simple(text)?.into()), exact);
                 Column::from_i128s(values, nulls)
             }
         }
         (ty, None) => {
-            let no_bytes =
-                |text: &str| (text.is_empty() && ty.is_bytes()).then(|| parse_value(text, ty).ok())?;
+            let no_bytes = |text: &str| {
+                (text.is_empty() && ty.is_bytes()).then(|| parse_value(text, ty).ok())?
+            };
             Column::from_values(&reader.values(fields, no_bytes, |value| Some(value.clone())).0)
         }
     }
@@ -109,8 +117,9 @@ impl Reader<'_> {
         let mut values = Vec::with_capacity(fields.len());
         let mut nulls = NullBufferBuilder::new(fields.len());
         for (row, field) in fields.enumerate() {
-            let value = field
-                .and_then(|field| simple(field.text).or_else(|| held(&self.unusual(row, field.typed()?)?)));
+            let value = field.and_then(|field| {
+                simple(field.text).or_else(|| held(&self.unusual(row, field.typed()?)?))
+            });
             nulls.append(value.is_some());
             values.push(value.unwrap_or_default());
         }
@@ -123,19 +132,22 @@ impl Reader<'_> {
         let formatted = || self.format.as_ref()?.read(text).ok();
         let value = match ty {
             // The column's FORMAT gives the order of a date's fields, unless the user has.
-            DataType::Date | DataType::Timestamp { .. } => match (!self.spelling.short_years).then(formatted)
-            {
-                Some(Some(value)) => Ok(value),
-                _ => self.moment(text),
-            },
+            DataType::Date | DataType::Timestamp { .. } => {
+                match (!self.spelling.short_years).then(formatted) {
+                    Some(Some(value)) => Ok(value),
+                    _ => self.moment(text),
+                }
+            }
             DataType::Time { .. } => {
                 cast(&Clock::read(text).map_or(text.into(), |time| time.to_string()), ty)
             }
             // A FORMAT's currency sign is read, but its marks must not settle what 1,234 means.
-            _ if ty.is_numeric() => self.number(text).or_else(|fault| match super::is_value(text) {
-                true => Err(fault),
-                false => formatted().ok_or(fault),
-            }),
+            _ if ty.is_numeric() => {
+                self.number(text).or_else(|fault| match super::is_value(text) {
+                    true => Err(fault),
+                    false => formatted().ok_or(fault),
+                })
+            }
             _ => cast(text, ty),
         };
         value.map_err(|fault| self.fail(row, text, fault)).ok()
@@ -168,7 +180,10 @@ impl Reader<'_> {
         let [day_first, month_first] =
             ORDERS.map(|order| Moment::read(text, self.spelling.dates.unwrap_or(order)));
         if day_first.is_some() && month_first.is_some() && day_first != month_first {
-            return Err(ambiguous("The day or the month may come first.", "Add DATES DMY or DATES MDY."));
+            return Err(ambiguous(
+                "The day or the month may come first.",
+                "Add DATES DMY or DATES MDY.",
+            ));
         }
         match day_first.or(month_first) {
             None => cast(text, ty),
@@ -176,8 +191,11 @@ impl Reader<'_> {
                 "Its year has only two digits.",
                 "Add DATES DMY, DATES MDY or DATES YMD, which read such years as 1969 to 2068.",
             )),
-            Some(Moment { clock: Some(clock), .. }) if ty == DataType::Date && !clock.is_midnight() => {
-                Err(Error::new(Code::InvalidDateForColumn, "A DATE cannot hold the time of day.").into())
+            Some(Moment { clock: Some(clock), .. })
+                if ty == DataType::Date && !clock.is_midnight() =>
+            {
+                Err(Error::new(Code::InvalidDateForColumn, "A DATE cannot hold the time of day.")
+                    .into())
             }
             Some(moment) => cast(&moment.to_string(), ty),
         }

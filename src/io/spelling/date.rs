@@ -1,4 +1,5 @@
-//! Dates and times in their common spellings: 2025-04-03, 3/4/2025, 03.04.2025, 3 Apr 2025, April 3, 2025 2:30 PM.
+//! Dates and times in their common spellings: 2025-04-03, 3/4/2025, 03.04.2025, 3 Apr 2025, April
+//! 3, 2025 2:30 PM.
 
 use std::fmt;
 
@@ -18,7 +19,8 @@ const MONTHS: [&str; 12] = [
     "november",
     "december",
 ];
-const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+const WEEKDAYS: [&str; 7] =
+    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 /// A year of two digits is from 1969 to 2068, as in POSIX.
 const FIRST_SHORT_YEAR: i64 = 1969;
 
@@ -75,7 +77,9 @@ impl<'a> Moment<'a> {
         let is_numeric = named(&MONTHS, first).or(named(&MONTHS, second)).is_none();
         let (year, month, day) = match order {
             _ if named(&MONTHS, first).is_some() => (third, first, second),
-            _ if first.len() == 4 && third.len() <= 2 && number(first).is_some() => (first, second, third),
+            _ if first.len() == 4 && third.len() <= 2 && number(first).is_some() => {
+                (first, second, third)
+            }
             DateOrder::Ymd if third.len() <= 2 => (first, second, third),
             DateOrder::Mdy if is_numeric => (third, first, second),
             DateOrder::Ymd if is_numeric => return None,
@@ -84,7 +88,9 @@ impl<'a> Moment<'a> {
         let has_short_year = year.len() == 2;
         // 1.2.10 is a version, and 1 2 2010 three numbers.
         let is_version = has_short_year && first_gap != "/" && day.len() + month.len() < 4;
-        if is_numeric && (first_gap != second_gap || !first_gap.starts_with(['-', '/', '.']) || is_version) {
+        if is_numeric
+            && (first_gap != second_gap || !first_gap.starts_with(['-', '/', '.']) || is_version)
+        {
             return None;
         }
         let year = match year.len() {
@@ -92,7 +98,11 @@ impl<'a> Moment<'a> {
             4 => number(year)?,
             _ => return None,
         };
-        let date = CivilDate::new(year, named(&MONTHS, month).or_else(|| number(month))?, day_number(day)?)?;
+        let date = CivilDate::new(
+            year,
+            named(&MONTHS, month).or_else(|| number(month))?,
+            day_number(day)?,
+        )?;
         let clock = match rest {
             "" => None,
             _ => Some(Clock::read(rest.strip_prefix(['T', ' ', ','])?.trim_start())?),
@@ -108,7 +118,8 @@ impl fmt::Display for Moment<'_> {
     }
 }
 
-/// A time of day. Only its hour is checked: the rest is left to the cast of its ISO form, which it displays.
+/// A time of day. Only its hour is checked: the rest is left to the cast of its ISO form, which it
+/// displays.
 #[derive(PartialEq)]
 pub struct Clock<'a> {
     hour: i64,
@@ -120,10 +131,14 @@ pub struct Clock<'a> {
 impl<'a> Clock<'a> {
     pub fn read(text: &'a str) -> Option<Self> {
         let (hour, rest) = text.split_once(':').filter(|(hour, _)| hour.len() <= 2)?;
-        let length = rest.bytes().take_while(|byte| matches!(byte, b'0'..=b'9' | b':' | b'.')).count();
+        let length =
+            rest.bytes().take_while(|byte| matches!(byte, b'0'..=b'9' | b':' | b'.')).count();
         let (hour, minutes, rest) = (number(hour)?, &rest[..length], rest[length..].trim_start());
         let half_day = rest.get(..2).and_then(|half| {
-            ["AM", "PM"].iter().position(|name| name.eq_ignore_ascii_case(half)).filter(|_| hour <= 12)
+            ["AM", "PM"]
+                .iter()
+                .position(|name| name.eq_ignore_ascii_case(half))
+                .filter(|_| hour <= 12)
         });
         let (hour, zone) = match half_day {
             Some(half) => (hour % 12 + 12 * half as i64, rest[2..].trim_start()),
@@ -152,7 +167,9 @@ impl fmt::Display for Clock<'_> {
 fn word<'a>(rest: &mut &'a str) -> Option<&'a str> {
     let length = match rest.bytes().take_while(u8::is_ascii_digit).count() {
         0 => rest.bytes().take_while(u8::is_ascii_alphabetic).count(),
-        digits if matches!(rest.get(digits..digits + 2), Some("st" | "nd" | "rd" | "th")) => digits + 2,
+        digits if matches!(rest.get(digits..digits + 2), Some("st" | "nd" | "rd" | "th")) => {
+            digits + 2
+        }
         digits => digits,
     };
     let word;
@@ -162,18 +179,21 @@ fn word<'a>(rest: &mut &'a str) -> Option<&'a str> {
 
 fn gap<'a>(rest: &mut &'a str) -> &'a str {
     let gap;
-    (gap, *rest) = rest.split_at(rest.bytes().take(2).take_while(|byte| b"-/., ".contains(byte)).count());
+    (gap, *rest) =
+        rest.split_at(rest.bytes().take(2).take_while(|byte| b"-/., ".contains(byte)).count());
     gap
 }
 
 /// The position, from 1, of the name that the word spells or shortens.
 fn named(names: &[&str], word: &str) -> Option<i64> {
-    let is_meant = |name: &&str| name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+    let is_meant =
+        |name: &&str| name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
     (word.len() >= 3).then(|| names.iter().position(is_meant))?.map(|position| position as i64 + 1)
 }
 
 fn number(digits: &str) -> Option<i64> {
-    (digits.len() <= 4 && digits.bytes().all(|byte| byte.is_ascii_digit())).then(|| digits.parse().ok())?
+    (digits.len() <= 4 && digits.bytes().all(|byte| byte.is_ascii_digit()))
+        .then(|| digits.parse().ok())?
 }
 
 fn day_number(day: &str) -> Option<i64> {

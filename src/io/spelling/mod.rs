@@ -18,7 +18,8 @@ pub struct Written<'a> {
 }
 
 impl<'a> Written<'a> {
-    /// What a column of numbers or dates sees. There, an empty string and a bare `NULL` are NULL too.
+    /// What a column of numbers or dates sees. There, an empty string and a bare `NULL` are NULL
+    /// too.
     #[inline]
     fn typed(self) -> Option<&'a str> {
         let text = self.text.trim_ascii();

@@ -32,7 +32,8 @@ impl Marks {
     }
 }
 
-/// The unscaled value of the usual kind of number: at most 18 digits, with no more decimals than `scale`.
+/// The unscaled value of the usual kind of number: at most 18 digits, with no more decimals than
+/// `scale`.
 #[inline]
 pub fn simple_number(text: &str, decimal_mark: Option<u8>, scale: u8) -> Option<i64> {
     let (negative, digits) = match text.as_bytes() {
@@ -52,7 +53,8 @@ pub fn simple_number(text: &str, decimal_mark: Option<u8>, scale: u8) -> Option<
             _ => return None,
         }
     }
-    let value = value.checked_mul(10_i64.checked_pow(scale.checked_sub(decimals.unwrap_or(0))?.into())?)?;
+    let value =
+        value.checked_mul(10_i64.checked_pow(scale.checked_sub(decimals.unwrap_or(0))?.into())?)?;
     Some(if negative { -value } else { value })
 }
 
@@ -71,10 +73,11 @@ impl<'a> Numeral<'a> {
         let negative = unsigned.is_some();
         let text = unsigned.or_else(|| text.strip_prefix('+')).unwrap_or(text);
         let split = |text: &'a str, at: Option<usize>| at.map(|at| (&text[..at], &text[at + 1..]));
-        let (mantissa, exponent) = match split(text, text.bytes().position(|byte| byte | 0x20 == b'e')) {
-            Some((mantissa, exponent)) => (mantissa, Some(exponent.parse().ok()?)),
-            None => (text, None),
-        };
+        let (mantissa, exponent) =
+            match split(text, text.bytes().position(|byte| byte | 0x20 == b'e')) {
+                Some((mantissa, exponent)) => (mantissa, Some(exponent.parse().ok()?)),
+                None => (text, None),
+            };
         let mark = mantissa.bytes().position(|byte| Some(byte) == marks.decimal_mark());
         let (whole, fraction) = split(mantissa, mark).unwrap_or((mantissa, ""));
         let is_number = whole.len() + fraction.len() > 0
@@ -89,13 +92,15 @@ impl<'a> Numeral<'a> {
 
     pub fn is_whole(&self) -> bool {
         let digits = self.whole_digits().chain(self.fraction.chars());
-        let before_point = self.whole_digits().count() as i64 + i64::from(self.exponent.unwrap_or(0));
+        let before_point =
+            self.whole_digits().count() as i64 + i64::from(self.exponent.unwrap_or(0));
         digits.skip(before_point.max(0) as usize).all(|digit| digit == '0')
     }
 
     /// As SQL writes it.
     pub fn plain(&self) -> String {
-        let (sign, whole) = (if self.negative { "-" } else { "" }, self.whole_digits().collect::<String>());
+        let (sign, whole) =
+            (if self.negative { "-" } else { "" }, self.whole_digits().collect::<String>());
         format!("{sign}0{whole}.{}0e{}", self.fraction, self.exponent.unwrap_or(0))
     }
 }
@@ -106,7 +111,8 @@ fn is_digits(text: &str) -> bool {
 
 /// Digits in thousands, or in India's lakhs, with one kind of mark between them.
 fn is_grouped(whole: &str) -> bool {
-    let mark = whole.chars().find(|c| !c.is_ascii_digit()).filter(|&c| ",. '’\u{A0}\u{202F}".contains(c));
+    let mark =
+        whole.chars().find(|c| !c.is_ascii_digit()).filter(|&c| ",. '’\u{A0}\u{202F}".contains(c));
     let Some(mark) = mark else { return false };
     let mut groups = whole.split(mark);
     let (first, last) = (groups.next().unwrap_or_default(), groups.next_back().unwrap_or_default());

@@ -1,4 +1,5 @@
-//! What a column's values have in common: the spelling that they settle, and the type that holds them all.
+//! What a column's values have in common: the spelling that they settle, and the type that holds
+//! them all.
 
 use amp::{CaseRule, Charset, DataType, TextKind, TextType};
 
@@ -66,7 +67,8 @@ impl Survey {
         if iso_date(text).is_some() {
             self.moments.iter_mut().for_each(|moments| moments.count += 1);
         } else if !self.add_number(text) && !self.add_moment(text, given) {
-            self.booleans += u64::from(["true", "false"].iter().any(|word| word.eq_ignore_ascii_case(text)));
+            self.booleans +=
+                u64::from(["true", "false"].iter().any(|word| word.eq_ignore_ascii_case(text)));
             self.first_word.get_or_insert_with(|| (line, text.to_owned()));
         }
     }
@@ -82,7 +84,8 @@ impl Survey {
             }
             return true;
         }
-        let (by_point, by_comma) = (Numeral::read(text, Marks::Point), Numeral::read(text, Marks::Comma));
+        let (by_point, by_comma) =
+            (Numeral::read(text, Marks::Point), Numeral::read(text, Marks::Comma));
         by_point.iter().for_each(|numeral| self.by_point.merge(Numbers::of(numeral, text)));
         by_comma.iter().for_each(|numeral| self.by_comma.merge(Numbers::of(numeral, text)));
         self.has_comma |= by_comma.is_some() && text.contains(',');
@@ -116,7 +119,8 @@ impl Survey {
         self.times.merge(later.times);
         self.text.characters = self.text.characters.max(later.text.characters);
         self.text.is_unicode |= later.text.is_unicode;
-        self.first_word = self.first_word.take().or(later.first_word.map(|(at, text)| (line + at, text)));
+        self.first_word =
+            self.first_word.take().or(later.first_word.map(|(at, text)| (line + at, text)));
     }
 
     pub fn data_type(&self, spelling: Spelling) -> DataType {
@@ -129,12 +133,14 @@ impl Survey {
             _ if self.values == 0 => None,
             _ if self.booleans == self.values => Some(DataType::Boolean),
             _ if are_numbers => numbers.data_type(),
-            _ if self.times.count == self.values => {
-                Some(DataType::Time { precision: self.times.precision(), zoned: self.times.has_zone })
-            }
-            Some(moments) if moments.has_clock => {
-                Some(DataType::Timestamp { precision: moments.precision(), zoned: moments.has_zone })
-            }
+            _ if self.times.count == self.values => Some(DataType::Time {
+                precision: self.times.precision(),
+                zoned: self.times.has_zone,
+            }),
+            Some(moments) if moments.has_clock => Some(DataType::Timestamp {
+                precision: moments.precision(),
+                zoned: moments.has_zone,
+            }),
             moments => moments.map(|_| DataType::Date),
         };
         ty.unwrap_or_else(|| self.text.data_type())
@@ -146,12 +152,19 @@ impl Survey {
 
     /// Whether most values are numbers or dates, so that the others may be mistakes.
     pub fn is_mostly_typed(&self) -> bool {
-        let counts = [self.by_point.count, self.by_comma.count, self.moments[0].count, self.moments[1].count];
+        let counts = [
+            self.by_point.count,
+            self.by_comma.count,
+            self.moments[0].count,
+            self.moments[1].count,
+        ];
         !self.by_point.has_code && counts.iter().any(|count| 2 * count > self.values)
     }
 
     fn has_decimal_commas(&self) -> bool {
-        self.has_comma && self.by_comma.count > self.by_point.count && 2 * self.by_comma.count > self.values
+        self.has_comma
+            && self.by_comma.count > self.by_point.count
+            && 2 * self.by_comma.count > self.values
     }
 }
 
@@ -202,17 +215,24 @@ impl Numbers {
     fn of(numeral: &Numeral, text: &str) -> Self {
         let whole_digits = numeral.whole_digits().count();
         let digits = numeral.whole_digits().chain(numeral.fraction.chars());
-        let append = |value: u64, digit: char| value.saturating_mul(10).saturating_add(digit as u64 - 48);
+        let append =
+            |value: u64, digit: char| value.saturating_mul(10).saturating_add(digit as u64 - 48);
         Self {
             count: 1,
             whole_digits,
             decimals: numeral.fraction.len(),
             significant_digits: digits.skip_while(|&digit| digit == '0').count(),
-            greatest: numeral.whole_digits().fold(0, append).saturating_sub(text.starts_with('-').into()),
+            greatest: numeral
+                .whole_digits()
+                .fold(0, append)
+                .saturating_sub(text.starts_with('-').into()),
             has_exponent: numeral.exponent.is_some(),
             has_code: (whole_digits > 1 && numeral.whole.starts_with('0'))
-                || (text.starts_with('+') && whole_digits >= TELEPHONE_LENGTH && numeral.fraction.is_empty())
-                || (numeral.exponent.is_some() && !numeral.plain().parse().is_ok_and(f64::is_finite)),
+                || (text.starts_with('+')
+                    && whole_digits >= TELEPHONE_LENGTH
+                    && numeral.fraction.is_empty())
+                || (numeral.exponent.is_some()
+                    && !numeral.plain().parse().is_ok_and(f64::is_finite)),
         }
     }
 
@@ -232,7 +252,9 @@ impl Numbers {
         let fits_float = self.significant_digits <= FLOAT_DIGITS && keeps_whole_parts;
         Some(match (self.whole_digits + self.decimals, self.decimals) {
             _ if self.has_code || (self.has_exponent && !keeps_whole_parts) => return None,
-            _ if self.has_exponent || (self.decimals > MOST_DECIMALS && fits_float) => DataType::Float,
+            _ if self.has_exponent || (self.decimals > MOST_DECIMALS && fits_float) => {
+                DataType::Float
+            }
             (_, 0) if i32::try_from(self.greatest).is_ok() => DataType::Integer,
             (_, 0) if i64::try_from(self.greatest).is_ok() => DataType::BigInt,
             (..=18, scale) => DataType::decimal(18, scale as u8),

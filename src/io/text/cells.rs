@@ -46,7 +46,8 @@ impl Cells<'_> {
     #[inline]
     pub fn written(&self, field: Field) -> Option<Written<'_>> {
         let text = if field.quoted { &self.unquoted } else { self.piece };
-        let text = text.get(field.start as usize..field.end as usize).filter(|_| !field.is_null())?;
+        let text =
+            text.get(field.start as usize..field.end as usize).filter(|_| !field.is_null())?;
         Some(Written { text, quoted: field.quoted })
     }
 

@@ -59,7 +59,8 @@ impl<'a> Cutter<'a> {
         self.position >= self.cells.piece.len()
     }
 
-    /// All the records, which must have `width` fields and then only empty ones. Empty records are left out.
+    /// All the records, which must have `width` fields and then only empty ones. Empty records are
+    /// left out.
     pub fn cut(mut self, width: usize) -> Cells<'a> {
         self.cells.width = width;
         self.cells.fields.reserve(self.cells.piece.len() / 6);
@@ -71,8 +72,9 @@ impl<'a> Cutter<'a> {
             }
             (self.cells.bytes, self.cells.lines) = (self.position, self.line);
             let fields = &self.cells.fields[first..];
-            let is_empty =
-                |&field: &Field| self.cells.written(field).is_none_or(|own| own.text.trim_ascii().is_empty());
+            let is_empty = |&field: &Field| {
+                self.cells.written(field).is_none_or(|own| own.text.trim_ascii().is_empty())
+            };
             // Spreadsheets write an empty row as its separators.
             if fields.iter().all(|field| !field.quoted && is_empty(field)) {
                 self.cells.fields.truncate(first);
@@ -85,7 +87,8 @@ impl<'a> Cutter<'a> {
                         .with_hint("Double each quote inside a quoted field, or add NO QUOTES."),
                 )
             } else if count < width || !fields.iter().skip(width).all(is_empty) {
-                let error = bad_data(format!("It has {}, not {width}.", counted(count as f64, "field")));
+                let error =
+                    bad_data(format!("It has {}, not {width}.", counted(count as f64, "field")));
                 Some(if count > width {
                     error.with_hint("Quote any field that holds the separator.")
                 } else {
@@ -104,7 +107,8 @@ impl<'a> Cutter<'a> {
     /// Adds the next record's fields to the cells.
     #[inline]
     pub fn record(&mut self) -> Option<Flaw> {
-        let (bytes, separator, padded) = (self.cells.piece.as_bytes(), self.separator, self.dialect.padded);
+        let (bytes, separator, padded) =
+            (self.cells.piece.as_bytes(), self.separator, self.dialect.padded);
         let is_blank = |byte: u8| (byte == b' ' || byte == b'\t') && byte != separator;
         let mut flaw = None;
         let mut start = self.position;
@@ -115,7 +119,9 @@ impl<'a> Cutter<'a> {
             }
             let end;
             if bytes.get(start) == Some(&b'"') && !self.dialect.no_quotes {
-                let Some((after, is_clean)) = self.quoted_field(start) else { return Some(Flaw::OpenQuote) };
+                let Some((after, is_clean)) = self.quoted_field(start) else {
+                    return Some(Flaw::OpenQuote);
+                };
                 flaw = flaw.or((!is_clean).then_some(Flaw::TextAfterQuote));
                 end = after;
             } else {
@@ -141,7 +147,8 @@ impl<'a> Cutter<'a> {
         }
     }
 
-    /// Where the field ends, and whether only blanks follow its closing quote. `None` if it has none.
+    /// Where the field ends, and whether only blanks follow its closing quote. `None` if it has
+    /// none.
     fn quoted_field(&mut self, start: usize) -> Option<(usize, bool)> {
         const STRETCH: usize = 128;
         let (piece, bytes) = (self.cells.piece, self.cells.piece.as_bytes());
@@ -149,11 +156,13 @@ impl<'a> Cutter<'a> {
         let (mut end, mut length) = (start, 0);
         let is_closed = loop {
             text.resize(text.len().max(length + STRETCH), 0);
-            // Reading no input would end the field, closed or not. Every piece ends in a line break.
+            // Reading no input would end the field, closed or not. Every piece ends in a line
+            // break.
             if end == bytes.len() {
                 break false;
             }
-            let (result, read, written) = self.quoted.read_field(&bytes[end..], &mut text[length..]);
+            let (result, read, written) =
+                self.quoted.read_field(&bytes[end..], &mut text[length..]);
             (end, length) = (end + read, length + written);
             if matches!(result, ReadFieldResult::Field { .. }) {
                 break true;
@@ -168,7 +177,11 @@ impl<'a> Cutter<'a> {
         self.line += line_breaks(value.as_bytes());
         let at = self.cells.unquoted.len();
         self.cells.unquoted.push_str(value);
-        self.cells.fields.push(Field { start: at as u32, end: (at + value.len()) as u32, quoted: true });
+        self.cells.fields.push(Field {
+            start: at as u32,
+            end: (at + value.len()) as u32,
+            quoted: true,
+        });
         self.scratch = text;
         Some((end, is_clean))
     }
@@ -206,7 +219,11 @@ fn field_end(bytes: &[u8], mut start: usize, separator: u8) -> usize {
             found => return start + found.trailing_zeros() as usize / 8,
         }
     }
-    start + bytes[start..].iter().take_while(|&&byte| ![separator, b'\n', b'\r'].contains(&byte)).count()
+    start
+        + bytes[start..]
+            .iter()
+            .take_while(|&&byte| ![separator, b'\n', b'\r'].contains(&byte))
+            .count()
 }
 
 /// LF, CRLF and a lone CR each count once.

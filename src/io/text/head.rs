@@ -86,7 +86,9 @@ impl Head {
                 (row.fields.clone(), row.after)
             }
         };
-        let title = sample.rows[..found].iter().map(|row| text[row.before.0..row.after.0].trim().to_owned());
+        let title = sample.rows[..found]
+            .iter()
+            .map(|row| text[row.before.0..row.after.0].trim().to_owned());
         let dialect = Dialect {
             separator: sample.separator,
             null: options.null.clone(),
@@ -102,9 +104,11 @@ fn check_header(row: &Row, path: &str, options: &Options, table: Option<&Table>)
     let place = format!("{path}, line {}", row.before.1 + 1);
     match (table, row.fields.iter().find(|field| is_value(field))) {
         (Some(table), _) if row.names_of(table) == 0 => {
-            let message = format!("{place}: no field is the name of a column of {}.", table.qualified_name());
+            let message =
+                format!("{place}: no field is the name of a column of {}.", table.qualified_name());
             Err(bad_data(message).with_hint(
-                "If the file has no header, add NO HEADER. If its header has other names, add SKIP 1 NO HEADER.",
+                "If the file has no header, add NO HEADER. If its header has other names, add \
+                 SKIP 1 NO HEADER.",
             ))
         }
         (None, Some(value)) if options.header.is_none() => Err(bad_data(format!(
@@ -112,7 +116,8 @@ fn check_header(row: &Row, path: &str, options: &Options, table: Option<&Table>)
             shown(value)
         ))
         .with_hint(
-            "Add NO HEADER if the line is a row, HEADER if it names the columns, or SKIP n to skip n lines.",
+            "Add NO HEADER if the line is a row, HEADER if it names the columns, or SKIP n to \
+             skip n lines.",
         )),
         _ => Ok(()),
     }
@@ -159,12 +164,16 @@ impl Sample {
                 break;
             }
             let cut = std::mem::take(&mut cutter.cells.fields);
-            let text = |&field| cutter.cells.written(field).map_or("", |field| field.text.trim()).to_owned();
+            let text = |&field| {
+                cutter.cells.written(field).map_or("", |field| field.text.trim()).to_owned()
+            };
             let mut fields: Vec<String> = cut.iter().map(text).collect();
             while fields.pop_if(|last| last.is_empty()).is_some() {}
             if !fields.is_empty() {
-                let bare =
-                    cut.iter().filter_map(|&field| cutter.cells.written(field)).filter(|own| !own.quoted);
+                let bare = cut
+                    .iter()
+                    .filter_map(|&field| cutter.cells.written(field))
+                    .filter(|own| !own.quoted);
                 let padded = bare.clone().filter(|own| own.text.trim_ascii() != own.text).count();
                 let is_padded = padded > 0 && 2 * padded >= bare.count();
                 rows.push(Row {
@@ -182,8 +191,9 @@ impl Sample {
     /// By the separator that shows most of the table's names, or else cuts most rows alike.
     fn best(text: &str, start: (usize, u64), table: Option<&Table>, options: &Options) -> Self {
         let separators = SEPARATORS.into_iter().map(Some);
-        let samples =
-            separators.map(|separator| Self::take(text, start, separator, options)).filter(Self::has_columns);
+        let samples = separators
+            .map(|separator| Self::take(text, start, separator, options))
+            .filter(Self::has_columns);
         let score = |sample: &Self| {
             (table.and_then(|table| sample.naming(table)).map(|(names, _)| names), sample.usual())
         };
@@ -211,10 +221,12 @@ impl Sample {
         }
     }
 
-    /// How many rows have the most common count of fields, of those that have several, and that count.
+    /// How many rows have the most common count of fields, of those that have several, and that
+    /// count.
     fn usual(&self) -> (usize, usize) {
         let alike = |row: &Row| self.rows.iter().filter(|other| other.count == row.count).count();
-        let usual = self.rows.iter().filter(|row| row.count > 1).min_by_key(|row| Reverse(alike(row)));
+        let usual =
+            self.rows.iter().filter(|row| row.count > 1).min_by_key(|row| Reverse(alike(row)));
         usual.map_or((0, 1), |row| (alike(row), row.count))
     }
 
@@ -225,7 +237,8 @@ impl Sample {
         counts.filter(|(names, _)| *names > 0).min_by_key(|(names, _)| Reverse(*names))
     }
 
-    /// The first row that is as wide as the usual rows. A title is narrower, or else precedes such a row of names.
+    /// The first row that is as wide as the usual rows. A title is narrower, or else precedes such
+    /// a row of names.
     fn first_full(&self) -> usize {
         let (_, count) = self.usual();
         let usual = self.rows.iter().filter(|row| row.count == count);
@@ -233,7 +246,8 @@ impl Sample {
         let exact = self.rows.iter().position(|row| row.fields.len() == full).unwrap_or(0);
         match self.rows.get(exact..) {
             Some([names, next, ..]) if !names.has_values() && next.has_values() => exact,
-            // A row with more fields than the header is a bad row, and does not make a title of the header.
+            // A row with more fields than the header is a bad row, and does not make a title of the
+            // header.
             _ => self
                 .rows
                 .iter()
@@ -244,9 +258,11 @@ impl Sample {
         }
     }
 
-    /// Where all is text, several fields above a wider row may as well be a header that lacks a name.
+    /// Where all is text, several fields above a wider row may as well be a header that lacks a
+    /// name.
     fn check_title(&self, header: usize, path: &str) -> Result<usize> {
-        let Some([above, _, next, ..]) = header.checked_sub(1).and_then(|at| self.rows.get(at..)) else {
+        let Some([above, _, next, ..]) = header.checked_sub(1).and_then(|at| self.rows.get(at..))
+        else {
             return Ok(header);
         };
         if above.fields.len() == 1 || above.is_padded || above.has_values() || next.has_values() {
@@ -254,10 +270,12 @@ impl Sample {
         }
         let line = above.before.1 + 1;
         Err(bad_data(format!(
-            "{path}, line {line}: it has fewer fields than the next row, so it may be a title or the header."
+            "{path}, line {line}: it has fewer fields than the next row, so it may be a title or \
+             the header."
         ))
         .with_hint(format!(
-            "Add SKIP {} if it is a title. If it is the header, name every field, or give the SEPARATOR.",
+            "Add SKIP {} if it is a title. If it is the header, name every field, or give the \
+             SEPARATOR.",
             above.after.1
         )))
     }

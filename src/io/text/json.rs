@@ -51,7 +51,8 @@ fn gap(text: &str) -> usize {
     text.bytes().take_while(|byte| byte.is_ascii_whitespace() || b"[,]".contains(byte)).count()
 }
 
-/// The next object and where it ends, or `None` if the text ends first. What is no object ends with its line.
+/// The next object and where it ends, or `None` if the text ends first. What is no object ends with
+/// its line.
 fn next_record(text: &str) -> Option<(Result<Members<'_>>, usize)> {
     let start = gap(text);
     let mut objects = serde_json::Deserializer::from_str(&text[start..]).into_iter();
@@ -79,12 +80,14 @@ fn add_fields(cells: &mut Cells, members: Members, names: &[String]) -> Result<(
         match value.get() {
             "null" => continue,
             text if text.starts_with('"') => {
-                let unpaired = |_| bad_data(format!("The value of {} is not Unicode text.", shown(&key)));
+                let unpaired =
+                    |_| bad_data(format!("The value of {} is not Unicode text.", shown(&key)));
                 cells.unquoted += &serde_json::from_str::<String>(text).map_err(unpaired)?;
             }
             text => cells.unquoted += text,
         }
-        cells.fields[first + field] = Field { start, end: cells.unquoted.len() as u32, quoted: true };
+        cells.fields[first + field] =
+            Field { start, end: cells.unquoted.len() as u32, quoted: true };
     }
     Ok(())
 }

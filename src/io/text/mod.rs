@@ -1,7 +1,7 @@
 //! Reads CSV, TSV and JSON.
 //!
-//! A file of plain values is read once. It is surveyed first if its table is to be created, or as soon as a value
-//! fails, since the rest of a column may settle how that value is spelled.
+//! A file of plain values is read once. It is surveyed first if its table is to be created, or as
+//! soon as a value fails, since the rest of a column may settle how that value is spelled.
 
 mod cells;
 mod delimited;
@@ -40,7 +40,12 @@ pub struct TextFile<'a> {
 }
 
 impl<'a> TextFile<'a> {
-    pub fn open(path: &'a str, options: &'a Options, format: Format, table: Option<&Table>) -> Result<Self> {
+    pub fn open(
+        path: &'a str,
+        options: &'a Options,
+        format: Format,
+        table: Option<&Table>,
+    ) -> Result<Self> {
         let mut bytes = Vec::new();
         let mut start = decoded(path, options.encoding)?.take(HEAD_BYTES as u64);
         if start.read_to_end(&mut bytes).map_err(|error| cannot_read(path, error))? < HEAD_BYTES {
@@ -51,8 +56,16 @@ impl<'a> TextFile<'a> {
                 .with_hint("Name the file's encoding, as in ENCODING 'utf-16le'."));
         }
         let head = match format {
-            Format::Json => Head { names: json::names(&String::from_utf8_lossy(&bytes)), ..Head::default() },
-            _ => Head::read(as_text(&bytes[..whole_lines(&bytes)], path, 1)?, path, options, format, table)?,
+            Format::Json => {
+                Head { names: json::names(&String::from_utf8_lossy(&bytes)), ..Head::default() }
+            }
+            _ => Head::read(
+                as_text(&bytes[..whole_lines(&bytes)], path, 1)?,
+                path,
+                options,
+                format,
+                table,
+            )?,
         };
         Ok(Self { path, options, is_json: format == Format::Json, head, spellings: None })
     }
@@ -63,7 +76,8 @@ impl<'a> TextFile<'a> {
 
     pub fn title_note(&self) -> Option<Notice> {
         let (first, more) = self.head.title.split_first()?;
-        let more = if more.is_empty() { String::new() } else { format!(" and {} more", more.len()) };
+        let more =
+            if more.is_empty() { String::new() } else { format!(" and {} more", more.len()) };
         Some(Notice::Note(format!(
             "Skipped the line {}{more} above the header of {}.",
             shown(first),
@@ -72,7 +86,11 @@ impl<'a> TextFile<'a> {
     }
 
     /// The type that holds all of each field's values. An empty field with no name has none.
-    pub fn infer(&mut self, reading: &Reading, notices: &mut Vec<Notice>) -> Result<Vec<Option<DataType>>> {
+    pub fn infer(
+        &mut self,
+        reading: &Reading,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Vec<Option<DataType>>> {
         let surveys = self.survey(reading)?;
         let spellings = settle(&surveys, self.given_spelling());
         let mut types = Vec::new();
@@ -82,12 +100,14 @@ impl<'a> TextFile<'a> {
                 survey.first_word.as_ref().filter(|_| ty.is_text() && survey.is_mostly_typed())
             {
                 notices.push(Notice::Warning(format!(
-                    "Column {name} is text, since line {line} has {0}. If that stands for NULL, load with NULL {0}.",
+                    "Column {name} is text, since line {line} has {0}. If that stands for NULL, \
+                     load with NULL {0}.",
                     shown(word)
                 )));
             }
             types.push(
-                (!name.is_empty() || !survey.is_empty() || self.options.header == Some(false)).then_some(ty),
+                (!name.is_empty() || !survey.is_empty() || self.options.header == Some(false))
+                    .then_some(ty),
             );
         }
         self.spellings = Some(spellings);
@@ -101,8 +121,11 @@ impl<'a> TextFile<'a> {
     ) -> Result<impl Iterator<Item = Result<Part>>> {
         let mut is_surveyed = self.spellings.is_some();
         let unsurveyed = || vec![self.given_spelling(); self.names().len()];
-        let mut pieces =
-            self.converted(wanted, self.spellings.clone().unwrap_or_else(unsurveyed), &reading.workers)?;
+        let mut pieces = self.converted(
+            wanted,
+            self.spellings.clone().unwrap_or_else(unsurveyed),
+            &reading.workers,
+        )?;
         let mut next = move |given: usize| {
             let Some(mut piece) = pieces.next().transpose()? else { return Ok(None) };
             if !is_surveyed && piece.1.bad_rows.iter().any(may_be_spelled_otherwise) {
@@ -110,7 +133,8 @@ impl<'a> TextFile<'a> {
                 if given > 0 {
                     self.check_points_were_decimal(wanted, &spellings, given, &reading.workers)?;
                 }
-                (pieces, is_surveyed) = (self.converted(wanted, spellings, &reading.workers)?, true);
+                (pieces, is_surveyed) =
+                    (self.converted(wanted, spellings, &reading.workers)?, true);
                 piece = pieces.nth(given).ok_or_else(|| cannot_read(self.path, "it changed"))??;
             }
             let (line, mut part) = piece;
@@ -195,8 +219,9 @@ impl<'a> TextFile<'a> {
         spellings: Vec<Spelling>,
         workers: &'p Workers,
     ) -> Result<Pieces<'p, Part>> {
-        let is_unread =
-            |field: &usize| self.names()[*field].is_empty() && wanted.iter().all(|own| own.field != *field);
+        let is_unread = |field: &usize| {
+            self.names()[*field].is_empty() && wanted.iter().all(|own| own.field != *field)
+        };
         let unread: Vec<usize> = (0..self.names().len()).filter(is_unread).collect();
         Pieces::new(self, workers, move |mut cells: Cells| {
             let mut faults = Faults::new();
@@ -210,8 +235,10 @@ impl<'a> TextFile<'a> {
                     .enumerate()
                     .filter(|(_, own)| own.is_some_and(|own| !own.text.is_empty()))
                 {
-                    let error =
-                        bad_data(format!("Field {} has a value, but no name in the header.", field + 1));
+                    let error = bad_data(format!(
+                        "Field {} has a value, but no name in the header.",
+                        field + 1
+                    ));
                     let hint = format!("To leave it out, add IGNORE ({}).", unnamed(field));
                     faults.entry(row).or_insert_with(|| error.with_hint(hint).into());
                 }

@@ -1,7 +1,8 @@
 //! Streams a text file as pieces of whole records, which the worker threads share.
 //!
-//! A piece is cut at a line break, on the guess that the break is not inside quotes. Where that proves wrong, the
-//! next piece is read again from the record that was left open. Pieces never depend on the thread count.
+//! A piece is cut at a line break, on the guess that the break is not inside quotes. Where that
+//! proves wrong, the next piece is read again from the record that was left open. Pieces never
+//! depend on the thread count.
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -23,7 +24,8 @@ const PIECE_BYTES: usize = 256 << 10;
 const ROUND_BYTES: usize = 64 * PIECE_BYTES;
 const MAX_RECORD_BYTES: usize = 64 << 20;
 
-/// The file's text as UTF-8. Bytes that claim to be UTF-8 pass unchecked, so that a bad one can be placed.
+/// The file's text as UTF-8. Bytes that claim to be UTF-8 pass unchecked, so that a bad one can be
+/// placed.
 pub fn decoded(path: &str, encoding: Option<&'static Encoding>) -> Result<Box<dyn Read>> {
     let file = File::open(path).map_err(|error| cannot_read(path, error))?;
     let mut builder = DecodeReaderBytesBuilder::new();
@@ -39,8 +41,11 @@ pub fn decoded(path: &str, encoding: Option<&'static Encoding>) -> Result<Box<dy
 pub fn as_text<'a>(bytes: &'a [u8], path: &str, line: u64) -> Result<&'a str> {
     str::from_utf8(bytes).map_err(|error| {
         let (before, byte) = (&bytes[..error.valid_up_to()], bytes[error.valid_up_to()]);
-        bad_data(format!("{path}, line {}: byte 0x{byte:02X} is not UTF-8.", line + line_breaks(before)))
-            .with_hint("Name the file's encoding, as in ENCODING 'windows-1252'.")
+        bad_data(format!(
+            "{path}, line {}: byte 0x{byte:02X} is not UTF-8.",
+            line + line_breaks(before)
+        ))
+        .with_hint("Name the file's encoding, as in ENCODING 'windows-1252'.")
     })
 }
 
@@ -70,7 +75,8 @@ impl<'a, T: Send> Pieces<'a, T> {
     ) -> Result<Self> {
         let mut reader = decoded(file.path, file.options.encoding)?;
         let mut header = reader.by_ref().take(file.head.bytes as u64);
-        std::io::copy(&mut header, &mut std::io::sink()).map_err(|error| cannot_read(file.path, error))?;
+        std::io::copy(&mut header, &mut std::io::sink())
+            .map_err(|error| cannot_read(file.path, error))?;
         let (job, line) = (Box::new(job), file.head.lines + 1);
         Ok(Self {
             file,
@@ -96,7 +102,9 @@ impl<'a, T: Send> Pieces<'a, T> {
             Ok::<_, Error>((cells.bytes, cells.lines, job(cells)))
         };
         let (mut done, mut is_stuck) = (0, false);
-        for (range, guess) in self.workers.map(ranges(buffer), |range| (range.clone(), work(range, 0))) {
+        for (range, guess) in
+            self.workers.map(ranges(buffer), |range| (range.clone(), work(range, 0)))
+        {
             let (bytes, lines, result) = match guess {
                 Ok(right) if range.start == done => right,
                 // A record longer than a piece is not read again for each piece that it spans.
@@ -114,7 +122,8 @@ impl<'a, T: Send> Pieces<'a, T> {
             return Err(bad_data(format!("{place}: {open} is never closed.")));
         }
         if self.buffer.len() > MAX_RECORD_BYTES {
-            let message = format!("{place}: the row is longer than {} MiB.", MAX_RECORD_BYTES >> 20);
+            let message =
+                format!("{place}: the row is longer than {} MiB.", MAX_RECORD_BYTES >> 20);
             return Err(Error::new(Code::LimitExceeded, message).with_hint("Is a quote left open?"));
         }
         self.reader = (!is_last).then_some(reader);

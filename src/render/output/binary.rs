@@ -1,6 +1,7 @@
 //! A result in FastLoad's format, as a little-endian client writes it.
 //!
-//! A record is a 2-byte length, the fields, and a line feed. Text is UTF-8, and CHAR(n) takes n bytes.
+//! A record is a 2-byte length, the fields, and a line feed. Text is UTF-8, and CHAR(n) takes n
+//! bytes.
 
 use std::io::{self, Write};
 
@@ -17,8 +18,14 @@ pub enum Nulls {
     Marked,
 }
 
-pub fn write(out: &mut impl Write, response: &Response, nulls: Nulls, limit: u64) -> io::Result<()> {
-    let indicator_bytes = if nulls == Nulls::Marked { response.columns.len().div_ceil(8) } else { 0 };
+pub fn write(
+    out: &mut impl Write,
+    response: &Response,
+    nulls: Nulls,
+    limit: u64,
+) -> io::Result<()> {
+    let indicator_bytes =
+        if nulls == Nulls::Marked { response.columns.len().div_ceil(8) } else { 0 };
     let mut record = Vec::new();
     for row in response.first_rows(limit) {
         record.clear();
@@ -40,7 +47,8 @@ fn add_field(record: &mut Vec<u8>, value: &Value, ty: DataType) -> io::Result<()
     match (ty, ty.fixed_bytes().map(|bytes| bytes as usize)) {
         (DataType::Float, _) => record.write_all(&value.as_float().unwrap_or(0.0).to_le_bytes()),
         (DataType::Date, _) => {
-            let number = value.as_int().map_or(0, |days| CivilDate::from_days(days as i64).to_integer());
+            let number =
+                value.as_int().map_or(0, |days| CivilDate::from_days(days as i64).to_integer());
             record.write_all(&(number as i32).to_le_bytes())
         }
         (_, Some(bytes)) if ty.is_integer() || matches!(ty, DataType::Decimal { .. }) => {
@@ -61,21 +69,26 @@ fn add_field(record: &mut Vec<u8>, value: &Value, ty: DataType) -> io::Result<()
         (DataType::Time { .. } | DataType::Timestamp { .. }, _) => {
             add_padded(record, text().as_bytes(), ty.format_width() as usize, b' ')
         }
-        _ => Err(io::Error::other(format!("the DATA format has no form for {ty}; cast it to VARCHAR"))),
+        _ => Err(io::Error::other(format!(
+            "the DATA format has no form for {ty}; cast it to VARCHAR"
+        ))),
     }
 }
 
 fn add_padded(record: &mut Vec<u8>, field: &[u8], bytes: usize, pad: u8) -> io::Result<()> {
-    let too_long =
-        || io::Error::other(format!("a value takes more than its field's {bytes} bytes; cast it to VARCHAR"));
+    let too_long = || {
+        io::Error::other(format!(
+            "a value takes more than its field's {bytes} bytes; cast it to VARCHAR"
+        ))
+    };
     let room = bytes.checked_sub(field.len()).ok_or_else(too_long)?;
     record.extend(field.iter().copied().chain(std::iter::repeat_n(pad, room)));
     Ok(())
 }
 
 fn add_with_length(out: &mut impl Write, bytes: &[u8]) -> io::Result<()> {
-    let length =
-        u16::try_from(bytes.len()).map_err(|_| io::Error::other("a row takes more than 65,535 bytes"))?;
+    let length = u16::try_from(bytes.len())
+        .map_err(|_| io::Error::other("a row takes more than 65,535 bytes"))?;
     out.write_all(&length.to_le_bytes())?;
     out.write_all(bytes)
 }

@@ -8,12 +8,13 @@ use super::text::grouped;
 const MAX_BARS: usize = 32;
 const BAR_WIDTH: u64 = 40;
 
-/// Past [`MAX_BARS`] AMPs, a bar stands for a range of them and shows the highest, so that no hot AMP is
-/// averaged away.
+/// Past [`MAX_BARS`] AMPs, a bar stands for a range of them and shows the highest, so that no hot
+/// AMP is averaged away.
 pub fn per_amp(heading: &str, figures: &[u64]) -> Grid {
     let highest = figures.iter().copied().max().unwrap_or(0);
     if figures.len() <= MAX_BARS {
-        let mut grid = Grid::new([("AMP", Align::Right), (heading, Align::Right), ("", Align::Left)]);
+        let mut grid =
+            Grid::new([("AMP", Align::Right), (heading, Align::Right), ("", Align::Left)]);
         grid.dashes = false;
         for (amp, figure) in figures.iter().enumerate() {
             grid.row([amp.to_string(), grouped(*figure), bar(*figure, highest)]);
@@ -51,7 +52,8 @@ pub(super) fn coloured(text: &str, style: Style) -> String {
 /// In eighths of a character. Anything above zero shows.
 fn bar(figure: u64, highest: u64) -> String {
     const PARTS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
-    let eighths = (u128::from(figure) * u128::from(BAR_WIDTH * 8)).div_ceil(highest.max(1).into()) as usize;
+    let eighths =
+        (u128::from(figure) * u128::from(BAR_WIDTH * 8)).div_ceil(highest.max(1).into()) as usize;
     "█".repeat(eighths / 8) + PARTS[eighths % 8]
 }
 

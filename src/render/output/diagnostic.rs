@@ -16,7 +16,8 @@ const CONTEXT_CHARACTERS: usize = 60;
 pub struct Place<'a> {
     pub file: &'a str,
     pub line: usize,
-    /// What comes before it in the file. It is counted but never shown, since it may hold a password.
+    /// What comes before it in the file. It is counted but never shown, since it may hold a
+    /// password.
     pub before: &'a str,
     /// The text in which its errors' spans lie.
     pub text: &'a str,
@@ -41,7 +42,11 @@ struct Location {
 impl Failure {
     pub fn at(error: Error, place: Place) -> Self {
         let parts = error.span().and_then(|span| {
-            Some((place.text.get(..span.start)?, place.text.get(span.clone())?, place.text.get(span.end..)?))
+            Some((
+                place.text.get(..span.start)?,
+                place.text.get(span.clone())?,
+                place.text.get(span.end..)?,
+            ))
         });
         let before = parts.map_or("", |(before, ..)| before);
         let indent = if before.contains('\n') { "" } else { last_line(place.before) };
@@ -56,15 +61,20 @@ impl Failure {
 
     /// Its file, line and column.
     pub fn position(&self) -> Option<(&str, usize, usize)> {
-        self.location.as_deref().map(|Location { file, line, column, .. }| (file.as_str(), *line, *column))
+        self.location
+            .as_deref()
+            .map(|Location { file, line, column, .. }| (file.as_str(), *line, *column))
     }
 
-    /// For a failure in text that was taken out of `file`: `lines` gives the file's line for each of the text's,
-    /// and the first started `indent` columns in.
+    /// For a failure in text that was taken out of `file`: `lines` gives the file's line for each
+    /// of the text's, and the first started `indent` columns in.
     pub fn moved(mut self, file: &str, lines: &[usize], indent: usize) -> Self {
-        if let Some(location) = self.location.as_deref_mut().filter(|own| own.file == printable(file)) {
+        if let Some(location) =
+            self.location.as_deref_mut().filter(|own| own.file == printable(file))
+        {
             location.column += if location.line == 1 { indent } else { 0 };
-            location.line = lines.get(location.line.saturating_sub(1)).copied().unwrap_or(location.line);
+            location.line =
+                lines.get(location.line.saturating_sub(1)).copied().unwrap_or(location.line);
         }
         self
     }
@@ -78,7 +88,11 @@ impl Failure {
         let mut detail = String::new();
         if let Some(Location { file, line, column, excerpt }) = self.location.as_deref() {
             // The renderer would count the column in the excerpt, which is only part of the line.
-            detail += &format!("{:indent$}--> {file}:{line}:{column}\n", "", indent = line.to_string().len());
+            detail += &format!(
+                "{:indent$}--> {file}:{line}:{column}\n",
+                "",
+                indent = line.to_string().len()
+            );
             if let Some((text, fault)) = excerpt {
                 let underline = AnnotationKind::Primary.span(fault.clone());
                 let snippet = Snippet::source(text).line_start(*line).annotation(underline);
@@ -117,8 +131,9 @@ fn excerpt(before: &str, fault: &str, after: &str) -> (String, Range<usize>) {
 /// The start of the first line, and whether that is all of the text.
 fn line_start(text: &str) -> (&str, bool) {
     let mut characters = text.char_indices().enumerate();
-    let end = characters
-        .find(|(count, (_, character))| *count == CONTEXT_CHARACTERS || matches!(character, '\n' | '\r'));
+    let end = characters.find(|(count, (_, character))| {
+        *count == CONTEXT_CHARACTERS || matches!(character, '\n' | '\r')
+    });
     end.map_or((text, true), |(_, (at, _))| (&text[..at], false))
 }
 

@@ -31,7 +31,8 @@ enum Target {
 }
 
 impl Export {
-    /// BTEQ's formats add to a file that exists, as they do in BTEQ. The others replace it at the end.
+    /// BTEQ's formats add to a file that exists, as they do in BTEQ. The others replace it at the
+    /// end.
     pub fn open(path: &str, format: ExportFormat, limit: Option<u64>) -> Result<Self> {
         let appended = || {
             files::check_output(path.as_ref())?;

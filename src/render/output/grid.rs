@@ -1,4 +1,5 @@
-//! Text in aligned columns. All cells share one buffer, so a million rows cost little more than their text.
+//! Text in aligned columns. All cells share one buffer, so a million rows cost little more than
+//! their text.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -82,8 +83,8 @@ impl Grid {
         self.text.len() + size_of_val(&self.ends[..])
     }
 
-    /// Fits a window so many characters wide. Text wraps within its column, and if that is not enough, the last
-    /// columns give way to a count.
+    /// Fits a window so many characters wide. Text wraps within its column, and if that is not
+    /// enough, the last columns give way to a count.
     pub fn fitted(mut self, window: Option<usize>) -> Self {
         let Some(widths) = window.map(|window| self.widths_within(window)) else {
             return self;
@@ -112,9 +113,11 @@ impl Grid {
             widths.iter().sum::<usize>() + widths.len().saturating_sub(1) * width(&self.separator)
         };
         let least: Vec<usize> = self.columns.iter().map(GridColumn::least_width).collect();
-        let shown =
-            (1..=least.len()).take_while(|count| *count == 1 || total(&least[..*count]) <= window).count();
-        let mut widths: Vec<usize> = self.columns[..shown].iter().map(|column| column.width).collect();
+        let shown = (1..=least.len())
+            .take_while(|count| *count == 1 || total(&least[..*count]) <= window)
+            .count();
+        let mut widths: Vec<usize> =
+            self.columns[..shown].iter().map(|column| column.width).collect();
         while total(&widths) > window
             && let Some(widest) =
                 (0..shown).filter(|at| widths[*at] > least[*at]).max_by_key(|at| widths[*at])
@@ -172,7 +175,8 @@ impl fmt::Display for Grid {
             self.write_line(f, line, headings.map(|heading| heading.map_or("", String::as_str)))?;
         }
         if self.dashes && height > 0 {
-            let dashes: Vec<String> = self.columns.iter().map(|column| "-".repeat(column.width)).collect();
+            let dashes: Vec<String> =
+                self.columns.iter().map(|column| "-".repeat(column.width)).collect();
             self.write_line(f, line, dashes.iter().map(String::as_str))?;
         }
         let mut start = 0;
@@ -214,7 +218,10 @@ mod tests {
         let mut grid = Grid::of(&["name"], &["row//count"]);
         grid.row(["日本語", "7"]);
         grid.row(["a"]);
-        assert_eq!(grid.to_string(), "          row\nname    count\n------  -----\n日本語      7\na\n");
+        assert_eq!(
+            grid.to_string(),
+            "          row\nname    count\n------  -----\n日本語      7\na\n"
+        );
         grid.line_width = Some(5);
         assert_eq!(grid.to_string(), "\nname\n-----\n日本\na\n");
     }

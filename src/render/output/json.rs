@@ -16,27 +16,35 @@ pub fn write(
     outcome: &Outcome,
     per_amp: bool,
 ) -> io::Result<()> {
-    let notices =
-        |wanted: fn(&Notice) -> Option<&String>| outcome.notices().iter().filter_map(wanted).collect();
+    let notices = |wanted: fn(&Notice) -> Option<&String>| {
+        outcome.notices().iter().filter_map(wanted).collect()
+    };
     let responses = outcome.responses();
     let request = RequestRecord {
         line,
         sql: crate::engine::query_log::before_password(sql),
         result: ResultRecord::new(outcome.answer(), outcome.activity_count()),
         results: (responses.len() > 1).then(|| {
-            responses.iter().map(|each| ResultRecord::new(Some(each), each.activity_count)).collect()
+            responses
+                .iter()
+                .map(|each| ResultRecord::new(Some(each), each.activity_count))
+                .collect()
         }),
         error: outcome.error().map(|error| ErrorRecord {
             code: error.code(),
             message: error.message(),
             hint: error.hint(),
         }),
-        warnings: notices(|notice| if let Notice::Warning(text) = notice { Some(text) } else { None }),
+        warnings: notices(
+            |notice| if let Notice::Warning(text) = notice { Some(text) } else { None },
+        ),
         notes: notices(|notice| if let Notice::Note(text) = notice { Some(text) } else { None }),
         explain: outcome.explain(),
         counters: outcome.counters(),
-        shares: per_amp
-            .then(|| Shares { per_amp: outcome.per_amp(), parsing_engine: outcome.parsing_engine() }),
+        shares: per_amp.then(|| Shares {
+            per_amp: outcome.per_amp(),
+            parsing_engine: outcome.parsing_engine(),
+        }),
         steps: outcome.steps().map(|step| StepRecord::new(step, per_amp)).collect(),
         wall_us: outcome.wall_us(),
     };
@@ -122,7 +130,8 @@ struct Actuals<'a> {
 impl<'a> ResultRecord<'a> {
     fn new(response: Option<&'a Response>, activity_count: u64) -> Self {
         let columns = response.iter().flat_map(|response| response.columns());
-        let columns = columns.map(|column| ColumnRecord { name: column.name(), r#type: column.type_name() });
+        let columns =
+            columns.map(|column| ColumnRecord { name: column.name(), r#type: column.type_name() });
         Self { columns: columns.collect(), rows: response, activity_count }
     }
 }
@@ -141,8 +150,10 @@ impl<'a> StepRecord<'a> {
                 rows: report.rows,
                 skew: (report.skew * 100.0).round() / 100.0,
                 counters: &report.counters,
-                shares: per_amp
-                    .then(|| Shares { per_amp: step.per_amp(), parsing_engine: report.parsing_engine }),
+                shares: per_amp.then(|| Shares {
+                    per_amp: step.per_amp(),
+                    parsing_engine: report.parsing_engine,
+                }),
             }),
         }
     }
@@ -168,7 +179,11 @@ impl Serialize for Cell {
 struct TerminalSafe;
 
 impl Formatter for TerminalSafe {
-    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        fragment: &str,
+    ) -> io::Result<()> {
         if fragment.is_ascii() || !fragment.contains(drives_terminal) {
             return out.write_all(fragment.as_bytes());
         }

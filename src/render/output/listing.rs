@@ -16,7 +16,10 @@ impl Printer {
             Format::Csv => write_csv(out, &mut csv, &response, u64::MAX, to_terminal),
             Format::Json => response.rows().try_for_each(|row| {
                 let fields = response.columns().iter().map(|column| column.name()).zip(row);
-                serde::Serializer::collect_map(&mut serde_json::Serializer::new(&mut *out), fields)?;
+                serde::Serializer::collect_map(
+                    &mut serde_json::Serializer::new(&mut *out),
+                    fields,
+                )?;
                 writeln!(out)
             }),
         });

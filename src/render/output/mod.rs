@@ -1,7 +1,7 @@
 //! Shows outcomes: as tables for people, and as CSV or JSON Lines for programs.
 //!
-//! Results go to standard output and diagnostics to standard error. Each write is flushed, so a log of both
-//! reads in order.
+//! Results go to standard output and diagnostics to standard error. Each write is flushed, so a log
+//! of both reads in order.
 
 mod binary;
 pub mod chart;
@@ -75,7 +75,8 @@ impl Printer {
     /// Shows all of an outcome but its failure. Fails if its rows cannot be exported.
     pub fn outcome(&mut self, sql: &str, line: usize, outcome: &Outcome) -> Result<()> {
         outcome.notices().iter().for_each(|notice| self.notice(notice));
-        let plan = outcome.explain().map(|text| [Response::text(StatementKind::Explain, text.to_owned())]);
+        let plan =
+            outcome.explain().map(|text| [Response::text(StatementKind::Explain, text.to_owned())]);
         let responses = plan.as_ref().map_or(outcome.responses(), |plan| plan);
         match self.options.format {
             Format::Json => {
@@ -105,8 +106,10 @@ impl Printer {
     pub fn say_styled(&mut self, style: Style, text: &str) {
         let text = printable_lines(text.strip_suffix('\n').unwrap_or(text));
         if self.options.format == Format::Table {
-            let (style, text) =
-                (self.console.style(style), chart::coloured(&text, self.console.style(styles::BAR)));
+            let (style, text) = (
+                self.console.style(style),
+                chart::coloured(&text, self.console.style(styles::BAR)),
+            );
             self.console.write(|out| writeln!(out, "{style}{text}{style:#}"));
         } else {
             self.console.diagnose(Style::new(), &text, "");
@@ -175,7 +178,9 @@ impl Printer {
     fn csv(&mut self, responses: &[Response], outcome: &Outcome) {
         let limit = self.options.return_limit.unwrap_or(u64::MAX);
         let (mut csv, to_terminal) = (self.csv_writer(), self.console.is_terminal());
-        for response in responses.iter().filter(|each| !each.columns.is_empty() && self.export.is_none()) {
+        for response in
+            responses.iter().filter(|each| !each.columns.is_empty() && self.export.is_none())
+        {
             let gap = if std::mem::replace(&mut self.has_written_csv, true) { "\n" } else { "" };
             self.console.write(|out| {
                 out.write_all(gap.as_bytes())?;
@@ -184,7 +189,8 @@ impl Printer {
         }
         if csv.guards && csv.formulas > 0 {
             self.note(format!(
-                "A ' was put before {} that a spreadsheet would run as a formula. --exact-csv leaves it out.",
+                "A ' was put before {} that a spreadsheet would run as a formula. --exact-csv \
+                 leaves it out.",
                 counted(csv.formulas, "value")
             ));
         }
@@ -212,7 +218,9 @@ fn write_csv(
 fn write_cut(out: &mut impl Write, response: &Response, limit: u64) -> io::Result<()> {
     match response.row_count().saturating_sub(limit) {
         0 => Ok(()),
-        hidden => writeln!(out, "... and {}. .SET RETLIMIT * shows all.", counted(hidden, "more row")),
+        hidden => {
+            writeln!(out, "... and {}. .SET RETLIMIT * shows all.", counted(hidden, "more row"))
+        }
     }
 }
 
@@ -223,7 +231,8 @@ impl Response {
 
     /// The first `limit` rows, each as its batch and its position there.
     fn first_places(&self, limit: u64) -> impl Iterator<Item = (&amp::Batch, usize)> {
-        let rows = self.batches.iter().flat_map(|batch| (0..batch.rows).map(move |row| (batch, row)));
+        let rows =
+            self.batches.iter().flat_map(|batch| (0..batch.rows).map(move |row| (batch, row)));
         rows.take(limit.try_into().unwrap_or(usize::MAX))
     }
 
@@ -232,7 +241,8 @@ impl Response {
         &self,
         limit: u64,
     ) -> impl Iterator<Item = impl Iterator<Item = (amp::Value, &crate::Column)>> {
-        self.first_places(limit)
-            .map(|(batch, row)| batch.columns.iter().map(move |column| column.value(row)).zip(&self.columns))
+        self.first_places(limit).map(|(batch, row)| {
+            batch.columns.iter().map(move |column| column.value(row)).zip(&self.columns)
+        })
     }
 }

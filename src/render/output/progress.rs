@@ -1,4 +1,5 @@
-//! A spinner for work that takes long. One thread watches all work, so that quick work costs only a lock.
+//! A spinner for work that takes long. One thread watches all work, so that quick work costs only a
+//! lock.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};

@@ -14,7 +14,11 @@ pub fn write_banner(out: &mut impl Write, response: &Response) -> io::Result<()>
     write!(out, "*** {}", response.kind.banner())?;
     match response.kind {
         StatementKind::Select => {
-            write!(out, " {rows} found. {} returned.", spelled(response.columns.len() as u64, "column"))?;
+            write!(
+                out,
+                " {rows} found. {} returned.",
+                spelled(response.columns.len() as u64, "column")
+            )?;
         }
         StatementKind::Insert => write!(out, " {rows} added.")?,
         StatementKind::Update | StatementKind::Merge => write!(out, " {rows} changed.")?,
@@ -71,8 +75,17 @@ impl fmt::Display for Cost {
             grouped(counters.block_writes)
         )?;
         write!(f, "{}; ", counted(counters.messages, "message"))?;
-        write!(f, "{} of {}, ", grouped(self.busy.len() as u64), counted(self.system_amps as u64, "AMP"))?;
-        write!(f, "skew {}%; ", amp::cluster::skew_of(&self.busy, self.system_amps).round() as u64)?;
+        write!(
+            f,
+            "{} of {}, ",
+            grouped(self.busy.len() as u64),
+            counted(self.system_amps as u64, "AMP")
+        )?;
+        write!(
+            f,
+            "skew {}%; ",
+            amp::cluster::skew_of(&self.busy, self.system_amps).round() as u64
+        )?;
         write!(f, "{} simulated, {real} real.", duration(counters.simulated_us))
     }
 }
@@ -93,10 +106,13 @@ pub fn per_amp_table(outcome: &Outcome) -> Grid {
             "simulated//time",
         ],
     );
-    let amps = outcome.busy_amps().into_iter().map(|report| (report.amp.to_string(), report.counters));
+    let amps =
+        outcome.busy_amps().into_iter().map(|report| (report.amp.to_string(), report.counters));
     for (name, cost) in amps.chain([("PE".to_owned(), outcome.parsing_engine())]) {
-        let counts = [cost.block_reads, cost.block_writes, cost.rows_read, cost.messages, cost.rows_moved];
-        let amounts = [size(cost.spool_bytes), size(cost.peak_memory_bytes), duration(cost.simulated_us)];
+        let counts =
+            [cost.block_reads, cost.block_writes, cost.rows_read, cost.messages, cost.rows_moved];
+        let amounts =
+            [size(cost.spool_bytes), size(cost.peak_memory_bytes), duration(cost.simulated_us)];
         grid.row([name].into_iter().chain(counts.map(grouped)).chain(amounts));
     }
     grid

@@ -8,7 +8,8 @@ use super::grid::{Align, Grid};
 use super::text::printable_lines;
 use crate::engine::outcome::{Column, Response, StatementKind};
 
-/// Cells are held until their columns' widths are known. Past so many bytes a new page starts, with new titles.
+/// Cells are held until their columns' widths are known. Past so many bytes a new page starts, with
+/// new titles.
 const PAGE_BYTES: usize = 64 << 20;
 
 /// BTEQ's settings for reports.
@@ -25,7 +26,13 @@ pub struct TableStyle {
 
 impl Default for TableStyle {
     fn default() -> Self {
-        Self { null: "?".into(), separator: "  ".into(), title_dashes: true, width: None, window: None }
+        Self {
+            null: "?".into(),
+            separator: "  ".into(),
+            title_dashes: true,
+            width: None,
+            window: None,
+        }
     }
 }
 
@@ -35,7 +42,12 @@ impl TableStyle {
     }
 }
 
-pub fn write(out: &mut impl Write, response: &Response, style: &TableStyle, limit: u64) -> io::Result<()> {
+pub fn write(
+    out: &mut impl Write,
+    response: &Response,
+    style: &TableStyle,
+    limit: u64,
+) -> io::Result<()> {
     if is_prose(response) {
         return response.first_rows(limit).flatten().try_for_each(|(text, column)| {
             writeln!(out, "{}", printable_lines(text.to_text(column.ty).trim_end()))
@@ -43,7 +55,8 @@ pub fn write(out: &mut impl Write, response: &Response, style: &TableStyle, limi
     }
     let align = |column: &Column| if column.ty.is_numeric() { Align::Right } else { Align::Left };
     let new_page = || {
-        let mut grid = Grid::new(response.columns.iter().map(|column| (column.title(), align(column))));
+        let mut grid =
+            Grid::new(response.columns.iter().map(|column| (column.title(), align(column))));
         (grid.separator, grid.dashes, grid.line_width) =
             (style.separator.clone(), style.title_dashes, style.width);
         grid
@@ -66,5 +79,6 @@ pub fn write(out: &mut impl Write, response: &Response, style: &TableStyle, limi
 
 /// A plan or a definition is read as text, with its line breaks.
 fn is_prose(response: &Response) -> bool {
-    matches!(response.kind, StatementKind::Show | StatementKind::Explain) && response.columns.len() == 1
+    matches!(response.kind, StatementKind::Show | StatementKind::Explain)
+        && response.columns.len() == 1
 }

@@ -1,4 +1,5 @@
-//! A picture as a list of shapes, which a template writes as SVG. Colours are classes of the style sheet.
+//! A picture as a list of shapes, which a template writes as SVG. Colours are classes of the style
+//! sheet.
 
 use std::borrow::Borrow;
 use std::fmt;
@@ -68,16 +69,27 @@ impl Drawing {
         self.shapes.push_mut(Shape { form, class: class.to_owned(), tip: None })
     }
 
-    pub(super) fn rect(&mut self, class: &str, Point(x, y): Point, width: f64, height: f64) -> &mut Shape {
+    pub(super) fn rect(
+        &mut self,
+        class: &str,
+        Point(x, y): Point,
+        width: f64,
+        height: f64,
+    ) -> &mut Shape {
         self.add(class, Form::Rect(Rect { x, y, width, height }))
     }
 
-    pub(super) fn line(&mut self, class: &str, points: impl IntoIterator<Item = Point>) -> &mut Shape {
+    pub(super) fn line(
+        &mut self,
+        class: &str,
+        points: impl IntoIterator<Item = Point>,
+    ) -> &mut Shape {
         let points: Vec<_> = points.into_iter().map(|point| point.to_string()).collect();
         self.add(class, Form::Path(format!("M{}", points.join(" "))))
     }
 
-    /// The text is centred on the point's height. It starts there, unless its class is `middle` or `end`.
+    /// The text is centred on the point's height. It starts there, unless its class is `middle` or
+    /// `end`.
     pub(super) fn text(&mut self, class: &str, Point(x, y): Point, text: &str) -> &mut Shape {
         self.add(class, Form::Text(Point(x, y + 4.0), printable(text).into_owned()))
     }
@@ -92,7 +104,11 @@ impl Drawing {
     }
 
     /// Adds a key of colours below all else.
-    pub(super) fn legend<'a>(&mut self, left: f64, entries: impl IntoIterator<Item = (String, &'a str)>) {
+    pub(super) fn legend<'a>(
+        &mut self,
+        left: f64,
+        entries: impl IntoIterator<Item = (String, &'a str)>,
+    ) {
         let mut x = f64::INFINITY;
         for (class, name) in entries {
             let room = text_width(name).min(self.width - left - 20.0);
@@ -113,7 +129,8 @@ impl Drawing {
 
     #[cfg(test)]
     pub(super) fn rects(&self, class: &str) -> Vec<Rect> {
-        let rect = |shape: &Shape| if let Form::Rect(rect) = shape.form { Some(rect) } else { None };
+        let rect =
+            |shape: &Shape| if let Form::Rect(rect) = shape.form { Some(rect) } else { None };
         self.of_class(class).filter_map(rect).collect()
     }
 }

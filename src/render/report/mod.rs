@@ -1,7 +1,7 @@
 //! HTML reports: one file, with no script, that asks nothing of the network.
 //!
-//! A [`Page`] is a list of blocks, and a chart is a drawing, a list of shapes. Only the templates write
-//! markup, and they escape every text, so no caller can turn a name into an element.
+//! A [`Page`] is a list of blocks, and a chart is a drawing, a list of shapes. Only the templates
+//! write markup, and they escape every text, so no caller can turn a name into an element.
 
 mod chart;
 mod drawing;

@@ -88,14 +88,19 @@ impl Page {
         &mut self,
         facts: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
     ) -> &mut Self {
-        self.push(Block::Facts(facts.into_iter().map(|(name, value)| (line(name), line(value))).collect()))
+        self.push(Block::Facts(
+            facts.into_iter().map(|(name, value)| (line(name), line(value))).collect(),
+        ))
     }
 
     pub fn table(&mut self, table: Table) -> &mut Self {
         let left_out = table.left_out;
         self.push(Block::Table(table));
         if left_out > 0 {
-            self.paragraph(format!("The table leaves out {}.", counted(left_out as u64, "more row")));
+            self.paragraph(format!(
+                "The table leaves out {}.",
+                counted(left_out as u64, "more row")
+            ));
         }
         self
     }
@@ -118,7 +123,8 @@ impl Page {
 
     pub fn write(&self, path: &Path) -> Result<()> {
         check_page_output(path)?;
-        std::fs::write(path, self.to_string()).map_err(|cause| cannot_write(&path.to_string_lossy(), cause))
+        std::fs::write(path, self.to_string())
+            .map_err(|cause| cannot_write(&path.to_string_lossy(), cause))
     }
 
     fn push(&mut self, block: Block) -> &mut Self {
@@ -137,7 +143,8 @@ impl Page {
 
 impl Table {
     pub fn new(headings: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let columns = headings.into_iter().map(|heading| Column { heading: line(heading), numeric: true });
+        let columns =
+            headings.into_iter().map(|heading| Column { heading: line(heading), numeric: true });
         Self { columns: columns.collect(), ..Self::default() }
     }
 
@@ -146,7 +153,11 @@ impl Table {
     }
 
     /// A row whose first cell leads to the section of that number, from 1.
-    pub fn linked_row(&mut self, link: Option<usize>, cells: impl IntoIterator<Item = impl AsRef<str>>) {
+    pub fn linked_row(
+        &mut self,
+        link: Option<usize>,
+        cells: impl IntoIterator<Item = impl AsRef<str>>,
+    ) {
         if self.rows.len() == MAX_TABLE_ROWS {
             self.left_out += 1;
             return;

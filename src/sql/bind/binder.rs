@@ -98,7 +98,8 @@ impl<'c> Binder<'c> {
         bound
     }
 
-    /// A counted clone: nested uses of one operand in two places would otherwise grow without bound.
+    /// A counted clone: nested uses of one operand in two places would otherwise grow without
+    /// bound.
     pub fn copy(&mut self, scalar: &Scalar) -> Result<Scalar> {
         self.count_nodes(scalar.nodes().count())?;
         Ok(scalar.map_columns(|id| *id))

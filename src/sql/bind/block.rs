@@ -1,7 +1,7 @@
 //! A query block: the place in which an expression is bound.
 //!
-//! An expression cannot hold a subquery, an aggregate or a window function. Each of those becomes a column,
-//! and the block keeps a note of how to compute it, for whoever builds the block's plan.
+//! An expression cannot hold a subquery, an aggregate or a window function. Each of those becomes a
+//! column, and the block keeps a note of how to compute it, for whoever builds the block's plan.
 
 use std::cell::{Cell, RefCell};
 
@@ -93,7 +93,8 @@ pub(super) struct Found {
 /// A column that is computed just before the first operator that reads it.
 pub(super) struct Pending {
     pub id: ColumnId,
-    /// An alias binds its text again. Meeting the same text at the same stage gives the same column.
+    /// An alias binds its text again. Meeting the same text at the same stage gives the same
+    /// column.
     pub origin: Option<(*const ast::Expr, Stage)>,
     pub work: Work,
     /// In an ON clause, a subquery as it was before the conditions of its branch were added to it.
@@ -122,7 +123,13 @@ pub(super) struct WindowGroup {
 
 impl<'a> Block<'a> {
     pub fn new(env: Env<'a>, scope: &'a Scope, clause: Clause) -> Self {
-        Self { env, scope, clause: Cell::new(clause), found: RefCell::default(), path: RefCell::default() }
+        Self {
+            env,
+            scope,
+            clause: Cell::new(clause),
+            found: RefCell::default(),
+            path: RefCell::default(),
+        }
     }
 
     /// This block, then each around it.
@@ -142,7 +149,8 @@ impl<'a> Block<'a> {
         bound
     }
 
-    /// Binds what is computed whichever branch a row takes: an aggregate's argument, or an alias's value.
+    /// Binds what is computed whichever branch a row takes: an aggregate's argument, or an alias's
+    /// value.
     pub fn for_every_row<T>(&self, bind: impl FnOnce() -> T) -> T {
         let path = self.path.take();
         let bound = bind();
@@ -153,7 +161,12 @@ impl<'a> Block<'a> {
     /// The column that this text has already become, if it has.
     pub fn pending_for(&self, expr: &ast::Expr) -> Option<ColumnId> {
         let origin = Some(self.origin(expr));
-        self.found.borrow().pending.iter().find(|pending| pending.origin == origin).map(|pending| pending.id)
+        self.found
+            .borrow()
+            .pending
+            .iter()
+            .find(|pending| pending.origin == origin)
+            .map(|pending| pending.id)
     }
 
     pub fn defer(&self, expr: Option<&ast::Expr>, id: ColumnId, work: Work) {
@@ -202,7 +215,9 @@ impl Clause {
         match self {
             Self::Having | Self::WindowArgument | Self::Qualify | Self::Select => Ok(()),
             Self::AggregateArgument => Err(Code::NestedAggregate.into()),
-            Self::Where => Err(Error::from(Code::AggregateInWhere).with_hint("Test an aggregate in HAVING.")),
+            Self::Where => {
+                Err(Error::from(Code::AggregateInWhere).with_hint("Test an aggregate in HAVING."))
+            }
             _ => Err(self.refusal(Code::AggregateInWhere, "An aggregate function")),
         }
     }
@@ -211,7 +226,8 @@ impl Clause {
         match self {
             Self::WindowArgument | Self::Qualify | Self::Select => Ok(()),
             Self::Where => {
-                Err(Error::from(Code::WindowInWhere).with_hint("Test a window function in QUALIFY."))
+                Err(Error::from(Code::WindowInWhere)
+                    .with_hint("Test a window function in QUALIFY."))
             }
             _ => Err(self.refusal(Code::WindowInWhere, "A window function")),
         }

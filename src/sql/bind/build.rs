@@ -50,7 +50,8 @@ impl Binder<'_> {
         if found.pending.is_empty() {
             return plan;
         }
-        let mut wanted: Vec<ColumnId> = readers.into_iter().flat_map(Scalar::columns).copied().collect();
+        let mut wanted: Vec<ColumnId> =
+            readers.into_iter().flat_map(Scalar::columns).copied().collect();
         let mut due = Vec::new();
         // Each can only read those before it.
         for at in (0..found.pending.len()).rev() {
@@ -66,22 +67,38 @@ impl Binder<'_> {
         plan
     }
 
-    pub(super) fn restrict(&self, plan: Plan, found: &mut Found, condition: Option<Scalar>) -> Plan {
+    pub(super) fn restrict(
+        &self,
+        plan: Plan,
+        found: &mut Found,
+        condition: Option<Scalar>,
+    ) -> Plan {
         match condition {
-            Some(condition) => self.supply(plan, found, [&condition]).filter(condition.into_conjuncts()),
+            Some(condition) => {
+                self.supply(plan, found, [&condition]).filter(condition.into_conjuncts())
+            }
             None => plan,
         }
     }
 
     /// A plan that emits these values, and the column of each. A column of the input keeps its id.
-    pub(super) fn project(&mut self, input: Plan, values: Vec<(Scalar, &str)>) -> (Plan, Vec<ColumnId>) {
+    pub(super) fn project(
+        &mut self,
+        input: Plan,
+        values: Vec<(Scalar, &str)>,
+    ) -> (Plan, Vec<ColumnId>) {
         let available = input.columns();
         let own = |value: &Scalar| {
-            value.as_column().copied().filter(|id| available.contains(id) && self.columns.ty(*id) == value.ty)
+            value
+                .as_column()
+                .copied()
+                .filter(|id| available.contains(id) && self.columns.ty(*id) == value.ty)
         };
         let kept: Vec<Option<ColumnId>> = values.iter().map(|(value, _)| own(value)).collect();
-        // Above a join, a projection marks the end of a query block, which an outer `1 / x` must not cross.
-        let has_join = || input.nodes().any(|node| matches!(node, Plan::Join(_) | Plan::Subquery(_)));
+        // Above a join, a projection marks the end of a query block, which an outer `1 / x` must
+        // not cross.
+        let has_join =
+            || input.nodes().any(|node| matches!(node, Plan::Join(_) | Plan::Subquery(_)));
         if let Some(ids) = kept.iter().copied().collect()
             && !has_join()
         {
@@ -106,7 +123,11 @@ impl Binder<'_> {
         let (plan, ids) = self.project(plan, named);
         Output {
             plan,
-            columns: columns.into_iter().zip(ids).map(|(column, id)| Column { id, ..column }).collect(),
+            columns: columns
+                .into_iter()
+                .zip(ids)
+                .map(|(column, id)| Column { id, ..column })
+                .collect(),
         }
     }
 

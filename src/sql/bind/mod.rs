@@ -1,8 +1,8 @@
-//! The binder: resolves the names of a query or a change against the catalog, types its expressions, and
-//! gives its logical plan.
+//! The binder: resolves the names of a query or a change against the catalog, types its
+//! expressions, and gives its logical plan.
 //!
-//! The plan is the plain reading of the statement. Subqueries stay where they were written, and a scan
-//! emits all its columns; the rewrites do the rest.
+//! The plan is the plain reading of the statement. Subqueries stay where they were written, and a
+//! scan emits all its columns; the rewrites do the rest.
 
 mod binder;
 mod block;
@@ -21,7 +21,9 @@ use std::sync::Arc;
 use amp::DataType;
 use parser::ast;
 
-pub use context::{Bound, Context, Object, Objects, Parameter, ResultColumn, VirtualColumn, VirtualTable};
+pub use context::{
+    Bound, Context, Object, Objects, Parameter, ResultColumn, VirtualColumn, VirtualTable,
+};
 pub use expr::data_type;
 pub use standalone::{assigned_constant, constant, partition_level, row_condition};
 
@@ -60,7 +62,8 @@ pub fn insert_query(context: &Context, table: Arc<Table>, query: &ast::Query) ->
     writes(context, |binder, env| Ok(vec![binder.fill(table, query, env)?]))
 }
 
-/// A value for each of the table's columns, over rows that have only the `given` ones, already in their types.
+/// A value for each of the table's columns, over rows that have only the `given` ones, already in
+/// their types.
 pub fn loaded_row(context: &Context, table: &Table, given: &[usize]) -> Result<Vec<amp::Expr>> {
     Binder::new(context).loaded_row(table, given)
 }
@@ -78,7 +81,10 @@ pub fn merge(context: &Context, merge: &ast::Merge) -> Result<Bound> {
     writes(context, |binder, env| binder.merge(merge, env))
 }
 
-fn writes(context: &Context, bind: impl FnOnce(&mut Binder, Env) -> Result<Vec<Write>>) -> Result<Bound> {
+fn writes(
+    context: &Context,
+    bind: impl FnOnce(&mut Binder, Env) -> Result<Vec<Write>>,
+) -> Result<Bound> {
     let mut binder = Binder::new(context);
     let writes = bind(&mut binder, Env::new(context.database))?;
     Ok(Bound { request: binder.finish(Body::Writes(writes))?, columns: Vec::new() })

@@ -40,8 +40,9 @@ fn answer(sql: &str) -> String {
 fn check(cases: impl IntoIterator<Item = (&'static str, &'static str)>) {
     let outcomes = cases.into_iter().map(|(sql, expected)| (sql, expected, answer(sql)));
     let wrong = outcomes.filter(|(_, expected, actual)| expected != actual);
-    let report: Vec<_> =
-        wrong.map(|(sql, expected, actual)| format!("{sql}: [{actual}], not [{expected}]")).collect();
+    let report: Vec<_> = wrong
+        .map(|(sql, expected, actual)| format!("{sql}: [{actual}], not [{expected}]"))
+        .collect();
     assert!(report.is_empty(), "{}", report.join("\n"));
 }
 
@@ -74,15 +75,21 @@ fn every_function_survives_extreme_arguments() {
     let values = values.map(bound);
     let singles = values.iter().map(|a| vec![a]);
     let pairs = values.iter().flat_map(|a| values.iter().map(move |b| vec![a, b]));
-    let longer = pairs
-        .clone()
-        .flat_map(|p| [vec![p[0], p[1], p[1]], vec![p[0], p[0], p[1]], vec![p[0], p[0], p[1], p[1]]]);
+    let longer = pairs.clone().flat_map(|p| {
+        [vec![p[0], p[1], p[1]], vec![p[0], p[0], p[1]], vec![p[0], p[0], p[1], p[1]]]
+    });
     let lists: Vec<_> = singles.chain(pairs).chain(longer).collect();
-    for (function, args) in ScalarFunction::all().flat_map(|f| lists.iter().map(move |args| (f, args))) {
+    for (function, args) in
+        ScalarFunction::all().flat_map(|f| lists.iter().map(move |args| (f, args)))
+    {
         let call = Expr::call(function.name, args.iter().copied().cloned().collect());
-        let text =
-            call.and_then(|call| Ok(call.evaluate_constant(&mut Default::default())?.to_text(call.ty)));
-        assert!(!text.is_err_and(|error| error.code == Code::Internal), "{} of {args:?}", function.name);
+        let text = call
+            .and_then(|call| Ok(call.evaluate_constant(&mut Default::default())?.to_text(call.ty)));
+        assert!(
+            !text.is_err_and(|error| error.code == Code::Internal),
+            "{} of {args:?}",
+            function.name
+        );
     }
 }
 
@@ -100,7 +107,10 @@ fn numbers() {
         ("2147483647 + 1", "!2616"),
         ("9223372036854775807 + 1", "!2616"),
         ("99999999999999999999999999999999999999 + 1", "!2616"),
-        ("1000000000000000000000000000000 / 4000000000000000000000.0000000000", "250000000.0000000000"),
+        (
+            "1000000000000000000000000000000 / 4000000000000000000000.0000000000",
+            "250000000.0000000000",
+        ),
         ("1 / 0", "!2618"),
         ("1E0 / 0", "!2618"),
         ("1E308 * 10", "!2616"),
@@ -142,7 +152,10 @@ fn strings() {
         ("REGEXP_REPLACE('a1b22', '[0-9]+', '#', 1, 2, 'c')", "a1b#"),
         ("REGEXP_SUBSTR('a', '(?=a)')", "!9900"),
         ("TRANSLATE_CHK('aΩ' USING UNICODE_TO_LATIN)", "2"),
-        ("CAST('0A1B2C3D-0000-4000-8000-00000000000F' AS UUID)", "0a1b2c3d-0000-4000-8000-00000000000f"),
+        (
+            "CAST('0A1B2C3D-0000-4000-8000-00000000000F' AS UUID)",
+            "0a1b2c3d-0000-4000-8000-00000000000f",
+        ),
     ]);
 }
 
@@ -158,15 +171,24 @@ fn dates_and_intervals() {
         ("CAST(1240229 AS DATE)", "2024-02-29"),
         ("EXTRACT(YEAR FROM DATE '1899-12-31')", "1899"),
         ("TIME '23:30:00' + INTERVAL '45' MINUTE", "00:15:00"),
-        ("TIMESTAMP '1969-12-31 23:59:59.5' + INTERVAL '1 00:00:01' DAY TO SECOND", "1970-01-02 00:00:00.5"),
-        ("(TIMESTAMP '2024-01-03 01:00:00' - TIMESTAMP '2024-01-01 00:30:00') HOUR TO MINUTE", "48:30"),
+        (
+            "TIMESTAMP '1969-12-31 23:59:59.5' + INTERVAL '1 00:00:01' DAY TO SECOND",
+            "1970-01-02 00:00:00.5",
+        ),
+        (
+            "(TIMESTAMP '2024-01-03 01:00:00' - TIMESTAMP '2024-01-01 00:30:00') HOUR TO MINUTE",
+            "48:30",
+        ),
         ("(DATE '2024-12-01' - DATE '2024-01-01') DAY", "!7453"),
         ("(DATE '2024-02-01' - DATE '2023-01-31') MONTH", "13"),
         ("INTERVAL '1:30' HOUR TO MINUTE * 3", "4:30"),
         ("CAST(INTERVAL '2' YEAR AS INTERVAL MONTH)", "24"),
         ("CASE WHEN TIME '10:00:00+02:00' = TIME '08:00:00' THEN 1 END", "1"),
         ("CASE WHEN TIMESTAMP '2024-01-01 10:00:00' = DATE '2024-01-01' THEN 1 END", "1"),
-        ("TIMESTAMP '2024-01-01 02:00:00' AT TIME ZONE 'America Pacific'", "2023-12-31 18:00:00-08:00"),
+        (
+            "TIMESTAMP '2024-01-01 02:00:00' AT TIME ZONE 'America Pacific'",
+            "2023-12-31 18:00:00-08:00",
+        ),
         ("DATE '2024-01-01' + TIME '10:00:00'", "!5407"),
     ]);
 }
@@ -189,7 +211,10 @@ fn formats() {
         ("CAST('17may2024' AS DATE FORMAT 'DDMMMYYYY')", "2024-05-17"),
         ("CAST('2024366' AS DATE FORMAT 'YYYYDDD')", "2024-12-31"),
         ("CAST('2023366' AS DATE FORMAT 'YYYYDDD')", "!2665"),
-        ("CAST('05/17/2024 13:05' AS TIMESTAMP(0) FORMAT 'MM/DD/YYYYBHH:MI')", "2024-05-17 13:05:00"),
+        (
+            "CAST('05/17/2024 13:05' AS TIMESTAMP(0) FORMAT 'MM/DD/YYYYBHH:MI')",
+            "2024-05-17 13:05:00",
+        ),
         ("TO_CHAR(-1234.565, '$9,999.99')", "-$1,234.57"),
         ("TO_CHAR(5, '009')", " 005"),
         ("TO_CHAR(1.5, 'FM990.099')", "1.5"),

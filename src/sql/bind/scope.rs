@@ -25,7 +25,13 @@ impl Column {
 
     pub fn stored(id: ColumnId, column: &catalog::Column) -> Self {
         let catalog::Column { name, title, format, nullable, .. } = column;
-        Self { id, name: name.clone(), title: title.clone(), format: format.clone(), nullable: *nullable }
+        Self {
+            id,
+            name: name.clone(),
+            title: title.clone(),
+            format: format.clone(),
+            nullable: *nullable,
+        }
     }
 }
 
@@ -66,7 +72,8 @@ pub(super) struct Stored {
 
 impl Relation {
     pub fn is_called(&self, name: &ast::ObjectName) -> bool {
-        let in_database = |wanted: &ast::Ident| self.database.as_deref().is_none_or(|own| wanted.is(own));
+        let in_database =
+            |wanted: &ast::Ident| self.database.as_deref().is_none_or(|own| wanted.is(own));
         name.name.is(&self.name) && name.database.as_ref().is_none_or(in_database)
     }
 
@@ -115,8 +122,11 @@ impl Scope {
     pub fn append(&mut self, other: Self) -> Result<()> {
         let clashes = |new: &&Relation| self.relations.iter().any(|old| old.clashes_with(new));
         if let Some(repeated) = other.relations.iter().find(clashes) {
-            return Err(Error::syntax(format!("the table name {} is used twice in FROM", repeated.name))
-                .with_hint("Give one of them an alias."));
+            return Err(Error::syntax(format!(
+                "the table name {} is used twice in FROM",
+                repeated.name
+            ))
+            .with_hint("Give one of them an alias."));
         }
         if self.merged.is_some() || other.merged.is_some() {
             self.merged = Some(self.visible().chain(other.visible()).cloned().collect());
@@ -169,7 +179,10 @@ pub(super) fn ambiguous(name: &ast::Ident) -> Error {
     Error::new(Code::AmbiguousColumn, format!("Column '{name}' is ambiguous.")).at(name.span)
 }
 
-pub(super) fn not_found<'r>(name: &ast::Ident, relations: impl IntoIterator<Item = &'r Relation>) -> Error {
+pub(super) fn not_found<'r>(
+    name: &ast::Ident,
+    relations: impl IntoIterator<Item = &'r Relation>,
+) -> Error {
     let place = |relation: &Relation| match &relation.database {
         Some(database) => format!("{database}.{}", relation.name),
         None => relation.name.to_string(),
@@ -190,7 +203,11 @@ pub(super) fn rename<'n>(
     names: impl ExactSizeIterator<Item = &'n str>,
 ) -> Result<()> {
     if names.len() > columns.len() {
-        return Err(Error::syntax(format!("{} names are given for {} columns", names.len(), columns.len())));
+        return Err(Error::syntax(format!(
+            "{} names are given for {} columns",
+            names.len(),
+            columns.len()
+        )));
     }
     for (column, name) in columns.iter_mut().zip(names) {
         column.name = name.into();

@@ -20,7 +20,11 @@ pub fn constant(context: &Context, expr: &ast::Expr) -> Result<(Value, DataType)
 }
 
 /// The value as the column would store it.
-pub fn assigned_constant(context: &Context, expr: &ast::Expr, column: &catalog::Column) -> Result<Value> {
+pub fn assigned_constant(
+    context: &Context,
+    expr: &ast::Expr,
+    column: &catalog::Column,
+) -> Result<Value> {
     let mut binder = Binder::new(context);
     let operand = binder.standalone(expr, &Scope::default())?;
     binder
@@ -37,13 +41,15 @@ fn row_expression(
     expr: &ast::Expr,
 ) -> Result<Expr> {
     let mut binder = Binder::new(context);
-    let named =
-        |column: &catalog::Column| Column::stored(binder.computed(column.name.clone(), column.ty), column);
+    let named = |column: &catalog::Column| {
+        Column::stored(binder.computed(column.name.clone(), column.ty), column)
+    };
     let columns: Vec<_> = columns.iter().map(named).collect();
     let ids: Vec<_> = columns.iter().map(|column| column.id).collect();
     let scope = Scope::of(Relation { name: table.into(), columns, ..Relation::default() });
-    let position =
-        |id: &_| ids.iter().position(|own| own == id).ok_or_else(|| Error::internal("a stray column"));
+    let position = |id: &_| {
+        ids.iter().position(|own| own == id).ok_or_else(|| Error::internal("a stray column"))
+    };
     binder.standalone(expr, &scope)?.scalar.try_map_columns(position)
 }
 
@@ -58,7 +64,8 @@ pub fn row_condition(
         .map_err(|error| Error::from(error).at(expr.span))
 }
 
-/// One level of PARTITION BY: a RANGE_N, a CASE_N, or any expression that gives a number from 1 to 65,535.
+/// One level of PARTITION BY: a RANGE_N, a CASE_N, or any expression that gives a number from 1 to
+/// 65,535.
 pub fn partition_level(
     context: &Context,
     table: &str,
@@ -83,10 +90,17 @@ pub fn partition_level(
 
 fn plain_level(number: Expr) -> amp::Result<PartitionLevel> {
     let number = number.convert(DataType::Integer)?;
-    let bound = |op, limit: u64| Expr::compare(op, number.clone(), Expr::constant(limit, DataType::Integer));
-    let fits =
-        Expr::and([bound(amp::CompareOp::GtEq, 1)?, bound(amp::CompareOp::LtEq, PLAIN_LEVEL_PARTITIONS)?]);
-    Ok(PartitionLevel { number: Expr::case(vec![(fits, number)], None)?, count: PLAIN_LEVEL_PARTITIONS })
+    let bound = |op, limit: u64| {
+        Expr::compare(op, number.clone(), Expr::constant(limit, DataType::Integer))
+    };
+    let fits = Expr::and([
+        bound(amp::CompareOp::GtEq, 1)?,
+        bound(amp::CompareOp::LtEq, PLAIN_LEVEL_PARTITIONS)?,
+    ]);
+    Ok(PartitionLevel {
+        number: Expr::case(vec![(fits, number)], None)?,
+        count: PLAIN_LEVEL_PARTITIONS,
+    })
 }
 
 impl Binder<'_> {
@@ -103,7 +117,10 @@ impl Binder<'_> {
         match constant.as_constant() {
             Some(value) => Ok(value.clone()),
             // No step has this number, so no step shares its random stream.
-            None => Ok(constant.evaluate_constant(&mut self.context.request.for_step(u64::MAX, None))?),
+            None => {
+                Ok(constant
+                    .evaluate_constant(&mut self.context.request.for_step(u64::MAX, None))?)
+            }
         }
     }
 }

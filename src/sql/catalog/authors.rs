@@ -31,6 +31,7 @@ impl Authors {
 }
 
 fn only_user(catalog: &Catalog) -> Option<&'static str> {
-    let mut users = catalog.databases().filter(|database| database.is_user && !database.is_system());
+    let mut users =
+        catalog.databases().filter(|database| database.is_user && !database.is_system());
     users.all(|user| user.name == DEFAULT_USER).then_some(DEFAULT_USER)
 }

@@ -1,7 +1,7 @@
 //! The catalog: databases, and the tables, views and macros in them.
 //!
-//! A copy shares everything with its original until one of them changes, so keeping a copy is how DDL is
-//! rolled back, and how another design is tried.
+//! A copy shares everything with its original until one of them changes, so keeping a copy is how
+//! DDL is rolled back, and how another design is tried.
 
 mod authors;
 mod names;
@@ -55,7 +55,13 @@ impl Default for Catalog {
             });
         }
         let (user, default_database) = (DEFAULT_USER.to_owned(), DEFAULT_USER.to_owned());
-        Self(Arc::new(Contents { databases, tables: BTreeMap::new(), next_table: 1, user, default_database }))
+        Self(Arc::new(Contents {
+            databases,
+            tables: BTreeMap::new(),
+            next_table: 1,
+            user,
+            default_database,
+        }))
     }
 }
 
@@ -94,7 +100,12 @@ impl Catalog {
         self.get_from(self.default_database(), database, name)
     }
 
-    fn get_from(&self, default_database: &str, database: Option<&str>, name: &str) -> Option<&Object> {
+    fn get_from(
+        &self,
+        default_database: &str,
+        database: Option<&str>,
+        name: &str,
+    ) -> Option<&Object> {
         let within = |database| self.find_database(database)?.objects.get(name);
         match database {
             Some(database) => within(database),
@@ -126,10 +137,13 @@ impl Catalog {
             let hint = format!("Name its table, {}.", table.qualified_name());
             return Err(Error::new(Code::NoSuchObject, message).with_hint(hint));
         }
-        let written = database.map_or_else(|| name.to_owned(), |database| format!("{database}.{name}"));
+        let written =
+            database.map_or_else(|| name.to_owned(), |database| format!("{database}.{name}"));
         let error = Error::new(Code::NoSuchObject, format!("Object '{written}' does not exist."));
         Err(match self.databases().find_map(|other| other.objects.get(name)) {
-            Some(found) => error.with_hint(format!("Did you mean {}.{}?", found.database(), found.name())),
+            Some(found) => {
+                error.with_hint(format!("Did you mean {}.{}?", found.database(), found.name()))
+            }
             None => error.suggesting(name, searched.objects().map(Object::name)),
         })
     }
@@ -158,9 +172,16 @@ impl Catalog {
     }
 
     /// Every foreign key that names this parent, with its own table.
-    pub fn references_to(&self, parent: TableId) -> impl Iterator<Item = (&Arc<Table>, &ForeignKey)> {
+    pub fn references_to(
+        &self,
+        parent: TableId,
+    ) -> impl Iterator<Item = (&Arc<Table>, &ForeignKey)> {
         self.0.tables.values().flat_map(move |child| {
-            child.foreign_keys.iter().filter(move |key| key.parent == parent).map(move |key| (child, key))
+            child
+                .foreign_keys
+                .iter()
+                .filter(move |key| key.parent == parent)
+                .map(move |key| (child, key))
         })
     }
 
@@ -173,7 +194,8 @@ impl Catalog {
     /// Becomes that user, or the default one if there is no such user.
     pub fn set_user(&mut self, name: &str) {
         let known = |name| self.0.databases.get(name);
-        let Some(user) = known(name).filter(|user| user.is_user && !user.is_system()).or(known(DEFAULT_USER))
+        let Some(user) =
+            known(name).filter(|user| user.is_user && !user.is_system()).or(known(DEFAULT_USER))
         else {
             return;
         };
@@ -215,7 +237,8 @@ impl Catalog {
 
     pub fn remove(&mut self, database: &str, name: &str) {
         let contents = Arc::make_mut(&mut self.0);
-        let removed = contents.databases.get_mut(database).and_then(|database| database.objects.remove(name));
+        let removed =
+            contents.databases.get_mut(database).and_then(|database| database.objects.remove(name));
         if let Some(Object::Table(table)) = removed {
             contents.tables.remove(&table.id());
         }

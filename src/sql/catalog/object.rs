@@ -163,7 +163,10 @@ impl Object {
 
     /// The error for naming this where another kind of object is needed.
     pub fn is_not(&self, noun: &str) -> Error {
-        Error::new(Code::NoSuchObject, format!("'{}' is a {}, not a {noun}.", self.name(), self.noun()))
+        Error::new(
+            Code::NoSuchObject,
+            format!("'{}' is a {}, not a {noun}.", self.name(), self.noun()),
+        )
     }
 }
 

@@ -1,14 +1,16 @@
 //! What is known about a table's rows without reading them: a row count, and histograms of columns.
 //!
-//! A histogram has Teradata's form: the frequent values, each with its count, and then intervals of about
-//! equal height over all other values. Values are comparison keys, so equal values are identical.
+//! A histogram has Teradata's form: the frequent values, each with its count, and then intervals of
+//! about equal height over all other values. Values are comparison keys, so equal values are
+//! identical.
 
 use std::ops::Bound;
 use std::sync::Arc;
 
 use amp::{DataType, TextKind, Value};
 
-/// The share of rows in a range whose place among the values is not known: open at one end, and closed.
+/// The share of rows in a range whose place among the values is not known: open at one end, and
+/// closed.
 const UNKNOWN_OPEN_RANGE: f64 = 1.0 / 3.0;
 const UNKNOWN_CLOSED_RANGE: f64 = 0.2;
 /// Statistics are stale once the row count has moved by more than this share.
@@ -122,10 +124,9 @@ impl Histogram {
 
     /// The share of all rows whose first column lies in this range.
     pub fn range_fraction(&self, low: Bound<&Value>, high: Bound<&Value>) -> f64 {
-        if [low, high]
-            .iter()
-            .any(|bound| matches!(bound, Bound::Included(Value::Null) | Bound::Excluded(Value::Null)))
-        {
+        if [low, high].iter().any(|bound| {
+            matches!(bound, Bound::Included(Value::Null) | Bound::Excluded(Value::Null))
+        }) {
             return 0.0;
         }
         let valued_rows = self.rows.saturating_sub(self.nulls) as f64;
@@ -165,7 +166,8 @@ impl Histogram {
     }
 
     fn rows_per_unlisted_value(&self) -> f64 {
-        self.unlisted_rows() / self.distinct.saturating_sub(self.frequent.len() as u64).max(1) as f64
+        self.unlisted_rows()
+            / self.distinct.saturating_sub(self.frequent.len() as u64).max(1) as f64
     }
 
     fn rows_before(&self, cut: Cut) -> f64 {
@@ -217,7 +219,8 @@ impl Interval {
         }
         let through_value = at_low + cut.share_of(low, &self.max) * (others - at_low);
         let at_value = !cut.is_after && self.mode.first() != Some(cut.value);
-        mode + (through_value - if at_value { self.rows_per_other_value() } else { 0.0 }).max(at_low)
+        mode + (through_value - if at_value { self.rows_per_other_value() } else { 0.0 })
+            .max(at_low)
     }
 }
 
@@ -230,7 +233,9 @@ struct Cut<'a> {
 
 impl Cut<'_> {
     fn follows(self, value: &[Value]) -> bool {
-        value.first().is_some_and(|value| value < self.value || (self.is_after && value == self.value))
+        value
+            .first()
+            .is_some_and(|value| value < self.value || (self.is_after && value == self.value))
     }
 
     /// How much of the way from `low` to `high` lies before the cut.
@@ -249,7 +254,11 @@ fn interpolate(low: &Value, value: &Value, high: &Value) -> f64 {
         (Some(low), Some(value), Some(high)) => {
             let common = low.bytes().zip(high.bytes()).take_while(|(a, b)| a == b).count();
             [low, value, high].map(|text| {
-                text.bytes().skip(common).take(6).rev().fold(0.0, |sum, byte| (sum + f64::from(byte)) / 256.0)
+                text.bytes()
+                    .skip(common)
+                    .take(6)
+                    .rev()
+                    .fold(0.0, |sum, byte| (sum + f64::from(byte)) / 256.0)
             })
         }
         _ => [low, value, high].map(|value| match value {

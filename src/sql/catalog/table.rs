@@ -102,7 +102,8 @@ pub struct Index {
     pub name: Option<String>,
     pub kind: IndexKind,
     pub constraint: Option<KeyConstraint>,
-    /// A NUSI's `ORDER BY VALUES` or `HASH`, and which of its own columns that names. It has no effect here.
+    /// A NUSI's `ORDER BY VALUES` or `HASH`, and which of its own columns that names. It has no
+    /// effect here.
     pub ordering: Option<(&'static str, usize)>,
     /// What a join index's condition calls the table, if not by its name.
     pub alias: Option<String>,
@@ -168,7 +169,13 @@ impl Column {
 
 impl Table {
     /// With nothing yet described: no columns, indexes or constraints.
-    pub fn new(database: String, name: String, kind: TableKind, layout: Arc<TableLayout>, now: i64) -> Self {
+    pub fn new(
+        database: String,
+        name: String,
+        kind: TableKind,
+        layout: Arc<TableLayout>,
+        now: i64,
+    ) -> Self {
         Self {
             database,
             name,
@@ -206,13 +213,19 @@ impl Table {
     /// The column's position, or an error that suggests another.
     pub fn find_column(&self, name: &str) -> Result<usize> {
         self.column_position(name).ok_or_else(|| {
-            Error::new(Code::ColumnNotFound, format!("Column {name} not found in {}.", self.qualified_name()))
-                .suggesting(name, self.columns.iter().map(|column| &column.name))
+            Error::new(
+                Code::ColumnNotFound,
+                format!("Column {name} not found in {}.", self.qualified_name()),
+            )
+            .suggesting(name, self.columns.iter().map(|column| &column.name))
         })
     }
 
     /// The positions of columns that a statement lists. None may be listed twice.
-    pub fn find_columns<'a>(&self, names: impl IntoIterator<Item = &'a ast::Ident>) -> Result<Vec<usize>> {
+    pub fn find_columns<'a>(
+        &self,
+        names: impl IntoIterator<Item = &'a ast::Ident>,
+    ) -> Result<Vec<usize>> {
         let mut positions = Vec::new();
         for name in names {
             let position = self.find_column(name.as_str()).map_err(|error| error.at(name.span))?;
@@ -227,7 +240,8 @@ impl Table {
 
     /// The primary index's key, then each other index's.
     pub fn keys(&self) -> impl Iterator<Item = &amp::KeyLayout> {
-        std::iter::once(&self.layout.primary).chain(self.layout.indexes.iter().map(|index| &index.key))
+        std::iter::once(&self.layout.primary)
+            .chain(self.layout.indexes.iter().map(|index| &index.key))
     }
 
     pub fn index(&self, id: IndexId) -> Option<&Index> {
@@ -235,7 +249,9 @@ impl Table {
     }
 
     pub fn index_named(&self, name: &str) -> Option<&Index> {
-        self.indexes.iter().find(|index| index.name.as_deref().is_some_and(|own| same_name(own, name)))
+        self.indexes
+            .iter()
+            .find(|index| index.name.as_deref().is_some_and(|own| same_name(own, name)))
     }
 
     pub fn is_volatile(&self) -> bool {
@@ -245,7 +261,8 @@ impl Table {
     /// Refuses a change to the calendar.
     pub fn check_writable(&self) -> Result<()> {
         if self.kind == TableKind::System {
-            let message = format!("The user does not have write access to {}.", self.qualified_name());
+            let message =
+                format!("The user does not have write access to {}.", self.qualified_name());
             return Err(Error::new(Code::NoAccess, message));
         }
         Ok(())

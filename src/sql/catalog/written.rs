@@ -9,11 +9,13 @@ use crate::error::{Code, Error, Result};
 
 impl Catalog {
     pub fn object_named(&self, name: &ast::ObjectName) -> Result<&Object> {
-        self.resolve(written_database(name), name.name.as_str()).map_err(|error| error.at(name.span()))
+        self.resolve(written_database(name), name.name.as_str())
+            .map_err(|error| error.at(name.span()))
     }
 
     pub fn table_named(&self, name: &ast::ObjectName) -> Result<&Arc<Table>> {
-        self.table(written_database(name), name.name.as_str()).map_err(|error| error.at(name.span()))
+        self.table(written_database(name), name.name.as_str())
+            .map_err(|error| error.at(name.span()))
     }
 
     /// A table, a view or a macro.
@@ -27,7 +29,8 @@ impl Catalog {
             Ok(object) if object.noun() != noun => Err(object.is_not(noun).at(name.span())),
             Err(missing) if kind == ast::ObjectKind::Macro && missing.is(Code::NoSuchObject) => {
                 let error =
-                    Error::new(Code::NoSuchMacro, format!("Macro '{name}' does not exist.")).at(name.span());
+                    Error::new(Code::NoSuchMacro, format!("Macro '{name}' does not exist."))
+                        .at(name.span());
                 Err(missing.hint().into_iter().fold(error, Error::with_hint))
             }
             found => found,
@@ -40,7 +43,8 @@ impl Catalog {
 
     pub fn join_index_named(&self, name: &ast::ObjectName) -> Result<(&Arc<Table>, &Index)> {
         self.join_index(written_database(name), name.name.as_str()).ok_or_else(|| {
-            Error::new(Code::NoSuchObject, format!("Join index '{name}' does not exist.")).at(name.span())
+            Error::new(Code::NoSuchObject, format!("Join index '{name}' does not exist."))
+                .at(name.span())
         })
     }
 }

@@ -10,19 +10,34 @@ const HEADINGS: [&str; 6] = ["rows", "reads", "writes", "messages", "rows moved"
 pub fn table(wording: &Wording, report: &StepReport, with_estimate: bool) -> String {
     let (estimate, counters) = (&wording.note.estimate, &report.counters);
     let cost = &estimate.cost;
-    let estimated =
-        [estimate.rows, cost.block_reads, cost.block_writes, cost.messages, cost.rows_moved, cost.time_us];
-    let counts =
-        [report.rows, counters.block_reads, counters.block_writes, counters.messages, counters.rows_moved];
+    let estimated = [
+        estimate.rows,
+        cost.block_reads,
+        cost.block_writes,
+        cost.messages,
+        cost.rows_moved,
+        cost.time_us,
+    ];
+    let counts = [
+        report.rows,
+        counters.block_reads,
+        counters.block_writes,
+        counters.messages,
+        counters.rows_moved,
+    ];
     let actual = counts.into_iter().map(|count| count as f64).chain([counters.simulated_us]);
     let mut rows = vec![("", HEADINGS.map(String::from).to_vec())];
     rows.extend(with_estimate.then(|| ("estimated", estimated.map(grouped).to_vec())));
     rows.push(("actual", actual.map(grouped).collect()));
 
-    let width = |column: usize| rows.iter().map(|(_, cells)| cells[column].len()).max().unwrap_or(0) + 2;
+    let width =
+        |column: usize| rows.iter().map(|(_, cells)| cells[column].len()).max().unwrap_or(0) + 2;
     let line = |(label, cells): &(&str, Vec<String>)| {
-        let cells: String =
-            cells.iter().enumerate().map(|(column, cell)| format!("{cell:>0$}", width(column))).collect();
+        let cells: String = cells
+            .iter()
+            .enumerate()
+            .map(|(column, cell)| format!("{cell:>0$}", width(column)))
+            .collect();
         format!("       {label:<9}{cells}")
     };
     let mut facts = vec![counted(report.amps() as f64, "AMP"), format!("skew {:.0}", report.skew)];
@@ -38,7 +53,11 @@ pub fn table(wording: &Wording, report: &StepReport, with_estimate: bool) -> Str
             .filter(|(count, least, _)| count >= least)
             .map(|(count, _, noun)| counted(*count as f64, noun)),
     );
-    rows.iter().map(line).chain([format!("       {}", facts.join(", "))]).collect::<Vec<_>>().join("\n")
+    rows.iter()
+        .map(line)
+        .chain([format!("       {}", facts.join(", "))])
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 pub fn total(reports: &[StepReport]) -> String {

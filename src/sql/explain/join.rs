@@ -21,7 +21,8 @@ impl Wording<'_> {
         let method = self.method(join);
         let article = if method.starts_with(['e', 'i']) { "an" } else { "a" };
         let mut text = format!(
-            "{} from {}, which is joined to {}. {} and {} are {joined} using {article} {method}, with a join condition of {}",
+            "{} from {}, which is joined to {}. {} and {} are {joined} using {article} {method}, \
+             with a join condition of {}",
             self.opening("JOIN step"),
             self.input(first),
             self.input(second),
@@ -34,9 +35,11 @@ impl Wording<'_> {
                 text += &format!(". The hash table is built on {}", self.input_name(build as usize))
             }
             JoinMethod::Batched { batch_size, first_batch_size, .. } if batch_size > 1 => {
-                text += &format!(". Keys are sent in batches of {}", counted(batch_size as f64, "row"));
+                text +=
+                    &format!(". Keys are sent in batches of {}", counted(batch_size as f64, "row"));
                 text.extend(
-                    (first_batch_size < batch_size).then(|| format!(", the first of {first_batch_size}")),
+                    (first_batch_size < batch_size)
+                        .then(|| format!(", the first of {first_batch_size}")),
                 );
                 text += ", and paired with what returns by hashing";
             }
@@ -63,7 +66,11 @@ impl Wording<'_> {
             JoinMethod::RowkeyMerge { .. } => "rowkey-based ",
             JoinMethod::Hash { right, build } if kind.is_empty() => {
                 let probed = if *build == Side::Left { right } else { &join.left };
-                if matches!(probed.source, Source::Table(_)) { "dynamic " } else { "single partition " }
+                if matches!(probed.source, Source::Table(_)) {
+                    "dynamic "
+                } else {
+                    "single partition "
+                }
             }
             _ => "",
         };
@@ -73,7 +80,8 @@ impl Wording<'_> {
     pub fn remarks(&self) -> impl Iterator<Item = String> + '_ {
         self.note.remarks.iter().map(|remark| match remark {
             Remark::MismatchedTypes { column, other } => format!(
-                " The types do not match: {} is converted from {} to {other}, so the join cannot use its index or the AMP that it lies on.",
+                " The types do not match: {} is converted from {} to {other}, so the join cannot \
+                 use its index or the AMP that it lies on.",
                 self.list(std::slice::from_ref(column), ", "),
                 column.ty,
             ),

@@ -1,7 +1,7 @@
 //! EXPLAIN: words the steps of a program in Teradata's numbered English.
 //!
-//! Each numbered paragraph is one step that the machine runs. The locks and the END TRANSACTION step of a
-//! real system are not simulated, so they are not shown.
+//! Each numbered paragraph is one step that the machine runs. The locks and the END TRANSACTION
+//! step of a real system are not simulated, so they are not shown.
 
 mod actuals;
 mod join;
@@ -52,7 +52,9 @@ pub fn explain(program: &Program, options: Options, actuals: Option<&[StepReport
                 .map(|report| actuals::table(&wording, report, options.costs)),
         );
         if options.why {
-            lines.extend(why::rivals(wording.note).iter().map(|rival| paragraph("       - ", rival)));
+            lines.extend(
+                why::rivals(wording.note).iter().map(|rival| paragraph("       - ", rival)),
+            );
         }
     }
     if !Wording::last(program).is_some_and(|last| last.only_returns_a_spool()) {
@@ -117,6 +119,10 @@ fn qualified(database: &str, name: &str) -> String {
 
 fn paragraph(label: &str, text: &str) -> String {
     let indent = " ".repeat(label.len());
-    let layout = textwrap::Options::new(LINE_WIDTH).initial_indent(label).subsequent_indent(&indent);
-    textwrap::fill(text, layout.word_splitter(textwrap::WordSplitter::NoHyphenation).break_words(false))
+    let layout =
+        textwrap::Options::new(LINE_WIDTH).initial_indent(label).subsequent_indent(&indent);
+    textwrap::fill(
+        text,
+        layout.word_splitter(textwrap::WordSplitter::NoHyphenation).break_words(false),
+    )
 }

@@ -1,4 +1,5 @@
-//! The words for a step's input: a table and the way to it, a spool, or the rows of the step before.
+//! The words for a step's input: a table and the way to it, a spool, or the rows of the step
+//! before.
 
 use std::ops::Bound;
 
@@ -23,7 +24,9 @@ impl Wording<'_> {
         match (self.source(position), &self.step.action) {
             (Some(Source::Table(read)), _) => Some(read),
             (None, Action::Join(join)) => match &join.method {
-                JoinMethod::Nested(lookup) | JoinMethod::Batched { lookup, .. } => Some(&lookup.read),
+                JoinMethod::Nested(lookup) | JoinMethod::Batched { lookup, .. } => {
+                    Some(&lookup.read)
+                }
                 _ => None,
             },
             _ => None,
@@ -31,14 +34,19 @@ impl Wording<'_> {
     }
 
     pub fn input_name(&self, position: usize) -> String {
-        if let Some(InputNote { table: Some((table, alias)), .. }) = self.note.inputs.get(position) {
+        if let Some(InputNote { table: Some((table, alias)), .. }) = self.note.inputs.get(position)
+        {
             let join_index = match self.table_read(position).map(|read| read.path) {
-                Some(Path::IndexOnly(id)) => table.index(id).filter(|index| index.kind == IndexKind::Join),
+                Some(Path::IndexOnly(id)) => {
+                    table.index(id).filter(|index| index.kind == IndexKind::Join)
+                }
                 _ => None,
             };
             return match join_index.and_then(|index| index.name.as_ref()) {
                 Some(name) => qualified(&table.database, name),
-                None if alias.eq_ignore_ascii_case(&table.name) => qualified(&table.database, &table.name),
+                None if alias.eq_ignore_ascii_case(&table.name) => {
+                    qualified(&table.database, &table.name)
+                }
                 None => format!(
                     "{} AS {}",
                     qualified(&table.database, &table.name),
@@ -49,11 +57,15 @@ impl Wording<'_> {
         match self.source(position) {
             Some(Source::Spool(read)) => format!("Spool {}", read.spool.0),
             Some(Source::Stream(step)) => format!("the result of step {}", step.0 + 1),
-            Some(Source::Series(series)) => format!("a series of {}", counted(series.count as f64, "value")),
+            Some(Source::Series(series)) => {
+                format!("a series of {}", counted(series.count as f64, "value"))
+            }
             Some(Source::Values(rows)) if rows.is_empty() => {
                 "no table, as the conditions are unsatisfiable".into()
             }
-            Some(Source::Values(rows)) => format!("a list of {}", counted(rows.len() as f64, "row")),
+            Some(Source::Values(rows)) => {
+                format!("a list of {}", counted(rows.len() as f64, "row"))
+            }
             Some(Source::Table(_)) | None => "a table".into(),
         }
     }
@@ -65,7 +77,10 @@ impl Wording<'_> {
         let conditions = note.map_or(&[][..], |note| &note.conditions);
         let scan = match &self.step.action {
             Action::Join(join)
-                if matches!(join.method, JoinMethod::Merge { .. } | JoinMethod::RowkeyMerge { .. }) =>
+                if matches!(
+                    join.method,
+                    JoinMethod::Merge { .. } | JoinMethod::RowkeyMerge { .. }
+                ) =>
             {
                 "a RowHash match scan"
             }
@@ -83,7 +98,11 @@ impl Wording<'_> {
                     .then(|| self.lookup_condition(table, alias, key_of(table, read.path))),
             };
             is_keyed = key.is_some();
-            text = format!("{}{text} by way of {}", partitions(read), way(table, read.path, key, scan));
+            text = format!(
+                "{}{text} by way of {}",
+                partitions(read),
+                way(table, read.path, key, scan)
+            );
         } else if let Some(Source::Spool(read)) = self.source(position) {
             text += if read.last_use { " (Last Use)" } else { "" };
             text += &format!(
@@ -94,8 +113,12 @@ impl Wording<'_> {
         match (conditions.is_empty(), is_keyed, self.table_read(position).is_some()) {
             (true, _, true) => text + " with no residual conditions",
             (true, ..) => text,
-            (false, true, _) => format!("{text} with a residual condition of {}", self.condition(conditions)),
-            (false, false, _) => format!("{text} with a condition of {}", self.condition(conditions)),
+            (false, true, _) => {
+                format!("{text} with a residual condition of {}", self.condition(conditions))
+            }
+            (false, false, _) => {
+                format!("{text} with a condition of {}", self.condition(conditions))
+            }
         }
     }
 
@@ -156,7 +179,9 @@ fn way(table: &Table, path: Path, key: Option<String>, scan: &str) -> String {
         (Path::IndexOnly(id), Some(key)) if is_join_index(id) => {
             format!("the {unique}primary index \"{key}\"")
         }
-        (Path::Index(id), key) => format!("{unique}index # {} \"{}\"", id.0, key.unwrap_or_default()),
+        (Path::Index(id), key) => {
+            format!("{unique}index # {} \"{}\"", id.0, key.unwrap_or_default())
+        }
         (Path::IndexOnly(id), Some(key)) => {
             format!("{unique}index # {} \"{key}\" without accessing the base table", id.0)
         }
@@ -178,12 +203,15 @@ fn seek_condition(seek: &Seek, table: &Table, alias: &str, key: &KeyLayout) -> S
             .collect::<Vec<_>>()
             .join(", ")
     };
-    let mut text = seek.keys.iter().take(KEYS_SHOWN).map(equalities).collect::<Vec<_>>().join(" OR ");
+    let mut text =
+        seek.keys.iter().take(KEYS_SHOWN).map(equalities).collect::<Vec<_>>().join(" OR ");
     if seek.keys.len() > KEYS_SHOWN {
         text += &format!(" OR {}", counted((seek.keys.len() - KEYS_SHOWN) as f64, "more key"));
     }
     if let Some(column) = seek.keys.first().and_then(|values| key.columns().nth(values.len())) {
-        for (bound, [included, excluded]) in [(&seek.range.0, [">=", ">"]), (&seek.range.1, ["<=", "<"])] {
+        for (bound, [included, excluded]) in
+            [(&seek.range.0, [">=", ">"]), (&seek.range.1, ["<=", "<"])]
+        {
             match bound {
                 Bound::Included(value) => text += &format!(", {}", test(column, included, value)),
                 Bound::Excluded(value) => text += &format!(", {}", test(column, excluded, value)),

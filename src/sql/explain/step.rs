@@ -1,7 +1,8 @@
 //! The sentences for one step: what it does, where its rows go, and what is expected of it.
 
 use amp::step::{
-    Action, Change, Destination, Geography, Reach, RowOp, Site, Source, SpoolWrite, Step, StepId, Write,
+    Action, Change, Destination, Geography, Reach, RowOp, Site, Source, SpoolWrite, Step, StepId,
+    Write,
 };
 
 use super::qualified;
@@ -34,7 +35,9 @@ impl<'a> Wording<'a> {
     /// Goes on from "We".
     pub fn sentences(&self, costs: bool) -> String {
         let mut text = match &self.step.action {
-            Action::Retrieve(_) => format!("{} from {}", self.opening("RETRIEVE step"), self.input(0)),
+            Action::Retrieve(_) => {
+                format!("{} from {}", self.opening("RETRIEVE step"), self.input(0))
+            }
             Action::Join(join) => self.join(join),
             Action::Aggregate(aggregate) => self.aggregate(aggregate.reach),
             Action::Window(_) => format!(
@@ -43,7 +46,9 @@ impl<'a> Wording<'a> {
                 self.input(0),
                 self.keys(", partitioned by")
             ),
-            Action::Sample(_) => format!("{} from {}", self.opening("SAMPLING step"), self.input(0)),
+            Action::Sample(_) => {
+                format!("{} from {}", self.opening("SAMPLING step"), self.input(0))
+            }
             Action::Write(write) => self.write(write),
         };
         text += &self.destination();
@@ -63,9 +68,16 @@ impl<'a> Wording<'a> {
             Action::Retrieve(_) if self.only_returns_a_spool() => {
                 return format!("return {}", self.input_name(0));
             }
-            Action::Retrieve(_) => format!("RETRIEVE {}{}", self.input_name(0), self.path_summary(0)),
+            Action::Retrieve(_) => {
+                format!("RETRIEVE {}{}", self.input_name(0), self.path_summary(0))
+            }
             Action::Join(join) => {
-                format!("{} of {} and {}", self.method(join), self.input_name(0), self.input_name(1))
+                format!(
+                    "{} of {} and {}",
+                    self.method(join),
+                    self.input_name(0),
+                    self.input_name(1)
+                )
             }
             Action::Aggregate(_) => format!("SUM {}", self.input_name(0)),
             Action::Window(_) => format!("STAT FUNCTION {}", self.input_name(0)),
@@ -96,9 +108,14 @@ impl<'a> Wording<'a> {
 
     pub fn list(&self, exprs: &[Scalar], separator: &str) -> String {
         let name = |column: &_| self.program.columns.label(*column);
-        let wraps = |expr: &Scalar| separator != ", " && exprs.len() > 1 && expr.as_column().is_none();
+        let wraps =
+            |expr: &Scalar| separator != ", " && exprs.len() > 1 && expr.as_column().is_none();
         let show = |expr: &Scalar| {
-            if wraps(expr) { format!("({})", expr.display_with(&name)) } else { expr.display_with(&name) }
+            if wraps(expr) {
+                format!("({})", expr.display_with(&name))
+            } else {
+                expr.display_with(&name)
+            }
         };
         exprs.iter().map(show).collect::<Vec<_>>().join(separator)
     }
@@ -124,7 +141,8 @@ impl<'a> Wording<'a> {
             Reach::Local => "Aggregate Intermediate Results are computed locally",
             Reach::LocalThenGlobal => "Aggregate Intermediate Results are computed globally",
             Reach::Global => {
-                "With no local aggregation first, Aggregate Intermediate Results are computed globally"
+                "With no local aggregation first, Aggregate Intermediate Results are computed \
+                 globally"
             }
         };
         format!(
@@ -136,7 +154,8 @@ impl<'a> Wording<'a> {
     }
 
     fn verb(&self, write: &Write) -> &'static str {
-        let reads_target = matches!(&write.input.source, Source::Table(read) if read.table == write.table);
+        let reads_target =
+            matches!(&write.input.source, Source::Table(read) if read.table == write.table);
         match (&write.change, self.step.site, reads_target) {
             (Change::Insert { .. }, Site::ParsingEngine, _) => "INSERT into",
             (Change::Insert { .. }, Site::Amps, _) => "MERGE into",
@@ -148,13 +167,19 @@ impl<'a> Wording<'a> {
     }
 
     fn target(&self) -> String {
-        self.note.target.as_ref().map(|table| qualified(&table.database, &table.name)).unwrap_or_default()
+        self.note
+            .target
+            .as_ref()
+            .map(|table| qualified(&table.database, &table.name))
+            .unwrap_or_default()
     }
 
     fn write(&self, write: &Write) -> String {
         let verb = self.verb(write);
         let mut text = match &write.input.source {
-            Source::Values(_) => format!("do an {verb} {}", self.target()).replace("an MERGE", "a MERGE"),
+            Source::Values(_) => {
+                format!("do an {verb} {}", self.target()).replace("an MERGE", "a MERGE")
+            }
             _ if matches!(write.change, Change::DeleteAll) => format!(
                 "{} {} by way of the fast path, which frees its blocks without reading them",
                 self.opening(verb),
@@ -174,7 +199,8 @@ impl<'a> Wording<'a> {
 
     /// Ends the sentence that the action began.
     fn destination(&self) -> String {
-        let Destination::Spool(SpoolWrite { spool, geography, sort_by_hash_of }) = &self.step.destination
+        let Destination::Spool(SpoolWrite { spool, geography, sort_by_hash_of }) =
+            &self.step.destination
         else {
             return ".".into();
         };
@@ -185,7 +211,9 @@ impl<'a> Wording<'a> {
             _ => " into",
         };
         let scope = match (geography, self.step.site, self.note.scope) {
-            (Geography::Local, Site::ParsingEngine, _) | (Geography::Local, _, Some(1)) => "one-amp",
+            (Geography::Local, Site::ParsingEngine, _) | (Geography::Local, _, Some(1)) => {
+                "one-amp"
+            }
             (Geography::Local, _, Some(_)) => "group_amps",
             _ => "all_amps",
         };
@@ -204,7 +232,9 @@ impl<'a> Wording<'a> {
                     "redistributed by the hash code of ({}) to all AMPs.",
                     self.list(&self.note.spool_keys, ", ")
                 );
-                for (values, fate) in [(&by.stay, "kept locally"), (&by.duplicate, "copied to every AMP")] {
+                for (values, fate) in
+                    [(&by.stay, "kept locally"), (&by.duplicate, "copied to every AMP")]
+                {
                     if !values.is_empty() {
                         text += &format!(
                             " The rows of {} are split into a part that is {fate}.",
@@ -232,20 +262,27 @@ impl<'a> Wording<'a> {
             Destination::Spool(write) => format!("Spool {}", write.spool.0),
             _ => "the rows".into(),
         };
-        let each =
-            if self.step.site == Site::Amps && self.note.scope != Some(1) { " on each AMP" } else { "" };
+        let each = if self.step.site == Site::Amps && self.note.scope != Some(1) {
+            " on each AMP"
+        } else {
+            ""
+        };
         for op in &self.step.then {
             match op {
                 RowOp::Sort { .. } => {
-                    text += &format!(" Then we do a SORT to order {rows} by the sort key in spool field1.")
+                    text += &format!(
+                        " Then we do a SORT to order {rows} by the sort key in spool field1."
+                    )
                 }
                 RowOp::Limit { skip, keep } => {
                     text.extend(
-                        (*skip > 0).then(|| format!(" We skip the first {}.", counted(*skip as f64, "row"))),
+                        (*skip > 0).then(|| {
+                            format!(" We skip the first {}.", counted(*skip as f64, "row"))
+                        }),
                     );
-                    text.extend(
-                        keep.map(|keep| format!(" We stop after {}{each}.", counted(keep as f64, "row"))),
-                    );
+                    text.extend(keep.map(|keep| {
+                        format!(" We stop after {}{each}.", counted(keep as f64, "row"))
+                    }));
                 }
                 RowOp::Filter(_) | RowOp::Project(_) => {}
             }
@@ -269,12 +306,17 @@ impl<'a> Wording<'a> {
                 Action::Write(_) => String::new(),
                 _ => format!(" ({})", counted(estimate.bytes * copies, "byte")),
             };
-            format!(" The size{what} is estimated with {confidence} confidence to be {rows}{bytes}.")
+            format!(
+                " The size{what} is estimated with {confidence} confidence to be {rows}{bytes}."
+            )
         };
         let size = match &self.step.destination {
             Destination::Spool(SpoolWrite { spool, geography, .. }) => {
-                let copies =
-                    if matches!(geography, Geography::Duplicate) { self.program.amps as f64 } else { 1.0 };
+                let copies = if matches!(geography, Geography::Duplicate) {
+                    self.program.amps as f64
+                } else {
+                    1.0
+                };
                 size(format!(" of Spool {}", spool.0), copies)
             }
             // As in Teradata, a step on one or two AMPs that gives one row needs no estimate.

@@ -5,16 +5,22 @@ use crate::sql::optimize::{Move, Rival, StepNote, Verdict};
 
 /// The chosen way, then for each method its cheapest form under each geography, or why it has none.
 pub fn rivals(note: &StepNote) -> Vec<String> {
-    let Some(chosen) = note.rivals.iter().find(|rival| matches!(rival.verdict, Verdict::Chosen { .. }))
+    let Some(chosen) =
+        note.rivals.iter().find(|rival| matches!(rival.verdict, Verdict::Chosen { .. }))
     else {
         return Vec::new();
     };
     let is_possible =
         |method| note.rivals.iter().any(|rival| rival.method == method && time_us(rival).is_some());
-    let mut others: Vec<&Rival> =
-        note.rivals.iter().filter(|rival| time_us(rival).is_some() || !is_possible(rival.method)).collect();
+    let mut others: Vec<&Rival> = note
+        .rivals
+        .iter()
+        .filter(|rival| time_us(rival).is_some() || !is_possible(rival.method))
+        .collect();
     others.sort_by(|a, b| {
-        a.method.cmp(&b.method).then(time_us(a).unwrap_or(0.0).total_cmp(&time_us(b).unwrap_or(0.0)))
+        a.method
+            .cmp(&b.method)
+            .then(time_us(a).unwrap_or(0.0).total_cmp(&time_us(b).unwrap_or(0.0)))
     });
     let mut lines: Vec<(String, String)> = Vec::new();
     for rival in std::iter::once(chosen).chain(others) {
@@ -28,9 +34,9 @@ pub fn rivals(note: &StepNote) -> Vec<String> {
 
 fn time_us(rival: &Rival) -> Option<f64> {
     match rival.verdict {
-        Verdict::Chosen { time_us } | Verdict::Lost { time_us } | Verdict::Barred { time_us, .. } => {
-            Some(time_us)
-        }
+        Verdict::Chosen { time_us }
+        | Verdict::Lost { time_us }
+        | Verdict::Barred { time_us, .. } => Some(time_us),
         Verdict::Impossible { .. } => None,
     }
 }
@@ -45,12 +51,16 @@ fn describe(rival: &Rival) -> (String, String) {
     let way = format!("{} ({})", rival.method.name(), moves.join(", "));
     let line = match &rival.verdict {
         Verdict::Chosen { time_us } => {
-            let overruled =
-                rival.objection.map(|rule| format!(", against the rule that {rule}")).unwrap_or_default();
+            let overruled = rival
+                .objection
+                .map(|rule| format!(", against the rule that {rule}"))
+                .unwrap_or_default();
             format!("chosen: {way}, {} with its inputs{overruled}", seconds(*time_us))
         }
         Verdict::Lost { time_us } => format!("lost on cost: {way}, {}", seconds(*time_us)),
-        Verdict::Barred { time_us, reason } => format!("not allowed: {way}, {}: {reason}", seconds(*time_us)),
+        Verdict::Barred { time_us, reason } => {
+            format!("not allowed: {way}, {}: {reason}", seconds(*time_us))
+        }
         Verdict::Impossible { reason } => {
             let line = format!("no {} join: {reason}", rival.method.name());
             return (line.clone(), line);

@@ -1,4 +1,5 @@
-//! Access paths: the ways to reach a table's rows through its primary index, its other indexes or a scan.
+//! Access paths: the ways to reach a table's rows through its primary index, its other indexes or a
+//! scan.
 
 use std::ops::{Bound, RangeInclusive};
 use std::rc::Rc;
@@ -46,18 +47,29 @@ impl Access {
     pub fn routes(&self) -> impl Iterator<Item = Route<'_>> {
         let layout = &self.source.table.layout;
         let base = self.route(Path::Base, &layout.primary, Placement::Global, self.sampled.base);
-        let indexes =
-            layout.indexes.iter().zip(&self.sampled.indexes).filter(|(index, _)| self.fits_within(index));
+        let indexes = layout
+            .indexes
+            .iter()
+            .zip(&self.sampled.indexes)
+            .filter(|(index, _)| self.fits_within(index));
         std::iter::once(base).chain(indexes.map(|(index, extent)| {
             // As in Teradata, a USI always leads on to the base row.
-            let is_usi = self.source.table.index(index.id).is_some_and(|index| index.kind == IndexKind::Usi);
-            let covers = !is_usi && self.source.columns.iter().all(|(_, field)| index.carries(*field));
+            let is_usi =
+                self.source.table.index(index.id).is_some_and(|index| index.kind == IndexKind::Usi);
+            let covers =
+                !is_usi && self.source.columns.iter().all(|(_, field)| index.carries(*field));
             let path = if covers { Path::IndexOnly(index.id) } else { Path::Index(index.id) };
             self.route(path, &index.key, index.placement, *extent)
         }))
     }
 
-    fn route<'a>(&self, path: Path, key: &'a KeyLayout, placement: Placement, extent: Extent) -> Route<'a> {
+    fn route<'a>(
+        &self,
+        path: Path,
+        key: &'a KeyLayout,
+        placement: Placement,
+        extent: Extent,
+    ) -> Route<'a> {
         let mut partitions = None;
         if !key.partitioning.is_empty() {
             let mut known = constraints(&self.source.on_fields(&self.conditions));
@@ -78,17 +90,25 @@ impl Access {
             };
             conditions.contains(term) || constraints([term]).iter().any(implies)
         };
-        condition.map_columns(|column| Field::Column(*column)).conjuncts().into_iter().all(is_implied)
+        condition
+            .map_columns(|column| Field::Column(*column))
+            .conjuncts()
+            .into_iter()
+            .all(is_implied)
     }
 
-    /// What the conditions say of a stored column, if an index on it finds at least the rows that pass.
+    /// What the conditions say of a stored column, if an index on it finds at least the rows that
+    /// pass.
     fn constraint(&self, column: usize) -> Option<&Constraint<ColumnId>> {
         let (id, ty) = (self.source.id_of(column)?, self.source.table.columns[column].ty);
         let is_usable = |constraint: &&Constraint<ColumnId>| {
-            let is_stricter =
-                constraint.compared_as.text().is_some_and(|text| text.case == amp::CaseRule::Specific);
+            let is_stricter = constraint
+                .compared_as
+                .text()
+                .is_some_and(|text| text.case == amp::CaseRule::Specific);
             constraint.column == id
-                && (compare_alike(constraint.compared_as, ty) || (is_stricter && constraint.values.is_some()))
+                && (compare_alike(constraint.compared_as, ty)
+                    || (is_stricter && constraint.values.is_some()))
         };
         self.constraints.iter().find(is_usable)
     }
@@ -129,12 +149,16 @@ impl Access {
             seek.keys = seek.keys.iter().flat_map(extend).collect();
             used.push(constraint);
         }
-        (!key.hash_columns.is_empty() && used.len() >= key.hash_columns.len()).then_some((seek, used))
+        (!key.hash_columns.is_empty() && used.len() >= key.hash_columns.len())
+            .then_some((seek, used))
     }
 
     /// The conditions that a seek with these constraints leaves to be tested.
     fn residual(&self, used: &[&Constraint<ColumnId>]) -> Vec<Scalar> {
-        let is_exact = |constraint: &Constraint<ColumnId>| match self.source.field(constraint.column) {
+        let is_exact = |constraint: &Constraint<ColumnId>| match self
+            .source
+            .field(constraint.column)
+        {
             Some(Field::Column(column)) => {
                 constraint.values.is_some()
                     && compare_alike(constraint.compared_as, self.source.table.columns[column].ty)
@@ -142,7 +166,8 @@ impl Access {
             _ => false,
         };
         let is_met = |position| {
-            used.iter().any(|constraint| is_exact(constraint) && constraint.conditions.contains(&position))
+            used.iter()
+                .any(|constraint| is_exact(constraint) && constraint.conditions.contains(&position))
         };
         let open = self.conditions.iter().enumerate().filter(|(position, _)| !is_met(*position));
         open.map(|(_, condition)| condition.clone()).collect()
@@ -152,8 +177,9 @@ impl Access {
     fn gives_order(&self, key: &KeyLayout, wanted: &[SortKey]) -> bool {
         let is_fixed = |column: usize| {
             let ty = self.source.table.columns[column].ty;
-            self.constraint(column)
-                .is_some_and(|own| own.single_value().is_some() && compare_alike(own.compared_as, ty))
+            self.constraint(column).is_some_and(|own| {
+                own.single_value().is_some() && compare_alike(own.compared_as, ty)
+            })
         };
         let mut stored = key.order_columns.iter().filter(|(column, _)| !is_fixed(*column));
         key.partitioning.is_empty()
@@ -182,7 +208,8 @@ impl Access {
             .columns()
             .filter_map(|column| self.constraint(column))
             .filter(|own| own.single_value().is_some());
-        let share = planner.estimator.constrained_share(&self.stored, &fixed.cloned().collect::<Vec<_>>());
+        let share =
+            planner.estimator.constrained_share(&self.stored, &fixed.cloned().collect::<Vec<_>>());
         (self.stored.rows * share).max(self.profile.rows)
     }
 
@@ -197,17 +224,24 @@ impl Access {
             (Path::IndexOnly(_), Placement::Global) => route.key,
             _ => &self.source.table.layout.primary,
         };
-        let columns =
-            key.hash_columns.iter().map(|column| self.source.id_of(*column)).collect::<Option<Rc<[_]>>>();
-        columns.filter(|columns| !columns.is_empty()).map_or(Distribution::Unknown, Distribution::Hashed)
+        let columns = key
+            .hash_columns
+            .iter()
+            .map(|column| self.source.id_of(*column))
+            .collect::<Option<Rc<[_]>>>();
+        columns
+            .filter(|columns| !columns.is_empty())
+            .map_or(Distribution::Unknown, Distribution::Hashed)
     }
 }
 
 impl Route<'_> {
-    /// The partitions that are read, as a share of all, and as the number that each key is sought in.
+    /// The partitions that are read, as a share of all, and as the number that each key is sought
+    /// in.
     fn partitions_read(&self) -> (f64, f64) {
         let all = all_partitions(&self.key.partitioning) as f64;
-        let read = self.partitions.as_deref().map_or(all, |numbers| partition_count(numbers) as f64);
+        let read =
+            self.partitions.as_deref().map_or(all, |numbers| partition_count(numbers) as f64);
         (read / all, read)
     }
 }
@@ -215,7 +249,8 @@ impl Route<'_> {
 impl Planner<'_> {
     pub fn access(&self, scan: &Scan, conditions: Vec<Scalar>, want: &Want) -> Access {
         let table = &scan.table;
-        let sampled = Rc::new(Sampled::new(table, self.amps, |index| (self.context.size)(table.id(), index)));
+        let sampled =
+            Rc::new(Sampled::new(table, self.amps, |index| (self.context.size)(table.id(), index)));
         let stored = sampled.profile(&scan.columns, &self.columns);
         let name = scan.names.first().unwrap_or(&table.name).clone();
         let source = Rc::new(Scanned { table: table.clone(), name, columns: scan.columns.clone() });
@@ -274,19 +309,32 @@ impl Planner<'_> {
         let Extent { rows, blocks, .. } = route.extent;
         let busiest_share = self.stored_skew(access, &route);
         let (share, _) = route.partitions_read();
-        // Whatever passes the conditions lies in the partitions that are read, however few they are.
-        let share = if share == 0.0 { 0.0 } else { share.max(access.profile.rows / rows.max(1.0)).min(1.0) };
+        // Whatever passes the conditions lies in the partitions that are read, however few they
+        // are.
+        let share = if share == 0.0 {
+            0.0
+        } else {
+            share.max(access.profile.rows / rows.max(1.0)).min(1.0)
+        };
         let runs = route.partitions.as_ref().map_or(0.0, |runs| runs.len() as f64);
         let read = (blocks * share + runs * self.amps.min(blocks)).min(blocks);
-        let on_busiest = (read * busiest_share.max(1.0 / self.amps) - 0.3).ceil().max(read.min(1.0));
+        let on_busiest =
+            (read * busiest_share.max(1.0 / self.amps) - 0.3).ceil().max(read.min(1.0));
         let own = self.model.read(read, on_busiest)
             + self.model.handle(rows * share * busiest_share.max(1.0 / self.amps));
         self.read_node(access, route, None, access.conditions.clone(), Place::AllAmps, own)
     }
 
-    fn seek(&self, access: &Access, route: Route, seek: Seek, used: &[&Constraint<ColumnId>]) -> Node {
+    fn seek(
+        &self,
+        access: &Access,
+        route: Route,
+        seek: Seek,
+        used: &[&Constraint<ColumnId>],
+    ) -> Node {
         let keys = seek.keys.len();
-        let is_whole_key = seek.keys.first().is_some_and(|key| key.len() == route.key.columns().count());
+        let is_whole_key =
+            seek.keys.first().is_some_and(|key| key.len() == route.key.columns().count());
         let rows = if route.key.unique && is_whole_key {
             keys as f64
         } else {
@@ -315,7 +363,8 @@ impl Planner<'_> {
         place: Place,
         own: Cost,
     ) -> Node {
-        let is_subtable = route.placement == Placement::Global && !matches!(route.path, Path::Index(_));
+        let is_subtable =
+            route.placement == Placement::Global && !matches!(route.path, Path::Index(_));
         let shape = Shape {
             distribution: access.distribution(&route),
             busiest_share: if seek.is_some() { 0.0 } else { self.stored_skew(access, &route) },
@@ -344,7 +393,14 @@ impl Planner<'_> {
     }
 
     /// The reads of batches that each seek `keys` distinct keys and find `rows` rows.
-    pub fn probe(&self, access: &Access, route: &Route, batches: f64, keys: f64, rows: f64) -> Cost {
+    pub fn probe(
+        &self,
+        access: &Access,
+        route: &Route,
+        batches: f64,
+        keys: f64,
+        rows: f64,
+    ) -> Cost {
         let Extent { blocks, .. } = route.extent;
         let (share, partitions) = route.partitions_read();
         let spanned = rows / route.extent.rows.max(1.0) * blocks;
@@ -372,10 +428,12 @@ impl Planner<'_> {
         if matches!(route.path, Path::Index(_)) {
             let base = access.sampled.base.blocks;
             let read = batches * bins_hit(base, rows);
-            cost +=
-                self.model.read(read, fullest_bin(self.amps, read).min(batches * (base / self.amps).ceil()));
+            cost += self
+                .model
+                .read(read, fullest_bin(self.amps, read).min(batches * (base / self.amps).ceil()));
             if route.placement == Placement::Global {
-                let found = self.spread(rows, access.row_bytes, Place::Group(amps.ceil() as usize), 0.0);
+                let found =
+                    self.spread(rows, access.row_bytes, Place::Group(amps.ceil() as usize), 0.0);
                 cost += self.model.scatter(found, true).times(batches);
             }
         }

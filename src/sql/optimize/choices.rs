@@ -79,7 +79,9 @@ fn is_better(a: &Node, b: &Node) -> bool {
 
 /// Under a limit, a dearer plan in the Parsing Engine can win by giving its first rows early.
 fn starts_much_sooner(a: &Node, b: &Node) -> bool {
-    a.shape.place == Place::ParsingEngine && a.demerits <= b.demerits && 2.0 * a.startup_us < b.startup_us
+    a.shape.place == Place::ParsingEngine
+        && a.demerits <= b.demerits
+        && 2.0 * a.startup_us < b.startup_us
 }
 
 fn same_shape(a: &Node, b: &Node) -> bool {

@@ -52,7 +52,10 @@ impl<C: Copy + PartialEq> Constraint<C> {
         };
         let (op, column, constant) = match &condition.kind {
             ExprKind::InList { expr, values } => {
-                return Some(Self { values: Some(values.keys().to_vec()), ..open(expr, values.ty())? });
+                return Some(Self {
+                    values: Some(values.keys().to_vec()),
+                    ..open(expr, values.ty())?
+                });
             }
             ExprKind::Compare { op, left, right } if left.as_constant().is_some() => {
                 (op.flipped(), right, left)
@@ -61,8 +64,10 @@ impl<C: Copy + PartialEq> Constraint<C> {
             _ => return None,
         };
         let mut constraint = open(column, Comparison::between(column.ty, constant.ty).ok()?.ty())?;
-        let value =
-            value_key(constant.as_constant().filter(|value| !value.is_null())?, constraint.compared_as);
+        let value = value_key(
+            constant.as_constant().filter(|value| !value.is_null())?,
+            constraint.compared_as,
+        );
         match op {
             CompareOp::Eq | CompareOp::IsNotDistinctFrom => constraint.values = Some(vec![value]),
             CompareOp::Gt => constraint.range.0 = Bound::Excluded(value),
@@ -121,7 +126,10 @@ impl<C: Copy + PartialEq> Constraint<C> {
             (None, (Bound::Included(low), Bound::Included(high))) => low > high,
             (
                 None,
-                (Bound::Included(low) | Bound::Excluded(low), Bound::Included(high) | Bound::Excluded(high)),
+                (
+                    Bound::Included(low) | Bound::Excluded(low),
+                    Bound::Included(high) | Bound::Excluded(high),
+                ),
             ) => low >= high,
             (None, _) => false,
         }
@@ -136,7 +144,11 @@ impl<C: Copy + PartialEq> Constraint<C> {
 }
 
 /// Whether the bound `wide` lets through all that `narrow` does. `outside` says which way is wider.
-fn admits_from(wide: &Bound<Value>, narrow: &Bound<Value>, outside: fn(&Value, &Value) -> bool) -> bool {
+fn admits_from(
+    wide: &Bound<Value>,
+    narrow: &Bound<Value>,
+    outside: fn(&Value, &Value) -> bool,
+) -> bool {
     match (wide, narrow) {
         (Bound::Unbounded, _) => true,
         (_, Bound::Unbounded) => false,

@@ -130,7 +130,8 @@ impl<'a> CostModel<'a> {
     pub fn hold(&self, flow: Flow) -> Cost {
         let Settings { spill, work_memory_bytes, block_bytes, .. } = *self.settings;
         let passes = |rows: f64| {
-            let passes = Prices::spill_passes(rows * flow.row_bytes, work_memory_bytes, block_bytes.into());
+            let passes =
+                Prices::spill_passes(rows * flow.row_bytes, work_memory_bytes, block_bytes.into());
             f64::from(passes) * self.data_blocks(rows, flow.row_bytes)
         };
         if !spill {
@@ -150,7 +151,8 @@ impl<'a> CostModel<'a> {
         (self.write(blocks, on_busiest) + rows, self.read(blocks, on_busiest) + rows)
     }
 
-    /// Sending each row to one AMP. `from_amps` is false for the Parsing Engine, none of whose rows stay.
+    /// Sending each row to one AMP. `from_amps` is false for the Parsing Engine, none of whose rows
+    /// stay.
     pub fn scatter(&self, flow: Flow, from_amps: bool) -> Cost {
         let leaving = if from_amps { 1.0 - 1.0 / self.amps } else { 1.0 };
         let messages = |rows: f64| {
@@ -158,7 +160,8 @@ impl<'a> CostModel<'a> {
             receivers * leaving * self.messages_for(rows / receivers, flow.row_bytes)
         };
         let senders = bins_hit(flow.amps, flow.rows).max(1.0);
-        let sent = self.prices.messages(messages(flow.busiest), flow.busiest * flow.row_bytes * leaving);
+        let sent =
+            self.prices.messages(messages(flow.busiest), flow.busiest * flow.row_bytes * leaving);
         Cost {
             time_us: sent + self.prices.rows(flow.busiest),
             messages: senders * messages(flow.rows / senders),
@@ -183,9 +186,10 @@ impl<'a> CostModel<'a> {
 
     /// Sending rows to the Parsing Engine unasked.
     pub fn collect(&self, flow: Flow) -> Cost {
-        let sent = self
-            .prices
-            .messages(self.messages_for(flow.busiest, flow.row_bytes), flow.busiest * flow.row_bytes);
+        let sent = self.prices.messages(
+            self.messages_for(flow.busiest, flow.row_bytes),
+            flow.busiest * flow.row_bytes,
+        );
         Cost {
             time_us: sent + self.prices.rows(flow.rows),
             messages: flow.amps * self.messages_for(flow.rows / flow.amps, flow.row_bytes),

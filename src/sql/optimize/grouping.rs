@@ -1,4 +1,5 @@
-//! Aggregates, windows and samples: the steps that need a group's rows together, or all rows counted.
+//! Aggregates, windows and samples: the steps that need a group's rows together, or all rows
+//! counted.
 
 use std::rc::Rc;
 
@@ -8,7 +9,9 @@ use amp::{AggregateCall, WindowCall};
 use super::choices::Choices;
 use super::cost::{Cost, Flow, bins_hit};
 use super::estimate::Profile;
-use super::node::{Distribution, Fetch, Geography, Grouping, Node, Op, Place, Shape, Stage, Windowing};
+use super::node::{
+    Distribution, Fetch, Geography, Grouping, Node, Op, Place, Shape, Stage, Windowing,
+};
 use super::planner::{Planner, Want};
 use crate::error::Result;
 use crate::sql::plan::{ColumnId, ColumnSet, Plan, Scalar, SortKey};
@@ -21,11 +24,13 @@ impl Planner<'_> {
         calls: &[(ColumnId, AggregateCall<ColumnId>)],
         want: &Want,
     ) -> Result<Choices> {
-        let read = groups.iter().map(|(_, key)| key).chain(calls.iter().flat_map(|(_, call)| &call.args));
+        let read =
+            groups.iter().map(|(_, key)| key).chain(calls.iter().flat_map(|(_, call)| &call.args));
         let input = self.plan(input, &Want::reading(read))?;
         let results = || calls.iter().map(|(id, call)| (*id, call.ty));
         let profile = Rc::new(self.estimator.aggregate(&input.best()?.profile, groups, results()));
-        let held: ColumnSet = groups.iter().map(|(id, _)| *id).chain(results().map(|(id, _)| id)).collect();
+        let held: ColumnSet =
+            groups.iter().map(|(id, _)| *id).chain(results().map(|(id, _)| id)).collect();
         let (group_bytes, row_bytes) = (profile.row_bytes(&held), profile.row_bytes(&want.columns));
         let grouping = Rc::new(Grouping { groups: groups.to_vec(), calls: calls.to_vec() });
         Ok(input.map(|input| {
@@ -45,7 +50,9 @@ impl Planner<'_> {
         let is_single_site = matches!(input.shape.place, Place::OneAmp | Place::ParsingEngine);
         let reach = if is_single_site || (!keys.is_empty() && input.keeps_together(&keys)) {
             Reach::Local
-        } else if self.settings.partial_aggregation && grouping.calls.iter().all(|(_, call)| call.splits()) {
+        } else if self.settings.partial_aggregation
+            && grouping.calls.iter().all(|(_, call)| call.splits())
+        {
             Reach::LocalThenGlobal
         } else {
             Reach::Global
@@ -53,7 +60,9 @@ impl Planner<'_> {
         let shape = match reach {
             Reach::Local => Shape { busiest_share: 0.0, ..input.shape.unordered(Stage::Running) },
             _ => Shape {
-                distribution: Distribution::Hashed(grouping.groups.iter().map(|(id, _)| *id).collect()),
+                distribution: Distribution::Hashed(
+                    grouping.groups.iter().map(|(id, _)| *id).collect(),
+                ),
                 ..Shape::new(Stage::Running, Place::AllAmps)
             },
         };
@@ -90,16 +99,22 @@ impl Planner<'_> {
         calls: &[(ColumnId, WindowCall<ColumnId>)],
         want: &Want,
     ) -> Result<Choices> {
-        let mut windowing =
-            Windowing { partition: partition.to_vec(), order: order.to_vec(), calls: calls.to_vec() };
-        let named = self.name_expressions(&mut windowing.partition, |key| key.as_column().is_none());
+        let mut windowing = Windowing {
+            partition: partition.to_vec(),
+            order: order.to_vec(),
+            calls: calls.to_vec(),
+        };
+        let named =
+            self.name_expressions(&mut windowing.partition, |key| key.as_column().is_none());
         let args = calls.iter().flat_map(|(_, call)| &call.args);
-        let spooled =
-            want.whole().and(windowing.partition.iter().chain(order.iter().map(|key| &key.expr)).chain(args));
+        let spooled = want
+            .whole()
+            .and(windowing.partition.iter().chain(order.iter().map(|key| &key.expr)).chain(args));
         let input = self.plan(input, &spooled.and(partition))?;
         let input = self.compute(input, named, &spooled)?;
-        let profile =
-            Rc::new(input.best()?.profile.with_unknown(calls.iter().map(|(id, call)| (*id, call.ty))));
+        let profile = Rc::new(
+            input.best()?.profile.with_unknown(calls.iter().map(|(id, call)| (*id, call.ty))),
+        );
         let row_bytes = profile.row_bytes(&want.columns);
         let windowing = Rc::new(windowing);
         let keys: Vec<&Scalar> = windowing.partition.iter().collect();
@@ -107,12 +122,21 @@ impl Planner<'_> {
             let input = if input.keeps_together(&keys) || input.shape.place.is_direct() {
                 self.step_input(input)
             } else {
-                self.spool(input, Geography::by_hash_of(windowing.partition.as_slice().into()), None)
+                self.spool(
+                    input,
+                    Geography::by_hash_of(windowing.partition.as_slice().into()),
+                    None,
+                )
             };
             let flow = self.flow(&input);
-            let own = self.start(&input) + self.model.sort(flow) + self.model.handle(2.0 * flow.busiest);
+            let own =
+                self.start(&input) + self.model.sort(flow) + self.model.handle(2.0 * flow.busiest);
             let op = Op::Window { input: input.clone(), windowing: windowing.clone() };
-            Rc::new(input.then(op, input.shape.unordered(Stage::Running), own).yielding(&profile, row_bytes))
+            Rc::new(
+                input
+                    .then(op, input.shape.unordered(Stage::Running), own)
+                    .yielding(&profile, row_bytes),
+            )
         }))
     }
 
@@ -131,7 +155,8 @@ impl Planner<'_> {
         };
         let asked: f64 = sampling.sizes.iter().map(size).sum();
         let rows = if sampling.with_replacement { asked } else { asked.min(whole.rows) };
-        let profile = Rc::new(whole.resized(rows).with_unknown([(sample_id, self.columns.ty(sample_id))]));
+        let profile =
+            Rc::new(whole.resized(rows).with_unknown([(sample_id, self.columns.ty(sample_id))]));
         let row_bytes = profile.row_bytes(&want.columns);
         Ok(input.map(|input| {
             let input = self.step_input(input);
@@ -141,7 +166,8 @@ impl Planner<'_> {
         }))
     }
 
-    /// The rows where the next step can take them. Those that need no spool go on in the Parsing Engine.
+    /// The rows where the next step can take them. Those that need no spool go on in the Parsing
+    /// Engine.
     fn step_input(&self, input: &Rc<Node>) -> Rc<Node> {
         match (input.shape.place, input.shape.stage) {
             (Place::ParsingEngine, _) | (Place::OneAmp, Stage::Stored) => input.clone(),

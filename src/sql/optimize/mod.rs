@@ -1,8 +1,8 @@
 //! The optimizer: turns a rewritten logical plan into the cheapest steps that it can find.
 //!
-//! It reads only the catalog, the statistics and a dynamic sample of sizes. For each operator it keeps the
-//! cheapest [`Node`](node::Node) of each shape, since a dearer input may lie where the next operator needs
-//! it. `lower` then cuts the winning tree into steps.
+//! It reads only the catalog, the statistics and a dynamic sample of sizes. For each operator it
+//! keeps the cheapest [`Node`](node::Node) of each shape, since a dearer input may lie where the
+//! next operator needs it. `lower` then cuts the winning tree into steps.
 
 mod access;
 mod choices;
@@ -39,11 +39,15 @@ use planner::Planner;
 pub fn optimize(request: Request, context: &Context) -> Result<Program> {
     let Request { columns, shared, mut body } = request;
     let mut planner = Planner::new(context, columns);
-    let filled =
-        shared.iter().map(|(id, rows)| Ok((*id, planner.share(*id, rows)?))).collect::<Result<Vec<_>>>()?;
+    let filled = shared
+        .iter()
+        .map(|(id, rows)| Ok((*id, planner.share(*id, rows)?)))
+        .collect::<Result<Vec<_>>>()?;
     let ends = match &body {
         Body::Query(rows) => vec![planner.answer(rows)?],
-        Body::Writes(writes) => writes.iter().map(|write| planner.write(write)).collect::<Result<_>>()?,
+        Body::Writes(writes) => {
+            writes.iter().map(|write| planner.write(write)).collect::<Result<_>>()?
+        }
     };
 
     let mut lowering = Lowering::new(&planner.columns, context.amps);

@@ -26,7 +26,8 @@ impl Planner<'_> {
         let from_amps = input.shape.place != Place::ParsingEngine;
         let (shape, sending, arrived) = match &geography {
             Geography::Local if from_amps => {
-                let order = if sort_by_hash_of.is_some() { Vec::new() } else { input.shape.order.clone() };
+                let order =
+                    if sort_by_hash_of.is_some() { Vec::new() } else { input.shape.order.clone() };
                 (Shape { order, ..input.shape.unordered(Stage::Spooled) }, Cost::default(), source)
             }
             Geography::Local => {
@@ -37,14 +38,19 @@ impl Planner<'_> {
                     distribution: Distribution::Duplicated,
                     ..Shape::new(Stage::Spooled, Place::AllAmps)
                 };
-                let copies =
-                    Flow { rows: source.rows * self.amps, amps: self.amps, busiest: source.rows, ..source };
+                let copies = Flow {
+                    rows: source.rows * self.amps,
+                    amps: self.amps,
+                    busiest: source.rows,
+                    ..source
+                };
                 (shape, self.model.broadcast(source, from_amps), copies)
             }
             Geography::Redistribute(redistribution) => self.redistribute(input, redistribution),
         };
         let (writing, reading) = self.model.spool(arrived);
-        let sorting = if sort_by_hash_of.is_some() { self.model.sort(arrived) } else { Cost::default() };
+        let sorting =
+            if sort_by_hash_of.is_some() { self.model.sort(arrived) } else { Cost::default() };
         let op = Op::Spool { input: input.clone(), geography, sort_by_hash_of, reading };
         let mut node = input.then(op, shape, self.start(input) + sending + sorting + writing);
         node.total += reading;
@@ -57,7 +63,11 @@ impl Planner<'_> {
         let Redistribution { keys, nulls_stay, stay, duplicate } = redistribution;
         let source = self.flow(input);
         let from_amps = input.shape.place != Place::ParsingEngine;
-        let part = |share: f64| Flow { rows: source.rows * share, busiest: source.busiest * share, ..source };
+        let part = |share: f64| Flow {
+            rows: source.rows * share,
+            busiest: source.busiest * share,
+            ..source
+        };
         let hashed = (1.0 - stay.share - duplicate.share).max(0.0);
         let mut shape = Shape::new(Stage::Spooled, Place::AllAmps);
         let mut sending = self.model.scatter(part(hashed), from_amps);
@@ -68,14 +78,19 @@ impl Planner<'_> {
         }
         if stay.hashes.is_empty() && duplicate.hashes.is_empty() {
             shape.distribution = match Distribution::by(keys.iter()) {
-                Distribution::Hashed(columns) if *nulls_stay => Distribution::HashedButNulls(columns),
+                Distribution::Hashed(columns) if *nulls_stay => {
+                    Distribution::HashedButNulls(columns)
+                }
                 distribution => distribution,
             };
         }
-        let mut arrived = self.spread(source.rows, source.row_bytes, Place::AllAmps, shape.busiest_share);
+        let mut arrived =
+            self.spread(source.rows, source.row_bytes, Place::AllAmps, shape.busiest_share);
         if !duplicate.hashes.is_empty() {
             let copied = part(duplicate.share);
-            sending += self.model.broadcast(Flow { busiest: copied.busiest.max(1.0), ..copied }, from_amps);
+            sending += self
+                .model
+                .broadcast(Flow { busiest: copied.busiest.max(1.0), ..copied }, from_amps);
             arrived.rows += copied.rows * (self.amps - 1.0);
             arrived.busiest += copied.rows;
         }

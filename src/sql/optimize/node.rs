@@ -1,6 +1,8 @@
-//! A physical plan in the making: a tree of operators, each with the shape of its rows and its cost so far.
+//! A physical plan in the making: a tree of operators, each with the shape of its rows and its cost
+//! so far.
 //!
-//! Rival plans share their subtrees. No operator drops columns; lowering carries only those that are read.
+//! Rival plans share their subtrees. No operator drops columns; lowering carries only those that
+//! are read.
 
 use std::ops::RangeInclusive;
 use std::rc::Rc;
@@ -74,7 +76,8 @@ pub enum Distribution {
     Unknown,
     /// By the hash of these columns; with none, all on one AMP.
     Hashed(Rc<[ColumnId]>),
-    /// The same, but for rows with a NULL key, which lie anywhere. Good enough for a join, but not a group.
+    /// The same, but for rows with a NULL key, which lie anywhere. Good enough for a join, but not
+    /// a group.
     HashedButNulls(Rc<[ColumnId]>),
     Duplicated,
 }
@@ -289,7 +292,15 @@ impl Node {
     /// An operator over this one, which needs all its input before it gives a row.
     pub fn then(&self, op: Op, shape: Shape, own: Cost) -> Self {
         let total = self.total + own;
-        Self { op, shape, profile: self.profile.clone(), own, total, startup_us: total.time_us, ..*self }
+        Self {
+            op,
+            shape,
+            profile: self.profile.clone(),
+            own,
+            total,
+            startup_us: total.time_us,
+            ..*self
+        }
     }
 
     /// An operator over this one, which passes rows on as they come.
@@ -328,23 +339,28 @@ impl Node {
             || (keys.len() <= self.shape.order.len() && self.shape.order.iter().zip(keys).all(same))
     }
 
-    /// Whether rows lie by the hash of just these keys. The order of a hash's columns does not matter.
+    /// Whether rows lie by the hash of just these keys. The order of a hash's columns does not
+    /// matter.
     pub fn is_placed_by(&self, keys: &[Scalar], nulls_may_stray: bool) -> bool {
         let columns = match &self.shape.distribution {
             Distribution::Hashed(columns) => columns,
             Distribution::HashedButNulls(columns) if nulls_may_stray => columns,
             _ => return false,
         };
-        let in_keys =
-            |column: &ColumnId| keys.iter().filter(|key| self.profile.is_column(key, *column)).count();
-        let in_columns =
-            |column: &ColumnId| columns.iter().filter(|own| self.profile.same(**own, *column)).count();
-        columns.len() == keys.len() && columns.iter().all(|column| in_keys(column) == in_columns(column))
+        let in_keys = |column: &ColumnId| {
+            keys.iter().filter(|key| self.profile.is_column(key, *column)).count()
+        };
+        let in_columns = |column: &ColumnId| {
+            columns.iter().filter(|own| self.profile.same(**own, *column)).count()
+        };
+        columns.len() == keys.len()
+            && columns.iter().all(|column| in_keys(column) == in_columns(column))
     }
 
     /// Whether rows that agree on `keys` lie on one AMP.
     pub fn keeps_together(&self, keys: &[&Scalar]) -> bool {
-        let is_key = |column: &ColumnId| keys.iter().any(|key| self.profile.is_column(key, *column));
+        let is_key =
+            |column: &ColumnId| keys.iter().any(|key| self.profile.is_column(key, *column));
         matches!(self.shape.place, Place::OneAmp | Place::ParsingEngine)
             || matches!(&self.shape.distribution, Distribution::Hashed(columns) if columns.iter().all(is_key))
     }

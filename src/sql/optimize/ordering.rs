@@ -1,4 +1,5 @@
-//! Sorts and limits. Each AMP sorts and cuts its own rows, and the Parsing Engine merges and cuts again.
+//! Sorts and limits. Each AMP sorts and cuts its own rows, and the Parsing Engine merges and cuts
+//! again.
 
 use std::rc::Rc;
 
@@ -13,10 +14,12 @@ impl Planner<'_> {
     pub fn sort(&mut self, input: &Plan, keys: &[SortKey], want: &Want) -> Result<Choices> {
         let mut keys = keys.to_vec();
         // The merge in the Parsing Engine compares the keys again, so they travel with the rows.
-        let named =
-            self.name_expressions(keys.iter_mut().map(|key| &mut key.expr), |key| key.as_column().is_none());
+        let named = self.name_expressions(keys.iter_mut().map(|key| &mut key.expr), |key| {
+            key.as_column().is_none()
+        });
         let with_keys = want.and(keys.iter().map(|key| &key.expr));
-        let below = Want { order: &keys, keep: None, ..with_keys.and(named.iter().map(|(_, expr)| expr)) };
+        let below =
+            Want { order: &keys, keep: None, ..with_keys.and(named.iter().map(|(_, expr)| expr)) };
         let input = self.plan(input, &below)?;
         let input = self.compute(input, named, &with_keys)?;
         Ok(input.map(|input| self.sorted(input, &keys, want.keep)))
@@ -26,24 +29,41 @@ impl Planner<'_> {
         if input.is_ordered_by(keys) {
             return input.clone();
         }
-        let input =
-            if input.shape.place == Place::TwoAmps { &self.gather(input, Fetch::Whole) } else { input };
+        let input = if input.shape.place == Place::TwoAmps {
+            &self.gather(input, Fetch::Whole)
+        } else {
+            input
+        };
         let flow = self.flow(input);
-        let held = Flow { busiest: keep.map_or(flow.busiest, |keep| flow.busiest.min(keep as f64)), ..flow };
-        let own = self.start(input) + self.model.sort(held) + self.model.compare(flow.busiest - held.busiest);
+        let held = Flow {
+            busiest: keep.map_or(flow.busiest, |keep| flow.busiest.min(keep as f64)),
+            ..flow
+        };
+        let own = self.start(input)
+            + self.model.sort(held)
+            + self.model.compare(flow.busiest - held.busiest);
         let shape = Shape { order: keys.to_vec(), ..input.shape.unordered(Stage::Running) };
         Rc::new(input.then(Op::Sort { input: input.clone(), keep }, shape, own))
     }
 
-    pub fn limit(&mut self, input: &Plan, skip: u64, keep: Option<u64>, want: &Want) -> Result<Choices> {
+    pub fn limit(
+        &mut self,
+        input: &Plan,
+        skip: u64,
+        keep: Option<u64>,
+        want: &Want,
+    ) -> Result<Choices> {
         let needed = keep.map(|keep| keep.saturating_add(skip));
         let below = Want { is_limited: keep.is_some(), keep: needed, ..want.whole() };
         let input = self.plan(input, &below)?;
         Ok(input.map(|input| match input.shape.place {
             Place::OneAmp | Place::ParsingEngine => self.cut(input, skip, keep, 1.0),
             place => {
-                let on_amps =
-                    if needed.is_some() { &self.cut(input, 0, needed, self.amps_of(place)) } else { input };
+                let on_amps = if needed.is_some() {
+                    &self.cut(input, 0, needed, self.amps_of(place))
+                } else {
+                    input
+                };
                 self.cut(&self.gather(on_amps, Fetch::Whole), skip, keep, 1.0)
             }
         }))
@@ -56,10 +76,13 @@ impl Planner<'_> {
         let shape = Shape { stage: Stage::Running, hash_ordered: false, ..input.shape.clone() };
         let op = Op::Limit { input: input.clone(), skip, keep };
         let profile = Rc::new(input.profile.resized(needed - skip as f64));
-        let mut node = input.then_streaming(op, shape, self.start(input)).yielding(&profile, input.row_bytes);
+        let mut node =
+            input.then_streaming(op, shape, self.start(input)).yielding(&profile, input.row_bytes);
         let time_us = node.startup_us + (node.total.time_us - node.startup_us) * needed / rows;
-        node.total =
-            Cost { time_us, ..node.total.times(time_us / node.total.time_us.max(f64::MIN_POSITIVE)) };
+        node.total = Cost {
+            time_us,
+            ..node.total.times(time_us / node.total.time_us.max(f64::MIN_POSITIVE))
+        };
         Rc::new(node)
     }
 }

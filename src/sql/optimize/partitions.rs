@@ -12,15 +12,20 @@ type Numbers = Vec<RangeInclusive<u64>>;
 const MAX_RANGES: u64 = 100_000;
 
 /// Ascending and disjoint, or `None` if every partition can.
-pub fn reachable_partitions(levels: &[PartitionLevel], known: &[Constraint<Field>]) -> Option<Numbers> {
+pub fn reachable_partitions(
+    levels: &[PartitionLevel],
+    known: &[Constraint<Field>],
+) -> Option<Numbers> {
     if levels.is_empty() {
         return None;
     }
     let mut combined = vec![1..=1];
     for level in levels {
-        let numbers = level_numbers(level, known)
-            .filter(|numbers| partition_count(&combined).saturating_mul(numbers.len() as u64) <= MAX_RANGES);
-        let number = |outer: u64, inner: u64| (outer - 1).saturating_mul(level.count).saturating_add(inner);
+        let numbers = level_numbers(level, known).filter(|numbers| {
+            partition_count(&combined).saturating_mul(numbers.len() as u64) <= MAX_RANGES
+        });
+        let number =
+            |outer: u64, inner: u64| (outer - 1).saturating_mul(level.count).saturating_add(inner);
         combined = match numbers {
             None => combined
                 .iter()
@@ -28,9 +33,9 @@ pub fn reachable_partitions(levels: &[PartitionLevel], known: &[Constraint<Field
                 .collect(),
             Some(numbers) => (combined.into_iter().flatten())
                 .flat_map(|outer| {
-                    numbers
-                        .iter()
-                        .map(move |inner| number(outer, *inner.start())..=number(outer, *inner.end()))
+                    numbers.iter().map(move |inner| {
+                        number(outer, *inner.start())..=number(outer, *inner.end())
+                    })
                 })
                 .collect(),
         };
@@ -53,16 +58,18 @@ pub fn all_partitions(levels: &[PartitionLevel]) -> u64 {
 fn level_numbers(level: &PartitionLevel, known: &[Constraint<Field>]) -> Option<Numbers> {
     let on_column = |column: usize| {
         let ty = level.number.nodes().find(|node| node.as_column() == Some(&column))?.ty;
-        known
-            .iter()
-            .find(|known| known.column == Field::Column(column) && compare_alike(known.compared_as, ty))
+        known.iter().find(|known| {
+            known.column == Field::Column(column) && compare_alike(known.compared_as, ty)
+        })
     };
     let constraint = sole_column(&level.number).and_then(on_column);
     if let Some(Constraint { values: Some(values), .. }) = constraint
         && !level.number.tells_equal_values_apart()
     {
-        let numbers =
-            values.iter().map(|value| value_at(&level.number, value)).collect::<Option<Vec<_>>>()?;
+        let numbers = values
+            .iter()
+            .map(|value| value_at(&level.number, value))
+            .collect::<Option<Vec<_>>>()?;
         return Some(tidy(numbers.iter().filter_map(single_number).collect()));
     }
     if let Some((tested, ranges)) = as_range_n(&level.number) {
@@ -74,7 +81,9 @@ fn level_numbers(level: &PartitionLevel, known: &[Constraint<Field>]) -> Option<
 
 fn as_range_n(number: &Expr) -> Option<(&Expr, &RangeN)> {
     match &number.kind {
-        ExprKind::Call { function: Function::RangeN(ranges), args } => Some((args.first()?, ranges)),
+        ExprKind::Call { function: Function::RangeN(ranges), args } => {
+            Some((args.first()?, ranges))
+        }
         _ => None,
     }
 }
@@ -96,7 +105,8 @@ fn case_numbers(number: &Expr, known: &[Constraint<Field>]) -> Option<Numbers> {
             continue;
         }
         numbers.extend(single_number(result.as_constant()?));
-        let all_understood = tests.iter().map(|test| test.conditions.len()).sum::<usize>() == terms.len();
+        let all_understood =
+            tests.iter().map(|test| test.conditions.len()).sum::<usize>() == terms.len();
         if all_understood && tests.iter().all(|test| some_known(test, Constraint::implies)) {
             return Some(tidy(numbers));
         }
@@ -110,8 +120,7 @@ fn is_never_unknown(condition: &Expr<Field>, known: &[Constraint<Field>]) -> boo
     let ExprKind::IsNull(test) = &condition.kind else { return false };
     let terms = test.conjuncts();
     let tests = constraints(terms.iter().copied());
-    let lists_null =
-        |term: &&Expr<Field>| matches!(&term.kind, ExprKind::InList { values, .. } if values.has_null());
+    let lists_null = |term: &&Expr<Field>| matches!(&term.kind, ExprKind::InList { values, .. } if values.has_null());
     tests.iter().map(|test| test.conditions.len()).sum::<usize>() == terms.len()
         && !terms.iter().any(lists_null)
         && tests.iter().all(|test| known.iter().any(|known| known.column == test.column))
@@ -123,7 +132,9 @@ fn asked_numbers(asked: &Constraint<Field>) -> Numbers {
     }
     let end = |bound: &Bound<Value>, inward: i128, open: u64| match bound {
         Bound::Included(Value::Int(number)) => (*number).clamp(0, u64::MAX.into()) as u64,
-        Bound::Excluded(Value::Int(number)) => number.saturating_add(inward).clamp(0, u64::MAX.into()) as u64,
+        Bound::Excluded(Value::Int(number)) => {
+            number.saturating_add(inward).clamp(0, u64::MAX.into()) as u64
+        }
         _ => open,
     };
     vec![end(&asked.range.0, 1, 0)..=end(&asked.range.1, -1, u64::MAX)]

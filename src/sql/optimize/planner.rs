@@ -25,7 +25,8 @@ pub struct Context<'a> {
     pub size: &'a dyn Fn(TableId, Option<IndexId>) -> SubtableSize,
     /// Keep the ways that lost each join, for EXPLAIN WHY.
     pub record_rivals: bool,
-    /// The statement ends its transaction and every AMP is up, so a DELETE of all rows need not log them.
+    /// The statement ends its transaction and every AMP is up, so a DELETE of all rows need not log
+    /// them.
     pub deletes_fast: bool,
 }
 
@@ -101,7 +102,8 @@ impl<'a> Planner<'a> {
                 (HintKind::Unreadable { reason, .. }, _) => reason,
                 _ if position >= MAX_HINTS => "a request can have at most 64 hints",
                 (_, None) => {
-                    "no join of the request is between those tables (use a table's alias, if it has one)"
+                    "no join of the request is between those tables (use a table's alias, if it \
+                     has one)"
                 }
                 (_, Some(obstacle)) if broken & (1 << position) != 0 => obstacle,
                 _ => return None,
@@ -139,12 +141,16 @@ fn hint_text(hint: &HintKind) -> String {
     fn tree_text(tree: &JoinTree) -> String {
         match tree {
             JoinTree::Table(table) => table.to_string(),
-            JoinTree::Join { outer, inner } => format!("({} {})", tree_text(outer), tree_text(inner)),
+            JoinTree::Join { outer, inner } => {
+                format!("({} {})", tree_text(outer), tree_text(inner))
+            }
         }
     }
     let (name, tables) = match hint {
         HintKind::Leading(tree) => return format!("Leading({})", tree_text(tree)),
-        HintKind::Unreadable { text, .. } | HintKind::Set { value: text, .. } => return text.clone(),
+        HintKind::Unreadable { text, .. } | HintKind::Set { value: text, .. } => {
+            return text.clone();
+        }
         HintKind::LeadingOrder(tables) => ("Leading".into(), tables),
         HintKind::Join { method, forbid, tables } => {
             let join = if *method == HintedMethod::NestLoop { "" } else { "Join" };

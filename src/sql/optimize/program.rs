@@ -1,4 +1,5 @@
-//! What the optimizer hands on: the steps, and beside each one its estimate and the names that word it.
+//! What the optimizer hands on: the steps, and beside each one its estimate and the names that word
+//! it.
 
 use std::sync::Arc;
 
@@ -23,7 +24,8 @@ pub struct Program {
     pub columns: Columns,
     /// The size of the system that it was planned for.
     pub amps: usize,
-    /// The rewritten plans that it carries out, shared ones first. Like the rivals, they are kept only if asked for.
+    /// The rewritten plans that it carries out, shared ones first. Like the rivals, they are kept
+    /// only if asked for.
     pub logical: Vec<Plan>,
 }
 
@@ -66,7 +68,8 @@ pub struct InputNote {
     pub table: Option<(Arc<Table>, String)>,
     /// What its rows must pass, beyond the key of a seek.
     pub conditions: Vec<Scalar>,
-    /// The estimate of what an action takes from it; of a duplicated spool, one copy. A lookup has none.
+    /// The estimate of what an action takes from it; of a duplicated spool, one copy. A lookup has
+    /// none.
     pub rows: f64,
     pub bytes: f64,
 }

@@ -1,4 +1,5 @@
-//! Plans each logical operator, from the root down. Joins, groups and order have modules of their own.
+//! Plans each logical operator, from the root down. Joins, groups and order have modules of their
+//! own.
 
 use std::rc::Rc;
 
@@ -22,7 +23,8 @@ impl Planner<'_> {
     /// A spool that several steps may read.
     pub fn share(&mut self, id: SharedId, rows: &plan::Rows) -> Result<Rows> {
         let spooled = self.spooled(rows)?;
-        self.shared.push((id, Rows { node: spooled.node.clone(), columns: spooled.columns.clone() }));
+        self.shared
+            .push((id, Rows { node: spooled.node.clone(), columns: spooled.columns.clone() }));
         Ok(spooled)
     }
 
@@ -59,7 +61,9 @@ impl Planner<'_> {
             }
             Plan::Shared { id, columns, .. } => self.read_shared(*id, columns, want),
             Plan::Filter { input, conditions } => match &**input {
-                Plan::Scan(scan) => Ok(self.read(&self.access(scan, conditions.clone(), want), want)),
+                Plan::Scan(scan) => {
+                    Ok(self.read(&self.access(scan, conditions.clone(), want), want))
+                }
                 Plan::Join(_) => self.join(plan, want),
                 input => {
                     let input = self.plan(input, &Want { keep: None, ..want.and(conditions) })?;
@@ -67,8 +71,11 @@ impl Planner<'_> {
                 }
             },
             Plan::Project { input, columns } => {
-                let added: Vec<_> =
-                    columns.iter().filter(|(id, expr)| expr.as_column() != Some(id)).cloned().collect();
+                let added: Vec<_> = columns
+                    .iter()
+                    .filter(|(id, expr)| expr.as_column() != Some(id))
+                    .cloned()
+                    .collect();
                 let input = self.plan(input, &want.and(added.iter().map(|(_, expr)| expr)))?;
                 self.compute(input, added, want)
             }
@@ -78,31 +85,46 @@ impl Planner<'_> {
             Plan::Window { input, partition, order, calls } => {
                 self.window(input, partition, order, calls, want)
             }
-            Plan::Sample { input, sampling, sample_id } => self.sample(input, sampling, *sample_id, want),
+            Plan::Sample { input, sampling, sample_id } => {
+                self.sample(input, sampling, *sample_id, want)
+            }
             Plan::Sort { input, keys } => self.sort(input, keys, want),
             Plan::Limit { input, skip, keep } => self.limit(input, *skip, *keep, want),
             Plan::Union { columns, branches } => self.union(columns, branches, want),
-            Plan::Recursive { id, columns, seed, round } => self.recursive(*id, columns, (seed, round), want),
+            Plan::Recursive { id, columns, seed, round } => {
+                self.recursive(*id, columns, (seed, round), want)
+            }
         }
     }
 
     /// Rows that are made, not read.
     fn made(&self, op: Op, rows: f64, place: Place, columns: &[ColumnId], want: &Want) -> Choices {
-        let profile =
-            Profile::of_rows(rows, Confidence::High, columns.iter().map(|id| (*id, self.columns.ty(*id))));
+        let profile = Profile::of_rows(
+            rows,
+            Confidence::High,
+            columns.iter().map(|id| (*id, self.columns.ty(*id))),
+        );
         let row_bytes = profile.row_bytes(&want.columns);
         let own = self.model.handle(rows / self.amps_of(place).max(1.0));
         Node::leaf(op, Shape::new(Stage::Stored, place), Rc::new(profile), row_bytes, own).into()
     }
 
-    fn read_shared(&self, id: SharedId, columns: &[(ColumnId, usize)], want: &Want) -> Result<Choices> {
-        let Some((_, Rows { node: spool, columns: own })) = self.shared.iter().find(|(own, _)| *own == id)
+    fn read_shared(
+        &self,
+        id: SharedId,
+        columns: &[(ColumnId, usize)],
+        want: &Want,
+    ) -> Result<Choices> {
+        let Some((_, Rows { node: spool, columns: own })) =
+            self.shared.iter().find(|(own, _)| *own == id)
         else {
             return Err(amp::Error::internal("a shared plan is read before it is made").into());
         };
-        let renames = || columns.iter().filter_map(|(id, position)| Some((*id, *own.get(*position)?)));
-        let rename =
-            |old: &ColumnId| renames().find(|(_, own)| spool.profile.same(*own, *old)).map(|(id, _)| id);
+        let renames =
+            || columns.iter().filter_map(|(id, position)| Some((*id, *own.get(*position)?)));
+        let rename = |old: &ColumnId| {
+            renames().find(|(_, own)| spool.profile.same(*own, *old)).map(|(id, _)| id)
+        };
         let Shape { place, busiest_share, .. } = spool.shape;
         let place = if place.is_direct() { place } else { Place::AllAmps };
         let mut shape = Shape { busiest_share, ..Shape::new(Stage::Spooled, place) };
@@ -131,20 +153,28 @@ impl Planner<'_> {
             return Ok(input.clone());
         }
         let profile = Rc::new(self.estimator.filter(&input.best()?.profile, conditions));
-        let (conditions, row_bytes) = (Rc::<[Scalar]>::from(conditions), profile.row_bytes(&want.columns));
+        let (conditions, row_bytes) =
+            (Rc::<[Scalar]>::from(conditions), profile.row_bytes(&want.columns));
         Ok(input.map(|input| {
-            let stage = if input.shape.stage == Stage::Running { Stage::Running } else { Stage::Stored };
+            let stage =
+                if input.shape.stage == Stage::Running { Stage::Running } else { Stage::Stored };
             let shape = Shape { stage, hash_ordered: false, ..input.shape.clone() };
             let op = Op::Filter { input: input.clone(), conditions: conditions.clone() };
             Rc::new(input.then_streaming(op, shape, Cost::default()).yielding(&profile, row_bytes))
         }))
     }
 
-    pub fn compute(&self, input: Choices, columns: Vec<(ColumnId, Scalar)>, want: &Want) -> Result<Choices> {
+    pub fn compute(
+        &self,
+        input: Choices,
+        columns: Vec<(ColumnId, Scalar)>,
+        want: &Want,
+    ) -> Result<Choices> {
         if columns.is_empty() {
             return Ok(input);
         }
-        let profile = Rc::new(input.best()?.profile.extended(columns.iter().map(|(id, expr)| (*id, expr))));
+        let profile =
+            Rc::new(input.best()?.profile.extended(columns.iter().map(|(id, expr)| (*id, expr))));
         let (columns, row_bytes) = (Rc::<[_]>::from(columns), profile.row_bytes(&want.columns));
         Ok(input.map(|input| {
             let shape = Shape { hash_ordered: false, ..input.shape.clone() };
@@ -166,8 +196,14 @@ impl Planner<'_> {
         exprs.into_iter().filter(|expr| must(expr)).map(name).collect()
     }
 
-    fn union(&mut self, columns: &[ColumnId], branches: &[plan::Rows], want: &Want) -> Result<Choices> {
-        let branches = branches.iter().map(|branch| self.spooled(branch)).collect::<Result<Vec<_>>>()?;
+    fn union(
+        &mut self,
+        columns: &[ColumnId],
+        branches: &[plan::Rows],
+        want: &Want,
+    ) -> Result<Choices> {
+        let branches =
+            branches.iter().map(|branch| self.spooled(branch)).collect::<Result<Vec<_>>>()?;
         let profiles = branches.iter().map(|branch| profile_as(branch, columns));
         let profile = profiles.reduce(|all, next| all.appended(&next));
         let inputs: Vec<Rc<Node>> = branches.iter().map(|branch| branch.node.clone()).collect();
@@ -190,11 +226,13 @@ impl Planner<'_> {
         let seed = self.spooled(seed)?;
         // Later rounds lie wherever their steps leave them, not where the seed does.
         let anywhere = Shape::new(Stage::Spooled, Place::AllAmps);
-        let last_round = seed.node.then(Op::Shared { id, columns: Vec::new() }, anywhere, Cost::default());
+        let last_round =
+            seed.node.then(Op::Shared { id, columns: Vec::new() }, anywhere, Cost::default());
         self.shared.push((id, Rows { node: Rc::new(last_round), columns: seed.columns.clone() }));
         let round = self.spooled(round)?;
         let added = profile_as(&round, columns);
-        let mut profile = profile_as(&seed, columns).appended(&added.resized(added.rows * EXPECTED_ROUNDS));
+        let mut profile =
+            profile_as(&seed, columns).appended(&added.resized(added.rows * EXPECTED_ROUNDS));
         profile.confidence = Confidence::No;
         let inputs = [seed.node.clone(), round.node.clone()];
         Ok(self.appended(
@@ -207,9 +245,12 @@ impl Planner<'_> {
 
     /// The spool that several inputs fill.
     fn appended(&self, op: Op, profile: Profile, inputs: &[Rc<Node>], want: &Want) -> Choices {
-        let busiest: f64 = inputs.iter().map(|input| input.shape.busiest_share * input.profile.rows).sum();
-        let shape =
-            Shape { busiest_share: busiest / profile.rows, ..Shape::new(Stage::Spooled, Place::AllAmps) };
+        let busiest: f64 =
+            inputs.iter().map(|input| input.shape.busiest_share * input.profile.rows).sum();
+        let shape = Shape {
+            busiest_share: busiest / profile.rows,
+            ..Shape::new(Stage::Spooled, Place::AllAmps)
+        };
         let row_bytes = profile.row_bytes(&want.columns);
         let node = Node::leaf(op, shape, Rc::new(profile), row_bytes, Cost::default());
         inputs.iter().fold(node, |node, input| node.with_input(input)).into()

@@ -1,4 +1,5 @@
-//! Plans an insert, update or delete: how its rows reach the table, and which foreign keys are checked.
+//! Plans an insert, update or delete: how its rows reach the table, and which foreign keys are
+//! checked.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -26,22 +27,37 @@ impl Planner<'_> {
                     true => planner.gather(node, Fetch::Paged),
                     false => planner.beside_target(node, table, &write.rows.columns),
                 };
-                (step::Change::Insert { duplicates: *duplicates }, self.best_rows(&write.rows, place)?)
+                (
+                    step::Change::Insert { duplicates: *duplicates },
+                    self.best_rows(&write.rows, place)?,
+                )
             }
             Change::Update { columns } => (
                 step::Change::Update { columns: columns.clone() },
                 self.best_rows(&write.rows, Self::writable)?,
             ),
-            Change::Delete if self.context.deletes_fast && children.is_empty() && is_whole_table(write) => {
+            Change::Delete
+                if self.context.deletes_fast && children.is_empty() && is_whole_table(write) =>
+            {
                 return self.delete_all(write);
             }
             Change::Delete => (step::Change::Delete, self.best_rows(&write.rows, Self::writable)?),
         };
         let input = rows.node.clone();
         let own = self.start(&input) + self.changed_blocks(table, &input, &change);
-        let write =
-            Write { table: table.clone(), rows, change, checks: write.checks.clone(), parents, children };
-        let node = input.then(Op::Write(Box::new(write)), Shape::new(Stage::Running, input.shape.place), own);
+        let write = Write {
+            table: table.clone(),
+            rows,
+            change,
+            checks: write.checks.clone(),
+            parents,
+            children,
+        };
+        let node = input.then(
+            Op::Write(Box::new(write)),
+            Shape::new(Stage::Running, input.shape.place),
+            own,
+        );
         Ok(Rows { node: Rc::new(node), columns: Vec::new() })
     }
 
@@ -56,9 +72,16 @@ impl Planner<'_> {
         let (input, table) = (Rc::new(unread), write.table.clone());
         let own = self.start(&input) + self.model.write(self.amps, 1.0);
         let (rows, change) = (Rows { node: input.clone(), columns }, step::Change::DeleteAll);
-        let write =
-            Write { table, rows, change, checks: Vec::new(), parents: Vec::new(), children: Vec::new() };
-        let node = input.then(Op::Write(Box::new(write)), Shape::new(Stage::Running, Place::AllAmps), own);
+        let write = Write {
+            table,
+            rows,
+            change,
+            checks: Vec::new(),
+            parents: Vec::new(),
+            children: Vec::new(),
+        };
+        let node =
+            input.then(Op::Write(Box::new(write)), Shape::new(Stage::Running, Place::AllAmps), own);
         Ok(Rows { node: Rc::new(node), columns: Vec::new() })
     }
 
@@ -70,9 +93,11 @@ impl Planner<'_> {
     /// New rows on the AMPs that will own them, as Teradata places them before it merges them in.
     fn beside_target(&self, node: &Rc<Node>, table: &Table, columns: &[ColumnId]) -> Rc<Node> {
         let hashed = &table.layout.primary.hash_columns;
-        let keys: Vec<Scalar> = hashed.iter().map(|column| self.columns.scalar(columns[*column])).collect();
+        let keys: Vec<Scalar> =
+            hashed.iter().map(|column| self.columns.scalar(columns[*column])).collect();
         let is_there = node.is_placed_by(&keys, false);
-        let is_numbered_later = hashed.iter().any(|column| table.layout.columns[*column].identity.is_some());
+        let is_numbered_later =
+            hashed.iter().any(|column| table.layout.columns[*column].identity.is_some());
         let is_few = node.shape.place.is_direct() || node.shape.place == Place::ParsingEngine;
         if keys.is_empty() || is_there || is_numbered_later || is_few {
             return self.writable(node);
@@ -82,14 +107,20 @@ impl Planner<'_> {
 
     /// Each block of the table and its indexes that gets a change is read and written once.
     fn changed_blocks(&self, table: &Arc<Table>, input: &Node, change: &step::Change) -> Cost {
-        let sampled = Sampled::new(table, self.amps, |index| (self.context.size)(table.id(), index));
+        let sampled =
+            Sampled::new(table, self.amps, |index| (self.context.size)(table.id(), index));
         let rows = input.profile.rows;
         let is_insert = matches!(change, step::Change::Insert { .. });
         let copies = if table.layout.fallback { 2.0 } else { 1.0 };
         let cost = |extent: &Extent| {
             let opened = bins_hit(extent.blocks, rows);
-            let row_bytes = if extent.rows > 0.0 { extent.bytes / extent.rows } else { input.row_bytes };
-            let added = if is_insert { rows * row_bytes / f64::from(table.layout.block_bytes) } else { 0.0 };
+            let row_bytes =
+                if extent.rows > 0.0 { extent.bytes / extent.rows } else { input.row_bytes };
+            let added = if is_insert {
+                rows * row_bytes / f64::from(table.layout.block_bytes)
+            } else {
+                0.0
+            };
             let written = opened.max(bins_hit(self.amps, rows)) + added.floor();
             self.model.read(opened, fullest_bin(self.amps, opened))
                 + self.model.write(written, fullest_bin(self.amps, written))
@@ -101,12 +132,17 @@ impl Planner<'_> {
             }),
             _ => true,
         };
-        let indexes =
-            table.layout.indexes.iter().zip(&sampled.indexes).filter(|(index, _)| is_changed(index));
+        let indexes = table
+            .layout
+            .indexes
+            .iter()
+            .zip(&sampled.indexes)
+            .filter(|(index, _)| is_changed(index));
         indexes.fold(cost(&sampled.base), |sum, (_, extent)| sum + cost(extent)).times(copies)
     }
 
-    /// The checked foreign keys that the write can break: those of its own rows, and those that refer to them.
+    /// The checked foreign keys that the write can break: those of its own rows, and those that
+    /// refer to them.
     fn reference_checks(&self, write: &plan::Write) -> (Vec<ReferenceCheck>, Vec<ReferenceCheck>) {
         let (catalog, table) = (self.context.catalog, &write.table);
         let changes = |key: &[usize], without_update: bool| match &write.change {
@@ -114,7 +150,8 @@ impl Planner<'_> {
             _ => without_update,
         };
         let adds = matches!(write.change, Change::Insert { .. });
-        let parents = parent_checks(catalog, self.settings, table, |key| changes(&key.columns, adds));
+        let parents =
+            parent_checks(catalog, self.settings, table, |key| changes(&key.columns, adds));
         if adds {
             return (parents, Vec::new());
         }
@@ -153,7 +190,12 @@ pub fn parent_checks(
             label(table, key),
         ))
     };
-    table.foreign_keys.iter().filter(|key| key.checked && can_break(key)).filter_map(check).collect()
+    table
+        .foreign_keys
+        .iter()
+        .filter(|key| key.checked && can_break(key))
+        .filter_map(check)
+        .collect()
 }
 
 fn reference_check(
@@ -167,7 +209,8 @@ fn reference_check(
         let covers = !key.hash_columns.is_empty() && key.hash_columns.len() <= leading.len();
         (covers && other_columns.iter().all(|column| leading.contains(column))).then_some(leading)
     };
-    let mut indexes: Vec<_> = other.layout.indexes.iter().filter(|index| index.condition.is_none()).collect();
+    let mut indexes: Vec<_> =
+        other.layout.indexes.iter().filter(|index| index.condition.is_none()).collect();
     indexes.sort_by_key(|index| index.placement == Placement::Local);
     let keys = indexes.iter().map(|index| (Path::IndexOnly(index.id), &index.key));
     // An index finds one value, and a FLOAT key may equal several.
@@ -184,18 +227,21 @@ fn reference_check(
     let (path, columns) =
         found.map_or((None, other_columns.to_vec()), |(path, columns)| (Some(path), columns));
 
-    let partner = |column: &usize| other_columns.iter().zip(own_columns).find(|(other, _)| *other == column);
+    let partner =
+        |column: &usize| other_columns.iter().zip(own_columns).find(|(other, _)| *other == column);
     let key: Vec<Expr> = columns
         .iter()
         .filter_map(partner)
         .map(|(_, column)| Expr::column(*column, own.columns[*column].ty))
         .collect();
-    let same_types = key.iter().zip(&columns).all(|(key, column)| key.ty == other.columns[*column].ty);
+    let same_types =
+        key.iter().zip(&columns).all(|(key, column)| key.ty == other.columns[*column].ty);
     let batch_size = (same_types || settings.fk_batch_casts).then_some(settings.bnl_batch_size);
     ReferenceCheck { table: other.id(), columns, path, key, batch_size, label }
 }
 
 fn label(child: &Table, key: &ForeignKey) -> String {
-    let columns: Vec<&str> = key.columns.iter().map(|column| &*child.columns[*column].name).collect();
+    let columns: Vec<&str> =
+        key.columns.iter().map(|column| &*child.columns[*column].name).collect();
     format!("{} ({})", child.qualified_name(), columns.join(", "))
 }

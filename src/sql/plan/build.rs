@@ -34,7 +34,11 @@ impl Plan {
     }
 
     /// The plan's own columns, then these.
-    pub fn extend(self, added: impl IntoIterator<Item = (ColumnId, Scalar)>, columns: &Columns) -> Plan {
+    pub fn extend(
+        self,
+        added: impl IntoIterator<Item = (ColumnId, Scalar)>,
+        columns: &Columns,
+    ) -> Plan {
         let own = self.columns().into_iter().map(|id| (id, columns.scalar(id)));
         self.project(own.chain(added).collect())
     }
@@ -53,7 +57,14 @@ impl Plan {
 
     pub fn mark_join(self, mark: ColumnId, right: Plan, conditions: Vec<Scalar>) -> Plan {
         let (kind, mark) = (JoinKind::Mark, Some(mark));
-        Plan::Join(Box::new(Join { kind, left: self, right, conditions, mark, written_as_right: false }))
+        Plan::Join(Box::new(Join {
+            kind,
+            left: self,
+            right,
+            conditions,
+            mark,
+            written_as_right: false,
+        }))
     }
 
     pub fn limit(self, skip: u64, keep: Option<u64>) -> Plan {

@@ -12,8 +12,8 @@ pub fn reads_any(expr: &Scalar, columns: &ColumnSet) -> bool {
     expr.columns().any(|column| columns.contains(column))
 }
 
-/// Whether comparing a value of type `own` with one of type `other` follows the rule by which `own` is
-/// grouped and kept unique. It does not when `other` makes the comparison CASESPECIFIC.
+/// Whether comparing a value of type `own` with one of type `other` follows the rule by which `own`
+/// is grouped and kept unique. It does not when `other` makes the comparison CASESPECIFIC.
 pub fn compares_as_own(own: DataType, other: DataType) -> bool {
     own.text().zip(other.text()).is_none_or(|(own, other)| own.case >= other.case)
 }
@@ -38,11 +38,14 @@ impl<'a> Equality<'a> {
     /// The condition read from left to right, and from right to left.
     pub fn both_ways(condition: &'a Scalar) -> impl Iterator<Item = Self> {
         let ways = match &condition.kind {
-            ExprKind::Compare { op: op @ (CompareOp::Eq | CompareOp::IsNotDistinctFrom), left, right }
-                if !condition.is_volatile() =>
-            {
-                Some([Self { own: left, other: right, op: *op }, Self { own: right, other: left, op: *op }])
-            }
+            ExprKind::Compare {
+                op: op @ (CompareOp::Eq | CompareOp::IsNotDistinctFrom),
+                left,
+                right,
+            } if !condition.is_volatile() => Some([
+                Self { own: left, other: right, op: *op },
+                Self { own: right, other: left, op: *op },
+            ]),
             _ => None,
         };
         ways.into_iter().flatten()
@@ -54,8 +57,9 @@ impl<'a> Equality<'a> {
     }
 }
 
-/// Whether an expression fails on values that a query would be written to keep from it: a zero divisor,
-/// text that is not a number. It must not be evaluated before the joins and filters that stand below it.
+/// Whether an expression fails on values that a query would be written to keep from it: a zero
+/// divisor, text that is not a number. It must not be evaluated before the joins and filters that
+/// stand below it.
 ///
 /// Overflow of a sum or product does not count, or no arithmetic could move at all.
 pub fn is_risky(expr: &Scalar) -> bool {
@@ -65,7 +69,9 @@ pub fn is_risky(expr: &Scalar) -> bool {
         }
         ExprKind::Call { function: Function::Arithmetic(op), args } => match op {
             ArithmeticOp::Add | ArithmeticOp::Subtract | ArithmeticOp::Multiply => false,
-            ArithmeticOp::Divide | ArithmeticOp::Modulo => !args.last().is_some_and(is_nonzero_constant),
+            ArithmeticOp::Divide | ArithmeticOp::Modulo => {
+                !args.last().is_some_and(is_nonzero_constant)
+            }
             ArithmeticOp::Power => true,
         },
         ExprKind::Call { function, .. } => *function != Function::Negate && function.can_fail(),
@@ -83,7 +89,8 @@ fn is_nonzero_constant(expr: &Scalar) -> bool {
 }
 
 fn always_converts(from: DataType, to: DataType) -> bool {
-    let whole_digits = |ty: DataType| ty.digits().map(|(precision, scale)| precision.saturating_sub(scale));
+    let whole_digits =
+        |ty: DataType| ty.digits().map(|(precision, scale)| precision.saturating_sub(scale));
     let is_moment = |ty| matches!(ty, DataType::Date | DataType::Timestamp { .. });
     let widens = whole_digits(from).zip(whole_digits(to)).is_some_and(|(from, to)| from <= to);
     widens

@@ -1,7 +1,7 @@
 //! The logical plan: what a request computes, with names resolved and every expression typed.
 //!
-//! The binder builds it, the rewrites simplify it, and the optimizer turns it into steps. A column has one
-//! [`ColumnId`] in the whole request, so operators can move without renumbering anything.
+//! The binder builds it, the rewrites simplify it, and the optimizer turns it into steps. A column
+//! has one [`ColumnId`] in the whole request, so operators can move without renumbering anything.
 
 mod build;
 mod columns;
@@ -73,8 +73,8 @@ pub enum Change {
 #[derive(Clone, Debug)]
 pub enum Plan {
     Scan(Scan),
-    /// Rows of expressions that name no column. No rows is the empty relation; one row of no columns is
-    /// what a SELECT with no FROM reads.
+    /// Rows of expressions that name no column. No rows is the empty relation; one row of no
+    /// columns is what a SELECT with no FROM reads.
     Values {
         columns: Vec<ColumnId>,
         rows: Vec<Vec<Scalar>>,
@@ -83,8 +83,8 @@ pub enum Plan {
         column: ColumnId,
         series: Series,
     },
-    /// Reads a shared plan or, inside a recursive branch, the rows that the last round added. Each column
-    /// is given with its position there.
+    /// Reads a shared plan or, inside a recursive branch, the rows that the last round added. Each
+    /// column is given with its position there.
     Shared {
         id: SharedId,
         columns: Vec<(ColumnId, usize)>,
@@ -101,7 +101,8 @@ pub enum Plan {
         columns: Vec<(ColumnId, Scalar)>,
     },
     Join(Box<Join>),
-    /// The input's columns, and the subquery's result for each row. None is left after the rewrites.
+    /// The input's columns, and the subquery's result for each row. None is left after the
+    /// rewrites.
     Subquery(Box<Subquery>),
     /// The groups, then the calls. A group that is a bare column may keep its id.
     Aggregate {
@@ -148,7 +149,8 @@ pub enum Plan {
 #[derive(Clone, Debug)]
 pub struct Scan {
     pub table: Arc<Table>,
-    /// What a hint may call it: its alias or name, then those of the views and derived tables around it.
+    /// What a hint may call it: its alias or name, then those of the views and derived tables
+    /// around it.
     pub names: Vec<String>,
     pub columns: Vec<(ColumnId, Field)>,
     /// It stands in a CROSS JOIN, so a product is what the writer meant.
@@ -183,7 +185,7 @@ pub enum SubqueryTest {
     Exists,
     /// This column of the query's one row: NULL with no row, an error with two.
     Value(ColumnId),
-    /// TRUE if the condition is true for some row of the query, else NULL if it is NULL for some, else
-    /// FALSE. IN is an `Any`; `x op ALL` is NOT of the `Any` of its opposite.
+    /// TRUE if the condition is true for some row of the query, else NULL if it is NULL for some,
+    /// else FALSE. IN is an `Any`; `x op ALL` is NOT of the `Any` of its opposite.
     Any(Scalar),
 }

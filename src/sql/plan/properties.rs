@@ -1,4 +1,5 @@
-//! What is certain about a plan's rows: the columns that are never NULL, and the keys that are unique.
+//! What is certain about a plan's rows: the columns that are never NULL, and the keys that are
+//! unique.
 //!
 //! Each answer errs on the side of knowing less.
 
@@ -17,7 +18,9 @@ pub fn can_be_null(expr: &Scalar, non_null: &ColumnSet) -> bool {
         ExprKind::Column(column) => !non_null.contains(column),
         ExprKind::Constant(value) => value.is_null(),
         ExprKind::IsNull(_) => false,
-        ExprKind::Compare { op, left, right } => !op.is_null_safe() && (nullable(left) || nullable(right)),
+        ExprKind::Compare { op, left, right } => {
+            !op.is_null_safe() && (nullable(left) || nullable(right))
+        }
         ExprKind::Cast { expr, options } => options.null_on_error || nullable(expr),
         ExprKind::InList { expr, values } => values.has_null() || nullable(expr),
         ExprKind::Not(expr) => nullable(expr),
@@ -39,16 +42,28 @@ impl Plan {
         deeper(|| match self {
             Plan::Scan(scan) => {
                 let is_nullable = |field: &Field| matches!(*field, Field::Column(position) if scan.table.columns[position].nullable);
-                scan.columns.iter().filter(|(_, field)| !is_nullable(field)).map(|(id, _)| *id).collect()
+                scan.columns
+                    .iter()
+                    .filter(|(_, field)| !is_nullable(field))
+                    .map(|(id, _)| *id)
+                    .collect()
             }
             Plan::Values { columns, rows } => {
-                let is_never_null =
-                    |position: usize| rows.iter().all(|row| !can_be_null(&row[position], &ColumnSet::new()));
-                columns.iter().enumerate().filter(|(at, _)| is_never_null(*at)).map(|(_, id)| *id).collect()
+                let is_never_null = |position: usize| {
+                    rows.iter().all(|row| !can_be_null(&row[position], &ColumnSet::new()))
+                };
+                columns
+                    .iter()
+                    .enumerate()
+                    .filter(|(at, _)| is_never_null(*at))
+                    .map(|(_, id)| *id)
+                    .collect()
             }
             Plan::Series { column, .. } => ColumnSet::from([*column]),
             Plan::Shared { .. } | Plan::Recursive { .. } => ColumnSet::new(),
-            Plan::Filter { input, conditions } => with_nulls_rejected(input.non_null_columns(), conditions),
+            Plan::Filter { input, conditions } => {
+                with_nulls_rejected(input.non_null_columns(), conditions)
+            }
             Plan::Project { input, columns } => non_null_among(columns, &input.non_null_columns()),
             Plan::Join(join) => join.non_null_columns(),
             Plan::Subquery(subquery) => subquery.input.non_null_columns(),
@@ -69,8 +84,9 @@ impl Plan {
             }
             Plan::Window { input, calls, .. } => {
                 use WindowFunction::{DenseRank, Rank, RowNumber};
-                let ranks =
-                    calls.iter().filter(|(_, call)| matches!(call.function, RowNumber | Rank | DenseRank));
+                let ranks = calls
+                    .iter()
+                    .filter(|(_, call)| matches!(call.function, RowNumber | Rank | DenseRank));
                 input.non_null_columns().into_iter().chain(ranks.map(|(id, _)| *id)).collect()
             }
             Plan::Sample { input, .. } | Plan::Sort { input, .. } | Plan::Limit { input, .. } => {
@@ -80,7 +96,9 @@ impl Plan {
                 let mut non_null: ColumnSet = columns.iter().copied().collect();
                 for branch in branches {
                     let own = branch.plan.non_null_columns();
-                    for (id, _) in columns.iter().zip(&branch.columns).filter(|(_, id)| !own.contains(id)) {
+                    for (id, _) in
+                        columns.iter().zip(&branch.columns).filter(|(_, id)| !own.contains(id))
+                    {
                         non_null.remove(id);
                     }
                 }
@@ -89,14 +107,16 @@ impl Plan {
         })
     }
 
-    /// Sets of columns on which no two rows are equal. Rows with a NULL in the key may repeat, and the empty
-    /// key means that there is at most one row.
+    /// Sets of columns on which no two rows are equal. Rows with a NULL in the key may repeat, and
+    /// the empty key means that there is at most one row.
     pub fn unique_keys(&self) -> Vec<ColumnSet> {
         let mut keys = deeper(|| match self {
             Plan::Scan(scan) => scan.unique_keys(),
             Plan::Values { rows, .. } if rows.len() <= 1 => vec![ColumnSet::new()],
             Plan::Limit { keep: Some(0 | 1), .. } => vec![ColumnSet::new()],
-            Plan::Series { column, series } if series.increment != 0 => vec![ColumnSet::from([*column])],
+            Plan::Series { column, series } if series.increment != 0 => {
+                vec![ColumnSet::from([*column])]
+            }
             Plan::Filter { input, conditions } => {
                 let fixed = pinned_columns(conditions, Scalar::is_constant);
                 input.unique_keys().iter().map(|key| key - &fixed).collect()
@@ -107,10 +127,18 @@ impl Plan {
             Plan::Aggregate { groups, .. } if groups.is_empty() => vec![ColumnSet::new()],
             Plan::Aggregate { input, groups, .. } => {
                 let mut keys = renamed_keys(input.unique_keys(), groups);
-                keys.push(groups.iter().filter(|(_, expr)| !expr.is_constant()).map(|(id, _)| *id).collect());
+                keys.push(
+                    groups
+                        .iter()
+                        .filter(|(_, expr)| !expr.is_constant())
+                        .map(|(id, _)| *id)
+                        .collect(),
+                );
                 keys
             }
-            Plan::Sample { input, sampling, .. } if !sampling.with_replacement => input.unique_keys(),
+            Plan::Sample { input, sampling, .. } if !sampling.with_replacement => {
+                input.unique_keys()
+            }
             Plan::Window { input, .. } | Plan::Sort { input, .. } | Plan::Limit { input, .. } => {
                 input.unique_keys()
             }
@@ -126,7 +154,8 @@ impl Plan {
         self.unique_keys().iter().any(ColumnSet::is_empty)
     }
 
-    /// Whether at most one of its rows can match any one row of another input under these conditions.
+    /// Whether at most one of its rows can match any one row of another input under these
+    /// conditions.
     pub fn matches_at_most_once(&self, conditions: &[Scalar]) -> bool {
         self.has_key_pinned(&self.unique_keys(), conditions)
     }
@@ -153,9 +182,12 @@ impl Scan {
 
     fn unique_keys(&self) -> Vec<ColumnSet> {
         let layout = &self.table.layout;
-        let indexes = layout.indexes.iter().filter(|index| index.condition.is_none()).map(|index| &index.key);
+        let indexes =
+            layout.indexes.iter().filter(|index| index.condition.is_none()).map(|index| &index.key);
         let unique = std::iter::once(&layout.primary).chain(indexes).filter(|key| key.unique);
-        unique.filter_map(|key| key.columns().map(|at| self.column_of(Field::Column(at))).collect()).collect()
+        unique
+            .filter_map(|key| key.columns().map(|at| self.column_of(Field::Column(at))).collect())
+            .collect()
     }
 }
 
@@ -199,7 +231,8 @@ impl Join {
     }
 }
 
-/// The columns that an equality ties to one value which is not NULL, where `is_given` says what is fixed.
+/// The columns that an equality ties to one value which is not NULL, where `is_given` says what is
+/// fixed.
 fn pinned_columns(conditions: &[Scalar], is_given: impl Fn(&Scalar) -> bool) -> ColumnSet {
     let equalities = conditions.iter().flat_map(Equality::both_ways);
     equalities
@@ -211,8 +244,9 @@ fn pinned_columns(conditions: &[Scalar], is_given: impl Fn(&Scalar) -> bool) -> 
 }
 
 fn renamed_keys(keys: Vec<ColumnSet>, definitions: &[(ColumnId, Scalar)]) -> Vec<ColumnSet> {
-    let rename =
-        |column| definitions.iter().find(|(_, expr)| expr.as_column() == Some(column)).map(|(id, _)| *id);
+    let rename = |column| {
+        definitions.iter().find(|(_, expr)| expr.as_column() == Some(column)).map(|(id, _)| *id)
+    };
     keys.iter().filter_map(|key| key.iter().map(rename).collect()).collect()
 }
 
@@ -223,8 +257,9 @@ fn non_null_among(definitions: &[(ColumnId, Scalar)], non_null: &ColumnSet) -> C
 fn with_nulls_rejected(mut non_null: ColumnSet, conditions: &[Scalar]) -> ColumnSet {
     for condition in conditions {
         let columns: ColumnSet = condition.columns().copied().collect();
-        non_null
-            .extend(columns.into_iter().filter(|column| condition.rejects_nulls(&|other| other == column)));
+        non_null.extend(
+            columns.into_iter().filter(|column| condition.rejects_nulls(&|other| other == column)),
+        );
     }
     non_null
 }

@@ -89,9 +89,9 @@ impl Plan {
         }
         match self {
             Self::Scan(scan) => ids(&scan.columns).collect(),
-            Self::Values { columns, .. } | Self::Union { columns, .. } | Self::Recursive { columns, .. } => {
-                columns.clone()
-            }
+            Self::Values { columns, .. }
+            | Self::Union { columns, .. }
+            | Self::Recursive { columns, .. } => columns.clone(),
             Self::Series { column, .. } => vec![*column],
             Self::Shared { columns, .. } => ids(columns).collect(),
             Self::Filter { input, .. } | Self::Sort { input, .. } | Self::Limit { input, .. } => {
@@ -132,15 +132,20 @@ impl Plan {
 
     /// The columns that the operator itself reads, repeats included.
     pub fn reads(&self) -> Vec<ColumnId> {
-        let mut read: Vec<_> = self.expressions().into_iter().flat_map(Scalar::columns).copied().collect();
+        let mut read: Vec<_> =
+            self.expressions().into_iter().flat_map(Scalar::columns).copied().collect();
         match self {
             Self::Subquery(subquery) => {
                 if let Subquery { test: SubqueryTest::Value(column), .. } = **subquery {
                     read.push(column);
                 }
             }
-            Self::Union { branches, .. } => read.extend(branches.iter().flat_map(|branch| &branch.columns)),
-            Self::Recursive { seed, round, .. } => read.extend(seed.columns.iter().chain(&round.columns)),
+            Self::Union { branches, .. } => {
+                read.extend(branches.iter().flat_map(|branch| &branch.columns))
+            }
+            Self::Recursive { seed, round, .. } => {
+                read.extend(seed.columns.iter().chain(&round.columns))
+            }
             _ => {}
         }
         read

@@ -1,12 +1,13 @@
-//! Transitive closure: a comparison with a constant holds for every column that equals the compared one.
+//! Transitive closure: a comparison with a constant holds for every column that equals the compared
+//! one.
 //!
 //! ```sql
 //! WHERE o.k = l.k AND o.k < 100   -- also gives
 //! l.k < 100
 //! ```
 //!
-//! The equality stays. Only columns that compare alike take part: that a NOT CASESPECIFIC column equals
-//! `'a'` says too little about a CASESPECIFIC one.
+//! The equality stays. Only columns that compare alike take part: that a NOT CASESPECIFIC column
+//! equals `'a'` says too little about a CASESPECIFIC one.
 
 use amp::step::JoinKind;
 use amp::{CompareOp, Expr, ExprKind};
@@ -24,7 +25,8 @@ impl Facts {
     pub fn add_conditions(&mut self, conditions: &[Scalar]) {
         for condition in conditions {
             self.equal.extend(equal_columns(condition));
-            self.restrictions.extend(restricted_column(condition).map(|column| (column, condition.clone())));
+            self.restrictions
+                .extend(restricted_column(condition).map(|column| (column, condition.clone())));
         }
     }
 
@@ -36,7 +38,8 @@ impl Facts {
                 self.add_plan(input);
             }
             Plan::Project { input, columns } | Plan::Aggregate { input, groups: columns, .. } => {
-                let renames = columns.iter().filter_map(|(id, expr)| Some((*id, *expr.as_column()?)));
+                let renames =
+                    columns.iter().filter_map(|(id, expr)| Some((*id, *expr.as_column()?)));
                 self.equal.extend(renames.filter(|(id, source)| id != source));
                 self.add_plan(input);
             }
@@ -60,7 +63,8 @@ impl Facts {
         if self.restrictions.is_empty() {
             return Vec::new();
         }
-        let equalities = conditions.iter().filter_map(|condition| Equality::split(condition, columns));
+        let equalities =
+            conditions.iter().filter_map(|condition| Equality::split(condition, columns));
         equalities.flat_map(|equality| self.restrictions_of(equality.own)).collect()
     }
 
@@ -68,7 +72,8 @@ impl Facts {
     pub fn restrictions_of(&self, key: &Scalar) -> Vec<Scalar> {
         let Some(&column) = key.as_column() else { return Vec::new() };
         let class = self.class_of(column);
-        let restrictions = self.restrictions.iter().filter(|(restricted, _)| class.contains(restricted));
+        let restrictions =
+            self.restrictions.iter().filter(|(restricted, _)| class.contains(restricted));
         restrictions.map(|(_, condition)| condition.substitute(|_, _| key.clone())).collect()
     }
 

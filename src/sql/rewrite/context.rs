@@ -32,7 +32,10 @@ impl Context<'_> {
     /// The same plan with columns of its own. It must hold no subquery.
     pub fn copy(&mut self, plan: &Plan) -> Result<(Plan, Renaming)> {
         if self.columns.count() > MAX_COLUMNS {
-            return Err(Error::new(Code::LimitExceeded, "The request has too many correlated subqueries."));
+            return Err(Error::new(
+                Code::LimitExceeded,
+                "The request has too many correlated subqueries.",
+            ));
         }
         let mut renaming = Renaming::default();
         let mut copy = plan.clone();
@@ -70,12 +73,15 @@ fn ids_mut(plan: &mut Plan) -> Vec<&mut ColumnId> {
         Plan::Join(join) => join.mark.iter_mut().collect(),
         Plan::Aggregate { groups, calls, .. } => ids(groups).chain(ids(calls)).collect(),
         Plan::Window { calls, .. } => ids(calls).collect(),
-        Plan::Union { columns, branches } => {
-            columns.iter_mut().chain(branches.iter_mut().flat_map(|branch| &mut branch.columns)).collect()
-        }
+        Plan::Union { columns, branches } => columns
+            .iter_mut()
+            .chain(branches.iter_mut().flat_map(|branch| &mut branch.columns))
+            .collect(),
         Plan::Recursive { columns, seed, round, .. } => {
             columns.iter_mut().chain(&mut seed.columns).chain(&mut round.columns).collect()
         }
-        Plan::Filter { .. } | Plan::Sort { .. } | Plan::Limit { .. } | Plan::Subquery(_) => Vec::new(),
+        Plan::Filter { .. } | Plan::Sort { .. } | Plan::Limit { .. } | Plan::Subquery(_) => {
+            Vec::new()
+        }
     }
 }

@@ -32,7 +32,9 @@ pub fn are_unsatisfiable(conditions: &[Scalar]) -> bool {
         }
     }
     let requires_null = |condition: &Scalar| match &condition.kind {
-        ExprKind::IsNull(tested) => tested.as_column().is_some_and(|column| allowed.contains_key(column)),
+        ExprKind::IsNull(tested) => {
+            tested.as_column().is_some_and(|column| allowed.contains_key(column))
+        }
         _ => false,
     };
     allowed.values().any(Allowed::is_nothing) || conditions.iter().any(requires_null)
@@ -56,12 +58,15 @@ impl Allowed {
                 listed.retain(|key| values.keys().binary_search(key).is_ok());
             }
             ExprKind::Compare { op, left, right } => {
-                let Some(key) = right.as_constant().map(|value| value_key(value, left.ty)) else { return };
+                let Some(key) = right.as_constant().map(|value| value_key(value, left.ty)) else {
+                    return;
+                };
                 if matches!(op, CompareOp::Eq | CompareOp::Gt | CompareOp::GtEq) {
                     self.low = self.low.take().max(Some((key.clone(), *op == CompareOp::Gt)));
                 }
                 if matches!(op, CompareOp::Eq | CompareOp::Lt | CompareOp::LtEq) {
-                    self.high = self.high.take().into_iter().chain([(key, *op != CompareOp::Lt)]).min();
+                    self.high =
+                        self.high.take().into_iter().chain([(key, *op != CompareOp::Lt)]).min();
                 }
             }
             _ => {}
@@ -70,7 +75,11 @@ impl Allowed {
 
     fn is_nothing(&self) -> bool {
         let Some(listed) = &self.listed else {
-            return self.low.as_ref().zip(self.high.as_ref()).is_some_and(|(low, high)| low >= high);
+            return self
+                .low
+                .as_ref()
+                .zip(self.high.as_ref())
+                .is_some_and(|(low, high)| low >= high);
         };
         let range = (bound(&self.low, false), bound(&self.high, true));
         !listed.iter().any(|key| RangeBounds::<Value>::contains(&range, key))

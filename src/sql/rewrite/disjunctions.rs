@@ -25,8 +25,9 @@ pub fn factor(terms: Vec<Scalar>) -> Scalar {
     if common.is_empty() {
         return gather_lists(terms);
     }
-    let remainder =
-        |term: Scalar| Expr::and(term.into_conjuncts().into_iter().filter(|own| !common.contains(own)));
+    let remainder = |term: Scalar| {
+        Expr::and(term.into_conjuncts().into_iter().filter(|own| !common.contains(own)))
+    };
     let remainders: Vec<Scalar> = terms.into_iter().map(remainder).collect();
     if remainders.iter().any(|remainder| remainder.conjuncts().is_empty()) {
         return Expr::and(common);
@@ -39,7 +40,9 @@ pub fn implied(condition: &Scalar, columns: &ColumnSet) -> Vec<Scalar> {
     let ExprKind::Or(terms) = &condition.kind else { return Vec::new() };
     let required = |term: &Scalar| {
         let mut own = term.conjuncts();
-        own.retain(|part| reads_any(part, columns) && reads_only(part, columns) && can_stand_alone(part));
+        own.retain(|part| {
+            reads_any(part, columns) && reads_only(part, columns) && can_stand_alone(part)
+        });
         (!own.is_empty()).then(|| Expr::and(own.into_iter().cloned()))
     };
     terms
@@ -68,7 +71,10 @@ fn gather_lists(terms: Vec<Scalar>) -> Scalar {
             (1, _) => term.clone(),
             (_, list) => {
                 let values = Arc::new(ValueSet::new(list, tested.ty));
-                Expr::new(ExprKind::InList { expr: Box::new(tested.clone()), values }, DataType::Boolean)
+                Expr::new(
+                    ExprKind::InList { expr: Box::new(tested.clone()), values },
+                    DataType::Boolean,
+                )
             }
         })
     }))

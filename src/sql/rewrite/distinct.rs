@@ -21,7 +21,8 @@ pub fn drop_if_unique(plan: &mut Plan) {
         return;
     }
     let non_null = input.non_null_columns();
-    let grouped: ColumnSet = groups.iter().filter_map(|(_, expr)| expr.as_column()).copied().collect();
+    let grouped: ColumnSet =
+        groups.iter().filter_map(|(_, expr)| expr.as_column()).copied().collect();
     if input.unique_keys().iter().any(|key| key.is_subset(&grouped) && key.is_subset(&non_null)) {
         *plan = input.take().project(std::mem::take(groups));
     }
@@ -59,13 +60,15 @@ pub fn split_aggregate(plan: &mut Plan, columns: &mut Columns) {
         }
         inner_calls.push((partial, std::mem::replace(call, total)));
     }
-    **input = Plan::Aggregate { input: Box::new(input.take()), groups: inner_groups, calls: inner_calls };
+    **input =
+        Plan::Aggregate { input: Box::new(input.take()), groups: inner_groups, calls: inner_calls };
     if !totals_of_counts.is_empty() {
         *plan = plan.take().extend(totals_of_counts, columns);
     }
 }
 
-/// Gives a count another id, and returns the definition of its own: the count, or 0 if that is NULL.
+/// Gives a count another id, and returns the definition of its own: the count, or 0 if that is
+/// NULL.
 pub fn zero_if_null(count: &mut ColumnId, columns: &mut Columns) -> (ColumnId, Scalar) {
     let id = std::mem::replace(count, columns.add_like(*count));
     let ty = columns.ty(id);
@@ -78,7 +81,11 @@ fn shared_distinct_argument(calls: &[(ColumnId, AggregateCall<ColumnId>)]) -> Op
     let (_, first) = calls.iter().find(|(_, call)| call.distinct)?;
     let [argument] = &first.args[..] else { return None };
     let fits = |call: &AggregateCall<ColumnId>| {
-        if call.distinct { call.args == first.args } else { combining_function(call.function).is_some() }
+        if call.distinct {
+            call.args == first.args
+        } else {
+            combining_function(call.function).is_some()
+        }
     };
     (calls.iter().all(|(_, call)| fits(call)) && !argument.is_volatile()).then_some(argument)
 }

@@ -33,7 +33,8 @@ pub fn propagate(plan: &mut Plan, columns: &Columns) {
         Plan::Union { columns: ids, branches } => {
             branches.retain(|branch| !branch.plan.is_empty());
             if let [Rows { plan: only, columns: sources }] = &mut branches[..] {
-                let definitions = ids.iter().zip(sources).map(|(id, source)| (*id, columns.scalar(*source)));
+                let definitions =
+                    ids.iter().zip(sources).map(|(id, source)| (*id, columns.scalar(*source)));
                 *plan = only.take().project(definitions.collect());
                 return;
             }
@@ -65,6 +66,9 @@ fn without_empty_input(join: &mut Join, columns: &Columns) -> Option<Plan> {
     Some(match (join.kind, join.mark) {
         (JoinKind::Anti, _) => kept,
         (_, Some(mark)) => kept.extend([(mark, Expr::boolean(false))], columns),
-        _ => kept.extend(empty.columns().into_iter().map(|id| (id, Expr::null(columns.ty(id)))), columns),
+        _ => kept.extend(
+            empty.columns().into_iter().map(|id| (id, Expr::null(columns.ty(id)))),
+            columns,
+        ),
     })
 }

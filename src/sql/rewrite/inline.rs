@@ -1,11 +1,13 @@
-//! Puts the definitions of columns in the place of their names, so that an expression can cross a projection.
+//! Puts the definitions of columns in the place of their names, so that an expression can cross a
+//! projection.
 
 use amp::Expr;
 
 use super::simplify::simplify_again;
 use crate::sql::plan::{ColumnId, Scalar};
 
-/// How many nodes an expression may gain. Nested views that each use a column twice would double it each time.
+/// How many nodes an expression may gain. Nested views that each use a column twice would double it
+/// each time.
 const MAX_GROWTH: usize = 256;
 
 /// `None` if that would copy a volatile expression, or a very large one.
@@ -25,9 +27,10 @@ pub fn inline(expr: &Scalar, definitions: &[(ColumnId, Scalar)]) -> Option<Scala
         return None;
     }
     let mut inlined = expr.substitute(|column, ty| match definition(column) {
-        Some(used) => {
-            Expr { kind: used.kind.clone(), ty: if used.as_column().is_some() { ty } else { used.ty } }
-        }
+        Some(used) => Expr {
+            kind: used.kind.clone(),
+            ty: if used.as_column().is_some() { ty } else { used.ty },
+        },
         None => Expr::column(*column, ty),
     });
     if has_constant || (growth > 0 && inlined.ty == amp::DataType::Boolean) {

@@ -1,4 +1,5 @@
-//! Brings a limit next to the sort or the union that can use it, and drops sorts that order nothing.
+//! Brings a limit next to the sort or the union that can use it, and drops sorts that order
+//! nothing.
 //!
 //! ```sql
 //! SELECT * FROM (SELECT x FROM a UNION ALL SELECT x FROM b) u LIMIT 5 OFFSET 2
@@ -15,7 +16,9 @@ pub fn push(plan: &mut Plan) {
     match &mut **input {
         Plan::Limit { input: source, skip: inner_skip, keep: inner_keep } => {
             let left = inner_keep.map(|inner_keep| inner_keep.saturating_sub(skip));
-            *plan = source.take().limit(inner_skip.saturating_add(skip), keep.into_iter().chain(left).min());
+            *plan = source
+                .take()
+                .limit(inner_skip.saturating_add(skip), keep.into_iter().chain(left).min());
         }
         Plan::Project { input: source, .. }
             if matches!(**source, Plan::Sort { .. } | Plan::Limit { .. } | Plan::Union { .. }) =>
@@ -26,7 +29,8 @@ pub fn push(plan: &mut Plan) {
         }
         Plan::Union { branches, .. } if keep.is_some() => {
             for branch in branches {
-                branch.plan = branch.plan.take().limit(0, keep.map(|keep| keep.saturating_add(skip)));
+                branch.plan =
+                    branch.plan.take().limit(0, keep.map(|keep| keep.saturating_add(skip)));
                 deeper(|| push(&mut branch.plan));
             }
         }
@@ -34,7 +38,8 @@ pub fn push(plan: &mut Plan) {
     }
 }
 
-/// A sort matters at the top of a plan and below a limit, with only projections and filters between.
+/// A sort matters at the top of a plan and below a limit, with only projections and filters
+/// between.
 pub fn drop_unneeded_sorts(plan: &mut Plan) {
     drop_sorts(plan, true);
 }

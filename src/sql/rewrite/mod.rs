@@ -1,8 +1,9 @@
-//! The rewrites: rules that turn a bound plan into a simpler one with the same answer, whatever the costs.
+//! The rewrites: rules that turn a bound plan into a simpler one with the same answer, whatever the
+//! costs.
 //!
-//! Afterwards no subquery is left, a condition on one table is in the filter above its scan, a condition on
-//! several is in the lowest join that covers them, projections lie above joins and not between them, and
-//! every column is read by something.
+//! Afterwards no subquery is left, a condition on one table is in the filter above its scan, a
+//! condition on several is in the lowest join that covers them, projections lie above joins and not
+//! between them, and every column is read by something.
 
 mod closure;
 mod context;

@@ -1,4 +1,5 @@
-//! Turns an outer join into an inner one when a condition above it discards the rows that it would add.
+//! Turns an outer join into an inner one when a condition above it discards the rows that it would
+//! add.
 //!
 //! ```sql
 //! FROM a LEFT JOIN b ON a.k = b.k WHERE b.y > 0   -- an unmatched row has NULL for b.y, so this is

@@ -1,4 +1,5 @@
-//! Removes the columns, calls and joins that nothing reads, and the projections that compute nothing.
+//! Removes the columns, calls and joins that nothing reads, and the projections that compute
+//! nothing.
 //!
 //! ```sql
 //! SELECT g FROM (SELECT g, SUM(x) AS s FROM t GROUP BY g) v   -- neither reads x nor sums it
@@ -25,7 +26,8 @@ impl Pruner {
     /// Narrows a shared plan, all of whose readers have been pruned. False if it has none.
     pub fn keep_read_columns(&self, id: SharedId, rows: &mut Rows) -> bool {
         let Some(positions) = self.positions(id) else { return false };
-        rows.columns = positions.iter().filter_map(|position| rows.columns.get(*position)).copied().collect();
+        rows.columns =
+            positions.iter().filter_map(|position| rows.columns.get(*position)).copied().collect();
         true
     }
 
@@ -59,7 +61,10 @@ impl Pruner {
         }
         if matches!(
             plan,
-            Plan::Project { .. } | Plan::Aggregate { .. } | Plan::Union { .. } | Plan::Recursive { .. }
+            Plan::Project { .. }
+                | Plan::Aggregate { .. }
+                | Plan::Union { .. }
+                | Plan::Recursive { .. }
         ) {
             wanted.clear();
         }
@@ -88,7 +93,10 @@ impl Pruner {
             }
             Plan::Project { input, columns } => {
                 columns.retain(|(id, _)| wanted.contains(id));
-                return columns.iter().all(|(id, expr)| expr.as_column() == Some(id)).then(|| input.take());
+                return columns
+                    .iter()
+                    .all(|(id, expr)| expr.as_column() == Some(id))
+                    .then(|| input.take());
             }
             Plan::Join(join) => return without_unused_input(join, wanted, columns),
             Plan::Aggregate { groups, calls, .. } => {
@@ -102,7 +110,9 @@ impl Pruner {
                 return calls.is_empty().then(|| input.take());
             }
             Plan::Union { columns, branches } => {
-                branches.iter_mut().for_each(|branch| keep_wanted(&mut branch.columns, columns, wanted));
+                branches
+                    .iter_mut()
+                    .for_each(|branch| keep_wanted(&mut branch.columns, columns, wanted));
                 columns.retain(|id| wanted.contains(id));
             }
             _ => {}

@@ -4,10 +4,12 @@
 //! FROM a LEFT JOIN b ON a.k = b.k AND b.y = 1 AND a.z = 2 WHERE a.x = 3
 //! ```
 //!
-//! `a.x = 3` filters `a`, and `b.y = 1` filters `b`. `a.z = 2` stays, since a row of `a` that fails it is
-//! still in the answer. Nothing passes a limit or a sample, and a volatile condition never moves.
+//! `a.x = 3` filters `a`, and `b.y = 1` filters `b`. `a.z = 2` stays, since a row of `a` that fails
+//! it is still in the answer. Nothing passes a limit or a sample, and a volatile condition never
+//! moves.
 //!
-//! Conditions keep their order, inner query first, so one that guards another is still evaluated before it.
+//! Conditions keep their order, inner query first, so one that guards another is still evaluated
+//! before it.
 
 use amp::step::JoinKind;
 use amp::{DataType, ExprKind, TextKind};
@@ -17,8 +19,8 @@ use super::inline::inline;
 use super::simplify::{drop_repeats, split_conjuncts};
 use super::{contradictions, disjunctions, empty};
 use crate::sql::plan::{
-    ColumnId, ColumnSet, Columns, Join, Plan, Scalar, can_be_null, compares_as_own, deeper, is_risky,
-    reads_only,
+    ColumnId, ColumnSet, Columns, Join, Plan, Scalar, can_be_null, compares_as_own, deeper,
+    is_risky, reads_only,
 };
 
 /// Makes the plan emit only the rows that pass `conditions`.
@@ -30,7 +32,9 @@ pub fn push(plan: &mut Plan, mut conditions: Vec<Scalar>, columns: &Columns) {
     }
     split_conjuncts(&mut conditions);
     drop_repeats(&mut conditions);
-    if contradictions::are_unsatisfiable(&conditions) || is_decided_by_not_null(plan, &mut conditions) {
+    if contradictions::are_unsatisfiable(&conditions)
+        || is_decided_by_not_null(plan, &mut conditions)
+    {
         *plan = Plan::empty(plan.columns());
         return;
     }
@@ -45,8 +49,8 @@ pub fn has_join(plan: &Plan) -> bool {
     plan.nodes().any(|node| matches!(node, Plan::Join(_)))
 }
 
-/// Whether evaluating the expression inside `input`, and not after it, could raise an error that a join of
-/// the inner query would have prevented.
+/// Whether evaluating the expression inside `input`, and not after it, could raise an error that a
+/// join of the inner query would have prevented.
 pub fn would_lose_its_guard(expr: &Scalar, input: &Plan) -> bool {
     is_risky(expr) && has_join(input)
 }
@@ -57,7 +61,8 @@ fn is_decided_by_not_null(plan: &Plan, conditions: &mut Vec<Scalar>) -> bool {
         (ExprKind::IsNull(tested), Plan::Scan(_)) => !can_be_null(tested, &plan.non_null_columns()),
         _ => false,
     };
-    conditions.retain(|condition| !matches!(&condition.kind, ExprKind::Not(test) if is_never_true(test)));
+    conditions
+        .retain(|condition| !matches!(&condition.kind, ExprKind::Not(test) if is_never_true(test)));
     conditions.iter().any(is_never_true)
 }
 
@@ -65,7 +70,8 @@ fn is_decided_by_not_null(plan: &Plan, conditions: &mut Vec<Scalar>) -> bool {
 fn push_into(plan: &mut Plan, conditions: Vec<Scalar>, columns: &Columns) -> Vec<Scalar> {
     match plan {
         Plan::Project { input, columns: definitions } => {
-            let (moved, held) = divide(conditions, |condition| cross(condition, definitions, input));
+            let (moved, held) =
+                divide(conditions, |condition| cross(condition, definitions, input));
             push(input, moved, columns);
             held
         }
@@ -91,7 +97,8 @@ fn push_into(plan: &mut Plan, conditions: Vec<Scalar>, columns: &Columns) -> Vec
         }
         Plan::Union { columns: ids, branches } => {
             let (moved, held) = divide(conditions, |condition| {
-                let is_guarded = branches.iter().any(|branch| would_lose_its_guard(condition, &branch.plan));
+                let is_guarded =
+                    branches.iter().any(|branch| would_lose_its_guard(condition, &branch.plan));
                 (!is_guarded).then(|| condition.clone())
             });
             for branch in branches {
@@ -100,7 +107,8 @@ fn push_into(plan: &mut Plan, conditions: Vec<Scalar>, columns: &Columns) -> Vec
                     .zip(&branch.columns)
                     .map(|(id, source)| (*id, columns.scalar(*source)))
                     .collect();
-                let renamed = moved.iter().filter_map(|condition| inline(condition, &sources)).collect();
+                let renamed =
+                    moved.iter().filter_map(|condition| inline(condition, &sources)).collect();
                 push(&mut branch.plan, renamed, columns);
             }
             held
@@ -132,12 +140,14 @@ fn cross(condition: &Scalar, definitions: &[(ColumnId, Scalar)], input: &Plan) -
     inline(condition, definitions).filter(|inlined| !would_lose_its_guard(inlined, input))
 }
 
-/// Whether a condition on the keys passes all the rows of a group or none, and may run before a HAVING.
+/// Whether a condition on the keys passes all the rows of a group or none, and may run before a
+/// HAVING.
 fn keeps_whole_groups(condition: &Scalar, keys: &ColumnSet) -> bool {
     reads_only(condition, keys) && !is_risky(condition) && ignores_spelling(condition)
 }
 
-/// Whether the expression treats alike the values that are equal but not identical, such as `'a'` and `'A '`.
+/// Whether the expression treats alike the values that are equal but not identical, such as `'a'`
+/// and `'A '`.
 fn ignores_spelling(expr: &Scalar) -> bool {
     let is_compared = |operand: &Scalar, other: DataType| match operand.kind {
         ExprKind::Column(_) => compares_as_own(operand.ty, other),
@@ -145,10 +155,14 @@ fn ignores_spelling(expr: &Scalar) -> bool {
     };
     deeper(|| match &expr.kind {
         ExprKind::Column(_) => match expr.ty {
-            DataType::Text(text) => text.kind == TextKind::Char && text.case == amp::CaseRule::Specific,
+            DataType::Text(text) => {
+                text.kind == TextKind::Char && text.case == amp::CaseRule::Specific
+            }
             ty => !ty.is_zoned() && !ty.is_bytes(),
         },
-        ExprKind::Compare { left, right, .. } => is_compared(left, right.ty) && is_compared(right, left.ty),
+        ExprKind::Compare { left, right, .. } => {
+            is_compared(left, right.ty) && is_compared(right, left.ty)
+        }
         ExprKind::InList { expr, values } => is_compared(expr, values.ty()),
         ExprKind::IsNull(tested) => is_compared(tested, tested.ty),
         _ => expr.children().into_iter().all(ignores_spelling),
@@ -168,11 +182,13 @@ impl Side {
 
     /// Takes the conditions that it covers, and what the others imply about it.
     fn take_from(&mut self, conditions: &mut Vec<Scalar>) {
-        let is_covered =
-            |condition: &mut Scalar| reads_only(condition, &self.columns) && !condition.is_volatile();
+        let is_covered = |condition: &mut Scalar| {
+            reads_only(condition, &self.columns) && !condition.is_volatile()
+        };
         self.conditions.extend(conditions.extract_if(.., is_covered));
-        self.conditions
-            .extend(conditions.iter().flat_map(|other| disjunctions::implied(other, &self.columns)));
+        self.conditions.extend(
+            conditions.iter().flat_map(|other| disjunctions::implied(other, &self.columns)),
+        );
     }
 }
 

@@ -4,9 +4,9 @@
 //! FROM part p WHERE p.brand = 'X' AND p.size > (SELECT AVG(qty) FROM sale s WHERE s.part = p.id)
 //! ```
 //!
-//! becomes a join to `sale` grouped by `part`. Only the groups of brand X can match, so `sale` is first
-//! restricted to `part IN (SELECT id FROM part WHERE brand = 'X')`. That reads `part` again, which pays
-//! only when statistics show `sale` to be the larger table.
+//! becomes a join to `sale` grouped by `part`. Only the groups of brand X can match, so `sale` is
+//! first restricted to `part IN (SELECT id FROM part WHERE brand = 'X')`. That reads `part` again,
+//! which pays only when statistics show `sale` to be the larger table.
 
 use amp::step::JoinKind;
 
@@ -34,13 +34,15 @@ fn reduce_right(join: &mut Join, context: &mut Context) -> Result<()> {
         right = input;
     }
     let Plan::Aggregate { input, groups, .. } = right else { return Ok(()) };
-    let Some(aggregated_rows) = largest_table(input).filter(|rows| *rows >= MIN_AGGREGATED_ROWS) else {
+    let Some(aggregated_rows) = largest_table(input).filter(|rows| *rows >= MIN_AGGREGATED_ROWS)
+    else {
         return Ok(());
     };
     for condition in join.conditions.iter().filter(|condition| equal_columns(condition).is_some()) {
         for Equality { own, other, op } in Equality::both_ways(condition) {
             if op == amp::CompareOp::Eq
-                && let Some((group, key)) = groups.iter().find(|(id, _)| own.as_column() == Some(id))
+                && let Some((group, key)) =
+                    groups.iter().find(|(id, _)| own.as_column() == Some(id))
                 && context.correlated_groups.contains(group)
                 && let Some((source, column)) =
                     other.as_column().and_then(|id| filtered_source(&join.left, *id))
@@ -48,8 +50,8 @@ fn reduce_right(join: &mut Join, context: &mut Context) -> Result<()> {
             {
                 let (copy, renaming) = context.copy(source)?;
                 let listed = context.columns.scalar(renaming.column(column));
-                let is_listed =
-                    condition.substitute(|id, _| if id == group { key.clone() } else { listed.clone() });
+                let is_listed = condition
+                    .substitute(|id, _| if id == group { key.clone() } else { listed.clone() });
                 **input = input.take().join(JoinKind::Semi, copy, vec![is_listed]);
                 return Ok(());
             }
@@ -59,16 +61,19 @@ fn reduce_right(join: &mut Join, context: &mut Context) -> Result<()> {
 }
 
 fn largest_table(plan: &Plan) -> Option<u64> {
-    let rows = |node: &Plan| if let Plan::Scan(scan) = node { scan.table.statistics.rows } else { None };
+    let rows =
+        |node: &Plan| if let Plan::Scan(scan) = node { scan.table.statistics.rows } else { None };
     plan.nodes().filter_map(rows).max()
 }
 
-/// A filtered table, and the column of it that holds every value that `column` has in the plan's rows.
+/// A filtered table, and the column of it that holds every value that `column` has in the plan's
+/// rows.
 fn filtered_source(plan: &Plan, column: ColumnId) -> Option<(&Plan, ColumnId)> {
     deeper(|| match plan {
         Plan::Filter { input, conditions } if matches!(**input, Plan::Scan(_)) => {
             // Closure has already given the aggregate the restrictions of the column itself.
-            let says_more = conditions.iter().any(|condition| restricted_column(condition) != Some(column));
+            let says_more =
+                conditions.iter().any(|condition| restricted_column(condition) != Some(column));
             (says_more && !conditions.iter().any(Scalar::is_volatile)).then_some((plan, column))
         }
         Plan::Filter { input, .. } => filtered_source(input, column),
@@ -83,8 +88,11 @@ fn filtered_source(plan: &Plan, column: ColumnId) -> Option<(&Plan, ColumnId)> {
             }
             filtered_source(own, column).or_else(|| {
                 let other_columns = other.column_set();
-                let pairs =
-                    join.conditions.iter().filter_map(equal_columns).flat_map(|(a, b)| [(a, b), (b, a)]);
+                let pairs = join
+                    .conditions
+                    .iter()
+                    .filter_map(equal_columns)
+                    .flat_map(|(a, b)| [(a, b), (b, a)]);
                 let mut partners = pairs.filter(|(a, b)| *a == column && other_columns.contains(b));
                 let (_, partner) = partners.next().filter(|_| !join.kind.keeps_unmatched_left())?;
                 filtered_source(other, partner)

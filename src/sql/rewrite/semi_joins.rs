@@ -1,11 +1,12 @@
-//! Moves an inclusion or exclusion join down to the one input that it tests, as any other filter would be.
+//! Moves an inclusion or exclusion join down to the one input that it tests, as any other filter
+//! would be.
 //!
 //! ```sql
 //! FROM orders JOIN customer ON ... WHERE o_orderkey IN (SELECT ...)
 //! ```
 //!
-//! tests `orders` alone, so it gives the same rows before the join to `customer` as after it. An inclusion
-//! join to a single row becomes an inner join, so that the row can look its partners up.
+//! tests `orders` alone, so it gives the same rows before the join to `customer` as after it. An
+//! inclusion join to a single row becomes an inner join, so that the row can look its partners up.
 
 use amp::step::JoinKind;
 
@@ -30,8 +31,10 @@ pub fn push(plan: &mut Plan) {
         let columns = side.column_set();
         conditions.iter().any(|condition| reads_any(condition, &columns))
     };
-    let reads_mark =
-        conditions.iter().flat_map(|condition| condition.columns()).any(|id| Some(*id) == join.mark);
+    let reads_mark = conditions
+        .iter()
+        .flat_map(|condition| condition.columns())
+        .any(|id| Some(*id) == join.mark);
     let (target, other) = match (join.kind, reads(&join.left), reads(&join.right) || reads_mark) {
         (JoinKind::Inner, false, true) => (&mut join.right, &join.left),
         (JoinKind::Inner | JoinKind::Left | JoinKind::Single | JoinKind::Mark, true, false) => {

@@ -24,8 +24,12 @@ pub fn simplify_operator(plan: &mut Plan, context: &mut EvalContext) {
 }
 
 pub fn split_conjuncts(conditions: &mut Vec<Scalar>) {
-    if conditions.iter().any(|condition| matches!(condition.kind, ExprKind::And(_) | ExprKind::Constant(_))) {
-        *conditions = std::mem::take(conditions).into_iter().flat_map(Expr::into_conjuncts).collect();
+    if conditions
+        .iter()
+        .any(|condition| matches!(condition.kind, ExprKind::And(_) | ExprKind::Constant(_)))
+    {
+        *conditions =
+            std::mem::take(conditions).into_iter().flat_map(Expr::into_conjuncts).collect();
     }
 }
 
@@ -33,7 +37,8 @@ pub fn split_conjuncts(conditions: &mut Vec<Scalar>) {
 pub fn drop_repeats(terms: &mut Vec<Scalar>) {
     if terms.len() > 1 {
         let mut seen = AHashSet::new();
-        let is_first: Vec<bool> = terms.iter().map(|term| seen.insert(term) || term.is_volatile()).collect();
+        let is_first: Vec<bool> =
+            terms.iter().map(|term| seen.insert(term) || term.is_volatile()).collect();
         let mut is_first = is_first.into_iter();
         terms.retain(|_| is_first.next() == Some(true));
     }
@@ -41,8 +46,7 @@ pub fn drop_repeats(terms: &mut Vec<Scalar>) {
 
 /// For an expression into which others were put. What depends on the request is left for the steps.
 pub fn simplify_again(expr: &mut Scalar) {
-    let is_impure =
-        |node: &Scalar| matches!(&node.kind, ExprKind::Call { function, .. } if !function.is_pure());
+    let is_impure = |node: &Scalar| matches!(&node.kind, ExprKind::Call { function, .. } if !function.is_pure());
     if !expr.nodes().any(is_impure) {
         simplify(expr, &mut EvalContext::default());
     }
@@ -52,12 +56,16 @@ fn simplify(expr: &mut Scalar, context: &mut EvalContext) {
     let is_leaf = |expr: &Scalar| matches!(expr.kind, ExprKind::Column(_) | ExprKind::Constant(_));
     let is_simple = match &expr.kind {
         ExprKind::Compare { left, right, .. } => {
-            left.as_column().is_some() && is_leaf(right) && right.as_constant() != Some(&Value::Null)
+            left.as_column().is_some()
+                && is_leaf(right)
+                && right.as_constant() != Some(&Value::Null)
         }
         _ => is_leaf(expr),
     };
     if !is_simple {
-        *expr = std::mem::replace(expr, Expr::null(DataType::Null)).fold(context).transform(&mut normalize);
+        *expr = std::mem::replace(expr, Expr::null(DataType::Null))
+            .fold(context)
+            .transform(&mut normalize);
     }
 }
 
@@ -91,7 +99,8 @@ fn disjunction(terms: Vec<Scalar>) -> Scalar {
 }
 
 fn negation(condition: Scalar) -> Scalar {
-    let negate_each = |terms: Vec<Scalar>| terms.into_iter().map(|term| deeper(|| negation(term))).collect();
+    let negate_each =
+        |terms: Vec<Scalar>| terms.into_iter().map(|term| deeper(|| negation(term))).collect();
     match condition.kind {
         ExprKind::And(terms) => disjunction(negate_each(terms)),
         ExprKind::Or(terms) => conjunction(negate_each(terms)),

@@ -5,17 +5,24 @@
 //! SELECT c.x FROM c JOIN p ON c.fk = p.pk               -- is SELECT x FROM c WHERE fk IS NOT NULL
 //! ```
 //!
-//! The second needs a foreign key. One declared WITH NO CHECK OPTION is trusted, as Teradata trusts it.
+//! The second needs a foreign key. One declared WITH NO CHECK OPTION is trusted, as Teradata trusts
+//! it.
 
 use amp::step::JoinKind;
 use amp::{CompareOp, ExprKind, Field};
 
 use super::closure::{Facts, equal_columns};
 use super::inline::inline;
-use crate::sql::plan::{ColumnId, ColumnSet, Columns, Join, Plan, Scalar, Scan, can_be_null, deeper};
+use crate::sql::plan::{
+    ColumnId, ColumnSet, Columns, Join, Plan, Scalar, Scan, can_be_null, deeper,
+};
 
 /// What can stand for the join when only `wanted` is read of it.
-pub fn without_unused_input(join: &mut Join, wanted: &ColumnSet, columns: &Columns) -> Option<Plan> {
+pub fn without_unused_input(
+    join: &mut Join,
+    wanted: &ColumnSet,
+    columns: &Columns,
+) -> Option<Plan> {
     let right_is_unused = || !join.right.columns().iter().any(|id| wanted.contains(id));
     let Join { kind, conditions, mark, .. } = &*join;
     let left_suffices = match kind {
@@ -45,8 +52,8 @@ fn without_parent(
     let is_parents = |id: ColumnId| parent.columns.iter().any(|(own, _)| *own == id);
     let pair = |condition: &Scalar| {
         let is_plain = matches!(condition.kind, ExprKind::Compare { op: CompareOp::Eq, .. });
-        let (a, b) =
-            equal_columns(condition).filter(|(a, b)| is_plain && is_parents(*a) != is_parents(*b))?;
+        let (a, b) = equal_columns(condition)
+            .filter(|(a, b)| is_plain && is_parents(*a) != is_parents(*b))?;
         Some(if is_parents(a) { (a, b) } else { (b, a) })
     };
     let pairs: Vec<(ColumnId, ColumnId)> = conditions.iter().map(pair).collect::<Option<_>>()?;
@@ -66,16 +73,24 @@ fn without_parent(
     let borrowed: Vec<_> = borrowed
         .map(|(id, _)| from_child.iter().filter(is_identical).find(|(key, _)| key == id).cloned())
         .collect::<Option<_>>()?;
-    if !parent_conditions.iter().all(|condition| holds_for_child(condition, &from_child, children)) {
+    if !parent_conditions.iter().all(|condition| holds_for_child(condition, &from_child, children))
+    {
         return None;
     }
 
     let child = table_of(children, first_child_column)?;
     let non_null = child.non_null_columns();
-    let nullable =
-        from_child.into_iter().map(|(_, reference)| reference).filter(|own| can_be_null(own, &non_null));
-    *child = child.take().filter(nullable.map(|reference| reference.null_test().negated()).collect());
-    Some(if borrowed.is_empty() { children.take() } else { children.take().extend(borrowed, columns) })
+    let nullable = from_child
+        .into_iter()
+        .map(|(_, reference)| reference)
+        .filter(|own| can_be_null(own, &non_null));
+    *child =
+        child.take().filter(nullable.map(|reference| reference.null_test().negated()).collect());
+    Some(if borrowed.is_empty() {
+        children.take()
+    } else {
+        children.take().extend(borrowed, columns)
+    })
 }
 
 /// Whether a condition on the parent's key is one that closure has given to the child as well.
@@ -83,7 +98,9 @@ fn holds_for_child(condition: &Scalar, from_child: &[(ColumnId, Scalar)], childr
     let mut facts = Facts::default();
     facts.add_plan(children);
     inline(condition, from_child).is_some_and(|condition| {
-        from_child.iter().any(|(_, reference)| facts.restrictions_of(reference).contains(&condition))
+        from_child
+            .iter()
+            .any(|(_, reference)| facts.restrictions_of(reference).contains(&condition))
     })
 }
 
@@ -91,9 +108,12 @@ fn holds_for_child(condition: &Scalar, from_child: &[(ColumnId, Scalar)], childr
 fn is_foreign_key(child: &Scan, parent: &Scan, pairs: &[(ColumnId, ColumnId)]) -> bool {
     let mut keys = child.table.foreign_keys.iter().filter(|key| key.parent == parent.table.id());
     keys.any(|key| {
-        let mut declared = key.parent_columns.iter().zip(&key.columns).map(|(in_parent, in_child)| {
-            parent.column_of(Field::Column(*in_parent)).zip(child.column_of(Field::Column(*in_child)))
-        });
+        let mut declared =
+            key.parent_columns.iter().zip(&key.columns).map(|(in_parent, in_child)| {
+                parent
+                    .column_of(Field::Column(*in_parent))
+                    .zip(child.column_of(Field::Column(*in_child)))
+            });
         key.columns.len() == pairs.len()
             && declared.all(|pair| pair.is_some_and(|pair| pairs.contains(&pair)))
     })

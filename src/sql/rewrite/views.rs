@@ -1,13 +1,13 @@
-//! View folding: lifts projections above joins and merges them, so that the tables of a view and of the query
-//! around it can be joined in any order.
+//! View folding: lifts projections above joins and merges them, so that the tables of a view and of
+//! the query around it can be joined in any order.
 //!
 //! ```sql
 //! SELECT v.s FROM (SELECT k, x + y AS s FROM a) v JOIN b ON v.k = b.k   -- is
 //! SELECT a.x + a.y FROM a JOIN b ON a.k = b.k
 //! ```
 //!
-//! On the side of an outer join that supplies NULLs, this holds only for expressions that give NULL for an
-//! unmatched row: `x + y` does, and `COALESCE(x, 0)` does not.
+//! On the side of an outer join that supplies NULLs, this holds only for expressions that give NULL
+//! for an unmatched row: `x + y` does, and `COALESCE(x, 0)` does not.
 
 use amp::step::JoinKind;
 
@@ -36,7 +36,9 @@ pub fn fold(plan: &mut Plan, columns: &Columns) {
 
 /// Makes an operator that defines all its columns read the input of the projection below it.
 fn absorb_projection(plan: &mut Plan) -> bool {
-    let (Plan::Project { input, .. } | Plan::Aggregate { input, .. }) = &*plan else { return false };
+    let (Plan::Project { input, .. } | Plan::Aggregate { input, .. }) = &*plan else {
+        return false;
+    };
     let Plan::Project { columns: definitions, .. } = &**input else { return false };
     let Some(inlined) = inline_all(plan.expressions(), definitions) else { return false };
     plan.expressions_mut().into_iter().zip(inlined).for_each(|(expr, inlined)| *expr = inlined);
@@ -55,7 +57,8 @@ fn lift_over_join(plan: &mut Plan, columns: &Columns) {
     let emitted = plan.columns();
     let Plan::Join(join) = plan else { return };
     let left_supplies_nulls = join.kind == JoinKind::Full;
-    let right_supplies_nulls = matches!(join.kind, JoinKind::Left | JoinKind::Full | JoinKind::Single);
+    let right_supplies_nulls =
+        matches!(join.kind, JoinKind::Left | JoinKind::Full | JoinKind::Single);
     let mut lifted = lift(&mut join.left, &mut join.conditions, left_supplies_nulls);
     lifted.extend(lift(&mut join.right, &mut join.conditions, right_supplies_nulls));
     if join.kind != JoinKind::Full && lifted.iter().any(|(_, expr)| expr.is_constant()) {
@@ -80,7 +83,8 @@ fn lift_over_join(plan: &mut Plan, columns: &Columns) {
 /// Takes the projection off one input of a join, if that is sound.
 fn lift(side: &mut Plan, conditions: &mut Vec<Scalar>, supplies_nulls: bool) -> Definitions {
     let Plan::Project { input, columns: definitions } = side else { return Vec::new() };
-    let must_stay = |expr: &Scalar| expr.is_volatile() || (supplies_nulls && !expr.is_null_when(&|_| true));
+    let must_stay =
+        |expr: &Scalar| expr.is_volatile() || (supplies_nulls && !expr.is_null_when(&|_| true));
     if definitions.iter().any(|(_, expr)| must_stay(expr)) {
         return Vec::new();
     }

@@ -1,4 +1,5 @@
-//! The one table of settings. SET, hints, `--set`, `.SETTINGS`, completion and the manual all read it.
+//! The one table of settings. SET, hints, `--set`, `.SETTINGS`, completion and the manual all read
+//! it.
 
 mod postgres;
 mod profile;
@@ -87,19 +88,21 @@ settings! {
     bnl_batch_size | yb_bnl_batch_size: usize = 1024, 1..=1 << 24;
     /// Batch even with a non-equality condition across both tables.
     bnl_residuals: bool = true;
-    /// Keep a BNL's outer order, so that a limit stops the join early. Off also keeps the limit above the join.
+    /// Keep a BNL's outer order, so that a limit stops the join early. Off also keeps the limit
+    /// above the join.
     bnl_keeps_order: bool = true;
     /// Batch keys of a wider integer type than the index, after a range check.
     bnl_narrowing: bool = true;
     /// Batch foreign key checks across different types.
     fk_batch_casts: bool = true;
-    /// A LEFT JOIN may become a RIGHT JOIN, to build on the smaller input. Off: an outer hash join builds on
-    /// the input written on the right.
+    /// A LEFT JOIN may become a RIGHT JOIN, to build on the smaller input. Off: an outer hash join
+    /// builds on the input written on the right.
     swap_outer_join: bool = true;
-    /// How the rows of a join may be brought together. With redistribute, no input is duplicated; with
-    /// duplicate, one is wherever that is legal.
+    /// How the rows of a join may be brought together. With redistribute, no input is duplicated;
+    /// with duplicate, one is wherever that is legal.
     join_geography: JoinGeography = JoinGeography::Cheapest;
-    /// Where statistics show frequent join values, those rows stay put and their partners are duplicated.
+    /// Where statistics show frequent join values, those rows stay put and their partners are
+    /// duplicated.
     skew_join: bool = true;
     /// Aggregate on each AMP before rows move.
     partial_aggregation: bool = true;
@@ -109,9 +112,11 @@ settings! {
     default_table_kind: DefaultTableKind = DefaultTableKind::Set;
     /// Text is CASESPECIFIC unless it is declared otherwise, as it always is in ANSI mode.
     default_casespecific: bool = false;
-    /// How a PRIMARY KEY places rows: hashed on all its columns, or on the first and ordered on the rest.
+    /// How a PRIMARY KEY places rows: hashed on all its columns, or on the first and ordered on the
+    /// rest.
     primary_key_layout: PrimaryKeyLayout = PrimaryKeyLayout::HashAll;
-    /// The Parsing Engine drives the source of every INSERT ... SELECT, and flushes it a page at a time.
+    /// The Parsing Engine drives the source of every INSERT ... SELECT, and flushes it a page at a
+    /// time.
     pe_drives_writes: bool = false;
     /// Teradata mode commits each request outside BT and ET. ANSI mode waits for COMMIT.
     transaction_mode: SessionMode = SessionMode::Teradata;
@@ -152,17 +157,20 @@ settings! {
 impl Setting {
     /// By its name or an alias, in any letter case.
     pub fn named(name: &str) -> Result<&'static Setting> {
-        let names = |setting: &'static Setting| std::iter::once(&setting.name).chain(setting.aliases);
-        SETTINGS.iter().find(|setting| names(setting).any(|own| own.eq_ignore_ascii_case(name))).ok_or_else(
-            || {
+        let names =
+            |setting: &'static Setting| std::iter::once(&setting.name).chain(setting.aliases);
+        SETTINGS
+            .iter()
+            .find(|setting| names(setting).any(|own| own.eq_ignore_ascii_case(name)))
+            .ok_or_else(|| {
                 Error::new(Code::BadSetting, format!("There is no setting named {name}."))
                     .with_hint("SHOW ALL lists the settings.")
                     .suggesting(name, SETTINGS.iter().flat_map(names))
-            },
-        )
+            })
     }
 
-    /// Whether it bears on how tables are defined or on what they hold, and not only on how a request runs.
+    /// Whether it bears on how tables are defined or on what they hold, and not only on how a
+    /// request runs.
     pub fn shapes_tables(&self) -> bool {
         matches!(
             self.name,
@@ -186,7 +194,8 @@ impl Setting {
 }
 
 impl Settings {
-    /// Returns a notice instead if the name is that of a PostgreSQL setting which means nothing here.
+    /// Returns a notice instead if the name is that of a PostgreSQL setting which means nothing
+    /// here.
     pub fn set(&mut self, name: &str, value: &str) -> Result<Option<String>> {
         if let Some(notice) = postgres::notice(name) {
             return Ok(Some(notice));
@@ -211,7 +220,11 @@ impl Settings {
 
     /// How text compares when its declaration does not say.
     pub fn default_case(&self) -> amp::CaseRule {
-        if self.default_casespecific { amp::CaseRule::Specific } else { self.transaction_mode.default_case() }
+        if self.default_casespecific {
+            amp::CaseRule::Specific
+        } else {
+            self.transaction_mode.default_case()
+        }
     }
 }
 
@@ -249,11 +262,17 @@ mod tests {
     #[test]
     fn a_bad_name_or_value_is_refused_and_changes_nothing() {
         let mut settings = Settings::default();
-        assert_eq!(settings.set("enable_bln", "off").unwrap_err().hint(), Some("Did you mean enable_bnl?"));
+        assert_eq!(
+            settings.set("enable_bln", "off").unwrap_err().hint(),
+            Some("Did you mean enable_bnl?")
+        );
         for (name, value) in
             [("bnl_batch_size", "0"), ("bnl_batch_size", "-1"), ("row_us", "NaN"), ("spill", "2")]
         {
-            assert!(settings.set(name, value).unwrap_err().is(Code::BadSetting), "{name} = {value}");
+            assert!(
+                settings.set(name, value).unwrap_err().is(Code::BadSetting),
+                "{name} = {value}"
+            );
         }
         assert_eq!(settings.bnl_batch_size, 1024);
     }

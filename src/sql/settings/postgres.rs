@@ -1,5 +1,5 @@
-//! The PostgreSQL and YugabyteDB settings that scripts often set. Those with a counterpart are aliases in
-//! the table of settings; these have none.
+//! The PostgreSQL and YugabyteDB settings that scripts often set. Those with a counterpart are
+//! aliases in the table of settings; these have none.
 
 use std::borrow::Cow;
 

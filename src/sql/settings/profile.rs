@@ -12,7 +12,12 @@ pub struct Profile {
 }
 
 pub const PROFILES: &[Profile] = &[
-    Profile { name: "default", meaning: "Teradata's semantics, and every join method.", amps: 8, sets: &[] },
+    Profile {
+        name: "default",
+        meaning: "Teradata's semantics, and every join method.",
+        amps: 8,
+        sets: &[],
+    },
     Profile {
         name: "teradata",
         meaning: "Only the plan features that Teradata has, for predicting its plans.",

@@ -16,7 +16,10 @@ pub trait SettingValue: Sized {
     fn show(&self) -> String;
 }
 
-pub fn within<T: SettingValue + PartialOrd>(value: T, range: RangeInclusive<T>) -> Result<T, String> {
+pub fn within<T: SettingValue + PartialOrd>(
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<T, String> {
     if range.contains(&value) {
         return Ok(value);
     }
@@ -104,7 +107,8 @@ macro_rules! whole_numbers {
     ($($ty:ty),*) => {$(
         impl SettingValue for $ty {
             fn read(text: &str) -> Result<Self, String> {
-                // A number too large for the type is also past the setting's range, which then says so.
+                // A number too large for the type is also past the setting's range, which then says
+                // so.
                 let number = whole_number(text).ok_or("a whole number")?;
                 Ok(number.try_into().unwrap_or(Self::MAX))
             }

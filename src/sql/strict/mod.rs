@@ -1,8 +1,9 @@
-//! Where ampsim is more lenient than Teradata: the tables of rules, and the check that applies them.
+//! Where ampsim is more lenient than Teradata: the tables of rules, and the check that applies
+//! them.
 //!
-//! Whoever meets such a place names the rule to a [`Check`], and never asks about the `strict` setting. Under
-//! `strict` the check fails the request, or says to answer as Teradata does. Either way it keeps the place as a
-//! [`Departure`], for `.LINT`.
+//! Whoever meets such a place names the rule to a [`Check`], and never asks about the `strict`
+//! setting. Under `strict` the check fails the request, or says to answer as Teradata does. Either
+//! way it keeps the place as a [`Departure`], for `.LINT`.
 
 pub mod refusals;
 mod syntax;
@@ -29,8 +30,8 @@ pub struct Rule {
     pub hint: String,
 }
 
-/// Defines a table of rules. Each row, `name(words) [Code] "message" "hint";`, becomes a function that fills in
-/// the words. A row with no code is one that Teradata answers differently.
+/// Defines a table of rules. Each row, `name(words) [Code] "message" "hint";`, becomes a function
+/// that fills in the words. A row with no code is one that Teradata answers differently.
 macro_rules! rules {
     ($($(#[$doc:meta])* $name:ident($($word:ident),*) $([$code:ident])? $message:literal $hint:literal;)*) => {
         $($(#[$doc])*
@@ -91,8 +92,8 @@ impl<'a> Check<'a> {
         Self { is_strict, departures: Some(departures), call: None }
     }
 
-    /// For ampsim's own SQL, and for a view, which was checked when it was made. Answers still follow the
-    /// setting, but nothing is refused or kept.
+    /// For ampsim's own SQL, and for a view, which was checked when it was made. Answers still
+    /// follow the setting, but nothing is refused or kept.
     pub fn exempt(self) -> Self {
         Self { departures: None, ..self }
     }
@@ -124,7 +125,8 @@ impl<'a> Check<'a> {
     }
 }
 
-/// One of ampsim's own requests that Teradata may refuse, so written that it runs under these settings.
+/// One of ampsim's own requests that Teradata may refuse, so written that it runs under these
+/// settings.
 pub fn let_through(sql: &str, settings: &Settings) -> String {
     if settings.strict { format!("/*+ Set(strict off) */ {sql}") } else { sql.to_owned() }
 }
@@ -133,8 +135,11 @@ impl Rule {
     fn error(&self) -> Error {
         let code = self.code.unwrap_or(Code::Syntax);
         let is_syntax = matches!(code, Code::Syntax | Code::SyntaxExpected);
-        let message =
-            if is_syntax { format!("Syntax error: {}", self.message) } else { self.message.clone() };
+        let message = if is_syntax {
+            format!("Syntax error: {}", self.message)
+        } else {
+            self.message.clone()
+        };
         Error::new(code, message).with_hint(&self.hint)
     }
 }

@@ -1,9 +1,11 @@
-//! The table of what Teradata refuses. The foreign words that three of its rows speak of are in `vocabulary`.
+//! The table of what Teradata refuses. The foreign words that three of its rows speak of are in
+//! `vocabulary`.
 
 super::rules! {
     // Other dialects' spellings.
     foreign_word(word, instead) [Syntax] "Teradata has no {word}." "{instead}";
-    unexpected_word(word, instead) [SyntaxExpected] "Teradata does not expect {word} here." "{instead}";
+    unexpected_word(word, instead) [SyntaxExpected] "Teradata does not expect \
+        {word} here." "{instead}";
     foreign_function(function, instead) [Syntax] "Teradata has no function {function}." "{instead}";
     reserved_word(word) [SyntaxExpected]
         "{word} is one of Teradata's reserved words."
@@ -25,7 +27,8 @@ super::rules! {
     extract_field(field) [Syntax]
         "EXTRACT has no field {field}."
         "Name YEAR, MONTH, DAY, HOUR, MINUTE or SECOND, or call a function such as TD_DAY_OF_WEEK.";
-    trim_arguments() [Syntax] "TRIM takes no list of arguments." "Write TRIM(BOTH character FROM text).";
+    trim_arguments() [Syntax] "TRIM takes no list of arguments." "Write TRIM(BOTH character \
+        FROM text).";
     random_without_bounds() [Syntax] "RANDOM needs its bounds." "Write RANDOM(low, high).";
     ilike(text, pattern) [SyntaxExpected]
         "Teradata has no ILIKE."
@@ -52,18 +55,22 @@ super::rules! {
     join_using(column) [Syntax]
         "Teradata has no NATURAL JOIN or JOIN with USING."
         "Write ON, with each equality in full, as in a.{column} = b.{column}.";
-    values_query() [Syntax] "VALUES is not a query." "Write a SELECT, or insert the rows into a volatile table.";
-    further_rows() [Syntax] "An INSERT has only one row of VALUES." "Write one INSERT for each row.";
+    values_query() [Syntax] "VALUES is not a query." "Write a SELECT, or insert the rows into a \
+        volatile table.";
+    further_rows() [Syntax] "An INSERT has only one row of VALUES." "Write one INSERT for \
+        each row.";
     row_assignment() [Syntax] "SET assigns one column at a time." "Write SET a = ..., b = ....";
     qualified_assignment(column) [Syntax]
         "SET takes a column's name without its table."
         "Write SET {column} = ....";
-    from_after_set() [Syntax] "The FROM of an UPDATE comes before SET." "Write UPDATE ... FROM ... SET ....";
+    from_after_set() [Syntax] "The FROM of an UPDATE comes before SET." "Write UPDATE ... FROM \
+        ... SET ....";
     truncate(table) [Syntax] "Teradata has no TRUNCATE." "Write DELETE FROM {table} ALL.";
     index_on_table(columns, table) [Syntax]
         "An index's columns come before ON."
         "Write CREATE INDEX name {columns} ON {table}.";
-    index_without_table(index) [Syntax] "DROP INDEX needs the table." "Write DROP INDEX {index} ON table.";
+    index_without_table(index) [Syntax] "DROP INDEX needs the table." "Write DROP INDEX {index} \
+        ON table.";
     further_objects() [Syntax] "DROP takes one object." "Write one DROP for each.";
     bare_table_query() [SyntaxExpected]
         "The query of CREATE TABLE AS needs parentheses."
@@ -84,7 +91,8 @@ super::rules! {
     repeated_column(column, table) [DuplicateColumn]
         "Duplication of column {column} in derived table {table}."
         "Give one of them another name with AS.";
-    inner_order_by(place) [Syntax] "ORDER BY is not allowed in {place}." "Sort in the outermost SELECT.";
+    inner_order_by(place) [Syntax] "ORDER BY is not allowed in {place}." "Sort in the outermost \
+        SELECT.";
     inner_with(place) [SyntaxExpected]
         "WITH is not allowed in {place}."
         "Move its definitions to the WITH of the outermost SELECT.";
@@ -107,10 +115,12 @@ super::rules! {
         "Compute the value in the query after USING.";
     merge_key(column) [MergeKey]
         "The ON of a MERGE must equate {column} to a value, and its INSERT must give it that value."
-        "Match on all the primary index and partitioning columns, or write an UPDATE and an INSERT.";
+        "Match on all the primary index and partitioning columns, or write an UPDATE and an \
+         INSERT.";
     upsert_key(column) [Syntax]
         "The WHERE of an upsert must equate {column} to a value."
-        "Match on all the primary index and partitioning columns, or write an UPDATE and an INSERT.";
+        "Match on all the primary index and partitioning columns, or write an UPDATE and an \
+         INSERT.";
     upsert_identity(column) [Syntax]
         "An upsert cannot change a table whose primary index is the identity column {column}."
         "Write an UPDATE and an INSERT.";
@@ -124,7 +134,8 @@ super::rules! {
         "The identity column {column} cannot be in {index}."
         "Leave it out of the index, or number the rows with ROW_NUMBER.";
     identity_without_index(column) [InvalidDefinition]
-        "The identity column {column} cannot be in a table with no primary index and no partitioning."
+        "The identity column {column} cannot be in a table with no primary index and no \
+         partitioning."
         "Give the table a primary index.";
     layout_of_filled_table(part) [InvalidDefinition]
         "A table that has rows cannot change its {part}."

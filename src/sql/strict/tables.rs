@@ -14,7 +14,9 @@ pub fn identity_refusal(table: &Table) -> Option<Rule> {
     }
     let holds = |key: &KeyLayout| key.columns().any(|column| column == position);
     for (index, layout) in table.indexes.iter().zip(&layout.indexes) {
-        if index.kind == IndexKind::Join && (holds(&layout.key) || layout.included.contains(&position)) {
+        if index.kind == IndexKind::Join
+            && (holds(&layout.key) || layout.included.contains(&position))
+        {
             return Some(refusals::identity_in_index(name, "a join index"));
         }
         if holds(&layout.key) && matches!(index.ordering, Some(("VALUES", _))) {
@@ -25,9 +27,14 @@ pub fn identity_refusal(table: &Table) -> Option<Rule> {
     is_in_composite.then(|| refusals::identity_in_index(name, "an index of several columns"))
 }
 
-/// What Teradata has against a change. `repartitions` is true of PARTITION BY and NOT PARTITIONED, and not of
-/// ADD RANGE or DROP RANGE.
-pub fn change_refusal(old: &Table, new: &Table, has_rows: bool, repartitions: bool) -> Option<Rule> {
+/// What Teradata has against a change. `repartitions` is true of PARTITION BY and NOT PARTITIONED,
+/// and not of ADD RANGE or DROP RANGE.
+pub fn change_refusal(
+    old: &Table,
+    new: &Table,
+    has_rows: bool,
+    repartitions: bool,
+) -> Option<Rule> {
     if old.is_volatile() {
         return Some(refusals::altered_volatile_table());
     }
@@ -39,12 +46,15 @@ pub fn change_refusal(old: &Table, new: &Table, has_rows: bool, repartitions: bo
         names
     };
     // Dropping a column moves the others' positions, and renaming one changes only its name.
-    let same_columns =
-        names(old, before) == names(new, after) || before.is_on(&after.columns().collect::<Vec<_>>());
-    let repartitions = repartitions && !(old.partitioning.is_empty() && new.partitioning.is_empty());
+    let same_columns = names(old, before) == names(new, after)
+        || before.is_on(&after.columns().collect::<Vec<_>>());
+    let repartitions =
+        repartitions && !(old.partitioning.is_empty() && new.partitioning.is_empty());
     let has_usi = || {
         let mut indexes = old.indexes.iter().zip(&old.layout.indexes);
-        indexes.any(|(index, layout)| index.kind == IndexKind::Usi && layout.key.is_on(&before.hash_columns))
+        indexes.any(|(index, layout)| {
+            index.kind == IndexKind::Usi && layout.key.is_on(&before.hash_columns)
+        })
     };
     let changes_primary = !same_columns || repartitions || before.unique != after.unique;
     if changes_primary && matches!(old.kind, TableKind::GlobalTemporary(_)) {
@@ -52,7 +62,9 @@ pub fn change_refusal(old: &Table, new: &Table, has_rows: bool, repartitions: bo
     } else if has_rows && !same_columns {
         Some(refusals::layout_of_filled_table("primary index columns"))
     } else if has_rows && repartitions {
-        Some(refusals::layout_of_filled_table("partitioning, other than by ADD RANGE and DROP RANGE"))
+        Some(refusals::layout_of_filled_table(
+            "partitioning, other than by ADD RANGE and DROP RANGE",
+        ))
     } else if has_rows && after.unique && !before.unique && !has_usi() {
         Some(refusals::unique_without_usi(names(new, after).join(", ")))
     } else {

@@ -12,7 +12,10 @@ pub const FOREIGN_WORDS: &[Entry] = &[
     ("^", "Write **."),
     ("ISNULL|IS UNKNOWN", "Write IS NULL."),
     ("NOTNULL|IS NOT UNKNOWN", "Write IS NOT NULL."),
-    ("IS TRUE|IS NOT TRUE|IS FALSE|IS NOT FALSE", "Test the condition itself, or with NOT or CASE."),
+    (
+        "IS TRUE|IS NOT TRUE|IS FALSE|IS NOT FALSE",
+        "Test the condition itself, or with NOT or CASE.",
+    ),
     ("TRY_CAST", "Write TRYCAST."),
     ("BOOLEAN|BOOL", "Write BYTEINT, with 1 for true and 0 for false."),
     ("INT2", "Write SMALLINT."),
@@ -45,8 +48,14 @@ pub const UNEXPECTED_WORDS: &[Entry] = &[
     ("INTERVAL", "Give it a unit, as in INTERVAL DAY."),
     ("E", "Write a plain string, or U&'...' with UESCAPE."),
     ("IF EXISTS", "Leave it out, and allow the error, as with .SET ERRORLEVEL 3807 SEVERITY 0."),
-    ("IF NOT EXISTS", "Leave it out, and allow the error, as with .SET ERRORLEVEL 3803 SEVERITY 0."),
-    ("TEMP|TEMPORARY|LOCAL TEMP|LOCAL TEMPORARY", "Write CREATE VOLATILE TABLE ... ON COMMIT PRESERVE ROWS."),
+    (
+        "IF NOT EXISTS",
+        "Leave it out, and allow the error, as with .SET ERRORLEVEL 3803 SEVERITY 0.",
+    ),
+    (
+        "TEMP|TEMPORARY|LOCAL TEMP|LOCAL TEMPORARY",
+        "Write CREATE VOLATILE TABLE ... ON COMMIT PRESERVE ROWS.",
+    ),
     ("USING", "List the other tables after a comma."),
     ("CASCADE", "Leave it out, and first drop what depends on the object."),
 ];
@@ -77,7 +86,10 @@ pub const FUNCTIONS: &[Entry] = &[
     ("DATE_PART|TIMEZONE_HOUR|TIMEZONE_MINUTE", "Write EXTRACT(field FROM value)."),
     ("DATE_TRUNC|TRUNC_DATE", "Write TRUNC(date, unit), as in TRUNC(d, 'MONTH')."),
     ("ROUND_DATE", "Write ROUND(date, unit)."),
-    ("EPOCH", "Subtract DATE '1970-01-01' for the days, and EXTRACT the hours, minutes and seconds."),
+    (
+        "EPOCH",
+        "Subtract DATE '1970-01-01' for the days, and EXTRACT the hours, minutes and seconds.",
+    ),
     ("AT_TIME_ZONE", "Write value AT TIME ZONE zone."),
     ("SOURCE_DATE", "Write CAST(value AS DATE AT SOURCE)."),
     ("TO_LATIN", "Write TRANSLATE(text USING UNICODE_TO_LATIN WITH ERROR)."),
@@ -90,16 +102,21 @@ pub const FUNCTIONS: &[Entry] = &[
 pub fn phrase(phrase: &str) -> Rule {
     match find(FOREIGN_WORDS, phrase) {
         Some(instead) => refusals::foreign_word(phrase, instead),
-        None => refusals::unexpected_word(phrase, find(UNEXPECTED_WORDS, phrase).unwrap_or("Leave it out.")),
+        None => refusals::unexpected_word(
+            phrase,
+            find(UNEXPECTED_WORDS, phrase).unwrap_or("Leave it out."),
+        ),
     }
 }
 
 /// The rule for a function, if Teradata lacks it.
 pub fn function(name: &str) -> Option<Rule> {
-    find(FUNCTIONS, name).map(|instead| refusals::foreign_function(name.to_ascii_uppercase(), instead))
+    find(FUNCTIONS, name)
+        .map(|instead| refusals::foreign_function(name.to_ascii_uppercase(), instead))
 }
 
 fn find(entries: &[Entry], sought: &str) -> Option<&'static str> {
-    let lists = |phrases: &str| phrases.split('|').any(|phrase| phrase.eq_ignore_ascii_case(sought));
+    let lists =
+        |phrases: &str| phrases.split('|').any(|phrase| phrase.eq_ignore_ascii_case(sought));
     entries.iter().find(|(phrases, _)| lists(phrases)).map(|(_, instead)| *instead)
 }

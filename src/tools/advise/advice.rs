@@ -1,4 +1,5 @@
-//! What the advisor found, as plain data: the changes, what each is worth, and the figures before and after.
+//! What the advisor found, as plain data: the changes, what each is worth, and the figures before
+//! and after.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -47,10 +48,14 @@ pub struct Advice {
 }
 
 /// With the fields that `.LINT` gives them.
-fn as_objects<S: serde::Serializer>(findings: &[Finding], serializer: S) -> Result<S::Ok, S::Error> {
+fn as_objects<S: serde::Serializer>(
+    findings: &[Finding],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     let listed = Response::listing(StatementKind::Select, lint::listing(findings));
-    let object =
-        |row: Vec<Cell>| listed.columns().iter().map(Column::name).zip(row).collect::<BTreeMap<_, _>>();
+    let object = |row: Vec<Cell>| {
+        listed.columns().iter().map(Column::name).zip(row).collect::<BTreeMap<_, _>>()
+    };
     serializer.collect_seq(listed.rows().map(object))
 }
 
@@ -137,8 +142,9 @@ impl Advice {
             skew_before: before.tables[at].skew(),
             skew_after: after.tables[at].skew(),
         });
-        let advised =
-            |change| Ok(advised(study, design, change, &found, judge.rate(&design.without(change))?));
+        let advised = |change| {
+            Ok(advised(study, design, change, &found, judge.rate(&design.without(change))?))
+        };
         Ok(Self {
             estimated: study.is_estimate,
             amps: study.session.system.amps(),
@@ -170,10 +176,16 @@ impl Advice {
         for ways in uniqueness(study, design, aspects) {
             let mut scored = Vec::new();
             for changes in ways {
-                scored.push((estimator.score(study, &design.with(&changes, &study.tables))?, changes));
+                scored.push((
+                    estimator.score(study, &design.with(&changes, &study.tables))?,
+                    changes,
+                ));
             }
             hopes.extend(
-                scored.into_iter().filter(|(score, _)| *score < own).min_by(|a, b| a.0.total_cmp(&b.0)),
+                scored
+                    .into_iter()
+                    .filter(|(score, _)| *score < own)
+                    .min_by(|a, b| a.0.total_cmp(&b.0)),
             );
         }
         hopes.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -181,7 +193,9 @@ impl Advice {
         let judge: &mut dyn Judge = if study.is_estimate { estimator } else { measurer };
         for (_, changes) in hopes.into_iter().take(MAX_QUESTIONS) {
             let declared = design.with(&changes, &study.tables);
-            let (Some(without), Some(with)) = (judge.rate(design)?, judge.rate(&declared)?) else { continue };
+            let (Some(without), Some(with)) = (judge.rate(design)?, judge.rate(&declared)?) else {
+                continue;
+            };
             let (unique, saved_us) = (&changes[0], without.time_us(study) - with.time_us(study));
             if saved_us > LEAST_GAIN * without.time_us(study) {
                 let table = &study.tables[unique.table].table;
@@ -205,10 +219,14 @@ fn advised(
     with: &Rating,
     without: Option<Rating>,
 ) -> Advised {
-    let without = without.filter(|rating| rating.requests.iter().all(|figures| figures.failure.is_none()));
+    let without =
+        without.filter(|rating| rating.requests.iter().all(|figures| figures.failure.is_none()));
     let added_us = |without: &Rating, of_reads: bool| -> f64 {
-        let requests =
-            study.requests.iter().enumerate().filter(|(_, own)| own.demands.written.is_empty() == of_reads);
+        let requests = study
+            .requests
+            .iter()
+            .enumerate()
+            .filter(|(_, own)| own.demands.written.is_empty() == of_reads);
         let added = requests.map(|(at, own)| {
             own.query.weight * (with.requests[at].simulated_us - without.requests[at].simulated_us)
         });
@@ -237,7 +255,9 @@ fn advised(
 fn column_names(table: &Table, alteration: &Alteration) -> Vec<String> {
     use Alteration::*;
     let key = match alteration {
-        Primary(key) | Unique(key) | Nusi(key) | JoinIndex { key, .. } | Collect(key) => key.clone(),
+        Primary(key) | Unique(key) | Nusi(key) | JoinIndex { key, .. } | Collect(key) => {
+            key.clone()
+        }
         Partition(partitioning) => partitioning.iter().map(|own| own.column).collect(),
         DropIndex(position) => table.layout.indexes[*position].key.hash_columns.clone(),
     };
@@ -264,7 +284,8 @@ fn script(study: &Study, design: &Design, in_transaction: bool) -> String {
     let commit = (in_transaction && study.is_ansi()).then(|| "COMMIT".to_owned());
     let statements = terminated(commit.into_iter().chain(study.statements(design)).collect());
     format!(
-        "-- The design that ampsim advises, {basis}. Run it after the set-up; the tables keep their rows.\n{statements}"
+        "-- The design that ampsim advises, {basis}. Run it after the set-up; the tables keep \
+         their rows.\n{statements}"
     )
 }
 
@@ -273,11 +294,13 @@ fn notes(study: &Study, design: &Design) -> Vec<String> {
     let mut notes = study.notes.clone();
     let missing: Vec<_> = study.missing_statistics().collect();
     for (at, subject) in study.tables.iter().enumerate() {
-        let (table, name) = (&subject.table, printable(&table_name(study, &subject.table)).into_owned());
+        let (table, name) =
+            (&subject.table, printable(&table_name(study, &subject.table)).into_owned());
         let is_written = study.requests.iter().any(|request| request.demands.written.contains(&at));
         if !subject.holds_rows() && !subject.is_assumed() && !is_written {
             notes.push(format!(
-                "{name} has neither rows nor statistics, so it counts as empty. Load it, or see .HELP ASSUME."
+                "{name} has neither rows nor statistics, so it counts as empty. Load it, or see \
+                 .HELP ASSUME."
             ));
         }
         let adds_index = design
@@ -289,29 +312,36 @@ fn notes(study: &Study, design: &Design) -> Vec<String> {
             ));
         }
         let primary = design.primary(at, &study.tables);
-        let is_guess = subject.known.histogram(&primary).is_none() && !subject.is_declared_unique(&primary);
+        let is_guess =
+            subject.known.histogram(&primary).is_none() && !subject.is_declared_unique(&primary);
         if subject.is_assumed() && is_guess && !primary.is_empty() {
             notes.push(format!(
                 "{name} has no statistics on {}, so its skew under that primary index is a guess.",
                 list(table, &primary)
             ));
         }
-        let tested = study.reads_of(at).flat_map(|(_, read)| read.equal.union(&read.ranged).copied());
+        let tested =
+            study.reads_of(at).flat_map(|(_, read)| read.equal.union(&read.ranged).copied());
         let made_up = key_of(tested.filter(|column| subject.is_made_up(*column)));
         if !made_up.is_empty() {
             notes.push(format!(
-                "{name} was generated with made-up values for {}, so conditions on them may find none of the rows \
-                 that they find in production. Import statistics with values before you trust these figures.",
+                "{name} was generated with made-up values for {}, so conditions on them may find \
+                 none of the rows \
+                 that they find in production. Import statistics with values before you trust \
+                 these figures.",
                 list(table, &made_up)
             ));
         }
         let own = missing.iter().filter(|missing| missing.table.id() == table.id());
-        let wanted: BTreeSet<Key> = own.map(|missing| key_of(missing.columns.iter().copied())).collect();
+        let wanted: BTreeSet<Key> =
+            own.map(|missing| key_of(missing.columns.iter().copied())).collect();
         if let Some(collect) = collect_statistics(table, &wanted).filter(|_| study.is_estimate) {
             notes.push(if subject.holds_rows() {
                 format!("The estimates take this as done: {collect};")
             } else {
-                format!("The estimates would be surer with the real system's figures from: {collect};")
+                format!(
+                    "The estimates would be surer with the real system's figures from: {collect};"
+                )
             });
         }
     }

@@ -1,4 +1,5 @@
-//! The moves of the search: the changes that the workload suggests, alone and in the company that they need.
+//! The moves of the search: the changes that the workload suggests, alone and in the company that
+//! they need.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -52,17 +53,24 @@ impl Candidates {
             let mut alone = BTreeSet::new();
             if allows(Aspect::Primary) {
                 candidates.primaries.extend(
-                    subject.keys.iter().filter(|key| is_fair(key)).map(|key| vec![primary(table, key)]),
+                    subject
+                        .keys
+                        .iter()
+                        .filter(|key| is_fair(key))
+                        .map(|key| vec![primary(table, key)]),
                 );
                 candidates.favourites.extend(
-                    favourite(study, table).filter(|key| is_fair(key)).map(|key| primary(table, key)),
+                    favourite(study, table)
+                        .filter(|key| is_fair(key))
+                        .map(|key| primary(table, key)),
                 );
             }
             if allows(Aspect::Partitioning) {
                 alone.extend(partitionings(subject, &reads));
             }
             if allows(Aspect::Secondary) {
-                let keys = reads.iter().flat_map(|read| read.sought().chain(read.joined.iter().cloned()));
+                let keys =
+                    reads.iter().flat_map(|read| read.sought().chain(read.joined.iter().cloned()));
                 alone.extend(keys.filter(|key| subject.can_index(key)).map(Alteration::Nusi));
             }
             if allows(Aspect::Join) && subject.table.kind == TableKind::Permanent {
@@ -76,16 +84,18 @@ impl Candidates {
             for (position, (index, layout)) in
                 subject.table.indexes.iter().zip(&subject.table.layout.indexes).enumerate()
             {
-                let aspect = if index.kind == IndexKind::Join { Aspect::Join } else { Aspect::Secondary };
+                let aspect =
+                    if index.kind == IndexKind::Join { Aspect::Join } else { Aspect::Secondary };
                 alone.extend(
-                    (!layout.key.unique && allows(aspect)).then_some(Alteration::DropIndex(position)),
+                    (!layout.key.unique && allows(aspect))
+                        .then_some(Alteration::DropIndex(position)),
                 );
             }
             candidates.others.extend(alone.into_iter().map(|alteration| vec![change(alteration)]));
             if allows(Aspect::Statistics) && !study.is_estimate {
-                candidates
-                    .statistics
-                    .extend(subject.surveyed.iter().map(|key| change(Alteration::Collect(key.clone()))));
+                candidates.statistics.extend(
+                    subject.surveyed.iter().map(|key| change(Alteration::Collect(key.clone()))),
+                );
             }
         }
         if allows(Aspect::Primary) {
@@ -95,19 +105,23 @@ impl Candidates {
     }
 }
 
-/// For each key that only the present rows show to be unique: declaring it so, as it is indexed now or as
-/// the primary index.
+/// For each key that only the present rows show to be unique: declaring it so, as it is indexed now
+/// or as the primary index.
 pub fn uniqueness(study: &Study, design: &Design, aspects: &[Aspect]) -> Vec<Vec<Move>> {
     let allows = |aspect| aspects.is_empty() || aspects.contains(&aspect);
     let mut questions = Vec::new();
     for (table, subject) in study.tables.iter().enumerate() {
-        let is_used = |key: &Key| study.reads_of(table).any(|(_, read)| read.keys().any(|own| own == *key));
+        let is_used =
+            |key: &Key| study.reads_of(table).any(|(_, read)| read.keys().any(|own| own == *key));
         let present = design.primary(table, &study.tables);
-        for key in
-            subject.keys.iter().filter(|key| subject.looks_unique(key) && (**key == present || is_used(key)))
+        for key in subject
+            .keys
+            .iter()
+            .filter(|key| subject.looks_unique(key) && (**key == present || is_used(key)))
         {
             let unique = Change { table, alteration: Alteration::Unique(key.clone()) };
-            let as_secondary = (*key != present && allows(Aspect::Secondary)).then(|| vec![unique.clone()]);
+            let as_secondary =
+                (*key != present && allows(Aspect::Secondary)).then(|| vec![unique.clone()]);
             let as_primary = allows(Aspect::Primary).then(|| vec![unique, primary(table, key)]);
             questions.push(as_secondary.into_iter().chain(as_primary).collect());
         }
@@ -130,7 +144,10 @@ fn favourite(study: &Study, table: usize) -> Option<&Key> {
             distinct,
         )
     };
-    subject.keys.iter().max_by(|a, b| merit(a).partial_cmp(&merit(b)).unwrap_or(std::cmp::Ordering::Equal))
+    subject
+        .keys
+        .iter()
+        .max_by(|a, b| merit(a).partial_cmp(&merit(b)).unwrap_or(std::cmp::Ordering::Equal))
 }
 
 /// Moving one table of a join often gains nothing until its partner moves too.
@@ -146,7 +163,8 @@ fn joint_moves(study: &Study) -> BTreeSet<Move> {
         classes.push(merged);
     }
     let whole = classes.into_iter().map(Vec::from_iter);
-    let pairs = links.iter().map(|link| BTreeSet::from_iter(link.iter()).into_iter().collect::<Vec<_>>());
+    let pairs =
+        links.iter().map(|link| BTreeSet::from_iter(link.iter()).into_iter().collect::<Vec<_>>());
     pairs
         .chain(whole)
         .map(|ends| ends.into_iter().map(|(table, key)| primary(*table, key)).collect())
@@ -156,14 +174,16 @@ fn joint_moves(study: &Study) -> BTreeSet<Move> {
 fn partitionings(subject: &Subject, reads: &[&Read]) -> Vec<Alteration> {
     let columns: BTreeSet<usize> =
         reads.iter().flat_map(|read| read.ranged.union(&read.equal).copied()).collect();
-    let by_column = columns.into_iter().filter_map(|column| partitioning(subject, column)).map(Some);
+    let by_column =
+        columns.into_iter().filter_map(|column| partitioning(subject, column)).map(Some);
     let none = (!subject.table.partitioning.is_empty()).then_some(None);
     by_column.chain(none).map(Alteration::Partition).collect()
 }
 
 /// Ranges over the values that the column has now, and one more partition for any others.
 fn partitioning(subject: &Subject, column: usize) -> Option<Partitioning> {
-    let (histogram, declared) = (subject.known.histogram(&[column])?, &subject.table.columns[column]);
+    let (histogram, declared) =
+        (subject.known.histogram(&[column])?, &subject.table.columns[column]);
     let (low, high) = (histogram.min.first()?.as_int()?, histogram.max.first()?.as_int()?);
     let span = high.checked_sub(low).filter(|span| *span > 0)?;
     let ranges = match declared.ty {
@@ -171,21 +191,27 @@ fn partitioning(subject: &Subject, column: usize) -> Option<Partitioning> {
             let [low, high] = [low, high].map(|days| CivilDate::from_days(days as i64));
             let (unit, low, high) = match span {
                 ..=DAYS_BY_DAY => ("DAY", low, high),
-                _ if span <= DAYS_BY_MONTH => {
-                    ("MONTH", CivilDate { day: 1, ..low }, CivilDate { day: high.days_in_month(), ..high })
-                }
-                _ => {
-                    ("YEAR", CivilDate { month: 1, day: 1, ..low }, CivilDate { month: 12, day: 31, ..high })
-                }
+                _ if span <= DAYS_BY_MONTH => (
+                    "MONTH",
+                    CivilDate { day: 1, ..low },
+                    CivilDate { day: high.days_in_month(), ..high },
+                ),
+                _ => (
+                    "YEAR",
+                    CivilDate { month: 1, day: 1, ..low },
+                    CivilDate { month: 12, day: 31, ..high },
+                ),
             };
-            let [low, high] = [low, high]
-                .map(|CivilDate { year, month, day }| format!("DATE '{year:04}-{month:02}-{day:02}'"));
+            let [low, high] = [low, high].map(|CivilDate { year, month, day }| {
+                format!("DATE '{year:04}-{month:02}-{day:02}'")
+            });
             format!("{low} AND {high} EACH INTERVAL '1' {unit}")
         }
         ty if ty.is_integer() => format!("{low} AND {high} EACH {}", span / NUMBER_RANGES + 1),
         _ => return None,
     };
-    let expression = format!("RANGE_N({} BETWEEN {ranges}, NO RANGE OR UNKNOWN)", quoted(&declared.name));
+    let expression =
+        format!("RANGE_N({} BETWEEN {ranges}, NO RANGE OR UNKNOWN)", quoted(&declared.name));
     Some(Partitioning { column, expression })
 }
 
@@ -194,7 +220,8 @@ fn join_indexes(subject: &Subject, reads: &[&Read]) -> Vec<Alteration> {
     let mut covers: BTreeMap<Key, BTreeSet<BTreeSet<usize>>> = BTreeMap::new();
     for read in reads.iter().filter(|read| subject.can_index(&read.columns)) {
         for key in read.keys() {
-            let included = read.columns.iter().copied().filter(|column| !key.contains(column)).collect();
+            let included =
+                read.columns.iter().copied().filter(|column| !key.contains(column)).collect();
             covers.entry(key).or_default().insert(included);
         }
     }

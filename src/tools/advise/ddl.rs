@@ -1,7 +1,7 @@
 //! The statements that bring the tables to a design, and each change in words.
 //!
-//! Every trial is built by these statements, so what is measured is what is emitted. ALTER TABLE keeps a
-//! table's rows, constraints, indexes and statistics. A UPI that moves leaves a USI behind.
+//! Every trial is built by these statements, so what is measured is what is emitted. ALTER TABLE
+//! keeps a table's rows, constraints, indexes and statistics. A UPI that moves leaves a USI behind.
 
 use amp::SessionMode;
 use parser::quote_identifier as quoted;
@@ -17,7 +17,8 @@ use crate::sql::strict::let_through;
 const NAME_CHARACTERS: usize = 120;
 
 impl Study {
-    /// Table by table, the largest first, so that designs which differ in a small table begin alike.
+    /// Table by table, the largest first, so that designs which differ in a small table begin
+    /// alike.
     pub fn statements(&self, design: &Design) -> Vec<String> {
         let mut statements: Vec<String> =
             (0..self.tables.len()).flat_map(|at| self.alter(design, at)).collect();
@@ -41,7 +42,9 @@ impl Study {
             {
                 self.modify(design, at)
             }
-            Alteration::Unique(key) => Some(format!("CREATE UNIQUE INDEX {} ON {name}", list(table, key))),
+            Alteration::Unique(key) => {
+                Some(format!("CREATE UNIQUE INDEX {} ON {name}", list(table, key)))
+            }
             _ => None,
         };
         self.committed(design.alterations(at).filter_map(declare).collect())
@@ -53,7 +56,10 @@ impl Study {
 
     fn committed(&self, statements: Vec<String>) -> Vec<String> {
         if self.is_ansi() {
-            return statements.into_iter().flat_map(|statement| [statement, "COMMIT".to_owned()]).collect();
+            return statements
+                .into_iter()
+                .flat_map(|statement| [statement, "COMMIT".to_owned()])
+                .collect();
         }
         statements
     }
@@ -91,7 +97,9 @@ impl Study {
         let (subject, primary) = (&self.tables[at], design.primary(at, &self.tables));
         let (table, old) = (&subject.table, &subject.table.layout.primary);
         let partitioning = design.alterations(at).find_map(|alteration| match alteration {
-            Alteration::Partition(Some(new)) => Some(format!("\n  PARTITION BY {}", new.expression)),
+            Alteration::Partition(Some(new)) => {
+                Some(format!("\n  PARTITION BY {}", new.expression))
+            }
             Alteration::Partition(None) => Some(" NOT PARTITIONED".to_owned()),
             _ => None,
         });
@@ -116,8 +124,9 @@ impl Study {
 
     fn is_upi(&self, design: &Design, at: usize) -> bool {
         let primary = design.primary(at, &self.tables);
-        let is_asked =
-            design.alterations(at).any(|own| matches!(own, Alteration::Unique(key) if *key == primary));
+        let is_asked = design
+            .alterations(at)
+            .any(|own| matches!(own, Alteration::Unique(key) if *key == primary));
         (is_asked || self.tables[at].is_declared_unique(&primary)) && self.may_be_unique(design, at)
     }
 
@@ -133,8 +142,9 @@ impl Study {
             _ => None,
         });
         let levels = &self.tables[at].table.layout.primary.partitioning;
-        let columns = changed
-            .unwrap_or_else(|| key_of(levels.iter().flat_map(|level| level.number.columns().copied())));
+        let columns = changed.unwrap_or_else(|| {
+            key_of(levels.iter().flat_map(|level| level.number.columns().copied()))
+        });
         let primary = design.primary(at, &self.tables);
         columns.iter().all(|column| primary.contains(column))
     }
@@ -149,8 +159,10 @@ impl Study {
 
     fn join_index_name(&self, table: &Table, key: &Key) -> String {
         let columns: Vec<&str> = key.iter().map(|column| &*table.columns[*column].name).collect();
-        let stem: String =
-            format!("{}_by_{}", table.name, columns.join("_")).chars().take(NAME_CHARACTERS).collect();
+        let stem: String = format!("{}_by_{}", table.name, columns.join("_"))
+            .chars()
+            .take(NAME_CHARACTERS)
+            .collect();
         let (catalog, database) = (self.session.catalog(), Some(table.database.as_str()));
         let is_free = |name: &String| {
             catalog.get(database, name).is_none()
@@ -169,13 +181,20 @@ impl Study {
         let usi = if self.leaves_usi(design, at) { ", which stays as a USI" } else { "" };
         match &change.alteration {
             Alteration::Primary(key) if old.hash_columns.is_empty() => {
-                format!("{} {}, not NO PRIMARY INDEX", kind(self.is_upi(design, at)), list(table, key))
+                format!(
+                    "{} {}, not NO PRIMARY INDEX",
+                    kind(self.is_upi(design, at)),
+                    list(table, key)
+                )
             }
             Alteration::Primary(key) => {
-                let (new, was) = (list(table, key), list(table, &old.columns().collect::<Vec<_>>()));
+                let (new, was) =
+                    (list(table, key), list(table, &old.columns().collect::<Vec<_>>()));
                 format!("{} {new}, not {was}{usi}", kind(self.is_upi(design, at)))
             }
-            Alteration::Partition(Some(new)) => format!("partition by {}", list(table, &[new.column])),
+            Alteration::Partition(Some(new)) => {
+                format!("partition by {}", list(table, &[new.column]))
+            }
             Alteration::Partition(None) => "no partitioning".to_owned(),
             Alteration::Unique(key)
                 if *key == design.primary(at, &self.tables) && self.is_upi(design, at) =>

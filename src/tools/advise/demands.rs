@@ -1,4 +1,5 @@
-//! What a request asks of the tables: the columns by which it joins, groups and filters, and those it reads.
+//! What a request asks of the tables: the columns by which it joins, groups and filters, and those
+//! it reads.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -6,7 +7,9 @@ use amp::{CompareOp, ExprKind, Field};
 
 use super::key::{Key, key_of};
 use crate::sql::catalog::Table;
-use crate::sql::plan::{Body, Change, ColumnId, Plan, Request, Rows, Scalar, SharedId, Write, deeper};
+use crate::sql::plan::{
+    Body, Change, ColumnId, Plan, Request, Rows, Scalar, SharedId, Write, deeper,
+};
 
 /// More columns than this seldom make a better index, and their statistics are dear.
 const MAX_KEY_COLUMNS: usize = 4;
@@ -51,7 +54,8 @@ struct Walk<'a> {
 impl Demands {
     /// `position` finds a table among those whose design may change.
     pub fn add(&mut self, request: &Request, position: &dyn Fn(&Table) -> Option<usize>) {
-        let mut walk = Walk { demands: self, position, origins: HashMap::new(), shared: HashMap::new() };
+        let mut walk =
+            Walk { demands: self, position, origins: HashMap::new(), shared: HashMap::new() };
         for (id, rows) in &request.shared {
             walk.visit(&rows.plan);
             walk.shared.insert(*id, &rows.columns);
@@ -76,7 +80,11 @@ impl Walk<'_> {
                         columns.push(column);
                     }
                 }
-                self.demands.reads.push(Read { table, columns: key_of(columns), ..Read::default() });
+                self.demands.reads.push(Read {
+                    table,
+                    columns: key_of(columns),
+                    ..Read::default()
+                });
             }
             Plan::Project { columns, .. } => self.rename(columns),
             Plan::Aggregate { groups, .. } => {
@@ -112,9 +120,10 @@ impl Walk<'_> {
         if matches!(write.change, Change::Insert { .. }) {
             for (target, id) in columns.iter().enumerate() {
                 for Origin { read, column } in self.origins_of(Some(id)) {
-                    self.demands
-                        .links
-                        .push([(table, vec![target]), (self.demands.reads[read].table, vec![column])]);
+                    self.demands.links.push([
+                        (table, vec![target]),
+                        (self.demands.reads[read].table, vec![column]),
+                    ]);
                 }
             }
         }
@@ -190,8 +199,10 @@ impl Walk<'_> {
             let whole = (2..=MAX_KEY_COLUMNS).contains(&pairs.len()).then_some(&pairs[..]);
             for pairs in pairs.chunks(1).chain(whole) {
                 let link = [0, 1].map(|side| {
-                    let (read, key) =
-                        (&mut self.demands.reads[reads[side]], key_of(pairs.iter().map(|pair| pair[side])));
+                    let (read, key) = (
+                        &mut self.demands.reads[reads[side]],
+                        key_of(pairs.iter().map(|pair| pair[side])),
+                    );
                     read.joined.insert(key.clone());
                     (read.table, key)
                 });
@@ -210,8 +221,9 @@ impl Walk<'_> {
 impl Read {
     /// The keys of an index through which its conditions would find their rows.
     pub fn sought(&self) -> impl Iterator<Item = Key> + '_ {
-        let together =
-            (2..=MAX_KEY_COLUMNS).contains(&self.equal.len()).then(|| key_of(self.equal.iter().copied()));
+        let together = (2..=MAX_KEY_COLUMNS)
+            .contains(&self.equal.len())
+            .then(|| key_of(self.equal.iter().copied()));
         self.equal.iter().map(|column| vec![*column]).chain(together)
     }
 

@@ -88,7 +88,9 @@ impl Design {
     pub fn with(&self, changes: &[Change], tables: &[Subject]) -> Self {
         let mut design = self.0.clone();
         for change in changes {
-            design.retain(|old| old.table != change.table || !change.alteration.displaces(&old.alteration));
+            design.retain(|old| {
+                old.table != change.table || !change.alteration.displaces(&old.alteration)
+            });
             if !matches!(&change.alteration, Alteration::Primary(key) if *key == tables[change.table].primary())
             {
                 design.insert(change.clone());

@@ -1,7 +1,7 @@
 //! Rates a design without moving a row.
 //!
-//! Its statements are run on emptied tables, which are then given the statistics of the full ones. The
-//! optimizer plans each request again for those.
+//! Its statements are run on emptied tables, which are then given the statistics of the full ones.
+//! The optimizer plans each request again for those.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -90,7 +90,12 @@ impl<'a> Estimator<'a> {
 }
 
 /// Plans a request again, with the sketches in the place of its tables.
-fn cost(plans: &[Planning], sketches: &[Sketch], catalog: &Catalog, amps: usize) -> Result<Figures> {
+fn cost(
+    plans: &[Planning],
+    sketches: &[Sketch],
+    catalog: &Catalog,
+    amps: usize,
+) -> Result<Figures> {
     let mut figures = Figures::default();
     for planning in plans {
         let mut request = planning.request.clone();
@@ -119,7 +124,8 @@ impl Judge for Estimator<'_> {
         let sketches = (0..self.study.tables.len()).map(|at| self.sketch(at, &design));
         let Some(sketches) = sketches.collect::<Result<Option<Vec<_>>>>()? else { return Ok(None) };
         let study = self.study;
-        let keys: Vec<_> = (0..study.requests.len()).map(|at| (at, study.bearing_on(at, &design))).collect();
+        let keys: Vec<_> =
+            (0..study.requests.len()).map(|at| (at, study.bearing_on(at, &design))).collect();
         let unknown = keys.iter().filter(|key| !self.costs.contains_key(key));
         let unknown = unknown.map(|key| (key, &study.requests[key.0].plans)).collect();
         let (catalog, amps) = (study.session.catalog(), study.session.system.amps());
@@ -141,15 +147,17 @@ fn space(table: &Arc<Table>, amps: f64) -> Space {
     let sampled = Sampled::new(table, amps, |_| SubtableSize::default());
     let copies = if table.layout.fallback { 2.0 } else { 1.0 };
     let base = (&table.layout.primary, &sampled.base);
-    let indexes =
-        table.layout.indexes.iter().zip(&sampled.indexes).map(|(index, extent)| match index.placement {
+    let indexes = table.layout.indexes.iter().zip(&sampled.indexes).map(|(index, extent)| {
+        match index.placement {
             amp::Placement::Global => (extent.bytes, (&index.key, extent)),
             amp::Placement::Local => (extent.bytes, base),
-        });
+        }
+    });
     let mut space = Space::default();
     for (bytes, (key, extent)) in indexes.chain([(sampled.base.bytes, base)]) {
         space.bytes += copies * bytes;
-        space.claimed_bytes += copies * bytes * (amps * sampled.busiest_share(key, extent, amps)).max(1.0);
+        space.claimed_bytes +=
+            copies * bytes * (amps * sampled.busiest_share(key, extent, amps)).max(1.0);
     }
     space
 }

@@ -22,8 +22,12 @@ pub fn list(table: &Table, columns: &[usize]) -> String {
     format!("({})", names(table, columns))
 }
 
-pub fn collect_statistics<'a>(table: &Table, keys: impl IntoIterator<Item = &'a Key>) -> Option<String> {
-    let targets: Vec<String> = keys.into_iter().map(|key| format!("COLUMN {}", list(table, key))).collect();
+pub fn collect_statistics<'a>(
+    table: &Table,
+    keys: impl IntoIterator<Item = &'a Key>,
+) -> Option<String> {
+    let targets: Vec<String> =
+        keys.into_iter().map(|key| format!("COLUMN {}", list(table, key))).collect();
     let name = qualified(&table.database, &table.name);
     (!targets.is_empty()).then(|| format!("COLLECT STATISTICS {} ON {name}", targets.join(", ")))
 }

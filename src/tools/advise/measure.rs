@@ -1,7 +1,7 @@
 //! Rates a design by building it on a copy of the system, and running the workload there.
 //!
-//! Two things keep a trial cheap. It starts from a copy that already has the first of its statements, and a
-//! SELECT is not run again on the same storage with the same plan.
+//! Two things keep a trial cheap. It starts from a copy that already has the first of its
+//! statements, and a SELECT is not run again on the same storage with the same plan.
 
 use std::collections::HashMap;
 
@@ -16,7 +16,8 @@ use crate::engine::space::table_bytes_per_amp;
 use crate::error::{Code, Result};
 use crate::sql::catalog::Table;
 
-/// Effort is modelled CPU time, which leaves out the planning of a step and most of the work of storing rows.
+/// Effort is modelled CPU time, which leaves out the planning of a step and most of the work of
+/// storing rows.
 const STEP_EFFORT_US: f64 = 300.0;
 const BUILD_EFFORT_FACTOR: f64 = 8.0;
 
@@ -44,7 +45,11 @@ struct KnownRun {
 
 impl KnownRun {
     fn new(statistics: Design, outcome: &Outcome) -> Self {
-        Self { statistics: vec![statistics], plan: plan_text(outcome), figures: Figures::measured(outcome) }
+        Self {
+            statistics: vec![statistics],
+            plan: plan_text(outcome),
+            figures: Figures::measured(outcome),
+        }
     }
 }
 
@@ -55,10 +60,15 @@ pub fn effort_us(outcome: &Outcome) -> f64 {
 /// The space of each of the study's tables in this copy.
 pub fn spaces(study: &Study, copy: &Session) -> Result<Vec<Space>> {
     let space = |old: &Table| {
-        let sizes =
-            table_bytes_per_amp(&copy.system.machine, copy.catalog().table(Some(&old.database), &old.name)?);
+        let sizes = table_bytes_per_amp(
+            &copy.system.machine,
+            copy.catalog().table(Some(&old.database), &old.name)?,
+        );
         let fullest = sizes.iter().max().map_or(0.0, |bytes| *bytes as f64);
-        Ok(Space { bytes: sizes.iter().sum::<u64>() as f64, claimed_bytes: fullest * sizes.len() as f64 })
+        Ok(Space {
+            bytes: sizes.iter().sum::<u64>() as f64,
+            claimed_bytes: fullest * sizes.len() as f64,
+        })
     };
     study.tables.iter().map(|subject| space(&subject.table)).collect()
 }
@@ -67,9 +77,12 @@ impl<'a> Measurer<'a> {
     pub fn new(study: &'a Study, progress: Progress<'a>) -> Result<Self> {
         let requests: Vec<Figures> =
             study.requests.iter().map(|request| Figures::measured(&request.outcome)).collect();
-        let first_runs =
-            study.requests.iter().map(|request| vec![KnownRun::new(Design::default(), &request.outcome)]);
-        let runs = first_runs.enumerate().map(|(at, runs)| ((at, Design::default()), runs)).collect();
+        let first_runs = study
+            .requests
+            .iter()
+            .map(|request| vec![KnownRun::new(Design::default(), &request.outcome)]);
+        let runs =
+            first_runs.enumerate().map(|(at, runs)| ((at, Design::default()), runs)).collect();
         let present = Rating { requests, tables: spaces(study, &study.session)? };
         let ratings = HashMap::from([(Design::default(), Some(present))]);
         Ok(Self {
@@ -90,7 +103,8 @@ impl<'a> Measurer<'a> {
 
     fn build(&mut self, design: &Design) -> Result<Session> {
         let statements = self.study.statements(&design.storage());
-        self.checkpoints.retain(|(done, _)| statements.starts_with(done) || self.favoured.starts_with(done));
+        self.checkpoints
+            .retain(|(done, _)| statements.starts_with(done) || self.favoured.starts_with(done));
         let usable = self.checkpoints.iter().filter(|(done, _)| statements.starts_with(done));
         let (done, mut copy) = match usable.max_by_key(|(done, _)| done.len()) {
             Some((done, copy)) => (done.len(), copy.fork()),
@@ -104,14 +118,17 @@ impl<'a> Measurer<'a> {
         }
         // The survey has collected the statistics already.
         for (at, subject) in self.study.tables.iter().enumerate() {
-            let keys = design
-                .alterations(at)
-                .filter_map(|own| if let Alteration::Collect(key) = own { Some(key) } else { None });
+            let keys = design.alterations(at).filter_map(|own| {
+                if let Alteration::Collect(key) = own { Some(key) } else { None }
+            });
             let keys: Vec<_> = keys.collect();
             if !keys.is_empty() {
-                let table =
-                    Table::clone(copy.catalog().table(Some(&subject.table.database), &subject.table.name)?);
-                copy.system.catalog.put_table(Table { statistics: subject.after_collecting(&keys), ..table });
+                let table = Table::clone(
+                    copy.catalog().table(Some(&subject.table.database), &subject.table.name)?,
+                );
+                copy.system
+                    .catalog
+                    .put_table(Table { statistics: subject.after_collecting(&keys), ..table });
             }
         }
         Ok(copy.fork())
@@ -121,7 +138,11 @@ impl<'a> Measurer<'a> {
         let (study, mut copy) = (self.study, self.build(design)?);
         let (tables, mut requests) = (spaces(study, &copy)?, Vec::new());
         for (at, request) in study.requests.iter().enumerate() {
-            (self.progress)(&format!("Measuring design {}: {}", self.ratings.len(), request.query.name))?;
+            (self.progress)(&format!(
+                "Measuring design {}: {}",
+                self.ratings.len(),
+                request.query.name
+            ))?;
             // With a cache, what a request costs depends on those before it.
             requests.push(if request.query.kind == Kind::Read && copy.settings.cache_bytes == 0 {
                 self.read(&mut copy, at, design)?
@@ -135,12 +156,14 @@ impl<'a> Measurer<'a> {
     fn read(&mut self, copy: &mut Session, at: usize, design: &Design) -> Result<Figures> {
         let (request, key) = (&self.study.requests[at], (at, self.study.bearing_on(at, design)));
         let is_read = |table| request.demands.reads.iter().any(|read| read.table == table);
-        let statistics = design.only(|change| change.alteration.is_statistics() && is_read(change.table));
+        let statistics =
+            design.only(|change| change.alteration.is_statistics() && is_read(change.table));
         if let Some(runs) = self.runs.get_mut(&key) {
             if let Some(run) = runs.iter().find(|run| run.statistics.contains(&statistics)) {
                 return Ok(run.figures);
             }
-            let explained = copy.execute(&format!("EXPLAIN {}", request.query.sql)).into_result()?;
+            let explained =
+                copy.execute(&format!("EXPLAIN {}", request.query.sql)).into_result()?;
             self.effort_us += effort_us(&explained);
             let plan = plan_text(&explained);
             if let Some(run) = runs.iter_mut().find(|run| run.plan == plan) {
@@ -158,7 +181,8 @@ impl<'a> Measurer<'a> {
         let request = &self.study.requests[at];
         let outcome = copy.execute(&request.query.sql);
         self.effort_us += effort_us(&outcome);
-        let is_as_before = request.outcome.error().is_some() && outcome.error().is_some_and(is_shortage);
+        let is_as_before =
+            request.outcome.error().is_some() && outcome.error().is_some_and(is_shortage);
         if is_as_before { Ok(outcome) } else { outcome.into_result() }
     }
 }

@@ -1,8 +1,9 @@
-//! The design advisor: finds the indexes, partitioning and statistics under which a workload runs fastest.
+//! The design advisor: finds the indexes, partitioning and statistics under which a workload runs
+//! fastest.
 //!
-//! `study` runs the workload as the tables stand. `candidates` draws changes from what it asks for, and
-//! `search` weighs them: many by `estimate`, and the best few by `measure`. `proof` then runs the advised
-//! script itself. All of it happens on copies, so the user's system never changes.
+//! `study` runs the workload as the tables stand. `candidates` draws changes from what it asks for,
+//! and `search` weighs them: many by `estimate`, and the best few by `measure`. `proof` then runs
+//! the advised script itself. All of it happens on copies, so the user's system never changes.
 
 mod advice;
 mod candidates;
@@ -71,12 +72,13 @@ pub fn advise(
     advice.ask(study, &design, aspects, &mut estimator, &mut measurer)?;
     (advice.designs_estimated, advice.designs_measured) = (estimator.designs, measurer.designs());
     progress("Looking for faults")?;
-    let requests: Vec<&str> = study.requests.iter().map(|request| request.query.sql.as_str()).collect();
+    let requests: Vec<&str> =
+        study.requests.iter().map(|request| request.query.sql.as_str()).collect();
     match crate::tools::lint::findings(&mut study.session.fork(), &requests) {
         Ok(findings) => advice.findings = findings,
-        Err(error) => {
-            advice.notes.push(format!("There are no findings, since the search for them failed: {error}"))
-        }
+        Err(error) => advice
+            .notes
+            .push(format!("There are no findings, since the search for them failed: {error}")),
     }
     Ok(advice)
 }

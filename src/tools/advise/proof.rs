@@ -1,5 +1,5 @@
-//! The proof: the very script that is emitted runs on a new copy of the system, and then the whole workload.
-//! Each table must keep its rows, and each request is held to its first answer.
+//! The proof: the very script that is emitted runs on a new copy of the system, and then the whole
+//! workload. Each table must keep its rows, and each request is held to its first answer.
 
 use amp::Value;
 use parser::script::split;
@@ -38,7 +38,8 @@ pub fn prove(study: &Study, script: &str, progress: Progress) -> Result<Proof> {
     progress("Running the advised script")?;
     let (mut copy, mut script_us) = (study.session.fork(), 0.0);
     for item in split(script) {
-        script_us += copy.execute(item.text).into_result().map_err(Error::unplaced)?.counters().simulated_us;
+        script_us +=
+            copy.execute(item.text).into_result().map_err(Error::unplaced)?.counters().simulated_us;
     }
     for old in &study.tables {
         let table = copy.catalog().table(Some(&old.table.database), &old.table.name)?;
@@ -55,7 +56,8 @@ pub fn prove(study: &Study, script: &str, progress: Progress) -> Result<Proof> {
     for request in &study.requests {
         progress(&format!("Running {} on the advised design", request.query.name))?;
         let outcome = copy.execute(&request.query.sql);
-        if let Some(error) = outcome.error().filter(|error| error.is(Code::Cancelled) || !is_shortage(error))
+        if let Some(error) =
+            outcome.error().filter(|error| error.is(Code::Cancelled) || !is_shortage(error))
         {
             return Err(error.clone().unplaced());
         }
@@ -87,7 +89,9 @@ fn compare(request: &Studied, outcome: &Outcome) -> Answer {
 /// Whether they hold the same rows, in any order. HELP and SHOW tell of the design itself.
 fn are_same(a: &Response, b: &Response) -> bool {
     let same = |(a, b): (&Value, &Value)| match (a, b) {
-        (Value::Float(a), Value::Float(b)) => (a - b).abs() <= FLOAT_TOLERANCE * a.abs().max(b.abs()),
+        (Value::Float(a), Value::Float(b)) => {
+            (a - b).abs() <= FLOAT_TOLERANCE * a.abs().max(b.abs())
+        }
         _ => a == b,
     };
     matches!(a.kind, StatementKind::Help | StatementKind::Show)
@@ -95,18 +99,23 @@ fn are_same(a: &Response, b: &Response) -> bool {
             && sorted(a).iter().flatten().zip(sorted(b).iter().flatten()).all(same))
 }
 
-/// As comparison keys, since a group of NOT CASESPECIFIC text may show any of its spellings. Floats come last,
-/// so that their rounding cannot reorder rows that differ elsewhere.
+/// As comparison keys, since a group of NOT CASESPECIFIC text may show any of its spellings. Floats
+/// come last, so that their rounding cannot reorder rows that differ elsewhere.
 fn sorted(response: &Response) -> Vec<Vec<Value>> {
     let key = |row: Vec<Value>| {
-        let keys =
-            row.iter().zip(&response.columns).map(|(value, column)| amp::key::value_key(value, column.ty));
+        let keys = row
+            .iter()
+            .zip(&response.columns)
+            .map(|(value, column)| amp::key::value_key(value, column.ty));
         let (floats, exact): (Vec<_>, Vec<_>) =
             keys.zip(&response.columns).partition(|(_, column)| column.ty == amp::DataType::Float);
         exact.into_iter().chain(floats).map(|(value, _)| value).collect::<Vec<_>>()
     };
-    let mut rows: Vec<_> =
-        response.batches.iter().flat_map(|batch| (0..batch.rows).map(|row| key(batch.row(row)))).collect();
+    let mut rows: Vec<_> = response
+        .batches
+        .iter()
+        .flat_map(|batch| (0..batch.rows).map(|row| key(batch.row(row))))
+        .collect();
     rows.sort_unstable();
     rows
 }

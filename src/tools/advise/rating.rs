@@ -36,7 +36,8 @@ pub struct Figures {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Space {
     pub bytes: f64,
-    /// If every AMP held as much as the fullest. Limits are shared equally, so this is what it uses up.
+    /// If every AMP held as much as the fullest. Limits are shared equally, so this is what it uses
+    /// up.
     pub claimed_bytes: f64,
 }
 
@@ -57,16 +58,17 @@ pub trait Judge {
 
     /// Lower is better: the weighted time, with a surcharge for each change and for added space.
     fn score(&mut self, study: &Study, design: &Design) -> Result<f64> {
-        let (Some(present), Some(rating)) = (self.rate(&Design::default())?, self.rate(design)?) else {
+        let (Some(present), Some(rating)) = (self.rate(&Design::default())?, self.rate(design)?)
+        else {
             return Ok(f64::INFINITY);
         };
         let growth = |(old, new): (&Space, &Space)| {
             (new.bytes - old.bytes).max(new.claimed_bytes - old.claimed_bytes).max(0.0)
         };
         let added: f64 = present.tables.iter().zip(&rating.tables).map(growth).sum();
-        let prices = design
-            .changes()
-            .map(|change| if change.alteration.is_statistics() { STATISTIC_PRICE } else { CHANGE_PRICE });
+        let prices = design.changes().map(|change| {
+            if change.alteration.is_statistics() { STATISTIC_PRICE } else { CHANGE_PRICE }
+        });
         Ok(rating.time_us(study)
             * (1.0 + prices.sum::<f64>() + SPACE_PRICE * added / present.bytes().max(1.0)))
     }
@@ -74,8 +76,13 @@ pub trait Judge {
 
 impl Rating {
     pub fn time_us(&self, study: &Study) -> f64 {
-        let time = |own: &Figures| if own.failure.is_some() { FAILURE_US } else { own.simulated_us };
-        self.requests.iter().zip(&study.requests).map(|(own, request)| time(own) * request.query.weight).sum()
+        let time =
+            |own: &Figures| if own.failure.is_some() { FAILURE_US } else { own.simulated_us };
+        self.requests
+            .iter()
+            .zip(&study.requests)
+            .map(|(own, request)| time(own) * request.query.weight)
+            .sum()
     }
 
     pub fn bytes(&self) -> f64 {
@@ -98,7 +105,10 @@ impl Rating {
                 *skewed_us.get_or_insert(0.0) += skew * weight * own.simulated_us;
             }
         }
-        Figures { skew: skewed_us.map(|us| us / total.simulated_us.max(f64::MIN_POSITIVE)), ..total }
+        Figures {
+            skew: skewed_us.map(|us| us / total.simulated_us.max(f64::MIN_POSITIVE)),
+            ..total
+        }
     }
 }
 
@@ -137,7 +147,8 @@ impl Figures {
             self.messages += cost.messages;
             self.rows_moved += cost.rows_moved;
             if let Destination::Spool(write) = &step.destination {
-                let copies = if matches!(write.geography, Geography::Duplicate) { program.amps } else { 1 };
+                let copies =
+                    if matches!(write.geography, Geography::Duplicate) { program.amps } else { 1 };
                 spools.push((write.spool, note.estimate.bytes * copies as f64));
             }
             self.spool_bytes = self.spool_bytes.max(spools.iter().map(|(_, bytes)| bytes).sum());

@@ -1,8 +1,8 @@
 //! The search. Estimates narrow the field, and measurements decide.
 //!
-//! By estimate, it descends from several starts, first over primary indexes and then over all moves. It
-//! measures the few best, and then their most promising neighbours for as long as its allowance lasts.
-//! Last, it takes back each change that does not pay for itself.
+//! By estimate, it descends from several starts, first over primary indexes and then over all
+//! moves. It measures the few best, and then their most promising neighbours for as long as its
+//! allowance lasts. Last, it takes back each change that does not pay for itself.
 
 use std::collections::HashSet;
 
@@ -16,15 +16,16 @@ use crate::error::Result;
 
 /// How many times a descent goes over its moves, at most.
 const SWEEPS: usize = 4;
-/// Once so many requests have been planned, no further start is tried, nor any move that gained nothing when
-/// it was last rated. Past the second number, no move is.
+/// Once so many requests have been planned, no further start is tried, nor any move that gained
+/// nothing when it was last rated. Past the second number, no move is.
 const PLANS_IN_FULL: usize = 1_500;
 const MAX_PLANS: usize = 200_000;
-/// Neighbours are measured until all trials have taken as much work as so many runs of the workload. A small
-/// workload gets more, since that is over in a moment.
+/// Neighbours are measured until all trials have taken as much work as so many runs of the
+/// workload. A small workload gets more, since that is over in a moment.
 const ALLOWED_RUNS: f64 = 8.0;
 const LEAST_ALLOWANCE_US: f64 = 2_000_000.0;
-/// A primary index is still measured when it is estimated to be this much worse, since estimates err.
+/// A primary index is still measured when it is estimated to be this much worse, since estimates
+/// err.
 const DOUBT: f64 = 2.0;
 
 pub struct Search<'a, 'study> {
@@ -99,7 +100,10 @@ impl<'a, 'study> Search<'a, 'study> {
         ends.sort_by(|a, b| a.score.total_cmp(&b.score));
         let mut designs: Vec<Design> = ends.into_iter().take(3).map(|end| end.design).collect();
         let start = designs.first().cloned().unwrap_or_default();
-        designs.insert(0, self.descend(start, &others.iter().chain(primaries).collect::<Vec<_>>())?.design);
+        designs.insert(
+            0,
+            self.descend(start, &others.iter().chain(primaries).collect::<Vec<_>>())?.design,
+        );
         Ok(designs)
     }
 
@@ -108,7 +112,8 @@ impl<'a, 'study> Search<'a, 'study> {
         let mut best = Best::new(study, self.estimator, start)?;
         for _ in 0..SWEEPS {
             let before = best.design.clone();
-            for (_, changes) in self.ranked(&before, moves)?.into_iter().take_while(|(ratio, _)| *ratio < 1.0)
+            for (_, changes) in
+                self.ranked(&before, moves)?.into_iter().take_while(|(ratio, _)| *ratio < 1.0)
             {
                 best.offer(study, self.estimator, best.design.with(changes, &study.tables))?;
             }
@@ -120,14 +125,15 @@ impl<'a, 'study> Search<'a, 'study> {
         Ok(best)
     }
 
-    /// The moves that change the design, each with its estimated score over the design's. The best come first.
+    /// The moves that change the design, each with its estimated score over the design's. The best
+    /// come first.
     fn ranked<'m>(&mut self, design: &Design, moves: &[&'m Move]) -> Result<Vec<(f64, &'m Move)>> {
         let (own, mut ranked) = (self.estimator.score(self.study, design)?, Vec::new());
         let is_thrifty = self.estimator.plans() > PLANS_IN_FULL;
         for changes in moves {
             let moved = design.with(changes, &self.study.tables);
-            let is_passed_over =
-                (is_thrifty && self.fruitless.contains(*changes)) || self.estimator.plans() > MAX_PLANS;
+            let is_passed_over = (is_thrifty && self.fruitless.contains(*changes))
+                || self.estimator.plans() > MAX_PLANS;
             if moved == *design || is_passed_over {
                 continue;
             }
@@ -143,7 +149,11 @@ impl<'a, 'study> Search<'a, 'study> {
         Ok(ranked)
     }
 
-    pub fn by_measurement(&mut self, finalists: &[Design], measurer: &mut Measurer) -> Result<Design> {
+    pub fn by_measurement(
+        &mut self,
+        finalists: &[Design],
+        measurer: &mut Measurer,
+    ) -> Result<Design> {
         let Candidates { primaries, others, statistics, .. } = self.candidates;
         let (study, tables) = (self.study, &self.study.tables);
         let one_run: f64 = study.requests.iter().map(|request| effort_us(&request.outcome)).sum();
@@ -164,8 +174,9 @@ impl<'a, 'study> Search<'a, 'study> {
                 break;
             }
             for (ratio, changes) in self.ranked(&before, &moves)? {
-                let is_primary =
-                    changes.iter().all(|change| matches!(change.alteration, Alteration::Primary(_)));
+                let is_primary = changes
+                    .iter()
+                    .all(|change| matches!(change.alteration, Alteration::Primary(_)));
                 if ratio < if is_primary { DOUBT } else { 1.0 } && measurer.effort_us <= allowance {
                     best.offer(study, measurer, best.design.with(changes, tables))?;
                 }

@@ -1,4 +1,5 @@
-//! The first run of the workload, on a copy of the system: what each request costs now, and what it asks for.
+//! The first run of the workload, on a copy of the system: what each request costs now, and what it
+//! asks for.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -33,28 +34,41 @@ pub struct Studied {
     pub query: Query,
     /// Under the present design. In a study by estimates, it was only explained.
     pub outcome: Outcome,
-    /// A table whose design cannot change, such as one that the workload makes, stands there as a portrait.
+    /// A table whose design cannot change, such as one that the workload makes, stands there as a
+    /// portrait.
     pub plans: Vec<Planning>,
     pub demands: Demands,
 }
 
 impl Study {
-    pub fn new(session: &Session, workload: &Workload, progress: Progress) -> Result<Self, Failure> {
+    pub fn new(
+        session: &Session,
+        workload: &Workload,
+        progress: Progress,
+    ) -> Result<Self, Failure> {
         let mut session = session.fork();
         let now = jiff::Timestamp::from_microsecond(session.settings.clock.now());
         session.settings.clock = Clock::Fixed(now.unwrap_or_default());
-        let is_estimate = session.catalog().tables().any(|table| Subject::new(&session, table).is_assumed());
-        let mut study =
-            Self { session, tables: Vec::new(), requests: Vec::new(), is_estimate, notes: Vec::new() };
+        let is_estimate =
+            session.catalog().tables().any(|table| Subject::new(&session, table).is_assumed());
+        let mut study = Self {
+            session,
+            tables: Vec::new(),
+            requests: Vec::new(),
+            is_estimate,
+            notes: Vec::new(),
+        };
         study.run(workload, progress)?;
         if is_estimate && !study.tables.iter().any(Subject::is_assumed) {
             study.is_estimate = false;
             study.run(workload, progress)?;
         }
         if study.tables.is_empty() {
-            return Err(
-                Error::new(Code::BadData, "The workload uses no table whose design could change.").into()
-            );
+            return Err(Error::new(
+                Code::BadData,
+                "The workload uses no table whose design could change.",
+            )
+            .into());
         }
         study.survey(progress)?;
         Ok(study)
@@ -67,8 +81,11 @@ impl Study {
         let mut used = BTreeSet::new();
         for query in &workload.queries {
             progress(&format!("Running {} as the tables stand", query.name))?;
-            let mut outcome =
-                if self.is_estimate { self.rehearse(&mut copy, query) } else { copy.execute(&query.sql) };
+            let mut outcome = if self.is_estimate {
+                self.rehearse(&mut copy, query)
+            } else {
+                copy.execute(&query.sql)
+            };
             match outcome.error() {
                 Some(error) if is_shortage(error) => {}
                 Some(error) if workload.is_history() && !error.is(Code::Cancelled) => {
@@ -91,7 +108,12 @@ impl Study {
                     }
                 });
             }
-            self.requests.push(Studied { query: query.clone(), outcome, plans, demands: Demands::default() });
+            self.requests.push(Studied {
+                query: query.clone(),
+                outcome,
+                plans,
+                demands: Demands::default(),
+            });
         }
 
         let tables = self.session.catalog().tables().filter(|table| used.contains(&table.id()));
@@ -105,7 +127,8 @@ impl Study {
         Ok(())
     }
 
-    /// Plans a request without running it. A table that the workload makes is taken to get the estimated rows.
+    /// Plans a request without running it. A table that the workload makes is taken to get the
+    /// estimated rows.
     fn rehearse(&self, copy: &mut Session, query: &Query) -> Outcome {
         const EXPLAIN: &str = "EXPLAIN ";
         let mut outcome = match query.kind {
@@ -116,19 +139,24 @@ impl Study {
         if query.kind != Kind::Other {
             outcome.error = outcome.error.map(|error| match error.span() {
                 Some(span) => {
-                    let [start, end] = [span.start, span.end].map(|at| at.saturating_sub(EXPLAIN.len()));
+                    let [start, end] =
+                        [span.start, span.end].map(|at| at.saturating_sub(EXPLAIN.len()));
                     error.unplaced().at(parser::Span::new(start, end))
                 }
                 None => error,
             });
         }
-        for note in
-            outcome.steps().filter(|step| step.kind() == StepKind::Insert).filter_map(|step| step.note())
+        for note in outcome
+            .steps()
+            .filter(|step| step.kind() == StepKind::Insert)
+            .filter_map(|step| step.note())
         {
-            let made = note.target.as_ref().filter(|table| !is_subject(self.session.catalog(), table));
+            let made =
+                note.target.as_ref().filter(|table| !is_subject(self.session.catalog(), table));
             if let Some(table) = made.and_then(|table| copy.catalog().table_by_id(table.id())) {
                 let mut table = Table::clone(table);
-                let rows = table.statistics.rows.unwrap_or(0).saturating_add(note.estimate.rows as u64);
+                let rows =
+                    table.statistics.rows.unwrap_or(0).saturating_add(note.estimate.rows as u64);
                 (table.statistics.rows, table.statistics.assumed) = (Some(rows), true);
                 copy.system.catalog.put_table(table);
             }
@@ -179,7 +207,8 @@ impl Study {
         weighted.filter(move |(_, read)| read.table == table)
     }
 
-    /// The changes to storage that can alter a request's cost. Designs that agree on them cost it the same.
+    /// The changes to storage that can alter a request's cost. Designs that agree on them cost it
+    /// the same.
     pub fn bearing_on(&self, request: usize, design: &Design) -> Design {
         let Demands { reads, written, .. } = &self.requests[request].demands;
         design.only(|Change { table, alteration }| {
@@ -188,7 +217,10 @@ impl Study {
             let mut serves = |key: &[usize], included: &[usize]| {
                 reads.any(|read| {
                     key.iter().all(|column| read.columns.contains(column))
-                        || read.columns.iter().all(|column| key.contains(column) || included.contains(column))
+                        || read
+                            .columns
+                            .iter()
+                            .all(|column| key.contains(column) || included.contains(column))
                 })
             };
             match alteration {
@@ -201,7 +233,8 @@ impl Study {
         })
     }
 
-    /// Whether a write to one table may touch the other: it is the same, or a foreign key joins them.
+    /// Whether a write to one table may touch the other: it is the same, or a foreign key joins
+    /// them.
     fn are_related(&self, a: usize, b: usize) -> bool {
         let refers = |child: usize, parent: usize| {
             self.tables[child]

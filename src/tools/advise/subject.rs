@@ -34,7 +34,13 @@ impl Subject {
     pub fn new(session: &Session, table: &Arc<Table>) -> Self {
         let size = session.system.machine.subtable_size(table.id(), None).unwrap_or_default();
         let known = table.statistics.clone();
-        Self { table: Arc::clone(table), size, known, surveyed: BTreeSet::new(), keys: BTreeSet::new() }
+        Self {
+            table: Arc::clone(table),
+            size,
+            known,
+            surveyed: BTreeSet::new(),
+            keys: BTreeSet::new(),
+        }
     }
 
     pub fn rows(&self) -> u64 {
@@ -60,7 +66,8 @@ impl Subject {
 
     pub fn unique_keys(&self) -> impl Iterator<Item = Key> + '_ {
         let layout = &self.table.layout;
-        let whole = layout.indexes.iter().filter(|index| index.condition.is_none()).map(|index| &index.key);
+        let whole =
+            layout.indexes.iter().filter(|index| index.condition.is_none()).map(|index| &index.key);
         whole.chain([&layout.primary]).filter(|key| key.unique).map(|key| key_of(key.columns()))
     }
 
@@ -78,18 +85,23 @@ impl Subject {
     pub fn is_made_up(&self, column: usize) -> bool {
         let source = self.table.statistics.source.as_ref().filter(|_| self.holds_rows());
         source.is_some_and(|source| {
-            !source.histograms.iter().any(|own| own.columns.contains(&column) && !own.min.is_empty())
+            !source
+                .histograms
+                .iter()
+                .any(|own| own.columns.contains(&column) && !own.min.is_empty())
         })
     }
 
-    /// A real value of such a key would find a large share of the rows, but finds none among the generated ones.
+    /// A real value of such a key would find a large share of the rows, but finds none among the
+    /// generated ones.
     pub fn has_few_made_up_values(&self, key: &Key) -> bool {
         key.iter().any(|column| self.is_made_up(*column))
             && self.known.histogram(key).is_some_and(|own| own.distinct < FEW_VALUES)
     }
 
     pub fn can_index(&self, columns: &[usize]) -> bool {
-        !columns.is_empty() && columns.iter().all(|column| !is_large_object(self.table.columns[*column].ty))
+        !columns.is_empty()
+            && columns.iter().all(|column| !is_large_object(self.table.columns[*column].ty))
     }
 
     /// What the optimizer needs in order to plan for this table with its rows elsewhere.
@@ -104,14 +116,16 @@ impl Subject {
 
     /// The statistics that the table would have after collecting on these surveyed keys.
     pub fn after_collecting(&self, keys: &[&Key]) -> Statistics {
-        let is_collected = |histogram: &&Histogram| keys.iter().any(|key| histogram.is_on(key, false));
+        let is_collected =
+            |histogram: &&Histogram| keys.iter().any(|key| histogram.is_on(key, false));
         let old = self.table.statistics.histograms.iter().filter(|own| !is_collected(own));
-        let histograms = old.chain(self.known.histograms.iter().filter(is_collected)).cloned().collect();
+        let histograms =
+            old.chain(self.known.histograms.iter().filter(is_collected)).cloned().collect();
         Statistics { histograms, ..self.known.clone() }
     }
 
-    /// Collects, on a copy, the statistics that the candidate keys and `wanted` lack. If no candidate spreads
-    /// the rows, it looks for a column that does.
+    /// Collects, on a copy, the statistics that the candidate keys and `wanted` lack. If no
+    /// candidate spreads the rows, it looks for a column that does.
     pub fn survey(&mut self, session: &Session, wanted: BTreeSet<Key>) -> Result<()> {
         let mut copy = session.fork();
         // Looking at the table is not part of the workload, so the user's limits do not apply.
@@ -130,7 +144,8 @@ impl Subject {
         let is_spare = |key: &Key| {
             self.can_index(key) && !self.keys.contains(key) && columns[key[0]].ty != DataType::Float
         };
-        let mut spares: Vec<Key> = (0..columns.len()).map(|column| vec![column]).filter(is_spare).collect();
+        let mut spares: Vec<Key> =
+            (0..columns.len()).map(|column| vec![column]).filter(is_spare).collect();
         spares.sort_by_key(|key| (!self.looks_unique(key), !columns[key[0]].ty.is_integer()));
         spares.retain(|key| !self.is_assumed() || self.known.histogram(key).is_some());
         for key in spares.into_iter().take(SPARE_COLUMNS) {
@@ -157,14 +172,15 @@ impl Subject {
         }
         let sql = collect_statistics(&self.table, [&key]).unwrap_or_default();
         copy.execute(&sql).into_result()?;
-        self.known = copy.catalog().table(Some(&self.table.database), &self.table.name)?.statistics.clone();
+        self.known =
+            copy.catalog().table(Some(&self.table.database), &self.table.name)?.statistics.clone();
         self.surveyed.insert(key);
         Ok(())
     }
 }
 
-/// If the user has a limit on spool: the statement that raises it, since copying a table may need more spool
-/// than any query, and the one that restores it.
+/// If the user has a limit on spool: the statement that raises it, since copying a table may need
+/// more spool than any query, and the one that restores it.
 pub fn spool_limits(catalog: &Catalog) -> Option<[String; 2]> {
     let own = catalog.database(catalog.user()).ok()?.spool_bytes?;
     Some(

@@ -42,9 +42,11 @@ pub enum Kind {
 }
 
 impl Workload {
-    /// A comment before a request, within it or on its last line may give `weight: n` or `name: text`.
+    /// A comment before a request, within it or on its last line may give `weight: n` or `name:
+    /// text`.
     pub fn read(file: &str, text: &str) -> Result<Self, Failure> {
-        let mut workload = Self { file: Some(file.to_owned()), text: text.to_owned(), ..Self::default() };
+        let mut workload =
+            Self { file: Some(file.to_owned()), text: text.to_owned(), ..Self::default() };
         let (mut items, mut start, mut commands) = (split(text).peekable(), 0, 0);
         while let Some(item) = items.next() {
             if item.kind == ItemKind::Command {
@@ -65,7 +67,9 @@ impl Workload {
             start = end;
         }
         if commands > 0 {
-            workload.notes.push(format!("Passed over {} in {file}.", counted(commands, "dot command")));
+            workload
+                .notes
+                .push(format!("Passed over {} in {file}.", counted(commands, "dot command")));
         }
         if workload.queries.is_empty() {
             return Err(Error::new(Code::BadData, format!("{file} holds no request.")).into());
@@ -73,7 +77,8 @@ impl Workload {
         Ok(workload)
     }
 
-    /// The SELECTs, each once and weighted by how often it ran; and the changes to rows, if they are wanted.
+    /// The SELECTs, each once and weighted by how often it ran; and the changes to rows, if they
+    /// are wanted.
     pub fn of_history<'a>(
         history: impl Iterator<Item = &'a str>,
         with_writes: bool,
@@ -116,9 +121,11 @@ impl Workload {
 
     fn check_size(&self) -> Result<(), Error> {
         if self.queries.len() > MAX_REQUESTS {
-            let message = format!("A workload has at most {}.", counted(MAX_REQUESTS as u64, "request"));
-            return Err(Error::new(Code::LimitExceeded, message)
-                .with_hint("Keep one request of each kind, with a comment such as -- weight: 500."));
+            let message =
+                format!("A workload has at most {}.", counted(MAX_REQUESTS as u64, "request"));
+            return Err(Error::new(Code::LimitExceeded, message).with_hint(
+                "Keep one request of each kind, with a comment such as -- weight: 500.",
+            ));
         }
         Ok(())
     }
@@ -132,14 +139,18 @@ impl Query {
     fn annotate(&mut self, text: &str) -> Result<(), Error> {
         let comments = parser::highlight(text).filter(|(class, _)| *class == TokenClass::Comment);
         for line in comments.flat_map(|(_, span)| span.text(text).lines()) {
-            let words = line.trim_start_matches(['-', '/', '*', ' ', '\t']).trim_end_matches(['*', '/']);
+            let words =
+                line.trim_start_matches(['-', '/', '*', ' ', '\t']).trim_end_matches(['*', '/']);
             let Some((key, value)) = words.split_once([':', '=']) else { continue };
             match key.trim().to_ascii_lowercase().as_str() {
                 "name" if !value.trim().is_empty() => self.name = value.trim().to_owned(),
                 "weight" => {
                     let number = value.split_whitespace().next().unwrap_or_default();
-                    let weight =
-                        number.replace('_', "").parse().ok().filter(|weight| WEIGHTS.contains(weight));
+                    let weight = number
+                        .replace('_', "")
+                        .parse()
+                        .ok()
+                        .filter(|weight| WEIGHTS.contains(weight));
                     self.weight = weight.ok_or_else(|| {
                         Error::new(Code::BadData, format!("'{number}' is not a weight."))
                             .with_hint("A weight is a number from 0 to 1e12, such as 1000 or 0.5.")
@@ -159,13 +170,15 @@ fn kind_of(sql: &str) -> Result<Kind, Error> {
         return Err(Error::unsupported("EXPLAIN or USING in a workload")
             .with_hint("Give the request itself, with typical values."));
     }
-    let all = |test: fn(&StatementKind) -> bool| request.statements.iter().all(|each| test(&each.kind));
+    let all =
+        |test: fn(&StatementKind) -> bool| request.statements.iter().all(|each| test(&each.kind));
     Ok(if request.statements.is_empty() {
         Kind::Other
     } else if all(|kind| matches!(kind, Query(_))) {
         Kind::Read
-    } else if all(|kind| matches!(kind, Query(_) | Insert(_) | Update(_) | Delete(_) | Merge(_) | Execute(_)))
-    {
+    } else if all(|kind| {
+        matches!(kind, Query(_) | Insert(_) | Update(_) | Delete(_) | Merge(_) | Execute(_))
+    }) {
         Kind::Write
     } else if all(|kind| matches!(kind, Statistics(_))) {
         Kind::Statistics

@@ -2,7 +2,9 @@
 
 use amp::decimal::Rounding;
 use amp::key::value_key;
-use amp::temporal::{MAX_DAYS, MICROS_PER_DAY, MICROS_PER_SECOND, MIN_DAYS, pack_zoned, unpack_zoned};
+use amp::temporal::{
+    MAX_DAYS, MICROS_PER_DAY, MICROS_PER_SECOND, MIN_DAYS, pack_zoned, unpack_zoned,
+};
 use amp::{DataType, IntervalField, Number, Value, parse_value};
 
 use super::spelling::{Spelling, Symbols};
@@ -28,7 +30,8 @@ enum Scale {
 }
 
 impl Axis {
-    /// Its values look like the `examples`, and lie close enough for `needed` to fit between them, if they can.
+    /// Its values look like the `examples`, and lie close enough for `needed` to fit between them,
+    /// if they can.
     pub fn new(ty: DataType, examples: &[&Value], needed: usize) -> Self {
         let scale = if let Some(length) = string_length(ty) {
             let examples: Vec<Symbols> = examples.iter().map(|example| symbols(example)).collect();
@@ -56,7 +59,8 @@ impl Axis {
         match &self.scale {
             Scale::Steps(unit) => {
                 let (least, greatest) = limits(self.ty);
-                let exact = steps.checked_mul(*unit).filter(|exact| (least..=greatest).contains(exact))?;
+                let exact =
+                    steps.checked_mul(*unit).filter(|exact| (least..=greatest).contains(exact))?;
                 Some(match self.ty {
                     DataType::Boolean => Value::Bool(exact == 1),
                     ty if ty.is_number() => {
@@ -87,7 +91,9 @@ impl Axis {
 pub fn string_length(ty: DataType) -> Option<usize> {
     match ty {
         DataType::Text(text) => Some(text.length as usize),
-        DataType::Byte(length) | DataType::VarByte(length) | DataType::Blob(length) => Some(length as usize),
+        DataType::Byte(length) | DataType::VarByte(length) | DataType::Blob(length) => {
+            Some(length as usize)
+        }
         _ => None,
     }
 }
@@ -120,9 +126,10 @@ pub fn carried(value: &Value, from: DataType, to: DataType) -> Option<Value> {
             Some(value_key(value, to)).filter(|_| Some(bytes.len()) <= string_length(to))
         }
         _ if from == to => Some(value.clone()),
-        Value::Int(exact) if from.scale().is_some() && from.scale() == to.scale() => {
-            to.range().filter(|(least, greatest)| (least..=greatest).contains(&exact)).map(|_| value.clone())
-        }
+        Value::Int(exact) if from.scale().is_some() && from.scale() == to.scale() => to
+            .range()
+            .filter(|(least, greatest)| (least..=greatest).contains(&exact))
+            .map(|_| value.clone()),
         _ => parse_value(&value.to_text(from), to).ok(),
     }
 }
@@ -133,7 +140,8 @@ fn physical(value: &Value, ty: DataType) -> i128 {
         Value::Bool(truth) => (*truth).into(),
         Value::Bytes(number) => {
             let (number, (least, greatest)) = (Number::decode(number), limits(ty));
-            let unscaled = number.to_unscaled(ty.fixed_point().scale().unwrap_or(0), Rounding::HalfEven);
+            let unscaled =
+                number.to_unscaled(ty.fixed_point().scale().unwrap_or(0), Rounding::HalfEven);
             unscaled.unwrap_or(number.digits().signum() * greatest).clamp(least, greatest)
         }
         _ => value.as_int().unwrap_or(0),
@@ -145,10 +153,15 @@ fn limits(ty: DataType) -> (i128, i128) {
         DataType::Boolean => (0, 1),
         DataType::Date => (MIN_DAYS, MAX_DAYS),
         DataType::Time { .. } => (0, MICROS_PER_DAY - 1),
-        DataType::Timestamp { .. } => (MIN_DAYS * MICROS_PER_DAY, (MAX_DAYS + 1) * MICROS_PER_DAY - 1),
+        DataType::Timestamp { .. } => {
+            (MIN_DAYS * MICROS_PER_DAY, (MAX_DAYS + 1) * MICROS_PER_DAY - 1)
+        }
         DataType::Interval(interval) => {
-            let most =
-                interval.start.unit().saturating_mul(10_i64.saturating_pow(interval.precision.into())) - 1;
+            let most = interval
+                .start
+                .unit()
+                .saturating_mul(10_i64.saturating_pow(interval.precision.into()))
+                - 1;
             (-most, most)
         }
         _ => return ty.fixed_point().range().unwrap_or((i128::MIN, i128::MAX)),
@@ -156,12 +169,15 @@ fn limits(ty: DataType) -> (i128, i128) {
     (least.into(), greatest.into())
 }
 
-/// The roundest unit, up to a whole number or second, that the examples are multiples of and that leaves room.
+/// The roundest unit, up to a whole number or second, that the examples are multiples of and that
+/// leaves room.
 fn unit(ty: DataType, examples: &[&Value], needed: usize) -> i128 {
     let second = i128::from(MICROS_PER_SECOND);
     let of_seconds = |digits: u8| (second, (second / 10_i128.pow(digits.min(6).into())).max(1));
     let (mut unit, finest) = match ty {
-        DataType::Time { precision, .. } | DataType::Timestamp { precision, .. } => of_seconds(precision),
+        DataType::Time { precision, .. } | DataType::Timestamp { precision, .. } => {
+            of_seconds(precision)
+        }
         DataType::Interval(interval) if interval.end == IntervalField::Second => {
             of_seconds(interval.fraction)
         }
@@ -173,7 +189,9 @@ fn unit(ty: DataType, examples: &[&Value], needed: usize) -> i128 {
         Some((least, greatest)) if least < greatest => greatest.saturating_sub(least),
         _ => limits(ty).1,
     };
-    while unit > finest && (exact().any(|value| value % unit != 0) || span / unit < needed as i128 - 1) {
+    while unit > finest
+        && (exact().any(|value| value % unit != 0) || span / unit < needed as i128 - 1)
+    {
         unit /= 10;
     }
     unit

@@ -15,9 +15,11 @@ pub fn described(table: &Table) -> &Statistics {
 /// The columns of each unique index. An identity column counts as one.
 pub fn unique_keys(table: &Table) -> Vec<Vec<usize>> {
     let layout = &table.layout;
-    let keys = std::iter::once(&layout.primary).chain(layout.indexes.iter().map(|index| &index.key));
+    let keys =
+        std::iter::once(&layout.primary).chain(layout.indexes.iter().map(|index| &index.key));
     let is_numbered = |column: &usize| {
-        layout.columns[*column].identity.is_some() && described(table).histogram(&[*column]).is_none()
+        layout.columns[*column].identity.is_some()
+            && described(table).histogram(&[*column]).is_none()
     };
     let identities = (0..layout.columns.len()).filter(is_numbered).map(|column| vec![column]);
     keys.filter(|key| key.unique).map(|key| key.columns().collect()).chain(identities).collect()
@@ -60,7 +62,8 @@ fn projection(group: &Histogram, part: usize, nulls: u64) -> Histogram {
     for (value, rows) in &group.frequent {
         *listed.entry(&value[part]).or_default() += rows;
     }
-    let sampled: BTreeSet<&Value> = group.intervals.iter().map(|interval| &interval.max[part]).collect();
+    let sampled: BTreeSet<&Value> =
+        group.intervals.iter().map(|interval| &interval.max[part]).collect();
     let is_complete =
         group.frequent.len() as u64 >= group.distinct || 2 * sampled.len() < group.intervals.len();
     for interval in group.intervals.iter().filter(|_| is_complete) {
@@ -70,11 +73,15 @@ fn projection(group: &Histogram, part: usize, nulls: u64) -> Histogram {
     let whole = |value: Option<&&Value>| value.map_or(Vec::new(), |value| vec![(*value).clone()]);
     let (min, max) = (whole(known.iter().min()), whole(known.iter().max()));
     let room = match (&min[..], &max[..]) {
-        ([Value::Int(low)], [Value::Int(high)]) => u64::try_from(high.abs_diff(*low)).unwrap_or(u64::MAX),
+        ([Value::Int(low)], [Value::Int(high)]) => {
+            u64::try_from(high.abs_diff(*low)).unwrap_or(u64::MAX)
+        }
         _ => u64::MAX,
     };
-    let distinct = if is_complete { listed.len() as u64 } else { group.distinct.min(room.saturating_add(1)) };
-    let mut frequent: Vec<_> = listed.into_iter().map(|(value, rows)| (vec![value.clone()], rows)).collect();
+    let distinct =
+        if is_complete { listed.len() as u64 } else { group.distinct.min(room.saturating_add(1)) };
+    let mut frequent: Vec<_> =
+        listed.into_iter().map(|(value, rows)| (vec![value.clone()], rows)).collect();
     frequent.sort_by_key(|(_, rows)| std::cmp::Reverse(*rows));
     Histogram { rows: group.rows, nulls, distinct, min, max, frequent, ..Histogram::default() }
 }

@@ -48,15 +48,21 @@ impl Generator<'_, '_> {
         let mut tallies = tallies.collect::<Result<Vec<Tally>>>()?;
         if let Some(column) = tallies.iter().position(|tally| tally.entries.is_empty()) {
             let (table, column) = (table.qualified_name(), &table.columns[column].name);
-            let message = format!("No value was found that the constraints of {table}.{column} allow.");
+            let message =
+                format!("No value was found that the constraints of {table}.{column} allow.");
             return Err(Error::new(Code::CheckViolation, message));
         }
-        let dealt: Vec<usize> = composites.iter().flat_map(|(link, _)| link.columns.clone()).collect();
+        let dealt: Vec<usize> =
+            composites.iter().flat_map(|(link, _)| link.columns.clone()).collect();
         let mut links: Vec<Link> = composites.iter().map(|(link, _)| link.clone()).collect();
-        links.extend(all.iter().filter(|at| !dealt.contains(at)).filter_map(|at| self.link_of(table, *at)));
+        links.extend(
+            all.iter().filter(|at| !dealt.contains(at)).filter_map(|at| self.link_of(table, *at)),
+        );
 
-        let mut groups: Vec<Group> =
-            column_groups(table).into_iter().map(|group| self.group(table, group, &tallies, rows)).collect();
+        let mut groups: Vec<Group> = column_groups(table)
+            .into_iter()
+            .map(|group| self.group(table, group, &tallies, rows))
+            .collect();
         let mut keys = unique_keys(table);
         if table.layout.is_set && keys.is_empty() {
             keys.push(all.clone());
@@ -68,7 +74,8 @@ impl Generator<'_, '_> {
 
         let name = Value::from(table.name.to_lowercase());
         let name_hash = row_hash_of_values(&[(&name, amp::DataType::TEXT)]).0;
-        let mut random = ChaCha8Rng::seed_from_u64(mix(self.dispatcher.options.seed, name_hash.into()));
+        let mut random =
+            ChaCha8Rng::seed_from_u64(mix(self.dispatcher.options.seed, name_hash.into()));
         let mut grid = Grid::new(rows, tallies);
         for (link, parent_keys) in &composites {
             let is_it = |group: &&mut Group| is_same_set(&group.columns, &link.columns);
@@ -76,7 +83,8 @@ impl Generator<'_, '_> {
             if let Some((group, own)) =
                 groups.iter_mut().find(is_it).zip(described(table).histogram(&link.columns))
             {
-                let share = self.share(table, rows).max(distinct as f64 / link.parent_values.max(1.0));
+                let share =
+                    self.share(table, rows).max(distinct as f64 / link.parent_values.max(1.0));
                 distinct = distinct.min((own.distinct as f64 * share).round() as usize).min(rows);
                 group.distinct = distinct;
             }
@@ -89,25 +97,34 @@ impl Generator<'_, '_> {
         let joint_rules =
             rules.iter().filter(|rule| rule.columns.len() > 1 || dealt.contains(&rule.columns[0]));
         let unique = keys.iter().map(|key| Constraint::Unique(key));
-        let constraints: Vec<Constraint> = joint_rules.map(Constraint::Rule).chain(unique).collect();
-        let removed = repair(&mut grid, &constraints, &dealt, &self.dispatcher.constants, &mut random);
+        let constraints: Vec<Constraint> =
+            joint_rules.map(Constraint::Rule).chain(unique).collect();
+        let removed =
+            repair(&mut grid, &constraints, &dealt, &self.dispatcher.constants, &mut random);
         let losses = constraints.iter().zip(removed).filter(|(_, rows)| *rows > 0);
-        let losses: Vec<_> = losses.map(|(constraint, rows)| (label(table, constraint), rows)).collect();
+        let losses: Vec<_> =
+            losses.map(|(constraint, rows)| (label(table, constraint), rows)).collect();
         if let Some((constraint, _)) = losses.last().filter(|_| grid.rows == 0) {
-            let message = format!("No row was found for {} that keeps {constraint}.", table.qualified_name());
+            let message =
+                format!("No row was found for {} that keeps {constraint}.", table.qualified_name());
             return Err(Error::new(Code::CheckViolation, message));
         }
 
         let single = |column: &usize| {
-            let nulls = described(table).histogram(&[*column]).map(|own| scaled(own.nulls, own, rows))?;
+            let nulls =
+                described(table).histogram(&[*column]).map(|own| scaled(own.nulls, own, rows))?;
             Some(Aim { columns: vec![*column], distinct: grid.tallies[*column].aim, nulls })
         };
-        let joint =
-            groups.into_iter().map(|Group { columns, distinct, nulls, .. }| Aim { columns, distinct, nulls });
+        let joint = groups.into_iter().map(|Group { columns, distinct, nulls, .. }| Aim {
+            columns,
+            distinct,
+            nulls,
+        });
         let aims = all.iter().filter_map(single).chain(joint).collect();
         let is_filler = |column: &usize| {
-            let is_referred_to =
-                |link: &Link| link.parent.id() == table.id() && link.parent_columns.contains(column);
+            let is_referred_to = |link: &Link| {
+                link.parent.id() == table.id() && link.parent_columns.contains(column)
+            };
             histogram_of(table, *column).is_none()
                 && !is_linked(column)
                 && !self.links.iter().any(is_referred_to)
@@ -118,9 +135,13 @@ impl Generator<'_, '_> {
         Ok(Draft { grid, aims, links, fillers, losses })
     }
 
-    /// The table's links of several columns, as far as they do not overlap, each with its parent's keys.
+    /// The table's links of several columns, as far as they do not overlap, each with its parent's
+    /// keys.
     fn composite_links(&mut self, table: &Table, rows: usize) -> Result<Vec<(Link, Keys)>> {
-        let own = self.links.iter().filter(|link| link.child.id() == table.id() && link.columns.len() > 1);
+        let own = self
+            .links
+            .iter()
+            .filter(|link| link.child.id() == table.id() && link.columns.len() > 1);
         let mut chosen: Vec<(Link, Keys)> = Vec::new();
         for link in own.cloned().collect::<Vec<_>>() {
             if chosen
@@ -157,7 +178,8 @@ impl Generator<'_, '_> {
         let nulls = scaled(histogram.nulls, histogram, rows).min(rows);
         let values = || histogram.columns.iter().map(|column| tallies[*column].aim);
         let kept = |(column, values): (&usize, usize)| {
-            histogram_of(table, *column).map_or(1.0, |own| values as f64 / own.distinct.max(1) as f64)
+            histogram_of(table, *column)
+                .map_or(1.0, |own| values as f64 / own.distinct.max(1) as f64)
         };
         let share = histogram.columns.iter().zip(values()).map(kept).fold(1.0, f64::min);
         let distinct = ((histogram.distinct as f64 * share).round() as usize).min(rows - nulls);
@@ -174,7 +196,8 @@ impl Generator<'_, '_> {
         }
     }
 
-    /// Adds values to a key's columns until all rows, and those of each frequent value, can differ in it.
+    /// Adds values to a key's columns until all rows, and those of each frequent value, can differ
+    /// in it.
     fn make_room(
         &self,
         table: &Table,
@@ -183,7 +206,8 @@ impl Generator<'_, '_> {
         tallies: &mut [Tally],
         is_linked: impl Fn(&usize) -> bool,
     ) {
-        let mut widened: Vec<usize> = key.iter().copied().filter(|column| !is_linked(column)).collect();
+        let mut widened: Vec<usize> =
+            key.iter().copied().filter(|column| !is_linked(column)).collect();
         widened.sort_by_key(|column| {
             (histogram_of(table, *column).is_some(), std::cmp::Reverse(tallies[*column].aim))
         });
@@ -201,7 +225,8 @@ impl Generator<'_, '_> {
             let others = key.iter().filter(|other| **other != column);
             let shortage = others.map(crowding).fold(rows as f64 / combinations(None), f64::max);
             if shortage > 1.0 {
-                let count = (tallies[column].entries.len() as f64 * (shortage - 1.0)).ceil() as usize;
+                let count =
+                    (tallies[column].entries.len() as f64 * (shortage - 1.0)).ceil() as usize;
                 self.widen(table, column, &mut tallies[column], count.min(rows));
             }
         }

@@ -11,14 +11,16 @@ use crate::sql::catalog::Table;
 /// A count that is further than this share from its aim, and by more than one, gets a warning.
 const TOLERANCE: f64 = 0.05;
 
-pub const INDEPENDENCE: &str = "Columns are filled independently, so a correlation is kept only where statistics \
+pub const INDEPENDENCE: &str = "Columns are filled independently, so a correlation is kept only \
+    where statistics \
 on several columns, a key or a CHECK describe it.";
 
 impl Generator<'_, '_> {
     pub(super) fn tell_of_draft(&mut self, table: &Table, draft: &Draft) {
         let name = &table.name;
         if !draft.links.is_empty() {
-            let links: Vec<String> = draft.links.iter().map(|link| ends(link).join(" to ")).collect();
+            let links: Vec<String> =
+                draft.links.iter().map(|link| ends(link).join(" to ")).collect();
             self.dispatcher.notify(format!("Keys are made to join: {}.", links.join("; ")));
         }
         let is_guessed = |column: &usize| {
@@ -28,13 +30,15 @@ impl Generator<'_, '_> {
         let guessed: Vec<usize> = (0..table.columns.len()).filter(is_guessed).collect();
         if !guessed.is_empty() {
             let columns = names(table, &guessed);
-            self.dispatcher
-                .notify(format!("{name} has no statistics on {columns}, so their values are made up."));
+            self.dispatcher.notify(format!(
+                "{name} has no statistics on {columns}, so their values are made up."
+            ));
         }
         for (constraint, rows) in &draft.losses {
             let rows = counted(*rows as u64, "row");
-            self.dispatcher
-                .warn(format!("{name} lacks {rows}, for which no values were found that keep {constraint}."));
+            self.dispatcher.warn(format!(
+                "{name} lacks {rows}, for which no values were found that keep {constraint}."
+            ));
         }
     }
 
@@ -47,7 +51,8 @@ impl Generator<'_, '_> {
             {
                 if made.abs_diff(wanted as u64) as f64 > (wanted as f64 * TOLERANCE).max(1.0) {
                     self.dispatcher.warn(format!(
-                        "{} ({}) has {} instead of {}: its type, constraints and other statistics did not allow that.",
+                        "{} ({}) has {} instead of {}: its type, constraints and other statistics \
+                         did not allow that.",
                         table.name,
                         names(table, &aim.columns),
                         counted(made, noun),
@@ -64,7 +69,8 @@ impl Generator<'_, '_> {
         if orphans as f64 > (keys as f64 * TOLERANCE).max(1.0) {
             let [child, parent] = ends(link);
             self.dispatcher.warn(format!(
-                "{} of the {} of {child} are not in {parent}. Give both tables the same FRACTION, or generate {} first.",
+                "{} of the {} of {child} are not in {parent}. Give both tables the same FRACTION, \
+                 or generate {} first.",
                 grouped(orphans as u64),
                 counted(keys as u64, "value"),
                 link.parent.name

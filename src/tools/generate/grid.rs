@@ -1,4 +1,5 @@
-//! A table in the making: for each column its distinct values, and for each row which of them it has.
+//! A table in the making: for each column its distinct values, and for each row which of them it
+//! has.
 
 use ahash::AHashMap;
 use amp::{Batch, Column, NO_ROW, Value};
@@ -34,14 +35,19 @@ impl Grid {
 
     /// How many more rows each of the column's values is to get.
     pub fn needs(&self, column: usize) -> Vec<usize> {
-        let mut needs: Vec<usize> = self.tallies[column].entries.iter().map(|(_, rows)| *rows).collect();
+        let mut needs: Vec<usize> =
+            self.tallies[column].entries.iter().map(|(_, rows)| *rows).collect();
         for code in &self.codes[column] {
-            needs.get_mut(*code as usize).into_iter().for_each(|need| *need = need.saturating_sub(1));
+            needs
+                .get_mut(*code as usize)
+                .into_iter()
+                .for_each(|need| *need = need.saturating_sub(1));
         }
         needs
     }
 
-    /// Numbers the rows' combinations of these columns from 0, in order of first appearance, and counts them.
+    /// Numbers the rows' combinations of these columns from 0, in order of first appearance, and
+    /// counts them.
     pub fn classes(&self, columns: &[usize]) -> (Vec<u32>, usize) {
         let (mut classes, mut count) = (vec![0; self.rows], self.rows.min(1));
         for column in columns {

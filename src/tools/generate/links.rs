@@ -1,7 +1,7 @@
 //! Finds the columns that join: which of them take their values from another table's.
 //!
-//! A foreign key says so. Warehouses seldom declare those, so a link is also inferred from names, where the
-//! figures allow it, or from figures alone, where they agree exactly.
+//! A foreign key says so. Warehouses seldom declare those, so a link is also inferred from names,
+//! where the figures allow it, or from figures alone, where they agree exactly.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -17,7 +17,8 @@ use crate::sql::catalog::statistics::Histogram;
 const SLACK: f64 = 0.1;
 /// Smaller counts agree by chance.
 const TELLING_COUNT: f64 = 20.0;
-const KEY_ENDINGS: [&str; 10] = ["id", "key", "no", "nr", "nbr", "num", "number", "code", "cd", "sk"];
+const KEY_ENDINGS: [&str; 10] =
+    ["id", "key", "no", "nr", "nbr", "num", "number", "code", "cd", "sk"];
 
 #[derive(Clone)]
 pub struct Link {
@@ -32,11 +33,13 @@ pub struct Link {
     pub is_checked: bool,
 }
 
-/// `tables` holds each table that has rows or statistics, with its rows in production. A child's declared
-/// links come first.
+/// `tables` holds each table that has rows or statistics, with its rows in production. A child's
+/// declared links come first.
 pub fn find(tables: &[(Arc<Table>, u64)]) -> Vec<Link> {
-    let facts: Vec<Vec<Facts>> = tables.iter().map(|(table, rows)| Facts::of(table, *rows as f64)).collect();
-    let keys: Vec<&Facts> = facts.iter().flatten().filter(|column| column.may_be_parent()).collect();
+    let facts: Vec<Vec<Facts>> =
+        tables.iter().map(|(table, rows)| Facts::of(table, *rows as f64)).collect();
+    let keys: Vec<&Facts> =
+        facts.iter().flatten().filter(|column| column.may_be_parent()).collect();
     let mut links = Vec::new();
     for ((child, _), columns) in tables.iter().zip(&facts) {
         let link = |columns, parent: &Arc<Table>, parent_columns, parent_values, is_checked| Link {
@@ -49,7 +52,8 @@ pub fn find(tables: &[(Arc<Table>, u64)]) -> Vec<Link> {
         };
         let mut own = Vec::new();
         for key in &child.foreign_keys {
-            if let Some((parent, rows)) = tables.iter().find(|(table, _)| table.id() == key.parent) {
+            if let Some((parent, rows)) = tables.iter().find(|(table, _)| table.id() == key.parent)
+            {
                 own.push(link(
                     key.columns.clone(),
                     parent,
@@ -66,7 +70,8 @@ pub fn find(tables: &[(Arc<Table>, u64)]) -> Vec<Link> {
                 }
             }
         }
-        let mut inferred: Vec<_> = columns.iter().filter_map(|column| column.best_parent(&keys)).collect();
+        let mut inferred: Vec<_> =
+            columns.iter().filter_map(|column| column.best_parent(&keys)).collect();
         inferred.sort_by_key(|(evidence, ..)| Reverse(*evidence));
         for (evidence, column, parent) in inferred {
             let is_explained = own.iter().any(|link| link.parent.id() == parent.table.id());
@@ -129,8 +134,10 @@ impl<'a> Facts<'a> {
                 stem: stem.map(|stem| stem.trim_end_matches('_').to_owned()),
                 name,
                 table_name: table.name.to_lowercase(),
-                is_unique: unique.contains(&vec![position]) || histogram.is_some_and(is_nearly_unique),
-                is_indexed: is_primary || layout.indexes.iter().any(|index| index.key.is_on(&[position])),
+                is_unique: unique.contains(&vec![position])
+                    || histogram.is_some_and(is_nearly_unique),
+                is_indexed: is_primary
+                    || layout.indexes.iter().any(|index| index.key.is_on(&[position])),
             };
             facts.is_unique |= is_primary
                 && histogram.is_none()
@@ -164,7 +171,8 @@ impl<'a> Facts<'a> {
     fn is_table(&self, words: &str) -> bool {
         let word = words.rsplit('_').next().unwrap_or(words);
         let word = word.strip_suffix('y').filter(|stem| stem.len() > 3).unwrap_or(word);
-        let mut own = self.table_name.split('_').filter(|own| !matches!(*own, "dim" | "d" | "t" | "tbl"));
+        let mut own =
+            self.table_name.split('_').filter(|own| !matches!(*own, "dim" | "d" | "t" | "tbl"));
         word.len() >= 3 && own.next_back().is_some_and(|own| own.starts_with(word))
     }
 
@@ -190,19 +198,23 @@ impl<'a> Facts<'a> {
             return None;
         }
         let is_bare = parent.stem.as_deref() == Some("");
-        let ends_alike = self.name.strip_suffix(&parent.name).is_some_and(|rest| rest.ends_with('_'));
+        let ends_alike =
+            self.name.strip_suffix(&parent.name).is_some_and(|rest| rest.ends_with('_'));
         let is_same = !is_bare && (self.name == parent.name || ends_alike);
         let evidence = if !parent.is_unique {
-            let is_all_listed = self.histogram.is_some_and(|own| own.frequent.len() as u64 >= own.distinct);
+            let is_all_listed =
+                self.histogram.is_some_and(|own| own.frequent.len() as u64 >= own.distinct);
             Some(Evidence::Peer)
                 .filter(|_| is_same && !is_all_listed && (self.is_indexed || self.stem.is_some()))?
-        } else if parent.is_table(self.stem.as_ref().unwrap_or(&self.name)) && (is_same || parent.is_indexed)
+        } else if parent.is_table(self.stem.as_ref().unwrap_or(&self.name))
+            && (is_same || parent.is_indexed)
         {
             Evidence::TableName
         } else if is_same {
             Evidence::Name
         } else {
-            let ranges_agree = self.range().zip(parent.range()).is_none_or(|(own, theirs)| own == theirs);
+            let ranges_agree =
+                self.range().zip(parent.range()).is_none_or(|(own, theirs)| own == theirs);
             let counts_agree = parent.rows >= TELLING_COUNT && self.distinct() == Some(parent.rows);
             Some(Evidence::Figures)
                 .filter(|_| parent.is_indexed && !self.is_unique && counts_agree && ranges_agree)?
@@ -210,7 +222,8 @@ impl<'a> Facts<'a> {
         (self.rank() < parent.rank() && self.fits_in(parent)).then_some(evidence)
     }
 
-    /// Whether the figures allow its values to be among the parent's, but for a few such as -1 for "unknown".
+    /// Whether the figures allow its values to be among the parent's, but for a few such as -1 for
+    /// "unknown".
     fn fits_in(&self, parent: &Facts) -> bool {
         if self
             .distinct()
@@ -219,12 +232,15 @@ impl<'a> Facts<'a> {
         {
             return false;
         }
-        let Some((histogram, (low, high))) = self.histogram.zip(parent.range()) else { return true };
+        let Some((histogram, (low, high))) = self.histogram.zip(parent.range()) else {
+            return true;
+        };
         let mut known = known_values(histogram, 0);
         known.sort_unstable();
         known.dedup();
         let is_inside = |value: &Value| {
-            let key = carried(value, self.ty, parent.ty).map(|value| amp::key::value_key(&value, parent.ty));
+            let key = carried(value, self.ty, parent.ty)
+                .map(|value| amp::key::value_key(&value, parent.ty));
             key.is_some_and(|key| (low..=high).contains(&&key))
         };
         let outside = known.iter().filter(|value| !is_inside(value)).count();
@@ -242,7 +258,11 @@ fn are_comparable(a: DataType, b: DataType) -> bool {
 
 fn without_prefix(name: &str) -> &str {
     match name.split_once('_') {
-        Some((prefix, rest)) if prefix.len() <= 2 && !rest.is_empty() && !KEY_ENDINGS.contains(&rest) => rest,
+        Some((prefix, rest))
+            if prefix.len() <= 2 && !rest.is_empty() && !KEY_ENDINGS.contains(&rest) =>
+        {
+            rest
+        }
         _ => name,
     }
 }
@@ -250,14 +270,16 @@ fn without_prefix(name: &str) -> &str {
 /// The groups of several columns that tell a table's rows apart.
 fn composite_keys(table: &Table) -> Vec<Vec<usize>> {
     let histograms = described(table).histograms.iter();
-    let collected = histograms.filter(|histogram| !histogram.with_partition && is_nearly_unique(histogram));
+    let collected =
+        histograms.filter(|histogram| !histogram.with_partition && is_nearly_unique(histogram));
     let mut keys = unique_keys(table);
     keys.extend(collected.map(|histogram| histogram.columns.clone()));
     keys.retain(|key| key.len() > 1);
     keys
 }
 
-/// The child's columns with the names of a parent's key, if the figures allow that they refer to it.
+/// The child's columns with the names of a parent's key, if the figures allow that they refer to
+/// it.
 fn matching(child: &[Facts], parent: &[Facts], key: &[usize]) -> Option<Vec<usize>> {
     let namesake = |position: &usize| {
         let theirs = &parent[*position];

@@ -1,9 +1,10 @@
 //! `.GENERATE`: fills empty tables with rows that fit their statistics.
 //!
-//! `links` finds the columns that join. For each table, `column` turns histograms back into values with counts,
-//! `arrange` deals them to rows, and `repair` mends what breaks a constraint. The rows are loaded like any others,
-//! and their statistics are collected and set against the aims. The rows depend on the seed and the catalog
-//! alone, so a table can draw on the keys of one that is still empty.
+//! `links` finds the columns that join. For each table, `column` turns histograms back into values
+//! with counts, `arrange` deals them to rows, and `repair` mends what breaks a constraint. The rows
+//! are loaded like any others, and their statistics are collected and set against the aims. The
+//! rows depend on the seed and the catalog alone, so a table can draw on the keys of one that is
+//! still empty.
 
 mod arrange;
 mod axis;
@@ -66,7 +67,8 @@ pub fn candidates(dispatcher: &Dispatcher) -> Result<Vec<Arc<Table>>> {
     Ok(tables)
 }
 
-const GIVE_STATISTICS: &str = "Run .ASSUME table ROWS n, or the text that SHOW STATISTICS VALUES printed.";
+const GIVE_STATISTICS: &str =
+    "Run .ASSUME table ROWS n, or the text that SHOW STATISTICS VALUES printed.";
 
 /// Returns how many rows it stored. `starting` hears each table's name.
 pub fn generate(
@@ -122,8 +124,8 @@ fn check_ready(dispatcher: &Dispatcher, table: &Table) -> Result<()> {
 /// The tables that have rows or statistics, each with its rows in production.
 fn known_tables(dispatcher: &Dispatcher) -> Vec<(Arc<Table>, u64)> {
     let with_rows = |table: &Arc<Table>| {
-        let held =
-            Some(dispatcher.row_count(table)).filter(|rows| *rows > 0 && table.statistics.source.is_none());
+        let held = Some(dispatcher.row_count(table))
+            .filter(|rows| *rows > 0 && table.statistics.source.is_none());
         held.or(described(table).rows).filter(|rows| *rows > 0).map(|rows| (table.clone(), rows))
     };
     dispatcher
@@ -137,7 +139,8 @@ fn known_tables(dispatcher: &Dispatcher) -> Vec<(Arc<Table>, u64)> {
 impl Generator<'_, '_> {
     fn rows_of(&self, table: &Table) -> usize {
         let rows = described(table).rows.unwrap_or(0);
-        let is_parent = |link: &Link| link.parent.id() == table.id() && link.child.id() != table.id();
+        let is_parent =
+            |link: &Link| link.parent.id() == table.id() && link.child.id() != table.id();
         if rows <= CODE_TABLE_ROWS && self.links.iter().any(is_parent) {
             return rows as usize;
         }
@@ -155,15 +158,20 @@ impl Generator<'_, '_> {
         while !waiting.is_empty() {
             let waits = |table: &Table, only_checked: bool| {
                 let own = self.links.iter().filter(|link| link.child.id() == table.id());
-                let mut parents =
-                    own.filter(|link| link.is_checked || !only_checked).map(|link| link.parent.id());
-                parents.any(|parent| parent != table.id() && waiting.iter().any(|other| other.id() == parent))
+                let mut parents = own
+                    .filter(|link| link.is_checked || !only_checked)
+                    .map(|link| link.parent.id());
+                parents.any(|parent| {
+                    parent != table.id() && waiting.iter().any(|other| other.id() == parent)
+                })
             };
             let next = |only_checked| waiting.iter().position(|table| !waits(table, only_checked));
             let table = waiting.remove(next(false).or_else(|| next(true)).unwrap_or(0));
             waiting.retain(|other| other.id() != table.id());
-            let checked = table.foreign_keys.iter().filter(|key| key.checked && key.parent != table.id());
-            let mut parents = checked.filter_map(|key| self.dispatcher.catalog.table_by_id(key.parent));
+            let checked =
+                table.foreign_keys.iter().filter(|key| key.checked && key.parent != table.id());
+            let mut parents =
+                checked.filter_map(|key| self.dispatcher.catalog.table_by_id(key.parent));
             let is_empty = |parent: &&Arc<Table>| {
                 self.dispatcher.row_count(parent) == 0
                     && ordered.iter().all(|other| other.id() != parent.id())
@@ -171,11 +179,14 @@ impl Generator<'_, '_> {
             if let Some(parent) = parents.find(is_empty) {
                 let is_cycle = waiting.iter().any(|other| other.id() == parent.id());
                 let (child, parent) = (table.qualified_name(), parent.qualified_name());
-                let message = format!("{child} has a checked foreign key to {parent}, which is empty.");
+                let message =
+                    format!("{child} has a checked foreign key to {parent}, which is empty.");
                 let hint = match is_cycle {
-                    true => "The keys form a cycle. Declare one of them WITH NO CHECK OPTION.".to_owned(),
+                    true => "The keys form a cycle. Declare one of them WITH NO CHECK OPTION."
+                        .to_owned(),
                     false => format!(
-                        ".GENERATE {parent}, {child} fills both. A key WITH NO CHECK OPTION allows any order."
+                        ".GENERATE {parent}, {child} fills both. A key WITH NO CHECK OPTION \
+                         allows any order."
                     ),
                 };
                 return Err(Error::new(Code::ForeignKeyViolation, message).with_hint(hint));
@@ -189,8 +200,10 @@ impl Generator<'_, '_> {
         let rows = self.rows_of(table);
         if self.fraction < 1.0 && rows > 1 && self.share(table, rows) == 1.0 {
             let rows = counted(rows as u64, "row");
-            self.dispatcher
-                .notify(format!("{} keeps all its {rows}: it is small, and others refer to it.", table.name));
+            self.dispatcher.notify(format!(
+                "{} keeps all its {rows}: it is small, and others refer to it.",
+                table.name
+            ));
         }
         let mut draft = self.draft(table, rows)?;
         self.tell_of_draft(table, &draft);
@@ -198,8 +211,9 @@ impl Generator<'_, '_> {
         let all: Batch = draft.grid.batch(&(0..table.columns.len()).collect::<Vec<_>>());
         drop(draft.grid);
         let starts = (0..all.rows).step_by(BATCH_ROWS);
-        let stored =
-            self.dispatcher.load(table, starts.map(|at| Ok(all.slice(at, BATCH_ROWS.min(all.rows - at)))))?;
+        let stored = self
+            .dispatcher
+            .load(table, starts.map(|at| Ok(all.slice(at, BATCH_ROWS.min(all.rows - at)))))?;
         self.advance_identities(table, &all);
         drop(all);
         let table = statistics::describe_generated(self.dispatcher, table, described(table))?;

@@ -1,4 +1,5 @@
-//! The arithmetic of choosing: which positions of a range, how many rows for each, and which value for which.
+//! The arithmetic of choosing: which positions of a range, how many rows for each, and which value
+//! for which.
 
 use amp::Value;
 
@@ -15,10 +16,10 @@ pub fn mix(seed: u64, input: u128) -> u64 {
 
 /// The `count` most preferred positions from `low` to `high`, best first, and evenly spread.
 ///
-/// Preference depends on the seed alone. So two columns that choose from overlapping ranges choose the same
-/// positions as far as they can, however their ranges are cut, and a smaller choice is part of a larger one.
-/// Each aligned block of positions has a favourite. Halving a block leaves that to one half, and gives the
-/// other half a favourite of the next rank.
+/// Preference depends on the seed alone. So two columns that choose from overlapping ranges choose
+/// the same positions as far as they can, however their ranges are cut, and a smaller choice is
+/// part of a larger one. Each aligned block of positions has a favourite. Halving a block leaves
+/// that to one half, and gives the other half a favourite of the next rank.
 pub fn preferred(low: u128, high: u128, count: usize, seed: u64) -> Vec<u128> {
     let wide = |bits: u32, start: u128| {
         let first = mix(seed.wrapping_add(bits.into()), start);
@@ -71,20 +72,23 @@ pub fn apportion(total: usize, weights: &[f64]) -> Vec<usize> {
     let (mut rounding, mut left) = (Rounding::default(), spare);
     let share = |(position, weight)| {
         let is_last = position + 1 == weights.len();
-        let more = if is_last { left } else { rounding.next(beyond_one(weight) * scale_beyond).min(left) };
+        let more =
+            if is_last { left } else { rounding.next(beyond_one(weight) * scale_beyond).min(left) };
         left -= more;
         1 + more
     };
     weights.iter().enumerate().map(share).collect()
 }
 
-/// For each of the ascending `values`, a position of its own among the ascending `places`, as near as their
-/// order allows. If the places are too few, the last values get none.
+/// For each of the ascending `values`, a position of its own among the ascending `places`, as near
+/// as their order allows. If the places are too few, the last values get none.
 pub fn nearest_places(values: &[&Value], places: &[&Value]) -> Vec<usize> {
     let count = values.len().min(places.len());
     let mut next = 0;
     let place = |(position, value): (usize, &&Value)| {
-        let at = places.partition_point(|place| place < value).clamp(next, places.len() - (count - position));
+        let at = places
+            .partition_point(|place| place < value)
+            .clamp(next, places.len() - (count - position));
         next = at + 1;
         at
     };

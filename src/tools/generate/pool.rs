@@ -1,4 +1,5 @@
-//! The values at the other end of a link: those that a table holds, or those that it is going to be given.
+//! The values at the other end of a link: those that a table holds, or those that it is going to be
+//! given.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -20,14 +21,19 @@ const IMAGINED_ROWS: usize = 2_000_000;
 pub type Keys = Vec<Vec<Value>>;
 
 impl Generator<'_, '_> {
-    /// What the child may refer to, in its own types and ascending. Empty if the links form a circle.
+    /// What the child may refer to, in its own types and ascending. Empty if the links form a
+    /// circle.
     pub(super) fn parent_keys(&mut self, link: &Link, child_rows: usize) -> Result<Keys> {
         let keys = if self.dispatcher.row_count(&link.parent) > 0 {
             self.held_keys(&link.parent, &link.parent_columns)?
         } else {
             self.imagined_keys(link, child_rows)?
         };
-        Ok(converted(&keys, &types(&link.parent, &link.parent_columns), &types(&link.child, &link.columns)))
+        Ok(converted(
+            &keys,
+            &types(&link.parent, &link.parent_columns),
+            &types(&link.child, &link.columns),
+        ))
     }
 
     /// What the child refers to already, in the parent's types and ascending.
@@ -36,12 +42,17 @@ impl Generator<'_, '_> {
             return Ok(Vec::new());
         }
         let keys = self.held_keys(&link.child, &link.columns)?;
-        Ok(converted(&keys, &types(&link.child, &link.columns), &types(&link.parent, &link.parent_columns)))
+        Ok(converted(
+            &keys,
+            &types(&link.child, &link.columns),
+            &types(&link.parent, &link.parent_columns),
+        ))
     }
 
     /// How many of the child's keys the parent lacks, and how many the child has.
     pub(super) fn orphans(&mut self, link: &Link) -> Result<(usize, usize)> {
-        let (theirs, own) = (self.parent_keys(link, 0)?, self.held_keys(&link.child, &link.columns)?);
+        let (theirs, own) =
+            (self.parent_keys(link, 0)?, self.held_keys(&link.child, &link.columns)?);
         let types = types(&link.child, &link.columns);
         let own = converted(&own, &types, &types);
         Ok((own.iter().filter(|key| theirs.binary_search(key).is_err()).count(), own.len()))
@@ -66,11 +77,15 @@ impl Generator<'_, '_> {
         self.imagining.push(name);
         let rows = self.rows_of(&link.parent).min(IMAGINED_ROWS.max(2 * child_rows));
         let keys = if let [column] = link.parent_columns[..] {
-            self.tally(&link.parent, column, rows)?.values().map(|value| vec![value.clone()]).collect()
+            self.tally(&link.parent, column, rows)?
+                .values()
+                .map(|value| vec![value.clone()])
+                .collect()
         } else {
             let grid = self.draft(&link.parent, rows)?.grid;
-            let key =
-                |row| link.parent_columns.iter().map(|column| grid.value(*column, row).clone()).collect();
+            let key = |row| {
+                link.parent_columns.iter().map(|column| grid.value(*column, row).clone()).collect()
+            };
             (0..grid.rows).map(key).collect()
         };
         self.imagining.pop();
@@ -85,10 +100,13 @@ fn types(table: &Table, columns: &[usize]) -> Vec<DataType> {
 /// As comparison keys of the new types, without those that have a NULL or do not fit.
 fn converted(keys: &Keys, from: &[DataType], to: &[DataType]) -> Keys {
     let part = |(value, (from, to)): (&Value, (&DataType, &DataType))| {
-        carried(Some(value).filter(|value| !value.is_null())?, *from, *to).map(|value| value_key(&value, *to))
+        carried(Some(value).filter(|value| !value.is_null())?, *from, *to)
+            .map(|value| value_key(&value, *to))
     };
-    let mut keys: Keys =
-        keys.iter().filter_map(|key| key.iter().zip(from.iter().zip(to)).map(part).collect()).collect();
+    let mut keys: Keys = keys
+        .iter()
+        .filter_map(|key| key.iter().zip(from.iter().zip(to)).map(part).collect())
+        .collect();
     keys.sort_unstable();
     keys.dedup();
     keys

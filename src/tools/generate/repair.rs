@@ -1,6 +1,8 @@
-//! Mends the rows that break a CHECK on several columns, or repeat a unique key, and removes those that stay broken.
+//! Mends the rows that break a CHECK on several columns, or repeat a unique key, and removes those
+//! that stay broken.
 //!
-//! Values are first only exchanged between rows, which keeps each column's counts. Then they are drawn again.
+//! Values are first only exchanged between rows, which keeps each column's counts. Then they are
+//! drawn again.
 
 use amp::RequestContext;
 use rand::RngExt;
@@ -30,7 +32,8 @@ impl Constraint<'_> {
         let is_broken: Vec<bool> = match self {
             Constraint::Unique(columns) => grid.repeats(columns),
             Constraint::Rule(rule) => {
-                let verdicts = rule.verdicts(&grid.batch(&rule.columns), &mut request.for_step(0, None));
+                let verdicts =
+                    rule.verdicts(&grid.batch(&rule.columns), &mut request.for_step(0, None));
                 verdicts.into_iter().map(|passes| !passes).collect()
             }
         };
@@ -52,12 +55,16 @@ pub fn repair(
             let broken = constraint.broken_rows(grid, request);
             is_sound &= broken.is_empty();
             let mut free = constraint.columns().to_vec();
-            free.retain(|column| !fixed.contains(column) && grid.tallies[*column].entries.len() > 1);
+            free.retain(|column| {
+                !fixed.contains(column) && grid.tallies[*column].entries.len() > 1
+            });
             // A value that is drawn again for a unique column would repeat another row's.
             if free.iter().any(|column| grid.tallies[*column].aim < grid.rows) {
                 free.retain(|column| grid.tallies[*column].aim < grid.rows);
             }
-            let Some(&column) = free.choose(random).filter(|_| !broken.is_empty()) else { continue };
+            let Some(&column) = free.choose(random).filter(|_| !broken.is_empty()) else {
+                continue;
+            };
             has_changed = true;
             if round == 0 && matches!(constraint, Constraint::Rule(_)) {
                 align(grid, constraint, column, broken.len(), request);
@@ -68,7 +75,9 @@ pub fn repair(
                 broken.into_iter().zip(theirs).for_each(|(row, code)| codes[row] = code);
             } else {
                 let values = grid.tallies[column].entries.len() as Code;
-                broken.into_iter().for_each(|row| grid.codes[column][row] = random.random_range(0..values));
+                broken
+                    .into_iter()
+                    .for_each(|row| grid.codes[column][row] = random.random_range(0..values));
             }
         }
         if is_sound {
@@ -79,7 +88,8 @@ pub fn repair(
         }
     }
     let remove = |constraint: &Constraint| {
-        let (broken, mut is_removed) = (constraint.broken_rows(grid, request), vec![false; grid.rows]);
+        let (broken, mut is_removed) =
+            (constraint.broken_rows(grid, request), vec![false; grid.rows]);
         broken.iter().for_each(|row| is_removed[*row] = true);
         grid.remove(&is_removed);
         broken.len()
@@ -87,10 +97,18 @@ pub fn repair(
     constraints.iter().map(remove).collect()
 }
 
-/// Orders one column as another is ordered, if that mends rows. It does for such as `shipped >= ordered`.
-fn align(grid: &mut Grid, constraint: &Constraint, column: usize, broken: usize, request: &RequestContext) {
+/// Orders one column as another is ordered, if that mends rows. It does for such as `shipped >=
+/// ordered`.
+fn align(
+    grid: &mut Grid,
+    constraint: &Constraint,
+    column: usize,
+    broken: usize,
+    request: &RequestContext,
+) {
     let Some(&leader) = constraint.columns().iter().find(|other| **other != column) else { return };
-    let is_valued = |row: &usize| !grid.value(column, *row).is_null() && !grid.value(leader, *row).is_null();
+    let is_valued =
+        |row: &usize| !grid.value(column, *row).is_null() && !grid.value(leader, *row).is_null();
     let mut rows: Vec<usize> = (0..grid.rows).filter(is_valued).collect();
     rows.sort_by_key(|row| grid.codes[leader][*row]);
     let before = grid.codes[column].clone();

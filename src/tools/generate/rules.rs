@@ -2,7 +2,9 @@
 
 use std::ops::Bound;
 
-use amp::{Batch, Column, DataType, EvalContext, Expr, ExprKind, Function, RequestContext, Value, evaluate};
+use amp::{
+    Batch, Column, DataType, EvalContext, Expr, ExprKind, Function, RequestContext, Value, evaluate,
+};
 
 use super::axis::carried;
 use crate::sql::catalog::Table;
@@ -24,11 +26,17 @@ pub struct Rule {
 pub fn rules_of(table: &Table) -> Vec<Rule> {
     let checks = table.checks.iter().flat_map(|check| {
         let label = format!("CHECK ({})", check.condition.text);
-        check.check.condition.conjuncts().into_iter().map(move |part| Rule::new(label.clone(), part))
+        check
+            .check
+            .condition
+            .conjuncts()
+            .into_iter()
+            .map(move |part| Rule::new(label.clone(), part))
     });
     let levels = table.layout.primary.partitioning.iter();
-    let levels = levels
-        .map(|level| Rule::new("the partitioning".to_owned(), &level.number.clone().null_test().negated()));
+    let levels = levels.map(|level| {
+        Rule::new("the partitioning".to_owned(), &level.number.clone().null_test().negated())
+    });
     checks.chain(levels).filter(|rule| !rule.columns.is_empty()).collect()
 }
 
@@ -37,14 +45,17 @@ impl Rule {
         let mut columns: Vec<usize> = condition.columns().copied().collect();
         columns.sort_unstable();
         columns.dedup();
-        let condition = condition.map_columns(|column| columns.partition_point(|other| other < column));
+        let condition =
+            condition.map_columns(|column| columns.partition_point(|other| other < column));
         Self { label, columns, condition }
     }
 
     /// Which rows of its columns pass. One on which it cannot be evaluated does not.
     pub fn verdicts(&self, rows: &Batch, context: &mut EvalContext) -> Vec<bool> {
         match evaluate(&self.condition, rows, context) {
-            Ok(verdicts) => verdicts.values().map(|verdict| verdict != Value::Bool(false)).collect(),
+            Ok(verdicts) => {
+                verdicts.values().map(|verdict| verdict != Value::Bool(false)).collect()
+            }
             Err(_) if rows.rows <= 1 => vec![false; rows.rows],
             Err(_) => {
                 let half = rows.rows / 2;
@@ -63,7 +74,12 @@ pub struct Allowed<'a> {
 }
 
 impl<'a> Allowed<'a> {
-    pub fn new(table: &Table, column: usize, rules: &'a [Rule], request: &'a RequestContext) -> Self {
+    pub fn new(
+        table: &Table,
+        column: usize,
+        rules: &'a [Rule],
+        request: &'a RequestContext,
+    ) -> Self {
         let rules = rules.iter().filter(|rule| rule.columns == [column]).collect();
         Self { ty: table.columns[column].ty, rules, request }
     }
@@ -71,7 +87,8 @@ impl<'a> Allowed<'a> {
     pub fn retain(&self, values: &mut Vec<Value>) {
         for rule in &self.rules {
             let rows = Batch::new(vec![Column::from_values(values.iter())], values.len());
-            let mut verdicts = rule.verdicts(&rows, &mut self.request.for_step(0, None)).into_iter();
+            let mut verdicts =
+                rule.verdicts(&rows, &mut self.request.for_step(0, None)).into_iter();
             values.retain(|_| verdicts.next() == Some(true));
         }
     }
@@ -108,14 +125,18 @@ impl<'a> Allowed<'a> {
     pub fn landmarks(&self) -> Vec<Value> {
         let mentioned = self.nodes().flat_map(|node| match &node.kind {
             ExprKind::Constant(value) => vec![(value, node.ty)],
-            ExprKind::InList { values, .. } => values.keys().iter().map(|key| (key, values.ty())).collect(),
+            ExprKind::InList { values, .. } => {
+                values.keys().iter().map(|key| (key, values.ty())).collect()
+            }
             _ => Vec::new(),
         });
         let mentioned: Vec<_> = mentioned.filter(|(value, _)| !value.is_null()).collect();
         let (low, high) = self.bounds();
         let own = mentioned.iter().filter_map(|(value, ty)| carried(value, *ty, self.ty));
-        let lengths =
-            mentioned.iter().filter(|(_, ty)| ty.is_integer()).filter_map(|(value, _)| value.as_int());
+        let lengths = mentioned
+            .iter()
+            .filter(|(_, ty)| ty.is_integer())
+            .filter_map(|(value, _)| value.as_int());
         own.chain(low).chain(high).chain(lengths.flat_map(|length| self.stems(length))).collect()
     }
 

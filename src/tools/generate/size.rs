@@ -10,7 +10,8 @@ use crate::render::output::text::{grouped, size};
 use crate::sql::catalog::Table;
 use crate::sql::optimize::{declared_length, declared_row_bytes};
 
-/// Real bytes: a stored row's id, a string's view, an index's row, and a value while it is being dealt.
+/// Real bytes: a stored row's id, a string's view, an index's row, and a value while it is being
+/// dealt.
 const ROW_ID_BYTES: f64 = 16.0;
 const VIEW_BYTES: f64 = 16.0;
 const INDEX_ROW_BYTES: f64 = 48.0;
@@ -32,15 +33,20 @@ pub fn check_memory(tables: &[(&Table, usize)], fraction: f64, limit_bytes: u64)
     let (mut stored, mut working, mut rows) = (0.0, 0.0_f64, 0.0);
     for (table, count) in tables {
         let (count, columns) = (*count as f64, table.columns.len() as f64);
-        let strings = table.columns.iter().filter(|column| string_length(column.ty).is_some()).count() as f64;
+        let strings =
+            table.columns.iter().filter(|column| string_length(column.ty).is_some()).count() as f64;
         let indexes = table.layout.indexes.len() as f64;
-        let row = row_bytes(table) + ROW_ID_BYTES + strings * VIEW_BYTES + indexes * INDEX_ROW_BYTES;
+        let row =
+            row_bytes(table) + ROW_ID_BYTES + strings * VIEW_BYTES + indexes * INDEX_ROW_BYTES;
         let values = |column| {
-            described(table).histogram(&[column]).map_or(count / 2.0, |own| count.min(own.distinct as f64))
+            described(table)
+                .histogram(&[column])
+                .map_or(count / 2.0, |own| count.min(own.distinct as f64))
         };
         let values: f64 = (0..table.columns.len()).map(values).sum();
         stored += count * row * if table.layout.fallback { 2.0 } else { 1.0 };
-        working = working.max(count * (WORKING_BYTES + columns * CODE_BYTES) + values * VALUE_BYTES);
+        working =
+            working.max(count * (WORKING_BYTES + columns * CODE_BYTES) + values * VALUE_BYTES);
         rows += count;
     }
     let excess = ((stored + working) / limit_bytes as f64).max(rows / MAX_ROWS);
@@ -62,21 +68,28 @@ pub fn check_memory(tables: &[(&Table, usize)], fraction: f64, limit_bytes: u64)
     Err(Error::new(Code::OutOfMemory, message).with_hint(hint))
 }
 
-/// Lengthens the strings of the `fillers`, columns of which nothing is known, until rows are as wide as in
-/// production. Each gets the same share of its declared length.
+/// Lengthens the strings of the `fillers`, columns of which nothing is known, until rows are as
+/// wide as in production. Each gets the same share of its declared length.
 pub fn pad(table: &Table, grid: &mut Grid, fillers: &[usize]) {
     let all: Vec<usize> = (0..table.columns.len()).collect();
     let sample = grid.batch(&all).slice(0, grid.rows.min(SAMPLE_ROWS));
     let layout = RowLayout::of_types(table.columns.iter().map(|column| column.ty));
     let missing = row_bytes(table) - layout.total_bytes(&sample) as f64 / sample.rows.max(1) as f64;
-    let varying =
-        || fillers.iter().map(|at| (*at, table.columns[*at].ty)).filter(|(_, ty)| ty.fixed_bytes().is_none());
+    let varying = || {
+        fillers
+            .iter()
+            .map(|at| (*at, table.columns[*at].ty))
+            .filter(|(_, ty)| ty.fixed_bytes().is_none())
+    };
     let room: f64 = varying().map(|(_, ty)| declared_length(ty)).sum();
     for (column, ty) in varying() {
         let Some(length) = string_length(ty) else { continue };
         let symbol_bytes = ty.text().map_or(1, |text| text.charset.bytes_per_character());
-        let extra = (missing / room * declared_length(ty) / f64::from(symbol_bytes)).round() as usize;
-        for (value, _) in grid.tallies[column].entries.iter_mut().filter(|(value, _)| !value.is_null()) {
+        let extra =
+            (missing / room * declared_length(ty) / f64::from(symbol_bytes)).round() as usize;
+        for (value, _) in
+            grid.tallies[column].entries.iter_mut().filter(|(value, _)| !value.is_null())
+        {
             let mut text = symbols(value);
             text.resize(length.min(text.len() + extra), '.'.into());
             *value = string(&text, ty);

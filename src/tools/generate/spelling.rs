@@ -1,7 +1,9 @@
-//! Numbers the strings that look like some examples, in their order, so that text has ranges to choose from.
+//! Numbers the strings that look like some examples, in their order, so that text has ranges to
+//! choose from.
 //!
-//! Each place in a string has an alphabet: the one symbol that all examples have there, or else the digits
-//! and letters of the kinds that they have. From `Clerk#0007` and `Clerk#0912` come `Clerk#0000` to `Clerk#0999`.
+//! Each place in a string has an alphabet: the one symbol that all examples have there, or else the
+//! digits and letters of the kinds that they have. From `Clerk#0007` and `Clerk#0912` come
+//! `Clerk#0000` to `Clerk#0999`.
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
@@ -12,7 +14,8 @@ pub type Symbols = Vec<u32>;
 const DIGITS: RangeInclusive<u32> = 0x30..=0x39;
 const CAPITALS: RangeInclusive<u32> = 0x41..=0x5A;
 const SMALL_LETTERS: RangeInclusive<u32> = 0x61..=0x7A;
-/// Places are numbered until they spell this many strings. What follows them is taken from an example.
+/// Places are numbered until they spell this many strings. What follows them is taken from an
+/// example.
 const ENOUGH_STRINGS: f64 = 1e24;
 
 pub struct Spelling {
@@ -30,7 +33,8 @@ struct Place {
 }
 
 impl Spelling {
-    /// With places added, up to `length`, until `needed` strings lie between the least and greatest example.
+    /// With places added, up to `length`, until `needed` strings lie between the least and greatest
+    /// example.
     pub fn new(examples: &[Symbols], length: usize, needed: usize) -> Self {
         let longest = examples.iter().map(Vec::len).max().unwrap_or(0).min(length);
         let (mut places, mut strings) = (Vec::new(), 1.0);
@@ -45,15 +49,21 @@ impl Spelling {
             }
             let is_optional = examples.iter().any(|text| text.len() == at);
             strings *= (alphabet.len() + usize::from(is_optional)) as f64;
-            places.push(Place { alphabet: alphabet.into_iter().collect(), is_optional, strings_each: 1 });
+            places.push(Place {
+                alphabet: alphabet.into_iter().collect(),
+                is_optional,
+                strings_each: 1,
+            });
         }
-        let tails =
-            examples.iter().map(|text| text.iter().take(length).skip(places.len()).copied().collect());
+        let tails = examples
+            .iter()
+            .map(|text| text.iter().take(length).skip(places.len()).copied().collect());
         let mut spelling = Self { tails: tails.collect(), places };
         let (least, greatest) = (examples.iter().min(), examples.iter().max());
         loop {
             spelling.count_strings();
-            let [low, high] = [least, greatest].map(|end| end.map_or(0, |end| spelling.position(end)));
+            let [low, high] =
+                [least, greatest].map(|end| end.map_or(0, |end| spelling.position(end)));
             if high - low + 1 >= needed as u128
                 || spelling.places.len() >= length
                 || strings >= ENOUGH_STRINGS
@@ -99,8 +109,9 @@ impl Spelling {
             text.push(*place.alphabet.get(usize::try_from(rest / place.strings_each).ok()?)?);
             rest %= place.strings_each;
         }
-        let tail =
-            position.checked_rem(self.tails.len() as u128).map_or(&[][..], |at| &self.tails[at as usize]);
+        let tail = position
+            .checked_rem(self.tails.len() as u128)
+            .map_or(&[][..], |at| &self.tails[at as usize]);
         text.extend(tail);
         Some(text)
     }

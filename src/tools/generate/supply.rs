@@ -25,9 +25,18 @@ pub struct Supply<'a> {
 
 impl<'a> Supply<'a> {
     /// `examples` are the column's known values, and `needed` is how many values lie among them.
-    pub fn new(ty: DataType, examples: &[&Value], needed: usize, allowed: Allowed<'a>, seed: u64) -> Self {
-        let range =
-            examples.iter().min().zip(examples.iter().max()).map(|(a, b)| ((*a).clone(), (*b).clone()));
+    pub fn new(
+        ty: DataType,
+        examples: &[&Value],
+        needed: usize,
+        allowed: Allowed<'a>,
+        seed: u64,
+    ) -> Self {
+        let range = examples
+            .iter()
+            .min()
+            .zip(examples.iter().max())
+            .map(|(a, b)| ((*a).clone(), (*b).clone()));
         let (low, high) = allowed.bounds();
         let bounds: Vec<&Value> = low.iter().chain(&high).collect();
         let axis = Axis::new(ty, if examples.is_empty() { &bounds } else { examples }, needed);
@@ -65,7 +74,9 @@ impl<'a> Supply<'a> {
         let last = self.range.as_ref().map(|(_, last)| last.clone());
         let landmarks = self.allowed.landmarks();
         found.extend(self.near(last.as_ref(), count - found.len()));
-        for landmark in landmarks.iter().map(|landmark| value_key(landmark, self.ty)).collect::<Vec<_>>() {
+        for landmark in
+            landmarks.iter().map(|landmark| value_key(landmark, self.ty)).collect::<Vec<_>>()
+        {
             if found.len() < count && !is_pattern(&landmark) && self.claim(&landmark) {
                 found.push(landmark);
             }
@@ -87,8 +98,9 @@ impl<'a> Supply<'a> {
         if let Some(length) = string_length(ty) {
             let mut stem = origin.map(symbols).unwrap_or_default();
             stem.retain(|symbol| *symbol != u32::from('%'));
-            let numbered =
-                |number| Some([&stem[..], &numeral(number)].concat()).filter(|text| text.len() <= length);
+            let numbered = |number| {
+                Some([&stem[..], &numeral(number)].concat()).filter(|text| text.len() <= length)
+            };
             let mut found =
                 self.search(count, |_, tries| up_to(tries, &|at| Some(string(&numbered(at)?, ty))));
             if origin.is_some() {
@@ -97,8 +109,9 @@ impl<'a> Supply<'a> {
             return found;
         }
         let start = origin.map_or(self.axis.origin(), |origin| self.axis.position(origin));
-        let mut found =
-            self.search(count, |axis, tries| up_to(tries, &|at| axis.value(start.checked_add(at as u128)?)));
+        let mut found = self.search(count, |axis, tries| {
+            up_to(tries, &|at| axis.value(start.checked_add(at as u128)?))
+        });
         found.extend(self.search(count - found.len(), |axis, tries| {
             up_to(tries, &|at| axis.value(start.checked_sub(at as u128 + 1)?))
         }));
@@ -116,7 +129,9 @@ impl<'a> Supply<'a> {
             let (mut values, is_exhausted) = candidates(&self.axis, tries);
             self.allowed.retain(&mut values);
             let wanted = count - found.len();
-            found.extend(values.into_iter().filter(|value| self.taken.insert(value.clone())).take(wanted));
+            found.extend(
+                values.into_iter().filter(|value| self.taken.insert(value.clone())).take(wanted),
+            );
             if is_exhausted || tries > self.taken.len() + count * TRIES_PER_VALUE + SPARE_TRIES {
                 break;
             }

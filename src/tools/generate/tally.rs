@@ -6,12 +6,14 @@ use super::pick::{Rounding, apportion, mix, nearest_places};
 use super::supply::Supply;
 use crate::sql::catalog::statistics::Histogram;
 
-/// A value with this many times the average's rows is a cause of skew, and is kept when others are not.
+/// A value with this many times the average's rows is a cause of skew, and is kept when others are
+/// not.
 const HEAVY: f64 = 2.0;
 
 #[derive(Clone, Default)]
 pub struct Tally {
-    /// Ascending, so NULL is first. A value with no rows is a spare, for a unique key that needs more.
+    /// Ascending, so NULL is first. A value with no rows is a spare, for a unique key that needs
+    /// more.
     pub entries: Vec<(Value, usize)>,
     /// How many values it should have, NULL aside.
     pub aim: usize,
@@ -55,12 +57,16 @@ pub fn heavy_values(histogram: &Histogram) -> impl Iterator<Item = &Value> {
 }
 
 fn is_heavy(histogram: &Histogram, rows: f64) -> bool {
-    rows >= HEAVY * histogram.rows.saturating_sub(histogram.nulls) as f64 / histogram.distinct.max(1) as f64
+    rows >= HEAVY * histogram.rows.saturating_sub(histogram.nulls) as f64
+        / histogram.distinct.max(1) as f64
 }
 
 /// `growth` is the rows to make for each row described, and `kept` the share of values that stay.
 fn parts(histogram: &Histogram, growth: f64, kept: f64) -> Vec<Part<'_>> {
-    let listed = histogram.frequent.iter().map(|(value, rows)| Part::one(Place::At(&value[0]), *rows as f64));
+    let listed = histogram
+        .frequent
+        .iter()
+        .map(|(value, rows)| Part::one(Place::At(&value[0]), *rows as f64));
     let mut parts: Vec<Part> = listed.collect();
     let least = histogram.min.first();
     let mut low = least;
@@ -68,21 +74,25 @@ fn parts(histogram: &Histogram, growth: f64, kept: f64) -> Vec<Part<'_>> {
         let (max, mode) = (&interval.max[0], &interval.mode[0]);
         let (mut values, mut rows) = (interval.other_values as f64, interval.other_rows as f64);
         let each = rows / values.max(1.0);
-        // Where most values go, those that stay are the preferred ones, which other tables keep too.
+        // Where most values go, those that stay are the preferred ones, which other tables keep
+        // too.
         let is_thinned = kept.min(each.max(1.0) * growth) < 0.5;
         if is_thinned && !is_heavy(histogram, interval.mode_rows as f64) {
             (values, rows) = (values + 1.0, rows + interval.mode_rows as f64);
         } else {
             parts.push(Part::one(Place::At(mode), interval.mode_rows as f64));
-            let is_listed = |end: &Value| histogram.frequent.iter().any(|(value, _)| value[0] == *end);
-            for end in low.filter(|low| Some(*low) == least && *low != max).into_iter().chain([max]) {
+            let is_listed =
+                |end: &Value| histogram.frequent.iter().any(|(value, _)| value[0] == *end);
+            for end in low.filter(|low| Some(*low) == least && *low != max).into_iter().chain([max])
+            {
                 if end != mode && values >= 1.0 && !is_listed(end) {
                     parts.push(Part::one(Place::At(end), each));
                     (values, rows) = (values - 1.0, rows - each);
                 }
             }
         }
-        let reach = (each - interval.low_rows as f64).min(interval.mode_rows as f64 - each).max(0.0);
+        let reach =
+            (each - interval.low_rows as f64).min(interval.mode_rows as f64 - each).max(0.0);
         let place = Place::Between(low.unwrap_or(mode.min(max)), max);
         parts.push(Part { place, values, rows, spread: reach / each.max(1.0) });
         low = Some(max);
@@ -138,7 +148,8 @@ impl Tally {
         tally.reach_ends(histogram, heavy_count, supply);
 
         let (values, weights): (Vec<Value>, Vec<f64>) = tally.values.into_iter().unzip();
-        let mut entries: Vec<_> = values.into_iter().zip(apportion(demand.rows, &weights)).collect();
+        let mut entries: Vec<_> =
+            values.into_iter().zip(apportion(demand.rows, &weights)).collect();
         entries.sort_unstable();
         Self { entries, aim }
     }
@@ -153,7 +164,9 @@ impl Tally {
 
     /// The position of the value, or of the next one.
     pub fn nearest(&self, value: &Value) -> usize {
-        self.entries.partition_point(|(own, _)| own < value).min(self.entries.len().saturating_sub(1))
+        self.entries
+            .partition_point(|(own, _)| own < value)
+            .min(self.entries.len().saturating_sub(1))
     }
 
     fn holds(&self, value: &Value) -> bool {
@@ -169,8 +182,8 @@ impl Tally {
         });
     }
 
-    /// Makes it hold the ascending `wanted` values, each in the place of a near one that is not wanted
-    /// and that nothing `keeps`.
+    /// Makes it hold the ascending `wanted` values, each in the place of a near one that is not
+    /// wanted and that nothing `keeps`.
     pub fn adopt(&mut self, wanted: &[Value], keeps: impl Fn(&Value) -> bool) {
         let missing: Vec<&Value> = wanted.iter().filter(|value| !self.holds(value)).collect();
         let free = self.positions(|value| wanted.binary_search(value).is_err() && !keeps(value));
@@ -181,14 +194,17 @@ impl Tally {
         self.entries.sort();
     }
 
-    /// Replaces each value that the ascending `pool` lacks by a near one that it has, unless it `stays`. If the
-    /// pool is too small, the rest keep their values, or under `is_strict` share the pool's.
+    /// Replaces each value that the ascending `pool` lacks by a near one that it has, unless it
+    /// `stays`. If the pool is too small, the rest keep their values, or under `is_strict` share
+    /// the pool's.
     pub fn move_into(&mut self, pool: &[Value], stays: impl Fn(&Value) -> bool, is_strict: bool) {
         let strays = self.positions(|value| pool.binary_search(value).is_err() && !stays(value));
         let unused: Vec<&Value> = pool.iter().filter(|value| !self.holds(value)).collect();
         let places = nearest_places(&self.values_at(&strays), &unused);
         let shared = pool.iter().cycle().take(if is_strict { strays.len() } else { 0 });
-        for (stray, value) in strays.into_iter().zip(places.into_iter().map(|at| unused[at]).chain(shared)) {
+        for (stray, value) in
+            strays.into_iter().zip(places.into_iter().map(|at| unused[at]).chain(shared))
+        {
             self.entries[stray].0 = value.clone();
         }
         self.add([]);
@@ -244,7 +260,8 @@ impl Weighed {
         }
     }
 
-    /// Makes up for ranges that had too little room. The new values take their rows from the light ones.
+    /// Makes up for ranges that had too little room. The new values take their rows from the light
+    /// ones.
     fn top_up(&mut self, aim: usize, heavy_count: usize, supply: &mut Supply) {
         let more = supply.any(aim.saturating_sub(self.values.len()));
         let light = &mut self.values[heavy_count..];
@@ -256,9 +273,12 @@ impl Weighed {
         self.values.truncate(aim);
     }
 
-    /// Moves the least and greatest light values to the ends of the range, if those were thinned out.
+    /// Moves the least and greatest light values to the ends of the range, if those were thinned
+    /// out.
     fn reach_ends(&mut self, histogram: &Histogram, heavy_count: usize, supply: &mut Supply) {
-        let Some(light) = self.values.get_mut(heavy_count..).filter(|light| light.len() > 1) else { return };
+        let Some(light) = self.values.get_mut(heavy_count..).filter(|light| light.len() > 1) else {
+            return;
+        };
         if let Some(min) = histogram.min.first().filter(|min| supply.claim(min))
             && let Some(least) = light.iter_mut().map(|(value, _)| value).min()
         {

@@ -49,7 +49,8 @@ pub fn check(survey: &mut Survey, query: &Query) -> Result<()> {
             ),
         };
         let evidence = format!(
-            "{} builds a hash table of {} of {subject}, and probes it with {} of {}. It takes {} on each AMP.{overflow}",
+            "{} builds a hash table of {} of {subject}, and probes it with {} of {}. It takes {} \
+             on each AMP.{overflow}",
             query.label(),
             counted(held.rows, "row"),
             counted(probe.rows, "row"),
@@ -76,7 +77,8 @@ pub fn check(survey: &mut Survey, query: &Query) -> Result<()> {
             question: None,
             fix: cure.unwrap_or_else(|| {
                 Fix::by_hand(
-                    "Drop any hint that forces this join, or filter or aggregate that input before it.",
+                    "Drop any hint that forces this join, or filter or aggregate that input \
+                     before it.",
                 )
             }),
         });
@@ -99,10 +101,15 @@ fn large_build<'a>(
     query: &'a Query,
     (step, input): (usize, usize),
 ) -> Result<Option<Build<'a>>> {
-    let (held, probe) = (measure(survey, query, step, input)?, measure(survey, query, step, 1 - input)?);
+    let (held, probe) =
+        (measure(survey, query, step, input)?, measure(survey, query, step, 1 - input)?);
     let steps = &query.program.steps;
-    let mut producers =
-        steps[step].action.inputs().skip(input).take(1).flat_map(|input| query.producers(step, input));
+    let mut producers = steps[step]
+        .action
+        .inputs()
+        .skip(input)
+        .take(1)
+        .flat_map(|input| query.producers(step, input));
     let is_duplicated = producers.any(|earlier| {
         matches!(&steps[earlier].destination, Destination::Spool(spool) if matches!(spool.geography, Geography::Duplicate))
     });
@@ -114,30 +121,50 @@ fn large_build<'a>(
 }
 
 /// An input that is one table is counted, since a wrong estimate is the usual cause.
-fn measure<'a>(survey: &mut Survey, query: &'a Query, step: usize, input: usize) -> Result<Held<'a>> {
+fn measure<'a>(
+    survey: &mut Survey,
+    query: &'a Query,
+    step: usize,
+    input: usize,
+) -> Result<Held<'a>> {
     let sources = query.scans_behind(step, input, |_| true);
-    let (rows, bytes) =
-        query.program.notes[step].inputs.get(input).map_or((0.0, 0.0), |note| (note.rows, note.bytes));
-    let has_limit = query.operators().any(|node| matches!(node, crate::sql::plan::Plan::Limit { .. }));
-    let count = match query.scans_behind(step, input, |action| matches!(action, Action::Retrieve(_)))[..] {
-        [source] if sources.len() == 1 && !has_limit => survey.count_in(query, source, &[])?,
-        _ => None,
-    };
+    let (rows, bytes) = query.program.notes[step]
+        .inputs
+        .get(input)
+        .map_or((0.0, 0.0), |note| (note.rows, note.bytes));
+    let has_limit =
+        query.operators().any(|node| matches!(node, crate::sql::plan::Plan::Limit { .. }));
+    let count =
+        match query.scans_behind(step, input, |action| matches!(action, Action::Retrieve(_)))[..] {
+            [source] if sources.len() == 1 && !has_limit => survey.count_in(query, source, &[])?,
+            _ => None,
+        };
     let counted = count.as_ref().map_or(rows, |count| count.rows as f64);
-    Ok(Held { sources, rows: counted, bytes: bytes * counted / rows.max(1.0), is_counted: count.is_some() })
+    Ok(Held {
+        sources,
+        rows: counted,
+        bytes: bytes * counted / rows.max(1.0),
+        is_counted: count.is_some(),
+    })
 }
 
 /// What may shrink the hash table or make room for it, the best first.
 fn fixes(survey: &Survey, query: &Query, build: &Build) -> Vec<Fix> {
     let mut fixes = Vec::new();
     if !query.settings.swap_outer_join {
-        let advice = "Let an outer join build on its smaller input, whichever side it is written on.";
+        let advice =
+            "Let an outer join build on its smaller input, whichever side it is written on.";
         fixes.push(Fix::by_request(advice, "SET swap_outer_join = on;".into()));
     }
-    let missing =
-        query.program.missing_statistics.iter().filter(|missing| !survey.is_assumed(&missing.table));
+    let missing = query
+        .program
+        .missing_statistics
+        .iter()
+        .filter(|missing| !survey.is_assumed(&missing.table));
     let sql: Vec<String> = missing
-        .map(|missing| names::collect_statistics(&missing.table, std::slice::from_ref(&missing.columns)))
+        .map(|missing| {
+            names::collect_statistics(&missing.table, std::slice::from_ref(&missing.columns))
+        })
         .collect();
     if !sql.is_empty() {
         fixes.push(Fix {
@@ -151,10 +178,16 @@ fn fixes(survey: &Survey, query: &Query, build: &Build) -> Vec<Fix> {
             "SET enable_mergejoin = on;".into(),
         ));
     }
-    if let Some(room) =
-        build.bytes_per_amp.saturating_mul(2).checked_next_power_of_two().filter(|_| build.overflows)
+    if let Some(room) = build
+        .bytes_per_amp
+        .saturating_mul(2)
+        .checked_next_power_of_two()
+        .filter(|_| build.overflows)
     {
-        fixes.push(Fix::by_request("Give each AMP room for it.", format!("SET work_memory_bytes = {room};")));
+        fixes.push(Fix::by_request(
+            "Give each AMP room for it.",
+            format!("SET work_memory_bytes = {room};"),
+        ));
     }
     fixes
 }

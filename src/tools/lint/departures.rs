@@ -46,7 +46,8 @@ pub fn of_boundary(item: &Item, file: &str) -> Option<Finding> {
         subject: format!("line {} of {file}: ;", item.line + item.text.matches('\n').count()),
         tables: Vec::new(),
         evidence:
-            "This semicolon does not end its line, so BTEQ sends the statements on both sides of it as one \
+            "This semicolon does not end its line, so BTEQ sends the statements on both sides of \
+             it as one \
             request, which succeeds or fails whole."
                 .to_owned(),
         estimated: false,
@@ -55,25 +56,37 @@ pub fn of_boundary(item: &Item, file: &str) -> Option<Finding> {
     })
 }
 
-/// Of a request that is not to run. One that has no plan, such as DDL, is tried on a copy of the system.
+/// Of a request that is not to run. One that has no plan, such as DDL, is tried on a copy of the
+/// system.
 pub fn of_request(session: &Session, place: Place) -> Vec<Finding> {
     let outcome = rehearse(&mut session.lenient_fork(), place.text, |statement| {
         use StatementKind::*;
-        matches!(statement.kind, Query(_) | Insert(_) | Update(_) | Delete(_) | Merge(_) | Execute(_))
+        matches!(
+            statement.kind,
+            Query(_) | Insert(_) | Update(_) | Delete(_) | Merge(_) | Execute(_)
+        )
     });
     of_outcome(&outcome, place)
 }
 
-/// Of a script's requests, with the errors of those that failed. Each sees what the earlier ones did to a copy of
-/// the system. Dot commands are passed over, since they may write files.
-pub fn of_script(session: &Session, file: &str, script: &str) -> Result<(Vec<Finding>, Vec<Error>)> {
+/// Of a script's requests, with the errors of those that failed. Each sees what the earlier ones
+/// did to a copy of the system. Dot commands are passed over, since they may write files.
+pub fn of_script(
+    session: &Session,
+    file: &str,
+    script: &str,
+) -> Result<(Vec<Finding>, Vec<Error>)> {
     let (mut copy, mut findings, mut failures) = (session.lenient_fork(), Vec::new(), Vec::new());
     for item in split(script).filter(|item| item.kind == ItemKind::Sql) {
         // The script may have turned it on.
         copy.settings.strict = false;
-        let outcome =
-            rehearse(&mut copy, item.text, |statement| matches!(statement.kind, StatementKind::Query(_)));
-        findings.extend(of_outcome(&outcome, Place { file, line: item.line, before: "", text: item.text }));
+        let outcome = rehearse(&mut copy, item.text, |statement| {
+            matches!(statement.kind, StatementKind::Query(_))
+        });
+        findings.extend(of_outcome(
+            &outcome,
+            Place { file, line: item.line, before: "", text: item.text },
+        ));
         findings.extend(of_boundary(&item, file));
         match outcome.error {
             Some(error) if error.is(Code::Cancelled) => return Err(error),
@@ -83,7 +96,8 @@ pub fn of_script(session: &Session, file: &str, script: &str) -> Result<(Vec<Fin
     Ok((findings, failures))
 }
 
-/// Runs the request, unless a plan will do for each of its statements or it waits for imported records.
+/// Runs the request, unless a plan will do for each of its statements or it waits for imported
+/// records.
 fn rehearse(copy: &mut Session, sql: &str, plan_will_do: fn(&Statement) -> bool) -> Outcome {
     match parser::parse_request(sql) {
         Ok(request) if !request.using.is_empty() || request.statements.iter().all(plan_will_do) => {

@@ -31,7 +31,8 @@ pub struct Finding {
     pub subject: String,
     pub tables: Vec<TableId>,
     pub evidence: String,
-    /// The evidence rests on statistics or on the optimizer's estimates, and was not counted in the rows.
+    /// The evidence rests on statistics or on the optimizer's estimates, and was not counted in the
+    /// rows.
     pub estimated: bool,
     /// What only the user can know, and must answer with yes before the fix is right.
     pub question: Option<String>,
@@ -41,7 +42,8 @@ pub struct Finding {
 #[derive(Clone, Debug)]
 pub struct Fix {
     pub advice: String,
-    /// Requests that carry the advice out, each ending in a semicolon. None if the query has to change.
+    /// Requests that carry the advice out, each ending in a semicolon. None if the query has to
+    /// change.
     pub sql: Vec<String>,
 }
 
@@ -76,14 +78,18 @@ impl Fix {
 
     /// Both, in turn.
     pub(super) fn then(&self, next: &Self) -> Self {
-        Self { advice: format!("{} {}", self.advice, next.advice), sql: [&self.sql[..], &next.sql].concat() }
+        Self {
+            advice: format!("{} {}", self.advice, next.advice),
+            sql: [&self.sql[..], &next.sql].concat(),
+        }
     }
 }
 
 /// Numbered paragraphs. The SQL is never wrapped, so that it can be copied.
 pub fn text(findings: &[Finding]) -> String {
     let paragraph = |label: &str, text: &str| {
-        let layout = textwrap::Options::new(LINE_WIDTH).subsequent_indent("   ").initial_indent("   ");
+        let layout =
+            textwrap::Options::new(LINE_WIDTH).subsequent_indent("   ").initial_indent("   ");
         let layout = layout.word_splitter(textwrap::WordSplitter::NoHyphenation).break_words(false);
         textwrap::fill(&format!("{label}: {text}"), layout) + "\n"
     };
@@ -95,9 +101,13 @@ pub fn text(findings: &[Finding]) -> String {
             &finding.evidence,
         );
         text.extend(finding.question.iter().map(|question| paragraph("Question", question)));
-        text +=
-            &paragraph(if finding.question.is_some() { "Fix, if so" } else { "Fix" }, &finding.fix.advice);
-        text.extend(finding.fix.sql.iter().map(|request| textwrap::indent(request, "     ") + "\n"));
+        text += &paragraph(
+            if finding.question.is_some() { "Fix, if so" } else { "Fix" },
+            &finding.fix.advice,
+        );
+        text.extend(
+            finding.fix.sql.iter().map(|request| textwrap::indent(request, "     ") + "\n"),
+        );
         text.push('\n');
     }
     text
@@ -106,8 +116,9 @@ pub fn text(findings: &[Finding]) -> String {
 /// A row for each finding.
 pub fn listing(findings: &[Finding]) -> Listing {
     let names = ["finding", "subject", "evidence", "estimated", "question", "fix", "fix_sql"];
-    let column =
-        |name: &str| (name.to_owned(), if name == "estimated" { DataType::Boolean } else { DataType::TEXT });
+    let column = |name: &str| {
+        (name.to_owned(), if name == "estimated" { DataType::Boolean } else { DataType::TEXT })
+    };
     let row = |finding: &Finding| -> Vec<Value> {
         let sql = Some(finding.fix.sql.join("\n")).filter(|sql| !sql.is_empty());
         vec![

@@ -13,7 +13,8 @@ use crate::sql::catalog::TableKind;
 use crate::sql::optimize::sole_column;
 use crate::sql::plan::Scalar;
 
-/// A condition that passes more of the rows than this gains little from an index; and from partitions.
+/// A condition that passes more of the rows than this gains little from an index; and from
+/// partitions.
 const INDEX_SHARE: f64 = 0.05;
 const PARTITION_SHARE: f64 = 0.5;
 
@@ -48,8 +49,9 @@ fn check_conditions(survey: &mut Survey, query: &Query, source: &FilteredScan) -
     let tests: Vec<(Test, Stored)> = (source.conditions.iter().filter_map(Test::of))
         .filter_map(|test| query.stored(sole_column(test.tested)?).map(|stored| (test, stored)))
         .collect();
-    let is_fixed =
-        |column: &usize| tests.iter().any(|(test, own)| own.column == *column && test.op == CompareOp::Eq);
+    let is_fixed = |column: &usize| {
+        tests.iter().any(|(test, own)| own.column == *column && test.op == CompareOp::Eq)
+    };
     let is_whole = |is_narrowed: fn(&TableRead) -> bool| {
         let mut scans = query.program.steps.iter().flat_map(|step| step.action.inputs());
         scans.any(|input| {
@@ -58,10 +60,14 @@ fn check_conditions(survey: &mut Survey, query: &Query, source: &FilteredScan) -
     };
     for (test, stored) in tests.iter().filter(|(test, _)| hides(test.tested)) {
         let mut levels = table.layout.primary.partitioning.iter();
-        let index = indexes_on(*stored).find(|(_, key)| test.op == CompareOp::Eq && key.iter().all(is_fixed));
+        let index = indexes_on(*stored)
+            .find(|(_, key)| test.op == CompareOp::Eq && key.iter().all(is_fixed));
         let (hidden, most_share) = match index {
-            Some((id, _)) if is_whole(|read| read.seek.is_some()) => (Hidden::Index(id), INDEX_SHARE),
-            _ if levels.any(|level| level.number.columns().any(|column| *column == stored.column))
+            Some((id, _)) if is_whole(|read| read.seek.is_some()) => {
+                (Hidden::Index(id), INDEX_SHARE)
+            }
+            _ if levels
+                .any(|level| level.number.columns().any(|column| *column == stored.column))
                 && is_whole(|read| read.seek.is_some() || read.partitions.is_some()) =>
             {
                 (Hidden::Partitioning, PARTITION_SHARE)
@@ -75,8 +81,10 @@ fn check_conditions(survey: &mut Survey, query: &Query, source: &FilteredScan) -
             Some((_, key)) => key.contains(&own.1.column),
             None => own.1.column == stored.column,
         };
-        let conditions = tests.iter().filter(is_used).map(|(test, _)| test.condition.clone()).collect();
-        let passed = survey.count_in(query, &FilteredScan { scan: source.scan.clone(), conditions }, &[])?;
+        let conditions =
+            tests.iter().filter(is_used).map(|(test, _)| test.condition.clone()).collect();
+        let passed =
+            survey.count_in(query, &FilteredScan { scan: source.scan.clone(), conditions }, &[])?;
         let wanted = match passed.map(|passed| passed.rows) {
             Some(rows) if rows as f64 > most_share * survey.rows(table) as f64 => continue,
             Some(rows) => format!(" to find {}", grouped(rows)),
@@ -84,7 +92,10 @@ fn check_conditions(survey: &mut Survey, query: &Query, source: &FilteredScan) -
         };
         let fix = match test.on_bare_column(*stored) {
             Some(condition) => format!("Write it as {condition}."),
-            None => format!("Compare {} itself, and move the expression to the other side.", stored.name()),
+            None => format!(
+                "Compare {} itself, and move the expression to the other side.",
+                stored.name()
+            ),
         };
         report(survey, query, *stored, hidden, test.condition, &wanted, fix);
     }
@@ -98,9 +109,12 @@ fn check_joins(survey: &mut Survey, query: &Query) {
         let Some(stored) = sole_column(&own).and_then(|id| query.stored(id)) else { continue };
         let table = stored.table();
         let is_joined = |column: &usize| {
-            let mut joined = query.equalities().filter_map(|other| query.stored(sole_column(other.own)?));
+            let mut joined =
+                query.equalities().filter_map(|other| query.stored(sole_column(other.own)?));
             *column == stored.column
-                || joined.any(|other| std::ptr::eq(other.source, stored.source) && other.column == *column)
+                || joined.any(|other| {
+                    std::ptr::eq(other.source, stored.source) && other.column == *column
+                })
         };
         // A NUSI lies on every AMP, and seldom serves a join.
         let places_rows = |id: &Option<IndexId>| {
@@ -115,7 +129,10 @@ fn check_joins(survey: &mut Survey, query: &Query) {
                 indexes_on(stored).find(|(id, key)| places_rows(id) && key.iter().all(is_joined))
             && survey.is_open(Kind::HiddenIndex, &names::key(table, &[stored.column]))
         {
-            let fix = format!("Join on {} itself, and move the expression to the other side.", stored.name());
+            let fix = format!(
+                "Join on {} itself, and move the expression to the other side.",
+                stored.name()
+            );
             report(survey, query, stored, Hidden::Index(id), &own, "", fix);
         }
     }
@@ -124,7 +141,10 @@ fn check_joins(survey: &mut Survey, query: &Query) {
 /// A remainder picks rows from all over, which no index could do.
 fn hides(expr: &Scalar) -> bool {
     let is_remainder = |node: &Scalar| {
-        matches!(node.kind, ExprKind::Call { function: Function::Arithmetic(ArithmeticOp::Modulo), .. })
+        matches!(
+            node.kind,
+            ExprKind::Call { function: Function::Arithmetic(ArithmeticOp::Modulo), .. }
+        )
     };
     expr.as_column().is_none() && !expr.nodes().any(is_remainder)
 }
@@ -133,9 +153,10 @@ fn hides(expr: &Scalar) -> bool {
 fn indexes_on(stored: Stored<'_>) -> impl Iterator<Item = (Option<IndexId>, &[usize])> {
     let layout = &stored.table().layout;
     let whole = layout.indexes.iter().filter(|index| index.condition.is_none());
-    let keys =
-        std::iter::once((None, &layout.primary)).chain(whole.map(|index| (Some(index.id), &index.key)));
-    keys.map(|(id, key)| (id, &key.hash_columns[..])).filter(move |(_, key)| key.contains(&stored.column))
+    let keys = std::iter::once((None, &layout.primary))
+        .chain(whole.map(|index| (Some(index.id), &index.key)));
+    keys.map(|(id, key)| (id, &key.hash_columns[..]))
+        .filter(move |(_, key)| key.contains(&stored.column))
 }
 
 fn report(
@@ -182,19 +203,29 @@ impl<'a> Test<'a> {
                 let (values, ty) = (values.keys().to_vec(), values.ty());
                 return Some(Self { condition, tested: expr, op: CompareOp::Eq, values, ty });
             }
-            ExprKind::Compare { op, .. } if *op == CompareOp::NotEq || op.is_null_safe() => return None,
+            ExprKind::Compare { op, .. } if *op == CompareOp::NotEq || op.is_null_safe() => {
+                return None;
+            }
             ExprKind::Compare { op, left, right } if left.as_constant().is_some() => {
                 (right, op.flipped(), left)
             }
             ExprKind::Compare { op, left, right } => (left, *op, right),
             _ => return None,
         };
-        Some(Self { condition, tested, op, values: vec![constant.as_constant()?.clone()], ty: constant.ty })
+        Some(Self {
+            condition,
+            tested,
+            op,
+            values: vec![constant.as_constant()?.clone()],
+            ty: constant.ty,
+        })
     }
 
     /// The same condition on the column itself, for the forms that have one.
     fn on_bare_column(&self, stored: Stored) -> Option<String> {
-        let ([value], column, ty) = (&self.values[..], stored.name(), stored.ty()) else { return None };
+        let ([value], column, ty) = (&self.values[..], stored.name(), stored.ty()) else {
+            return None;
+        };
         let (op, is_equality) = (self.op.symbol(), self.op == CompareOp::Eq);
         let is_bare = |expr: &Scalar| without_widening(expr).as_column().is_some();
         let literal = value.to_sql(self.ty);
@@ -213,11 +244,14 @@ impl<'a> Test<'a> {
                     .filter(|number| number.to_string() == text)
                     .map(|number| format!("{column} = {number}"))
             }
-            ExprKind::Cast { expr, .. } if is_bare(expr) && is_equality && self.ty == DataType::Date => {
+            ExprKind::Cast { expr, .. }
+                if is_bare(expr) && is_equality && self.ty == DataType::Date =>
+            {
                 let day = value.to_text(self.ty);
                 matches!(ty, DataType::Timestamp { zoned: false, .. }).then(|| {
                     format!(
-                        "{column} BETWEEN TIMESTAMP '{day} 00:00:00' AND TIMESTAMP '{day} 23:59:59.999999'"
+                        "{column} BETWEEN TIMESTAMP '{day} 00:00:00' AND TIMESTAMP '{day} \
+                         23:59:59.999999'"
                     )
                 })
             }
@@ -232,7 +266,8 @@ impl<'a> Test<'a> {
                 let term = term.as_constant().filter(|_| term.ty.is_numeric())?.to_sql(term.ty);
                 Some(format!("{column} {op} {literal} {inverse} {term}"))
             }
-            ExprKind::Call { function: Function::Coalesce, args } if is_equality => match &args[..] {
+            ExprKind::Call { function: Function::Coalesce, args } if is_equality => match &args[..]
+            {
                 [own, default]
                     if is_bare(own)
                         && !ty.is_text()
@@ -261,7 +296,9 @@ impl<'a> Test<'a> {
                         let year = value
                             .as_int()
                             .filter(|year| self.ty.is_integer() && (1..=9999).contains(year))?;
-                        Some(format!("{column} BETWEEN DATE '{year:04}-01-01' AND DATE '{year:04}-12-31'"))
+                        Some(format!(
+                            "{column} BETWEEN DATE '{year:04}-01-01' AND DATE '{year:04}-12-31'"
+                        ))
                     }
                     _ => None,
                 }

@@ -1,6 +1,8 @@
-//! A redistribution on a key that is mostly NULL or one default value, whose rows all go to one AMP.
+//! A redistribution on a key that is mostly NULL or one default value, whose rows all go to one
+//! AMP.
 //!
-//! A join leaves NULL keys where they are, and the frequent values that statistics show it, so those pass.
+//! A join leaves NULL keys where they are, and the frequent values that statistics show it, so
+//! those pass.
 
 use amp::step::{Action, Destination, Geography, Reach, Redistribution};
 use amp::{ExprKind, Function, row_hash_of_values};
@@ -15,7 +17,8 @@ use crate::render::output::text::{abridged, counted, grouped};
 use crate::sql::plan::Scalar;
 use crate::sql::settings::JoinGeography;
 
-/// The least share of the rows that the value has, and how many times the rows of an average other value.
+/// The least share of the rows that the value has, and how many times the rows of an average other
+/// value.
 const LEAST_SHARE: f64 = 0.2;
 const TIMES_THE_OTHERS: f64 = 5.0;
 
@@ -38,10 +41,12 @@ pub fn check(survey: &mut Survey, query: &Query) -> Result<()> {
             continue;
         }
         let Some((hot, rows)) = exchange.hot_value(survey, query)? else { continue };
-        let keys: Vec<String> = exchange.keys.iter().map(|key| abridged(&query.words(key), 80)).collect();
+        let keys: Vec<String> =
+            exchange.keys.iter().map(|key| abridged(&query.words(key), 80)).collect();
         let value = hot.words(exchange.keys.iter().map(|key| key.ty));
         let evidence = format!(
-            "{} redistributes {} by {}. That is {value} in {} of {} ({}), which all go to one of {}.",
+            "{} redistributes {} by {}. That is {value} in {} of {} ({}), which all go to \
+             one of {}.",
             query.label(),
             table.name,
             keys.join(", "),
@@ -53,7 +58,8 @@ pub fn check(survey: &mut Survey, query: &Query) -> Result<()> {
         let fixes = exchange.fixes(survey, query);
         let cure = survey.first_cure(query, fixes, |survey, planned| {
             for again in exchanges(planned) {
-                let is_same = again.source.scan.table.id() == table.id() && again.columns(planned) == columns;
+                let is_same =
+                    again.source.scan.table.id() == table.id() && again.columns(planned) == columns;
                 if is_same && again.hot_value(survey, planned)?.is_some() {
                     return Ok(true);
                 }
@@ -62,12 +68,21 @@ pub fn check(survey: &mut Survey, query: &Query) -> Result<()> {
         })?;
         let fix = cure.unwrap_or_else(|| {
             Fix::by_hand(
-                "Leave those rows out with a condition. If they are wanted, add them with UNION ALL.",
+                "Leave those rows out with a condition. If they are wanted, add them with \
+                 UNION ALL.",
             )
         });
         let (kind, tables, estimated) =
             (Kind::SkewedRedistribution, vec![table.id()], survey.is_assumed(table));
-        survey.findings.push(Finding { kind, subject, tables, evidence, estimated, question: None, fix });
+        survey.findings.push(Finding {
+            kind,
+            subject,
+            tables,
+            evidence,
+            estimated,
+            question: None,
+            fix,
+        });
     }
     Ok(())
 }
@@ -76,9 +91,12 @@ fn exchanges(query: &Query) -> Vec<Exchange<'_>> {
     let is_row_by_row: fn(&Action) -> bool =
         |action| !matches!(action, Action::Aggregate(_) | Action::Sample(_));
     let mut found = Vec::new();
-    for (position, (step, note)) in query.program.steps.iter().zip(&query.program.notes).enumerate() {
+    for (position, (step, note)) in query.program.steps.iter().zip(&query.program.notes).enumerate()
+    {
         let (keys, rules) = match (&step.action, &step.destination) {
-            (Action::Aggregate(aggregate), _) if aggregate.reach == Reach::Global => (&note.keys, None),
+            (Action::Aggregate(aggregate), _) if aggregate.reach == Reach::Global => {
+                (&note.keys, None)
+            }
             (action, Destination::Spool(spool))
                 if let Geography::Redistribute(rules) = &spool.geography
                     && is_row_by_row(action)
@@ -92,11 +110,16 @@ fn exchanges(query: &Query) -> Vec<Exchange<'_>> {
         let keys: Vec<Scalar> = keys.iter().map(|key| query.traced(key)).collect();
         let has_keys = |source: &&FilteredScan| {
             let mut read = keys.iter().flat_map(Scalar::columns).peekable();
-            read.peek().is_some() && read.all(|id| source.scan.columns.iter().any(|(own, _)| own == id))
+            read.peek().is_some()
+                && read.all(|id| source.scan.columns.iter().any(|(own, _)| own == id))
         };
-        let mut sources =
-            (0..note.inputs.len()).flat_map(|input| query.scans_behind(position, input, is_row_by_row));
-        found.extend(sources.find(has_keys).map(|source| Exchange { source, keys: keys.clone(), rules }));
+        let mut sources = (0..note.inputs.len())
+            .flat_map(|input| query.scans_behind(position, input, is_row_by_row));
+        found.extend(sources.find(has_keys).map(|source| Exchange {
+            source,
+            keys: keys.clone(),
+            rules,
+        }));
     }
     found
 }
@@ -104,7 +127,10 @@ fn exchanges(query: &Query) -> Vec<Exchange<'_>> {
 impl Exchange<'_> {
     fn columns(&self, query: &Query) -> Vec<usize> {
         let read = self.keys.iter().flat_map(Scalar::columns).filter_map(|id| query.stored(*id));
-        read.map(|stored| stored.column).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+        read.map(|stored| stored.column)
+            .collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .collect()
     }
 
     /// The value that swamps an AMP, and all the rows that are sent.
@@ -120,25 +146,32 @@ impl Exchange<'_> {
             let typed: Vec<_> = value.iter().zip(self.keys.iter().map(|key| key.ty)).collect();
             rules.stay.contains(&row_hash_of_values(&typed))
         });
-        let others =
-            (spread.rows.saturating_sub(hot.rows)) as f64 / spread.distinct.saturating_sub(1).max(1) as f64;
+        let others = (spread.rows.saturating_sub(hot.rows)) as f64
+            / spread.distinct.saturating_sub(1).max(1) as f64;
         let is_hot = hot.rows >= LEAST_ROWS / 2
             && hot.rows as f64 >= (LEAST_SHARE * spread.rows as f64).max(TIMES_THE_OTHERS * others);
         Ok((is_hot && !stays).then(|| (hot.clone(), spread.rows)))
     }
 
-    /// Statistics tell of a bare column, and of one whose NULLs are given a default, if no condition narrows it.
+    /// Statistics tell of a bare column, and of one whose NULLs are given a default, if no
+    /// condition narrows it.
     fn assumed_spread(&self, survey: &mut Survey, query: &Query) -> Result<Option<Spread>> {
         let (table, columns) = (&self.source.scan.table, self.columns(query));
-        let mut tested =
-            self.source.conditions.iter().flat_map(Scalar::columns).filter_map(|id| query.stored(*id));
+        let mut tested = self
+            .source
+            .conditions
+            .iter()
+            .flat_map(Scalar::columns)
+            .filter_map(|id| query.stored(*id));
         if tested.any(|stored| columns.contains(&stored.column)) {
             return Ok(None);
         }
         let Some(spread) = survey.spread(table, &columns)? else { return Ok(None) };
-        if let [Scalar { kind: ExprKind::Call { function: Function::Coalesce, args }, .. }] = &self.keys[..]
+        if let [Scalar { kind: ExprKind::Call { function: Function::Coalesce, args }, .. }] =
+            &self.keys[..]
             && let [column, default] = &args[..]
-            && let (Some(_), Some(default)) = (query.stored_under_casts(column), default.as_constant())
+            && let (Some(_), Some(default)) =
+                (query.stored_under_casts(column), default.as_constant())
         {
             let filled = Frequent { value: Some(vec![default.clone()]), rows: spread.nulls };
             let mode = if filled.rows > spread.mode.rows { filled } else { spread.mode.clone() };
@@ -153,16 +186,26 @@ impl Exchange<'_> {
         let mut fixes = Vec::new();
         if self.rules.is_none() {
             let request = "SET partial_aggregation = on;".to_owned();
-            return vec![Fix::by_request("Let each AMP aggregate its own rows before they move.", request)];
+            return vec![Fix::by_request(
+                "Let each AMP aggregate its own rows before they move.",
+                request,
+            )];
         }
-        let split =
-            Fix::by_request("Let joins leave a frequent value where it is.", "SET skew_join = on;".into());
+        let split = Fix::by_request(
+            "Let joins leave a frequent value where it is.",
+            "SET skew_join = on;".into(),
+        );
         if !survey.is_assumed(table) {
             let request = names::collect_statistics(table, &[self.columns(query)]);
-            fixes.push(Fix::by_request("Collect statistics, so that the optimizer sees the value.", request));
+            fixes.push(Fix::by_request(
+                "Collect statistics, so that the optimizer sees the value.",
+                request,
+            ));
         }
-        let may_copy =
-            Fix::by_request("Let joins copy rows to every AMP.", "SET join_geography = cheapest;".into());
+        let may_copy = Fix::by_request(
+            "Let joins copy rows to every AMP.",
+            "SET join_geography = cheapest;".into(),
+        );
         let never_copies = query.settings.join_geography == JoinGeography::Redistribute;
         for (is_off, switch) in [(!query.settings.skew_join, split), (never_copies, may_copy)] {
             if is_off {

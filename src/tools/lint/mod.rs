@@ -1,7 +1,8 @@
 //! Findings: faults of a physical design or of a query, each with its evidence and its fix.
 //!
-//! Each rule has a file. It reads the catalog, the plans of a workload, and figures that a [`Survey`] counts on
-//! a copy of the system, so the user's own is never touched. The workload is planned, and never run.
+//! Each rule has a file. It reads the catalog, the plans of a workload, and figures that a
+//! [`Survey`] counts on a copy of the system, so the user's own is never touched. The workload is
+//! planned, and never run.
 
 mod build_side;
 pub mod departures;
@@ -37,7 +38,8 @@ pub enum Focus<'a> {
     Everything,
     /// One table, and what the workload does with it.
     Table(&'a Table),
-    /// The workload's requests and their tables. They are not all the work, so no index counts as unused.
+    /// The workload's requests and their tables. They are not all the work, so no index counts as
+    /// unused.
     Requests,
 }
 
@@ -91,8 +93,9 @@ pub fn review(session: &Session, workload: &[&str], focus: Focus) -> Result<Revi
     }
     findings.sort_by_key(|finding| finding.kind);
     // On Teradata, these changes need an empty table or several requests.
-    let rebuilds =
-        |kind| matches!(kind, Kind::SkewedPrimaryIndex | Kind::SetTableCollisions | Kind::UniqueNupi);
+    let rebuilds = |kind| {
+        matches!(kind, Kind::SkewedPrimaryIndex | Kind::SetTableCollisions | Kind::UniqueNupi)
+    };
     for finding in findings.iter_mut().filter(|finding| rebuilds(finding.kind)) {
         finding.fix.sql.iter_mut().for_each(|sql| *sql = let_through(sql, &session.settings));
     }

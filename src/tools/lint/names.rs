@@ -18,7 +18,8 @@ pub fn column(table: &Table, column: usize) -> String {
 
 /// As in `(region, day)`.
 pub fn columns(table: &Table, columns: &[usize]) -> String {
-    let names: Vec<_> = columns.iter().map(|column| quote_identifier(&table.columns[*column].name)).collect();
+    let names: Vec<_> =
+        columns.iter().map(|column| quote_identifier(&table.columns[*column].name)).collect();
     format!("({})", names.join(", "))
 }
 
@@ -29,7 +30,8 @@ pub fn key(table: &Table, key: &[usize]) -> String {
 
 /// As in `7` or `('north', 7)`.
 pub fn values(values: &[Value], types: impl IntoIterator<Item = DataType>) -> String {
-    let texts: Vec<_> = values.iter().zip(types).map(|(value, ty)| abridged(&value.to_sql(ty), 40)).collect();
+    let texts: Vec<_> =
+        values.iter().zip(types).map(|(value, ty)| abridged(&value.to_sql(ty), 40)).collect();
     if let [only] = &texts[..] { only.clone() } else { format!("({})", texts.join(", ")) }
 }
 
@@ -38,6 +40,7 @@ pub fn percent(part: u64, whole: u64) -> String {
 }
 
 pub fn collect_statistics(table: &Table, groups: &[Vec<usize>]) -> String {
-    let groups: Vec<_> = groups.iter().map(|group| format!("COLUMN {}", columns(table, group))).collect();
+    let groups: Vec<_> =
+        groups.iter().map(|group| format!("COLUMN {}", columns(table, group))).collect();
     format!("COLLECT STATISTICS {} ON {};", groups.join(", "), table_sql(table))
 }

@@ -1,4 +1,5 @@
-//! A primary index with too many rows to a value: it skews the AMPs, and slows the inserts of a SET table.
+//! A primary index with too many rows to a value: it skews the AMPs, and slows the inserts of a SET
+//! table.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -42,13 +43,16 @@ pub fn check(survey: &mut Survey, table: &Arc<Table>, readers: &[&Query]) -> Res
     if let Some(evidence) = skew(survey, table)? {
         new_index = better_index(survey, table, readers)?;
         let fix = new_index.clone().unwrap_or_else(|| {
-            Fix::by_hand("Choose a primary index with many more values than there are AMPs, or none.")
+            Fix::by_hand(
+                "Choose a primary index with many more values than there are AMPs, or none.",
+            )
         });
         survey.findings.push(finding(Kind::SkewedPrimaryIndex, evidence, None, fix));
     }
     if let Some(evidence) = collisions(survey, table)? {
-        let question =
-            new_index.is_none().then(|| "Can the table do without its check for duplicate rows?".into());
+        let question = new_index
+            .is_none()
+            .then(|| "Can the table do without its check for duplicate rows?".into());
         let fix = new_index.map_or_else(|| as_multiset(survey, table), Ok)?;
         survey.findings.push(finding(Kind::SetTableCollisions, evidence, question, fix));
     }
@@ -65,7 +69,8 @@ fn skew(survey: &mut Survey, table: &Arc<Table>) -> Result<Option<String>> {
     let Some(spread) = survey.spread(table, key)? else { return Ok(None) };
     let times = most as f64 * survey.amps() as f64 / rows as f64;
     Ok(Some(format!(
-        "The fullest of {} has {} of {}, {times:.1} times the average: a skew of {:.0}%. The index has {}, and {} is in {}.",
+        "The fullest of {} has {} of {}, {times:.1} times the average: a skew of {:.0}%. The \
+         index has {}, and {} is in {}.",
         counted(survey.amps() as u64, "AMP"),
         grouped(most),
         counted(rows, "row"),
@@ -77,7 +82,9 @@ fn skew(survey: &mut Survey, table: &Arc<Table>) -> Result<Option<String>> {
 }
 
 fn most_frequent(table: &Table, spread: &Spread) -> String {
-    spread.most().words(table.layout.primary.hash_columns.iter().map(|column| table.columns[*column].ty))
+    spread
+        .most()
+        .words(table.layout.primary.hash_columns.iter().map(|column| table.columns[*column].ty))
 }
 
 fn is_skewed(survey: &Survey, most: u64, rows: u64) -> bool {
@@ -99,13 +106,18 @@ fn fullest_amp(survey: &mut Survey, table: &Arc<Table>, key: &[usize]) -> Result
     }))
 }
 
-/// The first key that spreads the rows well: of the columns that the workload joins on most, the declared keys,
-/// any column, and last the present index with one column more.
-fn better_index(survey: &mut Survey, table: &Arc<Table>, readers: &[&Query]) -> Result<Option<Fix>> {
+/// The first key that spreads the rows well: of the columns that the workload joins on most, the
+/// declared keys, any column, and last the present index with one column more.
+fn better_index(
+    survey: &mut Survey,
+    table: &Arc<Table>,
+    readers: &[&Query],
+) -> Result<Option<Fix>> {
     let (old, rows) = (&table.layout.primary.hash_columns, survey.rows(table));
     let mut joins = vec![0_usize; table.columns.len()];
     for query in readers {
-        let joined = query.equalities().filter_map(|equality| query.stored_under_casts(equality.own));
+        let joined =
+            query.equalities().filter_map(|equality| query.stored_under_casts(equality.own));
         joined.filter(|own| own.table().id() == table.id()).for_each(|own| joins[own.column] += 1);
     }
     let is_key = |column: usize| {
@@ -123,7 +135,9 @@ fn better_index(survey: &mut Survey, table: &Arc<Table>, readers: &[&Query]) -> 
         }
         let Some(most) = fullest_amp(survey, table, &key)? else { continue };
         // A handful of values may happen to fall evenly today.
-        if is_skewed(survey, most, rows) || spread.distinct < (10 * survey.amps() as u64).min(rows / 2) {
+        if is_skewed(survey, most, rows)
+            || spread.distinct < (10 * survey.amps() as u64).min(rows / 2)
+        {
             continue;
         }
         let key = names::columns(table, &key);
@@ -132,13 +146,14 @@ fn better_index(survey: &mut Survey, table: &Arc<Table>, readers: &[&Query]) -> 
             counted(spread.distinct, "value"),
             counted(most, "row")
         );
-        let request =
-            format!("ALTER TABLE {} MODIFY NOT UNIQUE PRIMARY INDEX {key};", names::table_sql(table));
+        let request = format!(
+            "ALTER TABLE {} MODIFY NOT UNIQUE PRIMARY INDEX {key};",
+            names::table_sql(table)
+        );
         // A unique key that is not a constraint would be lost with the index.
         let primary = &table.layout.primary;
-        return Ok(
-            (!primary.unique || table.primary_constraint.is_some()).then(|| Fix::by_request(advice, request))
-        );
+        return Ok((!primary.unique || table.primary_constraint.is_some())
+            .then(|| Fix::by_request(advice, request)));
     }
     Ok(None)
 }
@@ -159,12 +174,14 @@ fn collisions(survey: &mut Survey, table: &Arc<Table>) -> Result<Option<String>>
     if !primary.partitioning.is_empty() && survey.is_assumed(table) {
         spread.pairs /= all_partitions(&primary.partitioning) as f64;
     } else if !primary.partitioning.is_empty() {
-        let fields = primary.hash_columns.iter().copied().map(Field::Column).chain([Field::Partition]);
+        let fields =
+            primary.hash_columns.iter().copied().map(Field::Column).chain([Field::Partition]);
         spread.pairs = survey.count_fields(table, fields.collect())?.pairs;
     }
     Ok((spread.pairs >= MANY_COMPARISONS * spread.rows.max(1) as f64).then(|| {
         format!(
-            "A SET table with no unique index compares each new row with every row of its hash. Its {} share {}, and {} is in {}. Loading them takes {} comparisons of whole rows.",
+            "A SET table with no unique index compares each new row with every row of its hash. \
+             Its {} share {}, and {} is in {}. Loading them takes {} comparisons of whole rows.",
             counted(spread.rows, "row"),
             counted(spread.distinct, "value"),
             most_frequent(table, &spread),
@@ -174,22 +191,28 @@ fn collisions(survey: &mut Survey, table: &Arc<Table>) -> Result<Option<String>>
     }))
 }
 
-/// No ALTER changes a table's kind, so it is copied. The statements are one request: if one fails, none has run.
+/// No ALTER changes a table's kind, so it is copied. The statements are one request: if one fails,
+/// none has run.
 fn as_multiset(survey: &Survey, table: &Table) -> Result<Fix> {
     let catalog = survey.session.catalog();
     let mut free_names = (1..).map(|number| format!("multiset_copy_{number}"));
-    let copy = free_names.find(|name| catalog.get(Some(&table.database), name).is_none()).unwrap_or_default();
+    let copy = free_names
+        .find(|name| catalog.get(Some(&table.database), name).is_none())
+        .unwrap_or_default();
     let (name, copy) = (names::table_sql(table), qualified(&table.database, &copy));
     let join_indexes = || table.indexes.iter().filter(|index| index.kind == IndexKind::Join);
 
-    let mut statements = vec![format!("CREATE MULTISET TABLE {copy} AS {name} WITH DATA AND STATISTICS")];
+    let mut statements =
+        vec![format!("CREATE MULTISET TABLE {copy} AS {name} WITH DATA AND STATISTICS")];
     statements.extend(
         join_indexes()
             .flat_map(|index| &index.name)
             .map(|index| format!("DROP JOIN INDEX {}", qualified(&table.database, index))),
     );
     statements.extend([format!("DROP TABLE {name}"), format!("RENAME TABLE {copy} TO {name}")]);
-    statements.extend(join_indexes().map(|index| index_text(table, index).trim_end_matches(';').to_owned()));
+    statements.extend(
+        join_indexes().map(|index| index_text(table, index).trim_end_matches(';').to_owned()),
+    );
     statements.extend(
         table
             .foreign_keys
@@ -198,9 +221,10 @@ fn as_multiset(survey: &Survey, table: &Table) -> Result<Fix> {
     );
     let request = statements.join("\n;") + ";";
     Ok(match table.kind == TableKind::Permanent && survey.can_run(&request)? {
-        true => {
-            Fix::by_request("Make it a MULTISET table. A unique index also spares the comparisons.", request)
-        }
+        true => Fix::by_request(
+            "Make it a MULTISET table. A unique index also spares the comparisons.",
+            request,
+        ),
         false => Fix::by_hand("Create it as a MULTISET table, or give it a unique index."),
     })
 }

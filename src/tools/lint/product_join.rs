@@ -1,4 +1,5 @@
-//! A product join that looks like a slip: no condition links its inputs, or an OR has swallowed the one that does.
+//! A product join that looks like a slip: no condition links its inputs, or an OR has swallowed the
+//! one that does.
 //!
 //! A CROSS JOIN, a join to one row and a join on an inequality say what they mean, and pass.
 
@@ -14,8 +15,11 @@ use crate::sql::plan::{Equality, Scalar};
 const LEAST_PAIRS: f64 = 10_000.0;
 
 pub fn check(survey: &mut Survey, query: &Query) {
-    for (position, (step, note)) in query.program.steps.iter().zip(&query.program.notes).enumerate() {
-        let (Action::Join(join), [left, right]) = (&step.action, &note.inputs[..]) else { continue };
+    for (position, (step, note)) in query.program.steps.iter().zip(&query.program.notes).enumerate()
+    {
+        let (Action::Join(join), [left, right]) = (&step.action, &note.inputs[..]) else {
+            continue;
+        };
         let pairs = left.rows.round() * right.rows.round();
         if !matches!(join.method, JoinMethod::Product { .. })
             || !join.pairing.keys.is_empty()
@@ -30,14 +34,19 @@ pub fn check(survey: &mut Survey, query: &Query) {
         let (cause, advice) = if note.conditions.iter().any(has_equality_under_or) {
             (
                 "their equality stands under an OR",
-                "If the equality should always hold, put parentheses around the OR. If not, write a join for each side of the OR, and a UNION.".to_owned(),
+                "If the equality should always hold, put parentheses around the OR. If not, write \
+                 a join for each side of the OR, and a UNION."
+                    .to_owned(),
             )
         } else if note.conditions.is_empty() && join.pairing.kind == JoinKind::Inner && !is_meant {
-            let guess =
-                likely_condition(&sides).map(|guess| format!(", perhaps {guess}")).unwrap_or_default();
+            let guess = likely_condition(&sides)
+                .map(|guess| format!(", perhaps {guess}"))
+                .unwrap_or_default();
             (
                 "no condition links them",
-                format!("Add the join condition{guess}. If every pair is wanted, write CROSS JOIN."),
+                format!(
+                    "Add the join condition{guess}. If every pair is wanted, write CROSS JOIN."
+                ),
             )
         } else {
             continue;
@@ -50,7 +59,8 @@ pub fn check(survey: &mut Survey, query: &Query) {
                 subject,
                 tables: sides.iter().flatten().map(|source| source.scan.table.id()).collect(),
                 evidence: format!(
-                    "{} pairs {} of {left_names} with {} of {right_names}, since {cause}: {} pairs.",
+                    "{} pairs {} of {left_names} with {} of {right_names}, since {cause}: \
+                     {} pairs.",
                     query.label(),
                     counted(left.rows, "row"),
                     grouped(right.rows),
@@ -76,10 +86,12 @@ fn has_equality_under_or(condition: &Scalar) -> bool {
     terms().any(links) && !terms().any(|term| matches!(term.kind, ExprKind::IsNull(_)))
 }
 
-/// A foreign key between the two sides, or else a column that has the name of the other side's primary index.
+/// A foreign key between the two sides, or else a column that has the name of the other side's
+/// primary index.
 fn likely_condition([left, right]: &[Vec<&FilteredScan>; 2]) -> Option<String> {
     let pairs = || {
-        left.iter().flat_map(|left| right.iter().flat_map(move |right| [(*left, *right), (*right, *left)]))
+        left.iter()
+            .flat_map(|left| right.iter().flat_map(move |right| [(*left, *right), (*right, *left)]))
     };
     let equate = |child, own: &[usize], parent, other: &[usize]| {
         let name = |source, column: &usize| Stored { source, column: *column }.name();
@@ -91,16 +103,23 @@ fn likely_condition([left, right]: &[Vec<&FilteredScan>; 2]) -> Option<String> {
         terms.join(" AND ")
     };
     let declared = pairs().find_map(|(child, parent)| {
-        let key = child.scan.table.foreign_keys.iter().find(|key| key.parent == parent.scan.table.id())?;
+        let key = child
+            .scan
+            .table
+            .foreign_keys
+            .iter()
+            .find(|key| key.parent == parent.scan.table.id())?;
         Some(equate(child, &key.columns, parent, &key.parent_columns))
     });
     declared.or_else(|| {
         pairs().find_map(|(child, parent)| {
             let (table, key) = (&child.scan.table, &parent.scan.table.layout.primary.hash_columns);
-            let namesake = |column: &usize| table.column_position(&parent.scan.table.columns[*column].name);
+            let namesake =
+                |column: &usize| table.column_position(&parent.scan.table.columns[*column].name);
             let own: Vec<usize> = key.iter().map(namesake).collect::<Option<_>>()?;
             // Two tables that each have an `id` are seldom joined on it.
-            (!own.is_empty() && !table.layout.primary.is_on(&own)).then(|| equate(child, &own, parent, key))
+            (!own.is_empty() && !table.layout.primary.is_on(&own))
+                .then(|| equate(child, &own, parent, key))
         })
     })
 }

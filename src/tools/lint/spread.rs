@@ -60,8 +60,13 @@ impl Spread {
             distinct: distinct + u64::from(nulls > 0),
             nulls,
             mode: Frequent { value: mode.map(|(value, _)| value.clone()), rows: mode_rows },
-            null_mode: Frequent { value: Some(vec![Value::Null; histogram.columns.len()]), rows: all_nulls },
-            pairs: pairs(all_nulls as f64) + pairs(mode_rows as f64) + others * pairs(other_rows / others),
+            null_mode: Frequent {
+                value: Some(vec![Value::Null; histogram.columns.len()]),
+                rows: all_nulls,
+            },
+            pairs: pairs(all_nulls as f64)
+                + pairs(mode_rows as f64)
+                + others * pairs(other_rows / others),
         }
     }
 
@@ -91,7 +96,9 @@ impl Spread {
 
 impl Frequent {
     pub fn words(&self, types: impl IntoIterator<Item = amp::DataType>) -> String {
-        self.value.as_ref().map_or_else(|| "one value".to_owned(), |value| super::names::values(value, types))
+        self.value
+            .as_ref()
+            .map_or_else(|| "one value".to_owned(), |value| super::names::values(value, types))
     }
 }
 

@@ -27,7 +27,9 @@ pub fn check(survey: &mut Survey, table: &Arc<Table>, readers: &[&Query]) -> Res
     for query in readers.iter().filter(|query| has_choices(query, table)) {
         let mut missing = Vec::new();
         for lacked in &query.program.missing_statistics {
-            if lacked.table.id() == table.id() && !lacked.stale && !is_known(survey, table, &lacked.columns)?
+            if lacked.table.id() == table.id()
+                && !lacked.stale
+                && !is_known(survey, table, &lacked.columns)?
             {
                 missing.push(lacked.columns.clone());
             }
@@ -53,8 +55,11 @@ pub fn check(survey: &mut Survey, table: &Arc<Table>, readers: &[&Query]) -> Res
     }
     let estimated = survey.is_assumed(table);
     let fix = if estimated {
-        let column =
-            wanted.iter().flatten().next().map(|column| quote_identifier(&table.columns[*column].name));
+        let column = wanted
+            .iter()
+            .flatten()
+            .next()
+            .map(|column| quote_identifier(&table.columns[*column].name));
         Fix::by_hand(format!(
             "Import them, or give each as in .ASSUME {} COLUMN {} DISTINCT n.",
             names::table_sql(table),
@@ -73,25 +78,37 @@ pub fn check(survey: &mut Survey, table: &Arc<Table>, readers: &[&Query]) -> Res
         survey.size(table),
         facts.join("; ")
     );
-    let (kind, subject, tables) = (Kind::MissingStatistics, names::table_sql(table), vec![table.id()]);
-    survey.findings.push(Finding { kind, subject, tables, evidence, estimated, question: None, fix });
+    let (kind, subject, tables) =
+        (Kind::MissingStatistics, names::table_sql(table), vec![table.id()]);
+    survey.findings.push(Finding {
+        kind,
+        subject,
+        tables,
+        evidence,
+        estimated,
+        question: None,
+        fix,
+    });
     Ok(())
 }
 
-/// An index tells how many values there are, which is all that an equality needs if they are about as frequent.
+/// An index tells how many values there are, which is all that an equality needs if they are about
+/// as frequent.
 fn is_known(survey: &mut Survey, table: &Arc<Table>, columns: &[usize]) -> Result<bool> {
     let indexes = || table.keys().filter(|key| key.is_on(columns));
     if indexes().any(|key| key.unique) {
         return Ok(true);
     }
-    let is_even =
-        |spread: Spread| spread.most().rows <= UNEVEN * spread.rows.div_ceil(spread.distinct.max(1));
+    let is_even = |spread: Spread| {
+        spread.most().rows <= UNEVEN * spread.rows.div_ceil(spread.distinct.max(1))
+    };
     Ok(indexes().next().is_some()
         && !survey.is_assumed(table)
         && survey.spread(table, columns)?.is_some_and(is_even))
 }
 
-/// With one way to its rows, and no scan to join or group, a statement gets one plan whatever is estimated.
+/// With one way to its rows, and no scan to join or group, a statement gets one plan whatever is
+/// estimated.
 fn has_choices(query: &Query, table: &Table) -> bool {
     let is_costed = |node: &Plan| match node {
         Plan::Join(_) => true,
@@ -99,28 +116,31 @@ fn has_choices(query: &Query, table: &Table) -> bool {
         _ => false,
     };
     let mut inputs = query.program.steps.iter().flat_map(|step| step.action.inputs());
-    let scans = inputs.any(|input| matches!(&input.source, Source::Table(read) if read.seek.is_none()));
-    table.layout.indexes.iter().any(|index| !index.key.unique) || (scans && query.operators().any(is_costed))
+    let scans =
+        inputs.any(|input| matches!(&input.source, Source::Table(read) if read.seek.is_none()));
+    table.layout.indexes.iter().any(|index| !index.key.unique)
+        || (scans && query.operators().any(is_costed))
 }
 
 fn check_stale(survey: &mut Survey, table: &Table) {
     let rows = survey.rows(table);
     let stale: Vec<_> =
         table.statistics.histograms.iter().filter(|histogram| histogram.is_stale(rows)).collect();
-    let Some(oldest) = stale.iter().max_by_key(|histogram| histogram.rows.abs_diff(rows)) else { return };
+    let Some(oldest) = stale.iter().max_by_key(|histogram| histogram.rows.abs_diff(rows)) else {
+        return;
+    };
     if survey.is_assumed(table) || rows.max(oldest.rows) < LEAST_ROWS {
         return;
     }
-    let described: Vec<String> =
-        (stale.iter())
-            .map(|own| {
-                if own.columns.is_empty() {
-                    "(PARTITION)".into()
-                } else {
-                    names::columns(table, &own.columns)
-                }
-            })
-            .collect();
+    let described: Vec<String> = (stale.iter())
+        .map(|own| {
+            if own.columns.is_empty() {
+                "(PARTITION)".into()
+            } else {
+                names::columns(table, &own.columns)
+            }
+        })
+        .collect();
     survey.findings.push(Finding {
         kind: Kind::StaleStatistics,
         subject: names::table_sql(table),

@@ -1,4 +1,5 @@
-//! A copy of the system, on which the rules count rows and try their fixes, and the findings so far.
+//! A copy of the system, on which the rules count rows and try their fixes, and the findings so
+//! far.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -15,9 +16,11 @@ use crate::render::output::text::counted;
 use crate::sql::catalog::Table;
 use crate::sql::plan::{Body, Columns, Plan, Request, Rows, Scalar, Scan};
 
-/// With fewer rows, a table is a block or so on each AMP, and no design costs much more than another.
+/// With fewer rows, a table is a block or so on each AMP, and no design costs much more than
+/// another.
 pub const LEAST_ROWS: u64 = 1000;
-/// A history may repeat one query with thousands of constants. So many of them are enough to judge by.
+/// A history may repeat one query with thousands of constants. So many of them are enough to judge
+/// by.
 const MAX_LOOKS: usize = 8;
 
 pub struct Survey {
@@ -45,7 +48,8 @@ impl Survey {
         self.session.system.amps()
     }
 
-    /// Whether a subject is still to be judged. Each has one finding of a kind, however many queries show it.
+    /// Whether a subject is still to be judged. Each has one finding of a kind, however many
+    /// queries show it.
     pub fn is_open(&mut self, kind: Kind, subject: &str) -> bool {
         let looks = self.looks.entry((kind, subject.to_owned())).or_default();
         *looks += 1;
@@ -63,7 +67,11 @@ impl Survey {
     }
 
     pub fn rows(&self, table: &Table) -> u64 {
-        if self.is_assumed(table) { table.statistics.rows.unwrap_or(0) } else { self.held_rows(table) }
+        if self.is_assumed(table) {
+            table.statistics.rows.unwrap_or(0)
+        } else {
+            self.held_rows(table)
+        }
     }
 
     /// An empty table with no statistics is not small: nothing is known of its size.
@@ -79,10 +87,13 @@ impl Survey {
         }
     }
 
-    /// How all of a table's rows fall on some columns. `None` if it has no rows, and no statistics on them.
+    /// How all of a table's rows fall on some columns. `None` if it has no rows, and no statistics
+    /// on them.
     pub fn spread(&mut self, table: &Arc<Table>, columns: &[usize]) -> Result<Option<Spread>> {
         if !self.is_assumed(table) {
-            return self.count_fields(table, columns.iter().copied().map(Field::Column).collect()).map(Some);
+            return self
+                .count_fields(table, columns.iter().copied().map(Field::Column).collect())
+                .map(Some);
         }
         let of = |columns: &[usize]| table.statistics.histogram(columns).map(Spread::of_histogram);
         let each: Option<Vec<Spread>> = columns.iter().map(|column| of(&[*column])).collect();
@@ -95,7 +106,9 @@ impl Survey {
             return Ok(spread.clone());
         }
         let mut columns = Columns::default();
-        let add = |field: &Field| (columns.add(None, "key".into(), table.layout.field_type(*field)), *field);
+        let add = |field: &Field| {
+            (columns.add(None, "key".into(), table.layout.field_type(*field)), *field)
+        };
         let scan = Scan::new(Arc::clone(table), &table.name, known.1.iter().map(add).collect());
         let keys: Vec<Scalar> = scan.columns.iter().map(|(id, _)| columns.scalar(*id)).collect();
         let spread = self.count(&FilteredScan { scan, conditions: Vec::new() }, columns, &keys)?;
@@ -103,8 +116,9 @@ impl Survey {
         Ok(spread)
     }
 
-    /// How the rows that pass a query's conditions fall on some of its expressions. `None` if the table has no
-    /// rows, or if an expression fails on one, which the query may have kept from it by a join.
+    /// How the rows that pass a query's conditions fall on some of its expressions. `None` if the
+    /// table has no rows, or if an expression fails on one, which the query may have kept from it
+    /// by a join.
     pub fn count_in(
         &mut self,
         query: &Query,
@@ -117,20 +131,33 @@ impl Survey {
         unless_refused(self.count(source, query.program.columns.clone(), keys))
     }
 
-    fn count(&mut self, source: &FilteredScan, mut columns: Columns, keys: &[Scalar]) -> Result<Spread> {
+    fn count(
+        &mut self,
+        source: &FilteredScan,
+        mut columns: Columns,
+        keys: &[Scalar],
+    ) -> Result<Spread> {
         let ty = DataType::BigInt;
-        let count =
-            AggregateCall { function: AggregateFunction::Count, args: Vec::new(), distinct: false, ty };
+        let count = AggregateCall {
+            function: AggregateFunction::Count,
+            args: Vec::new(),
+            distinct: false,
+            ty,
+        };
         let plan = Plan::Aggregate {
             input: Box::new(Plan::Scan(source.scan.clone()).filter(source.conditions.clone())),
-            groups: keys.iter().map(|key| (columns.add(None, "key".into(), key.ty), key.clone())).collect(),
+            groups: keys
+                .iter()
+                .map(|key| (columns.add(None, "key".into(), key.ty), key.clone()))
+                .collect(),
             calls: vec![(columns.add(None, "rows".into(), ty), count)],
         };
         let body = Body::Query(Rows { columns: plan.columns(), plan });
         let mut spread = Spread::default();
         let outcome = self.session.perform(".LINT", |dispatcher| {
-            spread =
-                Spread::of_groups(&dispatcher.run(Request { columns, shared: Vec::new(), body })?.batches);
+            spread = Spread::of_groups(
+                &dispatcher.run(Request { columns, shared: Vec::new(), body })?.batches,
+            );
             Ok(Response::done(StatementKind::Select, spread.distinct))
         });
         outcome.into_result().map(|_| spread).map_err(Error::unplaced)

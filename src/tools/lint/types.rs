@@ -22,19 +22,28 @@ struct Side<'a> {
 
 pub fn check_joins(survey: &mut Survey, query: &Query) -> Result<()> {
     let mut remarks = query.program.notes.iter().flat_map(|note| &note.remarks);
-    let cannot_narrow =
-        !query.settings.bnl_narrowing && remarks.any(|remark| matches!(remark, Remark::Unbatched(_)));
+    let cannot_narrow = !query.settings.bnl_narrowing
+        && remarks.any(|remark| matches!(remark, Remark::Unbatched(_)));
     for equality in query.equalities() {
         let (own, other) = (query.traced(equality.own), query.traced(equality.other));
-        let Some((stored, partner)) = query.stored_under_casts(&own).zip(query.stored_under_casts(&other))
+        let Some((stored, partner)) =
+            query.stored_under_casts(&own).zip(query.stored_under_casts(&other))
         else {
             continue;
         };
-        let [side, partner] = [stored, partner].map(|own| Side { table: own.table(), column: own.column });
+        let [side, partner] =
+            [stored, partner].map(|own| Side { table: own.table(), column: own.column });
         let effect = if !side.ty().hashes_like(partner.ty()) && !side.ty().hashes_like(own.ty) {
-            let loss =
-                if side.is_indexed() { "its index is of no use" } else { "its statistics count for less" };
-            format!("converts every {} to {}, which hashes differently, so {loss}", side.name(), own.ty)
+            let loss = if side.is_indexed() {
+                "its index is of no use"
+            } else {
+                "its statistics count for less"
+            };
+            format!(
+                "converts every {} to {}, which hashes differently, so {loss}",
+                side.name(),
+                own.ty
+            )
         } else if cannot_narrow
             && side.ty().is_integer()
             && !side.ty().holds_all_of(partner.ty())
@@ -61,9 +70,14 @@ pub fn check_foreign_keys(survey: &mut Survey, table: &Arc<Table>) -> Result<()>
             continue;
         }
         for (own, other) in key.columns.iter().zip(&key.parent_columns) {
-            let sides = [Side { table: child, column: *own }, Side { table: parent, column: *other }];
+            let sides =
+                [Side { table: child, column: *own }, Side { table: parent, column: *other }];
             if let Some(effect) = foreign_key_effect(survey, key, sides.map(Side::ty)) {
-                report(survey, sides, format!("The first is a foreign key to the second. {effect}"))?;
+                report(
+                    survey,
+                    sides,
+                    format!("The first is a foreign key to the second. {effect}"),
+                )?;
             }
         }
     }
@@ -80,12 +94,16 @@ fn foreign_key_effect(
     } else if key.checked && !survey.session.settings.fk_batch_casts {
         Some("With fk_batch_casts off, each new row is checked on its own instead of in a batch.")
     } else if !own.hashes_like(parent) {
-        Some("Equal values hash differently, so every join along it converts one side and moves its rows.")
+        Some(
+            "Equal values hash differently, so every join along it converts one side and moves \
+             its rows.",
+        )
     } else if !own.holds_all_of(parent) {
         Some("It cannot hold every key that the parent can.")
     } else {
         (key.checked && own.is_numeric()).then_some(
-            "Each check has to narrow the key first, and is batched only while fk_batch_casts is on.",
+            "Each check has to narrow the key first, and is batched only while \
+             fk_batch_casts is on.",
         )
     }
 }
@@ -112,14 +130,16 @@ fn report(survey: &mut Survey, sides: [Side; 2], effect: String) -> Result<()> {
     Ok(())
 }
 
-/// Gives one column the type of the other, if no value that it holds would change. A key keeps its type if it can.
+/// Gives one column the type of the other, if no value that it holds would change. A key keeps its
+/// type if it can.
 fn retyping(survey: &mut Survey, [first, second]: [Side; 2]) -> Result<(Option<String>, Fix)> {
     let mut ways = [(first, second), (second, first)];
     ways.sort_by_key(|(changed, _)| (changed.is_unique(), changed.is_indexed()));
     for (changed, kept) in ways {
         let (from, to) = (changed.ty(), kept.ty());
         // Such a change would make the comparison stricter, and so change answers.
-        let is_stricter = (to.is_text() && !from.is_text()) || (from == DataType::Date && !to.is_numeric());
+        let is_stricter =
+            (to.is_text() && !from.is_text()) || (from == DataType::Date && !to.is_numeric());
         let is_safe = to.holds_all_of(from) && to != DataType::Float;
         if is_stricter || !(is_safe || survives(survey, changed, to)?) {
             continue;
@@ -128,15 +148,24 @@ fn retyping(survey: &mut Survey, [first, second]: [Side; 2]) -> Result<(Option<S
             TextKind::Unbounded => format!(" {}", text.case),
             _ => format!(" CHARACTER SET {} {}", text.charset, text.case),
         });
-        let (table, column) =
-            (names::table_sql(changed.table), quote_identifier(&changed.table.columns[changed.column].name));
+        let (table, column) = (
+            names::table_sql(changed.table),
+            quote_identifier(&changed.table.columns[changed.column].name),
+        );
         let request = format!("ALTER TABLE {table} ADD {column} {to}{attributes};");
         if survey.can_run(&request)? {
-            let question = (!is_safe).then(|| format!("Will every value of {} fit {to}?", changed.name()));
-            return Ok((question, Fix::by_request(format!("Make {} {to} too.", changed.name()), request)));
+            let question =
+                (!is_safe).then(|| format!("Will every value of {} fit {to}?", changed.name()));
+            return Ok((
+                question,
+                Fix::by_request(format!("Make {} {to} too.", changed.name()), request),
+            ));
         }
     }
-    Ok((None, Fix::by_hand("Give both columns one type. Neither can take the other's as it stands.")))
+    Ok((
+        None,
+        Fix::by_hand("Give both columns one type. Neither can take the other's as it stands."),
+    ))
 }
 
 /// Whether every value comes back from the other type as it was.
@@ -144,7 +173,8 @@ fn survives(survey: &mut Survey, side: Side, ty: DataType) -> Result<bool> {
     let (table, column) =
         (names::table_sql(side.table), quote_identifier(&side.table.columns[side.column].name));
     let there_and_back = format!("TRYCAST(TRYCAST({column} AS {ty}) AS {})", side.ty());
-    let query = format!("SELECT COUNT(*) FROM {table} WHERE {there_and_back} IS DISTINCT FROM {column}");
+    let query =
+        format!("SELECT COUNT(*) FROM {table} WHERE {there_and_back} IS DISTINCT FROM {column}");
     let changed = unless_refused(survey.session.execute(&query).into_result())?;
     Ok(changed.is_some_and(|changed| changed.rows().next() == Some(vec![Cell::Integer(0)])))
 }

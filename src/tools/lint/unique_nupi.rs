@@ -1,4 +1,5 @@
-//! A NUPI whose values are all different. A lookup on it is not provably one row, so it starts no NESTED join.
+//! A NUPI whose values are all different. A lookup on it is not provably one row, so it starts no
+//! NESTED join.
 
 use std::sync::Arc;
 
@@ -13,7 +14,8 @@ use crate::numbers;
 use crate::render::output::text::counted;
 use crate::sql::catalog::Table;
 
-/// Fewer rows can be all different by chance. The bar is low, since a lost NESTED join is felt at any size.
+/// Fewer rows can be all different by chance. The bar is low, since a lost NESTED join is felt at
+/// any size.
 const LEAST_ROWS: u64 = 100;
 
 pub fn check(survey: &mut Survey, table: &Arc<Table>, readers: &[&Query]) -> Result<()> {
@@ -48,7 +50,10 @@ pub fn check(survey: &mut Survey, table: &Arc<Table>, readers: &[&Query]) -> Res
         question: (!is_declared_unique(table)).then(|| format!("Will {columns} always be unique?")),
         fix: Fix::by_request(
             "Declare it. A second row with the same value is then refused.",
-            format!("ALTER TABLE {} MODIFY UNIQUE PRIMARY INDEX {columns};", names::table_sql(table)),
+            format!(
+                "ALTER TABLE {} MODIFY UNIQUE PRIMARY INDEX {columns};",
+                names::table_sql(table)
+            ),
         ),
     });
     Ok(())
@@ -58,13 +63,18 @@ fn is_candidate(survey: &mut Survey, table: &Arc<Table>) -> Result<bool> {
     let primary = &table.layout.primary;
     let key = &primary.hash_columns;
     // A UPI has to hold the partitioning columns.
-    let holds_partitioning =
-        primary.partitioning.iter().all(|level| level.number.columns().all(|column| key.contains(column)));
+    let holds_partitioning = primary
+        .partitioning
+        .iter()
+        .all(|level| level.number.columns().all(|column| key.contains(column)));
     if primary.unique || key.is_empty() || !holds_partitioning || survey.rows(table) < LEAST_ROWS {
         return Ok(false);
     }
     if survey.is_assumed(table) {
-        return Ok(table.statistics.histogram(key).is_some_and(|own| own.distinct == survey.rows(table)));
+        return Ok(table
+            .statistics
+            .histogram(key)
+            .is_some_and(|own| own.distinct == survey.rows(table)));
     }
     // Counting the hashes is free, and rules most tables out.
     let size = survey.session.system.machine.subtable_size(table.id(), None)?;
@@ -78,7 +88,8 @@ fn is_declared_unique(table: &Table) -> bool {
     whole.any(|index| index.key.unique && index.key.columns().all(|column| key.contains(&column)))
 }
 
-/// A chain of NESTED joins needs every link, so the table is also tried with the query's other such tables.
+/// A chain of NESTED joins needs every link, so the table is also tried with the query's other such
+/// tables.
 fn lost_join(survey: &mut Survey, table: &Arc<Table>, query: &Query) -> Result<Option<String>> {
     let mut others = Vec::new();
     for other in query.scans.iter().map(|source| &source.scan.table) {
@@ -92,10 +103,12 @@ fn lost_join(survey: &mut Survey, table: &Arc<Table>, query: &Query) -> Result<O
         if let Some((without, with)) = without.zip(with)
             && nested_joins(&with) > nested_joins(&without)
         {
-            let messages =
-                |query: &Query| query.program.notes.iter().map(|note| note.estimate.cost.messages).sum();
-            let blocks =
-                |query: &Query| query.program.notes.iter().map(|note| note.estimate.cost.blocks()).sum();
+            let messages = |query: &Query| {
+                query.program.notes.iter().map(|note| note.estimate.cost.messages).sum()
+            };
+            let blocks = |query: &Query| {
+                query.program.notes.iter().map(|note| note.estimate.cost.blocks()).sum()
+            };
             let cost = |query| {
                 format!(
                     "{} and {}",
@@ -115,7 +128,11 @@ fn lost_join(survey: &mut Survey, table: &Arc<Table>, query: &Query) -> Result<O
 }
 
 /// The optimizer reads only the catalog and the sizes, so no row has to be copied.
-fn planned_with_upis(survey: &Survey, query: &Query, tables: &[&Arc<Table>]) -> Result<Option<Query>> {
+fn planned_with_upis(
+    survey: &Survey,
+    query: &Query,
+    tables: &[&Arc<Table>],
+) -> Result<Option<Query>> {
     let mut session = survey.session.fork();
     for table in tables {
         let mut table = Table::clone(table);

@@ -1,6 +1,7 @@
 //! An index that no plan of the workload reads, though every write keeps it up.
 //!
-//! A unique index enforces a rule, and one on a foreign key serves the parent's deletes, so those pass.
+//! A unique index enforces a rule, and one on a foreign key serves the parent's deletes, so those
+//! pass.
 
 use amp::IndexLayout;
 use amp::step::Path;
@@ -41,14 +42,18 @@ pub fn check(survey: &mut Survey, table: &Table, readers: &[&Query]) {
             .map_or(0, |size| size.bytes);
         let estimated = survey.is_assumed(table);
         let space = if estimated { String::new() } else { format!(" It takes {}.", size(bytes)) };
-        let name =
-            index.name.as_deref().map(|name| format!("{} on ", quote_identifier(name))).unwrap_or_default();
+        let name = index
+            .name
+            .as_deref()
+            .map(|name| format!("{} on ", quote_identifier(name)))
+            .unwrap_or_default();
         survey.findings.push(Finding {
             kind: Kind::UnusedIndex,
             subject: format!("{name}{}", names::key(table, &columns)),
             tables: vec![table.id()],
             evidence: format!(
-                "The workload reads the table's {} in {}, and never through this index. Every write keeps it up.{space}",
+                "The workload reads the table's {} in {}, and never through this index. Every \
+                 write keeps it up.{space}",
                 survey.size(table),
                 counted(readers.len() as u64, "statement"),
             ),
@@ -66,11 +71,19 @@ fn dropping(table: &Table, index: &Index, layout: &IndexLayout) -> Fix {
         Some(name) if index.kind == IndexKind::Join => {
             format!("DROP JOIN INDEX {};", qualified(&table.database, name))
         }
-        Some(name) => format!("DROP INDEX {} ON {};", quote_identifier(name), names::table_sql(table)),
-        None if table.layout.indexes.iter().any(is_twin) => {
-            return Fix::by_hand("Drop it. It has no name, and another index has the same columns.");
+        Some(name) => {
+            format!("DROP INDEX {} ON {};", quote_identifier(name), names::table_sql(table))
         }
-        None => format!("DROP INDEX {} ON {};", names::columns(table, &columns), names::table_sql(table)),
+        None if table.layout.indexes.iter().any(is_twin) => {
+            return Fix::by_hand(
+                "Drop it. It has no name, and another index has the same columns.",
+            );
+        }
+        None => format!(
+            "DROP INDEX {} ON {};",
+            names::columns(table, &columns),
+            names::table_sql(table)
+        ),
     };
     Fix::by_request("Drop it.", request)
 }

@@ -53,7 +53,10 @@ pub fn plan(mut session: Session, workload: &[&str]) -> Result<(Vec<Query>, Vec<
             continue;
         }
         let planned = match parser::parse_request(request) {
-            Ok(parsed) if !parsed.statements.is_empty() && parsed.statements.iter().all(sets_up_session) => {
+            Ok(parsed)
+                if !parsed.statements.is_empty()
+                    && parsed.statements.iter().all(sets_up_session) =>
+            {
                 seen.clear();
                 session.execute(request).into_result().map(|_| Vec::new())
             }
@@ -182,8 +185,9 @@ impl Query {
 
     /// The expression as SQL.
     pub fn words(&self, expr: &Scalar) -> String {
-        let name =
-            |id: &ColumnId| self.stored(*id).map_or_else(|| self.program.columns.label(*id), Stored::name);
+        let name = |id: &ColumnId| {
+            self.stored(*id).map_or_else(|| self.program.columns.label(*id), Stored::name)
+        };
         expr.display_with(&name)
     }
 
@@ -198,23 +202,29 @@ impl Query {
         })
     }
 
-    /// The scans whose rows flow into one input of a step, by way of steps whose action is `passed`.
-    pub fn scans_behind(&self, step: usize, input: usize, passed: fn(&Action) -> bool) -> Vec<&FilteredScan> {
+    /// The scans whose rows flow into one input of a step, by way of steps whose action is
+    /// `passed`.
+    pub fn scans_behind(
+        &self,
+        step: usize,
+        input: usize,
+        passed: fn(&Action) -> bool,
+    ) -> Vec<&FilteredScan> {
         let (mut scans, mut visited, mut open) = (Vec::new(), BTreeSet::new(), vec![(step, input)]);
         while let Some((step, input)) = open.pop() {
             let note = self.program.notes[step].inputs.get(input);
             if let Some((table, name)) = note.and_then(|note| note.table.as_ref()) {
-                scans.extend(
-                    self.scans.iter().find(|source| {
-                        source.scan.table.id() == table.id() && source.scan.names.contains(name)
-                    }),
-                );
+                scans.extend(self.scans.iter().find(|source| {
+                    source.scan.table.id() == table.id() && source.scan.names.contains(name)
+                }));
             }
             let Some(input) = self.program.steps[step].action.inputs().nth(input) else { continue };
             for earlier in self.producers(step, input) {
                 if passed(&self.program.steps[earlier].action) && visited.insert(earlier) {
                     open.extend(
-                        (0..self.program.notes[earlier].inputs.len()).rev().map(|input| (earlier, input)),
+                        (0..self.program.notes[earlier].inputs.len())
+                            .rev()
+                            .map(|input| (earlier, input)),
                     );
                 }
             }
@@ -224,11 +234,12 @@ impl Query {
 
     /// The earlier steps that write what an input of a step reads.
     pub fn producers(&self, step: usize, input: &Input) -> Vec<usize> {
-        let writes = |earlier: &usize| match (&input.source, &self.program.steps[*earlier].destination) {
-            (Source::Spool(read), Destination::Spool(write)) => read.spool == write.spool,
-            (Source::Stream(id), _) => id.0 == *earlier,
-            _ => false,
-        };
+        let writes =
+            |earlier: &usize| match (&input.source, &self.program.steps[*earlier].destination) {
+                (Source::Spool(read), Destination::Spool(write)) => read.spool == write.spool,
+                (Source::Stream(id), _) => id.0 == *earlier,
+                _ => false,
+            };
         (0..step).filter(writes).collect()
     }
 }

@@ -1,8 +1,9 @@
 //! Sets two plans side by side, by what their steps achieve.
 //!
-//! Two systems number their steps and spools differently, and spend different steps on locks and on copying
-//! spools. So a plan is first reduced to its tasks: each table's read, and each join, aggregate or write, known by
-//! the tables that have gone into it. Tasks are then paired by that name.
+//! Two systems number their steps and spools differently, and spend different steps on locks and on
+//! copying spools. So a plan is first reduced to its tasks: each table's read, and each join,
+//! aggregate or write, known by the tables that have gone into it. Tasks are then paired by that
+//! name.
 
 use std::collections::BTreeSet;
 
@@ -49,13 +50,18 @@ impl<'a> Comparison<'a> {
         let mut others: Vec<Option<Task>> = tasks(second, first).into_iter().map(Some).collect();
         let mut pairs = Vec::new();
         for task in tasks(first, second) {
-            let is_partner = |other: &mut Task| other.kind == task.kind && other.tables == task.tables;
+            let is_partner =
+                |other: &mut Task| other.kind == task.kind && other.tables == task.tables;
             let partner = others.iter_mut().find_map(|other| other.take_if(is_partner));
             pairs.push(Pair::new(task.name(), [Some(task), partner]));
         }
-        pairs.extend(others.into_iter().flatten().map(|task| Pair::new(task.name(), [None, Some(task)])));
+        pairs.extend(
+            others.into_iter().flatten().map(|task| Pair::new(task.name(), [None, Some(task)])),
+        );
         // Reads first, and then the work in the order in which it takes in more tables.
-        pairs.sort_by_key(|pair| pair.task().map(|task| (task.kind != Kind::Read, task.tables.len())));
+        pairs.sort_by_key(|pair| {
+            pair.task().map(|task| (task.kind != Kind::Read, task.tables.len()))
+        });
         Self { plans: [first, second], pairs }
     }
 
@@ -120,7 +126,8 @@ impl Task {
         }
         if let (Some(a), Some(b)) = (self.rows, other.rows) {
             let factor = a.max(b).max(1.0) / a.min(b).max(1.0);
-            differences.extend((factor >= ROWS_FACTOR).then(|| format!("rows x{}", figure(factor))));
+            differences
+                .extend((factor >= ROWS_FACTOR).then(|| format!("rows x{}", figure(factor))));
         }
         differences
     }
@@ -134,7 +141,8 @@ impl Task {
 fn tasks(plan: &Plan, other: &Plan) -> Vec<Task> {
     let names = TableNames::of(other);
     let mut tasks: Vec<Task> = Vec::new();
-    // For each step, the tables that have gone into its rows and the tasks that last worked on them.
+    // For each step, the tables that have gone into its rows and the tasks that last worked on
+    // them.
     let mut results: Vec<(BTreeSet<String>, BTreeSet<usize>)> = Vec::new();
     for step in &plan.steps {
         let (mut tables, mut latest) = (BTreeSet::new(), BTreeSet::new());
@@ -154,20 +162,25 @@ fn tasks(plan: &Plan, other: &Plan) -> Vec<Task> {
         };
         let only_copies = matches!(operation, Operation::Retrieve | Operation::Sort);
         for input in &step.inputs {
-            for (earlier_tables, earlier_tasks) in input.writers.iter().map(|writer| &results[*writer]) {
+            for (earlier_tables, earlier_tasks) in
+                input.writers.iter().map(|writer| &results[*writer])
+            {
                 tables.extend(earlier_tables.iter().cloned());
                 latest.extend(earlier_tasks);
             }
             if let Some(table) = names.name(input) {
                 let way = input.way().unwrap_or_default();
-                let read = task(Kind::Read, [table.clone()].into(), way.clone(), access_family(&way));
+                let read =
+                    task(Kind::Read, [table.clone()].into(), way.clone(), access_family(&way));
                 latest.insert(tasks.len());
                 tasks.push(Task { rows: rows.filter(|_| only_copies), ..read });
                 tables.insert(table);
             }
         }
         if !only_copies {
-            tables.extend(step.outputs.iter().filter_map(|output| output.table.as_deref()).map(unqualified));
+            tables.extend(
+                step.outputs.iter().filter_map(|output| output.table.as_deref()).map(unqualified),
+            );
             let (method, family) = match (&step.join, operation) {
                 (Some(join), _) => (join.to_string(), join.method),
                 (None, Operation::Sum) => {
@@ -184,7 +197,8 @@ fn tasks(plan: &Plan, other: &Plan) -> Vec<Task> {
     tasks
 }
 
-/// A merge join's scan reads the whole table too, and an index's number depends on when it was made.
+/// A merge join's scan reads the whole table too, and an index's number depends on when it was
+/// made.
 fn access_family(way: &str) -> String {
     match way {
         "" | "row hash match" => "all-rows scan".into(),
@@ -197,7 +211,8 @@ struct TableNames(BTreeSet<String>);
 
 impl TableNames {
     fn of(plan: &Plan) -> Self {
-        let inputs = plan.steps.iter().filter(|step| !step.is_bookkeeping()).flat_map(|step| &step.inputs);
+        let inputs =
+            plan.steps.iter().filter(|step| !step.is_bookkeeping()).flat_map(|step| &step.inputs);
         let names = inputs.filter_map(|input| match &input.source {
             Source::Table { name, alias } => Some(unqualified(alias.as_ref().unwrap_or(name))),
             _ => None,

@@ -1,7 +1,9 @@
-//! A text as its letters alone, so that a phrase is found wherever the lines were broken, even inside a word.
+//! A text as its letters alone, so that a phrase is found wherever the lines were broken, even
+//! inside a word.
 //!
-//! Case, blanks, commas, hyphens and other marks are left out. Each letter remembers where it came from and what
-//! stood before it, so names keep their spelling and a match can be held to whole words.
+//! Case, blanks, commas, hyphens and other marks are left out. Each letter remembers where it came
+//! from and what stood before it, so names keep their spelling and a match can be held to whole
+//! words.
 
 use std::ops::Range;
 
@@ -52,7 +54,9 @@ pub fn is_in_word(letter: u8) -> bool {
 
 fn letter(character: char) -> Option<u8> {
     match u8::try_from(character) {
-        Ok(byte) if is_in_word(byte) || b".()\"'=".contains(&byte) => Some(byte.to_ascii_lowercase()),
+        Ok(byte) if is_in_word(byte) || b".()\"'=".contains(&byte) => {
+            Some(byte.to_ascii_lowercase())
+        }
         _ => character.is_alphanumeric().then_some(b'_'),
     }
 }
@@ -65,7 +69,9 @@ impl<'a> Letters<'a> {
             match (letter(character), character) {
                 (Some(byte), _) => {
                     letters.bytes.push(byte);
-                    letters.origins.push(Origin { offset, gap: std::mem::replace(&mut gap, Gap::None) });
+                    letters
+                        .origins
+                        .push(Origin { offset, gap: std::mem::replace(&mut gap, Gap::None) });
                 }
                 (None, '\n') => gap = gap.max(Gap::LineBreak),
                 (None, ',') => gap = Gap::Comma,
@@ -97,24 +103,31 @@ impl<'a> Passage<'a> {
 
     /// Whether a word may start or end just before this letter.
     pub fn is_boundary(&self, at: usize) -> bool {
-        at == 0 || self.gap(at) != Gap::None || !is_in_word(self.bytes[at - 1]) || !is_in_word(self.bytes[at])
+        at == 0
+            || self.gap(at) != Gap::None
+            || !is_in_word(self.bytes[at - 1])
+            || !is_in_word(self.bytes[at])
     }
 
     pub fn is_capital(&self, at: usize) -> bool {
-        self.origins.get(at).is_some_and(|origin| self.text[origin.offset..].starts_with(char::is_uppercase))
+        self.origins
+            .get(at)
+            .is_some_and(|origin| self.text[origin.offset..].starts_with(char::is_uppercase))
     }
 
     /// Where these words end, if they stand here.
     pub fn after(&self, at: usize, words: &str) -> Option<usize> {
         let mut letters = words.chars().filter_map(letter).filter(|letter| is_in_word(*letter));
-        let end =
-            letters.try_fold(at, |at, letter| (self.bytes.get(at) == Some(&letter)).then_some(at + 1))?;
+        let end = letters
+            .try_fold(at, |at, letter| (self.bytes.get(at) == Some(&letter)).then_some(at + 1))?;
         self.is_boundary(end).then_some(end)
     }
 
     /// As it was written, with its line breaks.
     pub fn written(&self) -> &'a str {
-        let (Some(first), Some(last)) = (self.origins.first(), self.origins.last()) else { return "" };
+        let (Some(first), Some(last)) = (self.origins.first(), self.origins.last()) else {
+            return "";
+        };
         &self.text[first.offset..self.text.ceil_char_boundary(last.offset + 1)]
     }
 

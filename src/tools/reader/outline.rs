@@ -1,6 +1,7 @@
 //! Finds the plans in a text, and where each of their steps starts and ends.
 //!
-//! Indentation seldom survives a paste, so only the numbers and the words tell a parallel step from the next one.
+//! Indentation seldom survives a paste, so only the numbers and the words tell a parallel step from
+//! the next one.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -11,8 +12,9 @@ use super::MAX_STEPS;
 use super::letters::{Gap, Passage, pattern};
 
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\d+ [.)] | [a-z] \)"));
-static OPENING: LazyLock<Regex> =
-    LazyLock::new(|| pattern("(?:first|next|finally)? we (?:do an?|lock|execute the|send out|spoil)"));
+static OPENING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern("(?:first|next|finally)? we (?:do an?|lock|execute the|send out|spoil)")
+});
 static ENDING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"the contents of spool | as the result of statement \d | no rows are returned to the user
@@ -20,8 +22,9 @@ static ENDING: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 /// Another system's plan, quoted inside a step.
-static REMOTE: LazyLock<Regex> =
-    LazyLock::new(|| pattern("begin explain for remote query .*? (?:end explain for remote query|$)"));
+static REMOTE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern("begin explain for remote query .*? (?:end explain for remote query|$)")
+});
 static TAIL_OF_A_STEP: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?:(?:second|minute|hour)s?\. | \d rows?\. | \d bytes\)\. | (?:the|all) amps\. | by row hash\.
@@ -68,7 +71,8 @@ pub fn plans(text: Passage<'_>) -> Result<Vec<Outline<'_>>, TooManySteps> {
     let (mut outer, mut inner) = (0, None::<u32>);
     for (at, mark) in marks.iter().enumerate() {
         let passage = text.part(mark.body..marks.get(at + 1).map_or(text.len(), |next| next.start));
-        inner = inner.filter(|last| is_inner(text, &marks[at..], outer, *last)).map(|_| mark.number);
+        inner =
+            inner.filter(|last| is_inner(text, &marks[at..], outer, *last)).map(|_| mark.number);
         let label = match inner {
             Some(inner) => format!("{outer}.{inner}"),
             None => {
@@ -95,7 +99,8 @@ impl<'a> Outline<'a> {
     fn push(&mut self, label: String, passage: Passage<'a>) {
         let end = ENDING.find(passage.bytes).map(|found| found.start());
         self.ending = end.map(|end| passage.part(end..passage.len()));
-        self.steps.push(Paragraph { label, passage: passage.part(0..end.unwrap_or(passage.len())) });
+        self.steps
+            .push(Paragraph { label, passage: passage.part(0..end.unwrap_or(passage.len())) });
     }
 }
 
@@ -105,7 +110,9 @@ fn opening_fragment<'a>(text: Passage<'a>, first: Option<&Mark>) -> Outline<'a> 
     let end = ENDING.find(before.bytes).map_or(before.len(), |found| found.start());
     let is_whole = first.is_some_and(|mark| text.after(mark.body, "first we").is_some());
     let mut plan = Outline::default();
-    if !is_whole && (TAIL_OF_A_STEP.is_match(&before.bytes[..end]) || OPENING.is_match(before.bytes)) {
+    if !is_whole
+        && (TAIL_OF_A_STEP.is_match(&before.bytes[..end]) || OPENING.is_match(before.bytes))
+    {
         plan.push("?".into(), before);
         plan.lacks_start = true;
     }
@@ -120,7 +127,8 @@ fn after_ordinal(text: Passage, at: usize) -> usize {
     ["first", "next", "finally", "then"].iter().find_map(|word| text.after(at, word)).unwrap_or(at)
 }
 
-/// Whether the first of `marks` goes on with the parallel block of step `outer`, whose last step was `last`.
+/// Whether the first of `marks` goes on with the parallel block of step `outer`, whose last step
+/// was `last`.
 fn is_inner(text: Passage, marks: &[Mark], outer: u32, last: u32) -> bool {
     let number = marks[0].number;
     if number != last + 1 || parallel_heading(text, marks[0].body).is_some() {
@@ -135,12 +143,15 @@ fn is_inner(text: Passage, marks: &[Mark], outer: u32, last: u32) -> bool {
 fn numbered(text: Passage) -> Vec<Mark> {
     let mut remote = REMOTE.find_iter(text.bytes).peekable();
     let mut marks: Vec<Mark> = Vec::new();
-    // What looks like a step in unknown words. It is one if the next sure step's number follows on from it.
+    // What looks like a step in unknown words. It is one if the next sure step's number follows on
+    // from it.
     let mut doubtful: Vec<Mark> = Vec::new();
     let mut highest = 0;
     for found in NUMBER.find_iter(text.bytes) {
         while remote.next_if(|quoted| quoted.end() <= found.start()).is_some() {}
-        if marks.len() > MAX_STEPS || remote.peek().is_some_and(|quoted| quoted.start() < found.start()) {
+        if marks.len() > MAX_STEPS
+            || remote.peek().is_some_and(|quoted| quoted.start() < found.start())
+        {
             continue;
         }
         let last = marks.last().copied();
@@ -156,7 +167,11 @@ fn numbered(text: Passage) -> Vec<Mark> {
             }
             marks[first_new..].reverse();
             marks.push(mark);
-            highest = if text.after(mark.body, "first we").is_some() { 1 } else { highest.max(mark.number) };
+            highest = if text.after(mark.body, "first we").is_some() {
+                1
+            } else {
+                highest.max(mark.number)
+            };
         } else if mark.is_numeral(text)
             && text.is_capital(mark.body)
             && matches!(text.gap(mark.start), Gap::Blank | Gap::LineBreak)
@@ -168,17 +183,25 @@ fn numbered(text: Passage) -> Vec<Mark> {
 }
 
 impl Mark {
-    /// A line may break inside a number, or the line before may end with another, so `expected` decides.
-    fn read(text: Passage, Range { start, end: body }: Range<usize>, expected: [u32; 2]) -> Option<Self> {
+    /// A line may break inside a number, or the line before may end with another, so `expected`
+    /// decides.
+    fn read(
+        text: Passage,
+        Range { start, end: body }: Range<usize>,
+        expected: [u32; 2],
+    ) -> Option<Self> {
         let close = body - 1;
-        let digit =
-            |letter: &u8| u32::from(if letter.is_ascii_digit() { letter - b'0' } else { letter - b'a' + 1 });
+        let digit = |letter: &u8| {
+            u32::from(if letter.is_ascii_digit() { letter - b'0' } else { letter - b'a' + 1 })
+        };
         let starts = (start.max(close.saturating_sub(4))..close).filter(|at| text.is_boundary(*at));
         let mut readings = starts.map(|start| {
-            let number = text.bytes[start..close].iter().fold(0, |sum, letter| sum * 10 + digit(letter));
+            let number =
+                text.bytes[start..close].iter().fold(0, |sum, letter| sum * 10 + digit(letter));
             Self { number, start, body }
         });
-        let mark = readings.clone().find(|mark| expected.contains(&mark.number)).or(readings.next_back());
+        let mark =
+            readings.clone().find(|mark| expected.contains(&mark.number)).or(readings.next_back());
         mark.filter(|mark| mark.number > 0)
     }
 
@@ -189,7 +212,8 @@ impl Mark {
 
     fn is_sure(&self, text: Passage, last: Option<Mark>, expected: [u32; 2]) -> bool {
         let Self { number, start, body } = *self;
-        let follows_sentence = start == 0 || (text.bytes[start - 1] == b'.' && text.gap(start) != Gap::None);
+        let follows_sentence =
+            start == 0 || (text.bytes[start - 1] == b'.' && text.gap(start) != Gap::None);
         if text.after(after_ordinal(text, body), "we").is_some() {
             return follows_sentence
                 || text.after(body, "first we").is_some()

@@ -2,14 +2,19 @@
 
 use super::compare::Comparison;
 use super::plan::{Geography, Plan, Step};
-use super::show::{PAIR_HEADINGS, STEP_HEADINGS, as_it_stands, gaps, pair_cells, step_cells, summary};
+use super::show::{
+    PAIR_HEADINGS, STEP_HEADINGS, as_it_stands, gaps, pair_cells, step_cells, summary,
+};
 use super::trouble::{self, Trouble};
 use super::words::rows;
 use crate::render::report::{Edge, Node, Page, PlanDiagram, Table};
 
 pub fn page(plans: &[Plan], comparisons: &[Comparison]) -> Page {
-    let mut page = Page::new(if comparisons.is_empty() { "A plan, step by step" } else { "Plans compared" });
-    page.paragraph("Every figure is the optimizer's estimate, read from the EXPLAIN text. Nothing was run.");
+    let mut page =
+        Page::new(if comparisons.is_empty() { "A plan, step by step" } else { "Plans compared" });
+    page.paragraph(
+        "Every figure is the optimizer's estimate, read from the EXPLAIN text. Nothing was run.",
+    );
     for comparison in comparisons {
         let [a, b] = comparison.plans.map(|plan| &plan.name);
         let mut table = Table::new(PAIR_HEADINGS.map(|(heading, _)| heading));
@@ -30,7 +35,8 @@ fn add_plan(page: &mut Page, plan: &Plan) {
     }
     let diagram = diagram(plan, &troubles);
     if !diagram.nodes.is_empty() {
-        let caption = "Rows flow down, and a thicker edge carries more of them. Locks are left out.";
+        let caption =
+            "Rows flow down, and a thicker edge carries more of them. Locks are left out.";
         page.figure("The plan", caption, diagram.draw());
     }
     let mut table = Table::new(STEP_HEADINGS.map(|(heading, _)| heading));
@@ -66,7 +72,9 @@ fn diagram(plan: &Plan, troubles: &[Trouble]) -> PlanDiagram {
             for writer in &input.writers {
                 let Some(from) = nodes[*writer] else { continue };
                 let output = input.output_of(&plan.steps[*writer]);
-                let moved = output.and_then(|output| output.geography).filter(|way| *way != Geography::Local);
+                let moved = output
+                    .and_then(|output| output.geography)
+                    .filter(|way| *way != Geography::Local);
                 edges.push(Edge {
                     from,
                     weight: output.and_then(|output| output.rows).unwrap_or(0.0).min(f64::MAX),
@@ -86,10 +94,12 @@ fn diagram(plan: &Plan, troubles: &[Trouble]) -> PlanDiagram {
 
 fn node(step: &Step, flag: Option<String>) -> Node {
     let [label, operation, _, method, into, _, _, confidence, _] = step_cells(step);
-    let method = if step.join.is_some() { method + " join" } else { step.manner.unwrap_or_default().into() };
+    let method =
+        if step.join.is_some() { method + " join" } else { step.manner.unwrap_or_default().into() };
     let facts = [("", method, ""), ("into ", into, ""), ("", confidence, " confidence")];
     let facts = facts.iter().filter(|fact| !fact.1.is_empty());
-    let facts: Vec<String> = facts.map(|(before, fact, after)| format!("{before}{fact}{after}")).collect();
+    let facts: Vec<String> =
+        facts.map(|(before, fact, after)| format!("{before}{fact}{after}")).collect();
     Node {
         label: format!("{label} {operation}"),
         detail: if step.operation.is_some() { facts.join(", ") } else { step.text.clone() },

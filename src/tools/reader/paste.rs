@@ -1,4 +1,5 @@
-//! Takes off what was added to a plan on its way here: JSON, HTML, a grid's row numbers, CSV's quotes and margins.
+//! Takes off what was added to a plan on its way here: JSON, HTML, a grid's row numbers, CSV's
+//! quotes and margins.
 
 use std::sync::LazyLock;
 
@@ -17,8 +18,9 @@ static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
 });
 static ROW_NUMBER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"^[ \t|│┃>]*"?([0-9]{1,6})"?(?:[ \t,;|│┃:]|$)"#));
-static CSV_FIELD: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?m)[(.]""[^"]|^[ \t,;]*"(?:Explanation"|'? *[0-9]+\) +[A-Z][a-z])|^"  "#));
+static CSV_FIELD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"(?m)[(.]""[^"]|^[ \t,;]*"(?:Explanation"|'? *[0-9]+\) +[A-Z][a-z])|^"  "#)
+});
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is a constant")
@@ -41,15 +43,19 @@ fn json_strings(text: &str) -> Option<String> {
         match value {
             Value::String(text) => strings.push(text),
             Value::Array(items) => items.iter().for_each(|item| gather(item, strings)),
-            Value::Object(fields) if fields.contains_key("sql") && fields.contains_key("wall_us") => {
+            Value::Object(fields)
+                if fields.contains_key("sql") && fields.contains_key("wall_us") =>
+            {
                 strings.extend(fields.get("explain").and_then(Value::as_str))
             }
             Value::Object(fields) => fields.values().for_each(|field| gather(field, strings)),
             _ => {}
         }
     }
-    let values =
-        serde_json::Deserializer::from_str(text).into_iter().collect::<Result<Vec<Value>, _>>().ok()?;
+    let values = serde_json::Deserializer::from_str(text)
+        .into_iter()
+        .collect::<Result<Vec<Value>, _>>()
+        .ok()?;
     // Quoted CSV fields also parse as a run of strings.
     if values.len() > 1 && values.iter().any(Value::is_string) {
         return None;
@@ -59,7 +65,8 @@ fn json_strings(text: &str) -> Option<String> {
     Some(strings.join("\n"))
 }
 
-/// What a tag, an entity or a backslash escape stands for. A terminal's colour code stands for nothing.
+/// What a tag, an entity or a backslash escape stands for. A terminal's colour code stands for
+/// nothing.
 fn plain(markup: &Captures) -> String {
     let found = |group| markup.get(group).map(|found| found.as_str().to_ascii_lowercase());
     if let Some(tag) = found(1) {
@@ -120,10 +127,13 @@ fn without_row_numbers(text: &str) -> String {
     };
     let lines = text.lines().filter(|line| line.contains(|character| !is_rule(character)));
     let lines: Vec<_> = lines.map(|line| (line, numbered(line))).collect();
-    let runs = lines.chunk_by(|(_, a), (_, b)| a.zip(*b).is_some_and(|((a, _), (b, _))| a + 1 == b));
+    let runs =
+        lines.chunk_by(|(_, a), (_, b)| a.zip(*b).is_some_and(|((a, _), (b, _))| a + 1 == b));
     let stripped = runs.flat_map(|run| {
         let is_grid = run.len() >= MIN_NUMBERED_ROWS;
-        run.iter().map(move |(line, number)| &line[number.filter(|_| is_grid).map_or(0, |(_, end)| end)..])
+        run.iter().map(move |(line, number)| {
+            &line[number.filter(|_| is_grid).map_or(0, |(_, end)| end)..]
+        })
     });
     stripped.collect::<Vec<_>>().join("\n")
 }
@@ -137,8 +147,11 @@ fn unquoted(line: &str) -> String {
 }
 
 fn without_margins(line: &str) -> &str {
-    let mut line = line.trim_matches(|character: char| character.is_whitespace() || character == '|');
-    while let Some(rest) = [">", "|", "--", "//", "/*"].iter().find_map(|mark| line.strip_prefix(mark)) {
+    let mut line =
+        line.trim_matches(|character: char| character.is_whitespace() || character == '|');
+    while let Some(rest) =
+        [">", "|", "--", "//", "/*"].iter().find_map(|mark| line.strip_prefix(mark))
+    {
         line = rest.trim_start();
     }
     line

@@ -1,6 +1,7 @@
 //! The phrases of EXPLAIN, and what each means. To teach the reader a phrase, add it here.
 //!
-//! They are patterns over [`Letters`](super::letters::Letters): in lower case, with no commas, hyphens or `#`.
+//! They are patterns over [`Letters`](super::letters::Letters): in lower case, with no commas,
+//! hyphens or `#`.
 
 use std::sync::LazyLock;
 
@@ -9,7 +10,8 @@ use regex::bytes::{Captures, Regex};
 use super::letters::{Passage, pattern};
 use super::plan::{Geography, Operation};
 
-/// No phrase is sought further ahead than this, which keeps the work in step with the text's length.
+/// No phrase is sought further ahead than this, which keeps the work in step with the text's
+/// length.
 const LONGEST_PHRASE: usize = 8000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -82,15 +84,28 @@ pub const JOIN_FORMS: &[&str] = &[
     "sliding-window",
 ];
 
-pub const JOIN_METHODS: &[&str] =
-    &["merge", "hash", "product", "nested loop", "nested", "row id", "exists", "minus all", "intersect all"];
+pub const JOIN_METHODS: &[&str] = &[
+    "merge",
+    "hash",
+    "product",
+    "nested loop",
+    "nested",
+    "row id",
+    "exists",
+    "minus all",
+    "intersect all",
+];
 
-/// The first that fits is taken, so a phrase stands before any that it starts with. One that may end in either of
-/// two ways is listed twice if the longer could take a letter of the next word, as `amps` would from "AMP SUM".
+/// The first that fits is taken, so a phrase stands before any that it starts with. One that may
+/// end in either of two ways is listed twice if the longer could take a letter of the next word, as
+/// `amps` would from "AMP SUM".
 const PHRASES: &[(Meaning, &str)] = {
     use Meaning::*;
     &[
-        (Sorted, r"(?:then|first|next)? we do a sort to (?:order|partition) (?:spool (\d+)|the rows)"),
+        (
+            Sorted,
+            r"(?:then|first|next)? we do a sort to (?:order|partition) (?:spool (\d+)|the rows)",
+        ),
         (Do, r"(?:first|next|finally|then)? we do (?:an|a) (all|single|two|group|few|\d+) amps"),
         (
             Do,
@@ -150,7 +165,10 @@ const PHRASES: &[(Meaning, &str)] = {
             r"the (?:size (?:of spool (\d+))? | number of rows merged) is estimated (?:with (no|low|high|index join) confidence)?
             to be (?:\d+ to)? (\d*) rows? (?:\((\d*) bytes?\))?",
         ),
-        (Time, r"the estimated time for this step is ((?:(?:and)? [\d.]* (?:hour|minute|second)s?)+)"),
+        (
+            Time,
+            r"the estimated time for this step is ((?:(?:and)? [\d.]* (?:hour|minute|second)s?)+)",
+        ),
         (Subject, r"spool (\d+) is"),
         (List, r"grouping by (?:field \d+)? | partitioned by | by the hash code of"),
         (Aside, ASIDES),
@@ -172,7 +190,8 @@ const PHRASES: &[(Meaning, &str)] = {
     ]
 };
 
-/// A condition in `("` and `")` or a key in `"`. Teradata cuts a long one short, even inside a string.
+/// A condition in `("` and `")` or a key in `"`. Teradata cuts a long one short, even inside a
+/// string.
 const CONDITIONS: &str = r#"
     \(" (?:'[^']*' | \."[^")][^"]*" | [^'"])*? "\) | \(" .*? (?:"\)|$)
     | " (?:'[^']*' | [^'"])* " | " [^"]* (?:"|$)"#;

@@ -124,7 +124,11 @@ impl Plan {
 
     /// The largest estimate, since each step that adds to a spool gives its size so far.
     pub fn rows_of(&self, input: &Input) -> Option<f64> {
-        input.writers.iter().filter_map(|writer| input.output_of(&self.steps[*writer])?.rows).reduce(f64::max)
+        input
+            .writers
+            .iter()
+            .filter_map(|writer| input.output_of(&self.steps[*writer])?.rows)
+            .reduce(f64::max)
     }
 }
 

@@ -24,11 +24,14 @@ static BEFORE_TABLE: LazyLock<Regex> = LazyLock::new(|| {
         r"^(?:(a single|all|\d+) (column|combined)? partitions? (?:\([^)]*\))? of)? (?:(?:join|hash) index table)?",
     )
 });
-static JOINED: LazyLock<Regex> = LazyLock::new(|| pattern("are (?:(?:left|right|full) outer)? joined using"));
+static JOINED: LazyLock<Regex> =
+    LazyLock::new(|| pattern("are (?:(?:left|right|full) outer)? joined using"));
 static DURATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"([\d.]*) (hour|minute|second)"));
-static TOTAL_TIME: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"total estimated time is ((?:(?:and)? [\d.]* (?:hour|minute|second)s?)+)"));
-static RECOMMENDATION: LazyLock<Regex> = LazyLock::new(|| pattern("collect stat | end recommended stats"));
+static TOTAL_TIME: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"total estimated time is ((?:(?:and)? [\d.]* (?:hour|minute|second)s?)+)")
+});
+static RECOMMENDATION: LazyLock<Regex> =
+    LazyLock::new(|| pattern("collect stat | end recommended stats"));
 
 pub fn plan(outline: &Outline) -> Plan {
     let mut plan = Plan { lacks_start: outline.lacks_start, ..Plan::default() };
@@ -36,7 +39,9 @@ pub fn plan(outline: &Outline) -> Plan {
         let mut step = step(paragraph);
         for input in &mut step.inputs {
             let writes = |writer: &Step| match &input.source {
-                Source::Spool(spool) => writer.outputs.iter().any(|output| output.spool == Some(*spool)),
+                Source::Spool(spool) => {
+                    writer.outputs.iter().any(|output| output.spool == Some(*spool))
+                }
                 Source::Step(label) => writer.label == *label,
                 Source::Table { .. } | Source::Values => false,
             };
@@ -55,7 +60,8 @@ pub fn plan(outline: &Outline) -> Plan {
 }
 
 fn recommendations(ending: Passage) -> Vec<String> {
-    let starts: Vec<usize> = RECOMMENDATION.find_iter(ending.bytes).map(|found| found.start()).collect();
+    let starts: Vec<usize> =
+        RECOMMENDATION.find_iter(ending.bytes).map(|found| found.start()).collect();
     let statement = |pair: &[usize]| {
         let words = ending.part(pair[0]..pair[1]).words();
         let statement = words.split(';').next().unwrap_or_default();
@@ -65,7 +71,12 @@ fn recommendations(ending: Passage) -> Vec<String> {
 }
 
 fn step(Paragraph { label, passage }: &Paragraph) -> Step {
-    let step = Step { label: label.clone(), text: passage.words(), is_cut: label == "?", ..Step::default() };
+    let step = Step {
+        label: label.clone(),
+        text: passage.words(),
+        is_cut: label == "?",
+        ..Step::default()
+    };
     let mut reading = Reading { passage: *passage, at: 0, step, subject: None, unread: Vec::new() };
     while reading.at < passage.len() {
         reading.advance();
@@ -82,7 +93,8 @@ struct Reading<'a> {
     passage: Passage<'a>,
     at: usize,
     step: Step,
-    /// The position of the output that is being described; `None` for a spool that the step uses up itself.
+    /// The position of the output that is being described; `None` for a spool that the step uses up
+    /// itself.
     subject: Option<usize>,
     unread: Vec<Range<usize>>,
 }
@@ -103,7 +115,8 @@ impl<'a> Reading<'a> {
                 return;
             }
         }
-        self.at = (start + 1..).find(|at| self.passage.is_boundary(*at)).unwrap_or(self.passage.len());
+        self.at =
+            (start + 1..).find(|at| self.passage.is_boundary(*at)).unwrap_or(self.passage.len());
         match self.unread.last_mut() {
             // A full stop or a short word such as "and" does not end the run.
             Some(last) if start <= last.end + 4 => last.end = self.at,
@@ -113,13 +126,15 @@ impl<'a> Reading<'a> {
 
     /// `None` if the phrase does not fit here after all.
     fn note(&mut self, meaning: Meaning, found: &Captures) -> Option<()> {
-        let group = |number| found.get(number).map(|group| String::from_utf8_lossy(group.as_bytes()));
+        let group =
+            |number| found.get(number).map(|group| String::from_utf8_lossy(group.as_bytes()));
         let spool = || group(1).and_then(|digits| digits.parse().ok());
         match meaning {
             Meaning::Do => {
                 let (_, operation) = VERBS.iter().find(|(verb, _)| self.take(verb))?;
                 // An upsert does both in one step.
-                if (self.step.operation, operation) != (Some(Operation::Update), &Operation::Insert) {
+                if (self.step.operation, operation) != (Some(Operation::Update), &Operation::Insert)
+                {
                     self.perform(*operation)?;
                     self.step.amps = group(1).map(String::from).or(group(2).map(|_| "none".into()));
                 }
@@ -167,7 +182,8 @@ impl<'a> Reading<'a> {
             Meaning::Size => {
                 let output = self.output(spool());
                 // Teradata prints stars for a figure that is too large.
-                let figure = |number| group(number).map(|digits| digits.parse().unwrap_or(f64::INFINITY));
+                let figure =
+                    |number| group(number).map(|digits| digits.parse().unwrap_or(f64::INFINITY));
                 (output.rows, output.bytes) = (figure(3), figure(4));
                 output.confidence = group(2).map(|level| match &*level {
                     "no" => Confidence::No,
@@ -183,9 +199,11 @@ impl<'a> Reading<'a> {
         Some(())
     }
 
-    /// A step does one thing, though it may take several locks. More means that a step's number was lost.
+    /// A step does one thing, though it may take several locks. More means that a step's number was
+    /// lost.
     fn perform(&mut self, operation: Operation) -> Option<()> {
-        let fits = self.step.operation.is_none_or(|known| known == operation && known == Operation::Lock);
+        let fits =
+            self.step.operation.is_none_or(|known| known == operation && known == Operation::Lock);
         fits.then(|| self.step.operation = Some(operation))
     }
 
@@ -207,7 +225,8 @@ impl<'a> Reading<'a> {
             some_partitions = Some(partitions(&count, text(&before, 2)));
         }
         let found = SOURCE.captures(self.ahead(LONGEST_NAME));
-        let source = match found.filter(|found| self.passage.is_boundary(self.at + found[0].len())) {
+        let source = match found.filter(|found| self.passage.is_boundary(self.at + found[0].len()))
+        {
             Some(found) => {
                 self.at += found[0].len();
                 match (text(&found, 1), text(&found, 2)) {
@@ -229,13 +248,15 @@ impl<'a> Reading<'a> {
 
     fn table(&mut self) -> Option<Source> {
         let name = self.name()?;
-        let alias = if self.passage.is_capital(self.at) && self.take("as") { self.name() } else { None };
+        let alias =
+            if self.passage.is_capital(self.at) && self.take("as") { self.name() } else { None };
         Some(Source::Table { name, alias })
     }
 
     fn target(&mut self) -> Option<()> {
         use Operation::{Insert, Merge, MergeDelete, MergeUpdate, Update};
-        let writes = matches!(self.step.operation?, Insert | Merge | MergeDelete | MergeUpdate | Update);
+        let writes =
+            matches!(self.step.operation?, Insert | Merge | MergeDelete | MergeUpdate | Update);
         if !writes || self.step.outputs.iter().any(|output| output.table.is_some()) {
             return None;
         }
@@ -245,7 +266,8 @@ impl<'a> Reading<'a> {
         Some(())
     }
 
-    /// A name goes on over a line break only if that leads to a known phrase or to the end of a sentence.
+    /// A name goes on over a line break only if that leads to a known phrase or to the end of a
+    /// sentence.
     fn name(&mut self) -> Option<String> {
         let (passage, start) = (self.passage, self.at);
         let first = self.end_of_name(start).filter(|end| *end > start)?;
@@ -253,9 +275,11 @@ impl<'a> Reading<'a> {
         loop {
             // A name has two parts at most, so a second dot is a full stop.
             let ends_sentence = passage.bytes[end - 1] == b'.'
-                && (passage.gap(end) == Gap::Blank || passage.bytes[start..end - 1].contains(&b'.'));
+                && (passage.gap(end) == Gap::Blank
+                    || passage.bytes[start..end - 1].contains(&b'.'));
             let has_alias = passage.is_capital(end) && passage.after(end, "as").is_some();
-            let leads_on = || phrases::at(passage, end).is_some_and(|(_, found)| found[0].len() > 3);
+            let leads_on =
+                || phrases::at(passage, end).is_some_and(|(_, found)| found[0].len() > 3);
             if end == passage.len()
                 || ends_sentence
                 || has_alias
@@ -264,8 +288,9 @@ impl<'a> Reading<'a> {
             {
                 break;
             }
-            let further =
-                self.end_of_name(end).filter(|further| *further > end && further - start < LONGEST_NAME);
+            let further = self
+                .end_of_name(end)
+                .filter(|further| *further > end && further - start < LONGEST_NAME);
             match further.filter(|_| passage.gap(end) == Gap::LineBreak) {
                 Some(further) => end = further,
                 None => {
@@ -284,7 +309,8 @@ impl<'a> Reading<'a> {
         (start..start + LONGEST_NAME).find(|at| {
             let Some(&letter) = self.passage.bytes.get(*at) else { return true };
             let is_parted = *at > start && self.passage.gap(*at) != Gap::None;
-            let ends = !is_quoted && (is_parted || !(is_in_word(letter) || matches!(letter, b'.' | b'"')));
+            let ends =
+                !is_quoted && (is_parted || !(is_in_word(letter) || matches!(letter, b'.' | b'"')));
             is_quoted ^= letter == b'"';
             ends
         })
@@ -292,19 +318,25 @@ impl<'a> Reading<'a> {
 
     /// The inputs are named again before the method: "Spool 2 and db.t are joined using".
     fn skip_join_operands(&mut self) -> bool {
-        let ([first, second, ..], None) = (&self.step.inputs[..], &self.step.join) else { return false };
+        let ([first, second, ..], None) = (&self.step.inputs[..], &self.step.join) else {
+            return false;
+        };
         let names_one = [first, second].iter().any(|input| {
             let lead = match &input.source {
                 Source::Table { name, .. } => name.split('.').next().unwrap_or_default().to_owned(),
                 Source::Spool(spool) => format!("spool {spool}"),
                 Source::Step(_) => "the result of step".into(),
                 Source::Values => {
-                    return ["a list of", "a series of", "no table"].iter().any(|words| self.has(words));
+                    return ["a list of", "a series of", "no table"]
+                        .iter()
+                        .any(|words| self.has(words));
                 }
             };
             self.has(&lead)
         });
-        let joined = JOINED.find(self.ahead(4 * LONGEST_NAME)).filter(|found| names_one && found.start() > 0);
+        let joined = JOINED
+            .find(self.ahead(4 * LONGEST_NAME))
+            .filter(|found| names_one && found.start() > 0);
         joined.inspect(|found| self.at += found.start()).is_some()
     }
 
@@ -329,7 +361,8 @@ impl<'a> Reading<'a> {
         Some(())
     }
 
-    /// The output to that spool, or with `None` the last one. It is added if the text has not named it.
+    /// The output to that spool, or with `None` the last one. It is added if the text has not named
+    /// it.
     fn output(&mut self, spool: Option<u64>) -> &mut Output {
         let outputs = &mut self.step.outputs;
         let known = outputs.iter().rposition(|output| spool.is_none() || output.spool == spool);
@@ -357,7 +390,12 @@ impl<'a> Reading<'a> {
         if let (None, Some(spool), false) = (self.step.operation, spool, self.step.is_cut) {
             self.step.operation = Some(Operation::Sort);
             let source = Source::Spool(spool);
-            self.step.inputs.push(Input { source, access: None, partitions: None, writers: Vec::new() });
+            self.step.inputs.push(Input {
+                source,
+                access: None,
+                partitions: None,
+                writers: Vec::new(),
+            });
         }
         self.output(spool).is_sorted = true;
     }
@@ -384,7 +422,11 @@ impl<'a> Reading<'a> {
 
 fn partitions(count: &str, kind: Option<String>) -> String {
     let kind = kind.map(|kind| kind + " ").unwrap_or_default();
-    if count == "asingle" { format!("1 {kind}partition") } else { format!("{count} {kind}partitions") }
+    if count == "asingle" {
+        format!("1 {kind}partition")
+    } else {
+        format!("{count} {kind}partitions")
+    }
 }
 
 /// As in "1 minute and 53 seconds".

@@ -55,7 +55,11 @@ pub fn print_plans(printer: &mut Printer, plans: &[Plan]) {
         print_list(printer, "Trouble", trouble::find(plan).into_iter().map(trouble));
         let unread = plan.steps.iter().filter(|step| !step.is_understood());
         print_list(printer, "As they stand", unread.map(as_it_stands));
-        print_list(printer, "Statistics that the plan asks for", plan.recommended_statistics.iter().cloned());
+        print_list(
+            printer,
+            "Statistics that the plan asks for",
+            plan.recommended_statistics.iter().cloned(),
+        );
     }
 }
 
@@ -69,7 +73,8 @@ pub fn print_comparisons(printer: &mut Printer, comparisons: &[Comparison]) {
         printer.say_styled(styles::HEADING, &format!("A is {a}, and B is {b}."));
         let mut grid = Grid::new(PAIR_HEADINGS);
         comparison.pairs.iter().for_each(|pair| grid.row(pair_cells(pair)));
-        printer.say(&format!("\n{grid}\n{}\n\n", textwrap::fill(&comparison.verdict(), LINE_WIDTH)));
+        printer
+            .say(&format!("\n{grid}\n{}\n\n", textwrap::fill(&comparison.verdict(), LINE_WIDTH)));
     }
 }
 
@@ -84,7 +89,8 @@ fn print_list(printer: &mut Printer, heading: &str, items: impl Iterator<Item = 
 }
 
 pub(super) fn summary(plan: &Plan) -> String {
-    let mut text = format!("{}, {} understood", counted(plan.steps.len() as u64, "step"), plan.understood());
+    let mut text =
+        format!("{}, {} understood", counted(plan.steps.len() as u64, "step"), plan.understood());
     text.extend(plan.total_seconds.map(|total| format!("; {} seconds estimated", seconds(total))));
     text + "."
 }
@@ -112,8 +118,9 @@ pub(super) fn as_it_stands(step: &Step) -> String {
 }
 
 pub(super) fn step_cells(step: &Step) -> [String; 9] {
-    let destination =
-        |output: &Output| output.spool.map(|spool| format!("Spool {spool}")).or(output.table.clone());
+    let destination = |output: &Output| {
+        output.spool.map(|spool| format!("Spool {spool}")).or(output.table.clone())
+    };
     let sorted = step.outputs.iter().any(|output| output.is_sorted).then_some("sorted");
     let geographies = step.outputs.iter().filter_map(|output| Some(output.geography?.name()));
     [
@@ -158,7 +165,10 @@ fn step_listing(plans: &[Plan]) -> Listing {
                 words("join_method", step.join.as_ref().map_or("", |join| join.method)),
                 words("spool", &joined(outputs().filter_map(|output| output.spool))),
                 words("target", &joined(outputs().filter_map(|output| output.table.as_ref()))),
-                words("geography", &joined(outputs().filter_map(|output| Some(output.geography?.name())))),
+                words(
+                    "geography",
+                    &joined(outputs().filter_map(|output| Some(output.geography?.name()))),
+                ),
                 flag("sorted", outputs().any(|output| output.is_sorted)),
                 count("rows", step.rows()),
                 count("bytes", step.bytes()),
@@ -184,7 +194,8 @@ fn pair_listing(comparisons: &[Comparison]) -> Listing {
         ["b_plan", "b_step", "b_method", "b_geography", "b_rows"],
     ];
     let record = |comparison: &Comparison, pair: &Pair| {
-        let mut record = vec![words("task", &pair.name), words("differs_in", &joined(&pair.differences))];
+        let mut record =
+            vec![words("task", &pair.name), words("differs_in", &joined(&pair.differences))];
         for (side, [plan, step, method, geography, rows]) in NAMES.into_iter().enumerate() {
             let task = pair.tasks[side].as_ref();
             record.extend([
@@ -197,13 +208,16 @@ fn pair_listing(comparisons: &[Comparison]) -> Listing {
         }
         record
     };
-    listing(comparisons.iter().flat_map(|own| own.pairs.iter().map(|pair| record(own, pair))).collect())
+    listing(
+        comparisons.iter().flat_map(|own| own.pairs.iter().map(|pair| record(own, pair))).collect(),
+    )
 }
 
 type Field = (&'static str, DataType, Value);
 
 fn listing(records: Vec<Vec<Field>>) -> Listing {
-    let columns = records.iter().take(1).flatten().map(|(name, ty, _)| (name.to_string(), *ty)).collect();
+    let columns =
+        records.iter().take(1).flatten().map(|(name, ty, _)| (name.to_string(), *ty)).collect();
     let rows = records.into_iter().map(|record| record.into_iter().map(|field| field.2).collect());
     Listing { columns, rows: rows.collect() }
 }
@@ -219,5 +233,9 @@ fn flag(name: &'static str, holds: bool) -> Field {
 /// A figure that no BIGINT holds is NULL; the step's text has it.
 fn count(name: &'static str, figure: Option<f64>) -> Field {
     let figure = figure.filter(|figure| *figure < i64::MAX as f64);
-    (name, DataType::BigInt, figure.map_or(Value::Null, |figure| Value::Int((figure as i64).into())))
+    (
+        name,
+        DataType::BigInt,
+        figure.map_or(Value::Null, |figure| Value::Int((figure as i64).into())),
+    )
 }

@@ -34,14 +34,16 @@ const CHECKS: [(&str, Check); 5] = [
 
 pub fn find(plan: &Plan) -> Vec<Trouble> {
     let found = CHECKS.iter().flat_map(|(kind, check)| {
-        (0..plan.steps.len()).filter_map(move |step| Some(Trouble { step, kind, detail: check(plan, step)? }))
+        (0..plan.steps.len())
+            .filter_map(move |step| Some(Trouble { step, kind, detail: check(plan, step)? }))
     });
     found.collect()
 }
 
 /// The kinds of trouble at one step.
 pub fn kinds_at(troubles: &[Trouble], step: usize) -> Option<String> {
-    let kinds: Vec<_> = troubles.iter().filter(|trouble| trouble.step == step).map(|own| own.kind).collect();
+    let kinds: Vec<_> =
+        troubles.iter().filter(|trouble| trouble.step == step).map(|own| own.kind).collect();
     (!kinds.is_empty()).then(|| kinds.join(", "))
 }
 
@@ -49,7 +51,8 @@ fn product_join(plan: &Plan, at: usize) -> Option<String> {
     let step = &plan.steps[at];
     let join = step.join.as_ref().filter(|join| join.method == "product")?;
     let is_copied = |input: &Input| {
-        let mut outputs = input.writers.iter().filter_map(|writer| input.output_of(&plan.steps[*writer]));
+        let mut outputs =
+            input.writers.iter().filter_map(|writer| input.output_of(&plan.steps[*writer]));
         outputs.any(|output| output.geography == Some(Geography::Duplicated))
     };
     let side = |position: usize| match step.inputs.get(position) {
@@ -76,13 +79,14 @@ fn explosion(plan: &Plan, at: usize) -> Option<String> {
     if given.is_infinite() && known.iter().all(|rows| rows.is_finite()) {
         return Some("The estimate is too large for the plan to print.".into());
     }
-    // The copies of a duplicated spool are no growth, and nor is what earlier steps put in the same spool.
+    // The copies of a duplicated spool are no growth, and nor is what earlier steps put in the same
+    // spool.
     if step.operation != Some(Operation::Join) || step.sends(Geography::Duplicated) {
         return None;
     }
     let earlier = plan.steps[..at].iter().flat_map(|earlier| &earlier.outputs);
-    let shared =
-        earlier.filter(|old| old.spool.is_some() && step.outputs.iter().any(|new| new.spool == old.spool));
+    let shared = earlier
+        .filter(|old| old.spool.is_some() && step.outputs.iter().any(|new| new.spool == old.spool));
     let added = given - shared.filter_map(|old| old.rows).fold(0.0, f64::max);
     let largest = known.iter().copied().reduce(f64::max)?.max(1.0);
     let ((factor, least), input) = match known.len() == step.inputs.len() {
@@ -91,7 +95,8 @@ fn explosion(plan: &Plan, at: usize) -> Option<String> {
     };
     (added >= least && added / largest >= factor).then(|| {
         format!(
-            "It gives {}, {} times the {} of {input}. Look for join columns that are unique on neither side.",
+            "It gives {}, {} times the {} of {input}. Look for join columns that are unique on \
+             neither side.",
             rows(added),
             figure(added / largest),
             rows(largest),
@@ -102,7 +107,8 @@ fn explosion(plan: &Plan, at: usize) -> Option<String> {
 fn large_duplication(plan: &Plan, at: usize) -> Option<String> {
     let output = plan.steps[at].outputs.iter().find(|output| {
         output.geography == Some(Geography::Duplicated)
-            && (output.rows >= Some(LARGE_DUPLICATION_ROWS) || output.bytes >= Some(LARGE_DUPLICATION_BYTES))
+            && (output.rows >= Some(LARGE_DUPLICATION_ROWS)
+                || output.bytes >= Some(LARGE_DUPLICATION_BYTES))
     })?;
     let bytes = output.bytes.filter(|bytes| bytes.is_finite());
     let bytes = bytes.map(|bytes| format!(" and {}", size(bytes as u64))).unwrap_or_default();
@@ -140,7 +146,8 @@ fn no_confidence(plan: &Plan, at: usize) -> Option<String> {
     let tables = listed(step.inputs.iter().filter_map(|input| input.table()));
     let of = if tables.is_empty() { String::new() } else { format!(" of {tables}") };
     Some(format!(
-        "The estimate of {} is a guess{later}. Look for missing statistics on the columns{of} that it uses.",
+        "The estimate of {} is a guess{later}. Look for missing statistics on the columns{of} \
+         that it uses.",
         rows(step.rows()?)
     ))
 }

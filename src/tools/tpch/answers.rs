@@ -4,13 +4,16 @@ use crate::engine::outcome::Outcome;
 
 /// The published answers are rounded to the cent.
 const CENT: f64 = 0.0101;
-/// The benchmark allows a ratio to be 1% off, and its own answer to query 17 is off by 3 cents in 348,406.
+/// The benchmark allows a ratio to be 1% off, and its own answer to query 17 is off by 3 cents in
+/// 348,406.
 const RATIO: f64 = 1e-6;
 
 /// Says how the first wrong row differs.
 pub fn check_answer(number: usize, outcome: &Outcome) -> Result<(), String> {
-    let published = tpchgen::q_and_a::answers_sf1::answer(number as i32).ok_or("no answer is published")?;
-    let published: Vec<&str> = published.lines().filter(|line| !line.trim().is_empty()).skip(1).collect();
+    let published =
+        tpchgen::q_and_a::answers_sf1::answer(number as i32).ok_or("no answer is published")?;
+    let published: Vec<&str> =
+        published.lines().filter(|line| !line.trim().is_empty()).skip(1).collect();
     let mut rows: Vec<Vec<String>> =
         outcome.rows().map(|row| row.iter().map(ToString::to_string).collect()).collect();
     if rows.len() != published.len() {
@@ -28,7 +31,10 @@ pub fn check_answer(number: usize, outcome: &Outcome) -> Result<(), String> {
         if row.len() != expected.len()
             || !row.iter().zip(&expected).all(|(own, theirs)| agree(own.trim(), theirs, is_ratio))
         {
-            return Err(format!("row {} is {row:?}, where {expected:?} is published", position + 1));
+            return Err(format!(
+                "row {} is {row:?}, where {expected:?} is published",
+                position + 1
+            ));
         }
     }
     Ok(())

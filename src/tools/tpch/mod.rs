@@ -1,4 +1,5 @@
-//! The TPC-H benchmark: its eight tables, filled by the `tpchgen` crate, its 22 queries and their answers.
+//! The TPC-H benchmark: its eight tables, filled by the `tpchgen` crate, its 22 queries and their
+//! answers.
 
 mod answers;
 mod queries;
@@ -24,8 +25,8 @@ const QUERY_BYTES: f64 = 2e8;
 /// A table is made in parts of about so many rows, a few at a time on the worker threads.
 const PART_ROWS: f64 = 65_536.0;
 
-/// Creates and fills the tables, collects their statistics, and returns how many rows it loaded. `starting`
-/// hears each table's name. After a failure, none of the tables that it made is left.
+/// Creates and fills the tables, collects their statistics, and returns how many rows it loaded.
+/// `starting` hears each table's name. After a failure, none of the tables that it made is left.
 pub fn create(session: &mut Session, scale: f64, mut starting: impl FnMut(&str)) -> Result<u64> {
     check_scale(scale, session.settings.memory_limit_bytes)?;
     let mut made = Vec::new();
@@ -35,27 +36,35 @@ pub fn create(session: &mut Session, scale: f64, mut starting: impl FnMut(&str))
         made.push(table.name);
         let filled = session.perform(&format!(".TPCH {scale}"), |dispatcher| {
             let created = dispatcher.catalog.table(None, table.name)?.clone();
-            Ok(Response::done(StatementKind::Insert, dispatcher.load(&created, parts(table, scale).map(Ok))?))
+            Ok(Response::done(
+                StatementKind::Insert,
+                dispatcher.load(&created, parts(table, scale).map(Ok))?,
+            ))
         });
         let rows = filled.into_result()?.activity_count();
         session.execute(&table.collect_statistics()).into_result().map(|_| loaded + rows)
     });
     if loaded.is_err() && !made.is_empty() {
         // The first failure is the one to report.
-        let _ = session.execute(&let_through(&format!("DROP TABLE {}", made.join(", ")), &session.settings));
+        let _ = session
+            .execute(&let_through(&format!("DROP TABLE {}", made.join(", ")), &session.settings));
     }
     loaded.map_err(Error::unplaced)
 }
 
 fn check_scale(scale: f64, memory_limit_bytes: u64) -> Result<()> {
     if !SCALES.contains(&scale) {
-        let message = format!("The TPC-H scale must be from {} to {}.", SCALES.start(), SCALES.end());
+        let message =
+            format!("The TPC-H scale must be from {} to {}.", SCALES.start(), SCALES.end());
         return Err(Error::new(Code::LimitExceeded, message));
     }
     if scale * QUERY_BYTES > memory_limit_bytes as f64 {
-        let message = format!("TPC-H at scale {scale} needs about {:.0} GB of memory.", scale * TABLE_GB);
-        let hint =
-            format!("If the machine has that much, SET memory_limit_bytes = {:.0}.", scale * QUERY_BYTES);
+        let message =
+            format!("TPC-H at scale {scale} needs about {:.0} GB of memory.", scale * TABLE_GB);
+        let hint = format!(
+            "If the machine has that much, SET memory_limit_bytes = {:.0}.",
+            scale * QUERY_BYTES
+        );
         return Err(Error::new(Code::OutOfMemory, message).with_hint(hint));
     }
     Ok(())

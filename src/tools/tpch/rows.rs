@@ -7,8 +7,8 @@ use arrow_array::builder::StringViewBuilder;
 use tpchgen::dates::TPCHDate;
 use tpchgen::decimal::TPCHDecimal;
 use tpchgen::generators::{
-    CustomerGenerator, LineItemGenerator, NationGenerator, OrderGenerator, PartGenerator, PartSuppGenerator,
-    RegionGenerator, SupplierGenerator,
+    CustomerGenerator, LineItemGenerator, NationGenerator, OrderGenerator, PartGenerator,
+    PartSuppGenerator, RegionGenerator, SupplierGenerator,
 };
 
 /// Generated rows, and the columns that have been taken from them so far.
@@ -46,7 +46,8 @@ impl<R> Columns<R> {
     /// Text that the generator puts together only when it is printed.
     fn printed(self, field: impl Fn(&R) -> &dyn Display) -> Self {
         self.add(|rows| {
-            let (mut texts, mut text) = (StringViewBuilder::with_capacity(rows.len()), String::new());
+            let (mut texts, mut text) =
+                (StringViewBuilder::with_capacity(rows.len()), String::new());
             for row in rows {
                 text.clear();
                 // Writing to a String cannot fail.

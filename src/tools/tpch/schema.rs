@@ -1,4 +1,5 @@
-//! The eight tables: their columns, their primary indexes and the statistics that are collected on them.
+//! The eight tables: their columns, their primary indexes and the statistics that are collected on
+//! them.
 
 use amp::Batch;
 
@@ -173,12 +174,16 @@ impl TpchTable {
         self.columns.iter().map(|(name, _)| *name)
     }
 
-    /// On every column but the free text and the prices, which have as many values as there are rows.
+    /// On every column but the free text and the prices, which have as many values as there are
+    /// rows.
     pub(super) fn collect_statistics(&self) -> String {
-        let is_free =
-            |name: &&str| ["comment", "address", "price"].iter().any(|ending| name.ends_with(ending));
-        let subjects =
-            self.column_names().filter(|name| !is_free(name)).chain(self.column_groups.iter().copied());
+        let is_free = |name: &&str| {
+            ["comment", "address", "price"].iter().any(|ending| name.ends_with(ending))
+        };
+        let subjects = self
+            .column_names()
+            .filter(|name| !is_free(name))
+            .chain(self.column_groups.iter().copied());
         let subjects: Vec<String> = subjects.map(|columns| format!("COLUMN ({columns})")).collect();
         format!("COLLECT STATISTICS {} ON {}", subjects.join(", "), self.name)
     }

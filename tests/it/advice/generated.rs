@@ -1,8 +1,8 @@
 //! Small generated schemas, on which the advice is set against every choice of primary indexes.
 //!
-//! A table has three columns of keys, and so seven primary indexes. The advised script and every choice are
-//! measured here, through the library, so no figure of the advisor's own is trusted. `benches/advice.rs`
-//! shares this file.
+//! A table has three columns of keys, and so seven primary indexes. The advised script and every
+//! choice are measured here, through the library, so no figure of the advisor's own is trusted.
+//! `benches/advice.rs` shares this file.
 
 use std::collections::HashMap;
 use std::fs;
@@ -58,8 +58,10 @@ impl Case {
                     references.push((at, column, parent));
                     domain = tables[parent].rows;
                 }
-                let even =
-                    format!("1 + HASHBUCKET(HASHROW(n + {})) MOD {domain}", dice.random_range(0..1_000_000));
+                let even = format!(
+                    "1 + HASHBUCKET(HASHROW(n + {})) MOD {domain}",
+                    dice.random_range(0..1_000_000)
+                );
                 match dice.random_range(0..6) {
                     0 => format!("CASE WHEN n MOD 3 = 0 THEN 1 ELSE {even} END"),
                     1 => format!("CASE WHEN n MOD 4 = 0 THEN NULL ELSE {even} END"),
@@ -73,8 +75,9 @@ impl Case {
                 primary_index: dice.random_range(0..3),
             });
         }
-        let queries =
-            (0..dice.random_range(3..=6)).map(|_| Query::new(dice, tables.len(), &references)).collect();
+        let queries = (0..dice.random_range(3..=6))
+            .map(|_| Query::new(dice, tables.len(), &references))
+            .collect();
         let (amps, block_bytes) =
             ([4, 8, 16][dice.random_range(0..3)], [4_096, 16_384][dice.random_range(0..2)]);
         Self { amps, block_bytes, has_statistics: dice.random_bool(0.5), tables, queries }
@@ -83,21 +86,25 @@ impl Case {
     pub fn times(&self) -> Times {
         let name = |table: usize, choice: usize| format!("t{table}_{choice}");
         let given: Vec<usize> = self.tables.iter().map(|table| table.primary_index).collect();
-        let setup: String =
-            (0..given.len()).map(|at| self.definition(at, given[at], &name(at, given[at]))).collect();
+        let setup: String = (0..given.len())
+            .map(|at| self.definition(at, given[at], &name(at, given[at])))
+            .collect();
         let sql = |query: &Query, choices: &[usize]| {
             let named = |text: String, (place, table): (usize, &usize)| {
                 text.replace(&format!("{{{place}}}"), &name(*table, choices[*table]))
             };
             query.tables.iter().enumerate().fold(query.text.clone(), named)
         };
-        let total = |session: &mut Session, known: &mut HashMap<String, f64>, choices: &[usize]| -> f64 {
-            let time = |query: &Query| {
-                let time = known.entry(sql(query, choices)).or_insert_with_key(|sql| run(session, sql));
-                *time * query.weight as f64
+        let total =
+            |session: &mut Session, known: &mut HashMap<String, f64>, choices: &[usize]| -> f64 {
+                let time = |query: &Query| {
+                    let time = known
+                        .entry(sql(query, choices))
+                        .or_insert_with_key(|sql| run(session, sql));
+                    *time * query.weight as f64
+                };
+                self.queries.iter().map(time).sum()
             };
-            self.queries.iter().map(time).sum()
-        };
 
         let workload: String = self
             .queries
@@ -128,17 +135,22 @@ impl Case {
             (true, _) => format!("PRIMARY INDEX ({columns}) UNIQUE INDEX (id)"),
             (false, _) => format!("PRIMARY INDEX ({columns})"),
         };
-        let statistics = format!("COLLECT STATISTICS COLUMN (id), COLUMN (a), COLUMN (b) ON {name};\n");
+        let statistics =
+            format!("COLLECT STATISTICS COLUMN (id), COLUMN (a), COLUMN (b) ON {name};\n");
         format!(
-            "CREATE MULTISET TABLE {name} (id INTEGER NOT NULL, a INTEGER, b INTEGER, note CHAR(40)) {indexes};\n\
-             INSERT INTO {name} SELECT n, {a}, {b}, 'x' FROM generate_series(1, {rows}) AS g (n);\n{}",
+            "CREATE MULTISET TABLE {name} (id INTEGER NOT NULL, a INTEGER, b INTEGER, note \
+             CHAR(40)) {indexes};\n\
+             INSERT INTO {name} SELECT n, {a}, {b}, 'x' FROM generate_series(1, {rows}) AS g \
+             (n);\n{}",
             if self.has_statistics { &statistics } else { "" }
         )
     }
 
     fn session(&self, script: &str) -> Session {
-        let config =
-            Config::default().amps(self.amps).threads(1).set("block_bytes", self.block_bytes.to_string());
+        let config = Config::default()
+            .amps(self.amps)
+            .threads(1)
+            .set("block_bytes", self.block_bytes.to_string());
         let mut session = System::new(config).unwrap().session();
         for sql in script.split(";\n").filter(|sql| !sql.is_empty()) {
             run(&mut session, sql);
@@ -150,42 +162,59 @@ impl Case {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("setup.sql"), setup).unwrap();
         fs::write(folder.path().join("workload.sql"), workload).unwrap();
-        let flags =
-            format!("--amps {} --set block_bytes={} --threads 1 --only primary", self.amps, self.block_bytes);
+        let flags = format!(
+            "--amps {} --set block_bytes={} --threads 1 --only primary",
+            self.amps, self.block_bytes
+        );
         let output = Command::new(env!("CARGO_BIN_EXE_ampsim"))
             .args(["advise", "setup.sql", "--workload", "workload.sql", "--emit", "advice.sql"])
             .args(flags.split(' '))
             .current_dir(&folder)
             .output()
             .unwrap();
-        assert!(output.status.success(), "{setup}{workload}{}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "{setup}{workload}{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         let script = fs::read_to_string(folder.path().join("advice.sql")).unwrap();
-        script.lines().filter(|line| !line.starts_with("--")).map(|line| format!("{line}\n")).collect()
+        script
+            .lines()
+            .filter(|line| !line.starts_with("--"))
+            .map(|line| format!("{line}\n"))
+            .collect()
     }
 }
 
 impl Query {
     fn new(dice: &mut ChaCha8Rng, tables: usize, references: &[(usize, &str, usize)]) -> Self {
-        let (table, column) = (dice.random_range(0..tables), ["id", "a", "b"][dice.random_range(0..3)]);
+        let (table, column) =
+            (dice.random_range(0..tables), ["id", "a", "b"][dice.random_range(0..3)]);
         let (child, key, parent) = references[dice.random_range(0..references.len())];
         let join = format!("FROM {{0}} c JOIN {{1}} p ON c.{key} = p.id");
-        let third = references
-            .iter()
-            .find(|(from, other, to)| (*from == child && *other != key && *to != parent) || *from == parent);
+        let third = references.iter().find(|(from, other, to)| {
+            (*from == child && *other != key && *to != parent) || *from == parent
+        });
         let value = dice.random_range(2..=3);
         let (text, tables, most_weight) = match (dice.random_range(0..8), third) {
             (0, _) => (format!("SELECT * FROM {{0}} WHERE {column} = {value}"), vec![table], 50),
             (1, _) => (
-                format!("SELECT {column}, COUNT(*), MAX(note) FROM {{0}} GROUP BY 1 HAVING COUNT(*) > 50"),
+                format!(
+                    "SELECT {column}, COUNT(*), MAX(note) FROM {{0}} GROUP BY 1 HAVING \
+                     COUNT(*) > 50"
+                ),
                 vec![table],
                 5,
             ),
-            (2, _) => {
-                (format!("SELECT c.note, p.note {join} WHERE p.{column} = {value}"), vec![child, parent], 20)
-            }
+            (2, _) => (
+                format!("SELECT c.note, p.note {join} WHERE p.{column} = {value}"),
+                vec![child, parent],
+                20,
+            ),
             (3, _) => (
                 format!(
-                    "SELECT COUNT(*) FROM {{1}} p WHERE NOT EXISTS (SELECT 1 FROM {{0}} c WHERE c.{key} = p.id)"
+                    "SELECT COUNT(*) FROM {{1}} p WHERE NOT EXISTS (SELECT 1 FROM {{0}} c WHERE \
+                     c.{key} = p.id)"
                 ),
                 vec![child, parent],
                 5,
@@ -194,13 +223,18 @@ impl Query {
                 let alias = if *from == child { "c" } else { "p" };
                 (
                     format!(
-                        "SELECT MAX(c.note), MAX(p.note), MAX(q.note) {join} JOIN {{2}} q ON {alias}.{key} = q.id"
+                        "SELECT MAX(c.note), MAX(p.note), MAX(q.note) {join} JOIN {{2}} q ON \
+                         {alias}.{key} = q.id"
                     ),
                     vec![child, parent, *to],
                     5,
                 )
             }
-            _ => (format!("SELECT p.b, MAX(c.note), MAX(p.note) {join} GROUP BY 1"), vec![child, parent], 5),
+            _ => (
+                format!("SELECT p.b, MAX(c.note), MAX(p.note) {join} GROUP BY 1"),
+                vec![child, parent],
+                5,
+            ),
         };
         Self { text, tables, weight: dice.random_range(1..=most_weight) }
     }

@@ -8,7 +8,8 @@ use crate::front::{Folder, Ran};
 
 /// Each table is hashed on a column of two values, and neither on the key that joins them.
 const SHOP: &str = "\
-CREATE MULTISET TABLE orders (id INTEGER NOT NULL, status INTEGER, note CHAR(60)) PRIMARY INDEX (status);
+CREATE MULTISET TABLE orders (id INTEGER NOT NULL, status INTEGER, note CHAR(60)) PRIMARY INDEX \
+(status);
 CREATE MULTISET TABLE item (order_id INTEGER, flag INTEGER, note CHAR(60)) PRIMARY INDEX (flag);
 INSERT INTO orders SELECT n, n MOD 2, 'o' FROM generate_series(1, 1000) AS g (n);
 INSERT INTO item SELECT 1 + n MOD 1000, n MOD 2, 'i' FROM generate_series(1, 2000) AS g (n);
@@ -16,8 +17,10 @@ INSERT INTO item SELECT 1 + n MOD 1000, n MOD 2, 'i' FROM generate_series(1, 200
 const JOIN: &str =
     "SELECT MAX(o.note), MAX(i.note), COUNT(*) FROM orders o JOIN item i ON o.id = i.order_id;\n";
 const EVENT: &str = "\
-CREATE MULTISET TABLE event (id INTEGER NOT NULL, a INTEGER, b INTEGER, seen DATE, note CHAR(100)) PRIMARY INDEX (id);
-INSERT INTO event SELECT n, n MOD 1000, n / 2, DATE '2024-01-01' + n MOD 360, 'e' FROM generate_series(1, 2000) AS g (n);
+CREATE MULTISET TABLE event (id INTEGER NOT NULL, a INTEGER, b INTEGER, seen DATE, note \
+CHAR(100)) PRIMARY INDEX (id);
+INSERT INTO event SELECT n, n MOD 1000, n / 2, DATE '2024-01-01' + n MOD 360, 'e' FROM \
+generate_series(1, 2000) AS g (n);
 ";
 const SMALL: [&str; 6] = ["--amps", "4", "--set", "block_bytes=4096", "--threads", "1"];
 
@@ -27,7 +30,9 @@ struct Advised {
 }
 
 fn advise_with(folder: &Folder, flags: &[&str]) -> Ran {
-    folder.ampsim(&[&["advise", "setup.sql", "--workload", "workload.sql"], &SMALL[..], flags].concat())
+    folder.ampsim(
+        &[&["advise", "setup.sql", "--workload", "workload.sql"], &SMALL[..], flags].concat(),
+    )
 }
 
 fn folder(setup: &str, workload: &str) -> Folder {
@@ -48,11 +53,13 @@ impl Advised {
     /// As in `orders primary_index id`, sorted.
     fn changes(&self) -> Vec<String> {
         let text = |change: &Value| {
-            let words =
-                [&change["table"], &change["kind"]].into_iter().chain(change["columns"].as_array().unwrap());
+            let words = [&change["table"], &change["kind"]]
+                .into_iter()
+                .chain(change["columns"].as_array().unwrap());
             words.map(|word| word.as_str().unwrap()).collect::<Vec<_>>().join(" ")
         };
-        let mut changes: Vec<String> = self.json["changes"].as_array().unwrap().iter().map(text).collect();
+        let mut changes: Vec<String> =
+            self.json["changes"].as_array().unwrap().iter().map(text).collect();
         changes.sort();
         changes
     }
@@ -60,7 +67,8 @@ impl Advised {
     /// The outcomes of these requests, one a line, after the set-up and the emitted script.
     fn then(&self, sql: &str) -> Vec<Value> {
         let arguments =
-            [&["run", "setup.sql", "advice.sql", "-c", sql, "--format", "json"], &SMALL[..]].concat();
+            [&["run", "setup.sql", "advice.sql", "-c", sql, "--format", "json"], &SMALL[..]]
+                .concat();
         let mut outcomes = self.folder.ampsim(&arguments).json();
         let own = outcomes.split_off(outcomes.len() - sql.lines().count());
         assert!(outcomes.iter().all(|outcome| outcome.get("error").is_none()), "{outcomes:?}");
@@ -74,7 +82,11 @@ fn both_tables_move_to_the_key_that_joins_them_and_the_figures_are_those_of_a_ru
     assert_eq!(advised.changes(), ["item primary_index order_id", "orders primary_index id"]);
     let (query, ran) = (&advised.json["queries"][0], &advised.then(JOIN)[0]);
     for counter in ["simulated_us", "block_reads", "messages", "spool_bytes"] {
-        assert_eq!(query["after"][counter].as_f64(), ran["counters"][counter].as_f64(), "{counter}");
+        assert_eq!(
+            query["after"][counter].as_f64(),
+            ran["counters"][counter].as_f64(),
+            "{counter}"
+        );
     }
     assert_eq!((&query["answer"], &ran["rows"][0][2]), (&json!("same"), &json!(2000)));
     let is_skew = |finding: &&Value| finding["finding"] == "skewed primary index";
@@ -87,13 +99,16 @@ fn both_tables_move_to_the_key_that_joins_them_and_the_figures_are_those_of_a_ru
 fn the_script_keeps_rows_duplicates_constraints_defaults_indexes_statistics_and_views() {
     let setup = "\
 SET enable_bnl = off;
-CREATE SET TABLE \"my parent\" (code INTEGER NOT NULL, \"order\" INTEGER, note CHAR(200) DEFAULT 'none', qty INTEGER CHECK (qty > 0))
+CREATE SET TABLE \"my parent\" (code INTEGER NOT NULL, \"order\" INTEGER, note CHAR(200) DEFAULT \
+'none', qty INTEGER CHECK (qty > 0))
   UNIQUE PRIMARY INDEX (code) INDEX by_qty (qty);
-CREATE MULTISET TABLE child (code INTEGER REFERENCES \"my parent\" (code), \"order\" INTEGER, note CHAR(200)) PRIMARY INDEX (note);
+CREATE MULTISET TABLE child (code INTEGER REFERENCES \"my parent\" (code), \"order\" INTEGER, \
+note CHAR(200)) PRIMARY INDEX (note);
 INSERT INTO \"my parent\" SELECT n, n MOD 500, 'p', 1 FROM generate_series(1, 1000) AS g (n);
 INSERT INTO child SELECT 1, n MOD 500, 'c' FROM generate_series(1, 1000) AS g (n);
 COLLECT STATISTICS COLUMN (qty) ON \"my parent\";
-CREATE VIEW pairs AS SELECT p.note AS a, c.note AS b FROM \"my parent\" p JOIN child c ON p.\"order\" = c.\"order\";
+CREATE VIEW pairs AS SELECT p.note AS a, c.note AS b FROM \"my parent\" p JOIN child c ON \
+p.\"order\" = c.\"order\";
 ";
     let advised = advise(setup, "SELECT MAX(a), MAX(b) FROM pairs;", "primary");
     assert_eq!(advised.changes(), ["child primary_index order", "my parent primary_index order"]);
@@ -118,13 +133,15 @@ CREATE VIEW pairs AS SELECT p.note AS a, c.note AS b FROM \"my parent\" p JOIN c
 fn weights_decide_between_two_keys_and_the_loser_is_named() {
     let workload = |a, b| {
         format!(
-            "/* weight: {a} */ SELECT * FROM event WHERE id = 7;\r\nSELECT * FROM event WHERE b = 7; -- Weight = {b}\r\n"
+            "/* weight: {a} */ SELECT * FROM event WHERE id = 7;\r\nSELECT * FROM event WHERE b = \
+             7; -- Weight = {b}\r\n"
         )
     };
     assert!(advise(EVENT, &workload(100, 1), "primary").changes().is_empty());
     let advised = advise(EVENT, &workload(1, 100), "primary");
     assert_eq!(advised.changes(), ["event primary_index b"]);
-    let time = |query: usize| advised.json["queries"][query]["after"]["simulated_us"].as_f64().unwrap();
+    let time =
+        |query: usize| advised.json["queries"][query]["after"]["simulated_us"].as_f64().unwrap();
     assert_eq!(advised.json["after"]["simulated_us"], json!(time(0) + 100.0 * time(1)));
     advise_with(&advised.folder, &["--only", "primary"])
         .shows("Worse: line 1 (SELECT * FROM event WHERE id = 7)");
@@ -135,7 +152,8 @@ fn weights_decide_between_two_keys_and_the_loser_is_named() {
 fn writes_count_against_an_index() {
     let workload = |inserts| {
         format!(
-            "SELECT * FROM event WHERE a = 7;\n-- weight: {inserts}\nINSERT INTO event (id, a) VALUES (0, 1);\n"
+            "SELECT * FROM event WHERE a = 7;\n-- weight: {inserts}\nINSERT INTO event (id, a) \
+             VALUES (0, 1);\n"
         )
     };
     let advised = advise(EVENT, &workload(1), "secondary");
@@ -151,22 +169,31 @@ fn writes_count_against_an_index() {
 #[test]
 fn a_range_of_dates_gets_partitions_and_a_second_key_a_join_index() {
     let unique = EVENT.replace("PRIMARY INDEX", "UNIQUE PRIMARY INDEX");
-    let march = "SELECT MAX(note) FROM event WHERE seen BETWEEN DATE '2024-03-01' AND DATE '2024-03-31';";
+    let march =
+        "SELECT MAX(note) FROM event WHERE seen BETWEEN DATE '2024-03-01' AND DATE '2024-03-31';";
     let advised = advise(&unique, march, "partitioning");
     assert_eq!(advised.changes(), ["event partitioning seen"]);
     let ran = advised.then(
-        "INSERT INTO event (id, seen) VALUES (0, DATE '2030-01-01');\nINSERT INTO event (id) VALUES (1);",
+        "INSERT INTO event (id, seen) VALUES (0, DATE '2030-01-01');\nINSERT INTO event (id) \
+         VALUES (1);",
     );
     assert_eq!([ran[0].get("error").is_some(), ran[1].get("error").is_some()], [false, true]);
-    assert_eq!(advise(EVENT, "SELECT b FROM event WHERE a = 7;", "join").changes(), ["event join_index a"]);
+    assert_eq!(
+        advise(EVENT, "SELECT b FROM event WHERE a = 7;", "join").changes(),
+        ["event join_index a"]
+    );
 }
 
 #[test]
 fn statistics_are_advised_only_where_they_change_a_plan() {
     // The rule of thumb passes a tenth of the rows, where all pass.
     let other = EVENT.replace("event", "other");
-    let sql = "SELECT MAX(e.note), MAX(o.note) FROM event e JOIN other o ON o.a = e.a WHERE e.note = 'e' AND o.b = 0;";
-    assert_eq!(advise(&format!("{EVENT}{other}"), sql, "statistics").changes(), ["event statistics note"]);
+    let sql = "SELECT MAX(e.note), MAX(o.note) FROM event e JOIN other o ON o.a = e.a WHERE \
+        e.note = 'e' AND o.b = 0;";
+    assert_eq!(
+        advise(&format!("{EVENT}{other}"), sql, "statistics").changes(),
+        ["event statistics note"]
+    );
 }
 
 #[test]
@@ -179,16 +206,22 @@ fn uniqueness_in_the_data_is_a_question_and_not_in_the_script() {
     assert!(advised.then(twice)[0].get("error").is_none());
     let ran = advised.then(&format!("{}{twice}", question["sql"].as_str().unwrap()));
     assert_eq!([ran[0].get("error").is_some(), ran[1].get("error").is_some()], [false, true]);
-    assert_eq!(advise(EVENT, "SELECT * FROM event WHERE b = 7;", "secondary").json["questions"], json!([]));
+    assert_eq!(
+        advise(EVENT, "SELECT * FROM event WHERE b = 7;", "secondary").json["questions"],
+        json!([])
+    );
 }
 
 #[test]
 fn assumed_tables_are_advised_on_from_estimates() {
     let setup: String = SHOP.lines().take(2).map(|line| format!("{line}\n")).collect::<String>()
-        + ".ASSUME orders ROWS 2000000000\n.ASSUME orders COLUMN id DISTINCT 2000000000\n.ASSUME orders COLUMN status DISTINCT 2\n\
-           .ASSUME item ROWS 9000000000\n.ASSUME item COLUMN order_id DISTINCT 2000000000\n.ASSUME item COLUMN flag DISTINCT 2\n";
+        + ".ASSUME orders ROWS 2000000000\n.ASSUME orders COLUMN id DISTINCT 2000000000\n.ASSUME \
+           orders COLUMN status DISTINCT 2\n\
+           .ASSUME item ROWS 9000000000\n.ASSUME item COLUMN order_id DISTINCT \
+           2000000000\n.ASSUME item COLUMN flag DISTINCT 2\n";
     let folder = folder(&setup, JOIN);
-    let ran = folder.ampsim(&["advise", "setup.sql", "--workload", "workload.sql", "--amps", "2000"]);
+    let ran =
+        folder.ampsim(&["advise", "setup.sql", "--workload", "workload.sql", "--amps", "2000"]);
     ran.exits(0)
         .shows("every figure is an estimate")
         .shows("NUPI (order_id), not (flag)")
@@ -200,7 +233,8 @@ fn assumed_tables_are_advised_on_from_estimates() {
 
 #[test]
 fn a_job_with_a_volatile_table_and_one_in_ansi_mode_are_advised_on() {
-    let job = ".SET WIDTH 200\nCREATE VOLATILE MULTISET TABLE work AS (SELECT o.id, o.note AS a, i.note AS b FROM orders o JOIN item i ON o.id = i.order_id) \
+    let job = ".SET WIDTH 200\nCREATE VOLATILE MULTISET TABLE work AS (SELECT o.id, o.note AS a, \
+        i.note AS b FROM orders o JOIN item i ON o.id = i.order_id) \
                WITH DATA ON COMMIT PRESERVE ROWS;\nSELECT COUNT(*) FROM work;\nDROP TABLE work;\n";
     assert_eq!(advise(SHOP, job, "primary").changes().len(), 2);
     let ansi = advise(
@@ -224,7 +258,8 @@ fn a_query_that_runs_out_of_spool_is_cured() {
 fn the_command_advises_on_the_history_and_changes_nothing() {
     let folder = Folder::new();
     let script = format!(
-        "{SHOP}{JOIN}{JOIN}.ADVISE ONLY primary EMIT 'a.sql' REPORT 'a.html'\nSHOW TABLE item;\n{JOIN}"
+        "{SHOP}{JOIN}{JOIN}.ADVISE ONLY primary EMIT 'a.sql' REPORT 'a.html'\nSHOW TABLE \
+         item;\n{JOIN}"
     );
     let json = folder.run(&script, &[&["--format", "json"], &SMALL[..]].concat()).exits(0).json();
     let [.., first, advice, shown, again] = &json[..] else { panic!("{json:?}") };
@@ -242,8 +277,12 @@ fn the_command_advises_on_the_history_and_changes_nothing() {
 #[test]
 fn a_bad_workload_or_call_names_its_cause() {
     let refused = |workload: &str, flags: &[&str]| advise_with(&folder(EVENT, workload), flags);
-    refused("SELECT 1 FROM event;\nSELECT nope FROM event;", &[]).exits(8).complains("workload.sql:2:8");
-    refused("-- weight: lots\nSELECT * FROM event;", &[]).exits(8).complains("'lots' is not a weight");
+    refused("SELECT 1 FROM event;\nSELECT nope FROM event;", &[])
+        .exits(8)
+        .complains("workload.sql:2:8");
+    refused("-- weight: lots\nSELECT * FROM event;", &[])
+        .exits(8)
+        .complains("'lots' is not a weight");
     refused("-- nothing\n", &[]).exits(8).complains("holds no request");
     refused("SELECT 1;", &[]).exits(8).complains("uses no table");
     refused(&"SELECT 1;\n".repeat(1001), &[]).exits(8).complains("at most 1,000 requests");
@@ -260,7 +299,8 @@ fn the_advice_is_near_the_best_of_every_choice_of_primary_indexes() {
 #[test]
 fn an_assumed_table_keeps_the_primary_index_that_it_is_looked_up_by() {
     let setup =
-        "CREATE MULTISET TABLE sale (id BIGINT NOT NULL, buyer INTEGER, note CHAR(90)) PRIMARY INDEX (buyer);
+        "CREATE MULTISET TABLE sale (id BIGINT NOT NULL, buyer INTEGER, note CHAR(90)) PRIMARY \
+         INDEX (buyer);
         .ASSUME sale ROWS 900000000\n.ASSUME sale COLUMN id DISTINCT 900000000\n";
     let folder = folder(setup, "SELECT * FROM sale WHERE buyer = 7;");
     let advice = folder.ampsim(&[
@@ -278,10 +318,11 @@ fn an_assumed_table_keeps_the_primary_index_that_it_is_looked_up_by() {
 
 #[test]
 fn nothing_is_proved_by_conditions_that_made_up_values_cannot_meet() {
-    let setup = "CREATE MULTISET TABLE job (id INTEGER NOT NULL, state CHAR(4), due DATE, note CHAR(90)) UNIQUE PRIMARY INDEX (id);
+    let setup = "CREATE MULTISET TABLE job (id INTEGER NOT NULL, state CHAR(4), due DATE, note \
+        CHAR(90)) UNIQUE PRIMARY INDEX (id);
         .ASSUME job ROWS 3000\n.ASSUME job COLUMN state DISTINCT 2\n.GENERATE job\n";
-    let workload =
-        "SELECT * FROM job WHERE state = 'OPEN';\nSELECT * FROM job WHERE due > DATE '2026-01-01';\n";
+    let workload = "SELECT * FROM job WHERE state = 'OPEN';\nSELECT * FROM job WHERE due > DATE \
+        '2026-01-01';\n";
     let advice = advise(setup, workload, "primary,partitioning,secondary,join");
     assert_eq!(advice.changes(), [""; 0]);
     assert!(

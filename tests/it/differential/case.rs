@@ -17,7 +17,8 @@ use super::tuning;
 
 pub const QUERIES: usize = 50;
 
-/// The errors for a duplicate key, row or index value, for a NULL where none may be, and for a row with no parent.
+/// The errors for a duplicate key, row or index value, for a NULL where none may be, and for a row
+/// with no parent.
 const DUPLICATE: &[u16] = &[2801, 2802, 2803];
 const MISSING_VALUE: &[u16] = &[3604, 3811];
 const ORPHAN: &[u16] = &[2700];
@@ -91,8 +92,9 @@ impl Case<'_> {
             }
             if dice.chance(20) {
                 let position = dice.roll(0..=self.tables.len() - 1);
-                let (mut change, hints) =
-                    Writer::draw(dice, &self.tables, |writer| writer.change(&self.tables[position]));
+                let (mut change, hints) = Writer::draw(dice, &self.tables, |writer| {
+                    writer.change(&self.tables[position])
+                });
                 change.sql.insert_str(0, &either(hints, ""));
                 self.change(position, &change, dice.chance(15))?;
             }
@@ -107,8 +109,10 @@ impl Case<'_> {
         let dice = self.dice;
         let (mut table, mut statements) = Table::random(dice, name);
         for _ in 0..dice.pick(&[0, 1, 1, 2]) {
-            let foreign_key = ForeignKey::random(dice, &table, &self.tables, |sql| self.sqlite_numbers(sql));
-            let is_new = |new: &ForeignKey| table.foreign_keys.iter().all(|old| old.parent != new.parent);
+            let foreign_key =
+                ForeignKey::random(dice, &table, &self.tables, |sql| self.sqlite_numbers(sql));
+            let is_new =
+                |new: &ForeignKey| table.foreign_keys.iter().all(|old| old.parent != new.parent);
             if let Some(foreign_key) = foreign_key.filter(is_new) {
                 statements.push(foreign_key.declaration(&table.name));
                 table.foreign_keys.push(foreign_key);
@@ -116,22 +120,27 @@ impl Case<'_> {
         }
         let (name, columns) = (&table.name, names(&table.columns));
         let mut sql = format!("CREATE TABLE {name} ({});", table.definitions());
-        let rows: Vec<_> =
-            (0..dice.pick(&[0, 1, 4, 8, 8, 16, 16, 30, 30, 70, 250])).map(|_| table.row(dice)).collect();
+        let rows: Vec<_> = (0..dice.pick(&[0, 1, 4, 8, 8, 16, 16, 30, 30, 70, 250]))
+            .map(|_| table.row(dice))
+            .collect();
         sql.extend(rows.iter().map(|row| format!("INSERT INTO {name} VALUES {row};")));
         sql.extend(
-            table.foreign_keys.iter().map(|key| format!("DELETE {};", key.orphans(name, &key.parent))),
+            table
+                .foreign_keys
+                .iter()
+                .map(|key| format!("DELETE {};", key.orphans(name, &key.parent))),
         );
         let keys = table.keys.iter().map(|key| names(key)).chain(table.is_set.then_some(columns));
         sql.extend(keys.map(|key| keep_first(name, &key)));
         self.sqlite.execute_batch(&Sqlite.spell(&sql)).unwrap();
         let kept = self.sqlite_rows(&format!("SELECT rowid FROM {name}"), &[Kind::Integer]);
-        let kept: Vec<_> = kept.iter().map(|rowid| &rows[rowid.parse::<usize>().unwrap() - 1]).collect();
+        let kept: Vec<_> =
+            kept.iter().map(|rowid| &rows[rowid.parse::<usize>().unwrap() - 1]).collect();
 
         let (before, after) = statements.split_at(dice.roll(1..=statements.len()));
         let inserts = kept.chunks(dice.pick(&[1, 5, 100]));
-        let inserts =
-            inserts.map(|rows| format!("INSERT INTO {name} VALUES {}", list(rows, |row| row.to_string())));
+        let inserts = inserts
+            .map(|rows| format!("INSERT INTO {name} VALUES {}", list(rows, |row| row.to_string())));
         for statement in before.iter().cloned().chain(inserts).chain(after.iter().cloned()) {
             self.prepare(&statement)?;
         }
@@ -149,7 +158,12 @@ impl Case<'_> {
         Ok(())
     }
 
-    fn change(&mut self, position: usize, change: &Change, is_rolled_back: bool) -> Result<(), Diverged> {
+    fn change(
+        &mut self,
+        position: usize,
+        change: &Change,
+        is_rolled_back: bool,
+    ) -> Result<(), Diverged> {
         let table = self.tables[position].clone();
         let (name, sql) = (&table.name, Ampsim.spell(&change.sql));
         let due_errors = self.draft(&table, change);
@@ -159,7 +173,13 @@ impl Case<'_> {
         let outcome = self.ampsim.execute(&sql);
         match outcome.error() {
             None if due_errors.is_empty() => {}
-            None => return Err(self.fail(&sql, &change.sql, "it breaks a constraint, yet succeeded".into())),
+            None => {
+                return Err(self.fail(
+                    &sql,
+                    &change.sql,
+                    "it breaks a constraint, yet succeeded".into(),
+                ));
+            }
             Some(error) if due_errors.contains(&error.code()) => {
                 self.tally.orphaning_changes += usize::from(ORPHAN.contains(&error.code()));
             }
@@ -171,24 +191,35 @@ impl Case<'_> {
             self.prepare("ROLLBACK")?;
         } else if outcome.error().is_none() {
             self.sqlite
-                .execute_batch(&format!("DELETE FROM {name}; INSERT INTO {name} SELECT * FROM draft"))
+                .execute_batch(&format!(
+                    "DELETE FROM {name}; INSERT INTO {name} SELECT * FROM draft"
+                ))
                 .unwrap();
         }
         let kinds: Vec<_> = table.columns.iter().map(|column| column.kind).collect();
-        let all = Query { sql: format!("SELECT * FROM {name}"), names: Vec::new(), kinds, is_ordered: false };
+        let all = Query {
+            sql: format!("SELECT * FROM {name}"),
+            names: Vec::new(),
+            kinds,
+            is_ordered: false,
+        };
         let expected = self.sqlite_rows(&all.sql, &all.kinds);
         self.tables[position].rows = expected.len();
         match difference(&self.ampsim.execute(&all.sql), expected, &all) {
-            Some(difference) => Err(self.fail(&sql, &change.sql, format!("after it, {difference}"))),
+            Some(difference) => {
+                Err(self.fail(&sql, &change.sql, format!("after it, {difference}")))
+            }
             None => Ok(()),
         }
     }
 
-    /// Makes the change to SQLite's copy of the table, and gives the errors of the constraints that it breaks.
+    /// Makes the change to SQLite's copy of the table, and gives the errors of the constraints that
+    /// it breaks.
     fn draft(&self, table: &Table, change: &Change) -> Vec<u16> {
         let (name, columns) = (&table.name, names(&table.columns));
         let mut sql = format!(
-            "DROP TABLE IF EXISTS draft; CREATE TABLE draft ({}); INSERT INTO draft SELECT * FROM {name}; {};",
+            "DROP TABLE IF EXISTS draft; CREATE TABLE draft ({}); INSERT INTO draft SELECT * FROM \
+             {name}; {};",
             table.definitions(),
             change.sql
         );
@@ -196,11 +227,15 @@ impl Case<'_> {
             sql += &keep_first("draft", &columns);
         }
         let sql = Sqlite.spell(&sql);
-        self.sqlite.execute_batch(&sql).unwrap_or_else(|error| panic!("seed {}: {error}\n{sql}", self.seed));
+        self.sqlite
+            .execute_batch(&sql)
+            .unwrap_or_else(|error| panic!("seed {}: {error}\n{sql}", self.seed));
         let keys = table.keys.iter().map(|key| names(key)).chain(table.is_set.then_some(columns));
-        let repeats = keys.map(|key| format!("SELECT 1 FROM draft GROUP BY {key} HAVING COUNT(*) > 1"));
+        let repeats =
+            keys.map(|key| format!("SELECT 1 FROM draft GROUP BY {key} HAVING COUNT(*) > 1"));
         let required = table.columns.iter().filter(|column| column.not_null);
-        let nulls = required.map(|column| format!("SELECT 1 FROM draft WHERE {} IS NULL", column.name));
+        let nulls =
+            required.map(|column| format!("SELECT 1 FROM draft WHERE {} IS NULL", column.name));
         let as_child = table.foreign_keys.iter().map(|key| key.orphans("draft", &key.parent));
         let as_parent = self.tables.iter().flat_map(|child| {
             let keys = child.foreign_keys.iter().filter(|key| key.parent == *name);
@@ -211,7 +246,8 @@ impl Case<'_> {
         let checks = (repeats.map(|check| (check, DUPLICATE)))
             .chain(nulls.map(|check| (check, MISSING_VALUE)))
             .chain(orphans.map(|check| (check, ORPHAN)));
-        let broken = checks.filter(|(check, _)| !self.sqlite_rows(check, &[Kind::Integer]).is_empty());
+        let broken =
+            checks.filter(|(check, _)| !self.sqlite_rows(check, &[Kind::Integer]).is_empty());
         broken.flat_map(|(_, errors)| errors).copied().collect()
     }
 
@@ -236,23 +272,29 @@ impl Case<'_> {
             Value::Text(text) => Cell::Text(text),
             Value::Null | Value::Blob(_) => Cell::Null,
         };
-        let mut statement =
-            self.sqlite.prepare(sql).unwrap_or_else(|error| panic!("seed {}: {error}\n{sql}", self.seed));
-        let rows =
-            statement.query_map([], |row| Ok(canonical((0..).map(|at| cell(row.get_unwrap(at))), kinds)));
+        let mut statement = self
+            .sqlite
+            .prepare(sql)
+            .unwrap_or_else(|error| panic!("seed {}: {error}\n{sql}", self.seed));
+        let rows = statement
+            .query_map([], |row| Ok(canonical((0..).map(|at| cell(row.get_unwrap(at))), kinds)));
         rows.unwrap().map(Result::unwrap).collect()
     }
 
     fn sqlite_numbers(&self, sql: &str) -> Vec<Vec<f64>> {
         let mut statement = self.sqlite.prepare(sql).unwrap();
         let width = statement.column_count();
-        let rows = statement.query_map([], |row| (0..width).map(|column| row.get(column)).collect());
+        let rows =
+            statement.query_map([], |row| (0..width).map(|column| row.get(column)).collect());
         rows.unwrap().map(Result::unwrap).collect()
     }
 
     fn fail(&mut self, request: &str, for_both: &str, difference: String) -> Diverged {
-        let script =
-            format!("{}{request};\n-- {difference}\n-- SQLite: {}", self.script, Sqlite.spell(for_both));
+        let script = format!(
+            "{}{request};\n-- {difference}\n-- SQLite: {}",
+            self.script,
+            Sqlite.spell(for_both)
+        );
         self.tally.failures.push(Failure {
             seed: self.seed,
             request: request.to_owned(),
@@ -264,7 +306,9 @@ impl Case<'_> {
 }
 
 fn keep_first(table: &str, key: &str) -> String {
-    format!("DELETE FROM {table} WHERE rowid NOT IN (SELECT MIN(rowid) FROM {table} GROUP BY {key});")
+    format!(
+        "DELETE FROM {table} WHERE rowid NOT IN (SELECT MIN(rowid) FROM {table} GROUP BY {key});"
+    )
 }
 
 /// A row as text, in which values that compare equal are the same.

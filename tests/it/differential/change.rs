@@ -1,6 +1,7 @@
 //! Random INSERT, UPDATE, DELETE and MERGE statements.
 //!
-//! SQLite changes a copy of the table, named `draft`, so that its subqueries read the rows as they were.
+//! SQLite changes a copy of the table, named `draft`, so that its subqueries read the rows as they
+//! were.
 
 use super::dialect::either;
 use super::dice::{joined, list};
@@ -21,7 +22,10 @@ impl Writer<'_> {
         let form = dice.roll(0..=14);
         let sql = match form {
             0 | 1 => {
-                format!("INSERT INTO {target} VALUES {}", list(0..dice.roll(1..=3), |_| table.row(dice)))
+                format!(
+                    "INSERT INTO {target} VALUES {}",
+                    list(0..dice.roll(1..=3), |_| table.row(dice))
+                )
             }
             2 | 3 => {
                 let (from, scope) = self.rows_clauses(&[]);
@@ -55,8 +59,10 @@ impl Writer<'_> {
     fn key_change(&self, table: &Table) -> String {
         let (dice, target) = (self.dice, either(&table.name, "draft"));
         let keys = table.keys.iter().chain(table.foreign_keys.iter().map(|key| &key.columns));
-        let column @ Column { name, .. } = dice.pick_any(keys.flatten()).unwrap_or(&table.columns[0]);
-        let (operator, constant) = (dice.pick(&["=", "<", ">"]), column.kind.constant(dice, column.spread));
+        let column @ Column { name, .. } =
+            dice.pick_any(keys.flatten()).unwrap_or(&table.columns[0]);
+        let (operator, constant) =
+            (dice.pick(&["=", "<", ">"]), column.kind.constant(dice, column.spread));
         let condition = format!("{} {operator} {constant}", column.kind.collated(name));
         match dice.roll(0..=2) {
             0 => format!("DELETE FROM {target} WHERE {condition}"),
@@ -68,15 +74,19 @@ impl Writer<'_> {
         }
     }
 
-    /// An UPDATE or DELETE that joins its table to a query, which has one row for each value that it joins on.
+    /// An UPDATE or DELETE that joins its table to a query, which has one row for each value that
+    /// it joins on.
     fn joined_change(&self, table: &Table) -> String {
         let (dice, own) = (self.dice, self.read(table, "t"));
         let (key, (from, scope)) = (self.term(&own).unwrap(), self.rows_clauses(&[]));
-        let (value, total) = (self.value(&scope, key.kind, 0), self.aggregate(&scope, Kind::Integer, 0).sql);
+        let (value, total) =
+            (self.value(&scope, key.kind, 0), self.aggregate(&scope, Kind::Integer, 0).sql);
         let source = format!(
-            "(SELECT k, MAX(n) AS n FROM (SELECT {value} AS k, {total} OVER () AS n {from}) v GROUP BY k) s"
+            "(SELECT k, MAX(n) AS n FROM (SELECT {value} AS k, {total} OVER () AS n {from}) v \
+             GROUP BY k) s"
         );
-        let (name, on) = (&table.name, format!("{} = s.k AND {}", key.sql, self.condition(&own, 0)));
+        let (name, on) =
+            (&table.name, format!("{} = s.k AND {}", key.sql, self.condition(&own, 0)));
         if dice.chance(30) {
             return either(
                 format!("DELETE t FROM {name} t, {source} WHERE {on}"),
@@ -84,7 +94,8 @@ impl Writer<'_> {
             );
         }
         let count = Term { sql: "s.n".into(), kind: Kind::Integer, origin: Origin::Computed };
-        let sets = self.assignments(&[&own[..], &[count]].concat(), &dice.some(&table.columns, 1..=2));
+        let sets =
+            self.assignments(&[&own[..], &[count]].concat(), &dice.some(&table.columns, 1..=2));
         either(
             format!("UPDATE t FROM {name} t, {source} SET {sets} WHERE {on}"),
             format!("UPDATE draft AS t SET {sets} FROM {source} WHERE {on}"),
@@ -99,8 +110,9 @@ impl Writer<'_> {
     fn merge(&self, table: &Table) -> String {
         let (from, scope) = self.rows_clauses(&[]);
         let is_key = |column: &Column| table.placed_by.iter().any(|key| key.name == column.name);
-        let values =
-            list(&table.columns, |column| format!("{} AS {}", self.storable(&scope, column), column.name));
+        let values = list(&table.columns, |column| {
+            format!("{} AS {}", self.storable(&scope, column), column.name)
+        });
         let grouped = list(&table.columns, |column @ Column { name, .. }| {
             if is_key(column) { name.clone() } else { format!("MAX({name}) AS {name}") }
         });
@@ -108,10 +120,12 @@ impl Writer<'_> {
             "(SELECT {grouped} FROM (SELECT {values} {from}) v GROUP BY {}) s",
             names(&table.placed_by)
         );
-        let on = joined(&table.placed_by, " AND ", |Column { name, .. }| format!("t.{name} = s.{name}"));
+        let on =
+            joined(&table.placed_by, " AND ", |Column { name, .. }| format!("t.{name} = s.{name}"));
         let others = table.columns.iter().filter(|column| !is_key(column));
         let sets = list(others, |Column { name, .. }| format!("{name} = s.{name}"));
-        let (name, row) = (&table.name, list(&table.columns, |column| format!("s.{}", column.name)));
+        let (name, row) =
+            (&table.name, list(&table.columns, |column| format!("s.{}", column.name)));
         either(
             format!(
                 "MERGE INTO {name} t USING {source} ON {on} \
@@ -119,7 +133,8 @@ impl Writer<'_> {
             ),
             format!(
                 "UPDATE draft AS t SET {sets} FROM {source} WHERE {on}; \
-                 INSERT INTO draft SELECT {row} FROM {source} WHERE NOT EXISTS (SELECT 1 FROM {name} t WHERE {on})"
+                 INSERT INTO draft SELECT {row} FROM {source} WHERE NOT EXISTS (SELECT 1 FROM \
+                 {name} t WHERE {on})"
             ),
         )
     }

@@ -54,6 +54,10 @@ pub fn list<T>(items: impl IntoIterator<Item = T>, text: impl FnMut(T) -> String
     joined(items, ", ", text)
 }
 
-pub fn joined<T>(items: impl IntoIterator<Item = T>, between: &str, text: impl FnMut(T) -> String) -> String {
+pub fn joined<T>(
+    items: impl IntoIterator<Item = T>,
+    between: &str,
+    text: impl FnMut(T) -> String,
+) -> String {
     items.into_iter().map(text).collect::<Vec<_>>().join(between)
 }

@@ -41,7 +41,8 @@ impl Term {
 impl Writer<'_> {
     /// Indexed columns come up most, so that the plans use their indexes.
     pub fn term<'t>(&self, terms: impl IntoIterator<Item = &'t Term>) -> Option<&'t Term> {
-        let weighted = |term: &'t Term| vec![term; if term.origin == Origin::Indexed { 3 } else { 1 }];
+        let weighted =
+            |term: &'t Term| vec![term; if term.origin == Origin::Indexed { 3 } else { 1 }];
         self.dice.pick_any(terms.into_iter().flat_map(weighted))
     }
 
@@ -61,8 +62,13 @@ impl Writer<'_> {
             8 => format!("COALESCE({}, {})", part(), part()),
             9 => format!("NULLIF({}, {})", part(), part()),
             10 => {
-                let otherwise = if dice.chance(70) { format!(" ELSE {}", part()) } else { String::new() };
-                format!("CASE WHEN {} THEN {}{otherwise} END", self.condition(scope, depth - 1), part())
+                let otherwise =
+                    if dice.chance(70) { format!(" ELSE {}", part()) } else { String::new() };
+                format!(
+                    "CASE WHEN {} THEN {}{otherwise} END",
+                    self.condition(scope, depth - 1),
+                    part()
+                )
             }
             11 | 12 if self.may_nest() => self.scalar_subquery(&inherited(scope), kind),
             _ => self.operation(scope, kind, depth - 1),
@@ -71,10 +77,13 @@ impl Writer<'_> {
     }
 
     fn leaf(&self, scope: &[Term], kind: Kind) -> String {
-        let fits = |term: &&Term| term.kind == kind || (kind, term.kind) == (Kind::Number, Kind::Integer);
+        let fits =
+            |term: &&Term| term.kind == kind || (kind, term.kind) == (Kind::Number, Kind::Integer);
         match self.term(scope.iter().filter(fits)) {
             Some(term) if self.dice.chance(88) => term.sql.clone(),
-            _ if kind == Kind::Integer && self.dice.chance(10) => "CAST(NULL AS INTEGER)".to_owned(),
+            _ if kind == Kind::Integer && self.dice.chance(10) => {
+                "CAST(NULL AS INTEGER)".to_owned()
+            }
             _ if kind == Kind::CaseSpecific => {
                 kind.collated(&format!("({}{})", self.literal(kind), either(" (CASESPECIFIC)", "")))
             }
@@ -87,9 +96,13 @@ impl Writer<'_> {
         let of = |kind| self.value(scope, kind, depth);
         match (kind, dice.roll(0..=7)) {
             (Kind::Integer, 0) => format!("({} / NULLIF({}, 0))", of(kind), of(kind)),
-            (Kind::Integer, 1) => format!("({} {} {})", of(kind), either("MOD", "%"), dice.roll(2..=4)),
+            (Kind::Integer, 1) => {
+                format!("({} {} {})", of(kind), either("MOD", "%"), dice.roll(2..=4))
+            }
             (Kind::Integer, 2) => format!("CAST({} AS BIGINT)", of(Kind::Number)),
-            (Kind::Integer | Kind::Number, 3) => format!("({} * {})", of(kind), dice.pick(&["2", "-1", "0"])),
+            (Kind::Integer | Kind::Number, 3) => {
+                format!("({} * {})", of(kind), dice.pick(&["2", "-1", "0"]))
+            }
             (Kind::Integer | Kind::Number, 4) => format!("ABS({})", of(kind)),
             (Kind::Integer | Kind::Number, _) => {
                 format!("({} {} {})", of(kind), dice.pick(&["+", "-"]), of(kind))
@@ -119,8 +132,9 @@ impl Writer<'_> {
     fn test(&self, scope: &[Term], depth: usize) -> String {
         let (dice, kind) = (self.dice, self.kind_in(scope));
         let value = || self.value(scope, kind, depth);
-        let literal =
-            || self.literal(if kind == Kind::Integer && dice.chance(25) { Kind::Number } else { kind });
+        let literal = || {
+            self.literal(if kind == Kind::Integer && dice.chance(25) { Kind::Number } else { kind })
+        };
         let not = dice.maybe(30, "NOT ");
         match dice.roll(0..=13) {
             0 | 1 => format!("{} IS {}NULL", value(), dice.maybe(60, "NOT ")),
@@ -160,10 +174,14 @@ impl Writer<'_> {
                 _ => "=",
             };
             let offset = if a.kind.is_numeric() { dice.maybe(8, " + 1") } else { "" };
-            let a_sql = if b.kind == Kind::CaseSpecific { b.kind.collated(&a.sql) } else { a.sql.clone() };
+            let a_sql =
+                if b.kind == Kind::CaseSpecific { b.kind.collated(&a.sql) } else { a.sql.clone() };
             format!("{a_sql}{offset} {operator} {}", b.sql)
         };
-        format!("({})", joined(0..dice.pick(&[1, 1, 1, 2]), dice.pick(&[" AND ", " AND ", " OR "]), pair))
+        format!(
+            "({})",
+            joined(0..dice.pick(&[1, 1, 1, 2]), dice.pick(&[" AND ", " AND ", " OR "]), pair)
+        )
     }
 
     pub fn aggregate(&self, scope: &[Term], kind: Kind, distinct_percent: usize) -> Term {
@@ -203,7 +221,8 @@ impl Writer<'_> {
         let dice = self.dice;
         let not = dice.maybe(45, "NOT ");
         let kinds: Vec<_> = (0..dice.pick(&[1, 1, 1, 2])).map(|_| self.kind_in(outer)).collect();
-        let values = list(&kinds, |kind| self.plainly(|| self.value(outer, *kind, dice.pick(&[0, 0, 1]))));
+        let values =
+            list(&kinds, |kind| self.plainly(|| self.value(outer, *kind, dice.pick(&[0, 0, 1]))));
         let query = self.nested(|| self.query(outer, &kinds));
         let sql = &query.sql;
         match dice.roll(0..=9) {
@@ -222,7 +241,8 @@ impl Writer<'_> {
                 either(
                     format!("{values} {operator} {quantifier} ({sql})"),
                     format!(
-                        "CASE WHEN {decided} THEN {deciding} WHEN {unknown} THEN NULL ELSE 1 - {deciding} END"
+                        "CASE WHEN {decided} THEN {deciding} WHEN {unknown} THEN NULL ELSE 1 - \
+                         {deciding} END"
                     ),
                 )
             }

@@ -13,8 +13,11 @@ impl<'a> Writer<'a> {
         if dice.chance(25) {
             return self.keyed_joins(outer);
         }
-        let count =
-            dice.pick(if outer.is_empty() { &[1, 1, 2, 2, 2, 3, 3, 4] } else { &[1, 1, 1, 1, 1, 2, 2, 3] });
+        let count = dice.pick(if outer.is_empty() {
+            &[1, 1, 2, 2, 2, 3, 3, 4]
+        } else {
+            &[1, 1, 1, 1, 1, 2, 2, 3]
+        });
         let (mut aliases, mut conditions) = (Vec::new(), Vec::new());
         let (mut from, mut scope) = self.join(outer, count.max(2) - 1, &mut aliases);
         if count > 1 {
@@ -35,18 +38,20 @@ impl<'a> Writer<'a> {
             conditions.push(format!("{} = {}", term.sql, self.literal(term.kind)));
         }
         if dice.chance(if self.may_nest() { 75 } else { 40 }) {
-            conditions
-                .push(self.condition(&[&scope[..], &dice.some(outer, 0..=3)].concat(), dice.roll(1..=2)));
+            conditions.push(
+                self.condition(&[&scope[..], &dice.some(outer, 0..=3)].concat(), dice.roll(1..=2)),
+            );
         }
         let filter = if conditions.is_empty() { "" } else { " WHERE " };
         (format!("FROM {from}{filter}{}", conditions.join(" AND ")), scope)
     }
 
-    /// Tables joined on whole keys, from a first one that may be picked by its own: the shapes that NESTED,
-    /// batched and rowkey-based joins need.
+    /// Tables joined on whole keys, from a first one that may be picked by its own: the shapes that
+    /// NESTED, batched and rowkey-based joins need.
     fn keyed_joins(&self, outer: &[Term]) -> (String, Vec<Term>) {
         let dice = self.dice;
-        let (mut from, mut filter, mut aliases) = (String::new(), String::new(), Vec::<String>::new());
+        let (mut from, mut filter, mut aliases) =
+            (String::new(), String::new(), Vec::<String>::new());
         let mut scope: Vec<Term> = Vec::new();
         let mut table = self.table();
         for position in 0..dice.roll(1..=3) {
@@ -57,8 +62,9 @@ impl<'a> Writer<'a> {
                 None if dice.chance(35) && self.has_room_for(table.rows) => table,
                 None => self.table(),
             };
-            let key =
-                dice.pick_any(table.keys.iter().chain([&table.placed_by]).filter(|key| !key.is_empty()));
+            let key = dice.pick_any(
+                table.keys.iter().chain([&table.placed_by]).filter(|key| !key.is_empty()),
+            );
             let key = key.map_or(&table.columns[..1], |key| &key[..]);
             let equalities = joined(key, " AND ", |column| {
                 let known = if position == 0 { outer } else { &scope };
@@ -79,8 +85,11 @@ impl<'a> Writer<'a> {
                 _ => equalities,
             };
             scope.extend(self.read(table, &alias));
-            let extra =
-                if dice.chance(30) { self.plainly(|| self.condition(&scope, 1)) } else { "1 = 1".into() };
+            let extra = if dice.chance(30) {
+                self.plainly(|| self.condition(&scope, 1))
+            } else {
+                "1 = 1".into()
+            };
             if position == 0 {
                 from = format!("{} {alias}", table.name);
                 filter = if dice.chance(60) { equalities } else { extra };
@@ -136,15 +145,17 @@ impl<'a> Writer<'a> {
     /// An item of FROM, its alias and its columns.
     pub fn source(&self, outer: &[Term]) -> (String, String, Vec<Term>) {
         let (dice, alias) = (self.dice, self.name("x"));
-        let shared =
-            dice.pick_any(self.shared.borrow().iter().filter(|shared| self.has_room_for(shared.2)).cloned());
+        let shared = dice.pick_any(
+            self.shared.borrow().iter().filter(|shared| self.has_room_for(shared.2)).cloned(),
+        );
         let (sql, terms) = match shared {
             Some((name, query, rows)) if dice.chance(50) => {
                 self.charge(rows);
                 (name, query.terms(&alias))
             }
             _ if self.may_nest() && dice.chance(18) => {
-                let query = self.nested(|| self.query(dice.pick(&[outer, &[], &[]]), &self.kinds()));
+                let query =
+                    self.nested(|| self.query(dice.pick(&[outer, &[], &[]]), &self.kinds()));
                 (format!("({})", query.sql), query.terms(&alias))
             }
             _ => {
@@ -160,7 +171,8 @@ impl<'a> Writer<'a> {
     }
 
     fn table(&self) -> &'a Table {
-        let fitting = self.dice.pick_any(self.tables.iter().filter(|table| self.has_room_for(table.rows)));
+        let fitting =
+            self.dice.pick_any(self.tables.iter().filter(|table| self.has_room_for(table.rows)));
         fitting.or(self.tables.iter().min_by_key(|table| table.rows)).unwrap()
     }
 
@@ -169,7 +181,11 @@ impl<'a> Writer<'a> {
         let terms = table.columns.iter().map(|column| Term {
             sql: column.kind.collated(&format!("{alias}.{}", column.name)),
             kind: column.kind,
-            origin: if table.indexed.contains(&column.name) { Origin::Indexed } else { Origin::Stored },
+            origin: if table.indexed.contains(&column.name) {
+                Origin::Indexed
+            } else {
+                Origin::Stored
+            },
         });
         terms.collect()
     }

@@ -1,7 +1,9 @@
-//! Random schemas, queries and changes, whose results must be SQLite's under any settings and hints.
+//! Random schemas, queries and changes, whose results must be SQLite's under any settings and
+//! hints.
 //!
-//! `AMPSIM_CASES` and `AMPSIM_SEED` give the number of cases and the first one's seed. A case is one system
-//! with its tables, and [`case::QUERIES`] queries between changes. A failure prints a script for `ampsim run`.
+//! `AMPSIM_CASES` and `AMPSIM_SEED` give the number of cases and the first one's seed. A case is
+//! one system with its tables, and [`case::QUERIES`] queries between changes. A failure prints a
+//! script for `ampsim run`.
 
 mod case;
 mod change;

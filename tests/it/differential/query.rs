@@ -1,4 +1,5 @@
-//! Random queries, each with only one right answer: whatever depends on order is ordered by all that shows.
+//! Random queries, each with only one right answer: whatever depends on order is ordered by all
+//! that shows.
 
 use std::cell::{Cell, RefCell};
 
@@ -8,7 +9,8 @@ use super::expr::{Origin, Term};
 use super::schema::{Kind, Table};
 use super::tuning;
 
-/// The most combinations of rows that a request's tables should make, which bounds SQLite's nested loops.
+/// The most combinations of rows that a request's tables should make, which bounds SQLite's nested
+/// loops.
 pub const COMBINATIONS: usize = 50_000;
 
 /// Writes one request.
@@ -49,7 +51,8 @@ impl Query {
 }
 
 impl<'a> Writer<'a> {
-    /// A request and hints for it. One that overruns the bound, for want of a small table, is drawn again.
+    /// A request and hints for it. One that overruns the bound, for want of a small table, is drawn
+    /// again.
     pub fn draw<T>(dice: &'a Dice, tables: &'a [Table], write: impl Fn(&Self) -> T) -> (T, String) {
         loop {
             let writer = Self::new(dice, tables);
@@ -114,7 +117,9 @@ impl<'a> Writer<'a> {
     }
 
     pub fn kinds(&self) -> Vec<Kind> {
-        let kind = |_| self.dice.pick(&self.tables[self.dice.roll(0..=self.tables.len() - 1)].columns).kind;
+        let kind = |_| {
+            self.dice.pick(&self.tables[self.dice.roll(0..=self.tables.len() - 1)].columns).kind
+        };
         std::iter::once(Kind::Integer).chain((0..self.dice.roll(0..=3)).map(kind)).collect()
     }
 
@@ -160,7 +165,11 @@ impl<'a> Writer<'a> {
             3 if outer.is_empty() => self.rollup(kinds),
             _ => self.select(outer, kinds),
         };
-        if self.dice.chance(12) { self.limited(query, self.dice.pick(&[1, 2, 3, 10])) } else { query }
+        if self.dice.chance(12) {
+            self.limited(query, self.dice.pick(&[1, 2, 3, 10]))
+        } else {
+            query
+        }
     }
 
     fn ordered(&self, query: Query) -> Query {
@@ -175,7 +184,10 @@ impl<'a> Writer<'a> {
 
     pub fn limited(&self, query: Query, rows: usize) -> Query {
         let query = self.ordered(query);
-        Query { sql: format!("{} LIMIT {rows}{}", query.sql, self.dice.maybe(20, " OFFSET 2")), ..query }
+        Query {
+            sql: format!("{} LIMIT {rows}{}", query.sql, self.dice.maybe(20, " OFFSET 2")),
+            ..query
+        }
     }
 
     fn set_operation(&self, outer: &[Term], kinds: &[Kind]) -> Query {
@@ -188,12 +200,19 @@ impl<'a> Writer<'a> {
             let numbered = |query: &Query| {
                 let columns = list(query.terms("s"), |term| term.sql);
                 let items = left.items(query.terms("s").into_iter().map(|term| term.sql));
-                format!("SELECT {items}, ROW_NUMBER() OVER (PARTITION BY {columns}) FROM ({}) s", query.sql)
+                format!(
+                    "SELECT {items}, ROW_NUMBER() OVER (PARTITION BY {columns}) FROM ({}) s",
+                    query.sql
+                )
             };
             let items = left.items(left.terms("s").into_iter().map(|term| term.sql));
             sql = either(
                 sql,
-                format!("SELECT {items} FROM ({} {operator} {}) s", numbered(&left), numbered(&right)),
+                format!(
+                    "SELECT {items} FROM ({} {operator} {}) s",
+                    numbered(&left),
+                    numbered(&right)
+                ),
             );
         }
         Query { sql, ..left }
@@ -214,10 +233,16 @@ impl<'a> Writer<'a> {
             let items = heading.items(columns.iter().zip(kinds).map(value));
             let groups = if kept == 0 { "" } else { " GROUP BY " }.to_owned()
                 + &list(&keys[..kept], |key| key.sql.clone());
-            format!("SELECT {} FROM (SELECT {items}, COUNT(*) {from}{groups})", heading.names.join(", "))
+            format!(
+                "SELECT {} FROM (SELECT {items}, COUNT(*) {from}{groups})",
+                heading.names.join(", ")
+            )
         };
         let items = heading.items(columns.iter().map(|(sql, _)| sql.clone()));
-        let ours = format!("SELECT {items} {from} GROUP BY ROLLUP ({})", list(&keys, |key| key.sql.clone()));
+        let ours = format!(
+            "SELECT {items} {from} GROUP BY ROLLUP ({})",
+            list(&keys, |key| key.sql.clone())
+        );
         let theirs = joined((0..=keys.len()).rev(), " UNION ALL ", level);
         Query { sql: either(ours, theirs), ..heading }
     }
@@ -233,12 +258,14 @@ impl<'a> Writer<'a> {
             scope.extend(dice.some(outer, 1..=2));
         }
         let depth = || if is_windowed { 0 } else { dice.pick(&[0, 0, 1, 2]) };
-        let mut values: Vec<_> = kinds.iter().map(|kind| self.value(&scope, *kind, depth())).collect();
+        let mut values: Vec<_> =
+            kinds.iter().map(|kind| self.value(&scope, *kind, depth())).collect();
         if is_windowed {
             let position = dice.roll(0..=kinds.len() - 1);
             values[position] = self.window(&scope, kinds[position]);
             if dice.chance(35) {
-                let test = format!("{} <= {}", heading.names[position], self.literal(kinds[position]));
+                let test =
+                    format!("{} <= {}", heading.names[position], self.literal(kinds[position]));
                 let select = format!("SELECT {} {clauses}", heading.items(values));
                 let sql = either(
                     format!("{select} QUALIFY {test}"),
@@ -248,7 +275,11 @@ impl<'a> Writer<'a> {
             }
         }
         Query {
-            sql: format!("SELECT {}{} {clauses}", dice.maybe(15, "DISTINCT "), heading.items(values)),
+            sql: format!(
+                "SELECT {}{} {clauses}",
+                dice.maybe(15, "DISTINCT "),
+                heading.items(values)
+            ),
             ..heading
         }
     }
@@ -256,7 +287,8 @@ impl<'a> Writer<'a> {
     /// The GROUP BY and HAVING clauses. The scope becomes the keys and some aggregates.
     fn group(&self, scope: &mut Vec<Term>, kinds: &[Kind]) -> String {
         let dice = self.dice;
-        let keys = dice.some(scope, 1..=3).into_iter().map(|key| Term { origin: Origin::Computed, ..key });
+        let keys =
+            dice.some(scope, 1..=3).into_iter().map(|key| Term { origin: Origin::Computed, ..key });
         let keys: Vec<_> = keys.collect();
         let clause = format!(" GROUP BY {}", list(&keys, |key| key.sql.clone()));
         let aggregates = kinds.iter().map(|kind| {
@@ -264,12 +296,17 @@ impl<'a> Writer<'a> {
             Term { sql: kind.collated(&aggregate.sql), ..aggregate }
         });
         *scope = keys.into_iter().chain(aggregates).collect();
-        if dice.chance(30) { format!("{clause} HAVING {}", self.condition(scope, 1)) } else { clause }
+        if dice.chance(30) {
+            format!("{clause} HAVING {}", self.condition(scope, 1))
+        } else {
+            clause
+        }
     }
 
     fn window(&self, scope: &[Term], kind: Kind) -> String {
         let dice = self.dice;
-        let keys = |terms: Vec<Term>| list(terms, |term| format!("{}{}", term.sql, self.direction()));
+        let keys =
+            |terms: Vec<Term>| list(terms, |term| format!("{}{}", term.sql, self.direction()));
         let partition = match dice.some(scope, 0..=2) {
             terms if terms.is_empty() => String::new(),
             terms => format!("PARTITION BY {} ", list(terms, |term| term.sql)),
@@ -295,7 +332,9 @@ impl<'a> Writer<'a> {
                 let function = dice.pick(&["LAG", "LEAD"]);
                 (format!("{function}({value}, {})", dice.roll(1..=2)), format!("ORDER BY {total}"))
             }
-            (_, 1 | 5) => (format!("{}({value})", dice.pick(&["FIRST_VALUE", "LAST_VALUE"])), framed),
+            (_, 1 | 5) => {
+                (format!("{}({value})", dice.pick(&["FIRST_VALUE", "LAST_VALUE"])), framed)
+            }
             (_, 2 | 6 | 7) => (self.aggregate(scope, kind, 0).sql, String::new()),
             _ => (self.aggregate(scope, kind, 0).sql, framed),
         };

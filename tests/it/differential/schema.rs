@@ -1,7 +1,7 @@
 //! Random tables: their columns, physical design and first rows.
 //!
-//! Values are few, so that joins match and groups repeat. Fractions are quarters, which SQLite's floats hold
-//! exactly. Only ampsim gets trailing blanks, since they must make no difference.
+//! Values are few, so that joins match and groups repeat. Fractions are quarters, which SQLite's
+//! floats hold exactly. Only ampsim gets trailing blanks, since they must make no difference.
 
 use super::dialect::either;
 use super::dice::{Dice, list};
@@ -80,10 +80,14 @@ impl Kind {
     pub fn literal(self, dice: &Dice, spread: usize) -> String {
         let nth = dice.roll(0..=spread - 1);
         match self {
-            Self::Number if dice.chance(40) => format!("{}.{}", nth / 2, dice.pick(&["25", "50", "00"])),
+            Self::Number if dice.chance(40) => {
+                format!("{}.{}", nth / 2, dice.pick(&["25", "50", "00"]))
+            }
             Self::Integer | Self::Number if dice.chance(8) => format!("(-{})", nth % 3 + 1),
             Self::Integer | Self::Number => nth.to_string(),
-            Self::Date => format!("{}'2024-{:02}-{:02}'", either("DATE ", ""), nth % 4 + 1, nth / 4 % 28 + 1),
+            Self::Date => {
+                format!("{}'2024-{:02}-{:02}'", either("DATE ", ""), nth % 4 + 1, nth / 4 % 28 + 1)
+            }
             Self::CaseSpecific | Self::CaseBlind => {
                 format!("'{}{}'", WORDS[nth % WORDS.len()], either(dice.maybe(15, " "), ""))
             }
@@ -96,14 +100,22 @@ impl Kind {
         if self != Self::Number || dice.chance(70) {
             return literal;
         }
-        either(format!("CAST({literal} AS {})", dice.pick(&["FLOAT", "NUMBER", "DECIMAL(20,5)"])), literal)
+        either(
+            format!("CAST({literal} AS {})", dice.pick(&["FLOAT", "NUMBER", "DECIMAL(20,5)"])),
+            literal,
+        )
     }
 
-    /// Tells SQLite how a value compares. Every text is marked, as it would take a mark from any operand.
+    /// Tells SQLite how a value compares. Every text is marked, as it would take a mark from any
+    /// operand.
     pub fn collated(self, value: &str) -> String {
         match self {
-            Self::CaseSpecific => format!("{}{value}{}", either("", "("), either("", " COLLATE BINARY)")),
-            Self::CaseBlind => format!("{}{value}{}", either("", "("), either("", " COLLATE NOCASE)")),
+            Self::CaseSpecific => {
+                format!("{}{value}{}", either("", "("), either("", " COLLATE BINARY)"))
+            }
+            Self::CaseBlind => {
+                format!("{}{value}{}", either("", "("), either("", " COLLATE NOCASE)"))
+            }
             _ => value.to_owned(),
         }
     }
@@ -149,8 +161,10 @@ impl Table {
     /// The table, and ampsim's statements that make it.
     pub fn random(dice: &Dice, name: String) -> (Self, Vec<String>) {
         // The first two columns are most often in keys. They are integers, or numbers of any type.
-        let is_key_kind = if dice.chance(60) { Kind::is_numeric } else { |kind| kind == Kind::Integer };
-        let key_types: Vec<_> = TYPES.iter().copied().filter(|&(kind, _)| is_key_kind(kind)).collect();
+        let is_key_kind =
+            if dice.chance(60) { Kind::is_numeric } else { |kind| kind == Kind::Integer };
+        let key_types: Vec<_> =
+            TYPES.iter().copied().filter(|&(kind, _)| is_key_kind(kind)).collect();
         let column = |(position, name): (usize, char)| {
             let (kind, declared) = dice.pick(if position < 2 { &key_types[..] } else { TYPES });
             let spread = dice.pick(&[3, 6, 6, 12, 40]);
@@ -192,17 +206,21 @@ impl Table {
             let key = dice.pick_any(&foreign_key.known_keys).filter(|_| dice.chance(80));
             inherited.extend(foreign_key.columns.iter().zip(key.into_iter().flatten()));
         }
-        let value = |column: &Column| match inherited.iter().find(|(child, _)| child.name == column.name) {
-            Some(&(_, value)) => value.clone(),
-            None => column.value(dice),
-        };
+        let value =
+            |column: &Column| match inherited.iter().find(|(child, _)| child.name == column.name) {
+                Some(&(_, value)) => value.clone(),
+                None => column.value(dice),
+            };
         format!("({})", list(&self.columns, value))
     }
 
     /// A constraint to follow the columns, and the clauses that follow the list.
     fn place(&mut self, dice: &Dice) -> (String, String) {
-        let mut key =
-            if dice.chance(60) { self.columns[..1].to_vec() } else { dice.some(&self.columns, 1..=2) };
+        let mut key = if dice.chance(60) {
+            self.columns[..1].to_vec()
+        } else {
+            dice.some(&self.columns, 1..=2)
+        };
         let form = dice.roll(0..=9);
         if form == 0 {
             return (String::new(), "NO PRIMARY INDEX".to_owned());
@@ -213,12 +231,15 @@ impl Table {
             let is_in_key = |column: &&mut Column| key.iter().any(|own| own.name == column.name);
             self.columns.iter_mut().filter(is_in_key).for_each(|column| column.not_null = true);
             let first = key.remove(0).name;
-            let rest: String =
-                key.iter().map(|column| format!(", {}{}", column.name, dice.maybe(40, " DESC"))).collect();
+            let rest: String = key
+                .iter()
+                .map(|column| format!(", {}{}", column.name, dice.maybe(40, " DESC")))
+                .collect();
             return (format!(", PRIMARY KEY ({first}{rest})"), String::new());
         }
         let partitioned_by = dice.some(if form <= 5 { &key } else { &self.columns }, 1..=3);
-        let levels: Vec<_> = partitioned_by.iter().filter_map(|column| level(dice, column)).collect();
+        let levels: Vec<_> =
+            partitioned_by.iter().filter_map(|column| level(dice, column)).collect();
         let mut clauses =
             format!("{}PRIMARY INDEX ({})", if form <= 5 { "UNIQUE " } else { "" }, names(&key));
         if !levels.is_empty() && dice.chance(55) {
@@ -230,7 +251,8 @@ impl Table {
     }
 
     fn index(&mut self, dice: &Dice, leader: Column) -> String {
-        let others: Vec<_> = self.columns.iter().filter(|own| own.name != leader.name).cloned().collect();
+        let others: Vec<_> =
+            self.columns.iter().filter(|own| own.name != leader.name).cloned().collect();
         let name = format!("{}_{}", self.name, leader.name);
         // No two indexes may have the same columns.
         let later: Vec<_> = others.iter().filter(|own| own.name > leader.name).cloned().collect();
@@ -249,7 +271,8 @@ impl Table {
                 let columns = names(&[vec![leader.clone()], dice.some(&others, 1..=5)].concat());
                 let sparse = dice.pick(&["", "", " WHERE a > 1", " WHERE b IS NOT NULL"]);
                 format!(
-                    "CREATE JOIN INDEX {name} AS SELECT {columns} FROM {table}{sparse} PRIMARY INDEX ({})",
+                    "CREATE JOIN INDEX {name} AS SELECT {columns} FROM {table}{sparse} PRIMARY \
+                     INDEX ({})",
                     leader.name
                 )
             }
@@ -260,7 +283,10 @@ impl Table {
         self.indexed.extend(key.iter().map(|column| column.name.clone()));
         if is_unique {
             self.keys.push(key.to_vec());
-            self.columns.iter_mut().filter(|own| own.name == key[0].name).for_each(|own| own.spread = 40);
+            self.columns
+                .iter_mut()
+                .filter(|own| own.name == key[0].name)
+                .for_each(|own| own.spread = 40);
         }
     }
 }

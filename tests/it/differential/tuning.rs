@@ -36,13 +36,16 @@ pub const PROFILES: &[&str] = &["default", "default", "teradata", "yugabyte", "a
 
 /// One request that changes some settings.
 pub fn settings(dice: &Dice) -> String {
-    joined(dice.some(SETTINGS, 2..=10), "; ", |(name, values)| format!("SET {name} = {}", dice.pick(values)))
+    joined(dice.some(SETTINGS, 2..=10), "; ", |(name, values)| {
+        format!("SET {name} = {}", dice.pick(values))
+    })
 }
 
 pub fn statistics(dice: &Dice, table: &Table) -> String {
     let groups = dice.some(&table.columns, 1..=6).into_iter().map(|column| column.name);
-    let columns =
-        joined(groups.chain([names(&table.columns[..2])]), ", ", |group| format!("COLUMN ({group})"));
+    let columns = joined(groups.chain([names(&table.columns[..2])]), ", ", |group| {
+        format!("COLUMN ({group})")
+    });
     format!("COLLECT STATISTICS {columns} ON {}", table.name)
 }
 
@@ -57,10 +60,14 @@ pub fn hints(dice: &Dice, joins: &[Vec<String>]) -> String {
         match dice.roll(0..=9) {
             _ if some.len() < 2 => format!("Rows({} #{})", some[0], dice.pick(&[1, 1_000_000])),
             0..=4 => {
-                let method = dice.pick(&["NestLoop", "NestLoop", "MergeJoin", "HashJoin", "ProductJoin"]);
+                let method =
+                    dice.pick(&["NestLoop", "NestLoop", "MergeJoin", "HashJoin", "ProductJoin"]);
                 format!("{method}({})", some.join(" "))
             }
-            5 | 6 => format!("Leading({})", some.into_iter().reduce(|a, b| format!("({a} {b})")).unwrap()),
+            5 | 6 => format!(
+                "Leading({})",
+                some.into_iter().reduce(|a, b| format!("({a} {b})")).unwrap()
+            ),
             7 => format!("Rows({} #{})", some.join(" "), dice.pick(&[1, 1_000_000])),
             _ => format!("{}({})", dice.pick(&["Duplicate", "Redistribute"]), some[0]),
         }

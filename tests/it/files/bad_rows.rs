@@ -8,7 +8,8 @@ const FILE: &str = "id,qty\n1,5\n2,many\n\n,5\n4,0\n5,1,2\n6,6\n";
 
 #[test]
 fn one_bad_row_fails_the_load_and_is_placed() {
-    loaded_into(COLUMNS, FILE, "").refuses(&["f.csv, line 3, column qty, value 'many'", "REJECTS n"]);
+    loaded_into(COLUMNS, FILE, "")
+        .refuses(&["f.csv, line 3, column qty, value 'many'", "REJECTS n"]);
     loaded_into(COLUMNS, FILE, "REJECTS 3").refuses(&[
         "f.csv, line 7",
         "3 fields, not 2",
@@ -20,7 +21,8 @@ fn one_bad_row_fails_the_load_and_is_placed() {
 fn a_failed_load_leaves_no_table_behind() {
     let reports = loaded("a,b\n1,2\n3\n4\n5,6\n", "REJECTS 1");
     assert_eq!(reports.last()["error"]["code"], 3807);
-    let script = "CREATE TABLE t (a INTEGER);\n.LOAD t FROM 'f.csv' REJECTS 1\nSELECT * FROM t_errors;";
+    let script =
+        "CREATE TABLE t (a INTEGER);\n.LOAD t FROM 'f.csv' REJECTS 1\nSELECT * FROM t_errors;";
     assert_eq!(with_file("a\nx\ny\n", script).last()["error"]["code"], 3807);
 }
 
@@ -28,7 +30,8 @@ fn a_failed_load_leaves_no_table_behind() {
 fn rejects_go_to_the_error_table() {
     let script = format!(
         "CREATE TABLE t ({COLUMNS});\n.LOAD t FROM 'f.csv' REJECTS 4\nSELECT * FROM t ORDER BY 1;
-        SELECT file_name, line_number, column_name, column_value, error_code, row_text FROM t_errors ORDER BY 2;"
+        SELECT file_name, line_number, column_name, column_value, error_code, row_text FROM \
+        t_errors ORDER BY 2;"
     );
     let reports = with_file(FILE, &script);
     assert_eq!(rows_of(&reports.records[2]), ["1|5", "6|6"]);
@@ -69,7 +72,8 @@ fn a_repeated_unique_key_is_a_bad_row() {
 
 #[test]
 fn a_load_is_rolled_back_with_its_transaction() {
-    let script = "CREATE TABLE t (a INTEGER);\nBT;\n.LOAD t FROM 'f.csv'\nROLLBACK;\nSELECT COUNT(*) FROM t;";
+    let script = "CREATE TABLE t (a INTEGER);\nBT;\n.LOAD t FROM 'f.csv'\nROLLBACK;\nSELECT \
+        COUNT(*) FROM t;";
     let reports = with_file("a\n1\n", script);
     assert_eq!(reports.records[2]["activity_count"], 1);
     assert_eq!(rows_of(reports.last()), ["0"]);

@@ -26,15 +26,21 @@ const TYPES: [(&str, &str, &str); 24] = [
     ("TIME(0) WITH TIME ZONE", "TIME '01:02:03+05:30'", "TIME '01:02:03-08:00'"),
     ("TIMESTAMP(3)", "TIMESTAMP '0001-01-01 00:00:00'", "TIMESTAMP '1969-12-31 23:59:59.999'"),
     ("TIMESTAMP(6) WITH TIME ZONE", "TIMESTAMP '2024-02-29 01:02:03.000004+05:30'", "NULL"),
-    ("INTERVAL YEAR(2) TO MONTH", "INTERVAL -'1-02' YEAR TO MONTH", "INTERVAL '0-00' YEAR TO MONTH"),
+    (
+        "INTERVAL YEAR(2) TO MONTH",
+        "INTERVAL -'1-02' YEAR TO MONTH",
+        "INTERVAL '0-00' YEAR TO MONTH",
+    ),
     ("INTERVAL DAY(2) TO SECOND(2)", "INTERVAL '3 04:05:06.07' DAY TO SECOND", "NULL"),
 ];
 
 /// The table `t`, with two rows of values and one of NULLs, and the empty `u` like it.
 fn every_type() -> String {
-    let list = |item: fn(usize) -> String| (0..TYPES.len()).map(item).collect::<Vec<_>>().join(", ");
+    let list =
+        |item: fn(usize) -> String| (0..TYPES.len()).map(item).collect::<Vec<_>>().join(", ");
     let columns = list(|at| format!("c{at} {}", TYPES[at].0));
-    let rows = [list(|at| TYPES[at].1.into()), list(|at| TYPES[at].2.into()), list(|_| "NULL".into())];
+    let rows =
+        [list(|at| TYPES[at].1.into()), list(|at| TYPES[at].2.into()), list(|_| "NULL".into())];
     let inserts = rows.map(|row| format!("INSERT INTO t VALUES ({row});\n")).concat();
     format!("CREATE MULTISET TABLE t ({columns});\nCREATE MULTISET TABLE u ({columns});\n{inserts}")
 }
@@ -52,14 +58,19 @@ fn every_type_loads_back_from_every_format() {
         let reports = Reports::of(&Folder::new(), &script);
         reports.ran.exits(0);
         let [.., before, after] = &reports.records[..] else { unreachable!() };
-        assert_eq!((rows_of(before).len(), &after["rows"]), (3, &before["rows"]), "{file} {format}");
+        assert_eq!(
+            (rows_of(before).len(), &after["rows"]),
+            (3, &before["rows"]),
+            "{file} {format}"
+        );
     }
 }
 
 #[test]
 fn parquet_brings_back_the_types_too() {
     let script = format!(
-        "{}.EXPORT PARQUET FILE = f\nSELECT * FROM t ORDER BY 1;\n.EXPORT RESET\n.LOAD v FROM f\nSELECT * FROM v ORDER BY 1;",
+        "{}.EXPORT PARQUET FILE = f\nSELECT * FROM t ORDER BY 1;\n.EXPORT RESET\n.LOAD v FROM \
+         f\nSELECT * FROM v ORDER BY 1;",
         every_type()
     );
     let reports = Reports::of(&Folder::new(), &script);
@@ -86,7 +97,10 @@ fn an_export_gathers_results_and_ends_with_the_script() {
 #[test]
 fn a_failed_query_leaves_the_old_file() {
     let folder = Folder::new().with("f.csv", "old");
-    folder.run(".EXPORT CSV FILE = f.csv\nSELECT 1/0;", &[]).exits(8).complains("f.csv was not written");
+    folder
+        .run(".EXPORT CSV FILE = f.csv\nSELECT 1/0;", &[])
+        .exits(8)
+        .complains("f.csv was not written");
     folder.run(".UNLOAD gone TO 'f.csv'", &[]).exits(8).complains("3807");
     assert_eq!(folder.read("f.csv"), b"old");
     folder.run(".EXPORT CSV FILE = 'no/f.csv'", &[]).exits(8).complains("Cannot write no/f.csv");
@@ -95,15 +109,16 @@ fn a_failed_query_leaves_the_old_file() {
 #[test]
 fn a_table_too_large_to_unload_names_the_setting() {
     let script = "CREATE MULTISET TABLE t AS
-        (SELECT n, n * 1E0 AS a, n * 2E0 AS b, n * 3E0 AS c FROM generate_series(1, 60000) AS g (n)) WITH DATA;
+        (SELECT n, n * 1E0 AS a, n * 2E0 AS b, n * 3E0 AS c FROM generate_series(1, 60000) AS g \
+        (n)) WITH DATA;
         SET memory_limit_bytes = 1048576;\n.UNLOAD t TO 'f.csv'";
     Folder::new().run(script, &[]).exits(8).complains("SET memory_limit_bytes allows more");
 }
 
 #[test]
 fn formulas_are_guarded_for_a_spreadsheet_and_numbers_are_not() {
-    let select =
-        "SELECT '=A1' AS \"@h\", '+A1' AS b, '-2+3' AS c, ' @x' AS d, -5 AS e, '-5.5' AS f, 'a=b' AS g;";
+    let select = "SELECT '=A1' AS \"@h\", '+A1' AS b, '-2+3' AS c, ' @x' AS d, -5 AS e, '-5.5' AS \
+        f, 'a=b' AS g;";
     let guarded = "'@h,b,c,d,e,f,g\n'=A1,'+A1,'-2+3,\"' @x\",-5,-5.5,a=b\n";
     let exact = guarded.replace('\'', "");
     let folder = Folder::new();

@@ -64,7 +64,8 @@ impl Reports {
     #[track_caller]
     fn columns(&self) -> Vec<String> {
         self.ran.exits(0);
-        let column = |column: &Value| ["name", "type"].map(|key| column[key].as_str().unwrap()).join(" ");
+        let column =
+            |column: &Value| ["name", "type"].map(|key| column[key].as_str().unwrap()).join(" ");
         self.last()["columns"].as_array().unwrap().iter().map(column).collect()
     }
 

@@ -1,4 +1,5 @@
-//! Parquet from other programs. `fixtures/write.py` writes the files, and holds the values expected here.
+//! Parquet from other programs. `fixtures/write.py` writes the files, and holds the values expected
+//! here.
 
 use std::path::Path;
 
@@ -19,7 +20,8 @@ fn fixture(name: &str) -> Vec<u8> {
 fn duckdbs_types_load_with_their_values() {
     let first = "1|true|-128|255|9223372036854775807|18446744073709551615|-12.34|\
                  1234567890123456789012345678.0123456789|0.5|0.1|Żółw|00FF|1969-12-31|23:59:59.123456|\
-                 2024-02-29 12:00:00.000001|2024-02-29 10:00:00.000000+00:00|00112233-4455-6677-8899-aabbccddeeff";
+                 2024-02-29 12:00:00.000001|2024-02-29 \
+                 10:00:00.000000+00:00|00112233-4455-6677-8899-aabbccddeeff";
     let nulls = |count| "|?".repeat(count);
     let rows = [first.to_owned(), format!("2{}|{}", nulls(9), nulls(6)), format!("3{}", nulls(16))];
     assert_eq!(loaded(fixture("duckdb"), "").rows(), rows);
@@ -27,7 +29,8 @@ fn duckdbs_types_load_with_their_values() {
 
 #[test]
 fn pyarrows_types_load_with_their_values() {
-    let first = "1|4294967295|-12.34|Żółw|red|00FF|1969-12-31|23:59:59.123|2024-02-29 12:00:00.000001|\
+    let first = "1|4294967295|-12.34|Żółw|red|00FF|1969-12-31|23:59:59.123|2024-02-29 \
+        12:00:00.000001|\
                  2024-02-29 12:00:00.000+00:00|?";
     let reports = loaded(fixture("pyarrow"), "");
     assert_eq!(reports.rows(), [first, "2|?|?||?|?|?|?|?|?|?", "3|?|?|?|?|?|?|?|?|?|?"]);
@@ -38,7 +41,11 @@ fn pyarrows_types_load_with_their_values() {
 fn every_codec_and_encoding_loads() {
     let rows: Vec<_> = (0..300).map(|n| format!("{n}|row {n}")).collect();
     for layout in LAYOUTS {
-        assert_eq!(loaded_into("n BIGINT, word VARCHAR(7)", fixture(layout), "").rows(), rows, "{layout}");
+        assert_eq!(
+            loaded_into("n BIGINT, word VARCHAR(7)", fixture(layout), "").rows(),
+            rows,
+            "{layout}"
+        );
     }
 }
 
@@ -56,7 +63,9 @@ fn what_sql_cannot_hold_is_named() {
 fn a_damaged_file_gives_rows_or_an_error_and_never_a_panic() {
     let mut random = ChaCha8Rng::seed_from_u64(1);
     let (mut folder, mut script) = (Folder::new(), String::new());
-    for (name, round) in LAYOUTS.iter().chain(&["duckdb"]).flat_map(|name| (0..40).map(move |n| (name, n))) {
+    for (name, round) in
+        LAYOUTS.iter().chain(&["duckdb"]).flat_map(|name| (0..40).map(move |n| (name, n)))
+    {
         let mut file = fixture(name);
         let at = random.random_range(0..file.len());
         match round % 8 {

@@ -8,19 +8,23 @@ fn each_column_gets_the_type_that_holds_all_its_values() {
 1,2147483648,1.5,1e3,007,true,2024-02-29,23:59:59,2024-02-29T01:02:03.5,2024-02-29 01:02:03+02:00,
 -2147483648,1,-20.25,2,12,FALSE,0001-01-01,1:02 PM,2024-03-01 00:00:00,2024-02-29 01:02:03Z,\n";
     let reports = loaded(file, "");
-    let types = "i INTEGER,b BIGINT,d DECIMAL(18,2),f FLOAT,zip VARCHAR(32),yes BOOLEAN,born DATE,clock TIME(0),\
+    let types = "i INTEGER,b BIGINT,d DECIMAL(18,2),f FLOAT,zip VARCHAR(32),yes BOOLEAN,born \
+        DATE,clock TIME(0),\
                  seen TIMESTAMP(6),zoned TIMESTAMP(0) WITH TIME ZONE,nothing VARCHAR(32)";
     assert_eq!(reports.columns().join(","), types);
     let rows = [
-        "-2147483648|1|-20.25|2.0|12|false|0001-01-01|13:02:00|2024-03-01 00:00:00.000000|2024-02-29 01:02:03+00:00|?",
-        "1|2147483648|1.50|1000.0|007|true|2024-02-29|23:59:59|2024-02-29 01:02:03.500000|2024-02-29 01:02:03+02:00|?",
+        "-2147483648|1|-20.25|2.0|12|false|0001-01-01|13:02:00|2024-03-01 \
+         00:00:00.000000|2024-02-29 01:02:03+00:00|?",
+        "1|2147483648|1.50|1000.0|007|true|2024-02-29|23:59:59|2024-02-29 \
+         01:02:03.500000|2024-02-29 01:02:03+02:00|?",
     ];
     assert_eq!(reports.rows(), rows);
 }
 
 #[test]
 fn common_spellings_of_a_date_are_read() {
-    let days = "2025-04-13|2025/4/13|13/04/2025|4/13/2025|13.04.2025|13-Apr-2025|13 april 2025|April 13, 2025|\
+    let days = "2025-04-13|2025/4/13|13/04/2025|4/13/2025|13.04.2025|13-Apr-2025|13 april \
+        2025|April 13, 2025|\
                 Sun, 13th Apr 2025|2025-04-13 00:00:00|20250413";
     for day in days.split('|') {
         let reports = loaded_into("id INTEGER, d DATE", format!("id;d\n1;{day}\n"), "");
@@ -37,8 +41,14 @@ fn a_date_with_two_readings_needs_an_option_or_another_row() {
     assert_eq!(loaded(file, "DATES DMY").rows()[1], "2|2025-04-03");
     assert_eq!(loaded(file, "DATES MDY").rows()[1], "2|2025-03-04");
     assert_eq!(loaded(format!("{file}3,04/13/2025\n"), "").rows()[1], "2|2025-03-04");
-    assert_eq!(loaded_into("id INT, d DATE", format!("{file}3,13/04/2025\n"), "").rows()[1], "2|2025-04-03");
-    assert_eq!(loaded_into("id INT, d DATE FORMAT 'DD/MM/YYYY'", file, "").rows()[1], "2|2025-04-03");
+    assert_eq!(
+        loaded_into("id INT, d DATE", format!("{file}3,13/04/2025\n"), "").rows()[1],
+        "2|2025-04-03"
+    );
+    assert_eq!(
+        loaded_into("id INT, d DATE FORMAT 'DD/MM/YYYY'", file, "").rows()[1],
+        "2|2025-04-03"
+    );
     loaded("id,d\n1,13/04/25\n", "").refuses(&["two digits", "DATES"]);
     assert_eq!(loaded("id,d\n1,13/04/25\n", "DATES DMY").rows(), ["1|2025-04-13"]);
 }

@@ -22,7 +22,10 @@ fn files_as_people_save_them_load_like_clean_ones() {
         ("tabs", CLEAN.replace(',', "\t").into()),
         ("pipes", CLEAN.replace(',', "|").into()),
         ("byte order mark", format!("\u{FEFF}{CLEAN}").into()),
-        ("Excel's UTF-16", utf16(&CLEAN.replace(',', "\t").replace('\n', "\r\n"), u16::to_le_bytes)),
+        (
+            "Excel's UTF-16",
+            utf16(&CLEAN.replace(',', "\t").replace('\n', "\r\n"), u16::to_le_bytes),
+        ),
         ("big-endian UTF-16", utf16(CLEAN, u16::to_be_bytes)),
         ("CRLF", CLEAN.replace('\n', "\r\n").into()),
         ("CR", CLEAN.replace('\n', "\r").into()),
@@ -58,7 +61,11 @@ fn columns_are_found_by_name_and_the_others_get_their_defaults() {
     assert_eq!(reports.rows(), ["1|2025-01-02|7|?"]);
     reports.ran.complains("got their default, or NULL: qty, note.");
     loaded("id,ID\n1,2\n", "").refuses(&["f.csv", "twice"]);
-    loaded_into(columns, "id,qyt\n1,2\n", "").refuses(&["'qyt'", "Did you mean qty?", "IGNORE (qyt)"]);
+    loaded_into(columns, "id,qyt\n1,2\n", "").refuses(&[
+        "'qyt'",
+        "Did you mean qty?",
+        "IGNORE (qyt)",
+    ]);
     assert_eq!(loaded_into(columns, "id,qyt\n1,2\n", "IGNORE (qyt)").rows(), ["1|?|7|?"]);
     loaded_into(columns, "id,ID\n1,2\n", "").refuses(&["twice"]);
 }
@@ -67,15 +74,23 @@ fn columns_are_found_by_name_and_the_others_get_their_defaults() {
 fn a_missing_header_is_never_guessed() {
     loaded("1,a\n2,b\n", "").refuses(&["f.csv, line 1", "NO HEADER"]);
     loaded_into("n INTEGER, w CHAR(1)", "1,a\n2,b\n", "").refuses(&["f.csv, line 1", "NO HEADER"]);
-    assert_eq!(loaded_into("n INTEGER, w CHAR(1)", "1,a\n2,b\n", "NO HEADER").rows(), ["1|a", "2|b"]);
-    assert_eq!(loaded("1,a\n", "NO HEADER").columns(), ["column_1 INTEGER", "column_2 VARCHAR(32)"]);
+    assert_eq!(
+        loaded_into("n INTEGER, w CHAR(1)", "1,a\n2,b\n", "NO HEADER").rows(),
+        ["1|a", "2|b"]
+    );
+    assert_eq!(
+        loaded("1,a\n", "NO HEADER").columns(),
+        ["column_1 INTEGER", "column_2 VARCHAR(32)"]
+    );
     assert_eq!(loaded("x,y\n1,a\n", "SKIP 1 NO HEADER").rows(), ["1|a"]);
 }
 
 #[test]
 fn text_keeps_its_quotes_breaks_and_blanks() {
-    let file = "id,w\n1,\"a,\"\"b\"\"\r\nc\"\n2, left\n3,right \n4,5\" pipe\n5,\"\"\n6,\n7,NULL\n8,\\N\n";
-    let rows = ["1|a,\"b\"\r\nc", "2| left", "3|right ", "4|5\" pipe", "5|", "6|?", "7|NULL", "8|?"];
+    let file =
+        "id,w\n1,\"a,\"\"b\"\"\r\nc\"\n2, left\n3,right \n4,5\" pipe\n5,\"\"\n6,\n7,NULL\n8,\\N\n";
+    let rows =
+        ["1|a,\"b\"\r\nc", "2| left", "3|right ", "4|5\" pipe", "5|", "6|?", "7|NULL", "8|?"];
     assert_eq!(loaded(file, "").rows(), rows);
     loaded("id,w\n1,a\n2,\"b\n3,c\n", "").refuses(&["line 3", "quote is never closed"]);
     loaded("id,w\n1,\"a\" b\n", "").refuses(&["line 2", "NO QUOTES"]);
@@ -124,15 +139,21 @@ fn a_header_cannot_write_sql() {
 
 #[test]
 fn each_load_is_one_json_object_with_its_counts() {
-    let reports = with_file(CLEAN, ".LOAD t FROM 'f.csv'\n.LOAD t FROM 'gone.csv'\n.LOAD t FORM 'f.csv'");
+    let reports =
+        with_file(CLEAN, ".LOAD t FROM 'f.csv'\n.LOAD t FROM 'gone.csv'\n.LOAD t FORM 'f.csv'");
     let [good, missing, mistyped] = &reports.records[..] else { panic!("{}", reports.ran.out) };
     assert!(good["activity_count"] == 2 && good["counters"]["block_writes"].as_u64().unwrap() > 0);
-    assert!(missing["error"]["code"] == 9906 && mistyped["error"]["code"] == 3706 && mistyped["line"] == 3);
+    assert!(
+        missing["error"]["code"] == 9906
+            && mistyped["error"]["code"] == 3706
+            && mistyped["line"] == 3
+    );
 }
 
 #[test]
 fn a_script_with_a_byte_order_mark_and_crlf_loads_the_file_beside_it() {
-    let script = "\u{FEFF}.LOAD t FROM f.csv -\r\n REJECTS 1\r\nSELECT COUNT(*) AS n\r\nFROM t;\r\n";
+    let script =
+        "\u{FEFF}.LOAD t FROM f.csv -\r\n REJECTS 1\r\nSELECT COUNT(*) AS n\r\nFROM t;\r\n";
     let folder = Folder::new().with("job/f.csv", CLEAN).with("job/s.sql", script);
     assert_eq!(folder.ampsim(&["run", "job/s.sql", "--format", "csv"]).exits(0).out, "n\n2\n");
 }
@@ -147,8 +168,9 @@ fn a_value_may_be_longer_than_a_piece() {
 /// The first piece is read with a decimal point before any comma is seen.
 #[test]
 fn a_late_value_settles_a_spelling_or_shows_a_conflict() {
-    let file =
-        |first: &str| format!("n;w\n{first};\n{}2,5;\n", format!("0;{}\n", "x".repeat(999)).repeat(300));
+    let file = |first: &str| {
+        format!("n;w\n{first};\n{}2,5;\n", format!("0;{}\n", "x".repeat(999)).repeat(300))
+    };
     let script = "CREATE TABLE t (n DECIMAL(9,3), w VARCHAR(999));\n.LOAD t FROM 'f.csv'
         SELECT n FROM t WHERE n > 0 ORDER BY 1;";
     assert_eq!(with_file(file("1,234"), script).rows(), ["1.234", "2.500"]);
@@ -191,7 +213,11 @@ fn a_long_whole_number_keeps_its_digits_beside_an_exponent() {
 #[test]
 fn a_load_warns_when_it_renumbers_an_identity() {
     let load = |when| {
-        loaded_into(&format!("id INTEGER GENERATED {when} AS IDENTITY, n INTEGER"), "id,n\n70,1\n", "")
+        loaded_into(
+            &format!("id INTEGER GENERATED {when} AS IDENTITY, n INTEGER"),
+            "id,n\n70,1\n",
+            "",
+        )
     };
     let (always, by_default) = (load("ALWAYS"), load("BY DEFAULT"));
     assert_eq!([always.rows(), by_default.rows()], [["1|1"], ["70|1"]]);

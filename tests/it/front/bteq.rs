@@ -6,7 +6,8 @@ const LOAD: &str = "USING (id VARCHAR(9), qty VARCHAR(9)) INSERT INTO part VALUE
 
 #[test]
 fn a_password_is_never_shown() {
-    let script = ".SET ECHOREQ ON\n.LOGON host/etl,hunter2; SELECT nope\n .LOGON etl,hunter2\n.LOGON etl\nhunter2\n\
+    let script = ".SET ECHOREQ ON\n.LOGON host/etl,hunter2; SELECT nope\n .LOGON \
+        etl,hunter2\n.LOGON etl\nhunter2\n\
         .IF ERRORCODE = oops THEN .LOGON etl,hunter2\n.IF ERRORCODE <> 0 THEN .LOGON etl,hunter2\n\
         SELECT QueryText FROM DBC.QryLogV;";
     for format in ["table", "json"] {
@@ -50,12 +51,17 @@ fn if_and_goto_follow_the_last_request() {
 fn a_script_that_was_skipped_by_mistake_fails() {
     run(".GOTO nowhere\nSELECT 1;", &[]).exits(8).complains("no .LABEL nowhere");
     run(".IF ERRORCODE = 1 THEN\nSELECT 1;", &[]).exits(8).complains("no .ENDIF");
-    assert_eq!(run(".IF ERRORCOD = 1 THEN\nSELECT 1;\n.ELSE\nSELECT 2;\n.ENDIF", &[]).exits(8).out, "");
+    assert_eq!(
+        run(".IF ERRORCOD = 1 THEN\nSELECT 1;\n.ELSE\nSELECT 2;\n.ENDIF", &[]).exits(8).out,
+        ""
+    );
 }
 
 #[test]
 fn severities_decide_the_exit_status_and_when_to_stop() {
-    run(".SET ERRORLEVEL 3807 SEVERITY 0\nDROP TABLE t;\nSELECT 'on';", &["--bail"]).exits(0).shows("on");
+    run(".SET ERRORLEVEL 3807 SEVERITY 0\nDROP TABLE t;\nSELECT 'on';", &["--bail"])
+        .exits(0)
+        .shows("on");
     run(".SET ERRORLEVEL UNKNOWN SEVERITY 4\n.SET MAXERROR 4\nDROP TABLE t;\nSELECT 'on';", &[])
         .exits(4)
         .shows("on");
@@ -71,7 +77,11 @@ fn run_finds_a_file_beside_its_script_and_has_a_depth_limit() {
         .with("job/main.sql", ".RUN FILE = inner.sql, SKIP = 1\n.REMARK 'back'")
         .with("job/inner.sql", "not SQL\nSELECT 1/0;")
         .with("self.sql", ".RUN FILE = self.sql\n.RUN FILE = self.sql");
-    folder.ampsim(&["run", "job/main.sql"]).complains("2618").complains("inner.sql:2:").shows("back");
+    folder
+        .ampsim(&["run", "job/main.sql"])
+        .complains("2618")
+        .complains("inner.sql:2:")
+        .shows("back");
     folder.ampsim(&["run", "self.sql"]).exits(8).complains("more than 32 deep");
 }
 
@@ -92,10 +102,11 @@ fn imported_records_feed_using() {
 
 #[test]
 fn pack_sends_records_together_and_repeat_counts_records() {
-    let folder =
-        Folder::new().with("in.csv", (101..=110).map(|id| format!("{id},\"1\"\n")).collect::<String>());
+    let folder = Folder::new()
+        .with("in.csv", (101..=110).map(|id| format!("{id},\"1\"\n")).collect::<String>());
     let script = format!(
-        "{PARTS}.IMPORT VARTEXT ',' QUOTE '\"' FILE = in.csv\n{LOAD}\n.REPEAT 7 PACK 3\n{LOAD}\n.PACK 5\n.REPEAT *\n{LOAD}\n{LOAD}"
+        "{PARTS}.IMPORT VARTEXT ',' QUOTE '\"' FILE = in.csv\n{LOAD}\n.REPEAT 7 PACK \
+         3\n{LOAD}\n.PACK 5\n.REPEAT *\n{LOAD}\n{LOAD}"
     );
     let ran = folder.run(&script, &["--format", "json"]);
     let counts: Vec<_> =
@@ -107,7 +118,8 @@ fn pack_sends_records_together_and_repeat_counts_records() {
 #[test]
 fn an_equals_sign_repeats_the_last_request() {
     let script = format!(
-        "{PARTS}UPDATE part SET qty = qty + 1 WHERE id = 2;\n= 3\n=\nSELECT qty FROM part WHERE id = 2;"
+        "{PARTS}UPDATE part SET qty = qty + 1 WHERE id = 2;\n= 3\n=\nSELECT qty FROM part WHERE \
+         id = 2;"
     );
     assert_eq!(run(&script, &["--format", "csv"]).out, "qty\n5\n");
 }
@@ -116,8 +128,10 @@ fn an_equals_sign_repeats_the_last_request() {
 fn a_report_is_exported_with_the_settings_for_reports() {
     let folder = Folder::new().with("out.txt", "kept\n");
     let script = format!(
-        "{PARTS}.SET SEPARATOR '|'\n.SET NULL AS '-'\n.SET TITLEDASHES OFF\n.EXPORT REPORT FILE = out.txt, LIMIT = 2
-        SELECT id, NULLIFZERO(qty) AS q FROM part ORDER BY 1;\n.EXPORT RESET\nSELECT 'shown' (TITLE '');"
+        "{PARTS}.SET SEPARATOR '|'\n.SET NULL AS '-'\n.SET TITLEDASHES OFF\n.EXPORT REPORT FILE = \
+         out.txt, LIMIT = 2
+        SELECT id, NULLIFZERO(qty) AS q FROM part ORDER BY 1;\n.EXPORT RESET\nSELECT 'shown' \
+        (TITLE '');"
     );
     assert_eq!(folder.run(&script, &[]).exits(0).lines(), ["shown"]);
     assert_eq!(folder.read("out.txt"), b"kept\nid|q\n 1|1\n 2|-\n");
@@ -126,8 +140,11 @@ fn a_report_is_exported_with_the_settings_for_reports() {
 #[test]
 fn data_is_exported_in_fastload_records() {
     let folder = Folder::new();
-    let query = "SELECT CAST(258 AS SMALLINT), CAST(NULL AS BYTEINT), CAST('a' AS CHAR(2)), CAST('b' AS VARCHAR(5)), DATE '1900-01-02';";
-    folder.run(&format!(".EXPORT DATA FILE = d\n{query}\n.EXPORT INDICDATA FILE = i\n{query}"), &[]).exits(0);
+    let query = "SELECT CAST(258 AS SMALLINT), CAST(NULL AS BYTEINT), CAST('a' AS CHAR(2)), \
+        CAST('b' AS VARCHAR(5)), DATE '1900-01-02';";
+    folder
+        .run(&format!(".EXPORT DATA FILE = d\n{query}\n.EXPORT INDICDATA FILE = i\n{query}"), &[])
+        .exits(0);
     let fields = [2, 1, 0, b'a', b' ', 1, 0, b'b', 102, 0, 0, 0];
     assert_eq!(folder.read("d"), [&[12, 0][..], &fields, b"\n"].concat());
     assert_eq!(folder.read("i"), [&[13, 0, 0b0100_0000][..], &fields, b"\n"].concat());
@@ -144,7 +161,8 @@ fn what_has_no_effect_says_so() {
 fn any_script_and_line_ending_can_be_imported() {
     let folder = Folder::new().with("in.txt", "name\rЖ\r日本\r");
     let script =
-        "CREATE TABLE t (name VARCHAR(2) CHARACTER SET UNICODE);\n.IMPORT VARTEXT FILE = in.txt, SKIP = 1
+        "CREATE TABLE t (name VARCHAR(2) CHARACTER SET UNICODE);\n.IMPORT VARTEXT FILE = in.txt, \
+         SKIP = 1
         .REPEAT *\nUSING (n VARCHAR(2)) INSERT INTO t VALUES (:n);\nSELECT * FROM t ORDER BY 1;";
     assert_eq!(folder.run(script, &["--format", "csv"]).exits(0).out, "name\nЖ\n日本\n");
 }

@@ -3,7 +3,8 @@
 use super::{Folder, run};
 
 const TILL: &str = "\
-CREATE MULTISET TABLE till (id INTEGER NOT NULL, cash INTEGER CHECK (cash >= 0)) UNIQUE PRIMARY INDEX (id);
+CREATE MULTISET TABLE till (id INTEGER NOT NULL, cash INTEGER CHECK (cash >= 0)) UNIQUE PRIMARY \
+INDEX (id);
 INSERT INTO till SELECT n, 10 * n FROM generate_series(1, 5) AS g (n);
 ";
 
@@ -36,8 +37,12 @@ fn under_strict_only_a_semicolon_that_ends_a_line_ends_a_request() {
 #[test]
 fn strict_may_be_set_within_a_script() {
     let pair = "SELECT 1; SELECT 2;\n";
-    let ran = run(&format!("{pair}SET strict = on;\n{pair}SET strict = off;\n{pair}"), &["--format", "json"]);
-    let lines: Vec<_> = ran.json().iter().map(|request| request["line"].as_u64().unwrap()).collect();
+    let ran = run(
+        &format!("{pair}SET strict = on;\n{pair}SET strict = off;\n{pair}"),
+        &["--format", "json"],
+    );
+    let lines: Vec<_> =
+        ran.json().iter().map(|request| request["line"].as_u64().unwrap()).collect();
     assert_eq!(lines, [1, 1, 2, 3, 4, 5, 5]);
 }
 
@@ -50,8 +55,16 @@ fn under_strict_making_what_is_there_is_only_a_warning() {
         (format!(".SET MAXERROR 4\n{again}.QUIT 1"), [8, 1]),
         (format!(".SET ERRORLEVEL UNKNOWN SEVERITY 2\n{again}"), [2, 4]),
         (".SET ERRORLEVEL UNKNOWN SEVERITY 2\nSELECT 1 / 0;".to_owned(), [2, 2]),
-        (format!(".SET ERRORLEVEL 3807 SEVERITY 0, -- and\n  (3804,\n 3803) SEVERITY 1\n{again}"), [1, 1]),
-        (format!("{again}SELECT 1;\n.IF BTEQRETURNCODE = 4 THEN .QUIT 1\n.QUIT BTEQRETURNCODE"), [8, 1]),
+        (
+            format!(
+                ".SET ERRORLEVEL 3807 SEVERITY 0, -- and\n  (3804,\n 3803) SEVERITY 1\n{again}"
+            ),
+            [1, 1],
+        ),
+        (
+            format!("{again}SELECT 1;\n.IF BTEQRETURNCODE = 4 THEN .QUIT 1\n.QUIT BTEQRETURNCODE"),
+            [8, 1],
+        ),
     ] {
         assert_eq!(statuses(&script), expected, "{script}");
     }
@@ -68,7 +81,8 @@ fn under_strict_status_values_describe_the_last_request_sent() {
         (".WIDHT 80\n".to_owned(), [8, 8]),
         (".LOAD till FROM 'absent.csv'\n.IF ERRORCODE <> 0 THEN .QUIT 1".to_owned(), [1, 1]),
         (
-            "UPDATE till SET cash = cash + 1;\n= 0\nSEL id FROM till WHERE cash = 12;\n.QUIT ACTIVITYCOUNT"
+            "UPDATE till SET cash = cash + 1;\n= 0\nSEL id FROM till WHERE cash = 12;\n.QUIT \
+             ACTIVITYCOUNT"
                 .to_owned(),
             [1, 1],
         ),
@@ -79,27 +93,31 @@ fn under_strict_status_values_describe_the_last_request_sent() {
 
 #[test]
 fn a_merge_counts_each_kind_of_change() {
-    let source = "CREATE TABLE float_in AS (SELECT n AS id FROM generate_series(4, 8) AS g (n)) WITH DATA UNIQUE PRIMARY INDEX (id);\n";
+    let source = "CREATE TABLE float_in AS (SELECT n AS id FROM generate_series(4, 8) AS g (n)) \
+        WITH DATA UNIQUE PRIMARY INDEX (id);\n";
     let merge = "MERGE INTO till AS t USING float_in AS s ON t.id = s.id WHEN MATCHED THEN";
-    let upsert = format!("{merge} UPDATE SET cash = 0 WHEN NOT MATCHED THEN INSERT VALUES (s.id, 0)");
+    let upsert =
+        format!("{merge} UPDATE SET cash = 0 WHEN NOT MATCHED THEN INSERT VALUES (s.id, 0)");
     for (request, [inserted, updated, deleted]) in [
         (upsert, [3, 2, 0]),
         (format!("{merge} DELETE"), [0, 0, 2]),
         ("DELETE FROM till".to_owned(), [0, 0, 5]),
         ("SELECT id FROM till".to_owned(), [0, 0, 0]),
     ] {
-        let test =
-            format!("INSERTCOUNT = {inserted} AND UPDATECOUNT = {updated} AND DELETECOUNT = {deleted}");
-        let script =
-            format!("{source}{request};\n* what's changed\n.IF {test} AND ERRORLEVEL = 0 THEN .QUIT 1");
+        let test = format!(
+            "INSERTCOUNT = {inserted} AND UPDATECOUNT = {updated} AND DELETECOUNT = {deleted}"
+        );
+        let script = format!(
+            "{source}{request};\n* what's changed\n.IF {test} AND ERRORLEVEL = 0 THEN .QUIT 1"
+        );
         assert_eq!(statuses(&script), [1, 1], "{request}");
     }
 }
 
 #[test]
 fn lint_reports_each_semicolon_that_bteq_would_pass() {
-    let script =
-        "SELECT 1; SELECT 2;\nSELECT\n3; -- three\nSELECT 4; /* four */\nSELECT 5\n;SELECT 6; -- six\n";
+    let script = "SELECT 1; SELECT 2;\nSELECT\n3; -- three\nSELECT 4; /* four */\nSELECT \
+        5\n;SELECT 6; -- six\n";
     let folder = Folder::new().with("job.sql", script);
     let places = |script: &str, flags: &[&str]| -> Vec<String> {
         let ran = folder.run(script, flags);

@@ -23,7 +23,8 @@ fn compare_runs_each_plan_once_and_leaves_the_settings_alone() {
     let join = "SELECT a.id FROM part a JOIN part b ON a.qty = b.id WHERE a.id = 7;";
     let ran = run(&format!("{PARTS}.COMPARE {join}\n{join}\n.STEPS"), &[]);
     let lines = ran.exits(0).lines();
-    let ways = &lines[3..lines.iter().position(|line| line.contains("optimizer's choice")).unwrap()];
+    let ways =
+        &lines[3..lines.iter().position(|line| line.contains("optimizer's choice")).unwrap()];
     assert!(ways[0].starts_with("* NESTED"), "{ways:#?}");
     for method in ["MERGE", "BNL", "HASH", "PRODUCT"] {
         assert!(ways.iter().any(|way| way.starts_with(method)), "{ways:#?}");
@@ -34,7 +35,8 @@ fn compare_runs_each_plan_once_and_leaves_the_settings_alone() {
 
 #[test]
 fn compare_skips_a_huge_product_and_refuses_a_write() {
-    let script = "CREATE TABLE t AS (SELECT n FROM generate_series(1, 6000) AS g (n)) WITH DATA UNIQUE PRIMARY INDEX (n);
+    let script = "CREATE TABLE t AS (SELECT n FROM generate_series(1, 6000) AS g (n)) WITH DATA \
+        UNIQUE PRIMARY INDEX (n);
         .COMPARE SELECT COUNT(*) FROM t a JOIN t b ON a.n = b.n;";
     run(script, &[])
         .exits(0)
@@ -60,7 +62,8 @@ fn a_trace_follows_one_request() {
 #[test]
 fn assumed_statistics_reach_the_plan() {
     let script = "CREATE TABLE sale (id BIGINT, shop INTEGER);\n.ASSUME sale ROWS 5000000000\n\
-        .ASSUME sale COLUMN shop DISTINCT 1000 NULLS 0\nEXPLAIN SELECT * FROM sale WHERE shop = 7;\n.TABLES";
+        .ASSUME sale COLUMN shop DISTINCT 1000 NULLS 0\nEXPLAIN SELECT * FROM sale WHERE shop = \
+        7;\n.TABLES";
     run(script, &[]).exits(0).shows("5,000,000 ").shows("5,000,000,000 assumed");
     run(&format!("{PARTS}.ASSUME part ROWS many"), &[])
         .exits(8)
@@ -71,7 +74,8 @@ fn assumed_statistics_reach_the_plan() {
 #[test]
 fn help_knows_commands_functions_settings_and_errors() {
     let ran = run(
-        ".HELP skew\n.HELP oreplace\n.HELP enable_bnl\n.HELP 2801\n.SET bnl_batch_size 7\n.SETTINGS batch_size",
+        ".HELP skew\n.HELP oreplace\n.HELP enable_bnl\n.HELP 2801\n.SET bnl_batch_size \
+         7\n.SETTINGS batch_size",
         &[],
     );
     ran.exits(0)
@@ -93,12 +97,20 @@ fn help_knows_commands_functions_settings_and_errors() {
 fn the_examples_in_the_help_run() {
     let examples = |topic: &str| -> String {
         let help = run(&format!(".HELP {topic}"), &[]).out;
-        let indented =
-            help.lines().skip_while(|line| !line.is_empty()).skip(1).take_while(|line| !line.is_empty());
+        let indented = help
+            .lines()
+            .skip_while(|line| !line.is_empty())
+            .skip(1)
+            .take_while(|line| !line.is_empty());
         indented.map(|line| format!("{line}\n")).collect()
     };
-    let topics = ["", "SKEW", "STEPS", "AMPS", "TRACE", "COMPARE", "SETTINGS", "ASSUME", "SET", "IF", "GOTO"];
-    run(&topics.map(examples).concat(), &[]).exits(0).shows("1000 rows added").shows("optimizer's choice");
+    let topics = [
+        "", "SKEW", "STEPS", "AMPS", "TRACE", "COMPARE", "SETTINGS", "ASSUME", "SET", "IF", "GOTO",
+    ];
+    run(&topics.map(examples).concat(), &[])
+        .exits(0)
+        .shows("1000 rows added")
+        .shows("optimizer's choice");
 }
 
 #[test]
@@ -106,7 +118,11 @@ fn the_tour_shows_skew_and_three_joins() {
     let ran = Folder::new().ampsim(&["demo"]);
     let lines = ran.exits(0).shows("█").lines();
     for method in ["* NESTED ", "MERGE ", "BNL "] {
-        assert!(lines.iter().any(|line| line.starts_with(method) && line.ends_with('s')), "{}", ran.out);
+        assert!(
+            lines.iter().any(|line| line.starts_with(method) && line.ends_with('s')),
+            "{}",
+            ran.out
+        );
     }
     assert_eq!(ran.err, "");
 }

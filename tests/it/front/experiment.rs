@@ -1,4 +1,5 @@
-//! `ampsim experiment`: its rows, its expectations, its mistakes, and its ways of ending with the same results.
+//! `ampsim experiment`: its rows, its expectations, its mistakes, and its ways of ending with the
+//! same results.
 
 use std::process::Stdio;
 
@@ -31,7 +32,8 @@ enable_bnl = [true, false]
 same_answer = ["variant", "amps", "enable_bnl"]
 query = ["purge", "count"]
 "#;
-const TABLES: &str = "CREATE TABLE part (id INTEGER NOT NULL, qty INTEGER) UNIQUE PRIMARY INDEX (id);\n";
+const TABLES: &str =
+    "CREATE TABLE part (id INTEGER NOT NULL, qty INTEGER) UNIQUE PRIMARY INDEX (id);\n";
 const SETUP: &str = "setup = '''
 CREATE TABLE part (id INTEGER NOT NULL, qty INTEGER) UNIQUE PRIMARY INDEX (id);
 INSERT INTO part SELECT n, n MOD 2 FROM generate_series(1, 100) AS g (n);
@@ -55,7 +57,8 @@ impl Folder {
     fn results(&self, out: &str) -> Vec<Value> {
         let mut rows: Vec<Value> =
             serde_json::from_slice(&self.read(&format!("{out}/results.json"))).unwrap();
-        rows.iter_mut().for_each(|row| drop(row.as_object_mut().unwrap().remove("wall_us").unwrap()));
+        rows.iter_mut()
+            .for_each(|row| drop(row.as_object_mut().unwrap().remove("wall_us").unwrap()));
         rows
     }
 
@@ -75,13 +78,18 @@ impl Folder {
 
 #[test]
 fn every_example_meets_its_expectations() {
-    let examples = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/experiments")).unwrap();
+    let examples =
+        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/experiments")).unwrap();
     let paths = examples.map(|entry| entry.unwrap().path().display().to_string());
     let paths: Vec<String> = paths.filter(|path| path.ends_with(".toml")).collect();
     assert!(paths.len() >= 3);
     for path in paths {
         let folder = Folder::new();
-        assert_eq!(folder.ampsim(&["experiment", &path, "--out", "out"]).exits(0).err, "", "{path}");
+        assert_eq!(
+            folder.ampsim(&["experiment", &path, "--out", "out"]).exits(0).err,
+            "",
+            "{path}"
+        );
         let report = String::from_utf8(folder.read("out/report.html")).unwrap();
         assert!(report.contains("<svg") && report.contains("Simulated time ("), "{path}");
     }
@@ -97,8 +105,12 @@ fn there_is_a_row_for_each_point_and_query_and_writes_stay_in_their_own() {
     assert_eq!(rows.len(), 72);
     for (at, row) in rows.iter().enumerate() {
         let point = at / 3;
-        let wanted =
-            json!([point + 1, ([1, 2, 4][point / 8]), 1 + point / 4 % 2, (["on", "off"][point / 2 % 2])]);
+        let wanted = json!([
+            point + 1,
+            ([1, 2, 4][point / 8]),
+            1 + point / 4 % 2,
+            (["on", "off"][point / 2 % 2])
+        ]);
         assert_eq!(json!([row["point"], row["amps"], row["seed"], row["enable_bnl"]]), wanted);
         assert_eq!(row["variant"], ["plain", "indexed"][point % 2]);
         assert_eq!(row["result_rows"], [20, 1, 1][at % 3], "{row}");
@@ -141,8 +153,10 @@ fn the_figures_are_those_of_a_script_with_the_same_flags() {
             "SET block_bytes = {}; SET message_bytes = {};",
             row["block_bytes"], row["set_message_bytes"]
         );
-        let ran = folder
-            .run(&format!("{settings}\n{}{query};", super::PARTS), &["--amps", "3", "--format", "json"]);
+        let ran = folder.run(
+            &format!("{settings}\n{}{query};", super::PARTS),
+            &["--amps", "3", "--format", "json"],
+        );
         for (name, count) in ran.json().last().unwrap()["counters"].as_object().unwrap() {
             assert_eq!(row[name], *count, "{name}");
         }
@@ -197,8 +211,10 @@ fn a_killed_run_resumes_to_the_rows_of_one_run() {
 
 #[test]
 fn an_edit_runs_again_just_what_it_touches() {
-    let text = "setup = { file = 'a.sql' }\n[queries]\nall = 'SEL * FROM part'\nfew = 'SEL * FROM part WHERE id < 2'\n[sweep]\namps = [1]";
-    let load = ".IMPORT VARTEXT ',' FILE = ids.txt\n.REPEAT *\nUSING (id VARCHAR(9)) INSERT INTO part VALUES (:id, 0);";
+    let text = "setup = { file = 'a.sql' }\n[queries]\nall = 'SEL * FROM part'\nfew = 'SEL * FROM \
+        part WHERE id < 2'\n[sweep]\namps = [1]";
+    let load = ".IMPORT VARTEXT ',' FILE = ids.txt\n.REPEAT *\nUSING (id VARCHAR(9)) INSERT INTO \
+        part VALUES (:id, 0);";
     let mut folder = file(text)
         .with("in/a.sql", format!("{TABLES}.RUN FILE = b.sql"))
         .with("in/b.sql", load)
@@ -251,7 +267,8 @@ amps = [2, 4]
         ("that = \"messages = 'even-id'.messages\"", ""),
         ("that = 'messages < odd.messages'", "Not met in 4 of 4 tests"),
         (
-            "that = ['join_method = merge', 'join_method has merge', 'join_method != hash']\nquery = 'pair'",
+            "that = ['join_method = merge', 'join_method has merge', 'join_method != \
+             hash']\nquery = 'pair'",
             "",
         ),
         ("that = 'join_method = hash'\nquery = 'pair'", "amps=4: merge"),
@@ -285,13 +302,17 @@ word = \"SELECT 'NULL'\""
     ));
     folder.experiment(&[]).exits(0);
     let answers = folder.column("answer");
-    assert!(answers[0] == answers[1] && answers[0] != answers[2] && answers[3] != answers[4], "{answers}");
+    assert!(
+        answers[0] == answers[1] && answers[0] != answers[2] && answers[3] != answers[4],
+        "{answers}"
+    );
 }
 
 #[test]
 fn a_failed_query_fails_the_run_unless_it_was_expected_to() {
-    let text =
-        format!("{SETUP}[queries]\nq = '''\nSELECT 1;\nSELECT 6 / ${{d}};\n'''\n[sweep]\nd = [0, 2]\n");
+    let text = format!(
+        "{SETUP}[queries]\nq = '''\nSELECT 1;\nSELECT 6 / ${{d}};\n'''\n[sweep]\nd = [0, 2]\n"
+    );
     let folder = file(&text);
     folder.experiment(&[]).exits(8).complains("e.toml:8:").complains("In q at d=0.");
     assert_eq!(
@@ -327,7 +348,11 @@ fn each_mistake_is_reported_with_its_line_before_anything_runs() {
         ("amps = 2\n[sweep]\namps = [1]", 3, "is swept"),
         ("[sweep]\nseed = { from = 1, to = 1e12 }", 4, "limit of 10,000"),
         ("[sweep]\nseed = { from = 1, to = 9, step = 0 }", 4, "above 0"),
-        ("[sweep]\namps = { from = 1, to = 99 }\nseed = { from = 1, to = 9999 }", 5, "limit of 100,000"),
+        (
+            "[sweep]\namps = { from = 1, to = 99 }\nseed = { from = 1, to = 9999 }",
+            5,
+            "limit of 100,000",
+        ),
         ("[variables]\nmessages = 1", 4, "cannot be named"),
         ("queries.b = 'SEL ${row}'\nvariables.rows = 1", 3, "Did you mean rows?"),
         ("queries.b = 'SEL ${'\n[[expect]]\nquery = 'b'\nthat = 'steps = 1'", 3, "${name}"),
@@ -350,7 +375,11 @@ fn each_mistake_is_reported_with_its_line_before_anything_runs() {
         ("[[expect]]\nthat = 'block_reads 2'", 4, "needs <"),
         ("[[expect]]\nthat = 'join_method = marge'", 4, "Did you mean merge?"),
         ("[[expect]]\nthat = 'steps < old.steps'", 4, "no variant named old"),
-        ("[variants.fast]\n[[expect]]\nthat = 'steps < 2'\nvariant = 'fats'", 6, "Did you mean fast?"),
+        (
+            "[variants.fast]\n[[expect]]\nthat = 'steps < 2'\nvariant = 'fats'",
+            6,
+            "Did you mean fast?",
+        ),
         ("[[expect]]\nthat = 'steps < 2'\nquery = 'zzz'", 5, "no query named zzz"),
         ("[[expect]]\nthat = 'steps < 2'\nwhere = 'amps > 8'", 3, "No row"),
         ("[[expect]]\nthat = 'steps < 2'\nwhere = 'steps > 8'", 5, "cannot use a counter"),
@@ -359,7 +388,8 @@ fn each_mistake_is_reported_with_its_line_before_anything_runs() {
         ("[charts]\ny = ['mesages']", 4, "Did you mean messages?"),
         ("[charts]\nx = 'amps'", 4, "not a sweep"),
     ] {
-        let folder = file(&format!("setup = '.EXPORT REPORT FILE = ran'\nqueries.a = 'SELECT 1'\n{text}\n"));
+        let folder =
+            file(&format!("setup = '.EXPORT REPORT FILE = ran'\nqueries.a = 'SELECT 1'\n{text}\n"));
         folder
             .experiment(&[])
             .exits(2)
@@ -370,7 +400,12 @@ fn each_mistake_is_reported_with_its_line_before_anything_runs() {
     }
     let folder = file("setup = { file = 'a.sql' }\nsead = 1\nqueries.a = 'SEL ${x}'")
         .with("in/a.sql", "SEL 1;\nSEL (;");
-    folder.experiment(&[]).exits(2).complains("a.sql:2:").complains("e.toml:2:1").complains("e.toml:3:18");
+    folder
+        .experiment(&[])
+        .exits(2)
+        .complains("a.sql:2:")
+        .complains("e.toml:2:1")
+        .complains("e.toml:3:18");
     file("").experiment(&[]).exits(2).complains("has no queries");
     sweep().experiment(&["--shard", "0/3"]).exits(2).complains("from 1 to N");
 }
@@ -390,7 +425,10 @@ sweep.n = [0, { from = 2, to = 7, times = 1.5 }]",
         json!([-0.2, -0.1, 0, 0.1])
     );
     // 2 × 1.5² is 4.5, which rounds to the even 4.
-    assert_eq!(rows[..5].iter().map(|row| row["n"].clone()).collect::<Value>(), json!([0, 2, 3, 4, 7]));
+    assert_eq!(
+        rows[..5].iter().map(|row| row["n"].clone()).collect::<Value>(),
+        json!([0, 2, 3, 4, 7])
+    );
     assert!(rows.iter().all(|row| row["result_rows"] == 1));
 }
 
@@ -400,15 +438,17 @@ fn a_file_saved_on_windows_is_the_same_experiment() {
     folder.experiment(&[]).exits(0);
     let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     let utf16: Vec<u8> = windows(TABLES).encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let folder =
-        folder.with("in/e.toml", windows(&SWEEP.replace("[1, 2, 4]", "[1]"))).with("in/tables.sql", utf16);
+    let folder = folder
+        .with("in/e.toml", windows(&SWEEP.replace("[1, 2, 4]", "[1]")))
+        .with("in/tables.sql", utf16);
     folder.experiment(&[]).exits(0).complains("24 of 24");
 }
 
 #[test]
 fn names_stay_text_in_the_report_and_in_a_spreadsheet() {
     let folder = file(
-        "title = '<img src=x>'\n[queries]\n'=1+1' = 'SELECT 1'\n[variants.'</svg><img src=x>']\n[variants.b]",
+        "title = '<img src=x>'\n[queries]\n'=1+1' = 'SELECT 1'\n[variants.'</svg><img \
+         src=x>']\n[variants.b]",
     );
     let ran = folder.experiment(&["--format", "json"]);
     assert_eq!(ran.exits(0).json()[0]["query"], "=1+1");
@@ -419,8 +459,9 @@ fn names_stay_text_in_the_report_and_in_a_spreadsheet() {
 
 #[test]
 fn what_would_make_a_figure_mislead_is_warned_of() {
-    let folder =
-        file("setup = '.OPEN two.db'\nqueries.q = '/*+ Set(spil off) */ SELECT 1'\nsweep.amps = [2, 4]");
+    let folder = file(
+        "setup = '.OPEN two.db'\nqueries.q = '/*+ Set(spil off) */ SELECT 1'\nsweep.amps = [2, 4]",
+    );
     folder.run(".SAVE two.db", &["--amps", "2"]).exits(0);
     let ran = folder.experiment(&[]);
     ran.exits(0)

@@ -1,5 +1,5 @@
-//! `.LINT`: each finding fires with the figures that arithmetic gives, passes the harmless case, and has a fix
-//! that runs and clears it.
+//! `.LINT`: each finding fires with the figures that arithmetic gives, passes the harmless case,
+//! and has a fix that runs and clears it.
 
 use serde_json::Value;
 
@@ -36,7 +36,8 @@ fn lint(setup: &str, command: &str) -> Case {
 fn table(definition: &str, values: &str, rows: u32) -> String {
     let name = definition.split(" TABLE ").last().unwrap().split(" (").next().unwrap();
     format!(
-        "CREATE {definition};\nINSERT INTO {name} SELECT {values} FROM generate_series(1, {rows}) AS g (n);\n"
+        "CREATE {definition};\nINSERT INTO {name} SELECT {values} FROM generate_series(1, {rows}) \
+         AS g (n);\n"
     )
 }
 
@@ -48,7 +49,8 @@ fn customers(rows: u32) -> String {
 
 /// 2,000 sales, each to the customer that the expression gives.
 fn sales(customer: &str) -> String {
-    let definition = "MULTISET TABLE sale (id INTEGER NOT NULL, customer INTEGER) UNIQUE PRIMARY INDEX (id)";
+    let definition =
+        "MULTISET TABLE sale (id INTEGER NOT NULL, customer INTEGER) UNIQUE PRIMARY INDEX (id)";
     table(definition, &format!("n, {customer}"), 2000)
 }
 
@@ -112,7 +114,8 @@ impl Found<'_> {
 #[test]
 fn a_primary_index_of_one_value_is_skewed_and_the_join_column_replaces_it() {
     let sale = |index: &str, rows| {
-        let definition = "MULTISET TABLE sale (status CHAR(1), id INTEGER, customer INTEGER) PRIMARY INDEX";
+        let definition =
+            "MULTISET TABLE sale (status CHAR(1), id INTEGER, customer INTEGER) PRIMARY INDEX";
         table(&format!("{definition} ({index})"), "'O', n, n MOD 500", rows)
     };
     let join = "SELECT COUNT(*) FROM sale JOIN customer c ON customer = c.id;\n";
@@ -141,14 +144,20 @@ fn a_unique_nupi_is_put_as_a_question_where_it_costs_a_nested_join() {
         .says("question", "(id) always be unique?")
         .says("evidence", "where 2 blocks")
         .is_cleared_by_its_fix();
-    let after = run(&format!("{}{}\n{lookup}", case.setup, found.sql()), &["--format", "json"]).json();
+    let after =
+        run(&format!("{}{}\n{lookup}", case.setup, found.sql()), &["--format", "json"]).json();
     assert!(
-        after.last().unwrap()["steps"].as_array().unwrap().iter().any(|step| step["join_method"] == "nested")
+        after.last().unwrap()["steps"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|step| step["join_method"] == "nested")
     );
 
     lint(&sale("n, n"), "sale").finds(UNIQUE);
     lint(&sale("n MOD 499, n"), lookup).passes(UNIQUE);
-    lint(&sale("n, n"), "SELECT COUNT(*) FROM sale s JOIN customer c ON s.customer = c.id;").passes(UNIQUE);
+    lint(&sale("n, n"), "SELECT COUNT(*) FROM sale s JOIN customer c ON s.customer = c.id;")
+        .passes(UNIQUE);
     let declared = sale("n, n") + "CREATE UNIQUE INDEX (id) ON sale;\n";
     assert!(lint(&declared, "").findings("").iter().all(|row| row["question"].is_null()));
 }
@@ -156,8 +165,9 @@ fn a_unique_nupi_is_put_as_a_question_where_it_costs_a_nested_join() {
 #[test]
 fn join_columns_that_hash_differently_are_given_one_type_if_no_value_changes() {
     let sale = |ty: &str, value: &str| {
-        let definition =
-            format!("MULTISET TABLE sale (id INTEGER, customer {ty} NOT NULL) UNIQUE PRIMARY INDEX (id)");
+        let definition = format!(
+            "MULTISET TABLE sale (id INTEGER, customer {ty} NOT NULL) UNIQUE PRIMARY INDEX (id)"
+        );
         table(&definition, &format!("n, {value}"), 2000) + &customers(1000)
     };
     let join = "SELECT COUNT(*) FROM sale JOIN customer c ON customer = c.id;";
@@ -167,14 +177,18 @@ fn join_columns_that_hash_differently_are_given_one_type_if_no_value_changes() {
     ] {
         let case = lint(&sale(ty, value), join);
         let found = case.finds(TYPES);
-        found.says("evidence", &format!("is {ty} (2,000 rows)")).says("evidence", "is INTEGER (1,000 rows)");
+        found
+            .says("evidence", &format!("is {ty} (2,000 rows)"))
+            .says("evidence", "is INTEGER (1,000 rows)");
         found.says("fix_sql", change).is_cleared_by_its_fix();
         // Only text may one day hold what the new type cannot.
         assert_eq!(found.row["question"].is_string(), ty == "VARCHAR(9)");
         let after = format!("{}{}\n{join}\nSHOW TABLE sale;", case.setup, found.sql());
         run(&after, &["--format", "csv"]).shows("\n1000").shows(" NOT NULL");
     }
-    lint(&sale("VARCHAR(9)", "'0' || CAST(n AS VARCHAR(8))"), join).finds(TYPES).has("fix_sql", Value::Null);
+    lint(&sale("VARCHAR(9)", "'0' || CAST(n AS VARCHAR(8))"), join)
+        .finds(TYPES)
+        .has("fix_sql", Value::Null);
     lint(&sale("BIGINT", "n"), join).passes(TYPES);
 }
 
@@ -182,7 +196,8 @@ fn join_columns_that_hash_differently_are_given_one_type_if_no_value_changes() {
 fn a_foreign_key_takes_the_type_of_its_parent() {
     let sale = |ty: &str, rows| {
         let definition = format!(
-            "MULTISET TABLE sale (id INTEGER, buyer {ty} REFERENCES customer (id)) UNIQUE PRIMARY INDEX (id)"
+            "MULTISET TABLE sale (id INTEGER, buyer {ty} REFERENCES customer (id)) UNIQUE PRIMARY \
+             INDEX (id)"
         );
         customers(100) + &table(&definition, "n, 1 + n MOD 100", rows)
     };
@@ -200,8 +215,10 @@ fn a_foreign_key_takes_the_type_of_its_parent() {
 
 fn accounts(rows: u32) -> String {
     table(
-        "MULTISET TABLE acct (id INTEGER NOT NULL, code VARCHAR(9), opened DATE NOT NULL, note INTEGER)
-         PRIMARY INDEX (id) PARTITION BY RANGE_N(opened BETWEEN DATE '2020-01-01' AND DATE '2025-12-31' EACH INTERVAL '1' YEAR)
+        "MULTISET TABLE acct (id INTEGER NOT NULL, code VARCHAR(9), opened DATE NOT NULL, note \
+         INTEGER)
+         PRIMARY INDEX (id) PARTITION BY RANGE_N(opened BETWEEN DATE '2020-01-01' AND DATE \
+         '2025-12-31' EACH INTERVAL '1' YEAR)
          UNIQUE INDEX (code)",
         "n, CAST(n AS VARCHAR(9)), DATE '2020-01-01' + (n - 1), n",
         rows,
@@ -222,21 +239,28 @@ fn an_expression_that_hides_an_index_is_rewritten_to_the_same_answer() {
             "acct.opened BETWEEN DATE '2021-01-01' AND DATE '2021-12-31'",
         ),
     ] {
-        let query = |condition| format!("SELECT COUNT(*), SUM(note) FROM acct WHERE {condition};\n");
+        let query =
+            |condition| format!("SELECT COUNT(*), SUM(note) FROM acct WHERE {condition};\n");
         lint(&setup, &query(hiding))
             .finds(HIDDEN)
             .says("evidence", &format!("2,000 rows to find {rows}."))
             .says("fix", bare);
-        let ran = run(&format!("{setup}{}{}", query(hiding), query(bare)), &["--format", "json"]).json();
+        let ran =
+            run(&format!("{setup}{}{}", query(hiding), query(bare)), &["--format", "json"]).json();
         let [.., before, after] = &ran[..] else { panic!() };
         assert_eq!(before["rows"], after["rows"]);
-        assert!(after["counters"]["rows_read"].as_u64() < before["counters"]["rows_read"].as_u64(), "{bare}");
+        assert!(
+            after["counters"]["rows_read"].as_u64() < before["counters"]["rows_read"].as_u64(),
+            "{bare}"
+        );
     }
     // The cast cuts 1200 to 1209 down to 120 as well.
     let cut = "SELECT note FROM acct WHERE CAST(id AS CHAR(3)) = '120';";
     lint(&setup, cut).finds(HIDDEN).says("fix", "itself");
     let join = "SELECT COUNT(*) FROM acct a JOIN acct b ON a.id + 1 = b.note;";
-    lint(&setup, join).finds(HIDDEN).says("evidence", "a.id + 1 hides the column from the primary index");
+    lint(&setup, join)
+        .finds(HIDDEN)
+        .says("evidence", "a.id + 1 hides the column from the primary index");
 }
 
 #[test]
@@ -250,8 +274,9 @@ fn an_expression_passes_where_no_index_would_help() {
         "id + 1 > 8",
         "id = 7 AND code = 7",
     ];
-    let history =
-        conditions.map(|condition| format!("SELECT COUNT(*) FROM acct WHERE {condition};\n")).concat();
+    let history = conditions
+        .map(|condition| format!("SELECT COUNT(*) FROM acct WHERE {condition};\n"))
+        .concat();
     lint(&(accounts(2000) + &history), "").passes(HIDDEN);
     lint(&accounts(900), "SELECT * FROM acct WHERE id + 1 = 8;").passes(HIDDEN);
 }
@@ -260,16 +285,22 @@ fn an_expression_passes_where_no_index_would_help() {
 fn a_set_table_with_many_rows_to_a_hash_becomes_multiset_and_keeps_the_rest() {
     let reading = |kind: &str, values: u32, more: &str| {
         let definition = format!(
-            "{kind} TABLE reading (meter INTEGER REFERENCES customer (id), seq INTEGER) PRIMARY INDEX (meter) {more}"
+            "{kind} TABLE reading (meter INTEGER REFERENCES customer (id), seq INTEGER) PRIMARY \
+             INDEX (meter) {more}"
         );
         customers(100) + &table(&definition, &format!("1 + n MOD {values}, n"), 1200)
     };
-    let more = "CREATE JOIN INDEX by_seq AS SELECT seq, meter FROM reading PRIMARY INDEX (seq);\nCOLLECT STATISTICS COLUMN (seq) ON reading;\n";
+    let more = "CREATE JOIN INDEX by_seq AS SELECT seq, meter FROM reading PRIMARY INDEX \
+        (seq);\nCOLLECT STATISTICS COLUMN (seq) ON reading;\n";
     let case = lint(&(reading("SET", 6, "") + more), "");
     let found = case.finds(COLLISIONS);
     // 6 values of 200 rows: 6 × 200 × 199 / 2.
-    found.says("evidence", "119,400 comparisons").says("question", "duplicate rows?").is_cleared_by_its_fix();
-    let after = "SELECT COUNT(*) FROM reading;\nSHOW TABLE reading;\nSHOW JOIN INDEX by_seq;\nSHOW STATISTICS ON reading;";
+    found
+        .says("evidence", "119,400 comparisons")
+        .says("question", "duplicate rows?")
+        .is_cleared_by_its_fix();
+    let after = "SELECT COUNT(*) FROM reading;\nSHOW TABLE reading;\nSHOW JOIN INDEX \
+        by_seq;\nSHOW STATISTICS ON reading;";
     let ran = run(&format!("{}{}\n{after}", case.setup, found.sql()), &["--format", "csv"]);
     ran.exits(0)
         .shows("\n1200")
@@ -284,7 +315,8 @@ fn a_set_table_with_many_rows_to_a_hash_becomes_multiset_and_keeps_the_rest() {
     lint(&reading("SET", 100, ""), "").passes(COLLISIONS);
     lint(&reading("MULTISET", 6, ""), "").passes(COLLISIONS);
     lint(&reading("SET", 6, "UNIQUE INDEX (seq)"), "").passes(COLLISIONS);
-    lint(&reading("SET", 6, "PARTITION BY RANGE_N(seq BETWEEN 1 AND 1200 EACH 60)"), "").passes(COLLISIONS);
+    lint(&reading("SET", 6, "PARTITION BY RANGE_N(seq BETWEEN 1 AND 1200 EACH 60)"), "")
+        .passes(COLLISIONS);
 }
 
 #[test]
@@ -295,7 +327,8 @@ fn a_product_join_is_reported_unless_the_query_says_that_it_is_meant() {
         .finds(PRODUCT)
         .says("evidence", "200,000 pairs")
         .says("fix", "s.customer = c.id");
-    let slip = "SELECT * FROM sale s, customer c WHERE s.customer = c.id AND region = 1 OR region = 2;";
+    let slip =
+        "SELECT * FROM sale s, customer c WHERE s.customer = c.id AND region = 1 OR region = 2;";
     lint(&setup, slip).finds(PRODUCT).says("fix", "parentheses");
     let meant = [
         "sale s, customer c WHERE s.customer = c.id",
@@ -319,7 +352,8 @@ fn a_default_value_that_swamps_an_amp_is_shown_to_the_optimizer() {
             + &sales(&format!("CASE WHEN n <= 1600 THEN {value} ELSE n END"))
             + "SET enable_bnl = off;\nSET row_us = 5;\n"
     };
-    let join = |key: &str| format!("SELECT s.id, region FROM sale s LEFT JOIN customer c ON {key} = c.id");
+    let join =
+        |key: &str| format!("SELECT s.id, region FROM sale s LEFT JOIN customer c ON {key} = c.id");
     let setup = mostly("-1");
     lint(&setup, &join("customer"))
         .finds(HOT)
@@ -350,10 +384,14 @@ fn statistics_are_missing_only_where_a_choice_of_plan_needed_them() {
     let join = "SELECT COUNT(*) FROM sale JOIN customer c ON customer = c.id WHERE region = 1;";
     lint(&setup, join)
         .finds(MISSING)
-        .says("evidence", "2,000 rows fall on (customer), which has 100 values, with up to 20 rows each")
+        .says(
+            "evidence",
+            "2,000 rows fall on (customer), which has 100 values, with up to 20 rows each",
+        )
         .is_cleared_by_its_fix();
     lint(&setup, "SELECT * FROM sale WHERE customer = 1;").passes(MISSING);
-    let indexed = |customer| customers(100) + &sales(customer) + "CREATE INDEX (customer) ON sale;\n";
+    let indexed =
+        |customer| customers(100) + &sales(customer) + "CREATE INDEX (customer) ON sale;\n";
     lint(&indexed("n MOD 100"), join).passes(MISSING);
     lint(&indexed("LEAST(n, 100)"), join).finds(MISSING).says("evidence", "up to 1,901 rows");
 }
@@ -361,7 +399,8 @@ fn statistics_are_missing_only_where_a_choice_of_plan_needed_them() {
 #[test]
 fn statistics_are_stale_once_the_table_has_moved_by_a_tenth() {
     let grown = |rows: u32| {
-        let more = format!("INSERT INTO sale SELECT -n, n FROM generate_series(1, {rows}) AS g (n);\n");
+        let more =
+            format!("INSERT INTO sale SELECT -n, n FROM generate_series(1, {rows}) AS g (n);\n");
         sales("n")
             + "COLLECT STATISTICS COLUMN (customer) ON sale;\n"
             + &more
@@ -376,8 +415,10 @@ fn statistics_are_stale_once_the_table_has_moved_by_a_tenth() {
 
 #[test]
 fn an_index_is_unused_only_if_the_workload_reads_its_table_another_way() {
-    let (scan, seek) =
-        ("SELECT SUM(id) FROM sale WHERE id > 5;\n", "SELECT customer FROM sale WHERE customer = 7;\n");
+    let (scan, seek) = (
+        "SELECT SUM(id) FROM sale WHERE id > 5;\n",
+        "SELECT customer FROM sale WHERE customer = 7;\n",
+    );
     for index in [
         "CREATE INDEX (customer) ON sale;\n",
         "CREATE INDEX \"by buyer\" ON sale (customer);\n",
@@ -424,7 +465,8 @@ fn a_hash_join_that_builds_on_its_larger_input_or_overflows_is_reported() {
 #[test]
 fn assumed_statistics_give_estimated_evidence() {
     let setup = "
-        CREATE SET TABLE call_log (kind INTEGER, id BIGINT, caller INTEGER, cell INTEGER) PRIMARY INDEX (kind);
+        CREATE SET TABLE call_log (kind INTEGER, id BIGINT, caller INTEGER, cell INTEGER) PRIMARY \
+        INDEX (kind);
         CREATE MULTISET TABLE phone (id INTEGER, tariff INTEGER) PRIMARY INDEX (id);
         .ASSUME call_log ROWS 8000000000
         .ASSUME call_log COLUMN kind DISTINCT 1
@@ -455,7 +497,8 @@ fn a_fix_quotes_its_names_and_history_keeps_its_default_database() {
             "0, n",
             1000,
         )
-        + "SELECT * FROM \"a\"\";b\" l, \"a\"\";b\" r WHERE l.\"x y\" < 0;\nEXPLAIN SELECT * FROM \"a\"\";b\" l, \"a\"\";b\" r;\nDATABASE ampsim;\n";
+        + "SELECT * FROM \"a\"\";b\" l, \"a\"\";b\" r WHERE l.\"x y\" < 0;\nEXPLAIN SELECT * \
+           FROM \"a\"\";b\" l, \"a\"\";b\" r;\nDATABASE ampsim;\n";
     let case = lint(&setup, r#""my db"."a"";b""#);
     case.finds(SKEW)
         .says("fix_sql", r#""my db"."a"";b""#)
@@ -467,7 +510,11 @@ fn a_fix_quotes_its_names_and_history_keeps_its_default_database() {
 #[test]
 fn a_table_or_a_request_narrows_the_search() {
     let skewed = |name: &str| {
-        table(&format!("MULTISET TABLE {name} (a INTEGER, b INTEGER) PRIMARY INDEX (a)"), "0, n", 1000)
+        table(
+            &format!("MULTISET TABLE {name} (a INTEGER, b INTEGER) PRIMARY INDEX (a)"),
+            "0, n",
+            1000,
+        )
     };
     let setup = skewed("t") + &skewed("u");
     assert_eq!(lint(&setup, "").findings("").len(), 2);
@@ -487,7 +534,9 @@ fn a_table_or_a_request_narrows_the_search() {
 fn linting_changes_nothing() {
     let setup = table("SET TABLE t (a INTEGER, b INTEGER) PRIMARY INDEX (a)", "n MOD 6, n", 1200)
         + "BT;\nDELETE FROM t WHERE b = 1;\nSELECT COUNT(*) FROM t x JOIN t y ON x.b = y.b;\n";
-    let after = ".STEPS\nSELECT QueryID, QueryText FROM DBC.QryLogV ORDER BY 1;\nSELECT RANDOM(1, 1000000), COUNT(*) FROM t;\nROLLBACK;\nSHOW TABLE t;\nSELECT COUNT(*) FROM t;\nSELECT COUNT(*) FROM DBC.StatsV;";
+    let after = ".STEPS\nSELECT QueryID, QueryText FROM DBC.QryLogV ORDER BY 1;\nSELECT RANDOM(1, \
+        1000000), COUNT(*) FROM t;\nROLLBACK;\nSHOW TABLE t;\nSELECT COUNT(*) FROM t;\nSELECT \
+        COUNT(*) FROM DBC.StatsV;";
     let shown = |commands: &str| {
         let ran = run(&format!("{setup}{commands}.REMARK 'mark'\n{after}"), &[]);
         ran.exits(0).lines().into_iter().skip_while(|line| line != "mark").collect::<Vec<_>>()
@@ -503,14 +552,25 @@ fn helpstats_gives_statements_that_run_and_leave_nothing_to_ask_for() {
         "SET TABLE \"a b\" (id INTEGER, \"day\" DATE, n INTEGER, body CLOB) PRIMARY INDEX (id)",
         "n, DATE '2024-01-01' + n, n, 'x'",
         100,
-    ) + "COLLECT STATISTICS COLUMN (n) ON \"a b\";\nDELETE FROM \"a b\" WHERE id > 50;\nCOLLECT STATISTICS COLUMN (id) ON \"a b\";\nDIAGNOSTIC HELPSTATS ON FOR SESSION;\n";
-    let query = "EXPLAIN SELECT id FROM \"a b\" JOIN Sys_Calendar.Calendar ON calendar_date = \"day\" WHERE n = 1 AND body LIKE 'x%' AND day_of_week = 1;\n";
+    ) + "COLLECT STATISTICS COLUMN (n) ON \"a b\";\nDELETE FROM \"a b\" WHERE id > 50;\nCOLLECT \
+         STATISTICS COLUMN (id) ON \"a b\";\nDIAGNOSTIC HELPSTATS ON FOR SESSION;\n";
+    let query = "EXPLAIN SELECT id FROM \"a b\" JOIN Sys_Calendar.Calendar ON calendar_date \
+        = \"day\" WHERE n = 1 AND body LIKE 'x%' AND day_of_week = 1;\n";
     let asked = |script: String| -> Vec<String> {
-        run(&script, &[]).exits(0).lines().into_iter().filter(|line| line.starts_with("COLLECT")).collect()
+        run(&script, &[])
+            .exits(0)
+            .lines()
+            .into_iter()
+            .filter(|line| line.starts_with("COLLECT"))
+            .collect()
     };
     let statements = asked(format!("{setup}{query}"));
     assert_eq!(statements.len(), 2, "{statements:?}");
-    assert!(statements.iter().any(|statement| statement.contains("(n)") && statement.ends_with("-- stale")));
+    assert!(
+        statements
+            .iter()
+            .any(|statement| statement.contains("(n)") && statement.ends_with("-- stale"))
+    );
     assert_eq!(asked(format!("{setup}{}\n{query}", statements.join("\n"))), [""; 0]);
     assert_eq!(asked(format!("{setup}DIAGNOSTIC HELPSTATS NOT ON FOR SESSION;\n{query}")), [""; 0]);
 }

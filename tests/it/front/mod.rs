@@ -76,7 +76,8 @@ pub fn run(script: &str, flags: &[&str]) -> Ran {
 impl Ran {
     fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Self { status: output.status.code().unwrap(), out, err }
     }
 
@@ -84,7 +85,8 @@ impl Ran {
         self.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
-    /// The lines of standard output but for banners and empty lines, with single blanks between words.
+    /// The lines of standard output but for banners and empty lines, with single blanks between
+    /// words.
     pub fn lines(&self) -> Vec<String> {
         let lines = self.out.lines().filter(|line| !line.is_empty() && !line.starts_with("***"));
         lines.map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()

@@ -46,7 +46,8 @@ fn wide_rows_fit_the_window_and_other_shells_words_are_understood() {
     terminal.press("SELECT 'open\r", "is open");
     terminal.enter("';", "One row found");
 
-    // A terminal that states no size counts as 80 wide. That leaves 77 for the text, or seven of these words.
+    // A terminal that states no size counts as 80 wide. That leaves 77 for the text, or seven of
+    // these words.
     let words = "SELECT 1 AS a, 'abcdefghij ' || REPEAT('0123456789 ', 6) || 'end' AS b;";
     terminal.enter(words, "0123456789\r\n   end\r\n");
     // Six columns of 10 and their gaps take 70, and a seventh would take 82.
@@ -63,19 +64,25 @@ fn a_session_survives_errors_and_ctrl_c_and_remembers_all_but_passwords() {
     let mut terminal = Terminal::open(&folder);
     terminal.enter(".LOGON etl,hunter2", "Logon successfully");
     terminal.enter("CREATE TABLE inventory\r(quantity INTEGER);", "Table has been created");
-    terminal.enter("INSERT INTO inv\t SELECT n FROM generate_series(1, 3000) AS g (n);", "3000 rows added");
+    terminal.enter(
+        "INSERT INTO inv\t SELECT n FROM generate_series(1, 3000) AS g (n);",
+        "3000 rows added",
+    );
     terminal.enter("SELECT quanti\t FROM inventory;", "and 2,900 more rows");
     terminal.enter("SELECT * FROM inventry;", "Did you mean inventory?");
 
     terminal.press("DROP TABLE inventory\r", "Ctrl-C drops it");
     terminal.press("\u{3}", "ampsim> ");
-    let endless = "SELECT COUNT(*) FROM inventory a, inventory b, inventory c WHERE a.quantity + b.quantity + c.quantity < 0;";
+    let endless = "SELECT COUNT(*) FROM inventory a, inventory b, inventory c WHERE a.quantity + \
+        b.quantity + c.quantity < 0;";
     terminal.press(&format!("{endless}\r"), " s  SELECT COUNT(*)");
     terminal.press("\u{3}", "Failure 9903");
     terminal.0.exp_string("ampsim> ").unwrap();
     terminal.enter("SELECT MAX(quantity) * 7 FROM inventory;", "21000");
     terminal.enter(".REPORT r.html", "Wrote the report");
-    assert!(String::from_utf8(folder.read("r.html")).unwrap().contains("<h3>Messages between AMPs"));
+    assert!(
+        String::from_utf8(folder.read("r.html")).unwrap().contains("<h3>Messages between AMPs")
+    );
     terminal.leave();
 
     assert!(!String::from_utf8(folder.read("history")).unwrap().contains("hunter2"));

@@ -31,7 +31,9 @@ fn a_join_gets_every_figure_and_the_counts_that_json_gives() {
     let ran = folder.run(&format!("{PARTS}{JOIN}"), &["--report", "r.html", "--format", "json"]);
     let page = String::from_utf8(folder.read("r.html")).unwrap();
     let (join, requests) = (request(&page, 3), ran.exits(0).json());
-    for title in ["Plan", "Estimates against actuals", "Heat map", "Timeline", "Messages between AMPs"] {
+    for title in
+        ["Plan", "Estimates against actuals", "Heat map", "Timeline", "Messages between AMPs"]
+    {
         assert!(join.contains(&format!("<h3>{title}")), "{title}");
     }
     let count = |at: usize, name: &str| requests[at]["counters"][name].as_u64().unwrap();
@@ -41,9 +43,12 @@ fn a_join_gets_every_figure_and_the_counts_that_json_gives() {
         assert_eq!(fact(join, name), count(2, counter).to_string());
         assert_eq!(fact(&page, name), (0..3).map(|at| count(at, counter)).sum::<u64>().to_string());
     }
-    assert!(join.contains(&format!("{} messages went from AMP to AMP", count(2, "cross_amp_messages"))));
     assert!(
-        between(&page, "<h2>Tables</h2>", "</table>").contains("<td>UPI (id)</td><td class=\"n\">100</td>")
+        join.contains(&format!("{} messages went from AMP to AMP", count(2, "cross_amp_messages")))
+    );
+    assert!(
+        between(&page, "<h2>Tables</h2>", "</table>")
+            .contains("<td>UPI (id)</td><td class=\"n\">100</td>")
     );
 }
 
@@ -56,10 +61,13 @@ fn the_amp_that_gets_every_row_is_named_everywhere() {
     let amp = &super::run(script, &["--format", "json"]).json()[3]["rows"][0][0];
     let page = report(script, &[]);
     assert!(request(&page, 3).contains(&format!("waits for AMP {amp}")));
-    assert!(between(request(&page, 3), "<h3>Timeline", "</figure>").contains(&format!("Step 1, AMP {amp}:")));
     assert!(
-        page.contains(&format!("AMP {amp} has the most: 2,000 rows. The dashed line is the average, 250."))
+        between(request(&page, 3), "<h3>Timeline", "</figure>")
+            .contains(&format!("Step 1, AMP {amp}:"))
     );
+    assert!(page.contains(&format!(
+        "AMP {amp} has the most: 2,000 rows. The dashed line is the average, 250."
+    )));
 }
 
 #[test]
@@ -85,15 +93,18 @@ fn names_data_and_errors_stay_text_and_passwords_stay_out() {
 #[test]
 fn the_dot_command_covers_the_requests_before_it() {
     let folder = Folder::new();
-    let script =
-        format!(".REPORT empty.html\n{PARTS}{JOIN}\nEXPLAIN {JOIN}\n.report 'my report.html'\nSELECT 12345;");
+    let script = format!(
+        ".REPORT empty.html\n{PARTS}{JOIN}\nEXPLAIN {JOIN}\n.report 'my report.html'\nSELECT 12345;"
+    );
     folder.run(&script, &[]).exits(0).shows("Wrote the report to my report.html");
     let [empty, page] =
         ["empty.html", "my report.html"].map(|name| String::from_utf8(folder.read(name)).unwrap());
     assert!(empty.contains("No request has run."));
     assert_eq!(fact(&page, "Requests"), "4");
     assert!(request(&page, 3).contains("<h3>Messages between AMPs"));
-    assert!(request(&page, 4).contains("only explained") && !request(&page, 4).contains("<h3>Timeline"));
+    assert!(
+        request(&page, 4).contains("only explained") && !request(&page, 4).contains("<h3>Timeline")
+    );
 }
 
 #[test]
@@ -116,12 +127,14 @@ fn a_long_script_on_4096_amps_stays_under_5_mb_and_draws_its_costliest_request()
 
 #[test]
 fn requests_that_would_pass_5_mb_together_are_drawn_only_while_they_fit() {
-    // Escaped, `<` takes five bytes. The SQL shown (8,000), the plan's text (20,000) and the answer (10 rows of
-    // 20 values of 100) make 240 KB a request, or 5.8 MB for the 24 costliest.
+    // Escaped, `<` takes five bytes. The SQL shown (8,000), the plan's text (20,000) and the answer
+    // (10 rows of 20 values of 100) make 240 KB a request, or 5.8 MB for the 24 costliest.
     let columns = ["REPEAT('<', 100)"; 20].join(", ");
-    let conditions: String = (0..10).map(|n| format!(" AND TRIM(id) <> '{n}{}'", "<".repeat(2000))).collect();
+    let conditions: String =
+        (0..10).map(|n| format!(" AND TRIM(id) <> '{n}{}'", "<".repeat(2000))).collect();
     let page = report(
-        &(PARTS.to_owned() + &format!("SELECT {columns} FROM part WHERE id <= 10{conditions};\n").repeat(24)),
+        &(PARTS.to_owned()
+            + &format!("SELECT {columns} FROM part WHERE id <= 10{conditions};\n").repeat(24)),
         &[],
     );
     assert!(page.len() < 5_000_000, "{}", page.len());

@@ -10,7 +10,8 @@ use super::{Folder, PARTS, Ran, run};
 
 #[test]
 fn a_table_has_a_banner_aligned_rows_and_a_line_of_cost() {
-    let query = "SELECT id, CAST(NULL AS CHAR(1)) AS nil, 1234.5 (FORMAT '9,999.99', TITLE 'Unit//price') FROM part WHERE id = 7";
+    let query = "SELECT id, CAST(NULL AS CHAR(1)) AS nil, 1234.5 (FORMAT '9,999.99', TITLE \
+        'Unit//price') FROM part WHERE id = 7";
     run(&format!("{PARTS}{query}"), &["--amps", "4"])
         .exits(0)
         .shows("*** Insert completed. 100 rows added.")
@@ -29,7 +30,8 @@ id  nil     price
 #[test]
 fn json_has_one_object_for_each_request_and_nothing_else() {
     let script = format!(
-        "{PARTS}.REMARK 'aside'\n\nSELECT id, 1.50 AS d, NULL AS n FROM part WHERE id = 7;\nINSERT INTO part VALUES (7, 0);\nEXPLAIN SELECT * FROM part;"
+        "{PARTS}.REMARK 'aside'\n\nSELECT id, 1.50 AS d, NULL AS n FROM part WHERE id = \
+         7;\nINSERT INTO part VALUES (7, 0);\nEXPLAIN SELECT * FROM part;"
     );
     let records = run(&script, &["--format", "json", "--per-amp", "--amps", "3"]).exits(8).json();
     assert_eq!(
@@ -51,13 +53,17 @@ fn json_has_one_object_for_each_request_and_nothing_else() {
     }
     assert_eq!(failed["error"]["code"], 2801);
     assert!(explained["explain"].as_str().unwrap().contains("all-rows scan"));
-    assert!(explained["steps"][0]["rows"].is_null() && explained["steps"][0]["estimated_rows"].is_u64());
+    assert!(
+        explained["steps"][0]["rows"].is_null() && explained["steps"][0]["estimated_rows"].is_u64()
+    );
 }
 
 #[test]
 fn csv_tells_null_from_the_empty_string() {
-    let ran =
-        run(&format!("{PARTS}SELECT NULL AS a, '' AS b, 'x,\"y\"' AS c, -1.5 AS d"), &["--format", "csv"]);
+    let ran = run(
+        &format!("{PARTS}SELECT NULL AS a, '' AS b, 'x,\"y\"' AS c, -1.5 AS d"),
+        &["--format", "csv"],
+    );
     assert_eq!(ran.out, "a,b,c,d\n,\"\",\"x,\"\"y\"\"\",-1.5\n");
 }
 
@@ -71,18 +77,25 @@ fn a_script_goes_on_after_a_failure_unless_it_bails() {
 #[test]
 fn a_wrong_call_runs_nothing() {
     let folder = Folder::new().with("a.sql", "SELECT 1;");
-    for flags in
-        [&["missing.sql"][..], &["--amps", "0"], &["--set", "nope=1"], &["--set", "x"], &["--profile", "x"]]
-    {
+    for flags in [
+        &["missing.sql"][..],
+        &["--amps", "0"],
+        &["--set", "nope=1"],
+        &["--set", "x"],
+        &["--profile", "x"],
+    ] {
         assert_eq!(folder.ampsim(&[&["run", "a.sql"], flags].concat()).exits(2).out, "");
     }
 }
 
 #[test]
 fn a_failure_is_underlined_at_its_place_in_the_file() {
-    let folder = Folder::new().with("a.sql", PARTS).with("b.sql", "-- Stock\nSELECT id,\n  qyt FROM part;");
+    let folder =
+        Folder::new().with("a.sql", PARTS).with("b.sql", "-- Stock\nSELECT id,\n  qyt FROM part;");
     let ran = folder.ampsim(&["run", "a.sql", "b.sql"]);
-    ran.complains("b.sql:3:3").complains("3 |   qyt FROM part\n  |   ^^^").complains("Did you mean qty?");
+    ran.complains("b.sql:3:3")
+        .complains("3 |   qyt FROM part\n  |   ^^^")
+        .complains("Did you mean qty?");
 }
 
 #[test]
@@ -127,9 +140,13 @@ fn no_color_turns_colours_off() {
 fn scripts_run_as_editors_save_them() {
     let script = "\u{feff}.SET QUIET OFF\r\nSELECT 'é' AS a\r\n;\r\n";
     let utf16: Vec<u8> = script.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let folder = Folder::new().with("8", script).with("16", utf16).with("latin", b"\nSELECT '\xe9' AS a;");
+    let folder =
+        Folder::new().with("8", script).with("16", utf16).with("latin", b"\nSELECT '\xe9' AS a;");
     for arguments in [&["8"][..], &["16"], &["latin", "--encoding", "windows-1252"]] {
-        assert_eq!(folder.ampsim(&[&["run", "--format", "csv"], arguments].concat()).exits(0).out, "a\né\n");
+        assert_eq!(
+            folder.ampsim(&[&["run", "--format", "csv"], arguments].concat()).exits(0).out,
+            "a\né\n"
+        );
     }
     folder
         .ampsim(&["run", "latin"])

@@ -59,9 +59,10 @@ fn a_file_of_format_version_1_opens_whole() {
     ]]);
     assert_eq!((&found[4], &found[5]), (&kinds, &json!([["What is for sale"]])));
     assert_eq!((found[6][0][0].as_f64(), &found[8]), (Some(48.0), &json!([[31, "1.50"]])));
-    for refused in
-        ["INSERT INTO shop.sale VALUES ('none', DATE '2026-02-02', 1)", "UPDATE shop.item SET price = 0"]
-    {
+    for refused in [
+        "INSERT INTO shop.sale VALUES ('none', DATE '2026-02-02', 1)",
+        "UPDATE shop.item SET price = 0",
+    ] {
         folder.run(refused, DB).exits(8);
     }
 }
@@ -73,28 +74,38 @@ fn number_keys_and_text_with_tabs_of_version_1_are_found_again() {
         SELECT amount FROM rate WHERE share = -60;
         SELECT COUNT(*) FROM rate WHERE amount BETWEEN 9.5 AND 10.5;
         SELECT PARTITION FROM word WHERE spelling = 'm' || CHR(9);
-        SELECT CHARACTER_LENGTH(spelling) FROM word WHERE shelf = 1 AND spelling < 'm' ORDER BY spelling;
+        SELECT CHARACTER_LENGTH(spelling) FROM word WHERE shelf = 1 AND spelling < 'm' ORDER BY \
+        spelling;
         INSERT INTO rate VALUES (1E30, 0, 0);";
-    let expected =
-        [json!([["-11", "11.00"]]), json!([["15"]]), json!([[5]]), json!([[1]]), json!([[2], [1], [2]])];
+    let expected = [
+        json!([["-11", "11.00"]]),
+        json!([["15"]]),
+        json!([[5]]),
+        json!([[1]]),
+        json!([[2], [1], [2]]),
+    ];
     assert_eq!(rows(&folder.run(script, DB))[..5], expected);
     // The INSERT had the file written again, in today's format.
-    let again =
-        folder.run("SELECT share FROM rate WHERE amount = 2.75;\nSHOW STATISTICS VALUES ON rate;", DB);
+    let again = folder
+        .run("SELECT share FROM rate WHERE amount = 2.75;\nSHOW STATISTICS VALUES ON rate;", DB);
     assert_eq!(rows(&again)[0], json!([["-11"]]));
     assert!(rows(&again)[1].to_string().contains("14.75"));
 }
 
 #[test]
 fn every_plan_and_count_is_the_same_after_reopening() {
-    let queries = "SELECT * FROM shop.total ORDER BY 1; \n SELECT sold FROM shop.sale WHERE qty = 2; \n\
+    let queries = "SELECT * FROM shop.total ORDER BY 1; \n SELECT sold FROM shop.sale WHERE qty = \
+        2; \n\
         SELECT id FROM shop.item JOIN shop.sale USING (code) WHERE sold < DATE '2026-03-01'; \n\
-        UPDATE shop.item SET state = 'old' WHERE id < 9; \n SELECT COUNT(*) FROM shop.item WHERE state = 'old';";
+        UPDATE shop.item SET state = 'old' WHERE id < 9; \n SELECT COUNT(*) FROM shop.item WHERE \
+        state = 'old';";
     let (folder, made) = (Folder::new(), include_str!("../../saved/version-1.sql"));
     let flags = ["--format", "json", "--per-amp", "--set", "block_bytes=400"];
     let figures = |ran: Ran| -> Vec<_> {
         let requests = ran.exits(0).json().into_iter().rev().take(5);
-        requests.map(|request| ["rows", "steps", "per_amp"].map(|field| request[field].clone())).collect()
+        requests
+            .map(|request| ["rows", "steps", "per_amp"].map(|field| request[field].clone()))
+            .collect()
     };
     let before = figures(folder.run(&format!("{made}.SAVE 'db'\n{queries}"), &flags));
     assert_eq!(figures(folder.run(&format!(".OPEN 'db'\n{queries}"), &flags)), before);
@@ -136,8 +147,11 @@ fn a_second_process_is_kept_out_until_the_first_ends() {
     let folder = with_parts();
     // Nobody reads its rows, so it stays in the middle of writing them.
     let script = "SELECT n FROM generate_series(1, 50000) AS g (n)";
-    let mut first =
-        folder.command(&["run", "--db", "db", "-c", script]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut first = folder
+        .command(&["run", "--db", "db", "-c", script])
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     BufReader::new(first.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
     folder.run("DELETE FROM part", DB).exits(2).complains("in use by another ampsim");
     folder.run(".SAVE 'db'", &[]).exits(8).complains("in use by another ampsim");
@@ -153,8 +167,11 @@ fn a_process_killed_at_any_moment_of_a_save_leaves_the_old_system_or_the_new() {
     let mut old = 0;
     for new in 1..=200 {
         let script = format!("UPDATE part SET qty = {new};\n{}", ".SAVE\n".repeat(1000));
-        let mut saver =
-            folder.command(&["run", "--db", "db", "-c", &script]).stdout(Stdio::null()).spawn().unwrap();
+        let mut saver = folder
+            .command(&["run", "--db", "db", "-c", &script])
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap();
         let aside = folder.0.path().join("db.saving");
         let deadline = Instant::now() + Duration::from_secs(60);
         while !aside.exists() && Instant::now() < deadline {
@@ -164,7 +181,10 @@ fn a_process_killed_at_any_moment_of_a_save_leaves_the_old_system_or_the_new() {
         saver.kill().and_then(|()| saver.wait()).unwrap();
         interrupted += usize::from(std::fs::remove_file(aside).is_ok());
         let found = rows(&folder.run("SELECT qty, COUNT(*) FROM part GROUP BY 1", DB));
-        assert!(found == [json!([[old, 100]])] || found == [json!([[new, 100]])], "{found:?} after {old}");
+        assert!(
+            found == [json!([[old, 100]])] || found == [json!([[new, 100]])],
+            "{found:?} after {old}"
+        );
         old = found[0][0][0].as_i64().unwrap();
     }
     assert!(interrupted > 0, "no kill met a save");
@@ -176,7 +196,12 @@ fn a_write_that_fails_keeps_the_old_file() {
     let saved = folder.read("db");
     // A limit on the size of files fails the write as a full disk would.
     let mut limited = Command::new("sh");
-    limited.args(["-c", "trap '' XFSZ; ulimit -f 16; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_ampsim")]);
+    limited.args([
+        "-c",
+        "trap '' XFSZ; ulimit -f 16; exec \"$@\"",
+        "sh",
+        env!("CARGO_BIN_EXE_ampsim"),
+    ]);
     limited.args([
         "run",
         "--db",
@@ -196,15 +221,22 @@ INSERT INTO safe SELECT n FROM generate_series(1, 8000) AS g (n);\n";
 #[test]
 fn a_neighbour_serves_the_fallback_rows_of_an_amp_that_is_down() {
     let script = format!(
-        "{PARTS}{PROTECTED}SELECT COUNT(*) FROM safe;\n.AMP DOWN 2\nSELECT COUNT(*) FROM safe;\nSELECT COUNT(*) FROM part;
-        DELETE FROM safe WHERE id > 10;\n.AMP UP 2\nSELECT COUNT(*) FROM safe;\nSELECT COUNT(*) FROM part;"
+        "{PARTS}{PROTECTED}SELECT COUNT(*) FROM safe;\n.AMP DOWN 2\nSELECT COUNT(*) FROM \
+         safe;\nSELECT COUNT(*) FROM part;
+        DELETE FROM safe WHERE id > 10;\n.AMP UP 2\nSELECT COUNT(*) FROM safe;\nSELECT COUNT(*) \
+        FROM part;"
     );
     let requests = run(&script, &["--format", "json", "--per-amp"]).exits(8).json();
-    let counts: Vec<_> =
-        requests.iter().filter(|request| request["sql"].as_str().unwrap().contains("COUNT")).collect();
+    let counts: Vec<_> = requests
+        .iter()
+        .filter(|request| request["sql"].as_str().unwrap().contains("COUNT"))
+        .collect();
     let read = |at: usize, amp: usize| counts[at]["per_amp"][amp]["rows_read"].as_u64().unwrap();
     assert_eq!((read(1, 2), read(1, 3)), (0, read(0, 2) + read(0, 3)));
-    assert_eq!((&counts[1]["rows"], &counts[1]["counters"]["fallback_reads"]), (&json!([[8000]]), &json!(1)));
+    assert_eq!(
+        (&counts[1]["rows"], &counts[1]["counters"]["fallback_reads"]),
+        (&json!([[8000]]), &json!(1))
+    );
     assert!(counts[2]["error"]["message"].as_str().unwrap().contains("has no FALLBACK"));
     assert_eq!((&counts[3]["rows"], &counts[4]["rows"]), (&json!([[10]]), &json!([[100]])));
 }
@@ -212,7 +244,8 @@ fn a_neighbour_serves_the_fallback_rows_of_an_amp_that_is_down() {
 #[test]
 fn a_scan_after_growing_reads_no_more_blocks_than_the_rows_need() {
     let script = format!(
-        "SET block_bytes = 1000;\n{PROTECTED}SELECT MAX(id) FROM safe;\n.RECONFIG 32\nSELECT MAX(id) FROM safe"
+        "SET block_bytes = 1000;\n{PROTECTED}SELECT MAX(id) FROM safe;\n.RECONFIG 32\nSELECT \
+         MAX(id) FROM safe"
     );
     let requests = run(&script, JSON).exits(0).json();
     let [before, after] = [3, 5].map(|at| requests[at]["counters"]["base_reads"].as_u64().unwrap());
@@ -227,7 +260,12 @@ fn growing_from_8_amps_to_10_moves_a_fifth_of_the_buckets_and_only_their_rows() 
     let requests = ran.exits(0).json();
     assert_eq!(requests[2]["activity_count"], requests[3]["rows"][0][0]);
     // The last two of ten AMPs get 1,048,576 / 10 buckets each, rounded down.
-    assert!(requests[2]["notes"][0].as_str().unwrap().starts_with("209,714 of 1,048,576 hash buckets moved"));
+    assert!(
+        requests[2]["notes"][0]
+            .as_str()
+            .unwrap()
+            .starts_with("209,714 of 1,048,576 hash buckets moved")
+    );
 }
 
 #[test]
@@ -256,7 +294,9 @@ fn no_output_goes_over_a_saved_system_nor_a_report_over_a_script() {
     ] {
         folder.ampsim(&arguments).exits(2).complains(complaint);
     }
-    folder.run(".ADVISE WORKLOAD 'query.sql' EMIT 'query.sql'", &["--db", "db"]).complains("is an input");
+    folder
+        .run(".ADVISE WORKLOAD 'query.sql' EMIT 'query.sql'", &["--db", "db"])
+        .complains("is an input");
     assert!(folder.read("db") == saved && folder.read("query.sql") == query.as_bytes());
     folder.run(".REPORT page\n.REPORT page", &[]).exits(0);
 }
@@ -271,7 +311,7 @@ fn keys_generated_after_reopening_join_those_generated_before() {
         .ASSUME sale COLUMN customer_id DISTINCT 900000
         .GENERATE customer FRACTION 0.0002";
     folder.run(first, DB).exits(0);
-    let second =
-        ".GENERATE sale FRACTION 0.0002\nSELECT COUNT(*) FROM sale JOIN customer ON customer_id = id;";
+    let second = ".GENERATE sale FRACTION 0.0002\nSELECT COUNT(*) FROM sale JOIN customer ON \
+        customer_id = id;";
     assert_eq!(rows(&folder.run(second, DB)).pop(), Some(json!([[1000]])));
 }

@@ -1,4 +1,5 @@
-//! Takes TPC-H from a loaded system to an empty one as text, as a user would, and measures what survives.
+//! Takes TPC-H from a loaded system to an empty one as text, as a user would, and measures what
+//! survives.
 //!
 //! The tests run it at a small scale, and `benches/production.rs` at a large one.
 
@@ -10,7 +11,8 @@ use serde_json::Value;
 
 const AMPS: usize = 8;
 const JOIN_QUERIES: [usize; 3] = [3, 5, 10];
-/// Tables with a skewed primary index: a power law, one value in a crowd, NULLs, and two columns together.
+/// Tables with a skewed primary index: a power law, one value in a crowd, NULLs, and two columns
+/// together.
 const SKEWED: [(&str, &str, &str); 4] = [
     ("power_law", "a", "6000 / n"),
     ("one_value", "a", "CASE WHEN n MOD 10 = 0 THEN 77 ELSE n END"),
@@ -46,8 +48,10 @@ pub struct Figures {
 /// Each request's JSON, from one run of the binary.
 fn run(folder: &Path, script: &str) -> Vec<Value> {
     std::fs::write(folder.join("script.sql"), script).expect("the folder is writable");
-    let arguments = ["run", "script.sql", "--bail", "--format", "json", "--amps", &AMPS.to_string()];
-    let ran = Command::new(env!("CARGO_BIN_EXE_ampsim")).args(arguments).current_dir(folder).output();
+    let arguments =
+        ["run", "script.sql", "--bail", "--format", "json", "--amps", &AMPS.to_string()];
+    let ran =
+        Command::new(env!("CARGO_BIN_EXE_ampsim")).args(arguments).current_dir(folder).output();
     let ran = ran.expect("the binary runs");
     assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
     let lines = String::from_utf8_lossy(&ran.stdout);
@@ -56,7 +60,9 @@ fn run(folder: &Path, script: &str) -> Vec<Value> {
 
 /// The answers to the requests that begin so.
 fn answers<'a>(run: &'a [Value], start: &str) -> Vec<&'a Value> {
-    run.iter().filter(|answer| answer["sql"].as_str().is_some_and(|sql| sql.starts_with(start))).collect()
+    run.iter()
+        .filter(|answer| answer["sql"].as_str().is_some_and(|sql| sql.starts_with(start)))
+        .collect()
 }
 
 fn each(value: &Value) -> impl Iterator<Item = &Value> {
@@ -75,34 +81,43 @@ fn skew(answer: &Value) -> f64 {
 pub fn measure(scale: f64) -> Figures {
     let folder = tempfile::tempdir().expect("there is a temporary folder");
     let query = |number| tpch::query(number, scale).expect("the query exists");
-    let explains: String = tpch::QUERIES.map(|number| format!("EXPLAIN {};\n", query(number))).collect();
+    let explains: String =
+        tpch::QUERIES.map(|number| format!("EXPLAIN {};\n", query(number))).collect();
     let queries: String = tpch::QUERIES.map(|number| format!("{};\n", query(number))).collect();
     let joins: String = JOIN_QUERIES.map(|number| format!("{};\n", query(number))).concat();
     let (mut load, mut export) = (format!(".TPCH {scale}\n"), String::new());
-    let mut survey = "SELECT TableName, ColumnName, RowCount, UniqueValueCount, NullCount FROM DBC.StatsV \
+    let mut survey =
+        "SELECT TableName, ColumnName, RowCount, UniqueValueCount, NullCount FROM DBC.StatsV \
                       WHERE ColumnName IS NOT NULL ORDER BY 1, 2;\n"
-        .to_owned();
+            .to_owned();
     for (name, key, value) in SKEWED {
         load += &format!(
             "CREATE MULTISET TABLE {name} (a INTEGER, b INTEGER) PRIMARY INDEX ({key});
              INSERT INTO {name} SELECT {value}, n MOD 50 / 5 FROM generate_series(1, 6000) AS g (n);
              COLLECT STATISTICS COLUMN ({key}) ON {name};\n"
         );
-        survey += &format!("SELECT HASHAMP(HASHBUCKET(HASHROW({key}))), COUNT(*) FROM {name} GROUP BY 1;\n");
+        survey += &format!(
+            "SELECT HASHAMP(HASHBUCKET(HASHROW({key}))), COUNT(*) FROM {name} GROUP BY 1;\n"
+        );
     }
     for name in tpch::TABLES.iter().map(|table| table.name).chain(SKEWED.map(|(name, ..)| name)) {
         export += &format!("SHOW TABLE {name};\nSHOW STATISTICS VALUES ON {name};\n");
     }
     let real = format!(
-        "{load}.EXPORT REPORT FILE = captured.sql\n{export}.EXPORT RESET\n{explains}{survey}{queries}"
+        "{load}.EXPORT REPORT FILE = captured.sql\n{export}.EXPORT \
+         RESET\n{explains}{survey}{queries}"
     );
     let real = run(folder.path(), &real);
-    let rebuilt =
-        run(folder.path(), &format!(".RUN FILE = captured.sql\n{explains}.GENERATE *\n{survey}{joins}"));
+    let rebuilt = run(
+        folder.path(),
+        &format!(".RUN FILE = captured.sql\n{explains}.GENERATE *\n{survey}{joins}"),
+    );
 
     let (real_plans, plans) = (answers(&real, "EXPLAIN"), answers(&rebuilt, "EXPLAIN"));
     let differs = |number: &usize| {
-        ["explain", "steps"].iter().any(|field| real_plans[number - 1][field] != plans[number - 1][field])
+        ["explain", "steps"]
+            .iter()
+            .any(|field| real_plans[number - 1][field] != plans[number - 1][field])
     };
     let counters = |number: usize| &real[real.len() - tpch::QUERIES.end() + number - 1]["counters"];
     let estimates = |query: usize| {
@@ -116,7 +131,8 @@ pub fn measure(scale: f64) -> Figures {
             pair(&["rows_moved"], "estimated_rows_moved"),
         ]
     };
-    let [real_counts, counts] = [&real, &rebuilt].map(|run| &answers(run, "SELECT TableName")[0]["rows"]);
+    let [real_counts, counts] =
+        [&real, &rebuilt].map(|run| &answers(run, "SELECT TableName")[0]["rows"]);
     let counts = each(real_counts).zip(each(counts)).flat_map(|(real, rebuilt)| {
         [(2, "rows"), (3, "distinct values"), (4, "NULLs")].map(|(field, noun)| Pair {
             name: format!("{noun} of {} ({})", real[0], real[1]).replace('"', ""),
@@ -124,7 +140,10 @@ pub fn measure(scale: f64) -> Figures {
             rebuilt: number(&rebuilt[field]),
         })
     });
-    let skews = SKEWED.iter().zip(answers(&real, "SELECT HASHAMP")).zip(answers(&rebuilt, "SELECT HASHAMP"));
+    let skews = SKEWED
+        .iter()
+        .zip(answers(&real, "SELECT HASHAMP"))
+        .zip(answers(&rebuilt, "SELECT HASHAMP"));
     let skews = skews.map(|(((name, ..), real), rebuilt)| Pair {
         name: (*name).to_owned(),
         real: skew(real),

@@ -5,7 +5,8 @@ mod joins;
 
 use crate::front::{Ran, run};
 
-/// The rows of the script's queries, each as its values with `|` between them. The script must succeed.
+/// The rows of the script's queries, each as its values with `|` between them. The script must
+/// succeed.
 #[track_caller]
 fn rows(script: &str) -> Vec<String> {
     rows_of(&succeed(script))
@@ -37,13 +38,14 @@ fn captured(table: &str, values: &str, count: usize, statistics: &str) -> String
 fn tpch_is_rebuilt_from_its_text() {
     let figures = figures::measure(0.005);
     assert_eq!(figures.changed_plans, [0; 0]);
-    let near = figures.estimates.iter().filter(|pairs| pairs.iter().all(|pair| pair.ratio() <= 2.0));
+    let near =
+        figures.estimates.iter().filter(|pairs| pairs.iter().all(|pair| pair.ratio() <= 2.0));
     assert!(near.count() >= 18);
     let holds = |pairs: &[figures::Pair], is_near: fn(&figures::Pair) -> bool| {
         assert!(!pairs.is_empty());
-        pairs
-            .iter()
-            .for_each(|pair| assert!(is_near(pair), "{}: {} and {}", pair.name, pair.real, pair.rebuilt));
+        pairs.iter().for_each(|pair| {
+            assert!(is_near(pair), "{}: {} and {}", pair.name, pair.real, pair.rebuilt)
+        });
     };
     holds(&figures.counts, |pair| pair.ratio() <= 1.05);
     holds(&figures.skews, |pair| pair.real > 30.0 && (pair.real - pair.rebuilt).abs() <= 5.0);
@@ -53,12 +55,14 @@ fn tpch_is_rebuilt_from_its_text() {
 #[test]
 fn assumed_figures_are_kept_at_a_fraction_and_become_the_statistics() {
     let answers = rows(
-        "CREATE TABLE t (id BIGINT NOT NULL, shop INTEGER, note VARCHAR(300)) UNIQUE PRIMARY INDEX (id);
+        "CREATE TABLE t (id BIGINT NOT NULL, shop INTEGER, note VARCHAR(300)) UNIQUE PRIMARY \
+         INDEX (id);
          .ASSUME t ROWS 5000000000
          .ASSUME t COLUMN shop DISTINCT 300 NULLS 500000000 MOST_FREQUENT 1000000000
          .GENERATE t FRACTION 0.000001
          SELECT COUNT(*), COUNT(DISTINCT id), COUNT(DISTINCT shop), COUNT(*) - COUNT(shop) FROM t;
-         SELECT RowCount, UniqueValueCount, NullCount, HighModeFreq FROM DBC.StatsV WHERE ColumnName = 'shop';
+         SELECT RowCount, UniqueValueCount, NullCount, HighModeFreq FROM DBC.StatsV WHERE \
+         ColumnName = 'shop';
          SELECT COUNT(*) FROM t WHERE CHARACTER_LENGTH(note) BETWEEN 95 AND 105;
          DELETE FROM t;
          .GENERATE t FRACTION 0.0000002
@@ -75,14 +79,20 @@ const TYPED_VALUES: [(&str, &str); 18] = [
     ("NUMBER", "n * 7"),
     ("FLOAT", "SQRT(n)"),
     ("CHAR(6)", "'K' || TRIM(n)"),
-    ("VARCHAR(40) CHARACTER SET UNICODE CASESPECIFIC", "'é' || TRIM(n * n) || ' a long tail of words'"),
+    (
+        "VARCHAR(40) CHARACTER SET UNICODE CASESPECIFIC",
+        "'é' || TRIM(n * n) || ' a long tail of words'",
+    ),
     ("BYTE(4)", "HASHROW(n)"),
     ("VARBYTE(9)", "HASHROW(n MOD 400)"),
     ("UUID", "gen_random_uuid()"),
     ("DATE", "DATE '1999-01-01' + n * 3"),
     ("TIME(0)", "TIME '00:00:00' + n * INTERVAL '7' SECOND"),
     ("TIMESTAMP(3)", "TIMESTAMP '2001-01-01 00:00:00' + n * INTERVAL '0.125' SECOND"),
-    ("TIMESTAMP(0) WITH TIME ZONE", "TIMESTAMP '2001-01-01 00:00:00+02:00' + n * INTERVAL '1' MINUTE"),
+    (
+        "TIMESTAMP(0) WITH TIME ZONE",
+        "TIMESTAMP '2001-01-01 00:00:00+02:00' + n * INTERVAL '1' MINUTE",
+    ),
     ("INTERVAL DAY(4)", "n * INTERVAL '2' DAY"),
     ("INTERVAL YEAR(4) TO MONTH", "n * INTERVAL '1' MONTH"),
     ("INTERVAL HOUR(4) TO SECOND(2)", "n * INTERVAL '3' SECOND"),
@@ -109,7 +119,8 @@ fn every_type_keeps_its_counts_and_range() {
 fn every_type_can_be_made_up() {
     for ty in TYPED_VALUES.map(|(ty, _)| ty).into_iter().skip(1) {
         let answers = rows(&format!(
-            "CREATE TABLE t (c {ty}, d {ty} NOT NULL UNIQUE, e CLOB, f BLOB, g BOOLEAN) PRIMARY INDEX (c);
+            "CREATE TABLE t (c {ty}, d {ty} NOT NULL UNIQUE, e CLOB, f BLOB, g BOOLEAN) PRIMARY \
+             INDEX (c);
              .ASSUME t ROWS 200\n.ASSUME t COLUMN c DISTINCT 150 NULLS 9\n.GENERATE t
              SELECT COUNT(*), COUNT(c), COUNT(DISTINCT c), COUNT(DISTINCT d) FROM t;"
         ));
@@ -120,13 +131,14 @@ fn every_type_can_be_made_up() {
 #[test]
 fn columns_together_keep_their_distinct_count() {
     // A city lies in one state, and the shop and the day are only partly independent.
-    let table =
-        "CREATE MULTISET TABLE t (city INTEGER, state INTEGER, shop INTEGER, d DATE) NO PRIMARY INDEX";
+    let table = "CREATE MULTISET TABLE t (city INTEGER, state INTEGER, shop INTEGER, d DATE) NO \
+        PRIMARY INDEX";
     let values = "n MOD 600, n MOD 600 / 12, n MOD 400, DATE '2020-01-01' + n MOD 1200 / 4";
     let statistics =
         "COLUMN city, COLUMN state, COLUMN shop, COLUMN d, COLUMN (state, city), COLUMN (shop, d)";
     let answers = rows(&format!(
-        "{}.GENERATE t\nSELECT UniqueValueCount FROM DBC.StatsV WHERE ColumnName IS NOT NULL ORDER BY ColumnName;",
+        "{}.GENERATE t\nSELECT UniqueValueCount FROM DBC.StatsV WHERE ColumnName IS NOT NULL \
+         ORDER BY ColumnName;",
         captured(table, values, 6000, statistics)
     ));
     assert_eq!(answers, ["600.0", "300.0", "400.0", "1200.0", "50.0", "600.0"]);
@@ -134,33 +146,44 @@ fn columns_together_keep_their_distinct_count() {
 
 #[test]
 fn no_row_is_lost_to_a_unique_key_or_a_set_table() {
-    // The first two fill all 40 × 50 combinations. In the last, the figures leave too few, so values are added.
+    // The first two fill all 40 × 50 combinations. In the last, the figures leave too few, so
+    // values are added.
     for (table, b, distinct) in [
         ("MULTISET TABLE t (a INTEGER, b INTEGER) UNIQUE PRIMARY INDEX (a, b)", "50", "40|50"),
         ("SET TABLE t (a INTEGER, b INTEGER) PRIMARY INDEX (a)", "50", "40|50"),
         ("SET TABLE t (a INTEGER, b INTEGER) PRIMARY INDEX (a)", "10", "40|50"),
     ] {
         let ran = succeed(&format!(
-            "CREATE {table};\n.ASSUME t ROWS 2000\n.ASSUME t COLUMN a DISTINCT 40\n.ASSUME t COLUMN b DISTINCT {b}
+            "CREATE {table};\n.ASSUME t ROWS 2000\n.ASSUME t COLUMN a DISTINCT 40\n.ASSUME t \
+             COLUMN b DISTINCT {b}
              .GENERATE t\nSELECT COUNT(*), COUNT(DISTINCT a), COUNT(DISTINCT b) FROM t;"
         ));
         assert_eq!(rows_of(&ran), [format!("2000|{distinct}")], "{table}");
-        assert_eq!(ran.err.contains("t (b) has 50 distinct values instead of 10"), b == "10", "{}", ran.err);
+        assert_eq!(
+            ran.err.contains("t (b) has 50 distinct values instead of 10"),
+            b == "10",
+            "{}",
+            ran.err
+        );
     }
 }
 
 #[test]
 fn checks_and_partition_ranges_hold() {
     let answers = rows(
-        "CREATE TABLE t (id INTEGER GENERATED ALWAYS AS IDENTITY, kind CHAR(3) CHECK (kind IN ('new', 'old')),
-           qty INTEGER CHECK (qty > 5000 AND qty MOD 5 = 0), code VARCHAR(9) CHECK (code LIKE 'X-%'),
+        "CREATE TABLE t (id INTEGER GENERATED ALWAYS AS IDENTITY, kind CHAR(3) CHECK (kind IN \
+         ('new', 'old')),
+           qty INTEGER CHECK (qty > 5000 AND qty MOD 5 = 0), code VARCHAR(9) CHECK (code LIKE \
+           'X-%'),
            sold DATE NOT NULL, paid DATE, CHECK (paid >= sold))
-         PRIMARY INDEX (id) PARTITION BY RANGE_N(sold BETWEEN DATE '2011-01-01' AND DATE '2011-12-31' EACH INTERVAL '1' MONTH);
+         PRIMARY INDEX (id) PARTITION BY RANGE_N(sold BETWEEN DATE '2011-01-01' AND DATE \
+         '2011-12-31' EACH INTERVAL '1' MONTH);
          .ASSUME t ROWS 3000
          .ASSUME t COLUMN qty DISTINCT 70
          .ASSUME t COLUMN code DISTINCT 500
          .GENERATE t
-         SELECT COUNT(*), COUNT(DISTINCT kind), COUNT(DISTINCT qty), COUNT(DISTINCT code), COUNT(DISTINCT PARTITION) FROM t;
+         SELECT COUNT(*), COUNT(DISTINCT kind), COUNT(DISTINCT qty), COUNT(DISTINCT code), \
+         COUNT(DISTINCT PARTITION) FROM t;
          INSERT INTO t (sold) VALUES (DATE '2011-05-05');
          SELECT COUNT(DISTINCT id) FROM t;",
     );
@@ -169,7 +192,8 @@ fn checks_and_partition_ranges_hold() {
 
 #[test]
 fn a_check_on_two_columns_keeps_both_distributions() {
-    let table = "CREATE MULTISET TABLE t (sent DATE, due DATE, CHECK (due > sent)) NO PRIMARY INDEX";
+    let table =
+        "CREATE MULTISET TABLE t (sent DATE, due DATE, CHECK (due > sent)) NO PRIMARY INDEX";
     let script = captured(
         table,
         "DATE '2020-01-01' + n MOD 900, DATE '2020-01-03' + n MOD 900",
@@ -189,13 +213,17 @@ fn it_says_what_it_cannot_keep() {
          .ASSUME t ROWS 300\n.GENERATE t\nSELECT COUNT(*) FROM t;",
     );
     assert_eq!(rows_of(&ran), ["256"]);
-    ran.complains("t lacks 44 rows").complains("no statistics on id, note").complains("correlation");
+    ran.complains("t lacks 44 rows")
+        .complains("no statistics on id, note")
+        .complains("correlation");
 }
 
 #[test]
 fn the_seed_alone_decides_the_rows() {
-    let script = "CREATE TABLE t (a INTEGER, b INTEGER);\n.ASSUME t ROWS 500\n.GENERATE t\nSELECT * FROM t ORDER BY 1, 2;";
-    let made = |flags: &[&str]| run(script, &[flags, &["--format", "csv"]].concat()).exits(0).out.clone();
+    let script = "CREATE TABLE t (a INTEGER, b INTEGER);\n.ASSUME t ROWS 500\n.GENERATE t\nSELECT \
+        * FROM t ORDER BY 1, 2;";
+    let made =
+        |flags: &[&str]| run(script, &[flags, &["--format", "csv"]].concat()).exits(0).out.clone();
     assert_eq!(made(&["--amps", "2", "--threads", "1"]), made(&["--amps", "9"]));
     assert_ne!(made(&[]), made(&["--seed", "1"]));
 }
@@ -207,21 +235,29 @@ fn what_cannot_be_generated_is_refused() {
     };
     refuses(".GENERATE t", "no statistics");
     refuses(".GENERATE *", "No table is empty and has statistics");
-    refuses("INSERT INTO t VALUES (1);\nCOLLECT STATISTICS COLUMN a ON t;\n.GENERATE t", "holds rows");
+    refuses(
+        "INSERT INTO t VALUES (1);\nCOLLECT STATISTICS COLUMN a ON t;\n.GENERATE t",
+        "holds rows",
+    );
     refuses(".ASSUME t ROWS 5000000000\n.GENERATE t", "Add FRACTION 0.001,");
     for fraction in ["0", "1.5", "NaN"] {
         refuses(&format!(".ASSUME t ROWS 10\n.GENERATE t FRACTION {fraction}"), "at most 1");
     }
-    refuses("CREATE TABLE u (a INTEGER CHECK (a < a));\n.ASSUME u ROWS 9\n.GENERATE u", "No value was found");
+    refuses(
+        "CREATE TABLE u (a INTEGER CHECK (a < a));\n.ASSUME u ROWS 9\n.GENERATE u",
+        "No value was found",
+    );
 }
 
 #[test]
 fn billions_of_rows_are_planned_for_as_estimates_and_a_query_warns() {
-    let assume = "CREATE TABLE t (a BIGINT, b INTEGER);\n.ASSUME t ROWS 5000000000\n.ASSUME t COLUMN b DISTINCT 1000\n";
+    let assume = "CREATE TABLE t (a BIGINT, b INTEGER);\n.ASSUME t ROWS 5000000000\n.ASSUME t \
+        COLUMN b DISTINCT 1000\n";
     run(&format!("{assume}EXPLAIN SELECT * FROM t WHERE b = 7;"), &["--amps", "4000"])
         .shows("5,000,000 rows")
         .complains("Every figure is an estimate");
-    run(&format!("{assume}EXPLAIN SELECT * FROM t, t AS u;"), &[]).complains("statistics of ampsim.t.");
+    run(&format!("{assume}EXPLAIN SELECT * FROM t, t AS u;"), &[])
+        .complains("statistics of ampsim.t.");
     for request in ["SELECT * FROM t;", ".SKEW t", ".COMPARE SELECT * FROM t;"] {
         run(&format!("{assume}{request}"), &[]).exits(0).complains("holds no rows");
     }
@@ -231,20 +267,24 @@ fn billions_of_rows_are_planned_for_as_estimates_and_a_query_warns() {
 fn made_up_values_find_their_way_into_the_rules() {
     let year = "BETWEEN DATE '2024-01-01' AND DATE '2024-12-31'";
     for definition in [
-        format!("(id INTEGER, d DATE NOT NULL CHECK (d {year}), sd DATE NOT NULL, CHECK (sd >= d))"),
+        format!(
+            "(id INTEGER, d DATE NOT NULL CHECK (d {year}), sd DATE NOT NULL, CHECK (sd >= d))"
+        ),
         format!(
             "(id INTEGER, ts TIMESTAMP(0) NOT NULL) PRIMARY INDEX (id) \
              PARTITION BY RANGE_N(CAST(ts AS DATE) {year} EACH INTERVAL '1' DAY)"
         ),
-        "(code VARCHAR(20) NOT NULL CHECK (CHAR_LENGTH(code) = 12)) UNIQUE PRIMARY INDEX (code)".to_owned(),
+        "(code VARCHAR(20) NOT NULL CHECK (CHAR_LENGTH(code) = 12)) UNIQUE PRIMARY INDEX (code)"
+            .to_owned(),
     ] {
         let script = format!(
-            "CREATE TABLE t {definition};\n.ASSUME t ROWS 2000\n.GENERATE t\nSELECT COUNT(*) FROM t;"
+            "CREATE TABLE t {definition};\n.ASSUME t ROWS 2000\n.GENERATE t\nSELECT COUNT(*) \
+             FROM t;"
         );
         assert_eq!(rows(&script), ["2000"], "{definition}");
     }
-    let hopeless =
-        "CREATE TABLE t (a INTEGER, b INTEGER, CHECK (a < b AND b < a));\n.ASSUME t ROWS 99\n.GENERATE t";
+    let hopeless = "CREATE TABLE t (a INTEGER, b INTEGER, CHECK (a < b AND b < a));\n.ASSUME t \
+        ROWS 99\n.GENERATE t";
     run(hopeless, &[]).exits(8).complains("No row was found");
 }
 
@@ -263,7 +303,8 @@ fn assumed_figures_give_estimates_and_outlive_a_collection_on_no_rows() {
     let answers = ran.json();
     let [.., lookup, range, join] = &answers[..] else { panic!() };
     let says = |answer: &serde_json::Value, words: &str| {
-        let text = answer["explain"].as_str().unwrap().split_whitespace().collect::<Vec<_>>().join(" ");
+        let text =
+            answer["explain"].as_str().unwrap().split_whitespace().collect::<Vec<_>>().join(" ");
         assert!(text.contains(words), "{text}");
     };
     says(lookup, "10 rows");

@@ -1,4 +1,5 @@
-//! Every rewritten query must give the rows that SQLite gives, which runs a subquery once for each row.
+//! Every rewritten query must give the rows that SQLite gives, which runs a subquery once for each
+//! row.
 
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -25,7 +26,8 @@ impl Engines {
         let (mut ours, sqlite) = (Db::new(4), rusqlite::Connection::open_in_memory().unwrap());
         for (name, rule, rows) in TABLES {
             let create = format!(
-                "CREATE TABLE {name} (id INTEGER NOT NULL PRIMARY KEY, a INTEGER{rule}, b INTEGER{rule})"
+                "CREATE TABLE {name} (id INTEGER NOT NULL PRIMARY KEY, a INTEGER{rule}, b \
+                 INTEGER{rule})"
             );
             let insert = (!rows.is_empty()).then(|| format!("INSERT INTO {name} VALUES {rows}"));
             for sql in [create].into_iter().chain(insert) {
@@ -41,7 +43,8 @@ impl Engines {
         let mut statement =
             self.sqlite.prepare(reference).unwrap_or_else(|error| panic!("{reference}: {error}"));
         let width = statement.column_count();
-        let cell = |value: ValueRef| value.as_i64().map_or("NULL".to_owned(), |value| value.to_string());
+        let cell =
+            |value: ValueRef| value.as_i64().map_or("NULL".to_owned(), |value| value.to_string());
         let expected = statement.query_map([], |row| {
             Ok((0..width).map(|at| cell(row.get_ref_unwrap(at))).collect::<Vec<_>>().join("|"))
         });
@@ -74,10 +77,14 @@ fn in_keeps_its_rules_for_null() {
     let mut engines = Engines::new();
     for table in ["s", "n", "e"] {
         for correlation in ["", " WHERE x.b = t.b", " WHERE x.b > t.b"] {
-            for (tested, listed) in
-                [("t.a", "x.a"), ("t.id", "x.a"), ("(t.a, t.b)", "x.a, x.b"), ("(t.id, t.b)", "x.id, x.b")]
-            {
-                let condition = format!("{tested} IN (SELECT {listed} FROM {table} x{correlation})");
+            for (tested, listed) in [
+                ("t.a", "x.a"),
+                ("t.id", "x.a"),
+                ("(t.a, t.b)", "x.a, x.b"),
+                ("(t.id, t.b)", "x.id, x.b"),
+            ] {
+                let condition =
+                    format!("{tested} IN (SELECT {listed} FROM {table} x{correlation})");
                 engines.check_condition(&condition, &condition);
             }
         }
@@ -90,13 +97,16 @@ fn any_and_all_follow_their_definitions() {
     for table in ["s", "n", "e"] {
         for filter in ["1 = 1", "x.b = t.b"] {
             for (op, opposite) in [("<", ">="), (">=", "<"), ("<>", "=")] {
-                let some =
-                    |test: String| format!("EXISTS (SELECT 1 FROM {table} x WHERE {filter} AND {test})");
-                let (hit, unknown) = (some(format!("t.a {op} x.a")), some(format!("(t.a {op} x.a) IS NULL")));
+                let some = |test: String| {
+                    format!("EXISTS (SELECT 1 FROM {table} x WHERE {filter} AND {test})")
+                };
+                let (hit, unknown) =
+                    (some(format!("t.a {op} x.a")), some(format!("(t.a {op} x.a) IS NULL")));
                 let any = format!("(CASE WHEN {hit} THEN 1 WHEN NOT {unknown} THEN 0 END)");
                 let list = format!("(SELECT x.a FROM {table} x WHERE {filter})");
                 engines.check_condition(&format!("t.a {op} ANY {list}"), &any);
-                engines.check_condition(&format!("t.a {opposite} ALL {list}"), &format!("NOT {any}"));
+                engines
+                    .check_condition(&format!("t.a {opposite} ALL {list}"), &format!("NOT {any}"));
             }
         }
     }
@@ -122,7 +132,8 @@ fn correlation_crosses_every_operator() {
         "SELECT MAX(r) FROM (SELECT RANK() OVER (ORDER BY s.id) AS r FROM s WHERE s.a = t.a) w",
         "SELECT SUM(v) FROM (SELECT t.b AS v FROM n) o",
         "SELECT SUM(v) FROM (SELECT s.b AS v FROM s WHERE s.a = t.a UNION ALL SELECT n.b FROM n) u",
-        "SELECT COUNT(*) FROM (SELECT s.b FROM s WHERE s.a = t.a UNION SELECT n.b FROM n WHERE n.a > t.b) u",
+        "SELECT COUNT(*) FROM (SELECT s.b FROM s WHERE s.a = t.a UNION SELECT n.b FROM n WHERE \
+         n.a > t.b) u",
         "SELECT COUNT(*) FROM (SELECT s.a FROM s EXCEPT SELECT n.a FROM n WHERE n.b = t.b) u",
         "SELECT COUNT(n.id) * 100 + COUNT(*) FROM s LEFT JOIN n ON n.a = s.a AND n.b = t.b",
         "SELECT COUNT(n.id) * 100 + COUNT(*) FROM s FULL JOIN n ON n.a = s.a AND n.b > t.b",
@@ -131,7 +142,8 @@ fn correlation_crosses_every_operator() {
         "SELECT COUNT(*) FROM s WHERE s.a NOT IN (SELECT n.a + t.a FROM n)",
     ] {
         engines.check(&format!("SELECT id, ({value}) FROM t"));
-        engines.check(&format!("SELECT t.id, o.id FROM t, n o WHERE t.b = o.b AND o.id >= ({value})"));
+        engines
+            .check(&format!("SELECT t.id, o.id FROM t, n o WHERE t.b = o.b AND o.id >= ({value})"));
     }
 }
 
@@ -149,18 +161,21 @@ fn conditions_move_only_where_the_answer_stays() {
                 "(t.b = 1 AND v.b = 2) OR (t.b = 0 AND v.b = 3)",
             ] {
                 engines.check(&format!(
-                    "SELECT t.id, v.id, v.c FROM t {kind} JOIN (SELECT id, a, b, COALESCE(b, 7) AS c FROM s) v \
+                    "SELECT t.id, v.id, v.c FROM t {kind} JOIN (SELECT id, a, b, COALESCE(b, 7) \
+                     AS c FROM s) v \
                      ON t.a = v.a{on} WHERE {filter}"
                 ));
             }
         }
     }
     for sql in [
-        "SELECT * FROM (SELECT a, b, RANK() OVER (PARTITION BY a ORDER BY id) AS r FROM t) w WHERE a = 1 AND b = 1",
+        "SELECT * FROM (SELECT a, b, RANK() OVER (PARTITION BY a ORDER BY id) AS r FROM t) w \
+         WHERE a = 1 AND b = 1",
         "SELECT * FROM (SELECT id FROM t ORDER BY id LIMIT 3) l WHERE id > 1",
         "SELECT * FROM (SELECT COUNT(*) AS c FROM t WHERE a > 2 AND a < 1) g",
         "SELECT * FROM (SELECT COUNT(*) AS c FROM t) g WHERE 1 = 0",
-        "SELECT * FROM (SELECT a, 1 AS k FROM t UNION ALL SELECT b, 2 FROM s) u WHERE k = 2 AND a >= 2",
+        "SELECT * FROM (SELECT a, 1 AS k FROM t UNION ALL SELECT b, 2 FROM s) u WHERE k = 2 \
+         AND a >= 2",
         "SELECT COUNT(*) FROM (SELECT a FROM t UNION ALL SELECT a FROM s LIMIT 6 OFFSET 7) u",
         "SELECT id FROM t WHERE NOT (a = 1 OR a = 2 OR a = NULL)",
         "SELECT id FROM t WHERE a >= 2 AND a <= 2 AND a IN (1, 2)",
@@ -198,11 +213,17 @@ impl Generator {
     /// `@` in `select` stands for the subquery's own table.
     fn subquery(&mut self, select: &str, depth: u32) -> String {
         self.next_alias += 1;
-        let (table, alias) = (self.pick(&["t", "s", "s", "n", "e"]), format!("x{}", self.next_alias));
+        let (table, alias) =
+            (self.pick(&["t", "s", "s", "n", "e"]), format!("x{}", self.next_alias));
         self.aliases.push(alias.clone());
-        let link =
-            format!("{alias}.{} {} {}", self.pick(&["a", "b"]), self.pick(&["=", "=", "<"]), self.column());
-        let filter = format!("{link} {} {}", self.pick(&["AND", "AND", "OR"]), self.condition(depth - 1));
+        let link = format!(
+            "{alias}.{} {} {}",
+            self.pick(&["a", "b"]),
+            self.pick(&["=", "=", "<"]),
+            self.column()
+        );
+        let filter =
+            format!("{link} {} {}", self.pick(&["AND", "AND", "OR"]), self.condition(depth - 1));
         self.aliases.pop();
         format!("(SELECT {} FROM {table} {alias} WHERE {filter})", select.replace('@', &alias))
     }
@@ -222,7 +243,11 @@ impl Generator {
             }
             _ => {
                 let connective = self.pick(&["AND", "OR"]);
-                format!("{not}({} {connective} {})", self.condition(depth - 1), self.condition(depth - 1))
+                format!(
+                    "{not}({} {connective} {})",
+                    self.condition(depth - 1),
+                    self.condition(depth - 1)
+                )
             }
         }
     }
@@ -236,7 +261,8 @@ fn random_nested_subqueries_agree_with_sqlite() {
     for _ in 0..200 {
         let kind = generator.pick(&["INNER", "LEFT", "FULL"]);
         let (on, filter) = (generator.condition(0), generator.condition(3));
-        engines
-            .check(&format!("SELECT t.id, s.id FROM t {kind} JOIN s ON t.a = s.a AND {on} WHERE {filter}"));
+        engines.check(&format!(
+            "SELECT t.id, s.id FROM t {kind} JOIN s ON t.a = s.a AND {on} WHERE {filter}"
+        ));
     }
 }

@@ -1,4 +1,5 @@
-//! A rewrite must not change which rows an expression is evaluated on, how often, or under which case rule.
+//! A rewrite must not change which rows an expression is evaluated on, how often, or under which
+//! case rule.
 
 use crate::support::Db;
 
@@ -8,7 +9,8 @@ fn family() -> Db {
     db.run("CREATE TABLE parent (id INTEGER NOT NULL, kind INTEGER) UNIQUE PRIMARY INDEX (id)");
     db.run(
         "CREATE TABLE child (id INTEGER NOT NULL, parent_id INTEGER, plain INTEGER, \
-         FOREIGN KEY (parent_id) REFERENCES WITH NO CHECK OPTION parent (id)) UNIQUE PRIMARY INDEX (id)",
+         FOREIGN KEY (parent_id) REFERENCES WITH NO CHECK OPTION parent (id)) UNIQUE PRIMARY \
+         INDEX (id)",
     );
     db.run("INSERT INTO parent SELECT n, n MOD 50 FROM generate_series(1, 100) g(n)");
     db.run(
@@ -26,14 +28,22 @@ fn an_expression_does_not_fail_on_rows_that_an_inner_query_removes() {
     assert_eq!(db.rows(&format!("SELECT COUNT(*) FROM {joined} WHERE 99 / plain = 99")), ["20"]);
     let filtered = "(SELECT 99 / plain AS share FROM child WHERE plain <> 0) v";
     assert_eq!(db.rows(&format!("SELECT COUNT(*) FROM {filtered} WHERE share = 99")), ["20"]);
-    assert_eq!(db.rows("SELECT MAX((SELECT 99 / c.plain FROM child c WHERE c.id = p.id + 100)) FROM parent p WHERE id < 100"), ["99"]);
+    assert_eq!(
+        db.rows(
+            "SELECT MAX((SELECT 99 / c.plain FROM child c WHERE c.id = p.id + 100)) \
+        FROM parent p WHERE id < 100"
+        ),
+        ["99"]
+    );
 }
 
 #[test]
 fn a_scalar_subquery_fails_only_for_an_outer_row_that_finds_two() {
     let mut db = family();
     let sql = |filter| {
-        format!("SELECT (SELECT c.id FROM child c WHERE c.plain = p.id) FROM parent p WHERE {filter}")
+        format!(
+            "SELECT (SELECT c.id FROM child c WHERE c.plain = p.id) FROM parent p WHERE {filter}"
+        )
     };
     assert_eq!(db.rows(&sql("id = 100")), ["NULL"]);
     assert_eq!(db.code(&sql("id = 99")), 3669);
@@ -61,7 +71,10 @@ fn text_that_is_equal_but_spelled_differently_is_kept_apart() {
     db.run("INSERT INTO exact VALUES (1, 'a'), (2, 'A')");
     let mut each = |table, query| db.rows(&format!("SELECT ({query}) FROM {table} o ORDER BY id"));
     assert_eq!(each("exact", "SELECT COUNT(*) FROM blind i WHERE i.word = o.word"), ["2", "1"]);
-    assert_eq!(each("blind", "SELECT SUM(id) FROM exact i WHERE i.word >= o.word"), ["1", "3", "1"]);
+    assert_eq!(
+        each("blind", "SELECT SUM(id) FROM exact i WHERE i.word >= o.word"),
+        ["1", "3", "1"]
+    );
     assert_eq!(
         each("blind", "SELECT COUNT(*) FROM exact i WHERE i.id <= CHAR_LENGTH(o.word)"),
         ["1", "1", "2"]

@@ -29,7 +29,9 @@ fn every_place_of_the_session_is_listed_with_its_line() {
 #[test]
 fn a_script_is_read_without_changing_the_system() {
     for flags in [&[][..], &["--strict"]] {
-        let ran = Folder::new().with("job.sql", JOB).run(".LINT FILE job.sql\nSELECT id FROM dock;", flags);
+        let ran = Folder::new()
+            .with("job.sql", JOB)
+            .run(".LINT FILE job.sql\nSELECT id FROM dock;", flags);
         ran.shows("differently in 5 places.").complains("3807");
         PLACES.iter().for_each(|place| _ = ran.shows(place));
     }

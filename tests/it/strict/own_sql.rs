@@ -8,11 +8,10 @@ use crate::support::Db;
 #[test]
 fn show_table_quotes_reserved_words() {
     let mut lenient = Db::new(2);
-    drop(
-        lenient.run(
-            "CREATE TABLE account (key INTEGER, title VARCHAR(9)) PRIMARY INDEX (key) INDEX role (title)",
-        ),
-    );
+    drop(lenient.run(
+        "CREATE TABLE account (key INTEGER, title VARCHAR(9)) PRIMARY INDEX (key) INDEX role \
+             (title)",
+    ));
     let shown = lenient.rows("SHOW TABLE account").join("\n");
     let mut strict = Db::with(Config::default().amps(2).strict(true));
     drop(strict.run(&shown));
@@ -22,7 +21,8 @@ fn show_table_quotes_reserved_words() {
 #[test]
 fn a_system_that_was_saved_without_strict_opens_under_it() {
     let folder = Folder::new();
-    let lenient = "CREATE TABLE t (id SERIAL, date DATE CHECK (date IS NOT NULL), open BOOLEAN, PRIMARY KEY (id, date));
+    let lenient = "CREATE TABLE t (id SERIAL, date DATE CHECK (date IS NOT NULL), open BOOLEAN, \
+        PRIMARY KEY (id, date));
         CREATE INDEX i ON t (open);
         CREATE VIEW v AS SELECT id % 2 AS odd FROM t LIMIT 1;
         INSERT INTO t VALUES (5, DATE '2024-01-01', TRUE);";
@@ -51,6 +51,8 @@ fn the_advisor_moves_the_primary_index_of_a_table_that_has_rows() {
     let flags = ["--strict", "--amps", "4"];
     let advise = ["advise", "set_up.sql", "--workload", "work.sql", "--emit", "advice.sql"];
     folder.ampsim(&[&advise[..], &flags].concat()).exits(0);
-    assert!(String::from_utf8(folder.read("advice.sql")).unwrap().contains(r#"PRIMARY INDEX ("key")"#));
+    assert!(
+        String::from_utf8(folder.read("advice.sql")).unwrap().contains(r#"PRIMARY INDEX ("key")"#)
+    );
     folder.ampsim(&[&["run", "set_up.sql", "advice.sql"][..], &flags].concat()).exits(0);
 }

@@ -1,4 +1,5 @@
-//! Each request here runs by default, and is refused under `strict` with a hint at Teradata's spelling.
+//! Each request here runs by default, and is refused under `strict` with a hint at Teradata's
+//! spelling.
 
 use ampsim::Config;
 
@@ -30,12 +31,13 @@ fn are_refused(cases: &str) {
     for case in cases.lines().map(str::trim).filter(|case| !case.is_empty()) {
         let (sql, expected) = case.split_once(" => ").unwrap();
         let (code, hint) = expected.split_once(' ').unwrap();
-        faults
-            .extend(apiary(false).0.execute(sql).error().map(|error| format!("{sql}: by default, {error}")));
+        faults.extend(
+            apiary(false).0.execute(sql).error().map(|error| format!("{sql}: by default, {error}")),
+        );
         match strict.0.execute(sql).error() {
             Some(error)
-                if error.code().to_string() == code && error.hint().is_some_and(|own| own.contains(hint)) => {
-            }
+                if error.code().to_string() == code
+                    && error.hint().is_some_and(|own| own.contains(hint)) => {}
             other => faults.push(format!("{sql}: {other:?}")),
         }
     }
@@ -163,16 +165,22 @@ fn queries_in_the_wrong_place() {
 #[test]
 fn changes_to_rows_and_definitions() {
     are_refused(
-        "MERGE INTO hive h USING crop c ON h.id = c.id AND EXISTS (SELECT 1 FROM bare) WHEN MATCHED THEN DELETE => 5977 USING
+        "MERGE INTO hive h USING crop c ON h.id = c.id AND EXISTS (SELECT 1 FROM bare) WHEN \
+         MATCHED THEN DELETE => 5977 USING
         MERGE INTO hive h USING crop c ON h.id = RANDOM(8, 9) WHEN MATCHED THEN DELETE => 5977 USING
-        UPDATE tag SET kg = 1 WHERE id = 1 ELSE INSERT INTO tag VALUES (1, 1) => 3706 UPDATE and an INSERT
-        UPDATE bare SET kg = 1 WHERE kg = 2 ELSE INSERT INTO bare VALUES (1, 1) => 3706 primary index
-        CREATE TABLE t (a INTEGER GENERATED ALWAYS AS IDENTITY, b INTEGER) PRIMARY INDEX (a, b) => 9910 index
-        CREATE TABLE t (a INTEGER GENERATED ALWAYS AS IDENTITY, b INTEGER) NO PRIMARY INDEX => 9910 primary index
+        UPDATE tag SET kg = 1 WHERE id = 1 ELSE INSERT INTO tag VALUES (1, 1) => 3706 UPDATE and \
+        an INSERT
+        UPDATE bare SET kg = 1 WHERE kg = 2 ELSE INSERT INTO bare VALUES (1, 1) => 3706 primary \
+        index
+        CREATE TABLE t (a INTEGER GENERATED ALWAYS AS IDENTITY, b INTEGER) PRIMARY INDEX (a, b) \
+        => 9910 index
+        CREATE TABLE t (a INTEGER GENERATED ALWAYS AS IDENTITY, b INTEGER) NO PRIMARY INDEX => \
+        9910 primary index
         CREATE INDEX (kg, id) ON tag => 9910 index
         CREATE JOIN INDEX j AS SELECT kg, id FROM tag PRIMARY INDEX (kg) => 9910 index
         ALTER TABLE hive MODIFY PRIMARY INDEX (kg) => 9910 INSERT ... SELECT
-        ALTER TABLE hive MODIFY PARTITION BY RANGE_N(kg BETWEEN 0 AND 99 EACH 10) => 9910 INSERT ... SELECT
+        ALTER TABLE hive MODIFY PARTITION BY RANGE_N(kg BETWEEN 0 AND 99 EACH 10) => 9910 INSERT \
+        ... SELECT
         ALTER TABLE hive MODIFY UNIQUE PRIMARY INDEX => 9910 UNIQUE INDEX (id)
         ALTER TABLE scratch MODIFY PRIMARY INDEX (kg) => 9910 Drop the table
         ALTER TABLE note ADD site INTEGER => 9910 VOLATILE
@@ -184,8 +192,12 @@ fn changes_to_rows_and_definitions() {
 #[test]
 fn a_merge_that_misses_the_primary_index_has_teradatas_code() {
     let mut db = apiary(true);
-    assert_eq!(db.code("MERGE INTO hive h USING crop c ON h.kg = c.kg WHEN MATCHED THEN DELETE"), 5758);
-    let other_key = "MERGE INTO bare b USING crop c ON b.id = c.id WHEN NOT MATCHED THEN INSERT (c.kg, 0)";
+    assert_eq!(
+        db.code("MERGE INTO hive h USING crop c ON h.kg = c.kg WHEN MATCHED THEN DELETE"),
+        5758
+    );
+    let other_key =
+        "MERGE INTO bare b USING crop c ON b.id = c.id WHEN NOT MATCHED THEN INSERT (c.kg, 0)";
     assert_eq!(db.code(other_key), 5758);
 }
 
@@ -242,7 +254,8 @@ SHOW enable_hashjoin;
 RESET ALL;
 INSERT INTO bare SELECT n, n FROM generate_series(1, 9) AS g (n);
 SELECT * FROM (SELECT generate_series(1, 3)) AS g;
-EXPLAIN (ANALYZE TRUE, COSTS OFF) /*+ MergeJoin(hive crop) */ SELECT 1 FROM hive, crop WHERE hive.id = crop.id;
+EXPLAIN (ANALYZE TRUE, COSTS OFF) /*+ MergeJoin(hive crop) */ SELECT 1 FROM hive, crop WHERE \
+hive.id = crop.id;
 /*+ Set(strict off) */ SELECT id FROM hive LIMIT 1;
 ",
     );

@@ -41,7 +41,8 @@ impl Access<'_> {
         amp.disk.size(self.shape.id, Role::Own).rows
     }
 
-    /// Starts on the rows for `keys`; or on the blocks that the hashes of `reach` fall in; or on all rows.
+    /// Starts on the rows for `keys`; or on the blocks that the hashes of `reach` fall in; or on
+    /// all rows.
     pub fn open(
         &self,
         amp: &Amp,
@@ -53,8 +54,11 @@ impl Access<'_> {
         let mut later_partitions = Vec::new();
         let rows = match (keys, reach) {
             (Some(keys), _) => {
-                let range =
-                    self.read.seek.as_ref().map(|seek| (seek.range.0.as_ref(), seek.range.1.as_ref()));
+                let range = self
+                    .read
+                    .seek
+                    .as_ref()
+                    .map(|seek| (seek.range.0.as_ref(), seek.range.1.as_ref()));
                 disk.seek(
                     self.shape,
                     keys,
@@ -73,13 +77,15 @@ impl Access<'_> {
         Ok(Cursor { rows, later_partitions, context, is_paged: false, fetched: Batch::default() })
     }
 
-    /// The first hop's next rows: at most `most`, and none if the filter rejects all that were read.
+    /// The first hop's next rows: at most `most`, and none if the filter rejects all that were
+    /// read.
     pub fn next(&self, amp: &mut Amp, cursor: &mut Cursor, most: usize) -> Result<Batch> {
         if self.base.is_none() || self.leaves_amp() {
             return self.next_stored(amp, cursor, most);
         }
         if cursor.fetched.is_empty() {
-            let matches = self.next_stored(amp, cursor, if cursor.is_paged { most } else { usize::MAX })?;
+            let matches =
+                self.next_stored(amp, cursor, if cursor.is_paged { most } else { usize::MAX })?;
             cursor.fetched = self.fetch(amp, &matches, &mut cursor.context)?.rows;
         }
         let (fetched, given) = (&cursor.fetched, most.min(cursor.fetched.rows));
@@ -97,14 +103,23 @@ impl Access<'_> {
     }
 
     /// The base rows for the locators that are the leading columns of `matches`, in that order.
-    pub fn fetch(&self, amp: &mut Amp, matches: &Batch, context: &mut EvalContext) -> Result<Fetched> {
+    pub fn fetch(
+        &self,
+        amp: &mut Amp,
+        matches: &Batch,
+        context: &mut EvalContext,
+    ) -> Result<Fetched> {
         let selection = self.base.as_ref().unwrap_or(&self.first);
         if matches.is_empty() {
-            return Ok(Fetched { rows: Batch::empty(selection.types().len()), located_by: Vec::new() });
+            return Ok(Fetched {
+                rows: Batch::empty(selection.types().len()),
+                located_by: Vec::new(),
+            });
         }
-        let locators = Batch::new(matches.columns[..self.locator_types().count()].to_vec(), matches.rows);
-        let (rows, kept) =
-            selection.apply(amp.disk.fetch(self.base_shape, &locators, &selection.fields)?, context)?;
+        let locators =
+            Batch::new(matches.columns[..self.locator_types().count()].to_vec(), matches.rows);
+        let (rows, kept) = selection
+            .apply(amp.disk.fetch(self.base_shape, &locators, &selection.fields)?, context)?;
         Ok(Fetched { rows, located_by: kept.unwrap_or_else(|| (0..matches.rows as u32).collect()) })
     }
 }

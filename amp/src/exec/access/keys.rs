@@ -20,7 +20,8 @@ impl Access<'_> {
         self.key.unique && key_columns == self.key.columns().count()
     }
 
-    /// Gives keys their columns' types. One that is out of range becomes NULL: it neither wraps nor fails.
+    /// Gives keys their columns' types. One that is out of range becomes NULL: it neither wraps nor
+    /// fails.
     pub fn fit_keys(&self, keys: &Batch, types: &[DataType]) -> Result<Batch> {
         let options = CastOptions { null_on_error: true, ..CastOptions::default() };
         let fit = |((key, &from), to): ((&Column, &DataType), DataType)| {
@@ -37,10 +38,15 @@ impl Access<'_> {
         let mut rows: Vec<u32> =
             (0..keys.rows as u32).filter(|&row| !has_null(&keys, row as usize)).collect();
         if rows.len() > 1 {
-            let compared: Vec<Column> =
-                keys.columns.iter().zip(self.key_types()).map(|(key, ty)| comparison_key(key, ty)).collect();
+            let compared: Vec<Column> = keys
+                .columns
+                .iter()
+                .zip(self.key_types())
+                .map(|(key, ty)| comparison_key(key, ty))
+                .collect();
             let order = |a: u32, b: u32| {
-                let mut by_column = compared.iter().map(|key| compare_rows(key, a as usize, key, b as usize));
+                let mut by_column =
+                    compared.iter().map(|key| compare_rows(key, a as usize, key, b as usize));
                 by_column.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
             };
             rows.sort_by(|&a, &b| order(a, b));
@@ -50,7 +56,11 @@ impl Access<'_> {
     }
 
     /// The AMP that owns each fitted key. A key with a NULL has none.
-    pub fn owners<'k>(&self, env: Env<'k>, keys: &'k Batch) -> impl Iterator<Item = Option<AmpId>> + use<'k> {
+    pub fn owners<'k>(
+        &self,
+        env: Env<'k>,
+        keys: &'k Batch,
+    ) -> impl Iterator<Item = Option<AmpId>> + use<'k> {
         let owner = move |(row, hash)| (!has_null(keys, row)).then(|| env.map.amp_of(hash));
         self.shape.hash_keys(keys).into_iter().enumerate().map(owner)
     }

@@ -1,7 +1,8 @@
 //! The batched lookup, by which the Parsing Engine finds the rows for some keys.
 //!
-//! A batch is one read request, however many AMPs it reaches. Each of them gets its keys in one load and
-//! answers with one; an AMP with no key gets nothing. Every hop passes through the Parsing Engine.
+//! A batch is one read request, however many AMPs it reaches. Each of them gets its keys in one
+//! load and answers with one; an AMP with no key gets nothing. Every hop passes through the Parsing
+//! Engine.
 
 use super::{Access, PIECE_ROWS};
 use crate::bynet::{Cargo, scatter};
@@ -12,8 +13,8 @@ use crate::{Batch, Column, DataType, EvalContext, Result, RowLayout};
 const ROWS_PER_SEEK: u64 = 16;
 
 impl Access<'_> {
-    /// The rows for `keys`, which have `types`, and perhaps others. `None` if no key can match, in which case
-    /// no request is made.
+    /// The rows for `keys`, which have `types`, and perhaps others. `None` if no key can match, in
+    /// which case no request is made.
     pub fn look_up(
         &self,
         cluster: &mut Cluster,
@@ -35,16 +36,22 @@ impl Access<'_> {
         for (amp, keys) in &shares {
             pe.send(env, Party::Amp(*amp), Cargo::keys(&key_layout).load([keys]));
         }
-        let replies = cluster.phase(env, shares, ROWS_PER_SEEK * keys.rows as u64, |amp, keys| {
-            let found = self.look_up_here(env, amp, &keys, env.context(phase, 0, Some(amp.id)))?;
-            reply(amp, env, &row_layout, found.batches());
-            Ok(found)
-        })?;
+        let replies =
+            cluster.phase(env, shares, ROWS_PER_SEEK * keys.rows as u64, |amp, keys| {
+                let found =
+                    self.look_up_here(env, amp, &keys, env.context(phase, 0, Some(amp.id)))?;
+                reply(amp, env, &row_layout, found.batches());
+                Ok(found)
+            })?;
         let mut found = RowBuffer::default();
         replies.into_iter().try_for_each(|(_, rows)| found.append(env, rows))?;
         cluster.pe().receive(found.rows());
         let found = found.concat(env, self.first_hop_types().len())?;
-        if self.leaves_amp() { self.fetch_base_rows(cluster, env, found).map(Some) } else { Ok(Some(found)) }
+        if self.leaves_amp() {
+            self.fetch_base_rows(cluster, env, found).map(Some)
+        } else {
+            Ok(Some(found))
+        }
     }
 
     /// One AMP's part in a lookup.
@@ -65,21 +72,36 @@ impl Access<'_> {
     }
 
     /// The second hop through a global index: the base rows of its matches, in the matches' order.
-    pub fn fetch_base_rows(&self, cluster: &mut Cluster, env: Env, mut matches: Batch) -> Result<Batch> {
+    pub fn fetch_base_rows(
+        &self,
+        cluster: &mut Cluster,
+        env: Env,
+        mut matches: Batch,
+    ) -> Result<Batch> {
         // Each match's position rides along, outside the layout, and so in no message.
         let positions_at = matches.columns.len();
         matches.columns.push(Column::from_i64s((0..matches.rows as i64).collect(), None));
         let to = self.base_amps(env, &matches.columns[0]);
-        let shares =
-            scatter(cluster, env, Cargo::keys(&RowLayout::of_types(self.locator_types())), &matches, &to);
-        let (phase, layout) = (cluster.next_phase(), RowLayout::of_types(self.types().iter().copied()));
-        let replies = cluster.phase(env, shares, ROWS_PER_SEEK * matches.rows as u64, |amp, locators| {
-            let fetched = self.fetch(amp, &locators, &mut env.context(phase, 0, Some(amp.id)))?;
-            reply(amp, env, &layout, std::slice::from_ref(&fetched.rows));
-            let positions =
-                fetched.located_by.iter().map(|&row| locators.columns[positions_at].int(row as usize));
-            Ok((fetched.rows, positions.collect::<Vec<_>>()))
-        })?;
+        let shares = scatter(
+            cluster,
+            env,
+            Cargo::keys(&RowLayout::of_types(self.locator_types())),
+            &matches,
+            &to,
+        );
+        let (phase, layout) =
+            (cluster.next_phase(), RowLayout::of_types(self.types().iter().copied()));
+        let replies =
+            cluster.phase(env, shares, ROWS_PER_SEEK * matches.rows as u64, |amp, locators| {
+                let fetched =
+                    self.fetch(amp, &locators, &mut env.context(phase, 0, Some(amp.id)))?;
+                reply(amp, env, &layout, std::slice::from_ref(&fetched.rows));
+                let positions = fetched
+                    .located_by
+                    .iter()
+                    .map(|&row| locators.columns[positions_at].int(row as usize));
+                Ok((fetched.rows, positions.collect::<Vec<_>>()))
+            })?;
         let (mut rows, mut positions) = (RowBuffer::default(), Vec::new());
         for (_, (fetched, from)) in replies {
             rows.push(env, fetched)?;

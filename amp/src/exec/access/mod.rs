@@ -1,8 +1,8 @@
 //! Reading a table by a path: the base rows, an index alone, or an index and then the base rows.
 //!
-//! The *first hop* reads the subtable that the path names. A local index's base rows lie on the same AMP,
-//! and are part of that hop. A global index's lie on others, so its first hop gives locators, and the caller
-//! carries them to where [`Access::fetch`] is done.
+//! The *first hop* reads the subtable that the path names. A local index's base rows lie on the
+//! same AMP, and are part of that hop. A global index's lie on others, so its first hop gives
+//! locators, and the caller carries them to where [`Access::fetch`] is done.
 
 mod cursor;
 mod keys;
@@ -40,22 +40,42 @@ impl<'a> Access<'a> {
         let asked = Selection::new(table, &read.fields, read.filter.as_ref());
         let (Path::Index(id) | Path::IndexOnly(id)) = read.path else {
             let key = &table.primary;
-            return Ok(Self { read, table, base_shape, shape: base_shape, key, first: asked, base: None });
+            return Ok(Self {
+                read,
+                table,
+                base_shape,
+                shape: base_shape,
+                key,
+                first: asked,
+                base: None,
+            });
         };
-        let index = table.index(id).ok_or_else(|| Error::internal(format_args!("no index {}", id.0)))?;
+        let index =
+            table.index(id).ok_or_else(|| Error::internal(format_args!("no index {}", id.0)))?;
         let (first, base) = if read.path == Path::IndexOnly(id) {
             (asked, None)
         } else {
             // What the index row can decide spares a base row.
             let is_early = |term: &&Expr<Field>| {
-                term.columns().all(|&field| index.carries(field)) && !term.can_fail() && !term.is_volatile()
+                term.columns().all(|&field| index.carries(field))
+                    && !term.can_fail()
+                    && !term.is_volatile()
             };
-            let early = Expr::and(read.filter.iter().flat_map(Expr::conjuncts).filter(is_early).cloned());
+            let early =
+                Expr::and(read.filter.iter().flat_map(Expr::conjuncts).filter(is_early).cloned());
             let fields: Vec<Field> =
                 table.locator().into_iter().chain(index.key.columns().map(Field::Column)).collect();
             (Selection::new(table, &fields, Some(&early)), Some(asked))
         };
-        Ok(Self { read, table, base_shape, shape: stored.shape(Some(id))?, key: &index.key, first, base })
+        Ok(Self {
+            read,
+            table,
+            base_shape,
+            shape: stored.shape(Some(id))?,
+            key: &index.key,
+            first,
+            base,
+        })
     }
 
     /// The columns of the read.
@@ -63,7 +83,8 @@ impl<'a> Access<'a> {
         self.base.as_ref().unwrap_or(&self.first).types()
     }
 
-    /// The read's columns; or, if it [leaves the AMP](Self::leaves_amp), a locator and then the index's key.
+    /// The read's columns; or, if it [leaves the AMP](Self::leaves_amp), a locator and then the
+    /// index's key.
     pub fn first_hop_types(&self) -> &[DataType] {
         if self.leaves_amp() { self.first.types() } else { self.types() }
     }

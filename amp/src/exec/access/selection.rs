@@ -1,5 +1,5 @@
-//! What a read takes from stored rows: the filter selects first, and only the surviving rows of the wanted
-//! fields are copied.
+//! What a read takes from stored rows: the filter selects first, and only the surviving rows of the
+//! wanted fields are copied.
 
 use crate::{Batch, DataType, EvalContext, Expr, Field, Result, TableLayout, Value, select};
 
@@ -23,7 +23,11 @@ impl Selection {
         };
         let filter = filter.filter(|filter| filter.as_constant() != Some(&Value::Bool(true)));
         let filter = filter.map(|filter| filter.map_columns(position));
-        Self { fields, types: wanted.iter().map(|&field| table.field_type(field)).collect(), filter }
+        Self {
+            fields,
+            types: wanted.iter().map(|&field| table.field_type(field)).collect(),
+            filter,
+        }
     }
 
     pub fn types(&self) -> &[DataType] {
@@ -31,7 +35,11 @@ impl Selection {
     }
 
     /// The wanted fields of the rows that pass, and which those are unless all do.
-    pub fn apply(&self, mut stored: Batch, context: &mut EvalContext) -> Result<(Batch, Option<Vec<u32>>)> {
+    pub fn apply(
+        &self,
+        mut stored: Batch,
+        context: &mut EvalContext,
+    ) -> Result<(Batch, Option<Vec<u32>>)> {
         let filter = self.filter.as_ref().filter(|_| !stored.is_empty());
         let kept = filter.map(|filter| select(filter, &stored, context)).transpose()?;
         stored.columns.truncate(self.types.len());

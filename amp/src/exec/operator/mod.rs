@@ -1,6 +1,7 @@
 //! The relational operators, as functions over batches.
 //!
-//! They know nothing of AMPs, spools or meters. Each reports the [`Work`] that it saw, for its caller to charge.
+//! They know nothing of AMPs, spools or meters. Each reports the [`Work`] that it saw, for its
+//! caller to charge.
 
 mod aggregate;
 mod join;
@@ -19,7 +20,8 @@ pub use window::window;
 
 use crate::{Batch, Result};
 
-/// Takes an operator's output, in chunks that are bounded and never empty. An error stops the operator.
+/// Takes an operator's output, in chunks that are bounded and never empty. An error stops the
+/// operator.
 pub type Emit<'a> = dyn FnMut(Batch) -> Result<()> + 'a;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! Stable sorts: by keys, by keys up to a limit, of sorted runs, and by row hash.
 //!
-//! A sort of n rows that keeps k reports n × ⌈log₂ k⌉ comparisons, so that the count does not depend on
-//! the standard library's algorithm.
+//! A sort of n rows that keeps k reports n × ⌈log₂ k⌉ comparisons, so that the count does not
+//! depend on the standard library's algorithm.
 
 use std::ops::Range;
 
@@ -16,7 +16,8 @@ const RADIX_BITS: u32 = 11;
 /// Below this many rows, clearing the radix sort's counters costs more than comparing.
 const MIN_RADIX_ROWS: usize = 512;
 
-/// A stable sort that is fed a batch at a time. With a limit, it holds only a few times that many rows.
+/// A stable sort that is fed a batch at a time. With a limit, it holds only a few times that many
+/// rows.
 pub struct Sorter<'a> {
     keys: &'a [SortKey],
     keep: usize,
@@ -61,7 +62,8 @@ impl<'a> Sorter<'a> {
 
     fn order(&self) -> (Batch, Vec<u32>) {
         let all = Batch::concat(&self.parts);
-        let keys = all.columns[self.width..].iter().cloned().zip(self.keys.iter().map(|key| key.order));
+        let keys =
+            all.columns[self.width..].iter().cloned().zip(self.keys.iter().map(|key| key.order));
         let order = sort_order(&keys.collect::<Vec<_>>(), all.rows, self.keep);
         (all, order)
     }
@@ -130,10 +132,12 @@ pub(super) fn sort_columns(
     keys.iter().map(|key| Ok((evaluate_key(&key.expr, rows, context)?, key.order))).collect()
 }
 
-/// Sorts as one integer: whether the row goes with the later of NULLs and values, a prefix of its key, its number.
+/// Sorts as one integer: whether the row goes with the later of NULLs and values, a prefix of its
+/// key, its number.
 type Entry = u128;
 
-/// The first `keep` rows in the order of the keys. Each key sorts only what the keys before it left tied.
+/// The first `keep` rows in the order of the keys. Each key sorts only what the keys before it left
+/// tied.
 pub(super) fn sort_order(keys: &[(Column, SortOrder)], rows: usize, keep: usize) -> Vec<u32> {
     let mut entries: Vec<Entry> = (0..rows as Entry).collect();
     let mut ties: Vec<Range<usize>> = (keep > 0).then_some(0..rows).into_iter().collect();
@@ -153,7 +157,8 @@ pub(super) fn sort_order(keys: &[(Column, SortOrder)], rows: usize, keep: usize)
     entries.iter().take(keep).map(|&entry| entry as u32).collect()
 }
 
-/// Sorts at least the first `wanted` entries by one key, and reports the length of each run of equal keys.
+/// Sorts at least the first `wanted` entries by one key, and reports the length of each run of
+/// equal keys.
 fn sort_tie(
     entries: &mut [Entry],
     key: &Column,
@@ -166,8 +171,9 @@ fn sort_tie(
     for entry in entries.iter_mut() {
         let is_null = key.is_null(row(entry));
         let prefix = if is_null { 0 } else { prefix(key, row(entry)) ^ flip };
-        *entry =
-            Entry::from(is_null != order.nulls_first) << 96 | Entry::from(prefix) << 32 | row(entry) as Entry;
+        *entry = Entry::from(is_null != order.nulls_first) << 96
+            | Entry::from(prefix) << 32
+            | row(entry) as Entry;
     }
     let contenders = contenders(entries, wanted);
     contenders.sort_unstable();
@@ -183,7 +189,8 @@ fn sort_tie(
     }
 }
 
-/// Moves to the front the `wanted` lowest entries, and all whose prefix ties with the last of those.
+/// Moves to the front the `wanted` lowest entries, and all whose prefix ties with the last of
+/// those.
 fn contenders(entries: &mut [Entry], wanted: usize) -> &mut [Entry] {
     if wanted >= entries.len() {
         return entries;
@@ -255,8 +262,9 @@ mod tests {
     fn the_row_hash_sort_is_stable() {
         for (rows, levels) in [(100, 7), (2000, 11)] {
             let dice = &mut Dice::new(1);
-            let hashes: Vec<RowHash> =
-                (0..rows).map(|_| RowHash((dice.below(700) as u32).wrapping_mul(0x9E37_79B9))).collect();
+            let hashes: Vec<RowHash> = (0..rows)
+                .map(|_| RowHash((dice.below(700) as u32).wrapping_mul(0x9E37_79B9)))
+                .collect();
             let mut expected: Vec<i32> = (0..rows).collect();
             let numbers = Batch::new(vec![Column::from_i32s(expected.clone(), None)], hashes.len());
             expected.sort_by_key(|&row| hashes[row as usize]);

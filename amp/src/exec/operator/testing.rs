@@ -39,7 +39,9 @@ pub fn key_of(column: &Expr, row: &Row) -> Value {
 
 pub fn compare(keys: &[SortKey], a: &Row, b: &Row) -> Ordering {
     let by_key = |key: &SortKey| match (key_of(&key.expr, a), key_of(&key.expr, b)) {
-        (a, b) if (a.is_null() || b.is_null()) && key.order.nulls_first => b.is_null().cmp(&a.is_null()),
+        (a, b) if (a.is_null() || b.is_null()) && key.order.nulls_first => {
+            b.is_null().cmp(&a.is_null())
+        }
         (a, b) if a.is_null() || b.is_null() => a.is_null().cmp(&b.is_null()),
         (a, b) if key.order.descending => b.cmp(&a),
         (a, b) => a.cmp(&b),
@@ -102,7 +104,11 @@ impl Dice {
             types.iter().map(|_| (self.flip(), self.pick(&[2, 5, 40]))).collect();
         let rows = self.below(max_rows);
         let mut value = |(&ty, &(nullable, variety)): (&DataType, &(bool, usize))| {
-            if nullable && self.below(5) == 0 { Value::Null } else { nth_value(ty, self.below(variety)) }
+            if nullable && self.below(5) == 0 {
+                Value::Null
+            } else {
+                nth_value(ty, self.below(variety))
+            }
         };
         let rows = (0..rows).map(|_| types.iter().zip(&shapes).map(&mut value).collect()).collect();
         Table { types: types.to_vec(), rows }
@@ -149,7 +155,9 @@ fn nth_value(ty: DataType, n: usize) -> Value {
         DataType::BigInt => {
             cycle(&[0, 1, i64::MIN.into(), i64::MAX.into(), (i64::MIN + 2).into(), 1 << 40, -1])
         }
-        DataType::Decimal { .. } => cycle(&[0, 5, 1 << 64, (1 << 64) + 5, -(1 << 100), i64::MAX.into()]),
+        DataType::Decimal { .. } => {
+            cycle(&[0, 5, 1 << 64, (1 << 64) + 5, -(1 << 100), i64::MAX.into()])
+        }
         DataType::Float => Value::Float([0.0, -1.5, -0.0, 2.25, -7.0, 1024.0][n % 6]),
         DataType::Boolean => Value::Bool(n % 2 == 1),
         DataType::Text(_) => TEXTS[n % TEXTS.len()].into(),

@@ -1,7 +1,8 @@
 //! Runs a request's steps, in order.
 //!
-//! A step on AMPs pushes its rows, a piece at a time, from its inputs to its destination. A step in the
-//! Parsing Engine pulls them, and one that streams to another such step does nothing until it is asked.
+//! A step on AMPs pushes its rows, a piece at a time, from its inputs to its destination. A step in
+//! the Parsing Engine pulls them, and one that streams to another such step does nothing until it
+//! is asked.
 
 mod amps;
 mod books;
@@ -80,7 +81,9 @@ impl Request<'_, '_> {
             self.run_step(id)?;
             let StepReport { rows, loops, .. } = *self.books.report(id);
             id = match step.repeat_from {
-                Some(earlier) if rows > rows_before => self.check_recursion(loops).map(|()| earlier)?,
+                Some(earlier) if rows > rows_before => {
+                    self.check_recursion(loops).map(|()| earlier)?
+                }
                 _ => StepId(id.0 + 1),
             };
         }
@@ -110,8 +113,9 @@ impl Request<'_, '_> {
     fn check_recursion(&self, rounds: u64) -> Result<()> {
         let limit = self.env.options.recursion_limit;
         if rounds > limit {
-            let message =
-                format!("A recursive query still gave rows after {limit} rounds. Check how it ends.");
+            let message = format!(
+                "A recursive query still gave rows after {limit} rounds. Check how it ends."
+            );
             return Err(Error::new(Code::LimitExceeded, message));
         }
         Ok(())

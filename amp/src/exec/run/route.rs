@@ -68,8 +68,8 @@ pub fn sort_share(task: &Task, share: &mut Share, keys: &[Expr]) -> Result<()> {
     })
 }
 
-/// Makes each AMP's share of a spool from the rows that reached it. The duplicated rows are sorted once,
-/// and every AMP is charged.
+/// Makes each AMP's share of a spool from the rows that reached it. The duplicated rows are sorted
+/// once, and every AMP is charged.
 pub fn take_in(
     cluster: &mut Cluster,
     env: Env,

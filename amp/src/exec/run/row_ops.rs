@@ -4,7 +4,9 @@ use super::task::Task;
 use crate::cluster::{Env, Reservation};
 use crate::exec::operator::Sorter;
 use crate::step::{Input, RowOp, SortKey, Step};
-use crate::{Batch, Column, DataType, Error, EvalContext, Expr, Result, RowLayout, evaluate, select};
+use crate::{
+    Batch, Column, DataType, Error, EvalContext, Expr, Result, RowLayout, evaluate, select,
+};
 
 pub struct RowOps<'a> {
     stages: Vec<Stage<'a>>,
@@ -37,7 +39,9 @@ impl<'a> RowOps<'a> {
             RowOp::Sort { keys, keep } => {
                 Stage::Sort(SortStage::new(keys, *keep, &types_after(&ops[..at], types)))
             }
-            RowOp::Limit { skip, keep } => Stage::Limit { skip: *skip, keep: keep.unwrap_or(u64::MAX) },
+            RowOp::Limit { skip, keep } => {
+                Stage::Limit { skip: *skip, keep: keep.unwrap_or(u64::MAX) }
+            }
         };
         let stages = ops.iter().enumerate().map(stage).collect();
         Self { stages, context: (!ops.is_empty()).then(|| task.context()) }
@@ -62,7 +66,11 @@ impl<'a> RowOps<'a> {
 
     /// The rows that would satisfy a limit, if one comes before any sort.
     pub fn rows_wanted(&self) -> Option<u64> {
-        match self.stages.iter().find(|stage| matches!(stage, Stage::Sort(_) | Stage::Limit { .. }))? {
+        match self
+            .stages
+            .iter()
+            .find(|stage| matches!(stage, Stage::Sort(_) | Stage::Limit { .. }))?
+        {
             Stage::Limit { skip, keep } => Some(skip.saturating_add(*keep)),
             _ => None,
         }
@@ -138,8 +146,10 @@ fn projected(op: &RowOp) -> Option<Vec<usize>> {
 }
 
 fn types_after(ops: &[RowOp], types: &[DataType]) -> Vec<DataType> {
-    let last_projection =
-        ops.iter().rev().find_map(|op| if let RowOp::Project(exprs) = op { Some(exprs) } else { None });
+    let last_projection = ops
+        .iter()
+        .rev()
+        .find_map(|op| if let RowOp::Project(exprs) = op { Some(exprs) } else { None });
     match last_projection {
         Some(exprs) => exprs.iter().map(|expr| expr.ty).collect(),
         None => types.to_vec(),
@@ -157,7 +167,11 @@ impl<'a> SortStage<'a> {
     fn new(keys: &'a [SortKey], keep: Option<u64>, types: &[DataType]) -> Self {
         let layout = RowLayout::of_types(types.iter().copied());
         let holds_all = keep.is_none_or(|keep| keep > 1 << 20);
-        Self { sorter: Some(Sorter::new(keys, keep)), layout, memory: holds_all.then(Reservation::default) }
+        Self {
+            sorter: Some(Sorter::new(keys, keep)),
+            layout,
+            memory: holds_all.then(Reservation::default),
+        }
     }
 
     fn push(&mut self, task: &Task, rows: Batch, context: &mut EvalContext) -> Result<()> {

@@ -25,7 +25,8 @@ pub fn quotas(task: &Task, sampling: &Sampling, rows: &[u64]) -> Vec<Vec<u64>> {
             SampleSize::Fraction(fraction) => (fraction * all_rows as f64).round() as u64,
         };
         let wanted = if sampling.with_replacement { asked } else { asked.min(available) };
-        // The remainder carries from holder to holder. Its random start gives every row an equal chance.
+        // The remainder carries from holder to holder. Its random start gives every row an equal
+        // chance.
         let mut carry = u128::from(context.random().random_range(0..available));
         for (left, quotas) in left.iter_mut().zip(&mut quotas) {
             carry += u128::from(*left) * u128::from(wanted);
@@ -38,11 +39,18 @@ pub fn quotas(task: &Task, sampling: &Sampling, rows: &[u64]) -> Vec<Vec<u64>> {
     quotas
 }
 
-pub fn pick(task: &Task, step: &Sample, mut input: RowBuffer, quotas: &[u64], emit: &mut Emit) -> Result<()> {
+pub fn pick(
+    task: &Task,
+    step: &Sample,
+    mut input: RowBuffer,
+    quotas: &[u64],
+    emit: &mut Emit,
+) -> Result<()> {
     let rows = input.concat(task.env, step.input.types.len())?;
     let mut context = task.context();
     let random = context.random();
-    let distinct_picks = if step.sampling.with_replacement { 0 } else { quotas.iter().sum::<u64>() as usize };
+    let distinct_picks =
+        if step.sampling.with_replacement { 0 } else { quotas.iter().sum::<u64>() as usize };
     let mut unused = index::sample(random, rows.rows, distinct_picks).into_iter();
     for (number, mut quota) in (1..).zip(quotas.iter().copied()) {
         while quota > 0 && task.wants_more()? {

@@ -14,7 +14,8 @@ pub struct SeriesRows {
 impl SeriesRows {
     /// One of `shares` equal, contiguous shares.
     pub fn share(series: Series, share: usize, shares: usize) -> Self {
-        let start = |share: usize| (u128::from(series.count) * share as u128 / shares as u128) as u64;
+        let start =
+            |share: usize| (u128::from(series.count) * share as u128 / shares as u128) as u64;
         Self { series, left: start(share)..start(share + 1) }
     }
 }

@@ -20,16 +20,24 @@ pub struct Grouping<'a> {
 impl<'a> Grouping<'a> {
     pub fn new(task: &Task, aggregate: &'a Aggregate, phase: Phase) -> Self {
         let aggregator = Aggregator::new(&aggregate.groups, &aggregate.calls, phase);
-        Self { aggregate, phase, aggregator, context: task.context(), memory: Reservation::default() }
+        Self {
+            aggregate,
+            phase,
+            aggregator,
+            context: task.context(),
+            memory: Reservation::default(),
+        }
     }
 
     pub fn push(&mut self, task: &Task, rows: &Batch) -> Result<()> {
         self.aggregator.push(rows, &mut self.context)?;
         let values = self.aggregate.groups.len() + self.aggregate.calls.len() + 1;
-        self.memory.grow_to(task.env, (self.aggregator.rows_held() * values * REAL_VALUE_BYTES) as u64)
+        self.memory
+            .grow_to(task.env, (self.aggregator.rows_held() * values * REAL_VALUE_BYTES) as u64)
     }
 
-    /// Each group, and each value kept for DISTINCT or a percentile, is held at the size of a result row.
+    /// Each group, and each value kept for DISTINCT or a percentile, is held at the size of a
+    /// result row.
     pub fn finish(self, task: &Task) -> Result<Batch> {
         let Aggregate { groups, calls, .. } = self.aggregate;
         let rows_held = self.aggregator.rows_held() as u64;
@@ -55,7 +63,8 @@ pub fn run_window(task: &Task, step: &Window, mut input: RowBuffer) -> Result<Ba
     let mut sorted_copy = Reservation::default();
     sorted_copy.cover(task.env, &rows)?;
     task.hold(RowLayout::of_types(step.input.types.iter().copied()).total_bytes(&rows));
-    let (rows, work) = window(&rows, &step.partition, &step.order, &step.calls, &mut task.context())?;
+    let (rows, work) =
+        window(&rows, &step.partition, &step.order, &step.calls, &mut task.context())?;
     task.charge(work);
     Ok(rows)
 }

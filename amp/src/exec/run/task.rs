@@ -1,7 +1,7 @@
 //! A task: one AMP's, or the Parsing Engine's, part in one phase of a step.
 //!
-//! Operators tally their work here while the disk is lent to a scan, and the tally goes to the meter when
-//! the task ends.
+//! Operators tally their work here while the disk is lent to a scan, and the tally goes to the
+//! meter when the task ends.
 
 use std::cell::{Cell, RefCell};
 

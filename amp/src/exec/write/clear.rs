@@ -12,8 +12,8 @@ pub fn delete_all(cluster: &mut Cluster, env: Env, table: TableId, crew: &[AmpId
     clear(cluster, env, stored.shapes(), &[Role::Own, Role::Fallback], crew).map(|()| rows)
 }
 
-/// It takes the AMPs that have any of the blocks. Those of `crew`, which is in order, have the step already
-/// and report its completion themselves.
+/// It takes the AMPs that have any of the blocks. Those of `crew`, which is in order, have the step
+/// already and report its completion themselves.
 pub fn clear<'a>(
     cluster: &mut Cluster,
     env: Env,
@@ -22,10 +22,13 @@ pub fn clear<'a>(
     crew: &[AmpId],
 ) -> Result<()> {
     let shapes = shapes.filter(|shape| cluster.ledger.size(shape.id).blocks > 0);
-    let subtables: Vec<_> = shapes.flat_map(|shape| roles.iter().map(move |role| (shape, *role))).collect();
+    let subtables: Vec<_> =
+        shapes.flat_map(|shape| roles.iter().map(move |role| (shape, *role))).collect();
     let mut amps = if subtables.is_empty() { Vec::new() } else { cluster.every_amp() };
     amps.retain(|(amp, ())| {
-        subtables.iter().any(|(shape, role)| cluster.amps[amp.index()].disk.size(shape.id, *role).blocks > 0)
+        subtables
+            .iter()
+            .any(|(shape, role)| cluster.amps[amp.index()].disk.size(shape.id, *role).blocks > 0)
     });
     let is_new = |amp: &AmpId| crew.binary_search(amp).is_err();
     bynet::dispatch(cluster, env, amps.iter().map(|(amp, ())| *amp).filter(is_new));

@@ -1,7 +1,7 @@
 //! Unique keys and the SET rule. NULL equals NULL here, and text compares by its column's rules.
 //!
-//! A SET table with no unique index is charged as if each new row met every row of its row hash, while the
-//! real work is one pass through a hash table.
+//! A SET table with no unique index is charged as if each new row met every row of its row hash,
+//! while the real work is one pass through a hash table.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +12,9 @@ use super::sorted::Sorted;
 use crate::key::{compare_rows, comparison_key};
 use crate::step::DuplicateRows;
 use crate::storage::{Disk, Keys, RowId, Shape};
-use crate::{Batch, Code, Column, DataType, Error, Field, Result, RowHash, TableLayout, row_hashes};
+use crate::{
+    Batch, Code, Column, DataType, Error, Field, Result, RowHash, TableLayout, row_hashes,
+};
 
 /// What the rows added to a subtable must not repeat.
 #[derive(Clone, Copy, Default)]
@@ -25,7 +27,8 @@ pub struct Uniqueness {
 
 impl Uniqueness {
     pub fn of_base(table: &TableLayout, duplicates: DuplicateRows) -> Self {
-        let has_usi = table.indexes.iter().any(|index| index.key.unique && index.condition.is_none());
+        let has_usi =
+            table.indexes.iter().any(|index| index.key.unique && index.condition.is_none());
         let charged = table.is_set && !table.primary.unique && !has_usi;
         // A unique index rejects a duplicate row by itself, but does not skip one.
         let compares = charged || (table.is_set && duplicates == DuplicateRows::Skip);
@@ -37,7 +40,13 @@ impl Uniqueness {
     }
 
     /// Drops the added rows that are to be skipped, and fails on any other duplicate.
-    pub fn enforce(self, disk: &mut Disk, shape: &Shape, removed: &Sorted, added: &mut Sorted) -> Result<()> {
+    pub fn enforce(
+        self,
+        disk: &mut Disk,
+        shape: &Shape,
+        removed: &Sorted,
+        added: &mut Sorted,
+    ) -> Result<()> {
         if added.ids.is_empty() || !(self.key || self.whole_rows.is_some()) {
             return Ok(());
         }
@@ -73,7 +82,8 @@ impl Uniqueness {
         }
     }
 
-    /// The stored rows that could equal an added one and are not being removed, with their base rows' ids.
+    /// The stored rows that could equal an added one and are not being removed, with their base
+    /// rows' ids.
     fn neighbours(
         self,
         disk: &mut Disk,
@@ -93,17 +103,24 @@ impl Uniqueness {
         if removed.ids.is_empty() {
             return Ok((rows, ids));
         }
-        let leaving: AHashSet<RowId> = match removed.rows.columns.last().filter(|_| shape.is_index()) {
-            Some(base_ids) => RowId::of_column(base_ids).into_iter().collect(),
-            None => removed.ids.iter().copied().collect(),
-        };
-        let (staying, ids): (Vec<u32>, _) = (0..).zip(ids).filter(|(_, id)| !leaving.contains(id)).unzip();
+        let leaving: AHashSet<RowId> =
+            match removed.rows.columns.last().filter(|_| shape.is_index()) {
+                Some(base_ids) => RowId::of_column(base_ids).into_iter().collect(),
+                None => removed.ids.iter().copied().collect(),
+            };
+        let (staying, ids): (Vec<u32>, _) =
+            (0..).zip(ids).filter(|(_, id)| !leaving.contains(id)).unzip();
         Ok((rows.take(&staying), ids))
     }
 }
 
 /// The stored rows that have the row hash of one of `ids`, whatever their partition.
-fn in_every_partition(disk: &mut Disk, shape: &Shape, ids: &[RowId], fields: &[Field]) -> Result<Batch> {
+fn in_every_partition(
+    disk: &mut Disk,
+    shape: &Shape,
+    ids: &[RowId],
+    fields: &[Field],
+) -> Result<Batch> {
     let hashes: BTreeSet<RowHash> = ids.iter().map(|id| id.hash).collect();
     let mut found = vec![Batch::empty(fields.len())];
     for partition in disk.partitions(shape, None)? {
@@ -151,13 +168,15 @@ pub fn first_equal_rows(earlier: &Batch, rows: &Batch, types: &[DataType]) -> Ve
     let mut hashes = vec![0_u64; total];
     for (column, &ty) in keys.iter().zip(types) {
         for (hash, part) in hashes.iter_mut().zip(row_hashes(&[(column, ty)], total)) {
-            *hash = (*hash ^ u64::from(part.0) ^ 1).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29);
+            *hash =
+                (*hash ^ u64::from(part.0) ^ 1).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29);
         }
     }
     let mut seen: HashTable<usize> = HashTable::with_capacity(total);
     let first_of = |row: usize| {
         let equal = |&other: &usize| {
-            hashes[other] == hashes[row] && keys.iter().all(|key| compare_rows(key, other, key, row).is_eq())
+            hashes[other] == hashes[row]
+                && keys.iter().all(|key| compare_rows(key, other, key, row).is_eq())
         };
         *seen.entry(hashes[row], equal, |&other| hashes[other]).or_insert(row).get()
     };

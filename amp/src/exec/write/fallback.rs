@@ -1,4 +1,5 @@
-//! Fallback copies: a second AMP makes every change that the first makes, or catches up with it later.
+//! Fallback copies: a second AMP makes every change that the first makes, or catches up with it
+//! later.
 
 use super::Writer;
 use super::store::Stored;
@@ -7,17 +8,21 @@ use crate::storage::{Role, Shape};
 use crate::{AmpId, Result};
 
 impl Writer<'_, '_> {
-    /// Sends each AMP's change to the AMP that keeps its fallback copy. While either is down, there is one copy.
+    /// Sends each AMP's change to the AMP that keeps its fallback copy. While either is down, there
+    /// is one copy.
     pub(super) fn mirror(&mut self, shape: &Shape, stored: &Spread<Stored>) -> Result<()> {
         if !shape.fallback {
             return Ok(());
         }
         let env = self.env;
         let mut work = Vec::with_capacity(stored.len());
-        for (amp, Stored { delta, .. }) in stored.iter().filter(|(_, stored)| stored.delta.rows() > 0) {
+        for (amp, Stored { delta, .. }) in
+            stored.iter().filter(|(_, stored)| stored.delta.rows() > 0)
+        {
             let keeper = env.map.fallback_amp(*amp);
             if keeper != *amp && !env.map.is_down(*amp) && !env.map.is_down(keeper) {
-                let load = Load { kind: MessageKind::Rows, rows: delta.rows(), bytes: delta.bytes() };
+                let load =
+                    Load { kind: MessageKind::Rows, rows: delta.rows(), bytes: delta.bytes() };
                 send(self.cluster, env, *amp, keeper, load);
                 work.push((keeper, delta));
             }

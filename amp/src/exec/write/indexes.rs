@@ -8,7 +8,8 @@ use crate::bynet::{self, Cargo};
 use crate::cluster::{Cluster, Env, Spread};
 use crate::storage::{RowId, Shape};
 use crate::{
-    Batch, EvalContext, Field, IndexId, IndexLayout, KeyLayout, Result, TableId, TableLayout, select,
+    Batch, EvalContext, Field, IndexId, IndexLayout, KeyLayout, Result, TableId, TableLayout,
+    select,
 };
 
 /// The placed rows of an index for these placed base rows.
@@ -22,15 +23,27 @@ pub fn index_rows(
         Some(condition) => &base.take(&select(condition, base, context)?),
         None => base,
     };
-    let position =
-        |field: &Field| if let Field::Column(column) = field { *column } else { Placed::id_column(base) };
+    let position = |field: &Field| {
+        if let Field::Column(column) = field { *column } else { Placed::id_column(base) }
+    };
     let rows = base.project(&shape.fields.iter().map(position).collect::<Vec<_>>());
-    let ids = unnumbered_ids(shape.hash_rows(&rows), &index.key.partitioning, base, &shape.label, context)?;
+    let ids = unnumbered_ids(
+        shape.hash_rows(&rows),
+        &index.key.partitioning,
+        base,
+        &shape.label,
+        context,
+    )?;
     Ok(Placed::join(rows, ids.into_iter().map(|id| RowId { uniqueness: 0, ..id })))
 }
 
 /// Fills empty indexes from one scan of their table.
-pub fn build_indexes(cluster: &mut Cluster, env: Env, table: TableId, wanted: &[IndexId]) -> Result<()> {
+pub fn build_indexes(
+    cluster: &mut Cluster,
+    env: Env,
+    table: TableId,
+    wanted: &[IndexId],
+) -> Result<()> {
     let mut writer = Writer::new(cluster, env, table)?;
     let (table, amps) = (writer.table, writer.cluster.every_amp());
     let rows = writer.cluster.ledger.size(table.base.id).rows;
@@ -58,7 +71,8 @@ pub fn base_changes(stored: &Spread<Stored>) -> Spread<(Batch, Batch)> {
 }
 
 impl Writer<'_, '_> {
-    /// An update names the columns that it changed, and leaves alone the indexes that they cannot affect.
+    /// An update names the columns that it changed, and leaves alone the indexes that they cannot
+    /// affect.
     pub(super) fn keep_up_indexes(
         &mut self,
         stored: &Spread<Stored>,
@@ -68,15 +82,19 @@ impl Writer<'_, '_> {
         let mut changes = None;
         for (index, shape) in table.layout.indexes.iter().zip(&table.indexes) {
             if changed.is_none_or(|changed| is_affected(&table.layout, index, changed)) {
-                let stored =
-                    self.change_index(index, shape, changes.get_or_insert_with(|| base_changes(stored)))?;
+                let stored = self.change_index(
+                    index,
+                    shape,
+                    changes.get_or_insert_with(|| base_changes(stored)),
+                )?;
                 self.mirror(shape, &stored)?;
             }
         }
         Ok(())
     }
 
-    /// Brings an index, but not its fallback copy, into line with each AMP's removed and added base rows.
+    /// Brings an index, but not its fallback copy, into line with each AMP's removed and added base
+    /// rows.
     pub(super) fn change_index(
         &mut self,
         index: &IndexLayout,
@@ -84,7 +102,8 @@ impl Writer<'_, '_> {
         base: &Spread<(Batch, Batch)>,
     ) -> Result<Spread<Stored>> {
         let (env, phase) = (self.env, self.cluster.next_phase());
-        let rows = base.iter().map(|(_, (removed, added))| (removed.rows + added.rows) as u64).sum();
+        let rows =
+            base.iter().map(|(_, (removed, added))| (removed.rows + added.rows) as u64).sum();
         let work = base.iter().map(|(amp, change)| (*amp, change)).collect();
         let made = self.cluster.phase(env, work, rows, |amp, (removed, added)| {
             let mut context = env.context(phase, 0, Some(amp.id));
@@ -97,8 +116,10 @@ impl Writer<'_, '_> {
         let (mut removed, mut added) =
             made.into_iter().map(|(amp, (old, new))| ((amp, old), (amp, new))).unzip();
         if !shape.local {
-            removed = self.move_to_owners(Cargo::rows(&shape.row_layout), removed, Placed::id_column)?;
-            added = self.move_to_owners(Cargo::rows(&shape.row_layout), added, Placed::id_column)?;
+            removed =
+                self.move_to_owners(Cargo::rows(&shape.row_layout), removed, Placed::id_column)?;
+            added =
+                self.move_to_owners(Cargo::rows(&shape.row_layout), added, Placed::id_column)?;
         }
         self.store_own(shape, edits(removed, added), Uniqueness::of_index(shape))
     }
@@ -107,10 +128,13 @@ impl Writer<'_, '_> {
 /// Whether the columns decide an index's rows, or the base row ids that they hold.
 fn is_affected(table: &TableLayout, index: &IndexLayout, changed: &[usize]) -> bool {
     let in_key = |key: &KeyLayout| {
-        let partitioning = key.partitioning.iter().flat_map(|level| level.number.columns().copied());
+        let partitioning =
+            key.partitioning.iter().flat_map(|level| level.number.columns().copied());
         key.columns().chain(partitioning).any(|column| changed.contains(&column))
     };
-    let mut others =
-        index.included.iter().chain(index.condition.iter().flat_map(|condition| condition.columns()));
+    let mut others = index
+        .included
+        .iter()
+        .chain(index.condition.iter().flat_map(|condition| condition.columns()));
     in_key(&table.primary) || in_key(&index.key) || others.any(|column| changed.contains(column))
 }

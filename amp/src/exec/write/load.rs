@@ -1,7 +1,8 @@
-//! A bulk load: the Parsing Engine streams rows to the AMPs, and each writes its share once at the end.
+//! A bulk load: the Parsing Engine streams rows to the AMPs, and each writes its share once at the
+//! end.
 //!
-//! Rows wait in their compact form, and an AMP frees its share as it sorts it, so the table is in memory
-//! little more than once.
+//! Rows wait in their compact form, and an AMP frees its share as it sorts it, so the table is in
+//! memory little more than once.
 
 use super::duplicates::Uniqueness;
 use super::place::Placer;
@@ -13,7 +14,8 @@ use crate::cluster::{Cluster, Env, Load, Party, Spread};
 use crate::step::{Check, DuplicateRows, ReferenceCheck};
 use crate::{AmpId, Batch, Result, TableId};
 
-/// Rows are split among the AMPs in parcels of at least this many, and of at least this many an AMP.
+/// Rows are split among the AMPs in parcels of at least this many, and of at least this many an
+/// AMP.
 const PARCEL_ROWS: usize = 16_384;
 const PARCEL_ROWS_PER_AMP: usize = 64;
 /// The parcels that are split at once, by as many threads.
@@ -33,7 +35,8 @@ impl Default for LoadRules<'_> {
     }
 }
 
-/// Returns the number of rows stored. The counts do not depend on how the rows are cut into batches.
+/// Returns the number of rows stored. The counts do not depend on how the rows are cut into
+/// batches.
 pub fn load(
     cluster: &mut Cluster,
     env: Env,
@@ -49,7 +52,8 @@ pub fn load(
         pe.send(env, Party::Amp(amp), load);
         edits.push((amp, Edit { removed: Vec::new(), added }));
     }
-    let stored = writer.store(&table.base, edits, Uniqueness::of_base(&table.layout, rules.duplicates))?;
+    let stored =
+        writer.store(&table.base, edits, Uniqueness::of_base(&table.layout, rules.duplicates))?;
     writer.keep_up_indexes(&stored, None)?;
     writer.check_references(&stored, rules.parents, &[])?;
     writer.finish();
@@ -64,10 +68,12 @@ impl Writer<'_, '_> {
         rules: LoadRules,
     ) -> Result<Spread<(Vec<Batch>, Load)>> {
         let (env, table, homes) = (self.env, self.table, self.homes());
-        let (placer, cargo) = (Placer { table, checks: rules.checks }, Cargo::rows(&table.base.row_layout));
+        let (placer, cargo) =
+            (Placer { table, checks: rules.checks }, Cargo::rows(&table.base.row_layout));
         let mut shares: Spread<_> =
             (0..env.map.amps()).map(|amp| (AmpId::new(amp), (Vec::new(), Load::NO_ROWS))).collect();
-        let (mut dealt, mut batches) = (self.cluster.ledger.size(table.base.id).rows, batches.fuse());
+        let (mut dealt, mut batches) =
+            (self.cluster.ledger.size(table.base.id).rows, batches.fuse());
         loop {
             let mut parcels = Vec::new();
             while parcels.len() < PARCELS_AT_ONCE
@@ -84,12 +90,20 @@ impl Writer<'_, '_> {
                 return Ok(shares);
             }
             let split = self.cluster.workers.map(parcels, |(rows, dealt, phase)| {
-                let placed = placer.place(rows, homes.dealt_from(dealt), &mut env.context(phase, 0, None))?;
-                let to: Vec<AmpId> = owners(env.map, &placed.columns[Placed::id_column(&placed)]).collect();
-                let own = |(amp, share): (AmpId, Batch)| (amp, cargo.load([&share]), share.compact());
+                let placed = placer.place(
+                    rows,
+                    homes.dealt_from(dealt),
+                    &mut env.context(phase, 0, None),
+                )?;
+                let to: Vec<AmpId> =
+                    owners(env.map, &placed.columns[Placed::id_column(&placed)]).collect();
+                let own =
+                    |(amp, share): (AmpId, Batch)| (amp, cargo.load([&share]), share.compact());
                 Ok(split_by_amp(&placed.compact(), &to).into_iter().map(own).collect::<Vec<_>>())
             });
-            for (amp, more, rows) in split.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+            for (amp, more, rows) in
+                split.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten()
+            {
                 let (_, (share, load)) = &mut shares[amp.index()];
                 share.push(rows);
                 load.rows += more.rows;
@@ -99,7 +113,10 @@ impl Writer<'_, '_> {
     }
 }
 
-fn next_parcel(env: Env, batches: &mut impl Iterator<Item = Result<Batch>>) -> Result<Option<Batch>> {
+fn next_parcel(
+    env: Env,
+    batches: &mut impl Iterator<Item = Result<Batch>>,
+) -> Result<Option<Batch>> {
     let (mut parcel, mut rows) = (Vec::new(), 0);
     while rows < PARCEL_ROWS.max(PARCEL_ROWS_PER_AMP * env.map.amps())
         && let Some(batch) = batches.next().transpose()?

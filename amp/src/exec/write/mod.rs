@@ -4,9 +4,9 @@
 //! input ─▶ check and place ─▶ BYNET ─▶ base rows ─▶ each index ─▶ foreign keys
 //!                                          └────────────┴─▶ fallback copies
 //! ```
-//! The whole input is read first, and each subtable then takes all its removals and additions at once. So
-//! every constraint is judged on the statement's end state, and each changed block is written once.
-//! Nothing here undoes a failed step: the ledger does.
+//! The whole input is read first, and each subtable then takes all its removals and additions at
+//! once. So every constraint is judged on the statement's end state, and each changed block is
+//! written once. Nothing here undoes a failed step: the ledger does.
 
 mod clear;
 mod duplicates;
@@ -87,10 +87,21 @@ struct Writer<'a, 'c> {
 
 impl<'a, 'c> Writer<'a, 'c> {
     fn new(cluster: &'c mut Cluster, env: Env<'a>, table: TableId) -> Result<Self> {
-        Ok(Self { cluster, env, table: env.stored(table)?, involved: Vec::new(), answered: Vec::new() })
+        Ok(Self {
+            cluster,
+            env,
+            table: env.stored(table)?,
+            involved: Vec::new(),
+            answered: Vec::new(),
+        })
     }
 
-    fn insert(&mut self, write: &Write, input: Origin, duplicates: DuplicateRows) -> Result<Spread<Stored>> {
+    fn insert(
+        &mut self,
+        write: &Write,
+        input: Origin,
+        duplicates: DuplicateRows,
+    ) -> Result<Spread<Stored>> {
         let (env, table, phase) = (self.env, self.table, self.cluster.next_phase());
         let (placer, homes) = (Placer { table, checks: &write.checks }, self.homes());
         let cargo = Cargo::rows(&table.base.row_layout);
@@ -113,7 +124,8 @@ impl<'a, 'c> Writer<'a, 'c> {
                 self.flush_to_owners(cargo, &placed, Placed::id_column)
             }
         };
-        let edits = arrivals.into_iter().map(|(amp, added)| (amp, Edit { removed: Vec::new(), added }));
+        let edits =
+            arrivals.into_iter().map(|(amp, added)| (amp, Edit { removed: Vec::new(), added }));
         self.store(&table.base, edits.collect(), Uniqueness::of_base(&table.layout, duplicates))
     }
 
@@ -142,11 +154,14 @@ impl<'a, 'c> Writer<'a, 'c> {
                 return Err(Code::TargetRowUpdatedTwice.into());
             }
             let values = &input.columns[input.columns.len() - columns.len()..];
-            let new = placer.replace(&old, columns, values, &mut env.context(phase, 0, Some(amp.id)))?;
+            let new =
+                placer.replace(&old, columns, values, &mut env.context(phase, 0, Some(amp.id)))?;
             Ok((vec![old], vec![new]))
         })?;
-        let (removed, added) = changes.into_iter().map(|(amp, (old, new))| ((amp, old), (amp, new))).unzip();
-        let added = self.move_to_owners(Cargo::rows(&table.base.row_layout), added, Placed::id_column)?;
+        let (removed, added) =
+            changes.into_iter().map(|(amp, (old, new))| ((amp, old), (amp, new))).unzip();
+        let added =
+            self.move_to_owners(Cargo::rows(&table.base.row_layout), added, Placed::id_column)?;
         self.store(
             &table.base,
             edits(removed, added),
@@ -169,7 +184,10 @@ fn locate(amp: &mut Amp, table: &StoredTable, input: &Batch) -> Result<(Batch, B
     let ids = &input.columns[0];
     let distinct = 1 + (1..input.rows).filter(|&row| ids.int(row) != ids.int(row - 1)).count();
     if rows.rows != distinct {
-        return Err(Error::internal(format_args!("a row to change is missing from {}", base.label)));
+        return Err(Error::internal(format_args!(
+            "a row to change is missing from {}",
+            base.label
+        )));
     }
     Ok((input, rows))
 }

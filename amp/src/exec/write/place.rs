@@ -1,4 +1,5 @@
-//! Making new rows ready: identity numbers, the checks that need only the row, and where each belongs.
+//! Making new rows ready: identity numbers, the checks that need only the row, and where each
+//! belongs.
 
 use std::sync::Arc;
 
@@ -6,7 +7,8 @@ use super::Writer;
 use crate::step::Check;
 use crate::storage::{RowId, StoredTable};
 use crate::{
-    AmpId, Batch, Code, Column, Error, EvalContext, PartitionLevel, Result, RowHash, Value, evaluate,
+    AmpId, Batch, Code, Column, Error, EvalContext, PartitionLevel, Result, RowHash, Value,
+    evaluate,
 };
 
 /// Rows travel *placed*: their stored columns, and then one more with their ids in the subtable.
@@ -70,8 +72,12 @@ impl Placer<'_> {
         context: &mut EvalContext,
     ) -> Result<Batch> {
         let (mut rows, old_ids) = Placed::split(old.clone());
-        columns.iter().zip(values).for_each(|(&column, values)| rows.columns[column] = values.clone());
-        let home = self.table.base.hash_columns.is_empty().then_some(|row: usize| old_ids[row].hash);
+        columns
+            .iter()
+            .zip(values)
+            .for_each(|(&column, values)| rows.columns[column] = values.clone());
+        let home =
+            self.table.base.hash_columns.is_empty().then_some(|row: usize| old_ids[row].hash);
         let ids = self.ids(&rows, home, context)?;
         let kept = ids
             .iter()
@@ -98,7 +104,10 @@ impl Placer<'_> {
     fn check(self, rows: &Batch, context: &mut EvalContext) -> Result<()> {
         let layout = &self.table.layout;
         if rows.columns.len() != layout.columns.len() {
-            return Err(Error::internal(format_args!("rows of the wrong width for {}", layout.label)));
+            return Err(Error::internal(format_args!(
+                "rows of the wrong width for {}",
+                layout.label
+            )));
         }
         for (column, values) in layout.columns.iter().zip(&rows.columns) {
             if !column.nullable && values.null_count() > 0 {
@@ -112,7 +121,8 @@ impl Placer<'_> {
         for check in self.checks {
             let verdicts = evaluate(&check.condition, rows, context)?;
             if verdicts.true_rows().count_set_bits() + verdicts.null_count() < rows.rows {
-                let message = format!("Check constraint violation: Check error in {}.", check.label);
+                let message =
+                    format!("Check constraint violation: Check error in {}.", check.label);
                 return Err(Error::new(Code::CheckViolation, message));
             }
         }
@@ -129,19 +139,28 @@ pub fn unnumbered_ids(
     context: &mut EvalContext,
 ) -> Result<Vec<RowId>> {
     let partition = u64::from(!levels.is_empty());
-    let mut ids: Vec<_> =
-        hashes.into_iter().map(|hash| RowId { partition, hash, uniqueness: RowId::UNNUMBERED }).collect();
-    let violation =
-        || Error::new(Code::PartitioningViolation, format!("Partitioning violation for table {label}."));
+    let mut ids: Vec<_> = hashes
+        .into_iter()
+        .map(|hash| RowId { partition, hash, uniqueness: RowId::UNNUMBERED })
+        .collect();
+    let violation = || {
+        Error::new(
+            Code::PartitioningViolation,
+            format!("Partitioning violation for table {label}."),
+        )
+    };
     for level in levels {
         let numbers = evaluate(&level.number, rows, context)?;
         for (row, id) in ids.iter_mut().enumerate() {
             let number = u64::try_from(numbers.int(row)).ok();
-            let number = number.filter(|number| !numbers.is_null(row) && (1..=level.count).contains(number));
-            let combined =
-                number.and_then(|number| (id.partition - 1).checked_mul(level.count)?.checked_add(number));
-            id.partition =
-                combined.filter(|&combined| i64::try_from(combined).is_ok()).ok_or_else(violation)?;
+            let number =
+                number.filter(|number| !numbers.is_null(row) && (1..=level.count).contains(number));
+            let combined = number.and_then(|number| {
+                (id.partition - 1).checked_mul(level.count)?.checked_add(number)
+            });
+            id.partition = combined
+                .filter(|&combined| i64::try_from(combined).is_ok())
+                .ok_or_else(violation)?;
         }
     }
     Ok(ids)
@@ -155,10 +174,16 @@ impl Writer<'_, '_> {
     ) -> Result<()> {
         let (layout, ledger) = (&self.table.layout, &mut self.cluster.ledger);
         for batch in batches {
-            for (index, (column, values)) in layout.columns.iter().zip(&mut batch.columns).enumerate() {
-                let Some(identity) = column.identity.filter(|_| values.null_count() > 0) else { continue };
-                let (lowest, highest) = column.ty.range().unwrap_or((i64::MIN.into(), i64::MAX.into()));
-                let mut next = ledger.next_identity(layout.id, index).unwrap_or(identity.start.into());
+            for (index, (column, values)) in
+                layout.columns.iter().zip(&mut batch.columns).enumerate()
+            {
+                let Some(identity) = column.identity.filter(|_| values.null_count() > 0) else {
+                    continue;
+                };
+                let (lowest, highest) =
+                    column.ty.range().unwrap_or((i64::MIN.into(), i64::MAX.into()));
+                let mut next =
+                    ledger.next_identity(layout.id, index).unwrap_or(identity.start.into());
                 let mut numbers = Vec::with_capacity(values.len());
                 for value in values.values() {
                     if let Value::Int(given) = value {

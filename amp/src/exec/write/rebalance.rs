@@ -1,6 +1,7 @@
 //! After the hash map changes: rows whose bucket has another owner move there, and keep their ids.
 //!
-//! Every AMP writes its subtables anew. Taking rows out in place would leave as many blocks to scan as before.
+//! Every AMP writes its subtables anew. Taking rows out in place would leave as many blocks to scan
+//! as before.
 
 use super::duplicates::Uniqueness;
 use super::indexes::base_changes;
@@ -33,21 +34,27 @@ pub fn rebalance(cluster: &mut Cluster, env: Env, table: TableId) -> Result<u64>
 
 impl Writer<'_, '_> {
     fn holders(&self, shape: &Shape) -> Spread<()> {
-        if self.cluster.ledger.size(shape.id).rows == 0 { Vec::new() } else { self.cluster.every_amp() }
+        if self.cluster.ledger.size(shape.id).rows == 0 {
+            Vec::new()
+        } else {
+            self.cluster.every_amp()
+        }
     }
 
     /// Also returns how many rows changed AMP.
     fn place_again(&mut self, shape: &Shape) -> Result<(u64, Spread<Stored>)> {
         let (env, rows) = (self.env, self.cluster.ledger.size(shape.id).rows);
-        let taken = self.cluster.change_disks(env, self.holders(shape), rows, |amp, (), change| {
-            let (rows, ids) = amp.disk.read_all(shape)?;
-            amp.disk.clear(shape, Role::Own, change);
-            let strays = ids.iter().filter(|id| env.map.amp_of(id.hash) != amp.id).count();
-            Ok((strays as u64, vec![Placed::join(rows, ids)]))
-        })?;
+        let taken =
+            self.cluster.change_disks(env, self.holders(shape), rows, |amp, (), change| {
+                let (rows, ids) = amp.disk.read_all(shape)?;
+                amp.disk.clear(shape, Role::Own, change);
+                let strays = ids.iter().filter(|id| env.map.amp_of(id.hash) != amp.id).count();
+                Ok((strays as u64, vec![Placed::join(rows, ids)]))
+            })?;
         let moved = taken.iter().map(|(_, (strays, _))| strays).sum();
         let taken = taken.into_iter().map(|(amp, (_, rows))| (amp, rows)).collect();
-        let arrivals = self.move_to_owners(Cargo::rows(&shape.row_layout), taken, Placed::id_column)?;
+        let arrivals =
+            self.move_to_owners(Cargo::rows(&shape.row_layout), taken, Placed::id_column)?;
         Ok((moved, self.store_own(shape, edits(Vec::new(), arrivals), Uniqueness::default())?))
     }
 }

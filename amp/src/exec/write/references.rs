@@ -1,4 +1,5 @@
-//! Foreign keys. The Parsing Engine checks them once the rows are written, so a table may refer to itself.
+//! Foreign keys. The Parsing Engine checks them once the rows are written, so a table may refer to
+//! itself.
 
 use super::duplicates::{first_equal_rows, fresh_rows};
 use super::store::Stored;
@@ -8,7 +9,8 @@ use crate::cluster::{Party, Spread};
 use crate::exec::access::{Access, reply};
 use crate::step::{Path, ReferenceCheck, TableRead};
 use crate::{
-    Batch, Code, Comparison, DataType, Error, Field, Result, RowLayout, TableId, TableLayout, evaluate,
+    Batch, Code, Comparison, DataType, Error, Field, Result, RowLayout, TableId, TableLayout,
+    evaluate,
 };
 
 /// The rows of a table that an AMP holds against the keys at a time.
@@ -47,7 +49,8 @@ impl Writer<'_, '_> {
         Ok(())
     }
 
-    /// Two BIGINT keys can equal one FLOAT, so a child may still have a parent when one of them has gone.
+    /// Two BIGINT keys can equal one FLOAT, so a child may still have a parent when one of them has
+    /// gone.
     fn without_equal_parent(
         &mut self,
         check: &ReferenceCheck,
@@ -58,7 +61,8 @@ impl Writer<'_, '_> {
         let fields: Vec<Field> = columns.map(Field::Column).collect();
         let compared = matcher.keys(&gone)?;
         let table = self.table.layout.id;
-        let kept = self.scan_for(table, &fields, &compared, &matcher.types(), |rows| matcher.keys(rows))?;
+        let kept =
+            self.scan_for(table, &fields, &compared, &matcher.types(), |rows| matcher.keys(rows))?;
         Ok(gone.take(&fresh_rows(&kept, &compared, &matcher.types())))
     }
 
@@ -81,7 +85,8 @@ impl Writer<'_, '_> {
             let mut context = env.context(phase, 0, Some(amp.id));
             let columns = check.key.iter().map(|part| evaluate(part, rows, &mut context));
             let keys = Batch::new(columns.collect::<Result<_>>()?, rows.rows);
-            let is_whole = |&row: &u32| keys.columns.iter().all(|column| !column.is_null(row as usize));
+            let is_whole =
+                |&row: &u32| keys.columns.iter().all(|column| !column.is_null(row as usize));
             let keys = keys.take(&(0..keys.rows as u32).filter(is_whole).collect::<Vec<_>>());
             reply(amp, env, &layout, std::slice::from_ref(&keys));
             Ok(keys)
@@ -96,8 +101,14 @@ impl Writer<'_, '_> {
         rows
     }
 
-    /// Looks for the keys in the other table, a batch at a time, until one `offends` by being there or not.
-    fn any_key(&mut self, check: &ReferenceCheck, keys: &Batch, offends: fn(bool) -> bool) -> Result<bool> {
+    /// Looks for the keys in the other table, a batch at a time, until one `offends` by being there
+    /// or not.
+    fn any_key(
+        &mut self,
+        check: &ReferenceCheck,
+        keys: &Batch,
+        offends: fn(bool) -> bool,
+    ) -> Result<bool> {
         let env = self.env;
         let matcher = Matcher::new(check, env.table(check.table)?)?;
         let types = matcher.types();
@@ -120,9 +131,9 @@ impl Writer<'_, '_> {
                     Some(found) if !found.is_empty() => matcher.others(&found)?,
                     _ => Batch::empty(types.len()),
                 },
-                None => {
-                    self.scan_for(check.table, &read.fields, &compared, &types, |rows| matcher.others(rows))?
-                }
+                None => self.scan_for(check.table, &read.fields, &compared, &types, |rows| {
+                    matcher.others(rows)
+                })?,
             };
             if first_equal_rows(&found, &compared, &types)
                 .into_iter()
@@ -140,7 +151,8 @@ impl Writer<'_, '_> {
         Ok(false)
     }
 
-    /// With no index to use, every AMP gets the keys, scans its rows, and answers with those that match.
+    /// With no index to use, every AMP gets the keys, scans its rows, and answers with those that
+    /// match.
     fn scan_for(
         &mut self,
         table: TableId,
@@ -201,7 +213,10 @@ impl Matcher {
     }
 
     fn merges_keys(&self) -> bool {
-        self.comparisons.iter().zip(&self.key_types).any(|(comparison, &ty)| comparison.merges_values_of(ty))
+        self.comparisons
+            .iter()
+            .zip(&self.key_types)
+            .any(|(comparison, &ty)| comparison.merges_values_of(ty))
     }
 
     /// The written table's keys, in the form in which they are compared.

@@ -1,4 +1,5 @@
-//! Storing: each AMP sorts what reached it for one subtable, keeps out duplicates, and changes its blocks.
+//! Storing: each AMP sorts what reached it for one subtable, keeps out duplicates, and changes its
+//! blocks.
 
 use super::duplicates::Uniqueness;
 use super::sorted::Sorted;
@@ -46,8 +47,9 @@ impl Writer<'_, '_> {
         mut edits: Spread<Edit>,
         rule: Uniqueness,
     ) -> Result<Spread<Stored>> {
-        let rows_of =
-            |edit: &Edit| edit.removed.iter().chain(&edit.added).map(|batch| batch.rows as u64).sum::<u64>();
+        let rows_of = |edit: &Edit| {
+            edit.removed.iter().chain(&edit.added).map(|batch| batch.rows as u64).sum::<u64>()
+        };
         edits.retain(|(_, edit)| rows_of(edit) > 0);
         self.involved.extend(edits.iter().map(|(amp, _)| *amp));
         let (env, rows) = (self.env, edits.iter().map(|(_, edit)| rows_of(edit)).sum());

@@ -25,22 +25,27 @@ impl Writer<'_, '_> {
         shares.iter_mut().for_each(|(_, batches)| batches.retain(|batch| !batch.is_empty()));
         shares.retain(|(_, batches)| !batches.is_empty());
         let is_home = |(amp, batches): &(AmpId, Vec<Batch>)| {
-            batches.iter().all(|batch| owners(env.map, &batch.columns[id_column(batch)]).all(|to| to == *amp))
+            batches
+                .iter()
+                .all(|batch| owners(env.map, &batch.columns[id_column(batch)]).all(|to| to == *amp))
         };
         if shares.iter().all(is_home) {
             return Ok(shares);
         }
         let rows = rows_in(&shares);
-        let exchanged = bynet::exchange(self.cluster, env, cargo, shares, rows, |_, batches, outbox| {
-            batches.into_iter().try_for_each(|batch| {
-                let to: Vec<AmpId> = owners(env.map, &batch.columns[id_column(&batch)]).collect();
-                outbox.post(batch, &to)
-            })
-        })?;
+        let exchanged =
+            bynet::exchange(self.cluster, env, cargo, shares, rows, |_, batches, outbox| {
+                batches.into_iter().try_for_each(|batch| {
+                    let to: Vec<AmpId> =
+                        owners(env.map, &batch.columns[id_column(&batch)]).collect();
+                    outbox.post(batch, &to)
+                })
+            })?;
         Ok(exchanged.arrivals.into_iter().map(|(amp, rows)| (amp, vec![rows])).collect())
     }
 
-    /// From the Parsing Engine, a page at a time. It waits for each AMP to acknowledge its part of a page.
+    /// From the Parsing Engine, a page at a time. It waits for each AMP to acknowledge its part of
+    /// a page.
     pub(super) fn flush_to_owners(
         &mut self,
         cargo: Cargo,
@@ -54,9 +59,13 @@ impl Writer<'_, '_> {
             let pe = self.cluster.pe();
             pe.meter.request_writes(1);
             pe.meter.wait(1);
-            for (amp, share) in
-                bynet::scatter(self.cluster, env, cargo, &rows.slice(page * page_rows, to.len()), to)
-            {
+            for (amp, share) in bynet::scatter(
+                self.cluster,
+                env,
+                cargo,
+                &rows.slice(page * page_rows, to.len()),
+                to,
+            ) {
                 bynet::complete(&mut self.cluster.amp(env, amp).port(), env);
                 arrivals.entry(amp).or_default().push(share);
             }
@@ -65,11 +74,13 @@ impl Writer<'_, '_> {
         arrivals.into_iter().collect()
     }
 
-    /// An AMP that only received rows from another tells the Parsing Engine when it has written them.
+    /// An AMP that only received rows from another tells the Parsing Engine when it has written
+    /// them.
     pub(super) fn finish(mut self) {
         self.involved.sort_unstable();
         self.involved.dedup();
-        for amp in self.involved.into_iter().filter(|amp| self.answered.binary_search(amp).is_err()) {
+        for amp in self.involved.into_iter().filter(|amp| self.answered.binary_search(amp).is_err())
+        {
             bynet::complete(&mut self.cluster.amp(self.env, amp).port(), self.env);
         }
     }

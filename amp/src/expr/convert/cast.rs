@@ -13,8 +13,8 @@ use crate::key::trim_blanks;
 use crate::temporal::{CivilDate, MAX_DAYS, MICROS_PER_DAY, MICROS_PER_SECOND, MIN_DAYS};
 use crate::types::is_ascii;
 use crate::{
-    CastOptions, Charset, Code, Column, DataType, Error, IntervalType, Number, Result, TextKind, TextType,
-    Truncation, Value,
+    CastOptions, Charset, Code, Column, DataType, Error, IntervalType, Number, Result, TextKind,
+    TextType, Truncation, Value,
 };
 
 /// Refuses the casts that no value could pass.
@@ -50,7 +50,12 @@ pub fn check_castable(from: DataType, to: DataType) -> Result<()> {
     Err(Error::new(code, format!("{from} cannot be converted to {to}.")))
 }
 
-pub fn cast_column(column: &Column, from: DataType, to: DataType, options: &CastOptions) -> Result<Column> {
+pub fn cast_column(
+    column: &Column,
+    from: DataType,
+    to: DataType,
+    options: &CastOptions,
+) -> Result<Column> {
     if from == to {
         return Ok(column.clone());
     }
@@ -73,7 +78,9 @@ pub fn cast_column(column: &Column, from: DataType, to: DataType, options: &Cast
             return Ok(whole);
         }
         let cast_row = |row: usize| match column {
-            Column::Text(texts) if !column.is_null(row) => cast.or_null(cast.read(texts.value(row))),
+            Column::Text(texts) if !column.is_null(row) => {
+                cast.or_null(cast.read(texts.value(row)))
+            }
             _ => cast.apply(&column.value(row)),
         };
         let mut strings = Strings::default();
@@ -89,7 +96,8 @@ fn whole_column(column: &Column, from: DataType, to: DataType) -> Option<Column>
         }
         (_, _, DataType::Float) => {
             let scale = from.scale()?;
-            let floats = column.to_i64s()?.iter().map(|&value| to_float(value.into(), scale)).collect();
+            let floats =
+                column.to_i64s()?.iter().map(|&value| to_float(value.into(), scale)).collect();
             Some(Column::from_f64s(floats, column.nulls()))
         }
         _ => {
@@ -114,7 +122,12 @@ fn is_unchanged(texts: &StringViewArray, from: TextType, to: TextType) -> bool {
     pad_is_right && texts.lengths().all(|length| length <= to.length) && is_ascii(texts)
 }
 
-pub fn cast_value(value: &Value, from: DataType, to: DataType, options: &CastOptions) -> Result<Value> {
+pub fn cast_value(
+    value: &Value,
+    from: DataType,
+    to: DataType,
+    options: &CastOptions,
+) -> Result<Value> {
     Cast::new(from, to, options)?.apply(value)
 }
 
@@ -134,7 +147,8 @@ impl<'a> Cast<'a> {
             (DataType::Text(_), other) | (other, DataType::Text(_)) => Some(other),
             _ => None,
         };
-        let format = options.format.as_ref().zip(described).map(|(phrase, ty)| Format::new(phrase, ty));
+        let format =
+            options.format.as_ref().zip(described).map(|(phrase, ty)| Format::new(phrase, ty));
         Ok(Cast { from, to, options, format: format.transpose()? })
     }
 
@@ -164,9 +178,11 @@ impl<'a> Cast<'a> {
 
     fn read(&self, text: &str) -> Result<Value> {
         match (self.from, self.to, &self.format) {
-            (DataType::Text(TextType { kind: TextKind::Char, length, .. }), DataType::Text(to), _) => {
-                Ok(fit_text(&padded(text, length), to, self.options.truncation)?.into())
-            }
+            (
+                DataType::Text(TextType { kind: TextKind::Char, length, .. }),
+                DataType::Text(to),
+                _,
+            ) => Ok(fit_text(&padded(text, length), to, self.options.truncation)?.into()),
             (_, DataType::Text(to), _) => Ok(fit_text(text, to, self.options.truncation)?.into()),
             (_, to, Some(format)) if self.options.or_standard_form => {
                 format.read(text).or_else(|mismatch| parse_value(text, to).map_err(|_| mismatch))
@@ -219,11 +235,17 @@ fn from_exact(value: i128, from: DataType, to: DataType) -> Result<Value> {
         (Date | Time { .. } | Timestamp { .. }, Date | Time { .. } | Timestamp { .. }) => {
             Moment::of(value, from).to_value(to)
         }
-        (Date, _) => from_exact(CivilDate::from_days(value as i64).to_integer().into(), Integer, to),
+        (Date, _) => {
+            from_exact(CivilDate::from_days(value as i64).to_integer().into(), Integer, to)
+        }
         // Teradata's own TIME is the number hhmmss, and older tables keep it in a numeric column.
         (Time { .. }, _) => {
             let seconds = i128::from(Moment::of(value, from).time() / MICROS_PER_SECOND);
-            from_exact(seconds / 3600 * 10_000 + seconds / 60 % 60 * 100 + seconds % 60, Integer, to)
+            from_exact(
+                seconds / 3600 * 10_000 + seconds / 60 % 60 * 100 + seconds % 60,
+                Integer,
+                to,
+            )
         }
         (Interval(_), Interval(to)) => fit_interval(value, to),
         (Interval(from), _) if from.fraction > 0 => from_exact(value, DataType::decimal(38, 6), to),
@@ -254,9 +276,10 @@ pub fn fit_exact(unscaled: i128, ty: DataType) -> Result<Value> {
 }
 
 pub fn fit_interval(value: i128, interval: IntervalType) -> Result<Value> {
-    let calendar = if interval.is_months() { 12 * 10_000 } else { (MAX_DAYS - MIN_DAYS) * MICROS_PER_DAY };
-    let limit =
-        (power_of_ten(interval.precision.min(9)) * i128::from(interval.start.unit())).min(calendar.into());
+    let calendar =
+        if interval.is_months() { 12 * 10_000 } else { (MAX_DAYS - MIN_DAYS) * MICROS_PER_DAY };
+    let limit = (power_of_ten(interval.precision.min(9)) * i128::from(interval.start.unit()))
+        .min(calendar.into());
     if value.unsigned_abs() >= limit.unsigned_abs() {
         return Err(Code::IntervalOverflow.into());
     }
@@ -265,8 +288,11 @@ pub fn fit_interval(value: i128, interval: IntervalType) -> Result<Value> {
 
 /// The text as a value of the type holds it.
 pub fn fit_text(text: &str, to: TextType, truncation: Truncation) -> Result<&str> {
-    let cut =
-        if text.len() <= to.length as usize { None } else { text.char_indices().nth(to.length as usize) };
+    let cut = if text.len() <= to.length as usize {
+        None
+    } else {
+        text.char_indices().nth(to.length as usize)
+    };
     let (kept, lost) = text.split_at(cut.map_or(text.len(), |(at, _)| at));
     if truncation == Truncation::Refuse && !trim_blanks(lost).is_empty() {
         return Err(Code::RightTruncation.into());

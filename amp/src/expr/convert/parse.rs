@@ -4,7 +4,9 @@ use super::cast::{fit_bytes, fit_exact, fit_interval, fit_text};
 use crate::decimal::{Rounding, divide};
 use crate::expr::kernel::datetime::Moment;
 use crate::temporal::{CivilDate, MICROS_PER_SECOND};
-use crate::{Code, DataType, Error, IntervalField, IntervalType, Number, Result, Truncation, Value};
+use crate::{
+    Code, DataType, Error, IntervalField, IntervalType, Number, Result, Truncation, Value,
+};
 
 /// Reads what [`Value::to_text`] writes, and the other usual spellings of each type. Text that is
 /// too long for its type is refused.
@@ -32,12 +34,17 @@ pub fn parse_value(text: &str, ty: DataType) -> Result<Value> {
             Truncation::Refuse,
         ),
         DataType::Uuid => {
-            let bytes = parse_hexadecimal(&trimmed.replace('-', "")).and_then(|bytes| bytes.try_into().ok());
-            Ok((i128::from_be_bytes(bytes.ok_or_else(|| bad(Code::BadCharacter))?) ^ i128::MIN).into())
+            let bytes = parse_hexadecimal(&trimmed.replace('-', ""))
+                .and_then(|bytes| bytes.try_into().ok());
+            Ok((i128::from_be_bytes(bytes.ok_or_else(|| bad(Code::BadCharacter))?) ^ i128::MIN)
+                .into())
         }
         DataType::Date | DataType::Time { .. } | DataType::Timestamp { .. } => {
             let has_date = !matches!(ty, DataType::Time { .. });
-            parse_moment(trimmed, has_date).ok_or_else(|| bad(invalid_moment(ty)))?.moment.to_value(ty)
+            parse_moment(trimmed, has_date)
+                .ok_or_else(|| bad(invalid_moment(ty)))?
+                .moment
+                .to_value(ty)
         }
         DataType::Interval(interval) => fit_interval(
             parse_interval(trimmed, interval).ok_or_else(|| bad(Code::InvalidInterval))?,
@@ -80,12 +87,17 @@ impl Numeral {
     /// As in Teradata, blank text is zero, the sign may trail, and `$` and `,` are skipped.
     pub fn parse(text: &str) -> Option<Numeral> {
         let (mantissa, exponent) = match text.split_once(['e', 'E']) {
-            Some((mantissa, exponent)) => (mantissa, exponent.trim_ascii_start().parse::<i16>().ok()?),
+            Some((mantissa, exponent)) => {
+                (mantissa, exponent.trim_ascii_start().parse::<i16>().ok()?)
+            }
             None => (text, 0),
         };
-        let unsigned =
-            mantissa.strip_prefix(['-', '+']).or(mantissa.strip_suffix(['-', '+'])).unwrap_or(mantissa);
-        let mut numeral = Numeral { digits: 0, exponent: exponent.into(), inexact: false, next_digit: 0 };
+        let unsigned = mantissa
+            .strip_prefix(['-', '+'])
+            .or(mantissa.strip_suffix(['-', '+']))
+            .unwrap_or(mantissa);
+        let mut numeral =
+            Numeral { digits: 0, exponent: exponent.into(), inexact: false, next_digit: 0 };
         let (mut seen_point, mut seen_digit, mut dropped) = (false, false, false);
         for byte in unsigned.trim_ascii().trim_start_matches('$').bytes() {
             match byte {
@@ -112,7 +124,10 @@ impl Numeral {
     }
 
     fn to_float(&self) -> Option<f64> {
-        format!("{}e{}", self.digits, self.exponent).parse().ok().filter(|value: &f64| value.is_finite())
+        format!("{}e{}", self.digits, self.exponent)
+            .parse()
+            .ok()
+            .filter(|value: &f64| value.is_finite())
     }
 
     /// Integers drop the fraction. A DECIMAL rounds ties to even, and a NUMBER away from zero.
@@ -131,13 +146,13 @@ impl Numeral {
         let unscaled = match factor {
             _ if self.digits == 0 => 0,
             _ if shift == 0 && !ty.is_integer() => {
-                let up =
-                    self.next_digit > 5 || (self.next_digit == 5 && (self.inexact || self.digits & 1 == 1));
+                let up = self.next_digit > 5
+                    || (self.next_digit == 5 && (self.inexact || self.digits & 1 == 1));
                 self.digits + self.digits.signum() * i128::from(up)
             }
-            _ if shift >= 0 => {
-                factor.and_then(|factor| self.digits.checked_mul(factor)).ok_or(Code::NumericOverflow)?
-            }
+            _ if shift >= 0 => factor
+                .and_then(|factor| self.digits.checked_mul(factor))
+                .ok_or(Code::NumericOverflow)?,
             None => 0,
             Some(factor) if ty.is_integer() => self.digits / factor,
             Some(factor) if self.inexact || self.next_digit > 0 => {
@@ -183,7 +198,8 @@ impl Scanner<'_> {
         }
         let sign = if self.eat(&['-']) { -1 } else { self.eat(&['+']).then_some(1)? };
         let hours = self.below(15)?;
-        let has_minutes = self.eat(&[':']) || self.0.starts_with(|next: char| next.is_ascii_digit());
+        let has_minutes =
+            self.eat(&[':']) || self.0.starts_with(|next: char| next.is_ascii_digit());
         Some(sign * (hours * 60 + if has_minutes { self.below(60)? } else { 0 }))
     }
 
@@ -221,7 +237,11 @@ pub fn parse_moment(text: &str, has_date: bool) -> Option<WrittenMoment> {
         }
     }
     let moment = Moment::new(days, seconds * MICROS_PER_SECOND + fraction.0, offset.unwrap_or(0));
-    text.0.is_empty().then_some(WrittenMoment { moment, precision: fraction.1, zoned: offset.is_some() })
+    text.0.is_empty().then_some(WrittenMoment {
+        moment,
+        precision: fraction.1,
+        zoned: offset.is_some(),
+    })
 }
 
 /// The fields of the qualifier, such as `-3 04:30` for DAY TO MINUTE.
@@ -234,7 +254,9 @@ pub fn parse_interval(text: &str, interval: IntervalType) -> Option<i128> {
     for field in interval.fields() {
         let count = match previous_unit {
             None => text.digits(1, 9)?.0,
-            Some(unit) => text.eat(&[field.separator()]).then(|| text.below(unit / field.unit()))??,
+            Some(unit) => {
+                text.eat(&[field.separator()]).then(|| text.below(unit / field.unit()))??
+            }
         };
         total += i128::from(count) * i128::from(field.unit());
         previous_unit = Some(field.unit());

@@ -40,12 +40,18 @@ impl Value {
             (Value::Bytes(bytes), _) => format!("'{}'XB", hexadecimal(bytes)),
             (Value::Int(_), DataType::Date) => format!("DATE '{}'", self.to_text(ty)),
             (Value::Int(_), DataType::Time { .. }) => format!("TIME '{}'", self.to_text(ty)),
-            (Value::Int(_), DataType::Timestamp { .. }) => format!("TIMESTAMP '{}'", self.to_text(ty)),
+            (Value::Int(_), DataType::Timestamp { .. }) => {
+                format!("TIMESTAMP '{}'", self.to_text(ty))
+            }
             (Value::Int(_), DataType::Uuid) => format!("'{}'", self.to_text(ty)),
             (Value::Int(value), DataType::Interval(interval @ IntervalType { start, end, .. })) => {
                 let sign = if *value < 0 { "-" } else { "" };
-                let fields = if start == end { start.to_string() } else { format!("{start} TO {end}") };
-                format!("INTERVAL {sign}'{}' {fields}", interval_text(value.saturating_abs(), interval))
+                let fields =
+                    if start == end { start.to_string() } else { format!("{start} TO {end}") };
+                format!(
+                    "INTERVAL {sign}'{}' {fields}",
+                    interval_text(value.saturating_abs(), interval)
+                )
             }
             _ => self.to_text(ty),
         }
@@ -76,7 +82,9 @@ impl DataType {
             DataType::Time { precision, .. } => 8 + fraction(precision) + zone,
             DataType::Timestamp { precision, .. } => 19 + fraction(precision) + zone,
             DataType::Interval(IntervalType { start, end, precision, fraction: digits }) => {
-                1 + u32::from(precision) + 3 * (end as u32).saturating_sub(start as u32) + fraction(digits)
+                1 + u32::from(precision)
+                    + 3 * (end as u32).saturating_sub(start as u32)
+                    + fraction(digits)
             }
         }
     }
@@ -95,7 +103,9 @@ pub fn default_format(value: &Value, ty: DataType) -> String {
         (_, DataType::Decimal { .. } | DataType::Number | DataType::ExactNumber { .. }) => {
             match (value.to_text(ty), Number::of(value, ty)) {
                 (text, Some(number)) if text.len() > LONGEST_PLAIN_NUMBER => number.scientific(),
-                (text, _) if text.trim_start_matches('-').starts_with("0.") => text.replacen('0', "", 1),
+                (text, _) if text.trim_start_matches('-').starts_with("0.") => {
+                    text.replacen('0', "", 1)
+                }
                 (text, _) => text,
             }
         }
@@ -105,11 +115,16 @@ pub fn default_format(value: &Value, ty: DataType) -> String {
     if is_aligned { format!("{text:>0$}", ty.format_width() as usize) } else { text }
 }
 
-/// A literal has at most 38 digits, and one with an exponent is a FLOAT, so other numbers are quoted.
+/// A literal has at most 38 digits, and one with an exponent is a FLOAT, so other numbers are
+/// quoted.
 fn number_literal(number: Number) -> String {
     let plain = number.to_string();
     let digits = plain.trim_start_matches(['-', '0']).bytes().filter(u8::is_ascii_digit).count();
-    if digits <= DataType::MAX_PRECISION.into() { plain } else { format!("'{}'", number.scientific()) }
+    if digits <= DataType::MAX_PRECISION.into() {
+        plain
+    } else {
+        format!("'{}'", number.scientific())
+    }
 }
 
 pub fn padded(text: &str, length: u32) -> String {
@@ -164,13 +179,22 @@ fn moment_text(moment: Moment, ty: DataType) -> String {
 }
 
 pub fn offset_text(minutes: i64) -> String {
-    format!("{}{:02}:{:02}", if minutes < 0 { '-' } else { '+' }, minutes.abs() / 60, minutes.abs() % 60)
+    format!(
+        "{}{:02}:{:02}",
+        if minutes < 0 { '-' } else { '+' },
+        minutes.abs() / 60,
+        minutes.abs() % 60
+    )
 }
 
 fn push_fraction(text: &mut String, micros: i64, digits: u8) {
     if digits > 0 {
-        let _ =
-            write!(text, ".{:01$}", micros % MICROS_PER_SECOND / fraction_unit(digits), usize::from(digits));
+        let _ = write!(
+            text,
+            ".{:01$}",
+            micros % MICROS_PER_SECOND / fraction_unit(digits),
+            usize::from(digits)
+        );
     }
 }
 

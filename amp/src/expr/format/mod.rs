@@ -89,7 +89,11 @@ impl DataType {
     pub fn default_format(self) -> String {
         let zone = if self.is_zoned() { "Z" } else { "" };
         let time = |digits: u8| {
-            if digits == 0 { format!("HH:MI:SS{zone}") } else { format!("HH:MI:SS.S({digits}){zone}") }
+            if digits == 0 {
+                format!("HH:MI:SS{zone}")
+            } else {
+                format!("HH:MI:SS.S({digits}){zone}")
+            }
         };
         match self {
             DataType::Decimal { precision, scale } => {

@@ -53,16 +53,18 @@ impl NumberFormat {
 
     fn from_picture(picture: &[char]) -> Option<NumberFormat> {
         let mut format = NumberFormat::default();
-        let first_digit = picture.iter().position(|c| "9Z.DV".contains(*c)).unwrap_or(picture.len());
+        let first_digit =
+            picture.iter().position(|c| "9Z.DV".contains(*c)).unwrap_or(picture.len());
         for (index, &character) in picture.iter().enumerate() {
             let sign = if character == '+' { Sign::Always } else { Sign::IfNegative };
-            let floats =
-                index < first_digit && picture[..first_digit].iter().filter(|&&c| c == character).count() > 1;
+            let floats = index < first_digit
+                && picture[..first_digit].iter().filter(|&&c| c == character).count() > 1;
             let is_first = !picture[..index].contains(&character);
             format.slots.push(match character {
                 '$' | '+' | '-' if floats => {
                     format.floating_currency |= character == '$';
-                    format.floating_sign = format.floating_sign.or((character != '$').then_some(sign));
+                    format.floating_sign =
+                        format.floating_sign.or((character != '$').then_some(sign));
                     if is_first { Slot::Reserved } else { Slot::Suppressed }
                 }
                 '+' | '-' if index < first_digit || index + 1 == picture.len() => Slot::Sign(sign),
@@ -96,7 +98,8 @@ impl NumberFormat {
         let (mantissa, exponent) = scientific.split_once('e').unwrap_or_default();
         let mut digits = mantissa.replace('.', "");
         digits.insert(digits.len() - fraction, '.');
-        let exponent = if float == 0.0 { 0 } else { exponent.parse().unwrap_or(0) + 1 - whole as i32 };
+        let exponent =
+            if float == 0.0 { 0 } else { exponent.parse().unwrap_or(0) + 1 - whole as i32 };
         format!("{}E{}", self.fill(&digits), exponent_format.fill(&exponent.to_string()))
     }
 
@@ -150,8 +153,10 @@ impl NumberFormat {
     /// Puts the floating symbols over the blanks that end `text`.
     fn push_floating(&self, text: &mut String, negative: bool) {
         let sign = self.floating_sign.and_then(|sign| sign.symbol(negative));
-        let symbols: String = sign.into_iter().chain(self.floating_currency.then_some('$')).collect();
-        let blanks = text.bytes().rev().take(symbols.len()).take_while(|&byte| byte == b' ').count();
+        let symbols: String =
+            sign.into_iter().chain(self.floating_currency.then_some('$')).collect();
+        let blanks =
+            text.bytes().rev().take(symbols.len()).take_while(|&byte| byte == b' ').count();
         text.truncate(text.len() - blanks);
         text.push_str(&symbols);
     }
@@ -160,7 +165,10 @@ impl NumberFormat {
         let text = text.trim();
         let is_decoration = |at: usize, character: char| match character {
             '-' if at == 0 || at + 1 == text.len() => false,
-            _ => matches!(character, '$' | ',' | ' ') || self.slots.contains(&Slot::Literal(character)),
+            _ => {
+                matches!(character, '$' | ',' | ' ')
+                    || self.slots.contains(&Slot::Literal(character))
+            }
         };
         let mut numeral: String =
             text.char_indices().filter(|&(at, c)| !is_decoration(at, c)).map(|(_, c)| c).collect();

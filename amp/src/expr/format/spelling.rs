@@ -16,9 +16,11 @@ const ROMAN: [(i64, &str); 13] = [
     (1, "I"),
 ];
 
-const BELOW_TWENTY: &str = "Zero One Two Three Four Five Six Seven Eight Nine Ten Eleven Twelve Thirteen \
+const BELOW_TWENTY: &str = "Zero One Two Three Four Five Six Seven Eight Nine Ten Eleven Twelve \
+    Thirteen \
                             Fourteen Fifteen Sixteen Seventeen Eighteen Nineteen";
-const TENS: [&str; 8] = ["Twenty", "Thirty", "Forty", "Fifty", "Sixty", "Seventy", "Eighty", "Ninety"];
+const TENS: [&str; 8] =
+    ["Twenty", "Thirty", "Forty", "Fifty", "Sixty", "Seventy", "Eighty", "Ninety"];
 
 /// `None` outside 1 to 3999.
 pub fn roman(number: i64) -> Option<String> {
@@ -65,8 +67,9 @@ pub fn ordinal(number: i64) -> String {
         ("y", "ieth"),
     ];
     let words = cardinal(number);
-    let irregular =
-        endings.iter().find_map(|(ending, new)| Some(format!("{}{new}", words.strip_suffix(ending)?)));
+    let irregular = endings
+        .iter()
+        .find_map(|(ending, new)| Some(format!("{}{new}", words.strip_suffix(ending)?)));
     irregular.unwrap_or_else(|| words + "th")
 }
 

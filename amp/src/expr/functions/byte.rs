@@ -20,7 +20,11 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         .typed(
             INTS,
             Returns::Rule(|args: &[Expr]| {
-                args[0].ty.fixed_bytes().map(DataType::Byte).ok_or_else(|| wrong_type("TO_BYTE", args[0].ty))
+                args[0]
+                    .ty
+                    .fixed_bytes()
+                    .map(DataType::Byte)
+                    .ok_or_else(|| wrong_type("TO_BYTE", args[0].ty))
             }),
         )
         .by_row(|row| Ok(row.int(0).to_be_bytes()[8 - width(row) as usize / 8..].to_vec().into())),
@@ -28,10 +32,14 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         .example("TO_BYTES('AMP', 'ascii')", "414D50")
         .typed(&[Param::Text], Returns::Type(DataType::VarByte(64_000)))
         .by_row(to_bytes),
-    function("FROM_BYTES", "bytes, encoding", "Encodes bytes as `base16`, `base10` or `ascii` text.")
-        .example("FROM_BYTES(HASHROW(1), 'base16')", "79B69E37")
-        .typed(&[Param::Bytes, Param::Text], Returns::LongText)
-        .by_row(from_bytes),
+    function(
+        "FROM_BYTES",
+        "bytes, encoding",
+        "Encodes bytes as `base16`, `base10` or `ascii` text.",
+    )
+    .example("FROM_BYTES(HASHROW(1), 'base16')", "79B69E37")
+    .typed(&[Param::Bytes, Param::Text], Returns::LongText)
+    .by_row(from_bytes),
     function("BITAND", "a, b", "Bitwise AND.")
         .example("BITAND(12, 10)", "8")
         .typed(INTS, WIDER)
@@ -105,7 +113,8 @@ fn distance(row: &Row) -> Result<u32> {
 
 fn chosen_bit(row: &Row) -> Result<u64> {
     let bit = Some(distance(row)?).filter(|&bit| bit < width(row));
-    Ok(1 << bit.ok_or_else(|| bad_argument(format_args!("{} has no bit {}", row.ty(0), row.int(1))))?)
+    Ok(1 << bit
+        .ok_or_else(|| bad_argument(format_args!("{} has no bit {}", row.ty(0), row.int(1))))?)
 }
 
 fn rotated_left(row: &Row, distance: i128) -> Value {
@@ -128,7 +137,9 @@ fn to_bytes(row: &Row) -> Result<Value> {
         }),
         _ => return Err(unknown_encoding(row)),
     };
-    Ok(bytes.ok_or_else(|| bad_argument(format_args!("the text is not in {}", row.text(1))))?.into())
+    Ok(bytes
+        .ok_or_else(|| bad_argument(format_args!("the text is not in {}", row.text(1))))?
+        .into())
 }
 
 fn from_bytes(row: &Row) -> Result<Value> {
@@ -143,6 +154,8 @@ fn from_bytes(row: &Row) -> Result<Value> {
         _ => return Err(unknown_encoding(row)),
     };
     Ok(text
-        .ok_or_else(|| bad_argument(format_args!("the bytes cannot be written in {}", row.text(1))))?
+        .ok_or_else(|| {
+            bad_argument(format_args!("the bytes cannot be written in {}", row.text(1)))
+        })?
         .into())
 }

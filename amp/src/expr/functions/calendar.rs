@@ -52,19 +52,24 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         ((day.weekday() + 6) % 7 + 1)
     )
     .aliases(&["DAYOFWEEK", "DAYNUMBER_OF_WEEK"]),
-    number!("TD_DAY_OF_MONTH", "From 1 to 31.", "17", |day| day.date().day).aliases(&["DAYNUMBER_OF_MONTH"]),
+    number!("TD_DAY_OF_MONTH", "From 1 to 31.", "17", |day| day.date().day)
+        .aliases(&["DAYNUMBER_OF_MONTH"]),
     number!("TD_DAY_OF_YEAR", "From 1 to 366.", "138", |day| day.day_of_year())
         .aliases(&["DAYNUMBER_OF_YEAR"]),
     number!("TD_DAY_OF_CALENDAR", "1 on 1900-01-01.", "45428", |day| (day.days() - FIRST_DAY + 1))
         .aliases(&["DAYNUMBER_OF_CALENDAR"]),
-    number!("TD_WEEKDAY_OF_MONTH", "Which occurrence of its weekday in the month.", "3", |day| ((day
-        .date()
-        .day
-        + 6)
-        / 7))
+    number!(
+        "TD_WEEKDAY_OF_MONTH",
+        "Which occurrence of its weekday in the month.",
+        "3",
+        |day| ((day.date().day + 6) / 7)
+    )
     .aliases(&["DAYOCCURRENCE_OF_MONTH"]),
-    number!("TD_WEEK_OF_MONTH", "A partial first week is 0.", "2", |day| week(day, day.date().day.into()))
-        .aliases(&["WEEKNUMBER_OF_MONTH"]),
+    number!("TD_WEEK_OF_MONTH", "A partial first week is 0.", "2", |day| week(
+        day,
+        day.date().day.into()
+    ))
+    .aliases(&["WEEKNUMBER_OF_MONTH"]),
     number!(
         "TD_WEEK_OF_YEAR",
         "A partial first week is 0; in the `'ISO'` calendar, week 1 has the first Thursday.",
@@ -82,12 +87,15 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         .aliases(&["MONTHNUMBER_OF_QUARTER"]),
     number!("TD_MONTH_OF_YEAR", "From 1 to 12.", "5", |day| day.date().month)
         .aliases(&["MONTHNUMBER_OF_YEAR"]),
-    number!("TD_MONTH_OF_CALENDAR", "1 in January 1900.", "1493", |day| ((day.date().year - 1900) * 12
+    number!("TD_MONTH_OF_CALENDAR", "1 in January 1900.", "1493", |day| ((day.date().year - 1900)
+        * 12
         + day.date().month))
     .aliases(&["MONTHNUMBER_OF_CALENDAR"]),
     number!("TD_QUARTER_OF_YEAR", "From 1 to 4.", "2", |day| quarter(day))
         .aliases(&["QUARTERNUMBER_OF_YEAR", "QUARTER"]),
-    number!("TD_QUARTER_OF_CALENDAR", "1 at the start of 1900.", "498", |day| ((day.date().year - 1900) * 4
+    number!("TD_QUARTER_OF_CALENDAR", "1 at the start of 1900.", "498", |day| ((day.date().year
+        - 1900)
+        * 4
         + quarter(day)))
     .aliases(&["QUARTERNUMBER_OF_CALENDAR"]),
     number!(
@@ -112,19 +120,30 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         |day| latest(day, 0) + 6,
         latest(day, 1) + 6
     ),
-    date!("TD_MONTH_BEGIN", "The month's first day.", "2024-05-01", |day| first_day(day, day.date().month)),
-    date!("TD_MONTH_END", "The month's last day.", "2024-05-31", |day| last_day(day, day.date().month)),
+    date!("TD_MONTH_BEGIN", "The month's first day.", "2024-05-01", |day| first_day(
+        day,
+        day.date().month
+    )),
+    date!("TD_MONTH_END", "The month's last day.", "2024-05-31", |day| last_day(
+        day,
+        day.date().month
+    )),
     date!("TD_QUARTER_BEGIN", "The quarter's first day.", "2024-04-01", |day| first_day(
         day,
         quarter(day) * 3 - 2
     )),
-    date!("TD_QUARTER_END", "The quarter's last day.", "2024-06-30", |day| last_day(day, quarter(day) * 3)),
+    date!("TD_QUARTER_END", "The quarter's last day.", "2024-06-30", |day| last_day(
+        day,
+        quarter(day) * 3
+    )),
     date!("TD_YEAR_BEGIN", "The year's first day.", "2024-01-01", |day| first_day(day, 1)),
     date!("TD_YEAR_END", "The year's last day.", "2024-12-31", |day| last_day(day, 12)),
     date!("TD_SUNDAY", "The Sunday on or before the date.", "2024-05-12", |day| latest(day, 0)),
     date!("TD_MONDAY", "The Monday on or before the date.", "2024-05-13", |day| latest(day, 1)),
     date!("TD_TUESDAY", "The Tuesday on or before the date.", "2024-05-14", |day| latest(day, 2)),
-    date!("TD_WEDNESDAY", "The Wednesday on or before the date.", "2024-05-15", |day| latest(day, 3)),
+    date!("TD_WEDNESDAY", "The Wednesday on or before the date.", "2024-05-15", |day| latest(
+        day, 3
+    )),
     date!("TD_THURSDAY", "The Thursday on or before the date.", "2024-05-16", |day| latest(day, 4)),
     date!("TD_FRIDAY", "The Friday on or before the date.", "2024-05-17", |day| latest(day, 5)),
     date!("TD_SATURDAY", "The Saturday on or before the date.", "2024-05-11", |day| latest(day, 6)),

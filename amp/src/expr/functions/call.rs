@@ -30,7 +30,11 @@ impl Call<'_> {
     }
 
     /// Runs a function of one row on each. If `strict`, a NULL argument gives NULL without a call.
-    pub fn each_row(&self, strict: bool, mut function: impl FnMut(&Row) -> Result<Value>) -> Result<Column> {
+    pub fn each_row(
+        &self,
+        strict: bool,
+        mut function: impl FnMut(&Row) -> Result<Value>,
+    ) -> Result<Column> {
         let nulls = any_null(self.columns, self.rows).filter(|_| strict);
         let mut strings = Strings::default();
         let result = |index: usize| match &nulls {
@@ -52,7 +56,10 @@ impl Call<'_> {
     }
 
     /// [`each_row`](Self::each_row) for a strict function whose result is part of an argument.
-    pub fn each_slice<'s>(&'s self, function: impl Fn(&Row<'s>) -> Result<&'s str>) -> Result<Column> {
+    pub fn each_slice<'s>(
+        &'s self,
+        function: impl Fn(&Row<'s>) -> Result<&'s str>,
+    ) -> Result<Column> {
         let nulls = any_null(self.columns, self.rows);
         let (mut texts, mut strings) = (text_builder(self.rows), Strings::default());
         for index in 0..self.rows {
@@ -68,7 +75,8 @@ impl Call<'_> {
         Ok(Column::Text(texts.finish()))
     }
 
-    /// [`each_row`](Self::each_row) for a strict function that writes its result to an empty buffer.
+    /// [`each_row`](Self::each_row) for a strict function that writes its result to an empty
+    /// buffer.
     pub fn each_text(&self, function: impl Fn(&Row, &mut String)) -> Result<Column> {
         let nulls = any_null(self.columns, self.rows);
         let (mut texts, mut buffer) = (text_builder(self.rows), String::new());
@@ -170,7 +178,8 @@ impl<'a> Row<'a> {
     /// An optional argument that counts from 1.
     pub fn ordinal_or(&self, arg: usize, default: i64) -> Result<usize> {
         let number = self.int_or(arg, default);
-        let too_small = || bad_argument(format_args!("argument {} must be 1 or more, not {number}", arg + 1));
+        let too_small =
+            || bad_argument(format_args!("argument {} must be 1 or more, not {number}", arg + 1));
         number.try_into().ok().filter(|&number| number > 0).ok_or_else(too_small)
     }
 
@@ -187,7 +196,9 @@ impl<'a> Row<'a> {
     pub fn number(&self, arg: usize) -> Number {
         match self.cell(arg) {
             (Column::Bytes(numbers), row) => Number::decode(numbers.value(row)),
-            (column, row) => Number::from_unscaled(column.int(row), self.ty(arg).scale().unwrap_or(0)),
+            (column, row) => {
+                Number::from_unscaled(column.int(row), self.ty(arg).scale().unwrap_or(0))
+            }
         }
     }
 

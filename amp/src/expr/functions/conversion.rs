@@ -8,18 +8,22 @@ use crate::expr::format::{Digits, MomentFormat, NumberTemplate, Symbols, invalid
 use crate::expr::kernel::datetime::Moment;
 use crate::temporal::CivilDate;
 use crate::{
-    CastOptions, Charset, Code, Column, DataType, Error, EvalContext, Expr, Function, IntervalField,
-    IntervalType, Result, TextKind, Value, cast_value, parse_value,
+    CastOptions, Charset, Code, Column, DataType, Error, EvalContext, Expr, Function,
+    IntervalField, IntervalType, Result, TextKind, Value, cast_value, parse_value,
 };
 
 /// What stands for a character that has no translation.
 const SUBSTITUTE: char = '\u{1A}';
 
 pub static FUNCTIONS: &[ScalarFunction] = &[
-    function("TO_CHAR", "value [, template [, symbols]]", "A number, date or time as text, by a template.")
-        .example("TO_CHAR(DATE '2024-05-17', 'Dy DD MON YYYY')", "Fri 17 MAY 2024")
-        .typed(&[Param::Any, Param::Text], Returns::LongText)
-        .by_batch(to_char),
+    function(
+        "TO_CHAR",
+        "value [, template [, symbols]]",
+        "A number, date or time as text, by a template.",
+    )
+    .example("TO_CHAR(DATE '2024-05-17', 'Dy DD MON YYYY')", "Fri 17 MAY 2024")
+    .typed(&[Param::Any, Param::Text], Returns::LongText)
+    .by_batch(to_char),
     function(
         "TO_NUMBER",
         "text [, template [, symbols]]",
@@ -33,7 +37,10 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         .typed(&[Param::Text], Returns::Type(DataType::Date))
         .rewrites(|args| call_reader(&DATE_READER, args)),
     function("TO_TIMESTAMP", "value [, template]", "Text, or seconds since 1970, as a timestamp.")
-        .example("TO_TIMESTAMP('2024-05-17 1:05 PM', 'YYYY-MM-DD HH:MI AM')", "2024-05-17 13:05:00.000000")
+        .example(
+            "TO_TIMESTAMP('2024-05-17 1:05 PM', 'YYYY-MM-DD HH:MI AM')",
+            "2024-05-17 13:05:00.000000",
+        )
         .typed(&[Param::TextOrNumber, Param::Text], Returns::Type(timestamp(false)))
         .rewrites(|args| call_reader(&TIMESTAMP_READER, args)),
     function("TO_TIMESTAMP_TZ", "text [, template]", "Text as a timestamp with a zone.")
@@ -43,10 +50,14 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         )
         .typed(&[Param::Text], Returns::Type(timestamp(true)))
         .rewrites(|args| call_reader(&ZONED_READER, args)),
-    function("NUMTODSINTERVAL", "number, unit", "That many days, hours, minutes or seconds as an interval.")
-        .example("NUMTODSINTERVAL(1.5, 'DAY')", "1 12:00:00.000000")
-        .typed(&[Param::Float, Param::Text], interval(IntervalField::Day, IntervalField::Second))
-        .by_row(to_interval),
+    function(
+        "NUMTODSINTERVAL",
+        "number, unit",
+        "That many days, hours, minutes or seconds as an interval.",
+    )
+    .example("NUMTODSINTERVAL(1.5, 'DAY')", "1 12:00:00.000000")
+    .typed(&[Param::Float, Param::Text], interval(IntervalField::Day, IntervalField::Second))
+    .by_row(to_interval),
     function("NUMTOYMINTERVAL", "number, unit", "That many years or months as an interval.")
         .example("NUMTOYMINTERVAL(14, 'MONTH')", "1-02")
         .typed(&[Param::Float, Param::Text], interval(IntervalField::Year, IntervalField::Month))
@@ -74,7 +85,9 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
     )
     .example("FIRST_NON_LATIN('éΩ')", "2")
     .typed(&[Param::Text], INTEGER)
-    .by_row(|row| Ok(row.text(0).chars().position(|c| !is_latin(c)).map_or(0, |at| at as i64 + 1).into())),
+    .by_row(|row| {
+        Ok(row.text(0).chars().position(|c| !is_latin(c)).map_or(0, |at| at as i64 + 1).into())
+    }),
     function("TYPE", "value", "The name of the value's type.")
         .example("TYPE(1.50)", "DECIMAL(3,2)")
         .rewrites(|args| {
@@ -94,7 +107,12 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
 
 impl<C: Clone> Expr<C> {
     /// `TRANSLATE(operand USING translation [WITH ERROR])`, or if `check_only`, `TRANSLATE_CHK`.
-    pub fn translate(operand: Self, translation: &str, with_error: bool, check_only: bool) -> Result<Self> {
+    pub fn translate(
+        operand: Self,
+        translation: &str,
+        with_error: bool,
+        check_only: bool,
+    ) -> Result<Self> {
         let charset = match translation.to_ascii_uppercase().as_str() {
             "LATIN_TO_UNICODE" => Charset::Unicode,
             "UNICODE_TO_LATIN" => Charset::Latin,
@@ -103,7 +121,8 @@ impl<C: Clone> Expr<C> {
         let text = operand.into_varchar()?;
         let ty = text.ty.with_charset(charset);
         match charset {
-            // Every character has a place in UNICODE, so the check finds nothing in a string that exists.
+            // Every character has a place in UNICODE, so the check finds nothing in a string that
+            // exists.
             Charset::Unicode if check_only => {
                 Expr::call("INSTR", vec![text, Expr::constant("", ty), Expr::integer(0)])
             }
@@ -150,7 +169,8 @@ fn call_reader(reader: &'static ScalarFunction, mut args: Vec<Expr>) -> Result<E
     Ok(Expr::apply(Function::Scalar(reader), args, ty))
 }
 
-/// Runs `convert` on each row with its template, which is compiled again only when it or its symbols change.
+/// Runs `convert` on each row with its template, which is compiled again only when it or its
+/// symbols change.
 fn with_template<T>(
     call: &Call,
     compile: impl Fn(&str, &str) -> Result<T>,
@@ -186,16 +206,26 @@ fn to_char(call: &Call, _: &mut EvalContext) -> Result<Column> {
         Ok(template.write(number).ok_or_else(negative)?.into())
     };
     match (call.args[0].ty, call.args.len()) {
-        (ty, 1) if ty.is_numeric() => call.each_row(true, |row| write_number(row, &NumberTemplate::SHORTEST)),
-        (ty, 1) | (ty @ DataType::Null, _) => call.each_row(true, |row| Ok(row.value(0).to_text(ty).into())),
-        (ty, _) if ty.is_numeric() => {
-            with_template(call, |template, symbols| number_template(template, symbols, ty), write_number)
+        (ty, 1) if ty.is_numeric() => {
+            call.each_row(true, |row| write_number(row, &NumberTemplate::SHORTEST))
         }
-        (ty @ (DataType::Date | DataType::Time { .. } | DataType::Timestamp { .. }), 2) => with_template(
+        (ty, 1) | (ty @ DataType::Null, _) => {
+            call.each_row(true, |row| Ok(row.value(0).to_text(ty).into()))
+        }
+        (ty, _) if ty.is_numeric() => with_template(
             call,
-            |template, _| MomentFormat::from_template(template, ty).ok_or_else(|| invalid(template, ty)),
-            |row, format| Ok(format.write(row.moment(0)).into()),
+            |template, symbols| number_template(template, symbols, ty),
+            write_number,
         ),
+        (ty @ (DataType::Date | DataType::Time { .. } | DataType::Timestamp { .. }), 2) => {
+            with_template(
+                call,
+                |template, _| {
+                    MomentFormat::from_template(template, ty).ok_or_else(|| invalid(template, ty))
+                },
+                |row, format| Ok(format.write(row.moment(0)).into()),
+            )
+        }
         (ty, 2) => Err(wrong_type("TO_CHAR with a template", ty)),
         (ty, _) => Err(wrong_type("TO_CHAR with three arguments", ty)),
     }
@@ -204,7 +234,9 @@ fn to_char(call: &Call, _: &mut EvalContext) -> Result<Column> {
 fn to_number(call: &Call, _: &mut EvalContext) -> Result<Column> {
     let read = |row: &Row, template: &NumberTemplate| {
         let number = template.read(row.text(0));
-        Ok(number.and_then(|number| parse_value(&number.to_string(), call.ty).ok()).unwrap_or_default())
+        Ok(number
+            .and_then(|number| parse_value(&number.to_string(), call.ty).ok())
+            .unwrap_or_default())
     };
     if call.args.len() == 1 {
         return call.each_row(true, |row| read(row, &NumberTemplate::SHORTEST));
@@ -214,7 +246,8 @@ fn to_number(call: &Call, _: &mut EvalContext) -> Result<Column> {
 
 fn to_moment(call: &Call, _: &mut EvalContext) -> Result<Column> {
     let compile = |template: &str, _: &str| {
-        let format = MomentFormat::from_template(template, call.ty).filter(MomentFormat::can_be_read);
+        let format =
+            MomentFormat::from_template(template, call.ty).filter(MomentFormat::can_be_read);
         format.ok_or_else(|| invalid(template, call.ty))
     };
     match (call.args[0].ty, call.args.len()) {
@@ -223,7 +256,8 @@ fn to_moment(call: &Call, _: &mut EvalContext) -> Result<Column> {
             format.read(row.text(0), call.ty, CivilDate::from_days(row.int_or(2, 0)))
         }),
         (ty, 1) => call.each_row(true, |row| {
-            let micros = cast_value(&row.value(0), ty, DataType::decimal(18, 6), &CastOptions::default())?;
+            let micros =
+                cast_value(&row.value(0), ty, DataType::decimal(18, 6), &CastOptions::default())?;
             Moment::of(micros.as_int().unwrap_or(0), call.ty).to_value(call.ty)
         }),
         (ty, _) => Err(wrong_type("TO_TIMESTAMP with a template", ty)),
@@ -232,8 +266,10 @@ fn to_moment(call: &Call, _: &mut EvalContext) -> Result<Column> {
 
 fn to_interval(row: &Row) -> Result<Value> {
     let DataType::Interval(interval) = row.result_type() else { return Err(Code::Internal.into()) };
-    let unit = interval.fields().find(|field| field.to_string().eq_ignore_ascii_case(row.text(1).trim()));
     let unit =
-        unit.ok_or_else(|| bad_argument(format_args!("'{}' is not a unit of {interval}", row.text(1))))?;
+        interval.fields().find(|field| field.to_string().eq_ignore_ascii_case(row.text(1).trim()));
+    let unit = unit.ok_or_else(|| {
+        bad_argument(format_args!("'{}' is not a unit of {interval}", row.text(1)))
+    })?;
     fit_interval((row.float(0) * unit.unit() as f64).round() as i128, interval)
 }

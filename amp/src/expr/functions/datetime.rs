@@ -10,7 +10,9 @@ use crate::expr::kernel::datetime::{Moment, WEEKDAYS};
 use crate::temporal::{
     CivilDate, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, pack_zoned,
 };
-use crate::{Code, Column, DataType, Error, EvalContext, Expr, IntervalField, Result, Value, with_exact};
+use crate::{
+    Code, Column, DataType, Error, EvalContext, Expr, IntervalField, Result, Value, with_exact,
+};
 
 const DATE: Returns = Returns::Type(DataType::Date);
 const ZONED_TIMESTAMP: DataType = DataType::Timestamp { precision: 6, zoned: true };
@@ -34,7 +36,10 @@ const fn clock(
 macro_rules! field {
     ($name:literal, $field:ident, $doc:literal) => {
         function($name, "value", $doc)
-            .typed(&[Param::Temporal], Returns::Rule(|args| field_type(IntervalField::$field, args[0].ty)))
+            .typed(
+                &[Param::Temporal],
+                Returns::Rule(|args| field_type(IntervalField::$field, args[0].ty)),
+            )
             .never_fails()
             .by_batch(|call, _| extract(IntervalField::$field, call))
     };
@@ -56,7 +61,9 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         "CURRENT_TIMESTAMP",
         "[precision]",
         "When the request began, in UTC.",
-        Returns::Rule(|args| Ok(DataType::Timestamp { precision: precision(args, 6)?, zoned: true })),
+        Returns::Rule(|args| {
+            Ok(DataType::Timestamp { precision: precision(args, 6)?, zoned: true })
+        }),
     )
     .aliases(&["NOW"])
     .example("TYPE(NOW())", "TIMESTAMP(6) WITH TIME ZONE"),
@@ -82,7 +89,8 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         .aliases(&["DAYOFMONTH"])
         .example("DAY(DATE '2024-02-29')", "29"),
     field!("HOUR", Hour, "`EXTRACT(HOUR FROM value)`.").example("HOUR(TIME '13:45:10')", "13"),
-    field!("MINUTE", Minute, "`EXTRACT(MINUTE FROM value)`.").example("MINUTE(TIME '13:45:10')", "45"),
+    field!("MINUTE", Minute, "`EXTRACT(MINUTE FROM value)`.")
+        .example("MINUTE(TIME '13:45:10')", "45"),
     field!("SECOND", Second, "`EXTRACT(SECOND FROM value)`, with its fraction.")
         .example("SECOND(TIME '13:45:10.5')", "10.500000"),
     function("TIMEZONE_HOUR", "value", "The hours of the zone's offset.")
@@ -98,7 +106,9 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         .typed(
             &[Param::Temporal],
             Returns::Rule(|args| match args[0].ty {
-                DataType::Interval(interval) if interval.is_months() => Err(wrong_type("EPOCH", args[0].ty)),
+                DataType::Interval(interval) if interval.is_months() => {
+                    Err(wrong_type("EPOCH", args[0].ty))
+                }
                 _ => Ok(DataType::decimal(18, 6)),
             }),
         )
@@ -117,13 +127,17 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
     .example("ADD_MONTHS(DATE '2024-01-31', 1)", "2024-02-29")
     .typed(&[Param::Day, Param::Int], Returns::First)
     .by_row(|row| add_months(row, row.moment(0).date().day)),
-    function("OADD_MONTHS", "date, months", "As ADD_MONTHS, but a month's last day gives a last day.")
-        .example("OADD_MONTHS(DATE '2024-02-29', 1)", "2024-03-31")
-        .typed(&[Param::Day, Param::Int], Returns::First)
-        .by_row(|row| {
-            let date = row.moment(0).date();
-            add_months(row, if date.day == date.days_in_month() { 31 } else { date.day })
-        }),
+    function(
+        "OADD_MONTHS",
+        "date, months",
+        "As ADD_MONTHS, but a month's last day gives a last day.",
+    )
+    .example("OADD_MONTHS(DATE '2024-02-29', 1)", "2024-03-31")
+    .typed(&[Param::Day, Param::Int], Returns::First)
+    .by_row(|row| {
+        let date = row.moment(0).date();
+        add_months(row, if date.day == date.days_in_month() { 31 } else { date.day })
+    }),
     function("LAST_DAY", "date", "The last day of the month.")
         .example("LAST_DAY(DATE '2023-02-10')", "2023-02-28")
         .typed(&[Param::Day], Returns::First)
@@ -132,14 +146,19 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         .example("NEXT_DAY(DATE '2024-01-01', 'MON')", "2024-01-08")
         .typed(&[Param::Day, Param::Text], DATE)
         .by_row(next_day),
-    function("MONTHS_BETWEEN", "later, earlier", "The months between two dates, with odd days as 31sts.")
-        .example("MONTHS_BETWEEN(DATE '2024-03-31', DATE '2024-02-29')", "1")
-        .typed(&[Param::Day], FLOAT)
-        .by_row(|row| Ok(months_between(row.moment(0), row.moment(1)).into())),
+    function(
+        "MONTHS_BETWEEN",
+        "later, earlier",
+        "The months between two dates, with odd days as 31sts.",
+    )
+    .example("MONTHS_BETWEEN(DATE '2024-03-31', DATE '2024-02-29')", "1")
+    .typed(&[Param::Day], FLOAT)
+    .by_row(|row| Ok(months_between(row.moment(0), row.moment(1)).into())),
     function(
         "TRUNC_DATE",
         "date [, unit]",
-        "The date on which a unit began: CC, YEAR, IYYY, Q, MONTH, WW, IW, W, DAY (the week) or DD.",
+        "The date on which a unit began: CC, YEAR, IYYY, Q, MONTH, WW, IW, W, DAY (the \
+         week) or DD.",
     )
     .example("TRUNC(DATE '2024-05-17', 'Q')", "2024-04-01")
     .typed(&[Param::Day, Param::Text], DATE)
@@ -175,31 +194,44 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         "value, zone",
         "`value AT TIME ZONE zone`: the same instant at an offset, or in a named zone.",
     )
-    .example("TIMESTAMP '2024-07-01 12:00:00' AT TIME ZONE 'America/New_York'", "2024-07-01 08:00:00-04:00")
+    .example(
+        "TIMESTAMP '2024-07-01 12:00:00' AT TIME ZONE 'America/New_York'",
+        "2024-07-01 08:00:00-04:00",
+    )
     .typed(&[Param::Moment, Param::Any], Returns::Rule(zoned_type))
     .depends_on(Dependency::Request)
     .by_batch(at_time_zone),
-    function("SOURCE_DATE", "value", "`CAST(value AS DATE AT SOURCE)`: the date in the value's own zone. A plain cast gives the date in UTC.")
-        .example("SOURCE_DATE(TIMESTAMP '2024-07-01 01:00:00+02:00')", "2024-07-01")
-        .typed(&[Param::Day], DATE)
-        .by_row(|row| row.moment(0).to_value(DataType::Date)),
+    function(
+        "SOURCE_DATE",
+        "value",
+        "`CAST(value AS DATE AT SOURCE)`: the date in the value's \
+        own zone. A plain cast gives the date in UTC.",
+    )
+    .example("SOURCE_DATE(TIMESTAMP '2024-07-01 01:00:00+02:00')", "2024-07-01")
+    .typed(&[Param::Day], DATE)
+    .by_row(|row| row.moment(0).to_value(DataType::Date)),
     function("DATE", "value", "`CAST(value AS DATE)`.")
         .example("DATE('2024-05-17') + 1", "2024-05-18")
         .rewrites(|args| args[0].clone().convert(DataType::Date)),
-    function("DATE_PART", "field, value", "`EXTRACT(field FROM value)`. Beside Teradata's fields, both take QUARTER, DOY, DOW, ISODOW, WEEK, ISOYEAR and EPOCH.")
-        .example("DATE_PART('dow', DATE '2024-05-17')", "5")
-        .rewrites(|args| match args[0].as_constant() {
-            Some(Value::Text(field)) => Expr::extract(field, args[1].clone()),
-            _ => Err(bad_argument("the field of DATE_PART is constant text")),
-        }),
+    function(
+        "DATE_PART",
+        "field, value",
+        "`EXTRACT(field FROM value)`. Beside Teradata's fields, \
+        both take QUARTER, DOY, DOW, ISODOW, WEEK, ISOYEAR and EPOCH.",
+    )
+    .example("DATE_PART('dow', DATE '2024-05-17')", "5")
+    .rewrites(|args| match args[0].as_constant() {
+        Some(Value::Text(field)) => Expr::extract(field, args[1].clone()),
+        _ => Err(bad_argument("the field of DATE_PART is constant text")),
+    }),
 ];
 
 impl<C: Clone> Expr<C> {
     /// `EXTRACT(field FROM operand)`.
     pub fn extract(field: &str, operand: Self) -> Result<Self> {
         match field.to_ascii_uppercase().as_str() {
-            "YEAR" | "MONTH" | "DAY" | "HOUR" | "MINUTE" | "SECOND" | "TIMEZONE_HOUR" | "TIMEZONE_MINUTE"
-            | "EPOCH" => Expr::call(field, vec![operand]),
+            "YEAR" | "MONTH" | "DAY" | "HOUR" | "MINUTE" | "SECOND" | "TIMEZONE_HOUR"
+            | "TIMEZONE_MINUTE" | "EPOCH" => Expr::call(field, vec![operand]),
             "QUARTER" => Expr::call("TD_QUARTER_OF_YEAR", vec![operand]),
             "DOY" => Expr::call("TD_DAY_OF_YEAR", vec![operand]),
             "DOW" => {
@@ -246,7 +278,9 @@ fn field_type(field: IntervalField, ty: DataType) -> Result<DataType> {
         _ if !has_field => {
             Err(Error::new(Code::InvalidDateTimeOperation, format!("{ty} has no {field} field.")))
         }
-        IntervalField::Second if matches!(ty, DataType::Interval(_)) => Ok(DataType::decimal(18, 6)),
+        IntervalField::Second if matches!(ty, DataType::Interval(_)) => {
+            Ok(DataType::decimal(18, 6))
+        }
         IntervalField::Second => Ok(DataType::decimal(8, 6)),
         _ => Ok(DataType::Integer),
     }
@@ -295,10 +329,13 @@ fn add_months(row: &Row, day: i32) -> Result<Value> {
 
 fn next_day(row: &Row) -> Result<Value> {
     let name = row.text(1).trim().to_ascii_lowercase();
-    let weekday = WEEKDAYS.iter().position(|weekday| name.starts_with(&weekday[..3].to_ascii_lowercase()));
+    let weekday =
+        WEEKDAYS.iter().position(|weekday| name.starts_with(&weekday[..3].to_ascii_lowercase()));
     let weekday = weekday.ok_or_else(|| bad_argument(format_args!("'{name}' is not a weekday")))?;
     let moment = row.moment(0);
-    moment.on_day(moment.days() + (weekday as i64 + 6 - moment.weekday()) % 7 + 1).to_value(DataType::Date)
+    moment
+        .on_day(moment.days() + (weekday as i64 + 6 - moment.weekday()) % 7 + 1)
+        .to_value(DataType::Date)
 }
 
 fn months_between(later: Moment, earlier: Moment) -> f64 {
@@ -308,7 +345,9 @@ fn months_between(later: Moment, earlier: Moment) -> f64 {
         return months;
     }
     months
-        + (f64::from(a.day - b.day) + (later.time() - earlier.time()) as f64 / MICROS_PER_DAY as f64) / 31.0
+        + (f64::from(a.day - b.day)
+            + (later.time() - earlier.time()) as f64 / MICROS_PER_DAY as f64)
+            / 31.0
 }
 
 /// A unit of the calendar. Rounding goes to its `end` from its `middle` on.
@@ -327,8 +366,10 @@ fn period(moment: Moment, unit: &str) -> Result<Period> {
         middle: at(start + length / 2),
         end: at(start + length),
     };
-    let every = |length: i64| fixed(moment.local_micros - moment.local_micros.rem_euclid(length), length);
-    let week = |days_in: i64| fixed((moment.days() - days_in % 7) * MICROS_PER_DAY, 7 * MICROS_PER_DAY);
+    let every =
+        |length: i64| fixed(moment.local_micros - moment.local_micros.rem_euclid(length), length);
+    let week =
+        |days_in: i64| fixed((moment.days() - days_in % 7) * MICROS_PER_DAY, 7 * MICROS_PER_DAY);
     let months = |length: i32, months_in: i32| {
         let day = |months: i32, day: i32| {
             let month = date.year * 12 + date.month - 1 - months_in + months;
@@ -386,15 +427,21 @@ fn at_time_zone(call: &Call, context: &mut EvalContext) -> Result<Column> {
     call.each_row(true, |row| {
         let moment = row.moment(0);
         // A time has no date, so today's rules give its zone's offset.
-        let instant = if has_date(row.ty(0)) { moment.utc_micros() } else { context.clock_micros() };
+        let instant =
+            if has_date(row.ty(0)) { moment.utc_micros() } else { context.clock_micros() };
         let minutes = match row.ty(1) {
             DataType::Text(_) => zone_offset(row.text(1).trim(), instant),
             DataType::Interval(_) => Some(row.int(1) / MICROS_PER_MINUTE),
             _ => Some((row.float(1) * 60.0).round() as i64),
         };
-        let unknown = || bad_argument(format_args!("{} is not a time zone", row.value(1).to_sql(row.ty(1))));
+        let unknown =
+            || bad_argument(format_args!("{} is not a time zone", row.value(1).to_sql(row.ty(1))));
         moment
-            .at_offset(minutes.filter(|minutes| (-14 * 60..=14 * 60).contains(minutes)).ok_or_else(unknown)?)
+            .at_offset(
+                minutes
+                    .filter(|minutes| (-14 * 60..=14 * 60).contains(minutes))
+                    .ok_or_else(unknown)?,
+            )
             .to_value(call.ty)
     })
 }

@@ -118,7 +118,11 @@ enum Dependency {
 }
 
 /// Starts a row of the table. `parameters` also gives the least and the most arguments.
-const fn function(name: &'static str, parameters: &'static str, doc: &'static str) -> ScalarFunction {
+const fn function(
+    name: &'static str,
+    parameters: &'static str,
+    doc: &'static str,
+) -> ScalarFunction {
     ScalarFunction {
         name,
         aliases: &[],
@@ -231,7 +235,8 @@ impl ScalarFunction {
 impl<C: Clone> Expr<C> {
     /// A call of a function in the table.
     pub fn call(name: &str, args: Vec<Expr<C>>) -> Result<Expr<C>> {
-        let unknown = || Error::new(Code::NoSuchFunction, format!("Function '{name}' does not exist."));
+        let unknown =
+            || Error::new(Code::NoSuchFunction, format!("Function '{name}' does not exist."));
         let function = ScalarFunction::find(name).ok_or_else(unknown)?;
         // The table's rules cannot be generic in `C`, so they work on numbered stand-ins.
         let stand_in = |(index, arg): (usize, &Expr<C>)| match arg.as_constant() {
@@ -242,7 +247,10 @@ impl<C: Clone> Expr<C> {
         // A rewrite may repeat an argument, so nested calls could grow without bound.
         let sizes: Vec<usize> = args.iter().map(|arg| arg.nodes().count()).collect();
         if bound.columns().map(|&index| sizes[index]).sum::<usize>() > MAX_NODES {
-            return Err(Error::new(Code::LimitExceeded, format!("The arguments of {name} are too large.")));
+            return Err(Error::new(
+                Code::LimitExceeded,
+                format!("The arguments of {name} are too large."),
+            ));
         }
         Ok(bound.substitute(|&index, _| args[index].clone()))
     }

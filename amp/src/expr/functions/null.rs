@@ -22,18 +22,32 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         .example("NULLIFZERO(0)", "NULL")
         .typed(&[Param::Number], Returns::First)
         .rewrites(|args| Expr::call("NULLIF", with_zero(args)?)),
-    function("NVL2", "tested, if_present, if_null", "One value or another, by whether the first is NULL.")
-        .example("NVL2(NULL, 'some', 'none')", "none")
-        .rewrites(|args| Expr::case(vec![(args[0].clone().null_test(), args[2].clone())], Some(args[1].clone()))),
-    function("DECODE", "value, sought, result, ...", "The result after the first `sought` that equals the value, NULL included; else an odd last argument.")
-        .example("DECODE(2, 1, 'one', 2, 'two', 'many')", "two")
-        .rewrites(|args| {
-            let (pairs, default) = args[1..].as_chunks::<2>();
-            let branch = |[sought, result]: &[Expr; 2]| {
-                Ok((Expr::compare(CompareOp::IsNotDistinctFrom, args[0].clone(), sought.clone())?, result.clone()))
-            };
-            Expr::case(pairs.iter().map(branch).collect::<Result<_>>()?, default.first().cloned())
-        }),
+    function(
+        "NVL2",
+        "tested, if_present, if_null",
+        "One value or another, by whether the first is NULL.",
+    )
+    .example("NVL2(NULL, 'some', 'none')", "none")
+    .rewrites(|args| {
+        Expr::case(vec![(args[0].clone().null_test(), args[2].clone())], Some(args[1].clone()))
+    }),
+    function(
+        "DECODE",
+        "value, sought, result, ...",
+        "The result after the first `sought` that \
+        equals the value, NULL included; else an odd last argument.",
+    )
+    .example("DECODE(2, 1, 'one', 2, 'two', 'many')", "two")
+    .rewrites(|args| {
+        let (pairs, default) = args[1..].as_chunks::<2>();
+        let branch = |[sought, result]: &[Expr; 2]| {
+            Ok((
+                Expr::compare(CompareOp::IsNotDistinctFrom, args[0].clone(), sought.clone())?,
+                result.clone(),
+            ))
+        };
+        Expr::case(pairs.iter().map(branch).collect::<Result<_>>()?, default.first().cloned())
+    }),
     function("GREATEST", "value, ...", "The greatest argument, or NULL if any is.")
         .example("GREATEST(2, 7, 5)", "7")
         .typed(&[Param::Compared], Returns::First)
@@ -47,8 +61,10 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
 ];
 
 /// NULLIF of two values of one physical form, and of two that must be converted to be compared.
-static NULL_IF: ScalarFunction = function("NULLIF", "a, b", "").sees_nulls().never_fails().by_batch(null_if);
-static CONVERTING_NULL_IF: ScalarFunction = function("NULLIF", "a, b", "").sees_nulls().by_batch(null_if);
+static NULL_IF: ScalarFunction =
+    function("NULLIF", "a, b", "").sees_nulls().never_fails().by_batch(null_if);
+static CONVERTING_NULL_IF: ScalarFunction =
+    function("NULLIF", "a, b", "").sees_nulls().by_batch(null_if);
 
 fn bind_null_if(args: Vec<Expr>) -> Result<Expr> {
     let (value, unwanted) = (args[0].clone(), args[1].clone().adapted_to(args[0].ty));
@@ -76,6 +92,7 @@ fn null_if(call: &Call, _: &mut EvalContext) -> Result<Column> {
     let comparison = Comparison::between(call.args[0].ty, call.args[1].ty)?;
     let side = |arg: usize| comparison.column(&call.columns[arg], call.args[arg].ty);
     let equal = compare(CompareOp::Eq, &side(0)?, &side(1)?, comparison.ty()).true_rows();
-    let rows: Vec<u32> = (0..).zip(&equal).map(|(row, equal)| if equal { NO_ROW } else { row }).collect();
+    let rows: Vec<u32> =
+        (0..).zip(&equal).map(|(row, equal)| if equal { NO_ROW } else { row }).collect();
     Ok(broadcast(call.columns[0].clone(), call.rows).take_or_null(&rows))
 }

@@ -9,7 +9,11 @@ use crate::{ArithmeticOp, Code, DataType, Expr, Result, Value};
 const NUMBER: &[Param] = &[Param::Number];
 
 /// A function from FLOAT to FLOAT.
-const fn real(name: &'static str, doc: &'static str, kernel: fn(&Row) -> Result<Value>) -> ScalarFunction {
+const fn real(
+    name: &'static str,
+    doc: &'static str,
+    kernel: fn(&Row) -> Result<Value>,
+) -> ScalarFunction {
     function(name, "x", doc).typed(&[Param::Float], FLOAT).by_row(kernel)
 }
 
@@ -78,25 +82,35 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
     real("EXP", "e to the power `x`.", |row| Ok(row.float(0).exp().into())).example("EXP(0)", "1"),
     real("LN", "The natural logarithm.", |row| defined(row.float(0).ln(), Code::BadLnArgument))
         .example("LN(1)", "0"),
-    real("LOG", "The logarithm to base 10.", |row| defined(row.float(0).log10(), Code::BadLogArgument))
-        .aliases(&["LOG10"])
-        .example("LOG(1000)", "3"),
-    real("SIN", "The sine, of radians.", |row| Ok(row.float(0).sin().into())).example("SIN(0)", "0"),
-    real("COS", "The cosine, of radians.", |row| Ok(row.float(0).cos().into())).example("COS(0)", "1"),
-    real("TAN", "The tangent, of radians.", |row| Ok(row.float(0).tan().into())).example("TAN(0)", "0"),
+    real("LOG", "The logarithm to base 10.", |row| {
+        defined(row.float(0).log10(), Code::BadLogArgument)
+    })
+    .aliases(&["LOG10"])
+    .example("LOG(1000)", "3"),
+    real("SIN", "The sine, of radians.", |row| Ok(row.float(0).sin().into()))
+        .example("SIN(0)", "0"),
+    real("COS", "The cosine, of radians.", |row| Ok(row.float(0).cos().into()))
+        .example("COS(0)", "1"),
+    real("TAN", "The tangent, of radians.", |row| Ok(row.float(0).tan().into()))
+        .example("TAN(0)", "0"),
     real("ASIN", "The arcsine.", |row| defined(row.float(0).asin(), Code::BadArgument))
         .example("DEGREES(ASIN(1))", "90"),
     real("ACOS", "The arccosine.", |row| defined(row.float(0).acos(), Code::BadArgument))
         .example("ACOS(1)", "0"),
-    real("ATAN", "The arctangent.", |row| Ok(row.float(0).atan().into())).example("DEGREES(ATAN(1))", "45"),
+    real("ATAN", "The arctangent.", |row| Ok(row.float(0).atan().into()))
+        .example("DEGREES(ATAN(1))", "45"),
     function("ATAN2", "x, y", "The angle of the point (x, y).")
         .example("DEGREES(ATAN2(0, 1))", "90")
         .typed(&[Param::Float], FLOAT)
         .by_row(|row| Ok(row.float(1).atan2(row.float(0)).into())),
-    real("SINH", "The hyperbolic sine.", |row| Ok(row.float(0).sinh().into())).example("SINH(0)", "0"),
-    real("COSH", "The hyperbolic cosine.", |row| Ok(row.float(0).cosh().into())).example("COSH(0)", "1"),
-    real("TANH", "The hyperbolic tangent.", |row| Ok(row.float(0).tanh().into())).example("TANH(0)", "0"),
-    real("ASINH", "The inverse of SINH.", |row| Ok(row.float(0).asinh().into())).example("ASINH(0)", "0"),
+    real("SINH", "The hyperbolic sine.", |row| Ok(row.float(0).sinh().into()))
+        .example("SINH(0)", "0"),
+    real("COSH", "The hyperbolic cosine.", |row| Ok(row.float(0).cosh().into()))
+        .example("COSH(0)", "1"),
+    real("TANH", "The hyperbolic tangent.", |row| Ok(row.float(0).tanh().into()))
+        .example("TANH(0)", "0"),
+    real("ASINH", "The inverse of SINH.", |row| Ok(row.float(0).asinh().into()))
+        .example("ASINH(0)", "0"),
     real("ACOSH", "The inverse of COSH.", |row| defined(row.float(0).acosh(), Code::BadArgument))
         .example("ACOSH(1)", "0"),
     real("ATANH", "The inverse of TANH.", |row| defined(row.float(0).atanh(), Code::BadArgument))
@@ -170,7 +184,8 @@ fn round_float(value: f64, places: i64, rounding: Rounding) -> f64 {
         Rounding::HalfAwayFromZero | Rounding::HalfEven => value.round(),
     };
     // Shifting the decimal spelling, not the binary value, makes 1.15 cut to two places stay 1.15.
-    let shifted = |value: f64, places: i64| format!("{value}e{places}").parse().unwrap_or(f64::INFINITY);
+    let shifted =
+        |value: f64, places: i64| format!("{value}e{places}").parse().unwrap_or(f64::INFINITY);
     match places {
         0 => whole(value),
         _ => Some(shifted(value, places))

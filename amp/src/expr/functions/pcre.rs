@@ -1,4 +1,5 @@
-//! Teradata's patterns are PCRE's. The `regex` crate gives a meaning to some text that PCRE takes literally.
+//! Teradata's patterns are PCRE's. The `regex` crate gives a meaning to some text that PCRE takes
+//! literally.
 
 use std::sync::LazyLock;
 
@@ -11,7 +12,8 @@ pub fn translated(pattern: &str) -> String {
     let mut members: Option<usize> = None;
     let mut rest = pattern;
     while let Some(first) = rest.chars().next() {
-        let (mut piece, literal) = (next_piece(rest, members.is_some()), rest.starts_with(['&', '~', '[']));
+        let (mut piece, literal) =
+            (next_piece(rest, members.is_some()), rest.starts_with(['&', '~', '[']));
         rest = &rest[piece.len()..];
         match (members, piece) {
             (_, r"\<" | r"\>") => piece = &piece[1..],
@@ -24,7 +26,9 @@ pub fn translated(pattern: &str) -> String {
                 let is_plain_hyphen = first == '-'
                     && !result.ends_with(r"\-")
                     && (count == 0
-                        || ["-", r"\w", r"\d", r"\s", ":]"].iter().any(|end| result.ends_with(end)));
+                        || ["-", r"\w", r"\d", r"\s", ":]"]
+                            .iter()
+                            .any(|end| result.ends_with(end)));
                 if piece.len() == 1 && (literal || first == ']' || is_plain_hyphen) {
                     result.push('\\');
                 }
@@ -36,12 +40,14 @@ pub fn translated(pattern: &str) -> String {
     result
 }
 
-/// An escape, a count such as `{2,3}`, the start of a bracket, a class such as `[:alpha:]`, or one character.
+/// An escape, a count such as `{2,3}`, the start of a bracket, a class such as `[:alpha:]`, or one
+/// character.
 fn next_piece(rest: &str, in_brackets: bool) -> &str {
     fn piece(own: &str) -> Option<Regex> {
         Regex::new(&format!(r"(?s)\A(?:\\[pPx]\{{[^}}]{{1,32}}\}}|\\.|{own}|.)")).ok()
     }
-    static OUTSIDE: LazyLock<Option<Regex>> = LazyLock::new(|| piece(r"\[\^|\{[0-9]+(?:,[0-9]*)?\}"));
+    static OUTSIDE: LazyLock<Option<Regex>> =
+        LazyLock::new(|| piece(r"\[\^|\{[0-9]+(?:,[0-9]*)?\}"));
     static INSIDE: LazyLock<Option<Regex>> = LazyLock::new(|| piece(r"\[:\^?[a-z]+:\]"));
     let pieces = if in_brackets { &*INSIDE } else { &*OUTSIDE };
     pieces.as_ref().and_then(|pieces| pieces.find(rest)).map_or(rest, |found| found.as_str())

@@ -17,18 +17,27 @@ use crate::{Error, Result, Value};
 const CACHED_PATTERNS: usize = 16;
 
 pub static FUNCTIONS: &[ScalarFunction] = &[
-    function("REGEXP_SUBSTR", "text, pattern [, start, occurrence, flags]", "The text of a match, or NULL.")
-        .example("REGEXP_SUBSTR('amp 12 of 48', '[0-9]+', 1, 2)", "48")
-        .typed(&[Text, Text, Int, Int, Text], Returns::First)
-        .by_row(|row| {
-            let (regex, (_, searched)) =
-                (compiled(row.text(1), row.text_or(4, ""))?, split_at_start(row, 2)?);
-            Ok(regex.find_iter(searched).nth(row.ordinal_or(3, 1)? - 1).map(|found| found.as_str()).into())
-        }),
+    function(
+        "REGEXP_SUBSTR",
+        "text, pattern [, start, occurrence, flags]",
+        "The text of a match, or NULL.",
+    )
+    .example("REGEXP_SUBSTR('amp 12 of 48', '[0-9]+', 1, 2)", "48")
+    .typed(&[Text, Text, Int, Int, Text], Returns::First)
+    .by_row(|row| {
+        let (regex, (_, searched)) =
+            (compiled(row.text(1), row.text_or(4, ""))?, split_at_start(row, 2)?);
+        Ok(regex
+            .find_iter(searched)
+            .nth(row.ordinal_or(3, 1)? - 1)
+            .map(|found| found.as_str())
+            .into())
+    }),
     function(
         "REGEXP_INSTR",
         "text, pattern [, start, occurrence, after, flags]",
-        "Where a match starts, or if `after` is 1 where the text after it does; 0 if there is none.",
+        "Where a match starts, or if `after` is 1 where the text after it does; 0 if there \
+         is none.",
     )
     .example("REGEXP_INSTR('amp 12', '[0-9]+')", "5")
     .typed(&[Text, Text, Int, Int, Int, Text], INTEGER)
@@ -36,8 +45,9 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         let (regex, (before, searched)) =
             (compiled(row.text(1), row.text_or(5, ""))?, split_at_start(row, 2)?);
         let found = regex.find_iter(searched).nth(row.ordinal_or(3, 1)? - 1);
-        let at =
-            found.map(|found| before.len() + if row.int_or(4, 0) == 0 { found.start() } else { found.end() });
+        let at = found.map(|found| {
+            before.len() + if row.int_or(4, 0) == 0 { found.start() } else { found.end() }
+        });
         Ok(at.map_or(0, |at| row.text(0)[..at].chars().count() as i64 + 1).into())
     }),
     function(
@@ -70,7 +80,8 @@ fn replace(row: &Row) -> Result<Value> {
     if (0..row.arity()).any(|arg| arg != REPLACEMENT && row.is_null(arg)) {
         return Ok(Value::Null);
     }
-    let (regex, (before, searched)) = (compiled(row.text(1), row.text_or(5, ""))?, split_at_start(row, 3)?);
+    let (regex, (before, searched)) =
+        (compiled(row.text(1), row.text_or(5, ""))?, split_at_start(row, 3)?);
     let (skipped, replaced) =
         if row.int_or(4, 0) == 0 { (0, usize::MAX) } else { (row.ordinal_or(4, 1)? - 1, 1) };
     let (mut result, mut copied) = (before.to_string(), 0);
@@ -96,7 +107,8 @@ fn pieces<'a>(mut rest: &'a str, groups: &Captures<'a>) -> impl Iterator<Item = 
             }
             [b'\\', b'\\', ..] => ("\\", 2),
             [_, later @ ..] => {
-                let length = 1 + later.iter().position(|&byte| byte == b'\\').unwrap_or(later.len());
+                let length =
+                    1 + later.iter().position(|&byte| byte == b'\\').unwrap_or(later.len());
                 (&rest[..length], length)
             }
         };
@@ -110,7 +122,8 @@ fn compiled(pattern: &str, flags: &str) -> Result<Rc<Regex>> {
         static CACHE: RefCell<Vec<(String, String, Rc<Regex>)>> = const { RefCell::new(Vec::new()) };
     }
     CACHE.with_borrow_mut(|cache| {
-        if let Some((.., regex)) = cache.iter().find(|known| known.0 == flags && known.1 == pattern) {
+        if let Some((.., regex)) = cache.iter().find(|known| known.0 == flags && known.1 == pattern)
+        {
             return Ok(regex.clone());
         }
         let regex = Rc::new(compile(pattern, flags)?);
@@ -130,7 +143,11 @@ fn compile(pattern: &str, flags: &str) -> Result<Regex> {
             'x' => builder.ignore_whitespace(true),
             // Teradata's flag for what to do past a size limit that ampsim does not have.
             'l' => &mut builder,
-            _ => return Err(bad_argument(format_args!("'{flag}' is not a regular expression flag"))),
+            _ => {
+                return Err(bad_argument(format_args!(
+                    "'{flag}' is not a regular expression flag"
+                )));
+            }
         };
     }
     builder.build().map_err(|error| {
@@ -139,7 +156,9 @@ fn compile(pattern: &str, flags: &str) -> Result<Regex> {
             reason if reason.ends_with("not supported") => {
                 Error::unsupported("Look-around or a backreference in a regular expression")
             }
-            reason => bad_argument(format_args!("the regular expression '{pattern}' is invalid ({reason})")),
+            reason => bad_argument(format_args!(
+                "the regular expression '{pattern}' is invalid ({reason})"
+            )),
         }
     })
 }

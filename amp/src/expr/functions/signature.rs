@@ -2,7 +2,8 @@
 
 use super::ScalarFunction;
 use crate::{
-    CaseRule, Charset, Code, Comparison, DataType, Error, Expr, Result, TextKind, TextType, common_type,
+    CaseRule, Charset, Code, Comparison, DataType, Error, Expr, Result, TextKind, TextType,
+    common_type,
 };
 
 /// The length of a text result that may be longer than the arguments.
@@ -30,7 +31,8 @@ pub enum Param {
     Moment,
     /// An interval, or else `Moment`.
     Temporal,
-    /// A type that orders all the arguments as `<` does. Either every parameter is of this kind, or none.
+    /// A type that orders all the arguments as `<` does. Either every parameter is of this kind, or
+    /// none.
     Compared,
 }
 
@@ -60,8 +62,12 @@ impl Returns {
 
 /// Text that can hold pieces of all the text arguments. `length` is given the longest one's.
 pub fn text_like(args: &[Expr], length: impl FnOnce(u32) -> u32) -> DataType {
-    let start =
-        TextType { kind: TextKind::Varchar, length: 0, charset: Charset::Latin, case: CaseRule::NotSpecific };
+    let start = TextType {
+        kind: TextKind::Varchar,
+        length: 0,
+        charset: Charset::Latin,
+        case: CaseRule::NotSpecific,
+    };
     let widest = args.iter().filter_map(|arg| arg.ty.text()).fold(start, |a, b| TextType {
         kind: a.kind.max(b.kind),
         length: a.length.max(b.length),
@@ -94,7 +100,9 @@ impl Param {
             (Param::Int, _) => arg.convert(DataType::BigInt),
             (Param::Float, _) => arg.convert(DataType::Float),
             (Param::Number | Param::NumberOrTemporal, _) => arg.into_number(),
-            (Param::Date | Param::Day | Param::Moment | Param::Temporal, _) => arg.convert(DataType::Date),
+            (Param::Date | Param::Day | Param::Moment | Param::Temporal, _) => {
+                arg.convert(DataType::Date)
+            }
             (Param::Compared, _) => arg.convert(compared_as),
         }
     }
@@ -103,7 +111,8 @@ impl Param {
 impl ScalarFunction {
     /// The least and the most arguments, read from the parameter list that the manual shows.
     fn arity(&self) -> std::ops::RangeInclusive<usize> {
-        let count = |list: &str| list.split(',').filter(|name| name.contains(char::is_alphabetic)).count();
+        let count =
+            |list: &str| list.split(',').filter(|name| name.contains(char::is_alphabetic)).count();
         let required = count(self.parameters.split('[').next().unwrap_or_default());
         required..=if self.parameters.contains("...") { usize::MAX } else { count(self.parameters) }
     }
@@ -118,7 +127,8 @@ impl ScalarFunction {
         let param = |index: usize| self.params[index.min(self.params.len() - 1)];
         let compared_as =
             if param(0) == Param::Compared { ordering_type(&mut args)? } else { DataType::Null };
-        let coerced = args.into_iter().enumerate().map(|(index, arg)| param(index).coerce(arg, compared_as));
+        let coerced =
+            args.into_iter().enumerate().map(|(index, arg)| param(index).coerce(arg, compared_as));
         coerced.collect::<Result<_>>().map_err(|error| misuse(&error.message))
     }
 }
@@ -132,13 +142,14 @@ fn ordering_type(args: &mut [Expr]) -> Result<DataType> {
     }
     args.iter().try_fold(DataType::Null, |ty, arg| match (ty, arg.ty) {
         // These compare as dates. Timestamps are in the same order, and keep the time of day.
-        (DataType::Date, DataType::Timestamp { .. }) | (DataType::Timestamp { .. }, DataType::Date) => {
-            common_type(ty, arg.ty)
-        }
+        (DataType::Date, DataType::Timestamp { .. })
+        | (DataType::Timestamp { .. }, DataType::Date) => common_type(ty, arg.ty),
         _ => match Comparison::between(ty, arg.ty)?.ty() {
             // Together they take more than 38 digits, though each alone does not.
             common @ DataType::Decimal { .. }
-                if [ty, arg.ty].iter().any(|side| side.is_exact() && !common.holds_all_of(*side)) =>
+                if [ty, arg.ty]
+                    .iter()
+                    .any(|side| side.is_exact() && !common.holds_all_of(*side)) =>
             {
                 Ok(DataType::Number)
             }

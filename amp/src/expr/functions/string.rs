@@ -24,7 +24,8 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
     .example("CONCAT('hash', 'ed')", "hashed")
     .typed(&[Param::TextOrBytes], Returns::Rule(concat_type))
     .by_batch(concat),
-    function("CONCAT_WS", "separator, text, ...", "Joins the strings that are not NULL, with a separator between them.")
+    function("CONCAT_WS", "separator, text, ...", "Joins the strings that are not NULL, with a \
+        separator between them.")
         .example("CONCAT_WS('-', 'a', NULL, 'b')", "a-b")
         .typed(TEXT, Returns::LongText)
         .sees_nulls()
@@ -108,7 +109,8 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
             };
             Ok((length as i64).into())
         }),
-    function("INDEX", "text, sought", "Where a string first occurs, or 0. It ignores case as `=` does.")
+    function("INDEX", "text, sought", "Where a string first occurs, or 0. It ignores case as \
+        `=` does.")
         .aliases(&["STRPOS"])
         .example("INDEX('row hash', 'hash')", "5")
         .typed(TEXT, INTEGER)
@@ -151,7 +153,8 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         };
         Ok((!row.is_null(0)).then(|| row.text(0).chars().filter_map(swap).collect::<String>()).into())
     }),
-    function("STRTOK", "text [, delimiters, n]", "The nth token between any of the delimiters, or NULL.")
+    function("STRTOK", "text [, delimiters, n]", "The nth token between any of the delimiters, \
+        or NULL.")
         .example("STRTOK('a,,b;c', ',;', 2)", "b")
         .typed(TWO_TEXTS_THEN_INTS, Returns::First)
         .by_row(|row| {
@@ -162,7 +165,9 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         .example("NVP('a=1&b=2', 'b')", "2")
         .typed(&[Param::Text, Param::Text, Param::Text, Param::Text, Param::Int], Returns::First)
         .by_row(named_value),
-    function("GETQUERYBANDVALUE", "band, scope, name", "A value in a logged query band: the transaction's (scope 1), the session's (2) or the first of either (0). Empty if there is none.")
+    function("GETQUERYBANDVALUE", "band, scope, name", "A value in a logged query band: the \
+        transaction's (scope 1), the session's (2) or the first of either (0). Empty if there \
+        is none.")
         .example("GETQUERYBANDVALUE('=S> job=load;', 0, 'JOB')", "load")
         .typed(&[Param::Text, Param::Int, Param::Text], Returns::First)
         .by_row(band_value),
@@ -171,7 +176,8 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         .typed(TEXT, Returns::Rule(|args| Ok(text_like(args, |_| 32))))
         .never_fails()
         .by_row(|row| Ok(format!("{:x}", Md5::digest(row.text(0))).into())),
-    function("SPLIT_PART", "text, delimiter, n", "The nth field between delimiters, which may be empty.")
+    function("SPLIT_PART", "text, delimiter, n", "The nth field between delimiters, which may \
+        be empty.")
         .example("SPLIT_PART('a,,b', ',', 3)", "b")
         .typed(TWO_TEXTS_THEN_INTS, Returns::First)
         .by_row(|row| {
@@ -279,7 +285,8 @@ pub fn characters(text: &str, skipped: usize, length: usize) -> &str {
     if text.as_bytes()[..end].is_ascii() {
         return &text[skipped.min(end)..end];
     }
-    let offset = |text: &str, index: usize| text.char_indices().nth(index).map_or(text.len(), |(at, _)| at);
+    let offset =
+        |text: &str, index: usize| text.char_indices().nth(index).map_or(text.len(), |(at, _)| at);
     let rest = &text[offset(text, skipped)..];
     &rest[..offset(rest, length)]
 }
@@ -299,7 +306,9 @@ fn concat_type(args: &[Expr]) -> Result<DataType> {
     let is_null = |arg: &Expr| arg.as_constant().is_some_and(Value::is_null);
     match args.iter().any(|arg| arg.ty.is_bytes()) {
         false => Ok(text_like(args, |_| width)),
-        true if args.iter().all(|arg| arg.ty.is_bytes() || is_null(arg)) => Ok(DataType::VarByte(width / 2)),
+        true if args.iter().all(|arg| arg.ty.is_bytes() || is_null(arg)) => {
+            Ok(DataType::VarByte(width / 2))
+        }
         true => Err(Code::ByteConversion.into()),
     }
 }
@@ -344,23 +353,28 @@ fn substring(call: &Call, _: &mut EvalContext) -> Result<Column> {
             Ok(row.bytes(0).iter().skip(skipped).take(length).copied().collect::<Vec<_>>().into())
         });
     }
-    call.each_slice(|row| span(row).map(|(skipped, length)| characters(row.text(0), skipped, length)))
+    call.each_slice(|row| {
+        span(row).map(|(skipped, length)| characters(row.text(0), skipped, length))
+    })
 }
 
 fn index(row: &Row) -> Result<Value> {
-    let position =
-        |text: &str, sought: &str| text.find(sought).map_or(0, |at| text[..at].chars().count() as i64 + 1);
+    let position = |text: &str, sought: &str| {
+        text.find(sought).map_or(0, |at| text[..at].chars().count() as i64 + 1)
+    };
     Ok(Value::from(match row.call.case_rule() {
         CaseRule::Specific => position(row.text(0), row.text(1)),
-        CaseRule::NotSpecific => {
-            position(fold_into(row.text(0), &mut String::new()), fold_into(row.text(1), &mut String::new()))
-        }
+        CaseRule::NotSpecific => position(
+            fold_into(row.text(0), &mut String::new()),
+            fold_into(row.text(1), &mut String::new()),
+        ),
     }))
 }
 
 fn instr(row: &Row) -> Result<Value> {
     let (text, sought, start) = (row.text(0), row.text(1), row.int_or(2, 1));
-    let starts = (1..).zip(text.char_indices()).filter(|(_, (at, _))| text[*at..].starts_with(sought));
+    let starts =
+        (1..).zip(text.char_indices()).filter(|(_, (at, _))| text[*at..].starts_with(sought));
     let mut positions: Vec<i64> = starts.map(|(position, _)| position).collect();
     if start < 0 {
         let last = text.chars().count() as i64 + 1 + start;
@@ -377,7 +391,8 @@ fn replace(row: &Row) -> Result<Value> {
     if row.is_null(0) || sought.is_empty() {
         return Ok(row.value(0));
     }
-    row.call.check_length(text.matches(sought).count().saturating_mul(replacement.chars().count()))?;
+    row.call
+        .check_length(text.matches(sought).count().saturating_mul(replacement.chars().count()))?;
     Ok(text.replace(sought, replacement).into())
 }
 
@@ -399,7 +414,8 @@ fn pad<'a>(row: &Row<'a>) -> Result<(&'a str, String)> {
 fn soundex(name: &str) -> String {
     // For A to Z. A vowel (0) separates equal codes; H and W (-) do not.
     const CODES: &[u8; 26] = b"0123012-02245501262301-202";
-    let mut letters = name.bytes().filter(u8::is_ascii_alphabetic).map(|letter| letter.to_ascii_uppercase());
+    let mut letters =
+        name.bytes().filter(u8::is_ascii_alphabetic).map(|letter| letter.to_ascii_uppercase());
     let Some(first) = letters.next() else { return "0000".into() };
     let code_of = |letter: u8| char::from(CODES[usize::from(letter - b'A')]);
     let mut codes: Vec<char> =
@@ -410,16 +426,21 @@ fn soundex(name: &str) -> String {
 }
 
 fn edit_distance(row: &Row) -> Result<Value> {
-    let (a, b): (Vec<char>, Vec<char>) = (row.text(0).chars().collect(), row.text(1).chars().collect());
+    let (a, b): (Vec<char>, Vec<char>) =
+        (row.text(0).chars().collect(), row.text(1).chars().collect());
     if a.len().saturating_mul(b.len()) > MAX_EDIT_CELLS {
-        return Err(Error::new(Code::LimitExceeded, "EDITDISTANCE's strings are too long to compare."));
+        return Err(Error::new(
+            Code::LimitExceeded,
+            "EDITDISTANCE's strings are too long to compare.",
+        ));
     }
     let (mut older, mut previous): (Vec<usize>, Vec<usize>) = (Vec::new(), (0..=b.len()).collect());
     for i in 0..a.len() {
         let mut current = vec![i + 1];
         for j in 0..b.len() {
-            let mut cost =
-                (previous[j] + usize::from(a[i] != b[j])).min(previous[j + 1] + 1).min(current[j] + 1);
+            let mut cost = (previous[j] + usize::from(a[i] != b[j]))
+                .min(previous[j + 1] + 1)
+                .min(current[j] + 1);
             if i > 0 && j > 0 && a[i] == b[j - 1] && a[i - 1] == b[j] {
                 cost = cost.min(older[j - 1] + 1);
             }

@@ -9,7 +9,8 @@ use super::signature::{FLOAT, INTEGER, Param, Returns};
 use super::{Call, Dependency, Row, ScalarFunction, function};
 use crate::expr::kernel::broadcast;
 use crate::{
-    AmpId, Bucket, BucketMap, Code, Column, DataType, Error, EvalContext, Result, RowHash, Value, row_hashes,
+    AmpId, Bucket, BucketMap, Code, Column, DataType, Error, EvalContext, Result, RowHash, Value,
+    row_hashes,
 };
 
 pub static HASH: &[ScalarFunction] = &[
@@ -19,16 +20,24 @@ pub static HASH: &[ScalarFunction] = &[
         .sees_nulls()
         .never_fails()
         .by_batch(hash_row),
-    function("HASHBUCKET", "[row_hash]", "The bucket of a row hash; with no argument, the highest bucket.")
-        .example("HASHBUCKET(HASHROW(1))", "498537")
-        .typed(&[Param::Bytes], INTEGER)
-        .never_fails()
-        .by_row(hash_bucket),
-    function("HASHAMP", "[bucket]", "The AMP that owns a bucket; with no argument, the highest AMP.")
-        .example("HASHAMP(HASHBUCKET(HASHROW(NULL)))", "0")
-        .typed(&[Param::Int], INTEGER)
-        .depends_on(Dependency::Request)
-        .by_batch(|call, context| amp_of(call, context, BucketMap::amp_of_bucket)),
+    function(
+        "HASHBUCKET",
+        "[row_hash]",
+        "The bucket of a row hash; with no argument, the highest bucket.",
+    )
+    .example("HASHBUCKET(HASHROW(1))", "498537")
+    .typed(&[Param::Bytes], INTEGER)
+    .never_fails()
+    .by_row(hash_bucket),
+    function(
+        "HASHAMP",
+        "[bucket]",
+        "The AMP that owns a bucket; with no argument, the highest AMP.",
+    )
+    .example("HASHAMP(HASHBUCKET(HASHROW(NULL)))", "0")
+    .typed(&[Param::Int], INTEGER)
+    .depends_on(Dependency::Request)
+    .by_batch(|call, context| amp_of(call, context, BucketMap::amp_of_bucket)),
     function(
         "HASHBAKAMP",
         "[bucket]",
@@ -51,7 +60,9 @@ pub static RANDOM: &[ScalarFunction] = &[
         &[Param::Int],
         Returns::Rule(|args| match args {
             [] => Ok(DataType::Float),
-            [low, high] if low.ty == DataType::BigInt || high.ty == DataType::BigInt => Ok(DataType::BigInt),
+            [low, high] if low.ty == DataType::BigInt || high.ty == DataType::BigInt => {
+                Ok(DataType::BigInt)
+            }
             [_, _] => Ok(DataType::Integer),
             _ => Err(Error::new(Code::ArgumentTypes, "RANDOM takes two bounds, or none.")),
         }),
@@ -63,7 +74,8 @@ pub static RANDOM: &[ScalarFunction] = &[
         .typed(&[Param::Float], FLOAT)
         .depends_on(Dependency::EachCall)
         .by_batch(|call, context| {
-            let between = |row: &Row, share: f64| row.float(0) + share * (row.float(1) - row.float(0));
+            let between =
+                |row: &Row, share: f64| row.float(0) + share * (row.float(1) - row.float(0));
             call.each_row(true, |row| Ok(between(row, context.random().random()).into()))
         }),
     function("RANDOM_NORMAL", "mean, deviation", "A FLOAT from a normal distribution.")
@@ -72,8 +84,10 @@ pub static RANDOM: &[ScalarFunction] = &[
         .depends_on(Dependency::EachCall)
         .by_batch(|call, context| {
             call.each_row(true, |row| {
-                let normal = Normal::new(row.float(0), row.float(1)).ok().filter(|_| row.float(1) >= 0.0);
-                let normal = normal.ok_or_else(|| bad_argument("a deviation cannot be negative"))?;
+                let normal =
+                    Normal::new(row.float(0), row.float(1)).ok().filter(|_| row.float(1) >= 0.0);
+                let normal =
+                    normal.ok_or_else(|| bad_argument("a deviation cannot be negative"))?;
                 Ok(context.random().sample(normal).into())
             })
         }),
@@ -88,8 +102,9 @@ pub static RANDOM: &[ScalarFunction] = &[
     .by_batch(|call, context| {
         call.each_row(true, |row| {
             let zipf = Zipf::new(row.float(0), row.float(1)).ok().filter(|_| row.float(1) <= 100.0);
-            let zipf =
-                zipf.ok_or_else(|| bad_argument("Zipf needs n of 1 or more, and an exponent from 0 to 100"))?;
+            let zipf = zipf.ok_or_else(|| {
+                bad_argument("Zipf needs n of 1 or more, and an exponent from 0 to 100")
+            })?;
             Ok((context.random().sample(zipf) as i64).into())
         })
     }),
@@ -127,9 +142,12 @@ fn hash_row(call: &Call, _: &mut EvalContext) -> Result<Column> {
     }
     let columns: Vec<Column> =
         call.columns.iter().map(|column| broadcast(column.clone(), call.rows)).collect();
-    let typed: Vec<_> = columns.iter().zip(call.args).map(|(column, arg)| (column, arg.ty)).collect();
+    let typed: Vec<_> =
+        columns.iter().zip(call.args).map(|(column, arg)| (column, arg.ty)).collect();
     let hashes = row_hashes(&typed, call.rows);
-    Ok(Column::Bytes(BinaryViewArray::from_iter_values(hashes.iter().map(|hash| hash.0.to_be_bytes()))))
+    Ok(Column::Bytes(BinaryViewArray::from_iter_values(
+        hashes.iter().map(|hash| hash.0.to_be_bytes()),
+    )))
 }
 
 fn hash_bucket(row: &Row) -> Result<Value> {
@@ -140,14 +158,20 @@ fn hash_bucket(row: &Row) -> Result<Value> {
     Ok(RowHash(u32::from_be_bytes(hash)).bucket().0.into())
 }
 
-fn amp_of(call: &Call, context: &EvalContext, owner: fn(&BucketMap, Bucket) -> AmpId) -> Result<Column> {
+fn amp_of(
+    call: &Call,
+    context: &EvalContext,
+    owner: fn(&BucketMap, Bucket) -> AmpId,
+) -> Result<Column> {
     let map = context.bucket_map();
     call.each_int(|row| {
         if row.arity() == 0 {
             return Ok(map.amps() as i128 - 1);
         }
         let bucket = u32::try_from(row.int(0)).ok().filter(|&bucket| bucket < Bucket::COUNT);
-        Ok(owner(map, Bucket(bucket.ok_or_else(|| bad_argument("a bucket is from 0 to 1048575"))?)).0.into())
+        Ok(owner(map, Bucket(bucket.ok_or_else(|| bad_argument("a bucket is from 0 to 1048575"))?))
+            .0
+            .into())
     })
 }
 
@@ -155,7 +179,9 @@ fn random(call: &Call, context: &mut EvalContext) -> Result<Column> {
     let stream = context.random();
     call.each_row(true, |row| match row.arity() {
         0 => Ok(stream.random::<f64>().into()),
-        _ if row.int(0) > row.int(1) => Err(bad_argument("RANDOM's lower bound is above its upper bound")),
+        _ if row.int(0) > row.int(1) => {
+            Err(bad_argument("RANDOM's lower bound is above its upper bound"))
+        }
         _ => Ok(stream.random_range(row.int(0)..=row.int(1)).into()),
     })
 }

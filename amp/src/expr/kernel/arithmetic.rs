@@ -53,8 +53,12 @@ fn exact(op: ArithmeticOp, call: &Call) -> Result<Column> {
     let narrow = match op {
         ArithmeticOp::Add => narrow(left, right, i64::overflowing_add),
         ArithmeticOp::Subtract => narrow(left, right, i64::overflowing_sub),
-        ArithmeticOp::Multiply if result_scale == left_scale + right_scale => multiply_narrow(left, right),
-        ArithmeticOp::Divide if call.ty.is_integer() => narrow(left, right, |a, b| flagged(a.checked_div(b))),
+        ArithmeticOp::Multiply if result_scale == left_scale + right_scale => {
+            multiply_narrow(left, right)
+        }
+        ArithmeticOp::Divide if call.ty.is_integer() => {
+            narrow(left, right, |a, b| flagged(a.checked_div(b)))
+        }
         ArithmeticOp::Modulo => narrow(left, right, |a, b| flagged(a.checked_rem(b))),
         _ => None,
     };
@@ -67,9 +71,13 @@ fn exact(op: ArithmeticOp, call: &Call) -> Result<Column> {
         match op {
             ArithmeticOp::Add => a.checked_add(b).ok_or_else(overflow),
             ArithmeticOp::Subtract => a.checked_sub(b).ok_or_else(overflow),
-            ArithmeticOp::Multiply => multiply_divide(a, b, result_scale - left_scale - right_scale, 1),
+            ArithmeticOp::Multiply => {
+                multiply_divide(a, b, result_scale - left_scale - right_scale, 1)
+            }
             ArithmeticOp::Divide if call.ty.is_integer() => divide(a, b, Rounding::TowardZero),
-            ArithmeticOp::Divide => multiply_divide(a, 1, result_scale - left_scale + right_scale, b),
+            ArithmeticOp::Divide => {
+                multiply_divide(a, 1, result_scale - left_scale + right_scale, b)
+            }
             ArithmeticOp::Modulo => Ok(a - divide(a, b, Rounding::TowardZero)? * b),
             ArithmeticOp::Power => Err(Error::internal("an exact power")),
         }
@@ -119,20 +127,28 @@ where
 
 /// Whether every value of an exact column, NULLs aside, is within the inclusive range.
 pub fn fits(column: &Column, (min, max): (i128, i128)) -> bool {
-    fn all_within<T: Copy + PartialOrd + TryFrom<i128>>(values: &[T], min: i128, max: i128) -> bool {
+    fn all_within<T: Copy + PartialOrd + TryFrom<i128>>(
+        values: &[T],
+        min: i128,
+        max: i128,
+    ) -> bool {
         // A bound too wide for the values cannot be passed.
-        T::try_from(min).map_or(true, |min| values.iter().fold(true, |all, &value| all & (value >= min)))
+        T::try_from(min)
+            .map_or(true, |min| values.iter().fold(true, |all, &value| all & (value >= min)))
             && T::try_from(max)
                 .map_or(true, |max| values.iter().fold(true, |all, &value| all & (value <= max)))
     }
     with_exact!(column, values => all_within(values, min, max), _ => true)
-        || (0..column.len()).all(|row| column.is_null(row) || (min..=max).contains(&column.int(row)))
+        || (0..column.len())
+            .all(|row| column.is_null(row) || (min..=max).contains(&column.int(row)))
 }
 
 fn checked(column: Column, ty: DataType) -> Result<Column> {
     match ty.range() {
         // Below the greatest precision, the typing rules leave room for every result.
-        _ if matches!(ty, DataType::Decimal { precision: ..DataType::MAX_PRECISION, .. }) => Ok(column),
+        _ if matches!(ty, DataType::Decimal { precision: ..DataType::MAX_PRECISION, .. }) => {
+            Ok(column)
+        }
         Some(range) if !fits(&column, range) => Err(Code::NumericOverflow.into()),
         None if ty == DataType::Date && !fits(&column, (MIN_DAYS.into(), MAX_DAYS.into())) => {
             Err(Code::InvalidDate.into())

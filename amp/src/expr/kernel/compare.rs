@@ -31,7 +31,10 @@ pub fn compare(op: CompareOp, left: &Column, right: &Column, ty: DataType) -> Co
             let right = broadcast(right, rows);
             let holds = |row: usize| match nulls.is_valid(row) {
                 true => bits.value(row),
-                false => (left.is_null(row) == right.is_null(row)) == (op == CompareOp::IsNotDistinctFrom),
+                false => {
+                    (left.is_null(row) == right.is_null(row))
+                        == (op == CompareOp::IsNotDistinctFrom)
+                }
             };
             Column::from_bits(BooleanBuffer::collect_bool(rows, holds), None)
         }
@@ -124,7 +127,9 @@ fn against_column(op: CompareOp, left: &Column, right: &Column) -> BooleanBuffer
         (Column::Float(left), Column::Float(right)) => pairwise(op, left.values(), right.values()),
         _ => match (left.to_i64s(), right.to_i64s()) {
             (Some(left), Some(right)) => pairwise(op, &left, &right),
-            _ => BooleanBuffer::collect_bool(left.len(), |row| op.holds(compare_rows(left, row, right, row))),
+            _ => BooleanBuffer::collect_bool(left.len(), |row| {
+                op.holds(compare_rows(left, row, right, row))
+            }),
         },
     }
 }
@@ -140,10 +145,14 @@ pub fn in_list(column: &Column, set: &ValueSet) -> Column {
             })
         }
         Column::Text(texts) => BooleanBuffer::collect_bool(rows, |row| {
-            keys.binary_search_by(|key| compare_texts(key.as_text().unwrap_or_default(), texts.value(row)))
-                .is_ok()
+            keys.binary_search_by(|key| {
+                compare_texts(key.as_text().unwrap_or_default(), texts.value(row))
+            })
+            .is_ok()
         }),
-        _ => BooleanBuffer::collect_bool(rows, |row| keys.binary_search(&column.value(row)).is_ok()),
+        _ => {
+            BooleanBuffer::collect_bool(rows, |row| keys.binary_search(&column.value(row)).is_ok())
+        }
     };
     let misses = set.has_null().then(|| NullBuffer::new(found.clone()));
     Column::from_bits(found, NullBuffer::union(column.nulls().as_ref(), misses.as_ref()))

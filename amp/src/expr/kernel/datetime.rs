@@ -55,21 +55,33 @@ impl Moment {
     /// takes the time in UTC; a DATE takes the day on the wall clock.
     pub fn to_value(self, ty: DataType) -> Result<Value> {
         if !matches!(ty, DataType::Time { .. }) {
-            let days =
-                if ty.is_zoned() || ty == DataType::Date { self.days() } else { self.at_offset(0).days() };
+            let days = if ty.is_zoned() || ty == DataType::Date {
+                self.days()
+            } else {
+                self.at_offset(0).days()
+            };
             if !(MIN_DAYS..=MAX_DAYS).contains(&days) {
-                return Err(
-                    if ty == DataType::Date { Code::InvalidDate } else { Code::DateTimeOverflow }.into()
-                );
+                return Err(if ty == DataType::Date {
+                    Code::InvalidDate
+                } else {
+                    Code::DateTimeOverflow
+                }
+                .into());
             }
         }
         let (micros, precision) = match ty {
-            DataType::Time { precision, .. } => (self.utc_micros().rem_euclid(MICROS_PER_DAY), precision),
+            DataType::Time { precision, .. } => {
+                (self.utc_micros().rem_euclid(MICROS_PER_DAY), precision)
+            }
             DataType::Timestamp { precision, .. } => (self.utc_micros(), precision),
             _ => return Ok(self.days().into()),
         };
         let micros = micros - micros.rem_euclid(fraction_unit(precision));
-        Ok(Value::Int(if ty.is_zoned() { pack_zoned(micros, self.offset_minutes) } else { micros.into() }))
+        Ok(Value::Int(if ty.is_zoned() {
+            pack_zoned(micros, self.offset_minutes)
+        } else {
+            micros.into()
+        }))
     }
 
     pub fn utc_micros(self) -> i64 {
@@ -78,7 +90,10 @@ impl Moment {
 
     /// The same instant on another zone's clock.
     pub fn at_offset(self, offset_minutes: i64) -> Moment {
-        Moment { local_micros: self.utc_micros() + offset_minutes * MICROS_PER_MINUTE, offset_minutes }
+        Moment {
+            local_micros: self.utc_micros() + offset_minutes * MICROS_PER_MINUTE,
+            offset_minutes,
+        }
     }
 
     pub fn days(self) -> i64 {
@@ -117,7 +132,8 @@ impl Moment {
     pub fn month_start(self, months: i64) -> Result<CivilDate> {
         let date = self.date();
         let month = i64::from(date.year * 12 + date.month - 1).saturating_add(months);
-        Ok(CivilDate::new(month.div_euclid(12), month.rem_euclid(12) + 1, 1).ok_or(Code::InvalidDate)?)
+        Ok(CivilDate::new(month.div_euclid(12), month.rem_euclid(12) + 1, 1)
+            .ok_or(Code::InvalidDate)?)
     }
 }
 
@@ -150,7 +166,8 @@ pub fn arithmetic(op: ArithmeticOp, row: &Row) -> Result<Value> {
         ArithmeticOp::Divide => multiply_divide(left, 1, scale, right)?,
         _ => left + signed,
     };
-    let limit = if interval.is_months() { 12 * 10_000 } else { (MAX_DAYS - MIN_DAYS) * MICROS_PER_DAY };
+    let limit =
+        if interval.is_months() { 12 * 10_000 } else { (MAX_DAYS - MIN_DAYS) * MICROS_PER_DAY };
     if value.unsigned_abs() > limit as u128 {
         return Err(Code::IntervalOverflow.into());
     }
@@ -178,8 +195,11 @@ fn shift(row: &Row, amount: i64) -> Result<Value> {
 fn difference(later: Moment, earlier: Moment, interval: IntervalType) -> i128 {
     let position = |moment: Moment| {
         let date = moment.at_offset(0).date();
-        let exact =
-            if interval.is_months() { (date.year * 12 + date.month - 1).into() } else { moment.utc_micros() };
+        let exact = if interval.is_months() {
+            (date.year * 12 + date.month - 1).into()
+        } else {
+            moment.utc_micros()
+        };
         if interval.end == IntervalField::Second {
             exact
         } else {

@@ -15,7 +15,10 @@ pub fn like(call: &Call, escape: Option<char>) -> Result<Column> {
     {
         let pattern = Pattern::new(pattern.text(0), escape, case)?;
         let matches = |row: usize| pattern.matches(texts.value(row), &mut folded);
-        return Ok(Column::from_bits(BooleanBuffer::collect_bool(column.len(), matches), column.nulls()));
+        return Ok(Column::from_bits(
+            BooleanBuffer::collect_bool(column.len(), matches),
+            column.nulls(),
+        ));
     }
     call.each_row(true, |row| {
         Ok(Pattern::new(row.text(1), escape, case)?.matches(row.text(0), &mut folded).into())
@@ -45,10 +48,12 @@ impl Pattern {
         while let Some(character) = characters.next() {
             match character {
                 _ if Some(character) == escape => {
-                    let escaped =
-                        characters.next().filter(|&next| matches!(next, '%' | '_') || next == character);
-                    let misuse =
-                        || Error::new(Code::BadArgument, "A LIKE escape must precede %, _ or itself.");
+                    let escaped = characters
+                        .next()
+                        .filter(|&next| matches!(next, '%' | '_') || next == character);
+                    let misuse = || {
+                        Error::new(Code::BadArgument, "A LIKE escape must precede %, _ or itself.")
+                    };
                     run.push(literal(escaped.ok_or_else(misuse)?));
                 }
                 '%' => runs.push(Run::new(std::mem::take(&mut run))),
@@ -69,7 +74,10 @@ impl Pattern {
         let text = if self.case == CaseRule::Specific { text } else { fold_into(text, folded) };
         let Some(rest) = self.first.strip_prefix(text) else { return false };
         let Some(last) = &self.last else { return rest.is_empty() };
-        self.middle.iter().try_fold(rest, |rest, run| run.skip_past(rest)).is_some_and(|rest| last.ends(rest))
+        self.middle
+            .iter()
+            .try_fold(rest, |rest, run| run.skip_past(rest))
+            .is_some_and(|rest| last.ends(rest))
     }
 }
 

@@ -23,7 +23,10 @@ pub(super) fn broadcast(column: Column, rows: usize) -> Column {
 }
 
 /// The rows at which any operand is NULL.
-pub(super) fn any_null<'a>(columns: impl IntoIterator<Item = &'a Column>, rows: usize) -> Option<NullBuffer> {
+pub(super) fn any_null<'a>(
+    columns: impl IntoIterator<Item = &'a Column>,
+    rows: usize,
+) -> Option<NullBuffer> {
     columns.into_iter().filter_map(Column::nulls).fold(None, |all, nulls| {
         let nulls = if nulls.len() == rows { nulls } else { NullBuffer::new_null(rows) };
         NullBuffer::union(all.as_ref(), Some(&nulls))
@@ -46,7 +49,8 @@ pub(super) fn per_distinct(
         && (strict || column.null_count() == 0)
     {
         let values = Column::Text(dict.values().clone());
-        let distinct = |operand: &Column| if operand.len() > 1 { values.clone() } else { operand.plain() };
+        let distinct =
+            |operand: &Column| if operand.len() > 1 { values.clone() } else { operand.plain() };
         // A failure may come from a value that no row uses, so only the rows can settle it.
         if let Ok(results) = kernel(&operands.iter().map(distinct).collect::<Vec<_>>()) {
             return Ok(dict.map_values(&broadcast(results, values.len())));
@@ -55,14 +59,19 @@ pub(super) fn per_distinct(
     kernel(&operands.iter().map(Column::plain).collect::<Vec<_>>())
 }
 
-/// Tests each value. Flags go first to bytes, a loop that the compiler vectorizes, and then to bits.
+/// Tests each value. Flags go first to bytes, a loop that the compiler vectorizes, and then to
+/// bits.
 #[inline]
 fn test_each<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> BooleanBuffer {
     test_pairs(values, values, |value, _| test(value))
 }
 
 #[inline]
-fn test_pairs<A: Copy, B: Copy>(left: &[A], right: &[B], test: impl Fn(A, B) -> bool) -> BooleanBuffer {
+fn test_pairs<A: Copy, B: Copy>(
+    left: &[A],
+    right: &[B],
+    test: impl Fn(A, B) -> bool,
+) -> BooleanBuffer {
     const GATHER_LOW_BITS: u64 = 0x0102_0408_1020_4080;
     let word = |(left, right): (&[A], &[B])| {
         let mut flags = [0_u8; 64];
@@ -70,8 +79,9 @@ fn test_pairs<A: Copy, B: Copy>(left: &[A], right: &[B], test: impl Fn(A, B) -> 
             *flag = test(a, b).into();
         }
         let eights = flags.as_chunks::<8>().0;
-        let byte =
-            |index: usize| (u64::from_le_bytes(eights[index]).wrapping_mul(GATHER_LOW_BITS) >> 56) as u8;
+        let byte = |index: usize| {
+            (u64::from_le_bytes(eights[index]).wrapping_mul(GATHER_LOW_BITS) >> 56) as u8
+        };
         u64::from_ne_bytes(std::array::from_fn(byte))
     };
     let words: Vec<u64> = left.chunks(64).zip(right.chunks(64)).map(word).collect();

@@ -1,7 +1,9 @@
 //! The result types of arithmetic.
 
 use super::common_type;
-use crate::{ArithmeticOp, Code, DataType, Error, Expr, Function, IntervalField, IntervalType, Result};
+use crate::{
+    ArithmeticOp, Code, DataType, Error, Expr, Function, IntervalField, IntervalType, Result,
+};
 
 const MAX: u8 = DataType::MAX_PRECISION;
 /// Teradata's most digits in an interval's leading field.
@@ -11,13 +13,19 @@ impl<C> Expr<C> {
     pub fn arithmetic(op: ArithmeticOp, left: Self, right: Self) -> Result<Self> {
         use ArithmeticOp::*;
         use DataType::*;
-        let call = |left, right, ty| Ok(Expr::apply(Function::Arithmetic(op), vec![left, right], ty));
+        let call =
+            |left, right, ty| Ok(Expr::apply(Function::Arithmetic(op), vec![left, right], ty));
         let is_moment = |ty| matches!(ty, Date | Time { .. } | Timestamp { .. });
         let widest = |interval: IntervalType| {
-            Interval(IntervalType { precision: interval.precision.max(INTERVAL_PRECISION), ..interval })
+            Interval(IntervalType {
+                precision: interval.precision.max(INTERVAL_PRECISION),
+                ..interval
+            })
         };
         match (left.ty, op, right.ty) {
-            (Null, _, ty) | (ty, _, Null) if is_moment(ty) || matches!(ty, Interval(_)) => Ok(Expr::null(ty)),
+            (Null, _, ty) | (ty, _, Null) if is_moment(ty) || matches!(ty, Interval(_)) => {
+                Ok(Expr::null(ty))
+            }
             (Date, Subtract, Date) => call(left, right, Integer),
             (Date, Add | Subtract, ty) if ty.is_numeric() => {
                 call(left, if ty.is_integer() { right } else { right.convert(Integer)? }, Date)
@@ -29,15 +37,22 @@ impl<C> Expr<C> {
             (Interval(_), Add, ty) if is_moment(ty) => Expr::arithmetic(op, right, left),
             (ty, Multiply, Interval(_)) if ty.is_numeric() => Expr::arithmetic(op, right, left),
             (Date, Add | Subtract, Interval(_)) => call(left, right, Date),
-            (Time { precision, zoned }, Add | Subtract, Interval(interval)) if !interval.is_months() => {
+            (Time { precision, zoned }, Add | Subtract, Interval(interval))
+                if !interval.is_months() =>
+            {
                 call(left, right, Time { precision: precision.max(interval.fraction), zoned })
             }
             (Timestamp { precision, zoned }, Add | Subtract, Interval(interval)) => {
                 call(left, right, Timestamp { precision: precision.max(interval.fraction), zoned })
             }
             (a, Subtract, b) if is_moment(a) && is_moment(b) => {
-                let start = if matches!(a, Time { .. }) { IntervalField::Hour } else { IntervalField::Day };
-                Expr::difference(left, right, widest(IntervalType::new(start, IntervalField::Second)))
+                let start =
+                    if matches!(a, Time { .. }) { IntervalField::Hour } else { IntervalField::Day };
+                Expr::difference(
+                    left,
+                    right,
+                    widest(IntervalType::new(start, IntervalField::Second)),
+                )
             }
             (Interval(a), Add | Subtract, Interval(b)) if a.is_months() == b.is_months() => {
                 match common_type(left.ty, right.ty)? {
@@ -46,8 +61,11 @@ impl<C> Expr<C> {
                 }
             }
             (Interval(interval), Multiply | Divide, ty) if ty.is_numeric() => {
-                let factor =
-                    if ty.scale().is_some() { right } else { right.convert(Number.fixed_point())? };
+                let factor = if ty.scale().is_some() {
+                    right
+                } else {
+                    right.convert(Number.fixed_point())?
+                };
                 call(left, factor, widest(interval))
             }
             (a, _, b) => match (left.into_number(), right.into_number()) {
@@ -55,7 +73,8 @@ impl<C> Expr<C> {
                 _ => {
                     let is_temporal = |ty| is_moment(ty) || matches!(ty, Interval(_));
                     let temporal = is_temporal(a) || is_temporal(b);
-                    let code = if temporal { Code::InvalidDateTimeOperation } else { Code::TypeMismatch };
+                    let code =
+                        if temporal { Code::InvalidDateTimeOperation } else { Code::TypeMismatch };
                     Err(Error::new(code, format!("Invalid operation: {a} {} {b}.", op.symbol())))
                 }
             },
@@ -76,7 +95,8 @@ impl<C> Expr<C> {
                 Ok(Expr::apply(Function::Arithmetic(ArithmeticOp::Subtract), args, ty))
             }
             _ => {
-                let message = format!("There is no interval between {} and {}.", later.ty, earlier.ty);
+                let message =
+                    format!("There is no interval between {} and {}.", later.ty, earlier.ty);
                 Err(Error::new(Code::InvalidDateTimeOperation, message))
             }
         }
@@ -84,9 +104,12 @@ impl<C> Expr<C> {
 
     /// Unary minus.
     pub fn minus(self) -> Result<Self> {
-        let operand = if matches!(self.ty, DataType::Interval(_)) { self } else { self.into_number()? };
+        let operand =
+            if matches!(self.ty, DataType::Interval(_)) { self } else { self.into_number()? };
         let ty = match operand.ty {
-            DataType::ByteInt | DataType::SmallInt if operand.as_constant().is_none() => DataType::Integer,
+            DataType::ByteInt | DataType::SmallInt if operand.as_constant().is_none() => {
+                DataType::Integer
+            }
             ty => ty,
         };
         Ok(Expr::apply(Function::Negate, vec![operand], ty))
@@ -107,11 +130,15 @@ impl<C> Expr<C> {
 
     fn numeric(op: ArithmeticOp, left: Self, right: Self) -> Result<Self> {
         let ty = numeric_result(op, left.ty, right.ty)?;
-        let aligns = matches!(op, ArithmeticOp::Add | ArithmeticOp::Subtract | ArithmeticOp::Modulo);
+        let aligns =
+            matches!(op, ArithmeticOp::Add | ArithmeticOp::Subtract | ArithmeticOp::Modulo);
         let operand = |side: Self| match (side.ty.digits(), ty.scale()) {
-            (Some((precision, scale)), Some(wanted)) if aligns && scale != wanted => side.convert(
-                DataType::decimal((precision + wanted).saturating_sub(scale).clamp(wanted, MAX), wanted),
-            ),
+            (Some((precision, scale)), Some(wanted)) if aligns && scale != wanted => {
+                side.convert(DataType::decimal(
+                    (precision + wanted).saturating_sub(scale).clamp(wanted, MAX),
+                    wanted,
+                ))
+            }
             (_, Some(_)) => Ok(side),
             _ if ty == DataType::Number => Ok(side),
             (_, None) => side.convert(ty),
@@ -123,10 +150,15 @@ impl<C> Expr<C> {
 /// Teradata's rules, for a system whose greatest decimal has 38 digits.
 fn numeric_result(op: ArithmeticOp, left: DataType, right: DataType) -> Result<DataType> {
     let either = |ty: DataType| left == ty || right == ty;
-    if op != ArithmeticOp::Power && !either(DataType::Float) && (left.is_number() || right.is_number()) {
+    if op != ArithmeticOp::Power
+        && !either(DataType::Float)
+        && (left.is_number() || right.is_number())
+    {
         return Ok(DataType::Number);
     }
-    let (Some((m, n)), Some((k, j))) = (left.digits(), right.digits()) else { return Ok(DataType::Float) };
+    let (Some((m, n)), Some((k, j))) = (left.digits(), right.digits()) else {
+        return Ok(DataType::Float);
+    };
     Ok(match op {
         ArithmeticOp::Power => DataType::Float,
         _ if left.is_integer() && right.is_integer() => {

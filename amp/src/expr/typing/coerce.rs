@@ -3,14 +3,18 @@
 use crate::expr::convert::print::LONGEST_PLAIN_NUMBER;
 use crate::expr::convert::{Cast, check_castable};
 use crate::{
-    CaseRule, CastOptions, Charset, Code, DataType, Error, Expr, ExprKind, Function, IntervalType, Result,
-    SessionMode, TextKind, TextType, Truncation,
+    CaseRule, CastOptions, Charset, Code, DataType, Error, Expr, ExprKind, Function, IntervalType,
+    Result, SessionMode, TextKind, TextType, Truncation,
 };
 
 /// The type of a CASE, COALESCE or set operation whose operands have these types.
 pub fn common_type(a: DataType, b: DataType) -> Result<DataType> {
-    let mismatch =
-        || Error::new(Code::CaseTypeMismatch, format!("Datatype mismatch: {a} and {b} have no common type."));
+    let mismatch = || {
+        Error::new(
+            Code::CaseTypeMismatch,
+            format!("Datatype mismatch: {a} and {b} have no common type."),
+        )
+    };
     ordered_common_type(a, b).or_else(|| ordered_common_type(b, a)).ok_or_else(mismatch)
 }
 
@@ -37,7 +41,8 @@ fn ordered_common_type(a: DataType, b: DataType) -> Option<DataType> {
         _ if a.is_integer() && b.is_integer() => std::cmp::max_by_key(a, b, |ty| ty.digits()),
         (Decimal { precision, scale }, _) => {
             let (other_precision, other_scale) = b.digits()?;
-            let whole = precision.saturating_sub(scale).max(other_precision.saturating_sub(other_scale));
+            let whole =
+                precision.saturating_sub(scale).max(other_precision.saturating_sub(other_scale));
             let scale = scale.max(other_scale);
             DataType::decimal((whole + scale).min(DataType::MAX_PRECISION), scale)
         }
@@ -54,8 +59,8 @@ fn ordered_common_type(a: DataType, b: DataType) -> Option<DataType> {
             let start = a.start.min(b.start);
             // 9999 hours are more days than two digits count.
             let precision = |interval: IntervalType| {
-                let most =
-                    (10_i128.pow(interval.precision.min(18).into()) - 1) * i128::from(interval.start.unit());
+                let most = (10_i128.pow(interval.precision.min(18).into()) - 1)
+                    * i128::from(interval.start.unit());
                 (most / i128::from(start.unit())).checked_ilog10().map_or(1, |log| log as u8 + 1)
             };
             Interval(IntervalType {
@@ -99,8 +104,9 @@ impl<C> Expr<C> {
             return Ok(self);
         }
         // Most literals in a request come this way, and need no evaluation.
-        if let Some(value) =
-            self.as_constant().filter(|_| self.ty.is_integer() && to.is_integer() && to.holds_all_of(self.ty))
+        if let Some(value) = self
+            .as_constant()
+            .filter(|_| self.ty.is_integer() && to.is_integer() && to.holds_all_of(self.ty))
         {
             return Ok(Expr::constant(value.clone(), to));
         }
@@ -120,9 +126,8 @@ impl<C> Expr<C> {
     pub fn assign(self, to: DataType, mode: SessionMode) -> Result<Self> {
         match mode {
             SessionMode::Teradata => self.convert(to),
-            SessionMode::Ansi => {
-                self.cast(to, CastOptions { truncation: Truncation::Refuse, ..CastOptions::default() })
-            }
+            SessionMode::Ansi => self
+                .cast(to, CastOptions { truncation: Truncation::Refuse, ..CastOptions::default() }),
         }
     }
 
@@ -146,11 +151,14 @@ impl<C> Expr<C> {
     /// A searched CASE. With no ELSE, the result is NULL.
     pub fn case(branches: Vec<(Self, Self)>, otherwise: Option<Self>) -> Result<Self> {
         let otherwise = otherwise.unwrap_or_else(|| Expr::null(DataType::Null));
-        let ty = branches.iter().try_fold(otherwise.ty, |ty, (_, result)| common_type(ty, result.ty))?;
-        let typed =
-            |(condition, result): (Self, Self)| Ok((condition.into_condition()?, result.convert(ty)?));
+        let ty =
+            branches.iter().try_fold(otherwise.ty, |ty, (_, result)| common_type(ty, result.ty))?;
+        let typed = |(condition, result): (Self, Self)| {
+            Ok((condition.into_condition()?, result.convert(ty)?))
+        };
         let branches = branches.into_iter().map(typed).collect::<Result<_>>()?;
-        Ok(Expr::new(ExprKind::Case { branches, otherwise: Box::new(otherwise.convert(ty)?) }, ty).settled())
+        Ok(Expr::new(ExprKind::Case { branches, otherwise: Box::new(otherwise.convert(ty)?) }, ty)
+            .settled())
     }
 
     pub fn coalesce(args: Vec<Self>) -> Result<Self> {

@@ -1,7 +1,7 @@
 //! How values of two types are compared.
 //!
-//! `=`, joins, IN, set operations, foreign keys, NULLIF and the like all ask [`Comparison::between`], so two
-//! values that are equal for one of them are equal for all.
+//! `=`, joins, IN, set operations, foreign keys, NULLIF and the like all ask
+//! [`Comparison::between`], so two values that are equal for one of them are equal for all.
 
 use super::common_type;
 use crate::key::value_key;
@@ -24,7 +24,8 @@ pub struct Comparison {
 
 impl Comparison {
     pub fn between(a: DataType, b: DataType) -> Result<Self> {
-        let mismatch = || Error::new(Code::TypeMismatch, format!("{a} cannot be compared with {b}."));
+        let mismatch =
+            || Error::new(Code::TypeMismatch, format!("{a} cannot be compared with {b}."));
         let special = across_kinds(a, b).or_else(|| across_kinds(b, a));
         let ty = special.or_else(|| common_type(a, b).ok()).ok_or_else(mismatch)?;
         Ok(Self { ty, is_direct: a.compares_directly_with(b) })
@@ -70,13 +71,18 @@ impl Comparison {
 
     /// [`Comparison::operand`] for values in hand.
     pub fn column(self, side: &Column, ty: DataType) -> Result<Column> {
-        if self.converts(ty) { cast_column(side, ty, self.ty, &self.options(ty)) } else { Ok(side.clone()) }
+        if self.converts(ty) {
+            cast_column(side, ty, self.ty, &self.options(ty))
+        } else {
+            Ok(side.clone())
+        }
     }
 
-    /// Of two decimals only the one of smaller scale is converted. If that takes more than 38 digits, it lies
-    /// beyond every value of the other, and nothing more needs to be known of it.
+    /// Of two decimals only the one of smaller scale is converted. If that takes more than 38
+    /// digits, it lies beyond every value of the other, and nothing more needs to be known of it.
     fn options(self, side: DataType) -> CastOptions {
-        let saturate = side.scale().is_some() && self.ty.scale().is_some() && !self.ty.holds_all_of(side);
+        let saturate =
+            side.scale().is_some() && self.ty.scale().is_some() && !self.ty.holds_all_of(side);
         CastOptions { saturate, ..CastOptions::default() }
     }
 }
@@ -95,7 +101,8 @@ fn across_kinds(a: DataType, b: DataType) -> Option<DataType> {
             Some(Interval(IntervalType { precision: WIDEST_INTERVAL, ..fields }))
         }
         (Interval(interval), _) if interval.start == interval.end && b.is_exact() => {
-            let fraction = if interval.end == IntervalField::Second { interval.fraction } else { 0 };
+            let fraction =
+                if interval.end == IntervalField::Second { interval.fraction } else { 0 };
             common_type(DataType::decimal(15, fraction), b).ok()
         }
         _ => None,
@@ -107,16 +114,19 @@ impl DataType {
     pub fn compares_directly_with(self, other: DataType) -> bool {
         self.hashes_like(other)
             && (self == DataType::Null || other == DataType::Null || {
-                (self == DataType::Date) == (other == DataType::Date) && self.is_zoned() == other.is_zoned()
+                (self == DataType::Date) == (other == DataType::Date)
+                    && self.is_zoned() == other.is_zoned()
             })
     }
 }
 
 impl<C> Expr<C> {
-    /// A constant that is to be compared with a value of type `to`, as a constant of that type if every
-    /// comparison then comes out the same; anything else unchanged. Text that spells a number is that number.
+    /// A constant that is to be compared with a value of type `to`, as a constant of that type if
+    /// every comparison then comes out the same; anything else unchanged. Text that spells a number
+    /// is that number.
     pub(in crate::expr) fn adapted_to(self, to: DataType) -> Self {
-        let (Some(value), Ok(comparison)) = (self.as_constant(), Comparison::between(self.ty, to)) else {
+        let (Some(value), Ok(comparison)) = (self.as_constant(), Comparison::between(self.ty, to))
+        else {
             return self;
         };
         let adapted = match value {
@@ -127,7 +137,8 @@ impl<C> Expr<C> {
                 spelled_number(text.trim(), to).map(|number| number.adapted_to(to))
             }
             _ if self.ty.is_text() || to.is_text() => None,
-            _ => only_equal_value(value, self.ty, to, comparison).map(|equal| Expr::constant(equal, to)),
+            _ => only_equal_value(value, self.ty, to, comparison)
+                .map(|equal| Expr::constant(equal, to)),
         };
         adapted.unwrap_or(self)
     }
@@ -135,13 +146,21 @@ impl<C> Expr<C> {
 
 fn spelled_number<C>(text: &str, compared_with: DataType) -> Option<Expr<C>> {
     if compared_with.is_number() {
-        return Some(Expr::constant(crate::parse_value(text, DataType::Number).ok()?, DataType::Number));
+        return Some(Expr::constant(
+            crate::parse_value(text, DataType::Number).ok()?,
+            DataType::Number,
+        ));
     }
     Expr::number_literal(text).ok()
 }
 
 /// The value of type `to` that equals this one, if there is exactly one.
-fn only_equal_value(value: &Value, from: DataType, to: DataType, comparison: Comparison) -> Option<Value> {
+fn only_equal_value(
+    value: &Value,
+    from: DataType,
+    to: DataType,
+    comparison: Comparison,
+) -> Option<Value> {
     let key = |value: &Value, ty: DataType| {
         let compared = comparison.column(&Column::repeat(value, 1), ty).ok()?;
         Some(value_key(&compared.value(0), comparison.ty))

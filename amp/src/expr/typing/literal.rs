@@ -9,7 +9,9 @@ use crate::{
 impl<C> Expr<C> {
     /// An integer, in the narrowest type that holds it.
     pub fn integer(value: i64) -> Self {
-        let holds = |ty: &DataType| ty.range().is_some_and(|(min, max)| (min..=max).contains(&value.into()));
+        let holds = |ty: &DataType| {
+            ty.range().is_some_and(|(min, max)| (min..=max).contains(&value.into()))
+        };
         let ty = [DataType::ByteInt, DataType::SmallInt, DataType::Integer].into_iter().find(holds);
         Expr::constant(value, ty.unwrap_or(DataType::BigInt))
     }
@@ -26,7 +28,10 @@ impl<C> Expr<C> {
         let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
         let precision = whole.trim_start_matches(['-', '+', '0']).len() + fraction.len();
         if precision > DataType::MAX_PRECISION.into() {
-            return Err(Error::new(Code::NumericOverflow, "A numeric literal has at most 38 digits."));
+            return Err(Error::new(
+                Code::NumericOverflow,
+                "A numeric literal has at most 38 digits.",
+            ));
         }
         let ty = DataType::decimal(precision.max(1) as u8, fraction.len() as u8);
         Ok(Expr::constant(parse_value(text, ty)?, ty))
@@ -52,10 +57,17 @@ impl<C> Expr<C> {
     }
 
     pub fn timestamp_literal(text: &str) -> Result<Self> {
-        Self::moment_literal(text, true, |precision, zoned| DataType::Timestamp { precision, zoned })
+        Self::moment_literal(text, true, |precision, zoned| DataType::Timestamp {
+            precision,
+            zoned,
+        })
     }
 
-    fn moment_literal(text: &str, has_date: bool, type_of: fn(u8, bool) -> DataType) -> Result<Self> {
+    fn moment_literal(
+        text: &str,
+        has_date: bool,
+        type_of: fn(u8, bool) -> DataType,
+    ) -> Result<Self> {
         let invalid = || not_a(text, type_of(6, false), invalid_moment(type_of(6, false)));
         let written = parse_moment(text.trim(), has_date).ok_or_else(invalid)?;
         let ty = type_of(written.precision, written.zoned);
@@ -64,13 +76,22 @@ impl<C> Expr<C> {
 
     /// `INTERVAL 'text' start TO end`, whose precisions are those of the text. With no fields, the
     /// text names them, as in PostgreSQL's `INTERVAL '1 day 2 hours'`.
-    pub fn interval_literal(text: &str, fields: Option<(IntervalField, IntervalField)>) -> Result<Self> {
+    pub fn interval_literal(
+        text: &str,
+        fields: Option<(IntervalField, IntervalField)>,
+    ) -> Result<Self> {
         let invalid = || Error::new(Code::InvalidInterval, format!("Invalid interval: '{text}'."));
         let (value, mut interval) = match fields {
             Some((start, end)) => {
                 let interval = IntervalType::new(start, end);
-                let is_valid = start <= end && interval.is_months() == (end <= IntervalField::Month);
-                (parse_interval(text.trim(), interval).filter(|_| is_valid).ok_or_else(invalid)?, interval)
+                let is_valid =
+                    start <= end && interval.is_months() == (end <= IntervalField::Month);
+                (
+                    parse_interval(text.trim(), interval)
+                        .filter(|_| is_valid)
+                        .ok_or_else(invalid)?,
+                    interval,
+                )
             }
             None => parse_units(text).ok_or_else(invalid)?,
         };

@@ -43,7 +43,9 @@ impl<C> Expr<C> {
                     left: operand,
                     right: Expr::constant(values.remove(0), ty).into(),
                 },
-                _ => ExprKind::InList { expr: operand, values: Arc::new(ValueSet::new(values, ty)) },
+                _ => {
+                    ExprKind::InList { expr: operand, values: Arc::new(ValueSet::new(values, ty)) }
+                }
             };
             terms.insert(0, Expr::new(kind, DataType::Boolean).settled());
         }
@@ -54,8 +56,11 @@ impl<C> Expr<C> {
     /// value converts, the type under which the two compare, and the constant in that type.
     fn as_set_member(&self, operand: DataType) -> Result<Option<(Expr<()>, DataType, Value)>> {
         let Some(value) = self.as_constant() else { return Ok(None) };
-        let probe =
-            Expr::compare(CompareOp::Eq, Expr::column((), operand), Expr::constant(value.clone(), self.ty))?;
+        let probe = Expr::compare(
+            CompareOp::Eq,
+            Expr::column((), operand),
+            Expr::constant(value.clone(), self.ty),
+        )?;
         let ExprKind::Compare { left, right, .. } = probe.kind else { return Ok(None) };
         let compared_as = Comparison::between(left.ty, right.ty)?.ty();
         let ty = compared_as.text().map_or(left.ty, |text| left.ty.with_case(text.case));
@@ -72,7 +77,10 @@ impl<C> Expr<C> {
             Some(Some(Value::Null)) => return Ok(Expr::null(DataType::Boolean)),
             Some(Some(Value::Text(escape))) if escape.chars().count() == 1 => escape.chars().next(),
             Some(_) => {
-                return Err(Error::new(Code::BadArgument, "ESCAPE takes a constant of one character."));
+                return Err(Error::new(
+                    Code::BadArgument,
+                    "ESCAPE takes a constant of one character.",
+                ));
             }
         };
         let args = vec![text.into_varchar()?, pattern.into_varchar()?];

@@ -4,12 +4,20 @@ use super::*;
 use crate::Prices;
 
 /// Pages of 10 rows from a spool, with a clock that counts only waves.
-fn read_pages(geography: Geography, rows: u64, merge_by: Vec<SortKey>, keep: Option<u64>) -> Execution {
+fn read_pages(
+    geography: Geography,
+    rows: u64,
+    merge_by: Vec<SortKey>,
+    keep: Option<u64>,
+) -> Execution {
     let paged = input(Source::Spool(SpoolRead { paged: true, merge_by, ..spool_read(1) }));
     let steps = [
         retrieve(numbers(rows), to_spool(1, geography)),
         Step { site: Site::ParsingEngine, ..retrieve(paged, Destination::Stream) },
-        Step { then: vec![RowOp::Limit { skip: 0, keep }], ..answer(input(Source::Stream(StepId(1)))) },
+        Step {
+            then: vec![RowOp::Limit { skip: 0, keep }],
+            ..answer(input(Source::Stream(StepId(1))))
+        },
     ];
     let prices = Prices {
         block_us: 0.0,

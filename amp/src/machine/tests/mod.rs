@@ -1,4 +1,5 @@
-//! Steps built by hand and run on a machine. Every row is one BIGINT, which takes 14 + 8 = 22 bytes.
+//! Steps built by hand and run on a machine. Every row is one BIGINT, which takes 14 + 8 = 22
+//! bytes.
 
 mod driven;
 mod limits;

@@ -4,7 +4,8 @@ use super::*;
 use crate::{AggregateCall, AggregateFunction};
 
 fn aggregate(input: Input, groups: Vec<Expr>, distinct: bool, reach: Reach) -> Step {
-    let calls = vec![AggregateCall::new(AggregateFunction::Count, vec![column(0)], distinct).unwrap()];
+    let calls =
+        vec![AggregateCall::new(AggregateFunction::Count, vec![column(0)], distinct).unwrap()];
     let types = groups.iter().map(|group| group.ty).chain([calls[0].ty]).collect();
     let action = Action::Aggregate(Box::new(Aggregate { input, groups, calls, reach }));
     Step { types, ..on_amps(action, Destination::Answer) }
@@ -12,20 +13,35 @@ fn aggregate(input: Input, groups: Vec<Expr>, distinct: bool, reach: Reach) -> S
 
 /// Joins spool 1 to spool 2 on equality, and gives the left column.
 fn join(kind: JoinKind, method: JoinMethod) -> Step {
-    let key = JoinKey { left: column(0), right: column(0), compare_as: DataType::BigInt, nulls_match: false };
+    let key = JoinKey {
+        left: column(0),
+        right: column(0),
+        compare_as: DataType::BigInt,
+        nulls_match: false,
+    };
     let pairing = Pairing { kind, keys: vec![key], residual: None, output: vec![0] };
-    on_amps(Action::Join(Box::new(Join { left: from_spool(1), method, pairing })), Destination::Answer)
+    on_amps(
+        Action::Join(Box::new(Join { left: from_spool(1), method, pairing })),
+        Destination::Answer,
+    )
 }
 
 fn in_hash_order(spool: u32, geography: Geography) -> Destination {
-    Destination::Spool(SpoolWrite { spool: SpoolId(spool), geography, sort_by_hash_of: vec![column(0)] })
+    Destination::Spool(SpoolWrite {
+        spool: SpoolId(spool),
+        geography,
+        sort_by_hash_of: vec![column(0)],
+    })
 }
 
 #[test]
 fn every_join_method_and_geography_gives_the_same_rows() {
     let right = || from_spool(2);
     let methods = [Side::Left, Side::Right].into_iter().flat_map(|side| {
-        [JoinMethod::Hash { right: right(), build: side }, JoinMethod::Product { right: right(), held: side }]
+        [
+            JoinMethod::Hash { right: right(), build: side },
+            JoinMethod::Product { right: right(), held: side },
+        ]
     });
     for method in methods.chain([JoinMethod::Merge { right: right(), hashed_keys: 1 }]) {
         let hashed = || by_hash_of(column(0));
@@ -100,7 +116,8 @@ fn rows_and_counts_are_the_same_on_any_number_of_threads() {
     ];
     for amps in [3, 200] {
         let options = RunOptions { matrix: true, ..RunOptions::default() };
-        let [one, many] = [1, 12].map(|threads| Machine::new(amps, threads).unwrap().run(&steps, &options));
+        let [one, many] =
+            [1, 12].map(|threads| Machine::new(amps, threads).unwrap().run(&steps, &options));
         assert_eq!(values(&one, 1).iter().sum::<i128>(), 30_000);
         assert_eq!(
             (values(&one, 0), values(&one, 1), &one.steps),
@@ -116,8 +133,10 @@ fn samples_are_disjoint_and_in_proportion() {
         let types = vec![DataType::BigInt, DataType::Integer];
         run(4, &[Step { types, ..on_amps(Action::Sample(Box::new(step)), Destination::Answer) }])
     };
-    let execution =
-        sample(vec![SampleSize::Rows(20), SampleSize::Fraction(0.4), SampleSize::Rows(1000)], false);
+    let execution = sample(
+        vec![SampleSize::Rows(20), SampleSize::Fraction(0.4), SampleSize::Rows(1000)],
+        false,
+    );
     assert_eq!(sorted_values(&execution), (0..100).collect::<Vec<_>>());
     let of_one_amp = [vec![1; 5], vec![2; 10], vec![3; 10]].concat();
     assert_eq!(values(&execution, 1), of_one_amp.repeat(4));
@@ -126,13 +145,17 @@ fn samples_are_disjoint_and_in_proportion() {
 
 /// Adds 1 to the rows of spool 1 while they stay below `limit`, and gathers them in spool 3.
 pub fn counting_up_to(limit: i64) -> Vec<Step> {
-    let next = vec![RowOp::Project(vec![arithmetic(ArithmeticOp::Add, column(0), 1)]), below(limit)];
+    let next =
+        vec![RowOp::Project(vec![arithmetic(ArithmeticOp::Add, column(0), 1)]), below(limit)];
     let kept = input(Source::Spool(SpoolRead { last_use: false, ..spool_read(1) }));
     vec![
         retrieve(numbers(1), to_spool(1, Geography::Local)),
         retrieve(kept, to_spool(3, Geography::Local)),
         Step { then: next, ..retrieve(from_spool(1), to_spool(2, by_hash_of(column(0)))) },
-        Step { repeat_from: Some(StepId(1)), ..retrieve(from_spool(2), to_spool(1, Geography::Local)) },
+        Step {
+            repeat_from: Some(StepId(1)),
+            ..retrieve(from_spool(2), to_spool(1, Geography::Local))
+        },
         answer(from_spool(3)),
     ]
 }
@@ -141,6 +164,7 @@ pub fn counting_up_to(limit: i64) -> Vec<Step> {
 fn a_recursion_repeats_until_a_round_gives_no_rows() {
     let execution = run(3, &counting_up_to(5));
     assert_eq!(sorted_values(&execution), [0, 1, 2, 3, 4]);
-    let loops_and_rows: Vec<_> = execution.steps.iter().map(|step| (step.loops, step.rows)).collect();
+    let loops_and_rows: Vec<_> =
+        execution.steps.iter().map(|step| (step.loops, step.rows)).collect();
     assert_eq!(loops_and_rows, [(1, 1), (5, 5), (5, 4), (5, 4), (1, 5)]);
 }

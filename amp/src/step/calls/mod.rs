@@ -96,7 +96,8 @@ pub enum FrameBound {
 }
 
 impl Frame {
-    pub const WHOLE_PARTITION: Self = Self { start: FrameBound::Unbounded, end: FrameBound::Unbounded };
+    pub const WHOLE_PARTITION: Self =
+        Self { start: FrameBound::Unbounded, end: FrameBound::Unbounded };
 }
 
 impl AggregateFunction {

@@ -2,8 +2,12 @@
 
 use std::ops::RangeInclusive;
 
-use super::{AggregateCall, AggregateFunction, Frame, MAX_STRING_AGG_KEYS, WindowCall, WindowFunction};
-use crate::{CaseRule, Code, DataType, Error, Expr, IntervalType, Result, TextType, Value, common_type};
+use super::{
+    AggregateCall, AggregateFunction, Frame, MAX_STRING_AGG_KEYS, WindowCall, WindowFunction,
+};
+use crate::{
+    CaseRule, Code, DataType, Error, Expr, IntervalType, Result, TextType, Value, common_type,
+};
 
 /// Teradata's widest leading field of an interval.
 const INTERVAL_DIGITS: u8 = 4;
@@ -28,14 +32,25 @@ impl<C> AggregateCall<C> {
         };
         let ty = result_type(function, value.as_ref().map_or(DataType::Null, |value| value.ty));
         let distinct = distinct && !matches!(function, Min | Max);
-        Ok(AggregateCall { function, args: value.into_iter().chain(second).collect(), distinct, ty })
+        Ok(AggregateCall {
+            function,
+            args: value.into_iter().chain(second).collect(),
+            distinct,
+            ty,
+        })
     }
 
     fn string_agg(function: AggregateFunction, args: Vec<Expr<C>>, distinct: bool) -> Result<Self> {
-        let as_text = |(at, arg): (usize, Expr<C>)| if at < 2 { arg.into_varchar() } else { Ok(arg) };
+        let as_text =
+            |(at, arg): (usize, Expr<C>)| if at < 2 { arg.into_varchar() } else { Ok(arg) };
         let args: Vec<_> = args.into_iter().enumerate().map(as_text).collect::<Result<_>>()?;
         let case = args[0].ty.text().map_or(CaseRule::NotSpecific, |text| text.case);
-        Ok(AggregateCall { function, args, distinct, ty: DataType::Text(TextType::unbounded(case)) })
+        Ok(AggregateCall {
+            function,
+            args,
+            distinct,
+            ty: DataType::Text(TextType::unbounded(case)),
+        })
     }
 }
 
@@ -53,8 +68,13 @@ impl<C> WindowCall<C> {
             return Err(misuse(function, "does not take IGNORE NULLS"));
         }
         let (args, ty) = match function {
-            Aggregate(aggregate) if aggregate.is_percentile() && frame != Frame::WHOLE_PARTITION => {
-                return Err(Error::unsupported(format_args!("{} over a frame of rows", function.name())));
+            Aggregate(aggregate)
+                if aggregate.is_percentile() && frame != Frame::WHOLE_PARTITION =>
+            {
+                return Err(Error::unsupported(format_args!(
+                    "{} over a frame of rows",
+                    function.name()
+                )));
             }
             Aggregate(AggregateFunction::StringAgg(_)) => {
                 return Err(Error::unsupported("STRING_AGG or XMLAGG over a window"));
@@ -87,9 +107,9 @@ fn arity(function: WindowFunction) -> RangeInclusive<usize> {
         NthValue => 2..=2,
         Aggregate(Count) => 0..=1,
         Aggregate(PercentileCont(_) | PercentileDisc(_)) => 1..=2,
-        Aggregate(Sum | Avg | Min | Max | VarPop | VarSamp | StddevPop | StddevSamp | Skew | Kurtosis) => {
-            1..=1
-        }
+        Aggregate(
+            Sum | Avg | Min | Max | VarPop | VarSamp | StddevPop | StddevSamp | Skew | Kurtosis,
+        ) => 1..=1,
         Aggregate(StringAgg(_)) => 2..=2 + MAX_STRING_AGG_KEYS,
         Aggregate(_) => 2..=2,
     }
@@ -117,10 +137,13 @@ fn aggregated_value<C>(function: AggregateFunction, value: Expr<C>) -> Result<Ex
         | (PercentileCont(_), Timestamp { zoned: false, .. }) => Ok(value),
         (Sum, DataType::Null) => value.convert(DataType::Integer),
         (Sum | Avg, ty) if ty.is_numeric() => Ok(value),
-        (_, ty) if ty.is_numeric() || ty.is_text() || ty == DataType::Null => value.convert(DataType::Float),
-        (_, ty) => {
-            Err(misuse(WindowFunction::Aggregate(function), &format!("cannot take a value of type {ty}")))
+        (_, ty) if ty.is_numeric() || ty.is_text() || ty == DataType::Null => {
+            value.convert(DataType::Float)
         }
+        (_, ty) => Err(misuse(
+            WindowFunction::Aggregate(function),
+            &format!("cannot take a value of type {ty}"),
+        )),
     }
 }
 
@@ -131,10 +154,12 @@ fn result_type(function: AggregateFunction, value: DataType) -> DataType {
         (Count | RegrCount, _) | (Sum, ByteInt | SmallInt) => Integer,
         (Sum, Decimal { scale, .. }) => DataType::decimal(DataType::MAX_PRECISION, scale),
         (Sum, ExactNumber { .. }) => Number,
-        (Sum, Interval(interval)) => {
-            Interval(IntervalType { precision: interval.precision.max(INTERVAL_DIGITS), ..interval })
-        }
-        (Sum | Min | Max | PercentileCont(_) | PercentileDisc(_), _) | (Avg, Date | Interval(_)) => value,
+        (Sum, Interval(interval)) => Interval(IntervalType {
+            precision: interval.precision.max(INTERVAL_DIGITS),
+            ..interval
+        }),
+        (Sum | Min | Max | PercentileCont(_) | PercentileDisc(_), _)
+        | (Avg, Date | Interval(_)) => value,
         _ => Float,
     }
 }
@@ -157,7 +182,10 @@ fn row_count<C>(function: WindowFunction, count: Expr<C>) -> Result<Expr<C>> {
     count.convert(DataType::BigInt)
 }
 
-fn navigation_args<C>(function: WindowFunction, args: Vec<Expr<C>>) -> Result<(Vec<Expr<C>>, DataType)> {
+fn navigation_args<C>(
+    function: WindowFunction,
+    args: Vec<Expr<C>>,
+) -> Result<(Vec<Expr<C>>, DataType)> {
     let mut args = args.into_iter();
     let value = args.next().unwrap_or_else(|| Expr::null(DataType::Null));
     let count = args.next().map(|count| row_count(function, count)).transpose()?;
@@ -177,7 +205,12 @@ mod tests {
 
     fn type_of(name: &str, args: &[DataType]) -> Result<DataType, Code> {
         let args = args.iter().map(|&ty| Expr::column(0, ty)).collect();
-        let call = WindowCall::new(WindowFunction::named(name).unwrap(), args, Frame::WHOLE_PARTITION, false);
+        let call = WindowCall::new(
+            WindowFunction::named(name).unwrap(),
+            args,
+            Frame::WHOLE_PARTITION,
+            false,
+        );
         call.map(|call| call.ty).map_err(|error| error.code)
     }
 

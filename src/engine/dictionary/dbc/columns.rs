@@ -38,8 +38,12 @@ fn entries(catalog: &Catalog, with_view_types: bool) -> impl Iterator<Item = Ent
             Object::View(view) => (&view.described, with_view_types),
             Object::Macro(definition) => (&definition.parameters, true),
         };
-        let entry =
-            move |(position, column)| Entry { object, position, column, typed: is_typed.then_some(column) };
+        let entry = move |(position, column)| Entry {
+            object,
+            position,
+            column,
+            typed: is_typed.then_some(column),
+        };
         columns.iter().enumerate().map(entry)
     })
 }
@@ -64,7 +68,8 @@ impl<'a> Entry<'a> {
     }
 
     fn is_partitioning(self) -> bool {
-        let levels = self.object.as_table().into_iter().flat_map(|table| &table.layout.primary.partitioning);
+        let levels =
+            self.object.as_table().into_iter().flat_map(|table| &table.layout.primary.partitioning);
         levels.flat_map(|level| level.number.columns()).any(|read| *read == self.position)
     }
 }

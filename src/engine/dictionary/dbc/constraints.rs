@@ -68,12 +68,18 @@ pub fn foreign_keys() -> Definition {
 }
 
 fn checks_on_tables(catalog: &Catalog) -> impl Iterator<Item = (&Table, &CheckConstraint)> {
-    listed_tables(catalog).flat_map(|table| table_level_checks(table).map(move |check| (table, check)))
+    listed_tables(catalog)
+        .flat_map(|table| table_level_checks(table).map(move |check| (table, check)))
 }
 
-fn checks_on_columns(catalog: &Catalog) -> impl Iterator<Item = (&Table, &Column, &CheckConstraint)> {
+fn checks_on_columns(
+    catalog: &Catalog,
+) -> impl Iterator<Item = (&Table, &Column, &CheckConstraint)> {
     listed_tables(catalog).flat_map(|table| {
-        table.checks.iter().filter_map(move |check| Some((table, &table.columns[check.column?], check)))
+        table
+            .checks
+            .iter()
+            .filter_map(move |check| Some((table, &table.columns[check.column?], check)))
     })
 }
 

@@ -77,6 +77,7 @@ pub fn children() -> Definition {
 
 /// The nearest first. DBC owns itself, and is the last.
 fn owners<'a>(catalog: &'a Catalog, database: &'a Database) -> impl Iterator<Item = &'a Database> {
-    let owner = |owned: &&Database| catalog.database(&owned.owner).ok().filter(|_| owned.name != DBC);
+    let owner =
+        |owned: &&Database| catalog.database(&owned.owner).ok().filter(|_| owned.name != DBC);
     std::iter::successors(Some(database), owner).skip(1)
 }

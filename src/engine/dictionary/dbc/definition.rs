@@ -1,4 +1,5 @@
-//! A way to write a DBC view as a table of its columns, and the types and values that the views share.
+//! A way to write a DBC view as a table of its columns, and the types and values that the views
+//! share.
 
 use amp::temporal::MICROS_PER_SECOND;
 use amp::{DataType, Value};
@@ -41,7 +42,8 @@ impl Definition {
 
 /// `view!(|dispatcher| for pattern in items => "Name": type => value, "Unknown": type, ...)`.
 ///
-/// A value is worked out only if the request reads its column. A column with no value is always NULL.
+/// A value is worked out only if the request reads its column. A column with no value is always
+/// NULL.
 macro_rules! view {
     (@is_missing) => { true };
     (@is_missing $value:expr) => { false };

@@ -1,4 +1,5 @@
-//! The DBC views. The Parsing Engine makes their rows when a request reads one, at no cost in blocks.
+//! The DBC views. The Parsing Engine makes their rows when a request reads one, at no cost in
+//! blocks.
 //!
 //! Each has Teradata's columns in Teradata's order, and then any of ampsim's own.
 
@@ -69,7 +70,8 @@ impl DbcView {
         VIEWS.iter().copied()
     }
 
-    /// Also by its older name with no V, and with the X that limits a view to what the user may see.
+    /// Also by its older name with no V, and with the X that limits a view to what the user may
+    /// see.
     pub fn named(name: &str) -> Option<Self> {
         Self::all().find(|view| {
             let stem = view.name().trim_end_matches('V');

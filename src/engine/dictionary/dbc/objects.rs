@@ -7,7 +7,8 @@ use amp::{KeyLayout, TableId};
 use super::definition::*;
 use crate::engine::dictionary::{codes, show};
 use crate::sql::catalog::{
-    Catalog, CheckConstraint, Database, Index, IndexKind, KeyConstraint, Object, OnCommit, Table, TableKind,
+    Catalog, CheckConstraint, Database, Index, IndexKind, KeyConstraint, Object, OnCommit, Table,
+    TableKind,
 };
 
 /// Volatile tables are not in the dictionary.
@@ -84,7 +85,9 @@ impl<'a> Entry<'a> {
 
     /// The word after `keyword =` among the table's options.
     fn option(self, keyword: &str) -> Option<&'a str> {
-        let value = |option: &'a String| option.strip_prefix(keyword)?.strip_prefix(" = ")?.split(' ').next();
+        let value = |option: &'a String| {
+            option.strip_prefix(keyword)?.strip_prefix(" = ")?.split(' ').next()
+        };
         self.table?.options.iter().find_map(value)
     }
 
@@ -96,8 +99,8 @@ impl<'a> Entry<'a> {
     fn journal_flag(self) -> String {
         let letter = |other_image: &str| {
             let options = self.table.into_iter().flat_map(|table| &table.options);
-            let mut journals =
-                options.filter(|option| option.ends_with("JOURNAL") && !option.contains(other_image));
+            let mut journals = options
+                .filter(|option| option.ends_with("JOURNAL") && !option.contains(other_image));
             match journals.next_back().and_then(|option| option.split(' ').next()) {
                 None | Some("NO") => 'N',
                 Some("DUAL") => 'D',
@@ -111,7 +114,8 @@ impl<'a> Entry<'a> {
 
 fn primary_key_index(table: &Table) -> Option<u32> {
     let key = Some(KeyConstraint::PrimaryKey);
-    let secondary = || table.indexes.iter().find(|index| index.constraint == key).map(|index| index.id.0);
+    let secondary =
+        || table.indexes.iter().find(|index| index.constraint == key).map(|index| index.id.0);
     if table.primary_constraint == key { Some(1) } else { secondary() }
 }
 

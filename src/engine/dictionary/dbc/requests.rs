@@ -1,4 +1,5 @@
-//! The DBC views of the logged requests. Times are in seconds, and are the model's, not the wall clock's.
+//! The DBC views of the logged requests. Times are in seconds, and are the model's, not the wall
+//! clock's.
 
 use amp::{DataType, IntervalField, IntervalType, SessionMode};
 
@@ -22,8 +23,8 @@ fn statement_group(kind: StatementKind) -> &'static str {
         Insert | Update | Delete | Merge => "DML",
         CreateTable | CreateIndex | CreateView | ReplaceView | CreateMacro | ReplaceMacro
         | CreateDatabase | CreateUser => "DDL Create",
-        AlterTable | DropTable | DropIndex | DropView | DropMacro | ModifyDatabase | DeleteDatabase
-        | DropDatabase | Rename => "DDL Alter",
+        AlterTable | DropTable | DropIndex | DropView | DropMacro | ModifyDatabase
+        | DeleteDatabase | DropDatabase | Rename => "DDL Alter",
         _ => "Other",
     }
 }

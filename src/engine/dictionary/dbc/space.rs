@@ -10,7 +10,9 @@ fn table_sizes<'a>(dispatcher: &'a Dispatcher) -> impl Iterator<Item = (&'a Tabl
     let machine = &*dispatcher.machine;
     listed_tables(dispatcher.catalog).filter(|table| table.kind == TableKind::Permanent).flat_map(
         move |table| {
-            (0..).zip(table_bytes_per_amp(machine, table)).map(move |(amp, bytes)| (table, amp, bytes))
+            (0..)
+                .zip(table_bytes_per_amp(machine, table))
+                .map(move |(amp, bytes)| (table, amp, bytes))
         },
     )
 }
@@ -59,10 +61,18 @@ fn shares<'a>(dispatcher: &'a Dispatcher, with_tables: bool) -> Vec<Share<'a>> {
             let used = sizes.each_ref().map(|bytes| bytes[amp] as f64);
             shares.push(Share { amp, database, table: "All", limits, used });
         }
-        for table in database.tables().filter(|table| with_tables && table.kind == TableKind::Permanent) {
+        for table in
+            database.tables().filter(|table| with_tables && table.kind == TableKind::Permanent)
+        {
             for (amp, bytes) in table_bytes_per_amp(machine, table).into_iter().enumerate() {
                 let used = [bytes as f64, 0.0, 0.0];
-                shares.push(Share { amp, database, table: &table.name, limits: [Some(0.0); 3], used });
+                shares.push(Share {
+                    amp,
+                    database,
+                    table: &table.name,
+                    limits: [Some(0.0); 3],
+                    used,
+                });
             }
         }
     }
@@ -91,7 +101,8 @@ fn space<const WITH_TABLES: bool>() -> Definition {
         "MaxProfileTemp": FLOAT,
         "TrustUserName": name(),
         "AppProxyUser": LETTER,
-        // The skews are how far an AMP may go past its share of a limit. Here it may not, so it is allotted just that.
+        // The skews are how far an AMP may go past its share of a limit. Here it may not, so it is
+        // allotted just that.
         "AllocatedPerm": FLOAT => max_perm,
         "AllocatedSpool": FLOAT => max_spool,
         "AllocatedTemp": FLOAT => max_temp,

@@ -23,21 +23,24 @@ struct Entry<'a> {
 fn entries(catalog: &Catalog) -> impl Iterator<Item = Entry<'_>> {
     let counted = catalog.tables().filter_map(|table| Some((&**table, table.statistics.rows?)));
     counted.flat_map(|(table, rows)| {
-        let summary = Entry { table, id: 0, histogram: None, rows, time_us: table.statistics.time_us };
-        let histograms = (1..).zip(&table.statistics.histograms).map(move |(id, histogram)| Entry {
-            table,
-            id,
-            histogram: Some(histogram),
-            rows: histogram.rows,
-            time_us: histogram.time_us,
-        });
+        let summary =
+            Entry { table, id: 0, histogram: None, rows, time_us: table.statistics.time_us };
+        let histograms =
+            (1..).zip(&table.statistics.histograms).map(move |(id, histogram)| Entry {
+                table,
+                id,
+                histogram: Some(histogram),
+                rows: histogram.rows,
+                time_us: histogram.time_us,
+            });
         std::iter::once(summary).chain(histograms)
     })
 }
 
 impl<'a> Entry<'a> {
     fn column_count(self) -> usize {
-        self.histogram.map_or(0, |histogram| histogram.columns.len() + usize::from(histogram.with_partition))
+        self.histogram
+            .map_or(0, |histogram| histogram.columns.len() + usize::from(histogram.with_partition))
     }
 
     /// PARTITION's id is 0.
@@ -60,7 +63,8 @@ impl<'a> Entry<'a> {
 
     /// In hundredths of a percent, and 0 if every row was read.
     fn sample_size(self) -> Option<u64> {
-        self.histogram.map(|histogram| (histogram.sample_percent.unwrap_or(0.0) * 100.0).round() as u64)
+        self.histogram
+            .map(|histogram| (histogram.sample_percent.unwrap_or(0.0) * 100.0).round() as u64)
     }
 }
 

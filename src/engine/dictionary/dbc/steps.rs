@@ -6,8 +6,9 @@ use crate::engine::query_log::{LoggedRequest, LoggedStep, QueryLog};
 
 /// Each with its number in its request, from 1.
 fn numbered(log: &QueryLog) -> impl Iterator<Item = (&LoggedRequest, u32, &LoggedStep)> {
-    log.requests()
-        .flat_map(|request| (1..).zip(&request.steps).map(move |(number, step)| (request, number, step)))
+    log.requests().flat_map(|request| {
+        (1..).zip(&request.steps).map(move |(number, step)| (request, number, step))
+    })
 }
 
 pub fn steps() -> Definition {

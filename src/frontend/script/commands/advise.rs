@@ -15,7 +15,10 @@ use crate::tools::advise::{Aspect, Workload, advise};
 pub const ADVISE: DotCommand = DotCommand {
     name: "ADVISE",
     usage: "[WRITES | WORKLOAD 'file'] [ONLY kind, ...] [EMIT 'file'] [REPORT 'file']",
-    help: "Tries other indexes, partitioning and statistics for the session's queries, and proves the best. It works on copies, and changes nothing. WRITES also counts the session's changes to rows, and WORKLOAD takes a file's requests instead. The kinds are PRIMARY, PARTITIONING, SECONDARY, JOIN and STATISTICS.",
+    help: "Tries other indexes, partitioning and statistics for the session's queries, and proves \
+           the best. It works on copies, and changes nothing. WRITES also counts the session's \
+           changes to rows, and WORKLOAD takes a file's requests instead. The kinds are PRIMARY, \
+           PARTITIONING, SECONDARY, JOIN and STATISTICS.",
     example: "SELECT id FROM part WHERE qty = 1;\n.ADVISE",
     run: Some(run),
 };
@@ -34,7 +37,8 @@ pub struct AdviceOptions {
 }
 
 impl AdviceOptions {
-    /// Before the search, which is slow. A slip in the order of the arguments must not cost the user a script.
+    /// Before the search, which is slow. A slip in the order of the arguments must not cost the
+    /// user a script.
     pub fn check_outputs<'a>(&self, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
         self.report.as_deref().map(check_page_output).transpose()?;
         let Some(emit) = &self.emit else { return Ok(()) };
@@ -44,7 +48,10 @@ impl AdviceOptions {
             return Err(cannot_write(&emit.to_string_lossy(), "it is an input"));
         }
         if self.report == self.emit {
-            return Err(cannot_write(&emit.to_string_lossy(), "the script and the report need a file each"));
+            return Err(cannot_write(
+                &emit.to_string_lossy(),
+                "the script and the report need a file each",
+            ));
         }
         Ok(())
     }
@@ -83,9 +90,12 @@ fn run(shell: &mut Shell, call: &mut Call) -> Result<()> {
 }
 
 fn aspect(call: &mut Call) -> Result<Aspect> {
-    let is_next = |aspect: &&Aspect| aspect.to_possible_value().is_some_and(|name| call.eat(name.get_name()));
+    let is_next =
+        |aspect: &&Aspect| aspect.to_possible_value().is_some_and(|name| call.eat(name.get_name()));
     let found = Aspect::value_variants().iter().find(is_next);
-    found.copied().ok_or_else(|| call.expected("PRIMARY, PARTITIONING, SECONDARY, JOIN or STATISTICS"))
+    found
+        .copied()
+        .ok_or_else(|| call.expected("PRIMARY, PARTITIONING, SECONDARY, JOIN or STATISTICS"))
 }
 
 impl Shell<'_> {
@@ -93,10 +103,18 @@ impl Shell<'_> {
         self.try_to_advise(workload, options).unwrap_or_else(|failure| self.fail_with(failure));
     }
 
-    fn try_to_advise(&mut self, workload: &Workload, options: &AdviceOptions) -> Result<(), Failure> {
+    fn try_to_advise(
+        &mut self,
+        workload: &Workload,
+        options: &AdviceOptions,
+    ) -> Result<(), Failure> {
         let progress = |what: &str| {
             self.printer.console.working(what);
-            if self.interrupted.load(Ordering::Relaxed) { Err(Code::Cancelled.into()) } else { Ok(()) }
+            if self.interrupted.load(Ordering::Relaxed) {
+                Err(Code::Cancelled.into())
+            } else {
+                Ok(())
+            }
         };
         let advice = advise(self.session, workload, &options.only, &progress)?;
         advice.print(&mut self.printer);

@@ -22,7 +22,11 @@ pub struct Call<'a> {
 }
 
 impl<'a> Call<'a> {
-    pub(super) fn new(definition: &'static DotCommand, command: &'a OtherCommand, place: Place<'a>) -> Self {
+    pub(super) fn new(
+        definition: &'static DotCommand,
+        command: &'a OtherCommand,
+        place: Place<'a>,
+    ) -> Self {
         Self { command, place, definition, unread: &command.arguments }
     }
 
@@ -88,7 +92,8 @@ impl<'a> Call<'a> {
         {
             span = span.to(next.span);
         }
-        let written = Some(span.text(self.place.text)).filter(|text| !text.is_empty()).unwrap_or(&first.text);
+        let written =
+            Some(span.text(self.place.text)).filter(|text| !text.is_empty()).unwrap_or(&first.text);
         // The blanks make the name's spans those of the command.
         let name = parser::parse_object_name(&(" ".repeat(span.start) + written));
         name.map_err(|error| Error::from(error).unplaced().at(span))

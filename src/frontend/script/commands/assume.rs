@@ -8,8 +8,11 @@ use crate::error::Result;
 pub const ASSUME: DotCommand = DotCommand {
     name: "ASSUME",
     usage: "table ROWS n | table COLUMN name DISTINCT n [NULLS n] [MOST_FREQUENT n]",
-    help: "Gives an empty table statistics, to plan without data. ROWS comes first. MOST_FREQUENT is the number of rows that share the commonest value.",
-    example: "CREATE TABLE sale (id BIGINT, shop INTEGER) PRIMARY INDEX (id);\n.ASSUME sale ROWS 5000000000\n.ASSUME sale COLUMN shop DISTINCT 1000\nEXPLAIN SELECT * FROM sale WHERE shop = 7;",
+    help: "Gives an empty table statistics, to plan without data. ROWS comes first. MOST_FREQUENT \
+           is the number of rows that share the commonest value.",
+    example: "CREATE TABLE sale (id BIGINT, shop INTEGER) PRIMARY INDEX (id);\n.ASSUME sale ROWS \
+        5000000000\n.ASSUME sale COLUMN shop DISTINCT 1000\nEXPLAIN SELECT * FROM sale WHERE \
+        shop = 7;",
     run: Some(run),
 };
 

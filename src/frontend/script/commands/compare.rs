@@ -14,7 +14,8 @@ use crate::sql::settings::{JoinGeography, Settings};
 pub const COMPARE: DotCommand = DotCommand {
     name: "COMPARE",
     usage: "query",
-    help: "Runs a SELECT under each possible join method and geography. It sets their counts side by side, and marks the optimizer's choice.",
+    help: "Runs a SELECT under each possible join method and geography. It sets their counts side \
+           by side, and marks the optimizer's choice.",
     example: ".COMPARE SELECT COUNT(*) FROM part a JOIN part b ON a.qty = b.id;",
     run: Some(run),
 };
@@ -38,7 +39,8 @@ struct Way {
 fn run(shell: &mut Shell, call: &mut Call) -> Result<()> {
     let sql = call.sql()?;
     let hint = ".COMPARE takes one SELECT, since it runs it many times.";
-    parser::parse_query(sql).map_err(|error| call.in_command(Error::from(error).with_hint(hint)))?;
+    parser::parse_query(sql)
+        .map_err(|error| call.in_command(Error::from(error).with_hint(hint)))?;
     let own = shell.session.settings.clone();
     let compared = compare(shell, sql, &own);
     shell.session.settings = own;
@@ -65,7 +67,9 @@ fn compare(shell: &mut Shell, sql: &str, own: &Settings) -> Result<String> {
     let mut ways = vec![Way::plan(shell.session, sql, own.clone())?];
     grid.row(ways[0].cells("*", &chosen));
     if ways[0].methods.is_empty() {
-        return Ok(format!("{grid}\nThe plan has no join, so there is nothing to compare it with.\n\n"));
+        return Ok(format!(
+            "{grid}\nThe plan has no join, so there is nothing to compare it with.\n\n"
+        ));
     }
     let mut notes = vec!["* is the optimizer's choice.".to_owned()];
     for (method, geography) in
@@ -84,11 +88,17 @@ fn compare(shell: &mut Shell, sql: &str, own: &Settings) -> Result<String> {
             ));
         } else {
             shell.session.settings = way.settings.clone();
-            shell.printer.console.working(&format!("Running {} ({})", way.joins(), way.geography()));
+            shell.printer.console.working(&format!(
+                "Running {} ({})",
+                way.joins(),
+                way.geography()
+            ));
             match shell.session.execute(sql).into_result() {
                 Ok(outcome) => grid.row(way.cells("", &outcome)),
                 Err(error) if error.is(Code::Cancelled) => return Err(error),
-                Err(error) => notes.push(format!("{} ({}) failed: {error}", way.joins(), way.geography())),
+                Err(error) => {
+                    notes.push(format!("{} ({}) failed: {error}", way.joins(), way.geography()))
+                }
             }
         }
         ways.push(way);
@@ -96,7 +106,10 @@ fn compare(shell: &mut Shell, sql: &str, own: &Settings) -> Result<String> {
     let impossible = METHODS.into_iter().filter(|method| !ways.iter().any(|way| way.uses(*method)));
     let impossible: Vec<String> = impossible.map(label).collect();
     if !impossible.is_empty() {
-        notes.push(format!("Not possible here: {}. EXPLAIN WHY gives the reasons.", impossible.join(", ")));
+        notes.push(format!(
+            "Not possible here: {}. EXPLAIN WHY gives the reasons.",
+            impossible.join(", ")
+        ));
     }
     Ok(format!("\n{grid}\n{}\n\n", notes.join("\n")))
 }
@@ -116,7 +129,10 @@ fn forcing(own: &Settings, method: JoinMethod, join_geography: JoinGeography) ->
 impl Way {
     fn plan(session: &mut Session, sql: &str, settings: Settings) -> Result<Self> {
         session.settings = settings.clone();
-        let plan = session.execute(&format!("EXPLAIN WHY {sql}")).into_result().map_err(Error::unplaced)?;
+        let plan = session
+            .execute(&format!("EXPLAIN WHY {sql}"))
+            .into_result()
+            .map_err(Error::unplaced)?;
         let steps: Vec<Step> = plan.steps().collect();
         let rivals = steps.iter().filter_map(Step::note).flat_map(|note| &note.rivals);
         let chosen = rivals.filter(|rival| matches!(rival.verdict, Verdict::Chosen { .. }));
@@ -158,8 +174,12 @@ impl Way {
             (Move::Probe, "look up"),
         ];
         let moved = verbs.into_iter().filter_map(|(wanted, verb)| {
-            let names: Vec<&str> =
-                self.moves.iter().filter(|(_, how)| *how == wanted).map(|(name, _)| name.as_str()).collect();
+            let names: Vec<&str> = self
+                .moves
+                .iter()
+                .filter(|(_, how)| *how == wanted)
+                .map(|(name, _)| name.as_str())
+                .collect();
             match names.len() {
                 0 => None,
                 _ if self.methods.len() == 1 => {
@@ -174,9 +194,15 @@ impl Way {
 
     fn cells(&self, mark: &str, outcome: &Outcome) -> impl Iterator<Item = String> {
         let cost = outcome.counters();
-        let counts =
-            [outcome.activity_count(), cost.block_reads, cost.block_writes, cost.messages, cost.rows_moved];
-        let amounts = [size(cost.spool_bytes), grouped(outcome.amps() as u64), duration(cost.simulated_us)];
+        let counts = [
+            outcome.activity_count(),
+            cost.block_reads,
+            cost.block_writes,
+            cost.messages,
+            cost.rows_moved,
+        ];
+        let amounts =
+            [size(cost.spool_bytes), grouped(outcome.amps() as u64), duration(cost.simulated_us)];
         [mark.to_owned(), self.joins(), self.geography()]
             .into_iter()
             .chain(counts.map(grouped))
@@ -184,15 +210,18 @@ impl Way {
     }
 }
 
-/// The rows of a join's inputs, multiplied. A table that is read in place counts whole, so the figure is also
-/// held to the comparisons that fit in the step's estimated time.
+/// The rows of a join's inputs, multiplied. A table that is read in place counts whole, so the
+/// figure is also held to the comparisons that fit in the step's estimated time.
 fn pairs(session: &Session, join: &Step, steps: &[Step]) -> f64 {
     let (Some(note), machine) = (join.note(), &session.system.machine) else { return 0.0 };
-    let made = join.inputs().into_iter().filter_map(|position| steps.get(position)?.estimated_rows());
+    let made =
+        join.inputs().into_iter().filter_map(|position| steps.get(position)?.estimated_rows());
     let tables = note.inputs.iter().filter_map(|input| input.table.as_ref());
     let stored = tables.filter_map(|(table, _)| machine.subtable_size(table.id(), None).ok());
     let all: f64 = made.chain(stored.map(|size| size.rows)).map(|rows| rows as f64).product();
-    all.min(note.estimate.cost.time_us * machine.amps() as f64 / session.settings.prices.comparison_us)
+    all.min(
+        note.estimate.cost.time_us * machine.amps() as f64 / session.settings.prices.comparison_us,
+    )
 }
 
 fn label(method: JoinMethod) -> String {

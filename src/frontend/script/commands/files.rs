@@ -12,9 +12,12 @@ use crate::render::output::text::counted;
 pub const LOAD: DotCommand = DotCommand {
     name: "LOAD",
     usage: "table FROM 'file' [options]",
-    help: "Fills a table from a CSV, TSV, JSON or Parquet file. A missing table is created, with types that hold the values. \
-           The options are [UNIQUE] PRIMARY INDEX (columns), NO PRIMARY INDEX, REJECTS n [INTO table], IGNORE (columns), \
-           FORMAT name, SEPARATOR 'c', ENCODING 'name', SKIP n, [NO] HEADER, NO QUOTES, NULL 'text', DATES DMY|MDY|YMD and DECIMAL ','.",
+    help: "Fills a table from a CSV, TSV, JSON or Parquet file. A missing table is created, with \
+           types that hold the values. \
+           The options are [UNIQUE] PRIMARY INDEX (columns), NO PRIMARY INDEX, REJECTS n [INTO \
+           table], IGNORE (columns), \
+           FORMAT name, SEPARATOR 'c', ENCODING 'name', SKIP n, [NO] HEADER, NO QUOTES, NULL \
+           'text', DATES DMY|MDY|YMD and DECIMAL ','.",
     example: ".UNLOAD part TO 'part.csv'\n.LOAD part_copy FROM 'part.csv' REJECTS 10",
     run: Some(load),
 };
@@ -22,7 +25,8 @@ pub const LOAD: DotCommand = DotCommand {
 pub const UNLOAD: DotCommand = DotCommand {
     name: "UNLOAD",
     usage: "table TO 'file' [FORMAT CSV|TSV|SPREADSHEET|JSON|PARQUET]",
-    help: "Writes a table or view to a file that .LOAD reads. The file's ending gives the format, unless it is named. \
+    help: "Writes a table or view to a file that .LOAD reads. The file's ending gives the format, \
+           unless it is named. \
            SPREADSHEET is CSV in which no text can run as a formula. For a query, use .EXPORT.",
     example: ".UNLOAD part TO 'part.parquet'",
     run: Some(unload),
@@ -33,7 +37,8 @@ const FORMATS: &str = "CSV, TSV, SPREADSHEET, JSON or PARQUET";
 fn load(shell: &mut Shell, call: &mut Call) -> Result<()> {
     let load = read_load(shell, call);
     // A load that is wrongly written is reported as a request too, as SQL with a syntax error is.
-    let outcome = shell.session.perform(call.place.text, |dispatcher| files::load(dispatcher, &load?));
+    let outcome =
+        shell.session.perform(call.place.text, |dispatcher| files::load(dispatcher, &load?));
     shell.report(call.place, outcome);
     Ok(())
 }
@@ -79,14 +84,16 @@ fn read_option(call: &mut Call, options: &mut Options) -> Result<()> {
     } else if call.eat("NO QUOTES") {
         options.no_quotes = true;
     } else if call.eat("NULL") {
-        options.null = Some(call.value("the text that stands for NULL", |text| Some(text.to_owned()))?);
+        options.null =
+            Some(call.value("the text that stands for NULL", |text| Some(text.to_owned()))?);
     } else if call.eat("DATES") {
         options.dates = Some(call.value("DMY, MDY or YMD", DateOrder::named)?);
     } else if call.eat("DECIMAL") {
         options.marks = Some(call.value("'.' or ','", Marks::named)?);
     } else {
         let format = call.value("an option", Format::named);
-        options.format = Some(format.map_err(|error| error.with_hint(".HELP .LOAD lists the options."))?);
+        options.format =
+            Some(format.map_err(|error| error.with_hint(".HELP .LOAD lists the options."))?);
     }
     Ok(())
 }
@@ -101,7 +108,9 @@ fn separator(text: &str) -> Option<u8> {
 
 fn unload(shell: &mut Shell, call: &mut Call) -> Result<()> {
     if call.eat("(") {
-        return Err(Error::unsupported(".UNLOAD of a query").with_hint("Use .EXPORT CSV FILE = path."));
+        return Err(
+            Error::unsupported(".UNLOAD of a query").with_hint("Use .EXPORT CSV FILE = path.")
+        );
     }
     let name = call.object_name()?;
     call.expect("TO")?;
@@ -114,8 +123,11 @@ fn unload(shell: &mut Shell, call: &mut Call) -> Result<()> {
     let mut file = TableFile::create(path, format)?;
     let outcome = shell.session.execute(&format!("SELECT * FROM {}", files::quoted_name(&name)));
     let outcome = outcome.into_result().map_err(|error| {
-        let hint = "The rows are held in memory while they are written. SET memory_limit_bytes allows more.";
-        if error.is(Code::OutOfMemory) { error.with_hint(hint) } else { error }.unplaced().at(name.span())
+        let hint = "The rows are held in memory while they are written. SET memory_limit_bytes \
+            allows more.";
+        if error.is(Code::OutOfMemory) { error.with_hint(hint) } else { error }
+            .unplaced()
+            .at(name.span())
     })?;
     outcome.responses().iter().try_for_each(|response| file.write(response, u64::MAX))?;
     file.finish()?.iter().for_each(|notice| shell.printer.notice(notice));

@@ -18,7 +18,8 @@ Type SQL, and end each request with ;. For example:
   SELECT qty FROM part WHERE id = 7;
   EXPLAIN SELECT SUM(qty) FROM part;
 
-EXPLAIN ANALYZE sets the actual counts beside the estimates, and EXPLAIN WHY lists the joins that lost.
+EXPLAIN ANALYZE sets the actual counts beside the estimates, and EXPLAIN WHY lists the joins \
+that lost.
 ";
 
 const MORE: &str = "\
@@ -29,7 +30,8 @@ const MORE: &str = "\
 pub const HELP: DotCommand = DotCommand {
     name: "HELP",
     usage: "[topic]",
-    help: "Tells of a command, a function, a setting or an error code. The topics COMMANDS, FUNCTIONS, SETTINGS, PROFILES and ERRORS are lists.",
+    help: "Tells of a command, a function, a setting or an error code. The topics COMMANDS, \
+           FUNCTIONS, SETTINGS, PROFILES and ERRORS are lists.",
     example: ".HELP HASHAMP",
     run: Some(help),
 };
@@ -37,7 +39,8 @@ pub const HELP: DotCommand = DotCommand {
 pub const SETTINGS_COMMAND: DotCommand = DotCommand {
     name: "SETTINGS",
     usage: "[text]",
-    help: "Lists the settings, with their values and meanings. With a text, it lists those whose names hold it. SET name = value; changes one.",
+    help: "Lists the settings, with their values and meanings. With a text, it lists those whose \
+           names hold it. SET name = value; changes one.",
     example: ".SETTINGS bnl",
     run: Some(settings),
 };
@@ -70,8 +73,11 @@ fn help(shell: &mut Shell, call: &mut Call) -> Result<()> {
 }
 
 fn settings(shell: &mut Shell, call: &mut Call) -> Result<()> {
-    let wanted =
-        if call.is_at_end() { String::new() } else { call.word("part of a name")?.text.to_lowercase() };
+    let wanted = if call.is_at_end() {
+        String::new()
+    } else {
+        call.word("part of a name")?.text.to_lowercase()
+    };
     call.end()?;
     let listed: Vec<_> = SETTINGS.iter().filter(|setting| setting.name.contains(&wanted)).collect();
     let listed = if listed.is_empty() { vec![Setting::named(&wanted)?] } else { listed };
@@ -89,7 +95,8 @@ fn about(topic: &str, settings: &Settings) -> Result<String> {
         _ => {}
     }
     // A name may mean several things, as SKEW does.
-    let found = [command(topic), scalar(topic), aggregate(topic), setting(topic, settings), error(topic)];
+    let found =
+        [command(topic), scalar(topic), aggregate(topic), setting(topic, settings), error(topic)];
     let entries: Vec<String> = found.into_iter().flatten().collect();
     if entries.is_empty() {
         let error = Error::syntax(format!("there is no help on {topic}"));
@@ -110,9 +117,13 @@ fn indented(text: &str) -> String {
 }
 
 fn command(name: &str) -> Option<String> {
-    let command =
-        super::all().find(|command| command.name.eq_ignore_ascii_case(name.trim_start_matches('.')))?;
-    Some(entry(&format!(".{} {}", command.name, command.usage), command.help, Some(command.example)))
+    let command = super::all()
+        .find(|command| command.name.eq_ignore_ascii_case(name.trim_start_matches('.')))?;
+    Some(entry(
+        &format!(".{} {}", command.name, command.usage),
+        command.help,
+        Some(command.example),
+    ))
 }
 
 fn scalar(name: &str) -> Option<String> {
@@ -124,7 +135,8 @@ fn scalar(name: &str) -> Option<String> {
 
 fn aggregate(name: &str) -> Option<String> {
     let is_named = |own: &&str| own.eq_ignore_ascii_case(name);
-    let call = CALLS.iter().find(|call| is_named(&call.name) || call.aliases.iter().any(is_named))?;
+    let call =
+        CALLS.iter().find(|call| is_named(&call.name) || call.aliases.iter().any(is_named))?;
     Some(entry(call.signature, call.doc, None))
 }
 
@@ -137,7 +149,8 @@ fn setting(name: &str, settings: &Settings) -> Option<String> {
         format!(" It takes {}.", setting.choices.join(" or "))
     };
     let help = format!("{}{choices} The default is {default}.", setting.meaning());
-    let other = setting.choices.iter().copied().find(|choice| *choice != default).unwrap_or(&default);
+    let other =
+        setting.choices.iter().copied().find(|choice| *choice != default).unwrap_or(&default);
     Some(entry(
         &format!("{name} = {}", setting.value(settings)),
         &help,
@@ -168,10 +181,15 @@ fn functions() -> String {
     let scalars = Category::ALL.iter().map(|category| {
         list(category.title(), category.functions().iter().map(|function| function.name).collect())
     });
-    scalars.chain([list("Aggregates and windows", CALLS.iter().map(|call| call.name).collect())]).collect()
+    scalars
+        .chain([list("Aggregates and windows", CALLS.iter().map(|call| call.name).collect())])
+        .collect()
 }
 
-fn settings_table<'a>(listed: impl IntoIterator<Item = &'a Setting>, settings: &Settings) -> String {
+fn settings_table<'a>(
+    listed: impl IntoIterator<Item = &'a Setting>,
+    settings: &Settings,
+) -> String {
     let mut grid = Grid::of(&["setting", "value", "meaning"], &[]);
     for setting in listed {
         let (mut name, mut value) = (setting.name.to_owned(), setting.value(settings));
@@ -184,7 +202,8 @@ fn settings_table<'a>(listed: impl IntoIterator<Item = &'a Setting>, settings: &
 
 fn profiles() -> String {
     let profile = |profile: &crate::sql::settings::Profile| {
-        let sets: String = profile.sets.iter().map(|(name, value)| format!(", {name}={value}")).collect();
+        let sets: String =
+            profile.sets.iter().map(|(name, value)| format!(", {name}={value}")).collect();
         entry(
             &format!("--profile {}", profile.name),
             &format!("{} {} AMPs{sets}.", profile.meaning, profile.amps),

@@ -56,7 +56,10 @@ fn steps(shell: &mut Shell, call: &mut Call) -> Result<()> {
             ]
         });
         grid.row(
-            planned.into_iter().chain(actual.unwrap_or_default()).chain([abridged(&step.summary(), 90)]),
+            planned
+                .into_iter()
+                .chain(actual.unwrap_or_default())
+                .chain([abridged(&step.summary(), 90)]),
         );
     }
     let text = if outcome.steps().next().is_none() {
@@ -70,7 +73,8 @@ fn steps(shell: &mut Shell, call: &mut Call) -> Result<()> {
 
 fn amps(shell: &mut Shell, call: &mut Call) -> Result<()> {
     let outcome = last_outcome(shell, call)?;
-    let times: Vec<u64> = outcome.per_amp().iter().map(|cost| cost.simulated_us.round() as u64).collect();
+    let times: Vec<u64> =
+        outcome.per_amp().iter().map(|cost| cost.simulated_us.round() as u64).collect();
     let chart = chart::per_amp("simulated us", &times);
     let text = match outcome.amps() {
         0 => "The last request used no AMPs.\n\n".to_owned(),

@@ -1,4 +1,5 @@
-//! `.LINT`: the findings on the tables and the session's history, on one table, on one request or on a script.
+//! `.LINT`: the findings on the tables and the session's history, on one table, on one request or
+//! on a script.
 
 use std::collections::{HashMap, HashSet};
 
@@ -16,7 +17,11 @@ use crate::tools::lint::{self, Finding, Focus, Review};
 pub const LINT: DotCommand = DotCommand {
     name: "LINT",
     usage: "[ROWS] [table | request | FILE path]",
-    help: "Looks for faults of design in the tables and in the session's requests. It also lists each place that Teradata would refuse or answer differently. Each finding has its evidence and its fix. A table or a request narrows the search, and FILE lists those places in a script. ROWS gives them as a result, for CSV or JSON. Nothing is run or changed.",
+    help: "Looks for faults of design in the tables and in the session's requests. It also lists \
+           each place that Teradata would refuse or answer differently. Each finding has its \
+           evidence and its fix. A table or a request narrows the search, and FILE lists those \
+           places in a script. ROWS gives them as a result, for CSV or JSON. Nothing is run or \
+           changed.",
     example: ".LINT SELECT * FROM part WHERE id + 1 = 8;",
     run: Some(run),
 };
@@ -33,7 +38,8 @@ fn run(shell: &mut Shell, call: &mut Call) -> Result<()> {
         // Blanks in the keyword's place keep an error's position.
         let skipped = if as_rows { ROWS.len() } else { 0 };
         let sql = " ".repeat(skipped) + call.sql()?.get(skipped..).unwrap_or_default();
-        let departures = lint::departures::of_request(shell.session, Place { text: &sql, ..call.place });
+        let departures =
+            lint::departures::of_request(shell.session, Place { text: &sql, ..call.place });
         let review = review_request(shell, &sql, !departures.is_empty());
         (review.map_err(|error| call.in_command(error))?, departures)
     } else {
@@ -53,7 +59,8 @@ fn lint_file(shell: &mut Shell, call: &mut Call, as_rows: bool) -> Result<()> {
     let path = call.value("a file", |path| Some(shell.find_file(path)))?;
     call.end()?;
     let source = Source::read(&path, shell.encoding)?;
-    let (departures, failures) = lint::departures::of_script(shell.session, &source.name, &source.text)?;
+    let (departures, failures) =
+        lint::departures::of_script(shell.session, &source.name, &source.text)?;
     let mut summary = departures_summary(&departures);
     if let Some(first) = failures.first() {
         let failed = counted(failures.len() as u64, "request");
@@ -84,7 +91,10 @@ fn departures_so_far(shell: &Shell) -> Vec<Finding> {
 }
 
 fn departures_summary(departures: &[Finding]) -> String {
-    format!("Teradata would refuse or answer differently in {}.", counted(departures.len() as u64, "place"))
+    format!(
+        "Teradata would refuse or answer differently in {}.",
+        counted(departures.len() as u64, "place")
+    )
 }
 
 fn review_request(shell: &Shell, sql: &str, has_departures: bool) -> Result<Review> {
@@ -108,9 +118,9 @@ fn review_history(shell: &Shell, focus: Focus) -> Result<Review> {
     let (mut workload, mut current) = (Vec::new(), own_database);
     for sql in &shell.history {
         let logged = logged.get(query_log::kept_text(sql));
-        if logged
-            .is_some_and(|logged| matches!(logged.kind, Some(StatementKind::Set | StatementKind::Database)))
-        {
+        if logged.is_some_and(|logged| {
+            matches!(logged.kind, Some(StatementKind::Set | StatementKind::Database))
+        }) {
             continue;
         }
         let database = logged.map_or(own_database, |logged| &logged.origin.database);

@@ -11,7 +11,8 @@ use crate::render::output::text::{counted, grouped};
 pub const AMP: DotCommand = DotCommand {
     name: "AMP",
     usage: "DOWN | UP number",
-    help: "Takes an AMP down, or brings it back. While it is down, the next AMP of its cluster serves its FALLBACK tables.",
+    help: "Takes an AMP down, or brings it back. While it is down, the next AMP of its cluster \
+           serves its FALLBACK tables.",
     example: ".AMP DOWN 3",
     run: Some(amp),
 };
@@ -46,8 +47,10 @@ fn reconfigure(shell: &mut Shell, call: &mut Call) -> Result<()> {
         let before = dispatcher.machine.bucket_map().clone();
         let rows = dispatcher.reconfigure(amps)?;
         let [moved, all] =
-            [moved_buckets(&before, dispatcher.machine.bucket_map()), Bucket::COUNT.into()].map(grouped);
-        dispatcher.notify(format!("{moved} of {all} hash buckets moved, with {}.", counted(rows, "row")));
+            [moved_buckets(&before, dispatcher.machine.bucket_map()), Bucket::COUNT.into()]
+                .map(grouped);
+        dispatcher
+            .notify(format!("{moved} of {all} hash buckets moved, with {}.", counted(rows, "row")));
         Ok(rows)
     })
 }
@@ -62,8 +65,9 @@ fn perform(
     if shell.session.in_transaction() {
         return Err(Error::unsupported("Changing the AMPs in a transaction"));
     }
-    let outcome =
-        shell.session.perform(call.place.text, |dispatcher| Ok(Response::done(kind, work(dispatcher)?)));
+    let outcome = shell
+        .session
+        .perform(call.place.text, |dispatcher| Ok(Response::done(kind, work(dispatcher)?)));
     shell.report(call.place, outcome);
     Ok(())
 }

@@ -72,9 +72,10 @@ pub fn all() -> impl Iterator<Item = &'static DotCommand> + Clone {
 
 pub(super) fn named(name: &Ident) -> Result<&'static DotCommand> {
     all().find(|known| name.is(known.name)).ok_or_else(|| {
-        let names = all().map(|known| known.name).chain(bteq_commands()).map(|known| format!(".{known}"));
-        let error =
-            Error::syntax(format!("there is no command .{name}")).with_hint(".HELP lists the commands.");
+        let names =
+            all().map(|known| known.name).chain(bteq_commands()).map(|known| format!(".{known}"));
+        let error = Error::syntax(format!("there is no command .{name}"))
+            .with_hint(".HELP lists the commands.");
         error.suggesting(&format!(".{name}"), names).at(name.span)
     })
 }

@@ -13,7 +13,8 @@ use crate::sql::catalog::{Table, TableKind};
 pub const REPORT: DotCommand = DotCommand {
     name: "REPORT",
     usage: "file",
-    help: "Writes an HTML report of the requests so far. It draws their plans, each AMP's work and messages, and each table's spread.",
+    help: "Writes an HTML report of the requests so far. It draws their plans, each AMP's work \
+           and messages, and each table's spread.",
     example: "SELECT qty, COUNT(*) FROM part GROUP BY 1;\n.REPORT report.html",
     run: Some(run),
 };
@@ -27,7 +28,8 @@ fn run(shell: &mut Shell, call: &mut Call) -> Result<()> {
 }
 
 impl Shell<'_> {
-    /// Keeps what a report needs of every request from here on. That takes time, so it is off until asked for.
+    /// Keeps what a report needs of every request from here on. That takes time, so it is off until
+    /// asked for.
     pub fn prepare_report(&mut self) {
         self.recorder.get_or_insert_default();
     }
@@ -42,11 +44,14 @@ impl Shell<'_> {
     }
 
     pub fn write_report(&self, title: &str, path: &Path) -> Result<()> {
-        let tables = self.session.catalog().tables().filter(|table| table.kind != TableKind::System);
+        let tables =
+            self.session.catalog().tables().filter(|table| table.kind != TableKind::System);
         let tables: Vec<Spread> = tables.map(|table| spread(self.session, table)).collect();
         let unprepared = Recorder::default();
         let recorder = self.recorder.as_ref().unwrap_or(&unprepared);
-        recorder.page(title, self.session.system.amps(), self.requests.last().map(sent), &tables).write(path)
+        recorder
+            .page(title, self.session.system.amps(), self.requests.last().map(sent), &tables)
+            .write(path)
     }
 
     pub(in crate::frontend::script) fn record_for_report(&mut self) {
@@ -57,7 +62,8 @@ impl Shell<'_> {
 }
 
 fn sent(Request { sql, line, outcome }: &Request) -> Sent<'_> {
-    let sql = if may_hold_password(sql) { "-- Not shown, since it may hold a password." } else { sql };
+    let sql =
+        if may_hold_password(sql) { "-- Not shown, since it may hold a password." } else { sql };
     Sent { sql, line: *line, outcome }
 }
 
@@ -65,7 +71,9 @@ fn spread(session: &Session, table: &Table) -> Spread {
     Spread {
         name: shown_name(session, table),
         primary_index: primary_index(table),
-        bytes: crate::engine::space::table_bytes_per_amp(&session.system.machine, table).iter().sum(),
+        bytes: crate::engine::space::table_bytes_per_amp(&session.system.machine, table)
+            .iter()
+            .sum(),
         rows_per_amp: session.stored_rows(table),
     }
 }

@@ -26,8 +26,11 @@ pub const OPEN: DotCommand = DotCommand {
 };
 
 fn save(shell: &mut Shell, call: &mut Call) -> Result<()> {
-    let named =
-        if call.is_at_end() && shell.store.is_some() { None } else { Some(&call.word("a file name")?.text) };
+    let named = if call.is_at_end() && shell.store.is_some() {
+        None
+    } else {
+        Some(&call.word("a file name")?.text)
+    };
     call.end()?;
     let is_own = |own: &&Store| {
         named.is_none_or(|name| std::fs::canonicalize(name).is_ok_and(|path| path == own.path()))
@@ -52,8 +55,10 @@ fn open(shell: &mut Shell, call: &mut Call) -> Result<()> {
     let path = shell.find_file(&call.word("a file name")?.text);
     call.end()?;
     if let Some(own) = &shell.store {
-        let message =
-            format!("Opening another system would overwrite {} when the session ends.", own.path().display());
+        let message = format!(
+            "Opening another system would overwrite {} when the session ends.",
+            own.path().display()
+        );
         return Err(Error::new(Code::File, message).with_hint("Start ampsim without --db."));
     }
     let system = Store::read(&path, &shell.session.system)?;
@@ -65,9 +70,11 @@ fn open(shell: &mut Shell, call: &mut Call) -> Result<()> {
 }
 
 impl Shell<'_> {
-    /// Ends the session, brings back any AMP that is down, and saves the `--db` file if anything has changed.
+    /// Ends the session, brings back any AMP that is down, and saves the `--db` file if anything
+    /// has changed.
     pub fn save_store(&mut self) -> Result<()> {
-        let Some(store) = self.store.as_ref().filter(|_| self.session.system.has_unsaved_changes) else {
+        let Some(store) = self.store.as_ref().filter(|_| self.session.system.has_unsaved_changes)
+        else {
             return Ok(());
         };
         self.session.log_on(DEFAULT_USER);

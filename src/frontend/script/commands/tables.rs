@@ -13,7 +13,8 @@ use crate::sql::catalog::{Table, TableKind};
 pub const TABLES: DotCommand = DotCommand {
     name: "TABLES",
     usage: "[text]",
-    help: "Lists the tables, with their primary index, size and skew. With a text, it lists those whose names hold it.",
+    help: "Lists the tables, with their primary index, size and skew. With a text, it lists those \
+           whose names hold it.",
     example: ".TABLES",
     run: Some(tables),
 };
@@ -21,14 +22,18 @@ pub const TABLES: DotCommand = DotCommand {
 pub const SKEW: DotCommand = DotCommand {
     name: "SKEW",
     usage: "table [(columns)]",
-    help: "Draws a table's rows per AMP. With columns, it draws where the rows would lie if those were the primary index. Skew is 100 x (1 - average / most).",
+    help: "Draws a table's rows per AMP. With columns, it draws where the rows would lie if those \
+           were the primary index. Skew is 100 x (1 - average / most).",
     example: ".SKEW part (qty)",
     run: Some(skew),
 };
 
 fn tables(shell: &mut Shell, call: &mut Call) -> Result<()> {
-    let wanted =
-        if call.is_at_end() { String::new() } else { call.word("part of a name")?.text.to_lowercase() };
+    let wanted = if call.is_at_end() {
+        String::new()
+    } else {
+        call.word("part of a name")?.text.to_lowercase()
+    };
     call.end()?;
     let session = &*shell.session;
     let is_wanted = |table: &Table| {
@@ -39,18 +44,28 @@ fn tables(shell: &mut Shell, call: &mut Call) -> Result<()> {
         shell.printer.say("No tables. CREATE TABLE makes one, and .TPCH 0.01 makes eight.\n\n");
         return Ok(());
     }
-    let mut grid = Grid::of(&["table", "kind", "primary index"], &["other//indexes", "rows", "size", "skew"]);
+    let mut grid =
+        Grid::of(&["table", "kind", "primary index"], &["other//indexes", "rows", "size", "skew"]);
     for table in listed {
         let rows = session.stored_rows(table);
-        let assumed =
-            table.statistics.rows.filter(|_| table.statistics.assumed && rows.iter().all(|rows| *rows == 0));
+        let assumed = table
+            .statistics
+            .rows
+            .filter(|_| table.statistics.assumed && rows.iter().all(|rows| *rows == 0));
         grid.row([
             shown_name(session, table),
             kind(table),
             primary_index(table),
             table.indexes.len().to_string(),
-            assumed.map_or_else(|| grouped(rows.iter().sum()), |rows| format!("{} assumed", grouped(rows))),
-            size(crate::engine::space::table_bytes_per_amp(&session.system.machine, table).iter().sum()),
+            assumed.map_or_else(
+                || grouped(rows.iter().sum()),
+                |rows| format!("{} assumed", grouped(rows)),
+            ),
+            size(
+                crate::engine::space::table_bytes_per_amp(&session.system.machine, table)
+                    .iter()
+                    .sum(),
+            ),
             percent(&rows),
         ]);
     }
@@ -103,7 +118,8 @@ pub(super) fn shown_name(session: &Session, table: &Table) -> String {
 
 fn verdict(rows: &[u64]) -> String {
     let total: u64 = rows.iter().sum();
-    let fullest = rows.iter().enumerate().rev().max_by_key(|(_, rows)| **rows).filter(|_| total > 0);
+    let fullest =
+        rows.iter().enumerate().rev().max_by_key(|(_, rows)| **rows).filter(|_| total > 0);
     let Some((amp, most)) = fullest else { return "The table is empty.".to_owned() };
     let empty = match rows.iter().filter(|rows| **rows == 0).count() as u64 {
         0 => String::new(),
@@ -143,5 +159,9 @@ pub(super) fn primary_index(table: &Table) -> String {
 }
 
 fn names(table: &Table, columns: &[usize]) -> String {
-    columns.iter().map(|column| quote_identifier(&table.columns[*column].name)).collect::<Vec<_>>().join(", ")
+    columns
+        .iter()
+        .map(|column| quote_identifier(&table.columns[*column].name))
+        .collect::<Vec<_>>()
+        .join(", ")
 }

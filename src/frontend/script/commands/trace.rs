@@ -15,7 +15,8 @@ const MAX_EVENTS_OF_A_STEP: usize = 200;
 pub const TRACE: DotCommand = DotCommand {
     name: "TRACE",
     usage: "[request | ON | OFF]",
-    help: "Follows a small request block by block and message by message. With no argument it traces the next request, and with ON every request.",
+    help: "Follows a small request block by block and message by message. With no argument it \
+           traces the next request, and with ON every request.",
     example: ".TRACE SELECT qty FROM part WHERE id = 7",
     run: Some(run),
 };
@@ -71,7 +72,9 @@ fn trace(outcome: &Outcome, catalog: &Catalog) -> String {
         let mut grid = Grid::of(&["", "", ""], &[]);
         for event in events.iter().take(MAX_EVENTS_OF_A_STEP) {
             grid.row(match event {
-                TraceEvent::Blocks { at, event } => [String::new(), at.to_string(), blocks(event, catalog)],
+                TraceEvent::Blocks { at, event } => {
+                    [String::new(), at.to_string(), blocks(event, catalog)]
+                }
                 TraceEvent::Messages { from, to, messages, load } => {
                     [String::new(), format!("{from} -> {to}"), message(*messages, load)]
                 }

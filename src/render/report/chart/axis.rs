@@ -46,9 +46,16 @@ impl Axis {
             step = step.max(1.0);
         }
         let (first, last) = ((least / step).floor(), ((least + span) / step).ceil());
-        let ticks =
-            (0..=((last - first) as usize).min(12)).map(|tick| (first + tick as f64) * step).collect();
-        Scale { label: self.label.clone(), floor: None, low: first * step, high: last * step, ticks }
+        let ticks = (0..=((last - first) as usize).min(12))
+            .map(|tick| (first + tick as f64) * step)
+            .collect();
+        Scale {
+            label: self.label.clone(),
+            floor: None,
+            low: first * step,
+            high: last * step,
+            ticks,
+        }
     }
 }
 
@@ -57,14 +64,16 @@ impl Scale {
         let first = least.log10().floor();
         let high = most.log10().ceil().max(first + 1.0);
         let decades = (high - first) as usize;
-        let powers =
-            (0..=decades).step_by(decades.div_ceil(7)).map(|decade| 10f64.powf(first + decade as f64));
+        let powers = (0..=decades)
+            .step_by(decades.div_ceil(7))
+            .map(|decade| 10f64.powf(first + decade as f64));
         let ticks = has_zero.then_some(0.0).into_iter().chain(powers).collect();
         let low = if has_zero { first - 1.0 } else { first };
         Self { label: format!("{label}, log scale"), floor: Some(low), low, high, ticks }
     }
 
-    /// Ends the scale at these values and ticks each, as suits the points of a sweep. They are ascending.
+    /// Ends the scale at these values and ticks each, as suits the points of a sweep. They are
+    /// ascending.
     pub fn tick_at(&mut self, values: Vec<f64>) {
         if let [first, .., last] = values[..] {
             let (low, high) = (self.position(first), self.position(last));
@@ -135,7 +144,11 @@ impl Scale {
 /// The least of 1, 2 and 5 times a power of ten that is at least `rough`.
 fn round_step(rough: f64) -> f64 {
     let power = 10f64.powf(rough.log10().floor());
-    [1.0, 2.0, 5.0].into_iter().map(|digit| digit * power).find(|step| *step >= rough).unwrap_or(10.0 * power)
+    [1.0, 2.0, 5.0]
+        .into_iter()
+        .map(|digit| digit * power)
+        .find(|step| *step >= rough)
+        .unwrap_or(10.0 * power)
 }
 
 /// As in `0.25`, `4,096` or `1.5M`.
@@ -143,7 +156,10 @@ pub fn short(value: f64) -> String {
     if value < 0.0 {
         return format!("-{}", short(-value));
     }
-    match [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")].into_iter().find(|(unit, _)| value >= *unit) {
+    match [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")]
+        .into_iter()
+        .find(|(unit, _)| value >= *unit)
+    {
         _ if value >= 1e15 => format!("{value:.1e}"),
         Some((unit, letter)) if value >= 1e4 => format!("{}{letter}", exact(value / unit)),
         _ => exact(value),

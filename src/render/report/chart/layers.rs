@@ -33,7 +33,8 @@ impl Layers {
         let nodes = own_widths.len();
         let mut heights = vec![0; nodes];
         for node in (0..nodes).rev() {
-            let above_readers = edges.iter().filter(|edge| edge.0 == node).map(|edge| heights[edge.1] + 1);
+            let above_readers =
+                edges.iter().filter(|edge| edge.0 == node).map(|edge| heights[edge.1] + 1);
             heights[node] = above_readers.max().unwrap_or(0);
         }
         let mut route = |&(from, to): &(usize, usize)| {
@@ -53,7 +54,8 @@ impl Layers {
             .fold(WIDEST_NODE, f64::min);
         let slot = |at| Slot { x: 0.0, width: own_width(at).unwrap_or(node_width) };
         let slots: Vec<Slot> = (0..heights.len()).map(slot).collect();
-        let needed = |row: &Vec<usize>| row.iter().map(|at| slots[*at].width + GAP).sum::<f64>() - GAP;
+        let needed =
+            |row: &Vec<usize>| row.iter().map(|at| slots[*at].width + GAP).sum::<f64>() - GAP;
         let needed = rows.iter().map(needed).fold(0.0, f64::max) + 2.0 * MARGIN;
         let width = needed.max(if needed > HALF_WIDTH { FULL_WIDTH } else { HALF_WIDTH });
         let mut layers = Self { slots, rows, routes, width };
@@ -63,12 +65,19 @@ impl Layers {
 
     fn place(&mut self) {
         let mut readers = vec![Vec::new(); self.slots.len()];
-        self.routes.iter().flat_map(|route| route.windows(2)).for_each(|hop| readers[hop[0]].push(hop[1]));
+        self.routes
+            .iter()
+            .flat_map(|route| route.windows(2))
+            .for_each(|hop| readers[hop[0]].push(hop[1]));
         for row in self.rows.iter().rev() {
             let wish = |slot: &usize| {
-                let centres = readers[*slot].iter().map(|at| self.slots[*at].x + self.slots[*at].width / 2.0);
+                let centres =
+                    readers[*slot].iter().map(|at| self.slots[*at].x + self.slots[*at].width / 2.0);
                 let count = centres.len();
-                (*slot, if count == 0 { self.width / 2.0 } else { centres.sum::<f64>() / count as f64 })
+                (
+                    *slot,
+                    if count == 0 { self.width / 2.0 } else { centres.sum::<f64>() / count as f64 },
+                )
             };
             let mut wishes: Vec<(usize, f64)> = row.iter().map(wish).collect();
             wishes.sort_by(|a, b| a.1.total_cmp(&b.1));

@@ -52,9 +52,12 @@ impl LineChart {
                 drawing.add(&format!("dot {class}"), Form::Dot(place(point))).tip(&tip);
             }
         }
-        let more = format!("{} not drawn", counted((self.series.len() - shown.len()) as u64, "more line"));
-        let names = shown.iter().enumerate().map(|(at, series)| (series_class(at), series.name.as_str()));
-        let left_out = (self.series.len() > shown.len()).then(|| ("blank".to_owned(), more.as_str()));
+        let more =
+            format!("{} not drawn", counted((self.series.len() - shown.len()) as u64, "more line"));
+        let names =
+            shown.iter().enumerate().map(|(at, series)| (series_class(at), series.name.as_str()));
+        let left_out =
+            (self.series.len() > shown.len()).then(|| ("blank".to_owned(), more.as_str()));
         drawing.legend(PLOT.x, names.filter(|(_, name)| !name.is_empty()).chain(left_out));
         drawing
     }

@@ -55,17 +55,24 @@ impl PlanDiagram {
         let edges: Vec<&Edge> =
             self.edges.iter().filter(|edge| edge.from < edge.to && edge.to < nodes.len()).collect();
         let own_widths: Vec<_> = nodes.iter().map(Node::own_width).collect();
-        let layers =
-            Layers::new(&own_widths, &edges.iter().map(|edge| (edge.from, edge.to)).collect::<Vec<_>>());
-        let details: Vec<_> =
-            nodes.iter().zip(&layers.slots).map(|(node, slot)| node.detail_lines(slot.width)).collect();
+        let layers = Layers::new(
+            &own_widths,
+            &edges.iter().map(|edge| (edge.from, edge.to)).collect::<Vec<_>>(),
+        );
+        let details: Vec<_> = nodes
+            .iter()
+            .zip(&layers.slots)
+            .map(|(node, slot)| node.detail_lines(slot.width))
+            .collect();
 
         let mut boxes = vec![Rect::default(); layers.slots.len()];
         let mut y = 2.0;
         for row in &layers.rows {
-            let lines =
-                |slot: &usize| Some(details.get(*slot)?.len() + usize::from(nodes[*slot].flag.is_some()));
-            let needed = |slot: &usize| HEADING_HEIGHT + lines(slot).unwrap_or(0) as f64 * LINE_HEIGHT;
+            let lines = |slot: &usize| {
+                Some(details.get(*slot)?.len() + usize::from(nodes[*slot].flag.is_some()))
+            };
+            let needed =
+                |slot: &usize| HEADING_HEIGHT + lines(slot).unwrap_or(0) as f64 * LINE_HEIGHT;
             let height = row.iter().map(needed).fold(0.0, f64::max);
             for slot in row {
                 let Slot { x, width } = layers.slots[*slot];
@@ -81,7 +88,8 @@ impl PlanDiagram {
         for ((node, detail), frame) in nodes.iter().zip(&details).zip(&boxes) {
             node.draw(&mut drawing, *frame, detail);
         }
-        let more = format!("{} not drawn", counted((self.nodes.len() - nodes.len()) as u64, "more node"));
+        let more =
+            format!("{} not drawn", counted((self.nodes.len() - nodes.len()) as u64, "more node"));
         let keys = [
             (edges.iter().any(|edge| !edge.moves), "stays", "rows that stay where they are"),
             (edges.iter().any(|edge| edge.moves), "moves", "rows that cross the BYNET"),
@@ -107,7 +115,8 @@ impl Node {
         let room = width - 2.0 * PADDING;
         let detail = printable(&self.detail);
         let share_that_fits = room / text_width(&detail).max(1.0);
-        let lines = textwrap::wrap(&detail, (share_that_fits * text::width(&detail) as f64) as usize + 1);
+        let lines =
+            textwrap::wrap(&detail, (share_that_fits * text::width(&detail) as f64) as usize + 1);
         let line = |at: usize| match at + 1 {
             MAX_DETAIL_LINES => fitted(&lines[at..].join(" "), room),
             _ => lines[at].to_string(),
@@ -145,10 +154,11 @@ fn draw_edges(drawing: &mut Drawing, edges: &[&Edge], routes: &[Vec<usize>], box
     let heaviest = edges.iter().map(|edge| edge.weight).fold(1.0, f64::max);
     let mut labels: Vec<(&Edge, f64, bool)> = Vec::new();
     for (at, (edge, route)) in edges.iter().zip(routes).enumerate() {
-        // The edges into a node each have a berth on it, in the order in which they come, and land in it as
-        // straight as they can.
+        // The edges into a node each have a berth on it, in the order in which they come, and land
+        // in it as straight as they can.
         let approach = |other: usize| (centre(routes[other][routes[other].len() - 2]), other);
-        let rivals: Vec<usize> = (0..edges.len()).filter(|other| edges[*other].to == edge.to).collect();
+        let rivals: Vec<usize> =
+            (0..edges.len()).filter(|other| edges[*other].to == edge.to).collect();
         let rank = rivals.iter().filter(|other| approach(**other) < approach(at)).count();
         let target = boxes[edge.to];
         let berth = target.width / rivals.len() as f64;
@@ -177,7 +187,13 @@ fn draw_edges(drawing: &mut Drawing, edges: &[&Edge], routes: &[Vec<usize>], box
 }
 
 /// Beside the band, on the side from which it bends away, or across it if there is no room.
-fn draw_edge_label(drawing: &mut Drawing, text: &str, source: Rect, thickness: f64, bends_right: bool) {
+fn draw_edge_label(
+    drawing: &mut Drawing,
+    text: &str,
+    source: Rect,
+    thickness: f64,
+    bends_right: bool,
+) {
     let offset = thickness / 2.0 + 6.0;
     let (class, shift) = match bends_right {
         _ if offset + text_width(text) * 0.85 > source.width / 2.0 => ("small halo middle", 0.0),
@@ -197,7 +213,8 @@ fn ribbon(spine: &[Point], thickness: f64) -> String {
     let side = |points: &mut dyn Iterator<Item = &Point>, shift: f64| {
         let points: Vec<Point> = points.map(|point| Point(point.0 + shift, point.1)).collect();
         let curves = points.windows(2).map(|pair| {
-            // The two sides bend at different heights, so that a band that runs across keeps its thickness.
+            // The two sides bend at different heights, so that a band that runs across keeps its
+            // thickness.
             let slope = (pair[1].0 - pair[0].0) / (pair[1].1 - pair[0].1);
             let bend = Px((pair[0].1 + pair[1].1) / 2.0 - shift * slope.clamp(-1.2, 1.2));
             format!("C{} {bend} {} {bend} {}", Px(pair[0].0), Px(pair[1].0), pair[1])

@@ -26,8 +26,13 @@ impl Bins {
 
     /// As in `AMP 3` or `AMPs 32 to 63`.
     pub fn name(self, bin: usize) -> String {
-        let Range { start, end } = bin * self.amps_per_bin..self.amps.min((bin + 1) * self.amps_per_bin);
-        if end - start == 1 { format!("AMP {start}") } else { format!("AMPs {start} to {}", end - 1) }
+        let Range { start, end } =
+            bin * self.amps_per_bin..self.amps.min((bin + 1) * self.amps_per_bin);
+        if end - start == 1 {
+            format!("AMP {start}")
+        } else {
+            format!("AMPs {start} to {}", end - 1)
+        }
     }
 
     /// For a caption: what one `mark` stands for, if not one AMP.
@@ -38,11 +43,13 @@ impl Bins {
         }
     }
 
-    /// Bins to label along `length` pixels, at least `room` apart: where each one's middle is, and its first AMP.
+    /// Bins to label along `length` pixels, at least `room` apart: where each one's middle is, and
+    /// its first AMP.
     pub fn ticks(self, length: f64, room: f64) -> impl Iterator<Item = (f64, String)> {
         let pitch = length / self.count() as f64;
         let stride = ((room / pitch).ceil() as usize).next_power_of_two();
-        let tick = move |bin: usize| ((bin as f64 + 0.5) * pitch, (bin * self.amps_per_bin).to_string());
+        let tick =
+            move |bin: usize| ((bin as f64 + 0.5) * pitch, (bin * self.amps_per_bin).to_string());
         (0..self.count()).step_by(stride).map(tick)
     }
 
@@ -57,7 +64,13 @@ impl Bins {
 
 /// The first of the highest figures and its position, unless all are zero.
 pub fn highest(figures: &[f64]) -> Option<(usize, f64)> {
-    figures.iter().copied().enumerate().rev().max_by(|a, b| a.1.total_cmp(&b.1)).filter(|found| found.1 > 0.0)
+    figures
+        .iter()
+        .copied()
+        .enumerate()
+        .rev()
+        .max_by(|a, b| a.1.total_cmp(&b.1))
+        .filter(|found| found.1 > 0.0)
 }
 
 #[cfg(test)]
@@ -67,7 +80,10 @@ mod tests {
     #[test]
     fn a_bin_shows_its_highest_and_the_last_may_be_short() {
         let bins = Bins::new(7, 3);
-        assert_eq!(bins.maxima(&[1.0, 9.0, 1.0, 2.0, 2.0, 3.0, 4.0]).collect::<Vec<_>>(), [9.0, 3.0, 4.0]);
+        assert_eq!(
+            bins.maxima(&[1.0, 9.0, 1.0, 2.0, 2.0, 3.0, 4.0]).collect::<Vec<_>>(),
+            [9.0, 3.0, 4.0]
+        );
         assert_eq!([bins.name(1), bins.name(2)], ["AMPs 3 to 5", "AMP 6"]);
     }
 }

@@ -23,7 +23,8 @@ const SHADES: [(f64, &str, &str); 5] = [
 pub fn describe(page: &mut Page, steps: &[(usize, &Actual)], amps: usize) {
     let bins = Bins::new(amps, MAX_COLUMNS);
     let caption = format!(
-        "Each AMP's time, as a multiple of the average of the AMPs in that step. An even step is one colour.{}",
+        "Each AMP's time, as a multiple of the average of the AMPs in that step. An even step is \
+         one colour.{}",
         bins.remark("column", "the slowest")
     );
     page.figure("Heat map of AMPs by steps", caption, draw(steps, bins));
@@ -38,22 +39,36 @@ fn draw(steps: &[(usize, &Actual)], bins: Bins) -> Drawing {
     drawing.text("muted end", Point(HALF_WIDTH, 7.0), "slowest AMP");
     for (row, (number, step)) in steps.iter().enumerate() {
         let y = plot.y + row as f64 * row_height;
-        drawing.text("end", Point(plot.x - 6.0, y + row_height / 2.0 - 1.0), &format!("step {number}"));
+        drawing.text(
+            "end",
+            Point(plot.x - 6.0, y + row_height / 2.0 - 1.0),
+            &format!("step {number}"),
+        );
         let times: Vec<f64> = bins.maxima(&step.amp_us).collect();
         let average_us = step.average_us();
         let mut column = 0;
-        for run in times.chunk_by(|a, b| !is_tipped && shade(*a, average_us) == shade(*b, average_us)) {
+        for run in
+            times.chunk_by(|a, b| !is_tipped && shade(*a, average_us) == shade(*b, average_us))
+        {
             let width = run.len() as f64 * pitch - if is_tipped { 2.0 } else { 0.0 };
             let class = format!("cells {}", shade(run[0], average_us));
-            let cell =
-                drawing.rect(&class, Point(plot.x + column as f64 * pitch, y), width, row_height - 2.0);
+            let cell = drawing.rect(
+                &class,
+                Point(plot.x + column as f64 * pitch, y),
+                width,
+                row_height - 2.0,
+            );
             if run.len() == 1 {
                 cell.tip(&format!("{}: {}", bins.name(column), duration(run[0])));
             }
             column += run.len();
         }
         if let Some((_, time_us)) = step.slowest() {
-            drawing.text("muted end", Point(HALF_WIDTH, y + row_height / 2.0 - 1.0), &duration(time_us));
+            drawing.text(
+                "muted end",
+                Point(HALF_WIDTH, y + row_height / 2.0 - 1.0),
+                &duration(time_us),
+            );
         }
     }
     bins.draw_below(&mut drawing, plot, "AMP");
@@ -76,8 +91,9 @@ mod tests {
         amp_us[2048] = 50.0;
         let step = Actual { amp_us, amps: 4096, ..Actual::default() };
         let cells = draw(&[(1, &step)], Bins::new(4096, MAX_COLUMNS));
-        let spans =
-            |class| cells.rects(class).iter().map(|cell| (cell.x - 50.0, cell.width)).collect::<Vec<_>>();
+        let spans = |class| {
+            cells.rects(class).iter().map(|cell| (cell.x - 50.0, cell.width)).collect::<Vec<_>>()
+        };
         // 64 columns of 6 pixels. The legend has a key of each shade, which comes last.
         assert_eq!(spans("cells"), [(0.0, 192.0), (192.0, 6.0), (198.0, 186.0)]);
         assert_eq!(spans("hot")[0], (192.0, 6.0));

@@ -48,7 +48,8 @@ impl Traffic {
 
     pub fn describe(&self, page: &mut Page) {
         let caption = format!(
-            "{} went from AMP to AMP, with {}. A strong column is an AMP that receives more than its share.{}",
+            "{} went from AMP to AMP, with {}. A strong column is an AMP that receives more than \
+             its share.{}",
             counted(self.cells.iter().map(|cell| cell.messages).sum(), "message"),
             size(self.cells.iter().map(|cell| cell.bytes).sum()),
             self.bins.remark("row or column", "their sum")
@@ -67,8 +68,12 @@ impl Traffic {
             let mut receiver = 0;
             for run in row.chunk_by(|a, b| !is_tipped && shade(a) == shade(b)) {
                 let at = Point(PLOT.x + receiver as f64 * pitch, PLOT.y + sender as f64 * pitch);
-                let cell =
-                    drawing.rect(&class(shade(&run[0])), at, run.len() as f64 * pitch - gap, pitch - gap);
+                let cell = drawing.rect(
+                    &class(shade(&run[0])),
+                    at,
+                    run.len() as f64 * pitch - gap,
+                    pitch - gap,
+                );
                 if is_tipped {
                     let (from, to) = (self.bins.name(sender), self.bins.name(receiver));
                     cell.tip(&format!(
@@ -84,8 +89,10 @@ impl Traffic {
         for (offset, amp) in self.bins.ticks(PLOT.height, 18.0) {
             drawing.text("muted end", Point(PLOT.x - 6.0, PLOT.y + offset), &amp);
         }
-        drawing
-            .add("middle", Form::UprightText(Point(PLOT.x - 44.0, PLOT.height / 2.0), "Sending AMP".into()));
+        drawing.add(
+            "middle",
+            Form::UprightText(Point(PLOT.x - 44.0, PLOT.height / 2.0), "Sending AMP".into()),
+        );
         draw_key(&mut drawing, most);
         drawing
     }
@@ -101,7 +108,8 @@ fn draw_key(drawing: &mut Drawing, most_bytes: u64) {
     for shade in 0..=SHADES {
         let y = 24.0 + (SHADES - shade) as f64 * 18.0;
         drawing.rect(&class(shade), Point(left, y), 14.0, 17.0);
-        let text = if shade == 0 { "nothing".to_owned() } else { size(most_bytes * shade / SHADES) };
+        let text =
+            if shade == 0 { "nothing".to_owned() } else { size(most_bytes * shade / SHADES) };
         drawing.text("small", Point(left + 20.0, y + 8.0), &text);
     }
 }
@@ -112,14 +120,21 @@ mod tests {
 
     #[test]
     fn steps_and_neighbouring_amps_add_up() {
-        let mut matrix =
-            MessageMatrix { amps_per_bin: 16, bins: 256, messages: vec![0; 65_536], bytes: vec![0; 65_536] };
+        let mut matrix = MessageMatrix {
+            amps_per_bin: 16,
+            bins: 256,
+            messages: vec![0; 65_536],
+            bytes: vec![0; 65_536],
+        };
         // From the bins of AMPs 0 and 16 to that of AMP 4095.
         for cell in [255, 256 + 255] {
             (matrix.messages[cell], matrix.bytes[cell]) = (1, 100);
         }
         let traffic = Traffic::new(4096, [&matrix, &matrix].into_iter()).unwrap();
-        assert_eq!((traffic.bins.count(), traffic.cells[31]), (32, Cell { messages: 4, bytes: 400 }));
+        assert_eq!(
+            (traffic.bins.count(), traffic.cells[31]),
+            (32, Cell { messages: 4, bytes: 400 })
+        );
         let top_right = Rect { x: PLOT.right() - 9.0, y: PLOT.y, width: 9.0, height: 9.0 };
         assert_eq!(traffic.draw().rects("h8")[0], top_right);
     }

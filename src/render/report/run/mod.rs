@@ -18,13 +18,15 @@ use super::{Page, Table};
 use crate::render::output::text::{counted, duration, grouped, size};
 use profile::Profile;
 
-/// What the requests' sections may take. The lists and the tables' figures are capped well below 1 MB.
+/// What the requests' sections may take. The lists and the tables' figures are capped well below 1
+/// MB.
 const PICTURE_BYTES: usize = 3_500_000;
 
 impl Recorder {
     /// `last` is the latest request, which is drawn whatever it cost.
     pub fn page(&self, title: &str, amps: usize, last: Option<Sent>, tables: &[Spread]) -> Page {
-        let last = last.filter(|_| self.requests > 0).and_then(|last| Profile::new(self.requests, last));
+        let last =
+            last.filter(|_| self.requests > 0).and_then(|last| Profile::new(self.requests, last));
         let drawn = within_budget(last.iter().chain(self.costliest()));
 
         let mut page = Page::new(title);
@@ -49,11 +51,14 @@ impl Recorder {
             page.paragraph("No request has run.");
             return;
         }
-        let later =
-            drawn.iter().map(|profile| &profile.entry).filter(|entry| entry.number > self.first.len() as u64);
+        let later = drawn
+            .iter()
+            .map(|profile| &profile.entry)
+            .filter(|entry| entry.number > self.first.len() as u64);
         let entries: Vec<_> = self.first.iter().chain(later).collect();
         let mut text =
-            "The costliest requests and the last are drawn below; their numbers are links.".to_owned();
+            "The costliest requests and the last are drawn below; their numbers are links."
+                .to_owned();
         if let left_out @ 1.. = self.requests - entries.len() as u64 {
             text += &format!(
                 " The list leaves out {}, which the totals include.",
@@ -72,7 +77,10 @@ impl Recorder {
         ]);
         for entry in entries {
             // The list is itself the first section.
-            let link = drawn.iter().position(|profile| profile.entry.number == entry.number).map(|at| at + 2);
+            let link = drawn
+                .iter()
+                .position(|profile| profile.entry.number == entry.number)
+                .map(|at| at + 2);
             let cost = &entry.counters;
             let what = [
                 entry.number.to_string(),
@@ -81,7 +89,10 @@ impl Recorder {
                 entry.result.clone(),
             ];
             let counts = [cost.block_reads, cost.block_writes, cost.messages].map(grouped);
-            table.linked_row(link, what.into_iter().chain(counts).chain([duration(cost.simulated_us)]));
+            table.linked_row(
+                link,
+                what.into_iter().chain(counts).chain([duration(cost.simulated_us)]),
+            );
         }
         page.paragraph(text).table(table);
     }

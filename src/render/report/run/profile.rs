@@ -92,7 +92,9 @@ impl Entry {
         let result = match outcome.error() {
             Some(error) => format!("Failure {}: {}", error.code(), abridged(error.message(), 90)),
             None if outcome.explain().is_some() => "Explained".to_owned(),
-            None if outcome.answer().is_none() && outcome.activity_count() == 0 => "Done".to_owned(),
+            None if outcome.answer().is_none() && outcome.activity_count() == 0 => {
+                "Done".to_owned()
+            }
             // A space that does not break keeps the column narrow and each row on one line.
             None => counted(outcome.activity_count(), "row").replace(' ', "\u{a0}"),
         };
@@ -105,7 +107,8 @@ impl Profile {
     pub fn new(number: u64, sent: Sent) -> Option<Self> {
         let outcome = sent.outcome;
         outcome.steps().next()?;
-        let failure = outcome.error().map(|error| format!("Failure {}: {}", error.code(), error.message()));
+        let failure =
+            outcome.error().map(|error| format!("Failure {}: {}", error.code(), error.message()));
         let notices = outcome.notices().iter().take(MAX_NOTICES).map(ToString::to_string);
         let steps = outcome.steps().take(MAX_STEPS).enumerate();
         let reports = outcome.steps().filter_map(|step| step.report());
@@ -124,7 +127,9 @@ impl Profile {
             drawn_amps,
             busy_amps: outcome.amps(),
             skew: outcome.skew(),
-            steps: steps.map(|(position, step)| StepProfile::new(position, step, drawn_amps)).collect(),
+            steps: steps
+                .map(|(position, step)| StepProfile::new(position, step, drawn_amps))
+                .collect(),
             steps_left_out: outcome.steps().skip(MAX_STEPS).count(),
             traffic: Traffic::new(drawn_amps, matrices),
             sample: outcome.answer().filter(|_| outcome.explain().is_none()).and_then(Sample::new),
@@ -137,7 +142,10 @@ impl Profile {
 
     /// The steps that ran, each with its number from 1.
     pub fn actuals(&self) -> Vec<(usize, &Actual)> {
-        (1..).zip(&self.steps).filter_map(|(number, step)| Some((number, step.actual.as_ref()?))).collect()
+        (1..)
+            .zip(&self.steps)
+            .filter_map(|(number, step)| Some((number, step.actual.as_ref()?)))
+            .collect()
     }
 }
 
@@ -178,8 +186,11 @@ impl StepProfile {
             Some(method) => format!("{} join", method.name().replace('_', " ").to_uppercase()),
             None => step.kind().name().to_uppercase(),
         };
-        let joined =
-            step.note().filter(|_| step.join_method().is_some()).into_iter().flat_map(|note| &note.inputs);
+        let joined = step
+            .note()
+            .filter(|_| step.join_method().is_some())
+            .into_iter()
+            .flat_map(|note| &note.inputs);
         let delivery = match step.planned().map(|planned| &planned.destination) {
             Some(Destination::Spool(SpoolWrite { geography, .. })) => match geography {
                 Geography::Local => Delivery::Local,
@@ -193,8 +204,12 @@ impl StepProfile {
             summary: cut(&step.summary(), 400),
             inputs: step.inputs(),
             join_method: step.join_method(),
-            joined_tables: joined.filter_map(|input| Some(input.table.as_ref()?.0.name.clone())).collect(),
-            in_parsing_engine: step.planned().is_some_and(|planned| planned.site == Site::ParsingEngine),
+            joined_tables: joined
+                .filter_map(|input| Some(input.table.as_ref()?.0.name.clone()))
+                .collect(),
+            in_parsing_engine: step
+                .planned()
+                .is_some_and(|planned| planned.site == Site::ParsingEngine),
             delivery,
             estimated_rows: step.estimated_rows(),
             estimated_us: step.note().map(|note| note.estimate.cost.time_us),

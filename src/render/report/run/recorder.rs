@@ -9,8 +9,8 @@ const MAX_LISTED: usize = 300;
 /// Queries and changes are ranked apart, or a script's set-up would crowd out what it is about.
 const MAX_QUERIES: usize = 24;
 const MAX_CHANGES: usize = 6;
-/// A request must cost this much more than the one that it displaces. Otherwise each of a long run of
-/// slowly growing inserts would be profiled.
+/// A request must cost this much more than the one that it displaces. Otherwise each of a long run
+/// of slowly growing inserts would be profiled.
 const DISPLACING_RATIO: f64 = 1.01;
 
 /// A request that has run.

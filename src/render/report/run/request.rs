@@ -10,7 +10,8 @@ use crate::render::report::{Axis, BarChart, Edge, Node, Page, PlanDiagram, Table
 /// An estimate is flagged if it is wrong by this factor, and by more rows than could never matter.
 const WRONG_FACTOR: u64 = 10;
 const FEW_ROWS: u64 = 100;
-/// A step is flagged if its slowest AMP takes this multiple of the average, and so delays the request by this share.
+/// A step is flagged if its slowest AMP takes this multiple of the average, and so delays the
+/// request by this share.
 const SLOW_FACTOR: f64 = 2.0;
 const TELLING_SHARE: f64 = 0.1;
 
@@ -24,8 +25,11 @@ pub fn describe(page: &mut Page, profile: &Profile, is_folded: bool) {
     if ran.is_empty() {
         page.paragraph("The request was only explained, so its rows and times are estimates.");
     } else {
-        let amps =
-            format!("{} of {}", grouped(profile.busy_amps as u64), grouped(profile.system_amps as u64));
+        let amps = format!(
+            "{} of {}",
+            grouped(profile.busy_amps as u64),
+            grouped(profile.system_amps as u64)
+        );
         let spread = [("AMPs used", amps), ("Skew", format!("{:.0}%", profile.skew))];
         page.facts(cost_facts(&entry.counters).into_iter().chain(spread));
     }
@@ -34,7 +38,9 @@ pub fn describe(page: &mut Page, profile: &Profile, is_folded: bool) {
     }
     if profile.steps_left_out > 0 {
         let more = counted(profile.steps_left_out as u64, "more step");
-        page.paragraph(format!("The figures by step show the first {MAX_STEPS}, and leave out {more}."));
+        page.paragraph(format!(
+            "The figures by step show the first {MAX_STEPS}, and leave out {more}."
+        ));
     }
 
     if is_folded {
@@ -73,9 +79,12 @@ fn figures(page: &mut Page, profile: &Profile, ran: &[(usize, &Actual)]) {
 }
 
 fn describe_estimates(page: &mut Page, chart: Option<BarChart>) {
-    let caption = "The rows that the optimizer expected of each step, and those that it gave. A wide gap often \
+    let caption = "The rows that the optimizer expected of each step, and those that it gave. A \
+        wide gap often \
                    means missing or stale statistics.";
-    chart.iter().for_each(|chart| _ = page.figure("Estimates against actuals", caption, chart.draw()));
+    chart
+        .iter()
+        .for_each(|chart| _ = page.figure("Estimates against actuals", caption, chart.draw()));
 }
 
 /// Where the time went, in a sentence or two.
@@ -85,9 +94,13 @@ fn finding(profile: &Profile, ran: &[(usize, &Actual)]) -> Option<String> {
     let (amp, slowest_us) = step.slowest()?;
     let share = 100.0 * time_us(step) / profile.time_us();
     let cause = match slowest_us / step.average_us() {
-        _ if step.parsing_engine_us > slowest_us => "Most of that is the Parsing Engine's.".to_owned(),
+        _ if step.parsing_engine_us > slowest_us => {
+            "Most of that is the Parsing Engine's.".to_owned()
+        }
         _ if step.amps == 1 => format!("It runs on AMP {amp} alone."),
-        ratio @ 1.25.. => format!("It waits for AMP {amp}, which takes {} times the average.", exact(ratio)),
+        ratio @ 1.25.. => {
+            format!("It waits for AMP {amp}, which takes {} times the average.", exact(ratio))
+        }
         _ => format!("Its {} share the work evenly.", counted(step.amps as u64, "AMP")),
     };
     Some(format!("Step {number} takes {share:.0}% of the time. {cause}"))
@@ -113,7 +126,8 @@ fn plan(profile: &Profile) -> PlanDiagram {
                 ..Node::default()
             });
         }
-        let time_us = step.actual.as_ref().map(|actual| actual.counters.simulated_us).or(step.estimated_us);
+        let time_us =
+            step.actual.as_ref().map(|actual| actual.counters.simulated_us).or(step.estimated_us);
         nodes_of_steps.push(to);
         diagram.nodes.push(Node {
             label: step.label.clone(),
@@ -147,7 +161,12 @@ fn edge(writer: &StepProfile, reader: &StepProfile, amps: usize) -> Edge {
             _ => (1, String::new()),
         },
     };
-    Edge { weight: writer.rows() as f64 * copies as f64, moves: !label.is_empty(), label, ..Edge::default() }
+    Edge {
+        weight: writer.rows() as f64 * copies as f64,
+        moves: !label.is_empty(),
+        label,
+        ..Edge::default()
+    }
 }
 
 fn flag(step: &StepProfile, request_us: f64) -> Option<String> {
@@ -161,16 +180,25 @@ fn flag(step: &StepProfile, request_us: f64) -> Option<String> {
         more > FEW_ROWS && more / less.max(1) >= WRONG_FACTOR
     };
     let flags = [
-        actual.slowest().filter(|slowest| is_slow(slowest.1)).map(|(amp, _)| format!("waits for AMP {amp}")),
-        step.estimated_rows.filter(is_wrong).map(|rows| format!("expected {}", counted(rows, "row"))),
+        actual
+            .slowest()
+            .filter(|slowest| is_slow(slowest.1))
+            .map(|(amp, _)| format!("waits for AMP {amp}")),
+        step.estimated_rows
+            .filter(is_wrong)
+            .map(|rows| format!("expected {}", counted(rows, "row"))),
         actual.spilled.then(|| "spills".to_owned()),
     ];
-    Some(flags.into_iter().flatten().collect::<Vec<_>>().join("; ")).filter(|flags| !flags.is_empty())
+    Some(flags.into_iter().flatten().collect::<Vec<_>>().join("; "))
+        .filter(|flags| !flags.is_empty())
 }
 
 fn estimated_rows(profile: &Profile) -> BarChart {
     let pair = |step: &StepProfile| {
-        Some((step.label.clone(), vec![step.estimated_rows? as f64, step.actual.as_ref()?.rows as f64]))
+        Some((
+            step.label.clone(),
+            vec![step.estimated_rows? as f64, step.actual.as_ref()?.rows as f64],
+        ))
     };
     let groups = profile.steps.iter().filter_map(pair).collect();
     BarChart { axis: Axis::log("Rows"), series: vec!["estimated".into(), "actual".into()], groups }
@@ -192,7 +220,8 @@ fn details(page: &mut Page, profile: &Profile) {
         "Simulated time",
     ]);
     for (number, step) in (1u64..).zip(&profile.steps) {
-        let measured = |cell: &dyn Fn(&Actual) -> String| step.actual.as_ref().map(cell).unwrap_or_default();
+        let measured =
+            |cell: &dyn Fn(&Actual) -> String| step.actual.as_ref().map(cell).unwrap_or_default();
         steps.row([
             number.to_string(),
             step.summary.clone(),

@@ -29,7 +29,8 @@ pub(super) fn describe(page: &mut Page, tables: &[Spread]) {
     let mut tables: Vec<&Spread> = tables.iter().collect();
     tables.sort_by_cached_key(|table| Reverse(table.rows()));
     let mut text =
-        "Where the rows lie at the end, largest table first. Skew is 100 × (1 − average ÷ most): 0% is even."
+        "Where the rows lie at the end, largest table first. Skew is 100 × (1 − average ÷ most): \
+         0% is even."
             .to_owned();
     if tables.len() > MAX_LISTED {
         text += &format!(" Of {}, {MAX_LISTED} are listed.", counted(tables.len() as u64, "table"));
@@ -37,8 +38,15 @@ pub(super) fn describe(page: &mut Page, tables: &[Spread]) {
     if tables.get(MAX_DRAWN).is_some_and(|table| table.rows() > 0) {
         text += &format!(" The largest {MAX_DRAWN} are drawn.");
     }
-    let mut list =
-        Table::new(["Table", "Primary index", "Rows", "Size", "Most on an AMP", "Empty AMPs", "Skew"]);
+    let mut list = Table::new([
+        "Table",
+        "Primary index",
+        "Rows",
+        "Size",
+        "Most on an AMP",
+        "Empty AMPs",
+        "Skew",
+    ]);
     tables.iter().take(MAX_LISTED).for_each(|table| list.row(table.cells()));
     page.section("Tables").paragraph(text).table(list);
     tables.iter().take(MAX_DRAWN).for_each(|table| table.describe(page));
@@ -68,7 +76,8 @@ impl Spread {
     fn describe(&self, page: &mut Page) {
         let rows = self.figures();
         let Some((fullest, most)) = highest(&rows) else { return };
-        let (bins, average) = (Bins::new(rows.len(), MAX_BARS), self.rows() as f64 / rows.len() as f64);
+        let (bins, average) =
+            (Bins::new(rows.len(), MAX_BARS), self.rows() as f64 / rows.len() as f64);
         let caption = format!(
             "AMP {fullest} has the most: {}. The dashed line is the average, {}.{}",
             counted(most as u64, "row"),
@@ -84,8 +93,13 @@ impl Spread {
         for (bin, held) in bins.maxima(&rows).enumerate().filter(|(_, held)| *held > 0.0) {
             let height = (scale.share(held) * PLOT.height).max(1.0);
             let at = Point(PLOT.x + (bin as f64 + 0.1) * pitch, PLOT.bottom() - height);
-            let class = if held > 2.0 * average && held > average + 10.0 { "bar hot" } else { "bar s0" };
-            drawing.rect(class, at, pitch * 0.8, height).tip(&format!("{}: {}", bins.name(bin), exact(held)));
+            let class =
+                if held > 2.0 * average && held > average + 10.0 { "bar hot" } else { "bar s0" };
+            drawing.rect(class, at, pitch * 0.8, height).tip(&format!(
+                "{}: {}",
+                bins.name(bin),
+                exact(held)
+            ));
         }
         let y = scale.y(PLOT, average);
         drawing.line("average", [Point(PLOT.x, y), Point(PLOT.right(), y)]);

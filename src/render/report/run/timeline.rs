@@ -13,7 +13,8 @@ const ENGINE_HEIGHT: f64 = 18.0;
 pub fn describe(page: &mut Page, steps: &[(usize, &Actual)], amps: usize) {
     let bins = Bins::new(amps, MAX_LANES);
     let caption = format!(
-        "A step ends when its slowest AMP does, so the space after a bar is time spent waiting. The Parsing \
+        "A step ends when its slowest AMP does, so the space after a bar is time spent waiting. \
+         The Parsing \
          Engine's (PE) share of a step is drawn after the AMPs'.{}",
         bins.remark("lane", "the slowest")
     );
@@ -23,8 +24,12 @@ pub fn describe(page: &mut Page, steps: &[(usize, &Actual)], amps: usize) {
 fn draw(steps: &[(usize, &Actual)], bins: Bins) -> Drawing {
     let pitch = (LANES_HEIGHT / bins.count() as f64).min(ENGINE_HEIGHT);
     let lanes_height = pitch * bins.count() as f64;
-    let plot =
-        Rect { x: 72.0, y: 22.0, width: FULL_WIDTH - 90.0, height: lanes_height + ENGINE_HEIGHT + 4.0 };
+    let plot = Rect {
+        x: 72.0,
+        y: 22.0,
+        width: FULL_WIDTH - 90.0,
+        height: lanes_height + ENGINE_HEIGHT + 4.0,
+    };
     let mut drawing = Drawing::new(FULL_WIDTH, plot.bottom() + 46.0);
     let total_us: f64 = steps.iter().map(|(_, step)| step.counters.simulated_us).sum();
     let (unit, unit_us) = match total_us {
@@ -48,19 +53,29 @@ fn draw(steps: &[(usize, &Actual)], bins: Bins) -> Drawing {
         let (left, right) = (x(start_us), x(start_us + step.counters.simulated_us));
         let length = |time_us: f64| (x(start_us + time_us) - left).max(0.5);
         let (slowest, slowest_us) = step.slowest().unwrap_or_default();
-        for (lane, time_us) in bins.maxima(&step.amp_us).enumerate().filter(|(_, time_us)| *time_us > 0.0) {
+        for (lane, time_us) in
+            bins.maxima(&step.amp_us).enumerate().filter(|(_, time_us)| *time_us > 0.0)
+        {
             let is_slowest = lane == slowest / bins.amps_per_bin;
             let at = Point(left, plot.y + lane as f64 * pitch);
-            let bar =
-                drawing.rect(if is_slowest { "bar hot" } else { "bar h3" }, at, length(time_us), pitch * 0.8);
+            let bar = drawing.rect(
+                if is_slowest { "bar hot" } else { "bar h3" },
+                at,
+                length(time_us),
+                pitch * 0.8,
+            );
             if is_slowest {
                 bar.tip(&format!("Step {number}, AMP {slowest}: {}", duration(time_us)));
             }
         }
         if step.parsing_engine_us > 0.0 {
             let at = Point(x(start_us + slowest_us), engine_y);
-            let bar = drawing.rect("bar s4", at, length(step.parsing_engine_us), ENGINE_HEIGHT - 3.0);
-            bar.tip(&format!("Step {number}, Parsing Engine: {}", duration(step.parsing_engine_us)));
+            let bar =
+                drawing.rect("bar s4", at, length(step.parsing_engine_us), ENGINE_HEIGHT - 3.0);
+            bar.tip(&format!(
+                "Step {number}, Parsing Engine: {}",
+                duration(step.parsing_engine_us)
+            ));
         }
         drawing.line("boundary", [Point(left, 2.0), Point(left, plot.bottom())]);
         let (who, time_us) = if step.parsing_engine_us >= slowest_us {
@@ -89,7 +104,8 @@ mod tests {
     use super::*;
 
     fn step(amp_us: [f64; 2], parsing_engine_us: f64) -> Actual {
-        let mut step = Actual { amp_us: amp_us.into(), parsing_engine_us, amps: 2, ..Actual::default() };
+        let mut step =
+            Actual { amp_us: amp_us.into(), parsing_engine_us, amps: 2, ..Actual::default() };
         step.counters.simulated_us = amp_us[0].max(amp_us[1]) + parsing_engine_us;
         step
     }

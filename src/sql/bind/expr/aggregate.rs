@@ -26,23 +26,31 @@ impl Binder<'_> {
         if block.clause.get() == Clause::AggregateArgument {
             block.clause.get().check_aggregate()?;
         }
-        let (function, args, format) =
-            block.within(Clause::AggregateArgument, || self.aggregate_arguments(function, call, block))?;
+        let (function, args, format) = block.within(Clause::AggregateArgument, || {
+            self.aggregate_arguments(function, call, block)
+        })?;
         let owner = owner_of(&args, block);
         owner.clause.get().check_aggregate()?;
         let condition = owner.found.borrow().pivot_condition.clone();
         let call = AggregateCall::new(function, only_where(condition, args)?, call.distinct)?;
         let aggregates = &mut owner.found.borrow_mut().aggregates;
         let id =
-            aggregates.iter().find(|(_, known)| *known == call).map(|(id, _)| *id).unwrap_or_else(|| {
-                let id = self.computed(default_title(whole), call.ty);
-                aggregates.push((id, call));
-                id
-            });
-        Ok(Operand { format, nullable: function != AggregateFunction::Count, ..Operand::of(self.read(id)) })
+            aggregates.iter().find(|(_, known)| *known == call).map(|(id, _)| *id).unwrap_or_else(
+                || {
+                    let id = self.computed(default_title(whole), call.ty);
+                    aggregates.push((id, call));
+                    id
+                },
+            );
+        Ok(Operand {
+            format,
+            nullable: function != AggregateFunction::Count,
+            ..Operand::of(self.read(id))
+        })
     }
 
-    /// The arguments, with WITHIN GROUP and FILTER folded in, and the FORMAT that the result inherits.
+    /// The arguments, with WITHIN GROUP and FILTER folded in, and the FORMAT that the result
+    /// inherits.
     pub(super) fn aggregate_arguments(
         &mut self,
         function: AggregateFunction,
@@ -54,7 +62,9 @@ impl Binder<'_> {
             return Err(Error::syntax(format!("{} takes a value; only COUNT takes *", call.name)));
         }
         if let StringAgg(_) = function {
-            return self.string_agg_arguments(call, block).map(|(function, args)| (function, args, None));
+            return self
+                .string_agg_arguments(call, block)
+                .map(|(function, args)| (function, args, None));
         }
         let (function, ordered) = match (function, call.within_group.as_slice(), call.args.len()) {
             (PercentileCont(_), [], 1) if call.name.is("MEDIAN") => (function, None),
@@ -62,7 +72,8 @@ impl Binder<'_> {
             (PercentileDisc(_), [key], 1) => (PercentileDisc(sort_order(key)), Some(&key.expr)),
             (PercentileCont(_) | PercentileDisc(_), ..) => {
                 return Err(Error::syntax(
-                    "write MEDIAN(value), or PERCENTILE_CONT(fraction) WITHIN GROUP (ORDER BY value)",
+                    "write MEDIAN(value), or PERCENTILE_CONT(fraction) WITHIN GROUP (ORDER \
+                     BY value)",
                 ));
             }
             (_, [], _) => (function, None),
@@ -73,9 +84,12 @@ impl Binder<'_> {
             .chain(&call.args)
             .map(|arg| self.operand(arg, block))
             .collect::<Result<_>>()?;
-        let format =
-            operands.first().filter(|_| matches!(function, Min | Max)).and_then(|first| first.format.clone());
-        let condition = call.filter.as_ref().map(|filter| self.condition(filter, block)).transpose()?;
+        let format = operands
+            .first()
+            .filter(|_| matches!(function, Min | Max))
+            .and_then(|first| first.format.clone());
+        let condition =
+            call.filter.as_ref().map(|filter| self.condition(filter, block)).transpose()?;
         Ok((
             function,
             only_where(condition, operands.into_iter().map(|operand| operand.scalar).collect())?,
@@ -100,14 +114,18 @@ impl Binder<'_> {
             let most = orders.len();
             *orders
                 .get_mut(keys.len())
-                .ok_or_else(|| past_limit(most, "keys in an aggregate's ORDER BY"))? = sort_order(item);
+                .ok_or_else(|| past_limit(most, "keys in an aggregate's ORDER BY"))? =
+                sort_order(item);
             keys.push(self.scalar(&item.expr, block)?);
         }
         let function = AggregateFunction::StringAgg(orders);
         if call.distinct && keys.iter().any(|key| *key != value.scalar) {
-            return Err(Error::syntax("an aggregate with DISTINCT can only be ordered by its value"));
+            return Err(Error::syntax(
+                "an aggregate with DISTINCT can only be ordered by its value",
+            ));
         }
-        let condition = call.filter.as_ref().map(|filter| self.condition(filter, block)).transpose()?;
+        let condition =
+            call.filter.as_ref().map(|filter| self.condition(filter, block)).transpose()?;
         let text = value.formatted()?;
         // A number is not right-aligned in a list.
         let text = if text.ty.is_text() { text } else { text.convert(DataType::TEXT)? };
@@ -124,11 +142,14 @@ impl Binder<'_> {
         }
         let args = block.within(Clause::GroupBy, || self.scalars(&call.args, block))?;
         let groupings = &mut block.found.borrow_mut().groupings;
-        let id = groupings.iter().find(|(_, known)| *known == args).map(|(id, _)| *id).unwrap_or_else(|| {
-            let id = self.computed("GROUPING", DataType::Integer);
-            groupings.push((id, args));
-            id
-        });
+        let id =
+            groupings.iter().find(|(_, known)| *known == args).map(|(id, _)| *id).unwrap_or_else(
+                || {
+                    let id = self.computed("GROUPING", DataType::Integer);
+                    groupings.push((id, args));
+                    id
+                },
+            );
         Ok(self.read(id))
     }
 }
@@ -137,7 +158,8 @@ impl Binder<'_> {
 fn only_where(condition: Option<Scalar>, args: Vec<Scalar>) -> Result<Vec<Scalar>> {
     let Some(condition) = condition else { return Ok(args) };
     let mut args = args.into_iter();
-    let first = Scalar::case(vec![(condition, args.next().unwrap_or_else(|| Scalar::integer(1)))], None)?;
+    let first =
+        Scalar::case(vec![(condition, args.next().unwrap_or_else(|| Scalar::integer(1)))], None)?;
     Ok(std::iter::once(first).chain(args).collect())
 }
 
@@ -149,7 +171,8 @@ fn owner_of<'b>(args: &[Scalar], block: &'b Block) -> &'b Block<'b> {
     let reads: Vec<_> = args.iter().flat_map(Scalar::columns).collect();
     let has_any = |around: &&Block| {
         let found = around.found.borrow();
-        let implied = found.implied.iter().flat_map(|relation| &relation.columns).map(|column| column.id);
+        let implied =
+            found.implied.iter().flat_map(|relation| &relation.columns).map(|column| column.id);
         around
             .scope
             .ids()

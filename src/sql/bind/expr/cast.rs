@@ -18,16 +18,20 @@ use crate::sql::plan::Scalar;
 impl Operand {
     /// For a place that wants text: a number or date with a FORMAT is written by it.
     pub(super) fn formatted(self) -> Result<Scalar> {
-        let Some(format) = self.format.filter(|_| !self.scalar.ty.is_text()) else { return Ok(self.scalar) };
+        let Some(format) = self.format.filter(|_| !self.scalar.ty.is_text()) else {
+            return Ok(self.scalar);
+        };
         let length = amp::format_width(&format, self.scalar.ty)?;
-        let options = CastOptions { format: Some(format), keep_alignment: true, ..CastOptions::default() };
+        let options =
+            CastOptions { format: Some(format), keep_alignment: true, ..CastOptions::default() };
         Ok(self.scalar.cast(DataType::varchar(length), options)?)
     }
 
     /// For a comparison with `other`: text is read by the FORMAT of a date or time.
     pub(super) fn facing(self, other: &Operand) -> Result<Scalar> {
         let to = other.scalar.ty;
-        let is_moment = matches!(to, DataType::Date | DataType::Time { .. } | DataType::Timestamp { .. });
+        let is_moment =
+            matches!(to, DataType::Date | DataType::Time { .. } | DataType::Timestamp { .. });
         let (Some(format), true) = (&other.format, is_moment && self.scalar.ty.is_text()) else {
             return Ok(self.scalar);
         };
@@ -36,8 +40,11 @@ impl Operand {
             let read = amp::Format::new(format, to)?.read(text);
             return Ok(read.map_or(self.scalar, |value| Scalar::constant(value, to)));
         }
-        let options =
-            CastOptions { format: Some(format.clone()), or_standard_form: true, ..CastOptions::default() };
+        let options = CastOptions {
+            format: Some(format.clone()),
+            or_standard_form: true,
+            ..CastOptions::default()
+        };
         Ok(self.scalar.cast(to, options)?)
     }
 }
@@ -64,7 +71,10 @@ impl Binder<'_> {
         };
         let phrase: Option<Arc<str>> = attributes.format.as_deref().map(Into::into);
         if let Some(format) = &phrase {
-            amp::format_width(format, if to.is_text() && !is_text_format(format) { from } else { to })?;
+            amp::format_width(
+                format,
+                if to.is_text() && !is_text_format(format) { from } else { to },
+            )?;
         }
         let options = CastOptions {
             format: conversion_format((from, &operand.format), (to, &phrase)),
@@ -84,23 +94,30 @@ impl Binder<'_> {
             name: attributes.named.as_ref().map(|name| name.as_str().into()).or(operand.name),
             title: attributes.title.as_deref().map(Into::into).or(operand.title),
             format: match phrase {
-                Some(format) => Some(format).filter(|format| !to.is_text() || is_text_format(format)),
+                Some(format) => {
+                    Some(format).filter(|format| !to.is_text() || is_text_format(format))
+                }
                 None => operand.format.filter(|_| written.is_none()),
             },
             nullable: operand.nullable || *style == ast::CastStyle::Try,
         })
     }
 
-    /// A time becomes a timestamp on the current date, and takes a numeric FORMAT as the number `hhmmss`.
+    /// A time becomes a timestamp on the current date, and takes a numeric FORMAT as the number
+    /// `hhmmss`.
     fn time_to_cast(&self, time: Scalar, cast: &ast::Cast) -> Result<Scalar> {
-        let written =
-            cast.data_type.map(|written| data_type(self.context, written, &cast.attributes)).transpose()?;
+        let written = cast
+            .data_type
+            .map(|written| data_type(self.context, written, &cast.attributes))
+            .transpose()?;
         if let Some(DataType::Timestamp { .. }) = written {
             let zoned = matches!(time.ty, DataType::Time { zoned: true, .. });
             let parts = vec![Scalar::call("CURRENT_DATE", Vec::new())?, self.text(" "), time];
-            return Ok(Scalar::call("CONCAT", parts)?.convert(DataType::Timestamp { precision: 6, zoned })?);
+            return Ok(Scalar::call("CONCAT", parts)?
+                .convert(DataType::Timestamp { precision: 6, zoned })?);
         }
-        let is_numeric = cast.attributes.format.as_deref().is_some_and(|format| format.starts_with('9'));
+        let is_numeric =
+            cast.attributes.format.as_deref().is_some_and(|format| format.starts_with('9'));
         Ok(if is_numeric { time.convert(DataType::Float)? } else { time })
     }
 
@@ -136,7 +153,9 @@ type Formatted<'f> = (DataType, &'f Option<Arc<str>>);
 fn conversion_format((from, own): Formatted, (to, wanted): Formatted) -> Option<Arc<str>> {
     match (from.is_text(), to.is_text()) {
         (true, false) => wanted.clone(),
-        (false, true) => wanted.as_ref().filter(|format| !is_text_format(format)).or(own.as_ref()).cloned(),
+        (false, true) => {
+            wanted.as_ref().filter(|format| !is_text_format(format)).or(own.as_ref()).cloned()
+        }
         _ => None,
     }
 }

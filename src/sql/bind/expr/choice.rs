@@ -1,7 +1,7 @@
 //! CASE, COALESCE, DECODE and NVL2, which evaluate a part only for the rows that reach it.
 //!
-//! A subquery is joined to every row beforehand. So that it cannot fail with two rows where its value is
-//! never read, it is given the conditions of its branch as a filter.
+//! A subquery is joined to every row beforehand. So that it cannot fail with two rows where its
+//! value is never read, it is given the conditions of its branch as a filter.
 
 use amp::CompareOp;
 use parser::ast;
@@ -36,7 +36,11 @@ impl Binder<'_> {
         Ok(Scalar::case(leave_path(block, start).zip(values).collect(), otherwise)?)
     }
 
-    pub(super) fn coalesce_arguments(&mut self, args: &[ast::Expr], block: &Block) -> Result<Vec<Scalar>> {
+    pub(super) fn coalesce_arguments(
+        &mut self,
+        args: &[ast::Expr],
+        block: &Block,
+    ) -> Result<Vec<Scalar>> {
         let start = block.path.borrow().len();
         for arg in args {
             let value = self.scalar(arg, block)?;
@@ -45,13 +49,20 @@ impl Binder<'_> {
         Ok(leave_path(block, start).collect())
     }
 
-    pub(super) fn decode_arguments(&mut self, args: &[ast::Expr], block: &Block) -> Result<Vec<Scalar>> {
+    pub(super) fn decode_arguments(
+        &mut self,
+        args: &[ast::Expr],
+        block: &Block,
+    ) -> Result<Vec<Scalar>> {
         let start = block.path.borrow().len();
         let mut values: Vec<Scalar> = Vec::with_capacity(args.len());
         for (at, arg) in args.iter().enumerate() {
             if let ([tested, .., sought], true) = (values.as_slice(), at % 2 == 0) {
-                let is_sought =
-                    Scalar::compare(CompareOp::IsNotDistinctFrom, self.copy(tested)?, self.copy(sought)?)?;
+                let is_sought = Scalar::compare(
+                    CompareOp::IsNotDistinctFrom,
+                    self.copy(tested)?,
+                    self.copy(sought)?,
+                )?;
                 values.push(self.branch(is_sought, arg, block)?);
             } else {
                 values.push(self.scalar(arg, block)?);
@@ -61,11 +72,16 @@ impl Binder<'_> {
         Ok(values)
     }
 
-    pub(super) fn nvl2_arguments(&mut self, args: &[ast::Expr], block: &Block) -> Result<Vec<Scalar>> {
+    pub(super) fn nvl2_arguments(
+        &mut self,
+        args: &[ast::Expr],
+        block: &Block,
+    ) -> Result<Vec<Scalar>> {
         let [tested, if_present, if_null] = args else { return self.scalars(args, block) };
         let tested = self.scalar(tested, block)?;
         let is_present = self.copy(&tested)?.null_test().negated();
-        let values = vec![tested, self.branch(is_present, if_present, block)?, self.scalar(if_null, block)?];
+        let values =
+            vec![tested, self.branch(is_present, if_present, block)?, self.scalar(if_null, block)?];
         block.path.borrow_mut().pop();
         Ok(values)
     }
@@ -95,7 +111,9 @@ impl Binder<'_> {
         for (test, met) in path.iter() {
             let test = self.copy(test)?;
             let leaves = match met {
-                Met::True => Scalar::compare(CompareOp::IsDistinctFrom, test, Scalar::boolean(true))?,
+                Met::True => {
+                    Scalar::compare(CompareOp::IsDistinctFrom, test, Scalar::boolean(true))?
+                }
                 Met::NotTrue => test,
                 Met::Null => test.null_test().negated(),
             };
@@ -111,7 +129,9 @@ fn leave_path(block: &Block, start: usize) -> impl Iterator<Item = Scalar> + use
 }
 
 fn has_at_most_one_row(mut plan: &Plan) -> bool {
-    while let Plan::Project { input, .. } | Plan::Filter { input, .. } | Plan::Sort { input, .. } = plan {
+    while let Plan::Project { input, .. } | Plan::Filter { input, .. } | Plan::Sort { input, .. } =
+        plan
+    {
         plan = input;
     }
     match plan {

@@ -23,11 +23,17 @@ const OWN_FUNCTIONS: [&str; 8] = [
 
 /// These take a number or date as text in its own FORMAT.
 const TEXT_FUNCTIONS: &str = "\
-    CHAR2HEXINT CHARACTER_LENGTH INDEX INITCAP INSTR LEFT LOWER LPAD LTRIM OREPLACE OTRANSLATE REGEXP_INSTR \
+    CHAR2HEXINT CHARACTER_LENGTH INDEX INITCAP INSTR LEFT LOWER LPAD LTRIM OREPLACE OTRANSLATE \
+    REGEXP_INSTR \
     REGEXP_REPLACE REGEXP_SIMILAR REGEXP_SUBSTR REVERSE RIGHT RPAD RTRIM STRTOK SUBSTR TRIM UPPER";
 
 impl Binder<'_> {
-    pub(super) fn call(&mut self, call: &ast::Call, whole: &ast::Expr, block: &Block) -> Result<Operand> {
+    pub(super) fn call(
+        &mut self,
+        call: &ast::Call,
+        whole: &ast::Expr,
+        block: &Block,
+    ) -> Result<Operand> {
         let name = &call.name;
         if let Some(window) = &call.over {
             return self.window(call, window, whole, block);
@@ -73,7 +79,12 @@ impl Binder<'_> {
         Ok(Operand::of(scalar))
     }
 
-    fn arguments(&mut self, function: &ast::Ident, args: &[ast::Expr], block: &Block) -> Result<Vec<Scalar>> {
+    fn arguments(
+        &mut self,
+        function: &ast::Ident,
+        args: &[ast::Expr],
+        block: &Block,
+    ) -> Result<Vec<Scalar>> {
         let texts = match ScalarFunction::find(function.as_str()).map_or("", |known| known.name) {
             "COALESCE" => return self.coalesce_arguments(args, block),
             "DECODE" => return self.decode_arguments(args, block),
@@ -89,8 +100,9 @@ impl Binder<'_> {
     }
 
     pub(super) fn scalar_function(&self, name: &str, args: Vec<Scalar>) -> Result<Scalar> {
-        let is =
-            |names: &[&str]| args.is_empty() && names.iter().any(|known| known.eq_ignore_ascii_case(name));
+        let is = |names: &[&str]| {
+            args.is_empty() && names.iter().any(|known| known.eq_ignore_ascii_case(name))
+        };
         Ok(if is(&["CURRENT_USER", "ACCOUNT"]) {
             self.text(self.context.user)
         } else if is(&["DATABASE", "CURRENT_DATABASE"]) {
@@ -116,8 +128,9 @@ impl Binder<'_> {
         let all = &mut block.found.borrow_mut().series;
         let ty = self.columns.ty(generated.column);
         // An alias binds the same series again.
-        if let Some((known, _)) =
-            all.iter().find(|(id, series)| *series == generated.series && self.columns.ty(*id) == ty)
+        if let Some((known, _)) = all
+            .iter()
+            .find(|(id, series)| *series == generated.series && self.columns.ty(*id) == ty)
         {
             return Ok(generated.value.map_columns(|_| *known));
         }
@@ -131,6 +144,7 @@ pub(super) fn with_suggestion(error: Error, name: &ast::Ident) -> Error {
         return error;
     }
     let calls = amp::CALLS.iter().map(|call| call.name);
-    let known = ScalarFunction::all().flat_map(ScalarFunction::names).chain(calls).chain(OWN_FUNCTIONS);
+    let known =
+        ScalarFunction::all().flat_map(ScalarFunction::names).chain(calls).chain(OWN_FUNCTIONS);
     error.suggesting(name.as_str(), known).at(name.span)
 }

@@ -14,7 +14,8 @@ impl Binder<'_> {
             ast::Literal::Boolean(value) => Scalar::boolean(*value),
             ast::Literal::Integer(value) => Scalar::integer(*value),
             ast::Literal::Decimal { unscaled, scale } => {
-                let digits = unscaled.unsigned_abs().checked_ilog10().map_or(1, |log| log as u8 + 1);
+                let digits =
+                    unscaled.unsigned_abs().checked_ilog10().map_or(1, |log| log as u8 + 1);
                 Scalar::constant(*unscaled, DataType::decimal(digits.max(*scale), *scale))
             }
             ast::Literal::Float(value) => Scalar::constant(*value, DataType::Float),

@@ -1,5 +1,5 @@
-//! Expressions. The machine's typed constructors make every implicit conversion; this resolves the names,
-//! and lowers the syntax that has no node of its own.
+//! Expressions. The machine's typed constructors make every implicit conversion; this resolves the
+//! names, and lowers the syntax that has no node of its own.
 
 mod aggregate;
 mod cast;
@@ -80,7 +80,8 @@ impl Binder<'_> {
         exprs.iter().map(|expr| self.condition(expr, block)).collect()
     }
 
-    /// A value that its parent reads more than once. If it is volatile, it is computed once beforehand.
+    /// A value that its parent reads more than once. If it is volatile, it is computed once
+    /// beforehand.
     fn reusable(&mut self, expr: &ast::Expr, block: &Block) -> Result<Scalar> {
         let scalar = self.scalar(expr, block)?;
         self.computed_once(scalar, expr, block)
@@ -115,15 +116,21 @@ impl Binder<'_> {
             Column(_) | Cast(_) | Call(_) => self.scalar(expr, block)?,
             Literal(literal) => self.literal(literal)?,
             Parameter(name) => self.parameter(name)?,
-            Default => return Err(Error::syntax("DEFAULT can only stand as a value to insert or assign")),
-            Row(_) => return Err(Error::syntax("a list of values can only be compared with another")),
+            Default => {
+                return Err(Error::syntax("DEFAULT can only stand as a value to insert or assign"));
+            }
+            Row(_) => {
+                return Err(Error::syntax("a list of values can only be compared with another"));
+            }
             Unary { op: ast::UnaryOp::Minus, operand } => self.scalar(operand, block)?.minus()?,
             Unary { op: ast::UnaryOp::Plus, operand } => match self.scalar(operand, block)? {
                 text if text.ty.is_text() => text.into_number()?,
                 other => other,
             },
             Binary { op, left, right } => self.binary(*op, left, right, block)?,
-            Compare { op, left, right } => self.comparison(predicate::compare_op(*op), left, right, block)?,
+            Compare { op, left, right } => {
+                self.comparison(predicate::compare_op(*op), left, right, block)?
+            }
             And(terms) => Scalar::and(self.conditions(terms, block)?),
             Or(terms) => Scalar::or(self.conditions(terms, block)?),
             Not(term) => self.condition(term, block)?.negated(),
@@ -132,15 +139,21 @@ impl Binder<'_> {
                 Scalar::and(self.scalars(row_of(operand), block)?.into_iter().map(test))
             }
             IsTruth { operand, value, negated } => {
-                let op = if *negated { CompareOp::IsDistinctFrom } else { CompareOp::IsNotDistinctFrom };
+                let op =
+                    if *negated { CompareOp::IsDistinctFrom } else { CompareOp::IsNotDistinctFrom };
                 Scalar::compare(op, self.condition(operand, block)?, Scalar::boolean(*value))?
             }
             IsDistinct { left, right, negated } => {
-                let op = if *negated { CompareOp::IsNotDistinctFrom } else { CompareOp::IsDistinctFrom };
+                let op =
+                    if *negated { CompareOp::IsNotDistinctFrom } else { CompareOp::IsDistinctFrom };
                 self.comparison(op, left, right, block)?
             }
-            Between { operand, low, high, negated } => self.between(operand, [low, high], *negated, block)?,
-            InList { operand, list, negated } => negated_if(*negated, self.in_list(operand, list, block)?),
+            Between { operand, low, high, negated } => {
+                self.between(operand, [low, high], *negated, block)?
+            }
+            InList { operand, list, negated } => {
+                negated_if(*negated, self.in_list(operand, list, block)?)
+            }
             Quantified { operand, op, quantifier, set } => {
                 self.quantified(operand, predicate::compare_op(*op), *quantifier, set, expr, block)?
             }
@@ -151,7 +164,9 @@ impl Binder<'_> {
             Case { operand, branches, otherwise } => {
                 self.case(operand.as_deref(), branches, otherwise.as_deref(), block)?
             }
-            Extract { field, operand } => Scalar::extract(field.as_str(), self.scalar(operand, block)?)?,
+            Extract { field, operand } => {
+                Scalar::extract(field.as_str(), self.scalar(operand, block)?)?
+            }
             Translate(translate) => {
                 let ast::Translate { operand, translation, with_error, check_only } = &**translate;
                 Scalar::translate(

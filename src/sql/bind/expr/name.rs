@@ -1,7 +1,8 @@
 //! What a name in an expression stands for.
 //!
-//! In each block from the innermost outwards: a column of FROM, then an alias of the select list. After
-//! those come the pseudo-columns, the functions of no arguments, and a table that FROM does not list.
+//! In each block from the innermost outwards: a column of FROM, then an alias of the select list.
+//! After those come the pseudo-columns, the functions of no arguments, and a table that FROM does
+//! not list.
 
 use amp::{ArithmeticOp, DataType};
 use parser::ast;
@@ -72,13 +73,18 @@ impl Binder<'_> {
         block: &Block,
     ) -> Result<Vec<Column>> {
         match table {
-            Some(table) => self.in_relation(table, block, |_, relation| Ok(relation.columns.clone())),
-            None if block.scope.relations.is_empty() => Err(Error::syntax("SELECT * needs a FROM clause")),
+            Some(table) => {
+                self.in_relation(table, block, |_, relation| Ok(relation.columns.clone()))
+            }
+            None if block.scope.relations.is_empty() => {
+                Err(Error::syntax("SELECT * needs a FROM clause"))
+            }
             None => Ok(block.scope.visible().cloned().collect()),
         }
     }
 
-    /// Looks into the table of this name. One that no FROM lists is joined to the block, as Teradata does.
+    /// Looks into the table of this name. One that no FROM lists is joined to the block, as
+    /// Teradata does.
     fn in_relation<T>(
         &mut self,
         table: &ast::ObjectName,
@@ -87,8 +93,12 @@ impl Binder<'_> {
     ) -> Result<T> {
         for around in block.outwards() {
             let found = around.found.borrow();
-            let mut named =
-                around.scope.relations.iter().chain(&found.implied).filter(|known| known.is_called(table));
+            let mut named = around
+                .scope
+                .relations
+                .iter()
+                .chain(&found.implied)
+                .filter(|known| known.is_called(table));
             match (named.next(), named.next()) {
                 (Some(relation), None) => return look(self, relation),
                 (Some(_), Some(_)) => {
@@ -98,8 +108,12 @@ impl Binder<'_> {
                 _ => {}
             }
         }
-        let in_view =
-            || block.outwards().flat_map(|around| &around.scope.relations).map(|relation| &relation.name);
+        let in_view = || {
+            block
+                .outwards()
+                .flat_map(|around| &around.scope.relations)
+                .map(|relation| &relation.name)
+        };
         let error = match block.clause.get() {
             Clause::On => Error::from(Code::ImproperJoinReference).with_hint(format!(
                 "An ON clause sees only the tables of its own join, and {table} is not one."
@@ -128,10 +142,13 @@ impl Binder<'_> {
         if let Some(found) = self.pseudo_column(relation, name)? {
             return Ok(found);
         }
-        let table = relation.database.as_ref().map_or_else(String::new, |database| format!("{database}."));
+        let table =
+            relation.database.as_ref().map_or_else(String::new, |database| format!("{database}."));
         let message = format!("Column/Parameter '{table}{}.{name}' does not exist.", relation.name);
         let names = relation.columns.iter().map(|column| &column.name);
-        Err(Error::new(Code::NoSuchColumnOrParameter, message).suggesting(name.as_str(), names).at(name.span))
+        Err(Error::new(Code::NoSuchColumnOrParameter, message)
+            .suggesting(name.as_str(), names)
+            .at(name.span))
     }
 
     /// The columns that `*` does not show.
@@ -141,9 +158,12 @@ impl Binder<'_> {
             if block.clause.get() != Clause::Select {
                 return Err(block.clause.get().refusal(Code::Syntax, "SAMPLEID"));
             }
-            return Ok(Some(self.column_operand(&Column { nullable: false, ..Column::new(id, "SAMPLEID") })));
+            return Ok(Some(
+                self.column_operand(&Column { nullable: false, ..Column::new(id, "SAMPLEID") }),
+            ));
         }
-        if let Some(column) = find_column(found.implied.iter().flat_map(|relation| &relation.columns), name)?
+        if let Some(column) =
+            find_column(found.implied.iter().flat_map(|relation| &relation.columns), name)?
         {
             return Ok(Some(self.column_operand(column)));
         }
@@ -161,13 +181,15 @@ impl Binder<'_> {
     fn pseudo_column(&self, relation: &Relation, name: &ast::Ident) -> Result<Option<Operand>> {
         let Some(stored) = &relation.stored else { return Ok(None) };
         let word = name.as_str().to_ascii_uppercase();
-        let scalar =
-            match (word.as_str(), word.strip_prefix("PARTITION#L").and_then(|level| level.parse().ok())) {
-                ("ROWID", _) => self.read(stored.row_id),
-                ("PARTITION", _) => self.read(stored.partition),
-                (_, Some(level @ 1..)) => self.partition_at(stored, level - 1)?,
-                _ => return Ok(None),
-            };
+        let scalar = match (
+            word.as_str(),
+            word.strip_prefix("PARTITION#L").and_then(|level| level.parse().ok()),
+        ) {
+            ("ROWID", _) => self.read(stored.row_id),
+            ("PARTITION", _) => self.read(stored.partition),
+            (_, Some(level @ 1..)) => self.partition_at(stored, level - 1)?,
+            _ => return Ok(None),
+        };
         Ok(Some(Operand { name: Some(word.into()), ..Operand::of(scalar) }))
     }
 
@@ -180,13 +202,16 @@ impl Binder<'_> {
         };
         let steps = [
             (ArithmeticOp::Subtract, 1),
-            (ArithmeticOp::Divide, inner.iter().fold(1, |size: u64, level| size.saturating_mul(level.count))),
+            (
+                ArithmeticOp::Divide,
+                inner.iter().fold(1, |size: u64, level| size.saturating_mul(level.count)),
+            ),
             (ArithmeticOp::Modulo, own.count),
             (ArithmeticOp::Add, 1),
         ];
-        steps
-            .into_iter()
-            .try_fold(combined, |value, (op, by)| Scalar::arithmetic(op, value, Scalar::constant(by, ty)))
+        steps.into_iter().try_fold(combined, |value, (op, by)| {
+            Scalar::arithmetic(op, value, Scalar::constant(by, ty))
+        })
     }
 
     pub(super) fn parameter(&self, name: &ast::Ident) -> Result<Scalar> {
@@ -202,16 +227,22 @@ impl Binder<'_> {
     }
 }
 
-fn aliases<'b>(block: &Block<'b>) -> impl Iterator<Item = (usize, &'b ast::Ident, &'b ast::Expr)> + use<'b> {
+fn aliases<'b>(
+    block: &Block<'b>,
+) -> impl Iterator<Item = (usize, &'b ast::Ident, &'b ast::Expr)> + use<'b> {
     block.env.items.iter().enumerate().filter_map(|(at, item)| match item {
         ast::SelectItem::Expr { expr, alias: Some(alias) } => Some((at, alias, expr)),
         _ => None,
     })
 }
 
-fn aliased_item<'b>(block: &Block<'b>, name: &ast::Ident) -> Result<Option<(usize, &'b ast::Expr)>> {
+fn aliased_item<'b>(
+    block: &Block<'b>,
+    name: &ast::Ident,
+) -> Result<Option<(usize, &'b ast::Expr)>> {
     let found = block.found.borrow();
-    let mut named = aliases(block).filter(|(at, alias, _)| *alias == name && !found.open_items.contains(at));
+    let mut named =
+        aliases(block).filter(|(at, alias, _)| *alias == name && !found.open_items.contains(at));
     match (named.next(), named.next()) {
         (Some(_), Some(_)) => Err(ambiguous(name)),
         (only, _) => Ok(only.map(|(at, _, expr)| (at, expr))),
@@ -219,7 +250,9 @@ fn aliased_item<'b>(block: &Block<'b>, name: &ast::Ident) -> Result<Option<(usiz
 }
 
 fn unknown_column(name: &ast::Ident, block: &Block) -> Error {
-    let columns = block.outwards().flat_map(|around| around.scope.visible()).map(|column| &*column.name);
-    let aliases = aliases(block).filter(|(_, alias, _)| *alias != name).map(|(_, alias, _)| alias.as_str());
+    let columns =
+        block.outwards().flat_map(|around| around.scope.visible()).map(|column| &*column.name);
+    let aliases =
+        aliases(block).filter(|(_, alias, _)| *alias != name).map(|(_, alias, _)| alias.as_str());
     not_found(name, &block.scope.relations).suggesting(name.as_str(), columns.chain(aliases))
 }

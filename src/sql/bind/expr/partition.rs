@@ -28,7 +28,8 @@ impl Binder<'_> {
 
     pub(super) fn range_n(&mut self, range_n: &ast::RangeN, block: &Block) -> Result<Scalar> {
         let value = self.scalar(&range_n.operand, block)?;
-        let mut optional = |expr: Option<&ast::Expr>| expr.map(|expr| self.scalar(expr, block)).transpose();
+        let mut optional =
+            |expr: Option<&ast::Expr>| expr.map(|expr| self.scalar(expr, block)).transpose();
         let mut specs = Vec::with_capacity(range_n.ranges.len());
         for range in &range_n.ranges {
             let end = match &range.end {

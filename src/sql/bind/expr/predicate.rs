@@ -33,12 +33,15 @@ impl Binder<'_> {
                 self.comparison(op.flipped(), right, left, block)
             }
             (ast::ExprKind::Row(values), ast::ExprKind::Subquery(query)) => {
-                let (left, right) =
-                    (self.reusable_row(left, block)?, self.row_subquery(query, values.len(), block)?);
+                let (left, right) = (
+                    self.reusable_row(left, block)?,
+                    self.row_subquery(query, values.len(), block)?,
+                );
                 self.compare_rows(op, &left, &right)
             }
             (ast::ExprKind::Row(_), _) | (_, ast::ExprKind::Row(_)) => {
-                let (left, right) = (self.reusable_row(left, block)?, self.reusable_row(right, block)?);
+                let (left, right) =
+                    (self.reusable_row(left, block)?, self.reusable_row(right, block)?);
                 self.compare_rows(op, &left, &right)
             }
             _ => {
@@ -63,8 +66,11 @@ impl Binder<'_> {
     /// Rows are ordered by the first pair of values that differ.
     fn compare_rows(&mut self, op: CompareOp, left: &[Scalar], right: &[Scalar]) -> Result<Scalar> {
         if left.len() != right.len() {
-            let message =
-                format!("A list of {} values cannot be compared with one of {}.", left.len(), right.len());
+            let message = format!(
+                "A list of {} values cannot be compared with one of {}.",
+                left.len(),
+                right.len()
+            );
             return Err(Error::new(Code::SelectListLengths, message));
         }
         let mut pairwise = |op, count: usize| -> Result<Vec<Scalar>> {
@@ -74,7 +80,9 @@ impl Binder<'_> {
             CompareOp::Eq | CompareOp::IsNotDistinctFrom => {
                 return Ok(Scalar::and(pairwise(op, left.len())?));
             }
-            CompareOp::NotEq | CompareOp::IsDistinctFrom => return Ok(Scalar::or(pairwise(op, left.len())?)),
+            CompareOp::NotEq | CompareOp::IsDistinctFrom => {
+                return Ok(Scalar::or(pairwise(op, left.len())?));
+            }
             CompareOp::Lt | CompareOp::LtEq => CompareOp::Lt,
             CompareOp::Gt | CompareOp::GtEq => CompareOp::Gt,
         };
@@ -84,7 +92,11 @@ impl Binder<'_> {
             for (a, b) in left.iter().zip(right).take(at) {
                 terms.push(self.compare_copies(CompareOp::Eq, a, b)?);
             }
-            terms.push(self.compare_copies(if at + 1 == left.len() { op } else { strict }, a, b)?);
+            terms.push(self.compare_copies(
+                if at + 1 == left.len() { op } else { strict },
+                a,
+                b,
+            )?);
             ways.push(Scalar::and(terms));
         }
         Ok(Scalar::or(ways))
@@ -103,7 +115,11 @@ impl Binder<'_> {
         let value = self.computed_once(tested.scalar, operand, block)?;
         let low = Scalar::compare(CompareOp::GtEq, self.copy(&value)?, low)?;
         let high = Scalar::compare(CompareOp::LtEq, value, high)?;
-        Ok(if negated { Scalar::or([low.negated(), high.negated()]) } else { Scalar::and([low, high]) })
+        Ok(if negated {
+            Scalar::or([low.negated(), high.negated()])
+        } else {
+            Scalar::and([low, high])
+        })
     }
 
     pub(super) fn in_list(
@@ -114,15 +130,19 @@ impl Binder<'_> {
     ) -> Result<Scalar> {
         if matches!(operand.kind, ast::ExprKind::Row(_)) {
             let row = self.reusable_row(operand, block)?;
-            return self
-                .any_of_list(list, block, |binder, item| binder.compare_rows(CompareOp::Eq, &row, item));
+            return self.any_of_list(list, block, |binder, item| {
+                binder.compare_rows(CompareOp::Eq, &row, item)
+            });
         }
         let tested = self.operand(operand, block)?;
         let items = list.iter().map(|item| self.operand(item, block)?.facing(&tested));
         let items = items.collect::<Result<Vec<_>>>()?;
         let computed = items.iter().filter(|item| item.as_constant().is_none()).count();
-        let value =
-            if computed == 0 { tested.scalar } else { self.computed_once(tested.scalar, operand, block)? };
+        let value = if computed == 0 {
+            tested.scalar
+        } else {
+            self.computed_once(tested.scalar, operand, block)?
+        };
         self.count_nodes(value.nodes().count().saturating_mul(computed + 1))?;
         Ok(Scalar::in_list(value, items)?)
     }
@@ -140,7 +160,8 @@ impl Binder<'_> {
         // ALL holds unless the opposite holds for some value.
         let all = quantifier == ast::Quantifier::All;
         let op = if all { op.negated() } else { op };
-        let any = self.any_of(set, whole, block, |binder, item| binder.compare_rows(op, &row, item))?;
+        let any =
+            self.any_of(set, whole, block, |binder, item| binder.compare_rows(op, &row, item))?;
         Ok(negated_if(all, any))
     }
 
@@ -171,15 +192,27 @@ impl Binder<'_> {
         Ok(Scalar::or(terms))
     }
 
-    pub(super) fn like(&mut self, like: &ast::Like, whole: &ast::Expr, block: &Block) -> Result<Scalar> {
+    pub(super) fn like(
+        &mut self,
+        like: &ast::Like,
+        whole: &ast::Expr,
+        block: &Block,
+    ) -> Result<Scalar> {
         let text = self.reusable(&like.operand, block)?;
         let escape = like.escape.as_ref().map(|escape| self.scalar(escape, block)).transpose()?;
         let matches = |binder: &mut Self, pattern: &Scalar| -> Result<Scalar> {
             let mut side = |side: &Scalar| -> Result<Scalar> {
-                let ty = if like.ignore_case { side.ty.with_case(CaseRule::NotSpecific) } else { side.ty };
+                let ty = if like.ignore_case {
+                    side.ty.with_case(CaseRule::NotSpecific)
+                } else {
+                    side.ty
+                };
                 Ok(binder.copy(side)?.convert(ty)?)
             };
-            Ok(negated_if(like.negated, Scalar::like(side(&text)?, side(pattern)?, escape.clone())?))
+            Ok(negated_if(
+                like.negated,
+                Scalar::like(side(&text)?, side(pattern)?, escape.clone())?,
+            ))
         };
         match &like.pattern {
             ast::LikePattern::One(pattern) => {
@@ -196,14 +229,16 @@ impl Binder<'_> {
         }
     }
 
-    /// The standard's rule: periods overlap if they start together, or if one starts inside the other.
+    /// The standard's rule: periods overlap if they start together, or if one starts inside the
+    /// other.
     pub(super) fn overlaps(
         &mut self,
         left: &[ast::Expr; 2],
         right: &[ast::Expr; 2],
         block: &Block,
     ) -> Result<Scalar> {
-        let ([start_a, end_a], [start_b, end_b]) = (self.period(left, block)?, self.period(right, block)?);
+        let ([start_a, end_a], [start_b, end_b]) =
+            (self.period(left, block)?, self.period(right, block)?);
         let mut starts_inside = |[start, end]: [&Scalar; 2],
                                  [other_start, other_end]: [&Scalar; 2]|
          -> Result<Scalar> {
@@ -211,7 +246,10 @@ impl Binder<'_> {
                 self.compare_copies(CompareOp::Lt, start, other_end)?,
                 self.compare_copies(CompareOp::Lt, end, other_end)?,
             ];
-            Ok(Scalar::and([self.compare_copies(CompareOp::Gt, start, other_start)?, Scalar::or(before_end)]))
+            Ok(Scalar::and([
+                self.compare_copies(CompareOp::Gt, start, other_start)?,
+                Scalar::or(before_end),
+            ]))
         };
         let (a, b) = ([&start_a, &end_a], [&start_b, &end_b]);
         let inside = [starts_inside(a, b)?, starts_inside(b, a)?];
@@ -219,8 +257,10 @@ impl Binder<'_> {
             self.compare_copies(CompareOp::Eq, &end_a, &end_b)?,
             self.compare_copies(CompareOp::NotEq, &end_a, &end_b)?,
         ];
-        let together =
-            Scalar::and([self.compare_copies(CompareOp::Eq, &start_a, &start_b)?, Scalar::or(ends_known)]);
+        let together = Scalar::and([
+            self.compare_copies(CompareOp::Eq, &start_a, &start_b)?,
+            Scalar::or(ends_known),
+        ]);
         Ok(Scalar::or(inside.into_iter().chain([together])))
     }
 
@@ -234,8 +274,10 @@ impl Binder<'_> {
             self.copy(&first)?.null_test(),
             self.compare_copies(CompareOp::Lt, &second, &first)?,
         ]);
-        let start =
-            Scalar::case(vec![(self.copy(&reversed)?, self.copy(&second)?)], Some(self.copy(&first)?))?;
+        let start = Scalar::case(
+            vec![(self.copy(&reversed)?, self.copy(&second)?)],
+            Some(self.copy(&first)?),
+        )?;
         Ok([start, Scalar::case(vec![(reversed, first)], Some(second))?])
     }
 }

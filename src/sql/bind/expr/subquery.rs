@@ -10,8 +10,15 @@ use crate::sql::bind::query::RowOrder;
 use crate::sql::plan::{Scalar, SubqueryTest};
 
 impl Binder<'_> {
-    pub(super) fn exists(&mut self, query: &ast::Query, whole: &ast::Expr, block: &Block) -> Result<Scalar> {
-        self.subquery(query, Some(whole), block, |_, _| Ok((SubqueryTest::Exists, DataType::Boolean)))
+    pub(super) fn exists(
+        &mut self,
+        query: &ast::Query,
+        whole: &ast::Expr,
+        block: &Block,
+    ) -> Result<Scalar> {
+        self.subquery(query, Some(whole), block, |_, _| {
+            Ok((SubqueryTest::Exists, DataType::Boolean))
+        })
     }
 
     pub(super) fn scalar_subquery(
@@ -23,7 +30,10 @@ impl Binder<'_> {
         self.subquery(query, Some(whole), block, |_, row| {
             match (row, row.first().and_then(Scalar::as_column)) {
                 ([only], Some(id)) => Ok((SubqueryTest::Value(*id), only.ty)),
-                _ => Err(Error::syntax(format!("this subquery must give one column, not {}", row.len()))),
+                _ => Err(Error::syntax(format!(
+                    "this subquery must give one column, not {}",
+                    row.len()
+                ))),
             }
         })
     }
@@ -36,12 +46,14 @@ impl Binder<'_> {
         block: &Block,
     ) -> Result<Vec<Scalar>> {
         let value = |at: usize| {
-            self.subquery(query, None, block, |_, row| match row.get(at).and_then(Scalar::as_column) {
-                Some(id) if row.len() == width => Ok((SubqueryTest::Value(*id), row[at].ty)),
-                _ => Err(Error::new(
-                    Code::SelectListLengths,
-                    format!("The subquery must give {width} columns."),
-                )),
+            self.subquery(query, None, block, |_, row| {
+                match row.get(at).and_then(Scalar::as_column) {
+                    Some(id) if row.len() == width => Ok((SubqueryTest::Value(*id), row[at].ty)),
+                    _ => Err(Error::new(
+                        Code::SelectListLengths,
+                        format!("The subquery must give {width} columns."),
+                    )),
+                }
             })
         };
         (0..width).map(value).collect()

@@ -1,4 +1,5 @@
-//! The heading that Teradata gives an expression with no name: `(price*qty)`, `Sum(kg)`, `Count(*)`.
+//! The heading that Teradata gives an expression with no name: `(price*qty)`, `Sum(kg)`,
+//! `Count(*)`.
 
 use parser::ast::{self, ExprKind, Literal};
 
@@ -19,13 +20,17 @@ fn title(expr: &ast::Expr, depth: usize) -> String {
     let part = |expr: &ast::Expr| title(expr, depth);
     match &expr.kind {
         ExprKind::Literal(value) => literal(value),
-        ExprKind::Column(column) if column.niladic_function().is_some() => capitalized(column.name.as_str()),
+        ExprKind::Column(column) if column.niladic_function().is_some() => {
+            capitalized(column.name.as_str())
+        }
         ExprKind::Column(column) => column.name.text.clone(),
         ExprKind::Parameter(name) => name.text.clone(),
         ExprKind::Cast(cast) => part(&cast.operand),
         ExprKind::Unary { op: ast::UnaryOp::Plus, operand } => part(operand),
         ExprKind::Unary { op: ast::UnaryOp::Minus, operand } => format!("-{}", part(operand)),
-        ExprKind::Binary { op, left, right } => format!("({}{}{})", part(left), symbol(*op), part(right)),
+        ExprKind::Binary { op, left, right } => {
+            format!("({}{}{})", part(left), symbol(*op), part(right))
+        }
         ExprKind::Difference { left, right, .. } => format!("({}-{})", part(left), part(right)),
         ExprKind::Extract { field, operand } => {
             format!("EXTRACT({} FROM {})", field.text.to_uppercase(), part(operand))

@@ -28,7 +28,9 @@ pub fn data_type(
     };
     let length = |length: u32| within("a length", length, 1..=MAX_BYTES);
     let lob_length = |length: Option<u64>| match length {
-        Some(length) => within("a length", length.try_into().unwrap_or(u32::MAX), 1..=MAX_LOB_BYTES),
+        Some(length) => {
+            within("a length", length.try_into().unwrap_or(u32::MAX), 1..=MAX_LOB_BYTES)
+        }
         None => Ok(MAX_LOB_BYTES),
     };
     let ty = match written {
@@ -74,8 +76,9 @@ pub fn data_type(
 
 /// Applies CHARACTER SET and CASESPECIFIC.
 pub(super) fn with_attributes(mut ty: DataType, attributes: &ast::Attributes) -> Result<DataType> {
-    let describes_text =
-        attributes.character_set.is_some() || attributes.case_specific.is_some() || attributes.uppercase;
+    let describes_text = attributes.character_set.is_some()
+        || attributes.case_specific.is_some()
+        || attributes.uppercase;
     if describes_text && !ty.is_text() && ty != DataType::Null {
         return Err(Error::syntax(format!(
             "CHARACTER SET, CASESPECIFIC and UPPERCASE apply to text, not to {ty}"
@@ -94,9 +97,11 @@ pub(super) fn with_attributes(mut ty: DataType, attributes: &ast::Attributes) ->
 }
 
 pub(super) fn interval_type(qualifier: ast::IntervalQualifier) -> Result<IntervalType> {
-    let mut interval = IntervalType::new(interval_field(qualifier.start), interval_field(qualifier.end));
+    let mut interval =
+        IntervalType::new(interval_field(qualifier.start), interval_field(qualifier.end));
     if let Some(digits) = qualifier.precision {
-        interval.precision = within("an interval's precision", digits, 1..=MAX_LEADING_DIGITS)? as u8;
+        interval.precision =
+            within("an interval's precision", digits, 1..=MAX_LEADING_DIGITS)? as u8;
     }
     if interval.end == IntervalField::Second {
         interval.fraction = fraction(qualifier.fraction)?;

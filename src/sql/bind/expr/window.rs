@@ -30,23 +30,32 @@ impl Binder<'_> {
         block.within(Clause::WindowArgument, || {
             let (function, args, format) = match function {
                 WindowFunction::Aggregate(function) => {
-                    let (function, args, format) = self.aggregate_arguments(function, call, block)?;
+                    let (function, args, format) =
+                        self.aggregate_arguments(function, call, block)?;
                     (WindowFunction::Aggregate(function), args, format)
                 }
                 _ if call.star || call.filter.is_some() || !call.within_group.is_empty() => {
-                    return Err(Error::syntax(format!("{} takes only a list of values", call.name)));
+                    return Err(Error::syntax(format!(
+                        "{} takes only a list of values",
+                        call.name
+                    )));
                 }
                 _ => (function, self.scalars(&call.args, block)?, None),
             };
             let (partition, order) = self.window_keys(window, block)?;
-            let call = WindowCall::new(function, args, frame(function, window)?, call.ignore_nulls)?;
+            let call =
+                WindowCall::new(function, args, frame(function, window)?, call.ignore_nulls)?;
             let id = self.add_window(partition, order, call, &default_title(whole), block)?;
             Ok(Operand { format, ..Operand::of(self.read(id)) })
         })
     }
 
     /// RESET WHEN adds a key to the partition: the count of rows so far that met its condition.
-    fn window_keys(&mut self, window: &ast::Window, block: &Block) -> Result<(Vec<Scalar>, Vec<SortKey>)> {
+    fn window_keys(
+        &mut self,
+        window: &ast::Window,
+        block: &Block,
+    ) -> Result<(Vec<Scalar>, Vec<SortKey>)> {
         let mut partition = self.scalars(&window.partition_by, block)?;
         partition.retain(|key| key.as_constant().is_none());
         let key = |item: &ast::OrderItem| {
@@ -58,12 +67,14 @@ impl Binder<'_> {
             if window.order_by.is_empty() {
                 return Err(Error::syntax("RESET WHEN needs an ORDER BY").at(reset.span));
             }
-            let met = Scalar::case(vec![(self.condition(reset, block)?, Scalar::integer(1))], None)?;
+            let met =
+                Scalar::case(vec![(self.condition(reset, block)?, Scalar::integer(1))], None)?;
             let count = WindowFunction::Aggregate(AggregateFunction::Count);
             let call = WindowCall::new(count, vec![met], UP_TO_CURRENT_ROW, false)?;
             let keys = partition.iter().chain(order.iter().map(|key| &key.expr));
             self.count_nodes(keys.flat_map(Scalar::nodes).count())?;
-            let resets = self.add_window(partition.clone(), order.clone(), call, "resets", block)?;
+            let resets =
+                self.add_window(partition.clone(), order.clone(), call, "resets", block)?;
             partition.push(self.read(resets));
         }
         Ok((partition, order))
@@ -78,14 +89,20 @@ impl Binder<'_> {
         block: &Block,
     ) -> Result<ColumnId> {
         let found = &mut *block.found.borrow_mut();
-        let sorted_alike = |group: &WindowGroup| group.partition == partition && group.order == order;
+        let sorted_alike =
+            |group: &WindowGroup| group.partition == partition && group.order == order;
         let mut known =
             found.windows.iter().filter(|group| sorted_alike(group)).flat_map(|group| &group.calls);
         if let Some((id, _)) = known.find(|(_, known)| *known == call) {
             return Ok(*id);
         }
         let id = self.computed(name, call.ty);
-        match found.windows.iter().position(sorted_alike).filter(|_| !may_read_windows(&call, found)) {
+        match found
+            .windows
+            .iter()
+            .position(sorted_alike)
+            .filter(|_| !may_read_windows(&call, found))
+        {
             Some(at) => found.windows[at].calls.push((id, call)),
             None => {
                 self.count_operator()?;
@@ -105,19 +122,19 @@ fn may_read_windows(call: &WindowCall<ColumnId>, found: &Found) -> bool {
 
 fn window_function(name: &ast::Ident) -> Result<WindowFunction> {
     let aggregate = || AggregateFunction::named(name.as_str()).map(WindowFunction::Aggregate);
-    WindowFunction::named(name.as_str()).or_else(aggregate).ok_or_else(|| {
-        match ScalarFunction::find(name.as_str()) {
+    WindowFunction::named(name.as_str()).or_else(aggregate).ok_or_else(
+        || match ScalarFunction::find(name.as_str()) {
             Some(_) => Error::syntax(format!("{name} is not a window function")).at(name.span),
             None => with_suggestion(
                 Error::new(Code::NoSuchFunction, format!("Function '{name}' does not exist.")),
                 name,
             ),
-        }
-    })
+        },
+    )
 }
 
-/// With no frame written, Teradata takes the whole partition even under ORDER BY, except for the functions
-/// that pick a row's value.
+/// With no frame written, Teradata takes the whole partition even under ORDER BY, except for the
+/// functions that pick a row's value.
 fn frame(function: WindowFunction, window: &ast::Window) -> Result<Frame> {
     let Some(written) = window.frame else {
         let picks_a_row = matches!(
@@ -138,8 +155,12 @@ fn frame(function: WindowFunction, window: &ast::Window) -> Result<Frame> {
         (ast::FrameBound::CurrentRow, ast::FrameUnit::Range) => Ok(FrameBound::Peers),
         (_, ast::FrameUnit::Range) => Err(Error::unsupported("A RANGE frame with an offset")),
         (ast::FrameBound::CurrentRow, ast::FrameUnit::Rows) => Ok(FrameBound::Rows(0)),
-        (ast::FrameBound::Preceding(count), ast::FrameUnit::Rows) => Ok(FrameBound::Rows(-rows(count))),
-        (ast::FrameBound::Following(count), ast::FrameUnit::Rows) => Ok(FrameBound::Rows(rows(count))),
+        (ast::FrameBound::Preceding(count), ast::FrameUnit::Rows) => {
+            Ok(FrameBound::Rows(-rows(count)))
+        }
+        (ast::FrameBound::Following(count), ast::FrameUnit::Rows) => {
+            Ok(FrameBound::Rows(rows(count)))
+        }
     };
     Ok(Frame { start: bound(written.start)?, end: bound(written.end)? })
 }

@@ -35,9 +35,10 @@ impl Binder<'_> {
             let (right, right_scope) = self.table_among(item, items, env)?;
             tables = Some(match tables {
                 None => (right, right_scope),
-                Some((left, scope)) => {
-                    (product(left, right), joined_scope(scope, right_scope).map_err(|e| e.at(item.span()))?)
-                }
+                Some((left, scope)) => (
+                    product(left, right),
+                    joined_scope(scope, right_scope).map_err(|e| e.at(item.span()))?,
+                ),
             });
         }
         Ok(tables.unwrap_or_else(|| (unit(), Scope::default())))
@@ -60,16 +61,20 @@ impl Binder<'_> {
     ) -> Result<(Plan, Scope)> {
         let single = |(plan, relation)| (plan, Scope::of(relation));
         let bound = match item {
-            ast::TableRef::Named { name, alias } => self.named_table(name, alias.as_ref(), env).map(single),
+            ast::TableRef::Named { name, alias } => {
+                self.named_table(name, alias.as_ref(), env).map(single)
+            }
             ast::TableRef::Derived { query, alias } => {
                 let output = self.query(query, env, RowOrder::Unseen)?;
                 let (plan, relation) = self.derived(output, "", alias.as_ref())?;
                 self.check_distinct_names(&relation.name, &relation.columns, query.span)?;
                 Ok(single((plan, relation)))
             }
-            ast::TableRef::Function { name, args, returns, alias, .. } if !returns.is_empty() => self
-                .split_to_table(args, returns, others, env)
-                .and_then(|output| self.derived(output, name.as_str(), alias.as_ref()).map(single)),
+            ast::TableRef::Function { name, args, returns, alias, .. } if !returns.is_empty() => {
+                self.split_to_table(args, returns, others, env).and_then(|output| {
+                    self.derived(output, name.as_str(), alias.as_ref()).map(single)
+                })
+            }
             ast::TableRef::Function { name, args, alias, .. } => self
                 .table_function(name, args, alias.as_ref())
                 .and_then(|output| self.derived(output, name.as_str(), alias.as_ref()).map(single)),
@@ -121,7 +126,13 @@ impl Binder<'_> {
                     add_hint_name(&mut output.plan, &view.name);
                 }
                 let (plan, relation) = self.derived(output, &view.name, alias)?;
-                Ok((plan, Relation { database: alias.is_none().then(|| view.database.clone()), ..relation }))
+                Ok((
+                    plan,
+                    Relation {
+                        database: alias.is_none().then(|| view.database.clone()),
+                        ..relation
+                    },
+                ))
             }
             Object::Virtual(table) => {
                 let output = self.virtual_table(name.name.as_str(), table);
@@ -153,11 +164,13 @@ impl Binder<'_> {
     ) -> Result<()> {
         let mut names = ahash::AHashSet::new();
         let repeated = columns.iter().find(|column| !names.insert(column.name.to_uppercase()));
-        repeated
-            .map_or(Ok(()), |column| self.strict.refuse(refusals::repeated_column(&column.name, table), span))
+        repeated.map_or(Ok(()), |column| {
+            self.strict.refuse(refusals::repeated_column(&column.name, table), span)
+        })
     }
 
-    /// A column that is selected twice becomes two, since a query may group by either without the other.
+    /// A column that is selected twice becomes two, since a query may group by either without the
+    /// other.
     fn without_repeats(&mut self, Output { plan, mut columns }: Output) -> Output {
         let (mut seen, mut copies) = (ColumnSet::new(), Vec::new());
         for column in columns.iter_mut().filter(|column| !seen.insert(column.id)) {
@@ -165,10 +178,17 @@ impl Binder<'_> {
             column.id = self.columns.add_like(column.id);
             copies.push((column.id, original));
         }
-        Output { plan: if copies.is_empty() { plan } else { plan.extend(copies, &self.columns) }, columns }
+        Output {
+            plan: if copies.is_empty() { plan } else { plan.extend(copies, &self.columns) },
+            columns,
+        }
     }
 
-    fn scan(&mut self, table: Arc<Table>, alias: Option<&ast::TableAlias>) -> Result<(Plan, Relation)> {
+    fn scan(
+        &mut self,
+        table: Arc<Table>,
+        alias: Option<&ast::TableAlias>,
+    ) -> Result<(Plan, Relation)> {
         self.count_nodes(table.columns.len())?;
         let name: Arc<str> = alias.map_or(table.name.as_str(), |alias| alias.name.as_str()).into();
         let mut fields = Vec::with_capacity(table.columns.len() + 2);
@@ -178,27 +198,36 @@ impl Binder<'_> {
             id
         };
         let mut columns: Vec<_> = (table.columns.iter().enumerate())
-            .map(|(at, column)| Column::stored(add(Field::Column(at), &column.name, column.ty), column))
+            .map(|(at, column)| {
+                Column::stored(add(Field::Column(at), &column.name, column.ty), column)
+            })
             .collect();
         let row_id = add(Field::RowId, &ROWID, table.layout.field_type(Field::RowId));
-        let partition = add(Field::Partition, &PARTITION, table.layout.field_type(Field::Partition));
+        let partition =
+            add(Field::Partition, &PARTITION, table.layout.field_type(Field::Partition));
         rename(&mut columns, alias_columns(alias))?;
         let plan = Plan::Scan(Scan::new(table.clone(), &name, fields));
         let database = alias.is_none().then(|| table.database.clone());
-        Ok((plan, Relation { name, database, columns, stored: Some(Stored { table, row_id, partition }) }))
+        Ok((
+            plan,
+            Relation { name, database, columns, stored: Some(Stored { table, row_id, partition }) },
+        ))
     }
 
     fn view(&mut self, view: &View) -> Result<Output> {
-        let mut output = self
-            .exempt(|binder| binder.query(&view.query, Env::new(&view.default_database), RowOrder::Unseen))?;
+        let mut output = self.exempt(|binder| {
+            binder.query(&view.query, Env::new(&view.default_database), RowOrder::Unseen)
+        })?;
         if (1..output.columns.len()).contains(&view.described.len()) {
             if !view.columns.is_empty() {
-                return Err(Error::unsupported("A view that renames a * which has since gained columns"));
+                return Err(Error::unsupported(
+                    "A view that renames a * which has since gained columns",
+                ));
             }
             // As in Teradata, `*` stands for the columns that there were when the view was made.
-            output
-                .columns
-                .retain(|column| view.described.iter().any(|own| same_name(&own.name, &column.name)));
+            output.columns.retain(|column| {
+                view.described.iter().any(|own| same_name(&own.name, &column.name))
+            });
         }
         rename(&mut output.columns, view.columns.iter().map(String::as_str))?;
         if view.with_check_option {
@@ -225,6 +254,8 @@ fn within_view(error: Error, view: &View) -> Error {
     let error = error.unplaced();
     match error.hint() {
         Some(_) => error,
-        None => error.with_hint(format!("The fault is in the view {}.{}.", view.database, view.name)),
+        None => {
+            error.with_hint(format!("The fault is in the view {}.{}.", view.database, view.name))
+        }
     }
 }

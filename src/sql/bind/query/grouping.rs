@@ -69,9 +69,16 @@ impl Binder<'_> {
         Ok(sets)
     }
 
-    fn grouping_element(&mut self, element: &ast::Grouping, group_by: &mut GroupBy) -> Result<Sets> {
+    fn grouping_element(
+        &mut self,
+        element: &ast::Grouping,
+        group_by: &mut GroupBy,
+    ) -> Result<Sets> {
         let mut positions = |parts: &[Vec<ast::Expr>]| -> Result<Sets> {
-            parts.iter().map(|part| part.iter().map(|key| self.group_key(key, group_by)).collect()).collect()
+            parts
+                .iter()
+                .map(|part| part.iter().map(|key| self.group_key(key, group_by)).collect())
+                .collect()
         };
         match element {
             ast::Grouping::Expr(key) => Ok(vec![vec![self.group_key(key, group_by)?]]),
@@ -118,7 +125,8 @@ impl Binder<'_> {
         }))
     }
 
-    /// A volatile or constant item gets a column, so that it is not taken for another that reads alike.
+    /// A volatile or constant item gets a column, so that it is not taken for another that reads
+    /// alike.
     fn grouped_item(&mut self, item: &mut Item, has_totals: bool, block: &Block) -> Result<Scalar> {
         let scalar = &mut item.operand.scalar;
         if scalar.is_volatile() || (has_totals && scalar.is_constant()) {
@@ -137,8 +145,11 @@ impl Binder<'_> {
         results: &mut Results,
     ) -> Result<Plan> {
         let calls = std::mem::take(&mut found.aggregates);
-        let input =
-            self.supply(plan, found, groups.keys.iter().chain(calls.iter().flat_map(|(_, call)| &call.args)));
+        let input = self.supply(
+            plan,
+            found,
+            groups.keys.iter().chain(calls.iter().flat_map(|(_, call)| &call.args)),
+        );
         let mut ungrouped: ColumnSet = input.column_set();
         let groupings = grouping_positions(std::mem::take(&mut found.groupings), &groups.keys)?;
         let (plan, replacements) = if groups.sets.len() == 1 {
@@ -153,13 +164,17 @@ impl Binder<'_> {
         let mut stray = None;
         let mut regroup = |scalar: &mut Scalar, span: Option<Span>| {
             replace_parts(scalar, &replacements);
-            stray =
-                stray.or_else(|| scalar.columns().find(|id| ungrouped.contains(id)).map(|id| (*id, span)));
+            stray = stray.or_else(|| {
+                scalar.columns().find(|id| ungrouped.contains(id)).map(|id| (*id, span))
+            });
         };
         results.scalars_mut().for_each(|(scalar, span)| regroup(scalar, Some(span)));
         each_deferred_scalar(found, &mut |scalar| regroup(scalar, None));
         let Some((id, span)) = stray else { return Ok(plan) };
-        let hint = format!("Add {} to GROUP BY, or put it in an aggregate function.", self.columns.label(id));
+        let hint = format!(
+            "Add {} to GROUP BY, or put it in an aggregate function.",
+            self.columns.label(id)
+        );
         let error = Error::from(Code::NotGrouped).with_hint(hint);
         Err(span.into_iter().fold(error, Error::at))
     }
@@ -215,12 +230,22 @@ impl Binder<'_> {
         for set in &sets {
             self.count_nodes(spooled.len() + calls.len() + groupings.len())?;
             let (rows, ids) = self.read_shared(source, &spooled);
-            branches.push(self.aggregate_set(rows, ids.split_at(keys.len()), set, calls, groupings));
+            branches.push(self.aggregate_set(
+                rows,
+                ids.split_at(keys.len()),
+                set,
+                calls,
+                groupings,
+            ));
         }
-        let key_ids: Vec<_> = spooled[..keys.len()].iter().map(|id| self.columns.add_like(*id)).collect();
+        let key_ids: Vec<_> =
+            spooled[..keys.len()].iter().map(|id| self.columns.add_like(*id)).collect();
         let replacements = keys.into_iter().zip(key_ids.iter().map(|id| self.read(*id))).collect();
         let rest = calls.iter().map(|(id, _)| *id).chain(groupings.iter().map(|(id, _)| *id));
-        Ok((Plan::Union { columns: key_ids.into_iter().chain(rest).collect(), branches }, replacements))
+        Ok((
+            Plan::Union { columns: key_ids.into_iter().chain(rest).collect(), branches },
+            replacements,
+        ))
     }
 
     fn aggregate_set(
@@ -250,13 +275,15 @@ impl Binder<'_> {
         let values = (keys.iter().enumerate().map(key))
             .chain(own_calls.iter().map(|(id, _)| self.read(*id)))
             .chain(
-                groupings.iter().map(|(_, positions)| Scalar::constant(flags(positions), DataType::Integer)),
+                groupings
+                    .iter()
+                    .map(|(_, positions)| Scalar::constant(flags(positions), DataType::Integer)),
             )
             .map(|value| (value, "group key"))
             .collect();
         let groups = set.iter().map(|at| (keys[*at], self.read(keys[*at]))).collect();
-        let (plan, columns) =
-            self.project(Plan::Aggregate { input: Box::new(input), groups, calls: own_calls }, values);
+        let (plan, columns) = self
+            .project(Plan::Aggregate { input: Box::new(input), groups, calls: own_calls }, values);
         Rows { plan, columns }
     }
 }
@@ -273,7 +300,11 @@ fn combine(left: &[Vec<usize>], right: &[Vec<usize>]) -> Result<Sets> {
 }
 
 fn check_set_count(count: usize) -> Result<()> {
-    if count > MAX_GROUPING_SETS { Err(past_limit(MAX_GROUPING_SETS, "grouping sets")) } else { Ok(()) }
+    if count > MAX_GROUPING_SETS {
+        Err(past_limit(MAX_GROUPING_SETS, "grouping sets"))
+    } else {
+        Ok(())
+    }
 }
 
 fn grouping_positions(
@@ -318,7 +349,9 @@ fn each_deferred_scalar(found: &mut Found, visit: &mut impl FnMut(&mut Scalar)) 
         match &mut pending.work {
             Work::Value(value) => visit(value),
             Work::Subquery(query, test) => {
-                query.visit_up(&mut |operator| operator.expressions_mut().into_iter().for_each(&mut *visit));
+                query.visit_up(&mut |operator| {
+                    operator.expressions_mut().into_iter().for_each(&mut *visit)
+                });
                 if let SubqueryTest::Any(condition) = test {
                     visit(condition);
                 }
@@ -327,15 +360,17 @@ fn each_deferred_scalar(found: &mut Found, visit: &mut impl FnMut(&mut Scalar)) 
     }
 }
 
-/// Replaces the largest parts first. A part that reads no column is left, as some functions need constants.
+/// Replaces the largest parts first. A part that reads no column is left, as some functions need
+/// constants.
 pub(super) fn replace_parts(scalar: &mut Scalar, replacements: &[(Scalar, Scalar)]) {
     if replacements.is_empty() {
         return;
     }
     match replacements.iter().find(|(part, _)| part == scalar) {
         Some((_, replacement)) if !scalar.is_constant() => *scalar = replacement.clone(),
-        _ => {
-            scalar.children_mut().into_iter().for_each(|child| deeper(|| replace_parts(child, replacements)))
-        }
+        _ => scalar
+            .children_mut()
+            .into_iter()
+            .for_each(|child| deeper(|| replace_parts(child, replacements))),
     }
 }

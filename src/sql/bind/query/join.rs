@@ -43,14 +43,19 @@ impl Binder<'_> {
                 let scope = joined_scope(left_scope, right_scope)?;
                 let block = Block::new(env, &scope, Clause::On);
                 let bound = self.condition(condition, &block)?;
-                let plan =
-                    self.join_on(plan, bound, &mut block.found.take()).map_err(|e| e.at(condition.span))?;
+                let plan = self
+                    .join_on(plan, bound, &mut block.found.take())
+                    .map_err(|e| e.at(condition.span))?;
                 Ok((plan, scope))
             }
-            ast::JoinCondition::Using(names) => self.join_using(plan, names, left_scope, right_scope),
+            ast::JoinCondition::Using(names) => {
+                self.join_using(plan, names, left_scope, right_scope)
+            }
             ast::JoinCondition::Natural => {
                 let mut names = Vec::new();
-                for name in left_scope.visible().map(|column| ast::Ident::new(&*column.name, join.span)) {
+                for name in
+                    left_scope.visible().map(|column| ast::Ident::new(&*column.name, join.span))
+                {
                     if find_column(right_scope.visible(), &name)?.is_some() {
                         names.push(name);
                     }
@@ -60,7 +65,8 @@ impl Binder<'_> {
         }
     }
 
-    /// An outer join must decide its matches itself, so each subquery is computed on the input that it reads.
+    /// An outer join must decide its matches itself, so each subquery is computed on the input that
+    /// it reads.
     pub(in crate::sql::bind) fn join_on(
         &mut self,
         mut join: Join,

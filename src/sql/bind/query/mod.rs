@@ -37,7 +37,12 @@ pub(super) enum RowOrder {
 }
 
 impl Binder<'_> {
-    pub(super) fn query(&mut self, query: &ast::Query, env: Env, order: RowOrder) -> Result<Output> {
+    pub(super) fn query(
+        &mut self,
+        query: &ast::Query,
+        env: Env,
+        order: RowOrder,
+    ) -> Result<Output> {
         let env = Env { items: &[], ..env };
         self.nested_query(|binder| {
             let with = query.with.as_ref().map(|with| With::new(with, env)).transpose()?;
@@ -60,7 +65,9 @@ impl Binder<'_> {
                 };
                 self.query(query, env, order)?
             }
-            ast::QueryBody::SetOperations { first, rest } => self.set_operations(first, rest, env)?,
+            ast::QueryBody::SetOperations { first, rest } => {
+                self.set_operations(first, rest, env)?
+            }
         };
         self.order_output(output, env, ending)
     }

@@ -58,7 +58,10 @@ impl Key {
 
 /// NULL is the lowest value.
 pub(in crate::sql::bind) fn sort_order(item: &ast::OrderItem) -> SortOrder {
-    SortOrder { descending: item.descending, nulls_first: item.nulls_first.unwrap_or(!item.descending) }
+    SortOrder {
+        descending: item.descending,
+        nulls_first: item.nulls_first.unwrap_or(!item.descending),
+    }
 }
 
 /// The select item that a whole number counts to, if the expression is one.
@@ -75,10 +78,15 @@ pub(super) fn ordinal(expr: &ast::Expr, items: &[Item], code: Code) -> Result<Op
 
 /// The select item that a bare name stands for, if the expression is one.
 pub(super) fn named_item(expr: &ast::Expr, items: &[Item]) -> Result<Option<usize>> {
-    let ast::ExprKind::Column(ast::ColumnName { table: None, name }) = &expr.kind else { return Ok(None) };
-    let mut named = items.iter().enumerate().filter(|(_, item)| item.is_named && name.is(&item.name));
+    let ast::ExprKind::Column(ast::ColumnName { table: None, name }) = &expr.kind else {
+        return Ok(None);
+    };
+    let mut named =
+        items.iter().enumerate().filter(|(_, item)| item.is_named && name.is(&item.name));
     match named.next() {
-        Some((_, first)) if named.any(|(_, other)| other.operand.scalar != first.operand.scalar) => {
+        Some((_, first))
+            if named.any(|(_, other)| other.operand.scalar != first.operand.scalar) =>
+        {
             Err(ambiguous(name))
         }
         found => Ok(found.map(|(at, _)| at)),
@@ -107,16 +115,23 @@ impl Binder<'_> {
     }
 
     /// The key in terms of the columns that hold these values.
-    pub(super) fn key_over(&self, key: Key, values: &[Scalar], ids: &[ColumnId]) -> Result<SortKey> {
+    pub(super) fn key_over(
+        &self,
+        key: Key,
+        values: &[Scalar],
+        ids: &[ColumnId],
+    ) -> Result<SortKey> {
         let expr = match key.value {
             KeyValue::Item(at) => self.read(ids[at]),
             KeyValue::Scalar(mut scalar) => {
-                let parts: Vec<_> = values.iter().cloned().zip(ids.iter().map(|id| self.read(*id))).collect();
+                let parts: Vec<_> =
+                    values.iter().cloned().zip(ids.iter().map(|id| self.read(*id))).collect();
                 replace_parts(&mut scalar, &parts);
                 if scalar.columns().any(|id| !ids.contains(id)) {
-                    return Err(
-                        Error::syntax("with DISTINCT, ORDER BY can only use the select list").at(key.span)
-                    );
+                    return Err(Error::syntax(
+                        "with DISTINCT, ORDER BY can only use the select list",
+                    )
+                    .at(key.span));
                 }
                 scalar
             }
@@ -125,7 +140,12 @@ impl Binder<'_> {
     }
 
     /// Ends a query that is not a SELECT, so that ORDER BY sees only its columns.
-    pub(super) fn order_output(&mut self, output: Output, env: Env, ending: Ending) -> Result<Output> {
+    pub(super) fn order_output(
+        &mut self,
+        output: Output,
+        env: Env,
+        ending: Ending,
+    ) -> Result<Output> {
         if ending.order_by.is_empty() {
             return Ok(Output {
                 plan: self.sort_and_limit(output.plan, Vec::new(), None, ending)?,
@@ -136,8 +156,10 @@ impl Binder<'_> {
             output.columns.iter().map(|column| self.item_of(column, Span::default())).collect();
         let scope = Scope::unnamed(output.columns);
         let block = Block::new(env, &scope, Clause::OutputOrder);
-        let results =
-            Results { keys: self.order_keys(ending.order_by, &items, &block)?, ..Results::of(items) };
+        let results = Results {
+            keys: self.order_keys(ending.order_by, &items, &block)?,
+            ..Results::of(items)
+        };
         let (output, keys) = self.project_items(output.plan, &mut block.found.take(), results);
         Ok(Output { plan: self.sort_and_limit(output.plan, keys, None, ending)?, ..output })
     }
@@ -159,14 +181,19 @@ impl Binder<'_> {
             (Some(top), None) => keep = self.row_count(&top.count)?,
             (None, Some(limit)) => {
                 keep = limit.count.as_ref().map_or(Ok(None), |count| self.row_count(count))?;
-                skip = limit.offset.as_ref().map_or(Ok(None), |offset| self.row_count(offset))?.unwrap_or(0);
+                skip = limit
+                    .offset
+                    .as_ref()
+                    .map_or(Ok(None), |offset| self.row_count(offset))?
+                    .unwrap_or(0);
             }
             (None, None) => {}
         }
-        let with_ties =
-            top.is_some_and(|top| top.with_ties) || ending.limit.is_some_and(|limit| limit.with_ties);
+        let with_ties = top.is_some_and(|top| top.with_ties)
+            || ending.limit.is_some_and(|limit| limit.with_ties);
         if let Some(count) = keep.take_if(|count| with_ties && *count > 0 && !keys.is_empty()) {
-            let (ranked, rank) = self.numbered(plan, WindowFunction::Rank, Vec::new(), keys.clone())?;
+            let (ranked, rank) =
+                self.numbered(plan, WindowFunction::Rank, Vec::new(), keys.clone())?;
             plan = ranked.filter(vec![Scalar::compare(
                 CompareOp::LtEq,
                 rank,
@@ -187,10 +214,11 @@ impl Binder<'_> {
         match (amp::cast_value(&value, ty, whole_type, &Default::default())?, whole_type.scale()) {
             (Value::Null, _) => Ok(None),
             (Value::Int(rows @ 0..), Some(0)) => Ok(Some(rows.min(i64::MAX.into()) as u64)),
-            _ => {
-                Err(Error::new(Code::TopSyntax, "A count of rows must be a whole number, and not negative.")
-                    .at(count.span))
-            }
+            _ => Err(Error::new(
+                Code::TopSyntax,
+                "A count of rows must be a whole number, and not negative.",
+            )
+            .at(count.span)),
         }
     }
 
@@ -203,8 +231,11 @@ impl Binder<'_> {
             let message = "TOP N Syntax error: a percentage must be from 0 to 100.";
             return Err(Error::new(Code::TopSyntax, message).at(top.count.span));
         }
-        let function =
-            if top.with_ties && !keys.is_empty() { WindowFunction::Rank } else { WindowFunction::RowNumber };
+        let function = if top.with_ties && !keys.is_empty() {
+            WindowFunction::Rank
+        } else {
+            WindowFunction::RowNumber
+        };
         let (plan, place, rows) = self.placed(plan, function, Vec::new(), keys.to_vec())?;
         let before = Scalar::arithmetic(ArithmeticOp::Subtract, place, big_integer(1))?;
         let before = Scalar::arithmetic(ArithmeticOp::Multiply, before, big_integer(100))?;
@@ -235,7 +266,8 @@ impl Binder<'_> {
         order: Vec<SortKey>,
     ) -> Result<(Plan, Scalar, Scalar)> {
         let place = self.whole_partition_call(function)?;
-        let rows = self.whole_partition_call(WindowFunction::Aggregate(amp::AggregateFunction::Count))?;
+        let rows =
+            self.whole_partition_call(WindowFunction::Aggregate(amp::AggregateFunction::Count))?;
         let reads = (self.read(place.0), self.read(rows.0));
         Ok((
             Plan::Window { input: Box::new(input), partition, order, calls: vec![place, rows] },
@@ -244,7 +276,10 @@ impl Binder<'_> {
         ))
     }
 
-    fn whole_partition_call(&mut self, function: WindowFunction) -> Result<(ColumnId, WindowCall<ColumnId>)> {
+    fn whole_partition_call(
+        &mut self,
+        function: WindowFunction,
+    ) -> Result<(ColumnId, WindowCall<ColumnId>)> {
         let call = WindowCall::new(function, Vec::new(), Frame::WHOLE_PARTITION, false)?;
         Ok((self.computed(function.name(), call.ty), call))
     }

@@ -1,4 +1,5 @@
-//! PIVOT, which is a GROUP BY with filtered aggregates, and UNPIVOT, which is a product with the labels.
+//! PIVOT, which is a GROUP BY with filtered aggregates, and UNPIVOT, which is a product with the
+//! labels.
 
 use amp::{CompareOp, DataType};
 use parser::ast;
@@ -31,7 +32,9 @@ impl Binder<'_> {
             }
         }
         let found = &mut block.found.take();
-        used.extend(found.aggregates.iter().flat_map(|(_, call)| &call.args).flat_map(Scalar::columns));
+        used.extend(
+            found.aggregates.iter().flat_map(|(_, call)| &call.args).flat_map(Scalar::columns),
+        );
         let kept = scope.visible().filter(|column| !used.contains(&column.id));
         let mut items: Vec<_> = kept.map(|column| self.item_of(column, pivot.span)).collect();
         let mut keys: Vec<Scalar> = Vec::new();
@@ -50,9 +53,8 @@ impl Binder<'_> {
     fn pivot_condition(&mut self, columns: &[ColumnId], value: &ast::Expr) -> Result<Scalar> {
         let parts = row_of(value);
         if parts.len() != columns.len() {
-            return Err(
-                Error::syntax(format!("each PIVOT value needs {} parts", columns.len())).at(value.span)
-            );
+            return Err(Error::syntax(format!("each PIVOT value needs {} parts", columns.len()))
+                .at(value.span));
         }
         let equal = |(id, part): (&ColumnId, &ast::Expr)| {
             let (value, ty) = self.constant(part)?;
@@ -69,13 +71,17 @@ impl Binder<'_> {
         let mut types = vec![DataType::Null; unpivot.value_columns.len()];
         let mut groups = Vec::new();
         for group in &unpivot.groups {
-            let ids: Vec<_> =
-                group.columns.iter().map(|name| Ok(scope.require(name)?.id)).collect::<Result<_>>()?;
+            let ids: Vec<_> = group
+                .columns
+                .iter()
+                .map(|name| Ok(scope.require(name)?.id))
+                .collect::<Result<_>>()?;
             widen(&mut types, &ids.iter().map(|id| self.columns.ty(*id)).collect::<Vec<_>>())?;
             groups.push(ids);
         }
         let (labels, position, label) = self.unpivot_labels(unpivot)?;
-        let kept = scope.visible().filter(|column| !groups.iter().flatten().any(|id| *id == column.id));
+        let kept =
+            scope.visible().filter(|column| !groups.iter().flatten().any(|id| *id == column.id));
         let mut items: Vec<_> =
             kept.chain([&label]).map(|column| self.item_of(column, unpivot.span)).collect();
         for (at, name) in unpivot.value_columns.iter().enumerate() {
@@ -85,14 +91,16 @@ impl Binder<'_> {
                     self.read(ids[at]),
                 ))
             };
-            let value = Scalar::case(groups.iter().enumerate().map(branch).collect::<Result<_>>()?, None)?;
+            let value =
+                Scalar::case(groups.iter().enumerate().map(branch).collect::<Result<_>>()?, None)?;
             items.push(Item::named(name.as_str(), Operand::of(value), name.span));
         }
         let (mut output, _) =
             self.project_items(product(plan, labels), &mut Default::default(), Results::of(items));
         if !unpivot.include_nulls {
             let values = output.columns.iter().rev().take(unpivot.value_columns.len());
-            let any_value = Scalar::or(values.map(|column| self.read(column.id).null_test().negated()));
+            let any_value =
+                Scalar::or(values.map(|column| self.read(column.id).null_test().negated()));
             output.plan = output.plan.filter(vec![any_value]);
         }
         Ok(output)
@@ -106,7 +114,8 @@ impl Binder<'_> {
         let row = |(number, label)| Ok(vec![group_number(number), Scalar::convert(label, ty[0])?]);
         let rows = labels.into_iter().enumerate().map(row).collect::<Result<_>>()?;
         let name = unpivot.label_column.as_str();
-        let (position, label) = (self.computed("position", DataType::Integer), self.computed(name, ty[0]));
+        let (position, label) =
+            (self.computed("position", DataType::Integer), self.computed(name, ty[0]));
         let plan = Plan::Values { columns: vec![position, label], rows };
         Ok((plan, position, Column { nullable: false, ..Column::new(label, name) }))
     }

@@ -1,4 +1,5 @@
-//! WITH RECURSIVE: the branches that do not read the table are its seed, and the others make each round.
+//! WITH RECURSIVE: the branches that do not read the table are its seed, and the others make each
+//! round.
 
 use amp::{DataType, TextKind, TextType};
 use parser::ast;
@@ -12,7 +13,8 @@ use crate::sql::bind::block::Env;
 use crate::sql::bind::scope::{Column, Output};
 use crate::sql::plan::{Plan, SharedId};
 
-/// How often the columns may widen to hold what a round makes of them, before rounds are cast to fit.
+/// How often the columns may widen to hold what a round makes of them, before rounds are cast to
+/// fit.
 const WIDENINGS: usize = 3;
 const LONGEST_VARCHAR: u32 = 32_000;
 
@@ -31,8 +33,11 @@ impl Binder<'_> {
         let id = self.shared.new_id();
         let (types, others) = self.later_branches(definition, id, &seed, rest, env)?;
         let output = if others.iter().any(|branch| reads(&branch.plan, id)) {
-            if let Some(operation) = rest.iter().find(|operation| operation.op != ast::SetOperator::Union) {
-                return Err(Error::unsupported("INTERSECT or EXCEPT in a recursive query").at(operation.span));
+            if let Some(operation) =
+                rest.iter().find(|operation| operation.op != ast::SetOperator::Union)
+            {
+                return Err(Error::unsupported("INTERSECT or EXCEPT in a recursive query")
+                    .at(operation.span));
             }
             let output = self.repeat(id, seed, others, &types)?;
             let all = rest.iter().all(|operation| operation.all);
@@ -40,8 +45,11 @@ impl Binder<'_> {
         } else {
             self.combine(seed, others, rest)?
         };
-        let ending =
-            Ending { order_by: &query.order_by, limit: query.limit.as_deref(), order: RowOrder::Unseen };
+        let ending = Ending {
+            order_by: &query.order_by,
+            limit: query.limit.as_deref(),
+            order: RowOrder::Unseen,
+        };
         self.order_output(output, env, ending)
     }
 
@@ -59,11 +67,16 @@ impl Binder<'_> {
         loop {
             let columns = self.columns_like(&seed.columns, &types);
             definition.read_from(id, columns);
-            let branches: Vec<_> =
-                rest.iter().map(|next| self.operand_of_set(&next.operand, env)).collect::<Result<_>>()?;
+            let branches: Vec<_> = rest
+                .iter()
+                .map(|next| self.operand_of_set(&next.operand, env))
+                .collect::<Result<_>>()?;
             let needed = self.common_types(types.clone(), &branches, rest)?;
-            let wider: Vec<_> =
-                types.iter().zip(needed).map(|(ty, needed)| widened(*ty, needed, widenings)).collect();
+            let wider: Vec<_> = types
+                .iter()
+                .zip(needed)
+                .map(|(ty, needed)| widened(*ty, needed, widenings))
+                .collect();
             if wider == types
                 || widenings == WIDENINGS
                 || !branches.iter().any(|branch| reads(&branch.plan, id))
@@ -96,7 +109,12 @@ impl Binder<'_> {
         let seed = Box::new(self.union_all(seeds)?.into_rows());
         let round = Box::new(self.union_all(rounds)?.into_rows());
         Ok(Output {
-            plan: Plan::Recursive { id, columns: columns.iter().map(|c| c.id).collect(), seed, round },
+            plan: Plan::Recursive {
+                id,
+                columns: columns.iter().map(|c| c.id).collect(),
+                seed,
+                round,
+            },
             columns,
         })
     }
@@ -111,7 +129,8 @@ impl Binder<'_> {
     }
 }
 
-/// A path or a running total would widen at every round, so it gets room to grow. A DECIMAL keeps its scale.
+/// A path or a running total would widen at every round, so it gets room to grow. A DECIMAL keeps
+/// its scale.
 fn widened(before: DataType, after: DataType, widenings: usize) -> DataType {
     match (before, after) {
         _ if before == after => after,
@@ -130,17 +149,22 @@ fn widened(before: DataType, after: DataType, widenings: usize) -> DataType {
 }
 
 fn readers(plan: &Plan, id: SharedId) -> usize {
-    plan.nodes().filter(|operator| matches!(operator, Plan::Shared { id: read, .. } if *read == id)).count()
+    plan.nodes()
+        .filter(|operator| matches!(operator, Plan::Shared { id: read, .. } if *read == id))
+        .count()
 }
 
 fn reads(plan: &Plan, id: SharedId) -> bool {
     readers(plan, id) > 0
 }
 
-/// A round sees only the last round's rows, which is not what a join of the table with itself means.
+/// A round sees only the last round's rows, which is not what a join of the table with itself
+/// means.
 fn check_round(plan: &Plan, id: SharedId) -> Result<()> {
     if readers(plan, id) > 1 {
-        return Err(Error::syntax("a branch of a recursive query can read the recursive table only once"));
+        return Err(Error::syntax(
+            "a branch of a recursive query can read the recursive table only once",
+        ));
     }
     Ok(())
 }

@@ -19,10 +19,14 @@ impl Binder<'_> {
         sample: Option<&ast::Sample>,
         block: &Block,
     ) -> Result<Vec<(Scalar, Span)>> {
-        let conditions =
-            sample.iter().flat_map(|sample| &sample.strata).filter_map(|stratum| stratum.condition.as_ref());
+        let conditions = sample
+            .iter()
+            .flat_map(|sample| &sample.strata)
+            .filter_map(|stratum| stratum.condition.as_ref());
         conditions
-            .map(|expr| Ok((block.within(Clause::Qualify, || self.condition(expr, block))?, expr.span)))
+            .map(|expr| {
+                Ok((block.within(Clause::Qualify, || self.condition(expr, block))?, expr.span))
+            })
             .collect()
     }
 
@@ -87,7 +91,8 @@ impl Binder<'_> {
                     ast::SampleSize::Fraction(more) => {
                         share += more;
                         let float = |number: f64| Scalar::constant(number, DataType::Float);
-                        let part = Scalar::arithmetic(ArithmeticOp::Multiply, rows.clone(), float(share))?;
+                        let part =
+                            Scalar::arithmetic(ArithmeticOp::Multiply, rows.clone(), float(share))?;
                         Scalar::arithmetic(ArithmeticOp::Add, part, float(0.5))?
                     }
                 };

@@ -1,5 +1,6 @@
-//! One SELECT. All its clauses are bound first; then its plan is built in Teradata's order of evaluation:
-//! WHERE, GROUP BY, HAVING, window functions, QUALIFY, DISTINCT, SAMPLE, ORDER BY and TOP.
+//! One SELECT. All its clauses are bound first; then its plan is built in Teradata's order of
+//! evaluation: WHERE, GROUP BY, HAVING, window functions, QUALIFY, DISTINCT, SAMPLE, ORDER BY and
+//! TOP.
 
 use std::sync::Arc;
 
@@ -57,13 +58,19 @@ impl Results {
 }
 
 impl Binder<'_> {
-    pub(super) fn select(&mut self, select: &ast::Select, env: Env, ending: Ending) -> Result<Output> {
+    pub(super) fn select(
+        &mut self,
+        select: &ast::Select,
+        env: Env,
+        ending: Ending,
+    ) -> Result<Output> {
         check_width(select.items.len().max(select.group_by.len()).max(ending.order_by.len()))?;
         let env = Env { items: &select.items, ..env };
         let (mut plan, scope) = self.tables(None, &select.from, env)?;
         let block = Block::new(env, &scope, Clause::Select);
         if select.sample.is_some() {
-            block.found.borrow_mut().sample_id = Some(self.computed("SAMPLEID", amp::DataType::Integer));
+            block.found.borrow_mut().sample_id =
+                Some(self.computed("SAMPLEID", amp::DataType::Integer));
         }
         let mut items = self.select_list(&block)?;
         check_width(items.len())?;
@@ -85,7 +92,8 @@ impl Binder<'_> {
             || !found.aggregates.is_empty()
             || !found.groupings.is_empty()
         {
-            plan = self.aggregate(plan, groups.unwrap_or_else(Groups::whole), found, &mut results)?;
+            plan =
+                self.aggregate(plan, groups.unwrap_or_else(Groups::whole), found, &mut results)?;
         }
         plan = self.restrict(plan, found, results.having.take().map(|(condition, _)| condition));
         plan = self.windows(plan, found);
@@ -103,14 +111,20 @@ impl Binder<'_> {
         ending: Ending,
     ) -> Result<Output> {
         let sample = select.sample.as_ref().zip(found.sample_id);
-        let strata =
-            std::mem::take(&mut results.strata).into_iter().map(|(condition, _)| condition).collect();
+        let strata = std::mem::take(&mut results.strata)
+            .into_iter()
+            .map(|(condition, _)| condition)
+            .collect();
         let (output, keys) = if select.distinct {
             if let Some((sample, id)) = sample {
                 let reads_sample_id =
                     results.scalars_mut().any(|(scalar, _)| scalar.columns().any(|c| *c == id));
-                if reads_sample_id || sample.strata.iter().any(|stratum| stratum.condition.is_some()) {
-                    return Err(Error::unsupported("DISTINCT with SAMPLEID or SAMPLE WHEN").at(sample.span));
+                if reads_sample_id
+                    || sample.strata.iter().any(|stratum| stratum.condition.is_some())
+                {
+                    return Err(
+                        Error::unsupported("DISTINCT with SAMPLEID or SAMPLE WHEN").at(sample.span)
+                    );
                 }
             }
             let (mut output, keys) = self.distinct_items(plan, found, results)?;
@@ -144,7 +158,8 @@ impl Binder<'_> {
         for (at, item) in block.env.items.iter().enumerate() {
             match item {
                 ast::SelectItem::Wildcard { table, span } => {
-                    let columns = self.wildcard(table.as_ref(), block).map_err(|error| error.at(*span))?;
+                    let columns =
+                        self.wildcard(table.as_ref(), block).map_err(|error| error.at(*span))?;
                     self.count_nodes(columns.len())?;
                     items.extend(columns.iter().map(|column| self.item_of(column, *span)));
                 }
@@ -186,12 +201,14 @@ impl Binder<'_> {
         let plan = self.supply(plan, found, results.scalars_mut().map(|(scalar, _)| &*scalar));
         let Results { mut items, keys, .. } = results;
         let shown = items.len();
-        let positions: Vec<_> = keys.into_iter().map(|key| key.position_among(&mut items)).collect();
-        let values = items
-            .iter_mut()
-            .map(|item| (std::mem::replace(&mut item.operand.scalar, Scalar::boolean(false)), &*item.name));
+        let positions: Vec<_> =
+            keys.into_iter().map(|key| key.position_among(&mut items)).collect();
+        let values = items.iter_mut().map(|item| {
+            (std::mem::replace(&mut item.operand.scalar, Scalar::boolean(false)), &*item.name)
+        });
         let (plan, ids) = self.project(plan, values.collect());
-        let keys = positions.into_iter().map(|(at, order)| SortKey { expr: self.read(ids[at]), order });
+        let keys =
+            positions.into_iter().map(|(at, order)| SortKey { expr: self.read(ids[at]), order });
         let column = |(Item { name, operand, .. }, id): (Item, &_)| Column {
             id: *id,
             name,
@@ -218,16 +235,23 @@ impl Binder<'_> {
         };
         let (output, _) = self.project_items(plan, found, results);
         let ids = output.ids();
-        let keys = keys.into_iter().map(|key| self.key_over(key, &values, &ids)).collect::<Result<_>>()?;
+        let keys =
+            keys.into_iter().map(|key| self.key_over(key, &values, &ids)).collect::<Result<_>>()?;
         Ok((Output { plan: self.distinct(output.plan, &ids), ..output }, keys))
     }
 
     fn windows(&mut self, mut plan: Plan, found: &mut Found) -> Plan {
         for group in std::mem::take(&mut found.windows) {
             let args = group.calls.iter().flat_map(|(_, call)| &call.args);
-            let readers = group.partition.iter().chain(group.order.iter().map(|key| &key.expr)).chain(args);
+            let readers =
+                group.partition.iter().chain(group.order.iter().map(|key| &key.expr)).chain(args);
             let input = Box::new(self.supply(plan, found, readers));
-            plan = Plan::Window { input, partition: group.partition, order: group.order, calls: group.calls };
+            plan = Plan::Window {
+                input,
+                partition: group.partition,
+                order: group.order,
+                calls: group.calls,
+            };
         }
         plan
     }

@@ -12,7 +12,8 @@ use crate::sql::bind::build::product;
 use crate::sql::bind::scope::{Column, Output};
 use crate::sql::plan::{ColumnId, Plan, Scalar};
 
-/// A series as the machine makes it, and the expression that turns its values into those that were asked for.
+/// A series as the machine makes it, and the expression that turns its values into those that were
+/// asked for.
 pub(in crate::sql::bind) struct Generated {
     pub column: ColumnId,
     pub series: Series,
@@ -31,15 +32,22 @@ impl Binder<'_> {
                 .suggesting(name.as_str(), ["generate_series"])
                 .at(name.span));
         }
-        let label = alias.map_or(name, |alias| alias.columns.first().unwrap_or(&alias.name)).as_str();
+        let label =
+            alias.map_or(name, |alias| alias.columns.first().unwrap_or(&alias.name)).as_str();
         let Generated { column, series, value } = self.series(args, label)?;
         let (plan, ids) = self.project(Plan::Series { column, series }, vec![(value, label)]);
-        let columns =
-            ids.into_iter().map(|id| Column { nullable: false, ..Column::new(id, label) }).collect();
+        let columns = ids
+            .into_iter()
+            .map(|id| Column { nullable: false, ..Column::new(id, label) })
+            .collect();
         Ok(Output { plan, columns })
     }
 
-    pub(in crate::sql::bind) fn series(&mut self, args: &[ast::Expr], label: &str) -> Result<Generated> {
+    pub(in crate::sql::bind) fn series(
+        &mut self,
+        args: &[ast::Expr],
+        label: &str,
+    ) -> Result<Generated> {
         self.count_operator()?;
         let args: Vec<_> = args.iter().map(|arg| self.constant(arg)).collect::<Result<_>>()?;
         let (start, end, step) = match args.as_slice() {
@@ -49,7 +57,9 @@ impl Binder<'_> {
         };
         let ty = series_type(start.1, end.1, step.map(|step| step.1)).ok_or_else(bad_arguments)?;
         let exact = |(value, from): &(Value, DataType), to| {
-            Ok::<_, Error>(self.evaluate(&Scalar::constant(value.clone(), *from).convert(to)?)?.as_int())
+            Ok::<_, Error>(
+                self.evaluate(&Scalar::constant(value.clone(), *from).convert(to)?)?.as_int(),
+            )
         };
         let (start, end) = (exact(start, ty)?, exact(end, ty)?);
         let increment = match step {
@@ -57,10 +67,14 @@ impl Binder<'_> {
             Some((months, DataType::Interval(interval))) if interval.is_months() => {
                 return self.monthly_series([start, end, months.as_int()], ty, label);
             }
-            Some((micros, DataType::Interval(_))) if ty == DataType::Date => match micros.as_int() {
-                Some(micros) if micros % i128::from(MICROS_PER_DAY) != 0 => return Err(bad_arguments()),
-                micros => micros.map(|micros| micros / i128::from(MICROS_PER_DAY)),
-            },
+            Some((micros, DataType::Interval(_))) if ty == DataType::Date => {
+                match micros.as_int() {
+                    Some(micros) if micros % i128::from(MICROS_PER_DAY) != 0 => {
+                        return Err(bad_arguments());
+                    }
+                    micros => micros.map(|micros| micros / i128::from(MICROS_PER_DAY)),
+                }
+            }
             Some(step) if ty.is_numeric() => exact(step, ty)?,
             Some((step, _)) => step.as_int(),
         };
@@ -69,7 +83,12 @@ impl Binder<'_> {
     }
 
     /// Months differ in length, so the machine counts them and each is added to the start.
-    fn monthly_series(&mut self, bounds: [Option<i128>; 3], ty: DataType, label: &str) -> Result<Generated> {
+    fn monthly_series(
+        &mut self,
+        bounds: [Option<i128>; 3],
+        ty: DataType,
+        label: &str,
+    ) -> Result<Generated> {
         let column = self.computed(label, DataType::Integer);
         let start = Scalar::constant(bounds[0], ty);
         let value = Scalar::call("ADD_MONTHS", vec![start.clone(), self.read(column)])?;
@@ -82,15 +101,20 @@ impl Binder<'_> {
             i128::from(12 * date.year + date.month)
         };
         let mut months = month(last) - month(first);
-        let reached = Scalar::call("ADD_MONTHS", vec![start, Scalar::constant(months, DataType::Integer)])?;
-        if self.evaluate(&reached)?.as_int().is_some_and(|reached| (reached - last).signum() == step.signum())
+        let reached =
+            Scalar::call("ADD_MONTHS", vec![start, Scalar::constant(months, DataType::Integer)])?;
+        if self
+            .evaluate(&reached)?
+            .as_int()
+            .is_some_and(|reached| (reached - last).signum() == step.signum())
         {
             months -= step.signum();
         }
         Ok(Generated { column, series: span(Some(0), Some(months), Some(step))?, value })
     }
 
-    /// Repeats each row for the series of the select list. Several advance together, the shorter with NULLs.
+    /// Repeats each row for the series of the select list. Several advance together, the shorter
+    /// with NULLs.
     pub(super) fn expand_series(&mut self, plan: Plan, all: &[(ColumnId, Series)]) -> Result<Plan> {
         let count = match all {
             [] => return Ok(plan),
@@ -109,13 +133,19 @@ impl Binder<'_> {
                 ));
             }
             let constant = |number: i64| Scalar::constant(number, DataType::BigInt);
-            let offset =
-                Scalar::arithmetic(ArithmeticOp::Multiply, self.read(position), constant(series.increment))?;
-            let value = Scalar::arithmetic(ArithmeticOp::Add, constant(series.start), offset)?.convert(ty)?;
-            let within = Scalar::compare(CompareOp::Lt, self.read(position), big_integer(series.count))?;
+            let offset = Scalar::arithmetic(
+                ArithmeticOp::Multiply,
+                self.read(position),
+                constant(series.increment),
+            )?;
+            let value = Scalar::arithmetic(ArithmeticOp::Add, constant(series.start), offset)?
+                .convert(ty)?;
+            let within =
+                Scalar::compare(CompareOp::Lt, self.read(position), big_integer(series.count))?;
             values.push((*column, Scalar::case(vec![(within, value)], None)?));
         }
-        let positions = Plan::Series { column: position, series: Series { start: 0, increment: 1, count } };
+        let positions =
+            Plan::Series { column: position, series: Series { start: 0, increment: 1, count } };
         Ok(product(plan, positions.extend(values, &self.columns)))
     }
 }
@@ -144,15 +174,22 @@ fn span(start: Option<i128>, end: Option<i128>, increment: Option<i128>) -> Resu
     if increment == 0 {
         return Err(Error::new(Code::BadArgument, "The step of generate_series cannot be zero."));
     }
-    let count = if (end - start).signum() == -increment.signum() { 0 } else { (end - start) / increment + 1 };
+    let count = if (end - start).signum() == -increment.signum() {
+        0
+    } else {
+        (end - start) / increment + 1
+    };
     match (i64::try_from(start), i64::try_from(increment), i64::try_from(count)) {
-        (Ok(start), Ok(increment), Ok(count)) => Ok(Series { start, increment, count: count.unsigned_abs() }),
+        (Ok(start), Ok(increment), Ok(count)) => {
+            Ok(Series { start, increment, count: count.unsigned_abs() })
+        }
         _ => Err(Code::NumericOverflow.into()),
     }
 }
 
 fn bad_arguments() -> Error {
-    let message = "generate_series takes a start, an end and a step: exact numbers, dates with a step of \
+    let message = "generate_series takes a start, an end and a step: exact numbers, dates with a \
+        step of \
                    whole days or months, or timestamps with an interval.";
     Error::new(Code::ArgumentTypes, message)
 }

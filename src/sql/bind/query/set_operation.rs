@@ -1,7 +1,7 @@
 //! UNION, INTERSECT and EXCEPT.
 //!
-//! Teradata gives each column the type that it has in the first query, and cuts the others to fit. Here a
-//! column takes the type that holds all its values.
+//! Teradata gives each column the type that it has in the first query, and cuts the others to fit.
+//! Here a column takes the type that holds all its values.
 
 use amp::step::JoinKind;
 use amp::{CompareOp, Comparison, DataType, WindowFunction, common_type};
@@ -21,8 +21,10 @@ impl Binder<'_> {
         env: Env,
     ) -> Result<Output> {
         let first = self.operand_of_set(first, env)?;
-        let others =
-            rest.iter().map(|next| self.operand_of_set(&next.operand, env)).collect::<Result<_>>()?;
+        let others = rest
+            .iter()
+            .map(|next| self.operand_of_set(&next.operand, env))
+            .collect::<Result<_>>()?;
         self.combine(first, others, rest)
     }
 
@@ -43,12 +45,16 @@ impl Binder<'_> {
                 continue;
             }
             self.count_operator()?;
-            // INTERSECT and EXCEPT compare as `=` does, so their sides keep their types until afterwards.
+            // INTERSECT and EXCEPT compare as `=` does, so their sides keep their types until
+            // afterwards.
             let mut left_types = self.types_of(&run[0]);
             run.iter().try_for_each(|branch| widen(&mut left_types, &self.types_of(branch)))?;
             let is_union = operation.op == ast::SetOperator::Union;
-            let left =
-                self.union(run, if is_union { &types } else { &left_types }, distinct && operation.all)?;
+            let left = self.union(
+                run,
+                if is_union { &types } else { &left_types },
+                distinct && operation.all,
+            )?;
             run = match operation.op {
                 ast::SetOperator::Union => vec![left, operand],
                 ast::SetOperator::Intersect => {
@@ -63,9 +69,16 @@ impl Binder<'_> {
         self.union(run, &types, distinct)
     }
 
-    fn union(&mut self, branches: Vec<Output>, types: &[DataType], distinct: bool) -> Result<Output> {
-        let branches =
-            branches.into_iter().map(|branch| self.converted(branch, types)).collect::<Result<_>>()?;
+    fn union(
+        &mut self,
+        branches: Vec<Output>,
+        types: &[DataType],
+        distinct: bool,
+    ) -> Result<Output> {
+        let branches = branches
+            .into_iter()
+            .map(|branch| self.converted(branch, types))
+            .collect::<Result<_>>()?;
         let output = self.union_all(branches)?;
         Ok(if distinct { self.distinct_rows(output) } else { output })
     }
@@ -87,13 +100,23 @@ impl Binder<'_> {
         let columns: Vec<_> = first.columns.iter().enumerate().map(column).collect();
         let branches = branches.into_iter().map(Output::into_rows).collect();
         Ok(Output {
-            plan: Plan::Union { columns: columns.iter().map(|column| column.id).collect(), branches },
+            plan: Plan::Union {
+                columns: columns.iter().map(|column| column.id).collect(),
+                branches,
+            },
             columns,
         })
     }
 
-    /// The left rows that the right has, or has not. With ALL, the nth copy matches only an nth copy.
-    fn matched(&mut self, kind: JoinKind, left: Output, right: Output, all: bool) -> Result<Output> {
+    /// The left rows that the right has, or has not. With ALL, the nth copy matches only an nth
+    /// copy.
+    fn matched(
+        &mut self,
+        kind: JoinKind,
+        left: Output,
+        right: Output,
+        all: bool,
+    ) -> Result<Output> {
         let pairs = self.types_of(&left).into_iter().zip(self.types_of(&right));
         let comparisons: Vec<_> =
             pairs.map(|(a, b)| Comparison::between(a, b)).collect::<amp::Result<_>>()?;
@@ -132,8 +155,10 @@ impl Binder<'_> {
         for (operand, operation) in operands.iter().zip(operations) {
             let before = types.clone();
             widen(&mut types, &self.types_of(operand)).map_err(|error| error.at(operation.span))?;
-            // Only the left side's values are left, and a finer scale must not crowd out their whole digits.
-            for (ty, left) in types.iter_mut().zip(before).filter(|_| operation.op != ast::SetOperator::Union)
+            // Only the left side's values are left, and a finer scale must not crowd out their
+            // whole digits.
+            for (ty, left) in
+                types.iter_mut().zip(before).filter(|_| operation.op != ast::SetOperator::Union)
             {
                 if left.is_exact() && !ty.holds_all_of(left) {
                     *ty = left;
@@ -143,10 +168,15 @@ impl Binder<'_> {
         Ok(types)
     }
 
-    pub(in crate::sql::bind) fn converted(&mut self, output: Output, types: &[DataType]) -> Result<Output> {
+    pub(in crate::sql::bind) fn converted(
+        &mut self,
+        output: Output,
+        types: &[DataType],
+    ) -> Result<Output> {
         let columns = output.columns.iter().zip(types);
-        let values =
-            columns.map(|(column, ty)| self.read(column.id).convert(*ty)).collect::<amp::Result<_>>()?;
+        let values = columns
+            .map(|(column, ty)| self.read(column.id).convert(*ty))
+            .collect::<amp::Result<_>>()?;
         Ok(self.with_values(output, values))
     }
 }
@@ -158,7 +188,8 @@ pub(super) fn widen(types: &mut [DataType], others: &[DataType]) -> Result<()> {
         return Err(Error::from(Code::SelectListLengths).with_hint(hint));
     }
     for (at, (ty, other)) in types.iter_mut().zip(others).enumerate() {
-        let mixes_kinds = (ty.is_text() && other.is_numeric()) || (ty.is_numeric() && other.is_text());
+        let mixes_kinds =
+            (ty.is_text() && other.is_numeric()) || (ty.is_numeric() && other.is_text());
         *ty = common_type(*ty, *other).ok().filter(|_| !mixes_kinds).ok_or_else(|| {
             let hint = format!("Column {} is {ty} before, and {other} here.", at + 1);
             Error::from(Code::SelectListTypes).with_hint(hint)

@@ -57,7 +57,11 @@ impl SharedPlans {
             let count = readers[id.0 as usize];
             if count > 0 {
                 inline(&mut rows.plan, &mut inlined, columns);
-                if kept || count > 1 { spooled.push((id, rows)) } else { inlined[id.0 as usize] = Some(rows) }
+                if kept || count > 1 {
+                    spooled.push((id, rows))
+                } else {
+                    inlined[id.0 as usize] = Some(rows)
+                }
             }
         }
         body.rows_mut().into_iter().for_each(|rows| inline(&mut rows.plan, &mut inlined, columns));
@@ -79,7 +83,8 @@ fn inline(plan: &mut Plan, inlined: &mut [Option<Rows>], columns: &Columns) {
             && let Some(mut rows) = inlined[id.0 as usize].take()
         {
             names.iter().for_each(|name| add_hint_name(&mut rows.plan, name));
-            let columns = read.iter().map(|(id, at)| (*id, columns.scalar(rows.columns[*at]))).collect();
+            let columns =
+                read.iter().map(|(id, at)| (*id, columns.scalar(rows.columns[*at]))).collect();
             *operator = rows.plan.project(columns);
         }
     });
@@ -93,14 +98,19 @@ impl Binder<'_> {
         columns: &[ColumnId],
     ) -> (Plan, Vec<ColumnId>) {
         let ids: Vec<_> = columns.iter().map(|column| self.columns.add_like(*column)).collect();
-        (Plan::Shared { id, columns: ids.iter().copied().zip(0..).collect(), names: Vec::new() }, ids)
+        (
+            Plan::Shared { id, columns: ids.iter().copied().zip(0..).collect(), names: Vec::new() },
+            ids,
+        )
     }
 
-    /// Whether its rows depend on an outer row or a round of recursion, so that it cannot be computed once.
+    /// Whether its rows depend on an outer row or a round of recursion, so that it cannot be
+    /// computed once.
     pub(super) fn varies(&self, plan: &Plan) -> bool {
         let is_spooled = |id| self.shared.plans.iter().any(|shared| shared.id == id);
         let is_own = |id| {
-            plan.nodes().any(|operator| matches!(operator, Plan::Recursive { id: own, .. } if *own == id))
+            plan.nodes()
+                .any(|operator| matches!(operator, Plan::Recursive { id: own, .. } if *own == id))
         };
         !outer_columns(plan).is_empty()
             || plan.nodes().any(

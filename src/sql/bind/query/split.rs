@@ -1,4 +1,5 @@
-//! STRTOK_SPLIT_TO_TABLE, as a recursive query that takes one more token of every row in each round.
+//! STRTOK_SPLIT_TO_TABLE, as a recursive query that takes one more token of every row in each
+//! round.
 
 use parser::ast;
 
@@ -26,18 +27,21 @@ impl Binder<'_> {
         env: Env,
     ) -> Result<Output> {
         if (args.len(), returns.len()) != (3, 3) {
-            let message = "STRTOK_SPLIT_TO_TABLE takes a key, a text and delimiters, and RETURNS the key, \
+            let message = "STRTOK_SPLIT_TO_TABLE takes a key, a text and delimiters, and RETURNS \
+                the key, \
                            a token's number and the token.";
             return Err(Error::new(Code::ArgumentTypes, message));
         }
         let mut query = parser::parse_query(DEFINITION)?;
-        let seed = seed_of(&mut query).ok_or_else(|| Error::internal("the definition has no seed"))?;
+        let seed =
+            seed_of(&mut query).ok_or_else(|| Error::internal("the definition has no seed"))?;
         for (item, arg) in seed.items.iter_mut().zip(args) {
             *item = ast::SelectItem::Expr { expr: arg.clone(), alias: None };
         }
         seed.from.extend(others.iter().find(|other| is_read_by(other, args)).cloned());
-        let mut output =
-            self.exempt(|binder| binder.query(&query, env, RowOrder::Unseen)).map_err(Error::unplaced)?;
+        let mut output = self
+            .exempt(|binder| binder.query(&query, env, RowOrder::Unseen))
+            .map_err(Error::unplaced)?;
         rename(&mut output.columns, returns.iter().map(|column| column.name.as_str()))?;
         let mut values = Vec::with_capacity(returns.len());
         for (column, declared) in output.columns.iter().zip(returns) {
@@ -50,8 +54,8 @@ impl Binder<'_> {
 
 /// Whether the item has an alias, by which one of the expressions names a column.
 fn is_read_by(item: &ast::TableRef, exprs: &[ast::Expr]) -> bool {
-    let (ast::TableRef::Named { alias: Some(alias), .. } | ast::TableRef::Derived { alias: Some(alias), .. }) =
-        item
+    let (ast::TableRef::Named { alias: Some(alias), .. }
+    | ast::TableRef::Derived { alias: Some(alias), .. }) = item
     else {
         return false;
     };

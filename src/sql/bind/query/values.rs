@@ -19,21 +19,26 @@ impl Binder<'_> {
         let mut types = vec![DataType::Null; rows.first().map_or(0, Vec::len)];
         let mut bound = Vec::with_capacity(rows.len());
         for row in rows {
-            let values: Vec<_> = row.iter().map(|value| self.scalar(value, &block)).collect::<Result<_>>()?;
+            let values: Vec<_> =
+                row.iter().map(|value| self.scalar(value, &block)).collect::<Result<_>>()?;
             widen(&mut types, &values.iter().map(|value| value.ty).collect::<Vec<_>>())
                 .map_err(|error| row.iter().fold(error, |error, value| error.at(value.span)))?;
             bound.push(values);
         }
-        let convert =
-            |row: Vec<Scalar>| row.into_iter().zip(&types).map(|(value, ty)| value.convert(*ty)).collect();
+        let convert = |row: Vec<Scalar>| {
+            row.into_iter().zip(&types).map(|(value, ty)| value.convert(*ty)).collect()
+        };
         let rows = bound.into_iter().map(convert).collect::<amp::Result<_>>()?;
         let column = |(at, ty): (usize, &DataType)| {
             let name = format!("column{}", at + 1);
             Column::new(self.computed(name.as_str(), *ty), name)
         };
         let columns: Vec<_> = types.iter().enumerate().map(column).collect();
-        let plan =
-            self.values(columns.iter().map(|column| column.id).collect(), rows, &mut block.found.take());
+        let plan = self.values(
+            columns.iter().map(|column| column.id).collect(),
+            rows,
+            &mut block.found.take(),
+        );
         Ok(Output { plan, columns })
     }
 

@@ -1,7 +1,7 @@
 //! Tables whose rows the Parsing Engine makes, such as the DBC views.
 //!
-//! One may have 150 columns, of which a query reads three. So its rows are asked for only once the whole
-//! statement is bound, and only with the columns that something reads.
+//! One may have 150 columns, of which a query reads three. So its rows are asked for only once the
+//! whole statement is bound, and only with the columns that something reads.
 
 use std::sync::Arc;
 
@@ -23,11 +23,15 @@ impl Binder<'_> {
     pub(super) fn virtual_table(&mut self, name: &str, table: VirtualTable) -> Output {
         let relation: Arc<str> = name.into();
         let add = |column: &VirtualColumn| {
-            Column::new(self.columns.add(Some(relation.clone()), column.name.into(), column.ty), column.name)
+            Column::new(
+                self.columns.add(Some(relation.clone()), column.name.into(), column.ty),
+                column.name,
+            )
         };
         let columns: Vec<_> = table.columns.iter().map(add).collect();
         let ids: Vec<_> = columns.iter().map(|column| column.id).collect();
-        // From two rows of NULLs the binder can conclude nothing: no key, no bound on the rows, no NOT NULL.
+        // From two rows of NULLs the binder can conclude nothing: no key, no bound on the rows, no
+        // NOT NULL.
         let nulls: Vec<_> = table.columns.iter().map(|column| Expr::null(column.ty)).collect();
         let plan = Plan::Values { columns: ids.clone(), rows: vec![nulls; 2] };
         self.unfilled.push(UnfilledTable { table, ids });
@@ -64,7 +68,8 @@ pub(in crate::sql::bind) fn fill_virtual_tables(
 impl UnfilledTable {
     fn filled(&self, read: &ColumnSet, objects: &dyn Objects, columns: &Columns) -> Plan {
         let wanted = self.ids.iter().zip(&self.table.columns).filter(|(id, _)| read.contains(id));
-        let (null, stored): (Vec<_>, Vec<_>) = wanted.partition(|(_, column)| column.is_always_null);
+        let (null, stored): (Vec<_>, Vec<_>) =
+            wanted.partition(|(_, column)| column.is_always_null);
         let names: Vec<&str> = stored.iter().map(|(_, column)| column.name).collect();
         let constants = |row: Vec<amp::Value>| {
             row.into_iter()
@@ -72,7 +77,8 @@ impl UnfilledTable {
                 .map(|(value, (_, column))| Expr::constant(value, column.ty))
                 .collect()
         };
-        let rows = objects.virtual_rows(self.table.name, &names).into_iter().map(constants).collect();
+        let rows =
+            objects.virtual_rows(self.table.name, &names).into_iter().map(constants).collect();
         let values = Plan::Values { columns: stored.iter().map(|(id, _)| **id).collect(), rows };
         if null.is_empty() {
             return values;

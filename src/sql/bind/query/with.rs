@@ -1,4 +1,5 @@
-//! WITH. A common table is bound when it is first read, so its definitions may come in either order.
+//! WITH. A common table is bound when it is first read, so its definitions may come in either
+//! order.
 
 use std::cell::RefCell;
 
@@ -39,7 +40,8 @@ impl<'a> With<'a> {
     pub fn new(clause: &'a ast::With, around: Env<'a>) -> Result<Self> {
         let mut names = ahash::AHashSet::new();
         if let Some(repeated) = clause.tables.iter().find(|table| !names.insert(&table.name)) {
-            return Err(Error::syntax(format!("WITH defines {} twice", repeated.name)).at(repeated.name.span));
+            return Err(Error::syntax(format!("WITH defines {} twice", repeated.name))
+                .at(repeated.name.span));
         }
         let states = RefCell::new(vec![State::Unbound; clause.tables.len()]);
         Ok(Self { clause, around, states, open: RefCell::default() })
@@ -75,13 +77,19 @@ impl<'a> Definition<'a> {
 
 impl Binder<'_> {
     /// The common table of this name, if one is in view.
-    pub(super) fn common_table(&mut self, name: &ast::ObjectName, env: Env) -> Result<Option<Output>> {
+    pub(super) fn common_table(
+        &mut self,
+        name: &ast::ObjectName,
+        env: Env,
+    ) -> Result<Option<Output>> {
         let Some(innermost) = env.with.filter(|_| name.database.is_none()) else { return Ok(None) };
         for with in innermost.outwards() {
-            let Some(at) = with.clause.tables.iter().position(|table| table.name == name.name) else {
+            let Some(at) = with.clause.tables.iter().position(|table| table.name == name.name)
+            else {
                 continue;
             };
-            // As in standard SQL, a definition sees a stored table rather than itself or one after it.
+            // As in standard SQL, a definition sees a stored table rather than itself or one after
+            // it.
             let lies_ahead =
                 !with.clause.recursive && with.open.borrow().last().is_some_and(|open| *open <= at);
             let is_hidden = || {
@@ -102,9 +110,8 @@ impl Binder<'_> {
             State::Shared(id, columns) => (id, columns),
             State::Open => {
                 let hint = "Write WITH RECURSIVE name AS (seed UNION ALL a query that reads name).";
-                return Err(
-                    Error::syntax(format!("{} is defined in terms of itself", table.name)).with_hint(hint)
-                );
+                return Err(Error::syntax(format!("{} is defined in terms of itself", table.name))
+                    .with_hint(hint));
             }
             State::Unbound => {
                 let output = self.define(definition)?;
@@ -121,10 +128,15 @@ impl Binder<'_> {
             }
         };
         self.count_nodes(columns.len())?;
-        let (plan, ids) = self.read_shared(id, &columns.iter().map(|column| column.id).collect::<Vec<_>>());
+        let (plan, ids) =
+            self.read_shared(id, &columns.iter().map(|column| column.id).collect::<Vec<_>>());
         Ok(Output {
             plan,
-            columns: columns.into_iter().zip(ids).map(|(column, id)| Column { id, ..column }).collect(),
+            columns: columns
+                .into_iter()
+                .zip(ids)
+                .map(|(column, id)| Column { id, ..column })
+                .collect(),
         })
     }
 
@@ -148,7 +160,8 @@ impl Binder<'_> {
 }
 
 pub(super) fn name_columns(columns: &mut [Column], table: &ast::CommonTable) -> Result<()> {
-    rename(columns, table.columns.iter().map(ast::Ident::as_str)).map_err(|error| error.at(table.name.span))
+    rename(columns, table.columns.iter().map(ast::Ident::as_str))
+        .map_err(|error| error.at(table.name.span))
 }
 
 /// Whether two readers that each computed it could see different rows.
@@ -162,6 +175,9 @@ fn is_volatile(plan: &Plan) -> bool {
 /// Whether reading it again costs no more than reading a spool of it.
 fn is_plain_scan(plan: &Plan) -> bool {
     plan.nodes().all(|operator| {
-        matches!(operator, Plan::Project { .. } | Plan::Scan(_) | Plan::Values { .. } | Plan::Series { .. })
+        matches!(
+            operator,
+            Plan::Project { .. } | Plan::Scan(_) | Plan::Values { .. } | Plan::Series { .. }
+        )
     })
 }

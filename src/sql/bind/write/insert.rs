@@ -23,7 +23,9 @@ impl Binder<'_> {
         let positions = target.inserted(&insert.columns)?;
         match &insert.source {
             ast::InsertSource::Values(rows) => self.insert_values(&target, &positions, rows, env),
-            ast::InsertSource::DefaultValues => self.insert_values(&target, &[], &[Vec::new()], env),
+            ast::InsertSource::DefaultValues => {
+                self.insert_values(&target, &[], &[Vec::new()], env)
+            }
             ast::InsertSource::Query(query) => self.insert_query(&target, &positions, query, env),
         }
         .map_err(|error| error.at(insert.table.span()))
@@ -51,8 +53,9 @@ impl Binder<'_> {
             given[at] = Some(self.stored_as(self.column_operand(&column), stored)?);
             ids.push(column.id);
         }
-        let position =
-            |id: &_| ids.iter().position(|own| own == id).ok_or_else(|| Error::internal("a stray column"));
+        let position = |id: &_| {
+            ids.iter().position(|own| own == id).ok_or_else(|| Error::internal("a stray column"))
+        };
         self.completed(table, given)?.iter().map(|value| value.try_map_columns(position)).collect()
     }
 
@@ -69,8 +72,12 @@ impl Binder<'_> {
             .iter()
             .map(|row| self.written_row(&target.table, positions, row, &block))
             .collect::<Result<_>>()?;
-        let columns: Vec<_> =
-            target.table.columns.iter().map(|column| self.computed(column.name.clone(), column.ty)).collect();
+        let columns: Vec<_> = target
+            .table
+            .columns
+            .iter()
+            .map(|column| self.computed(column.name.clone(), column.ty))
+            .collect();
         let plan = self.values(columns.clone(), rows, &mut block.found.take());
         Ok(target.write(Rows { plan, columns }, INSERT_OR_FAIL))
     }
@@ -95,7 +102,10 @@ impl Binder<'_> {
             SessionMode::Teradata => DuplicateRows::Skip,
             SessionMode::Ansi => DuplicateRows::Reject,
         };
-        Ok(target.write(self.table_rows(output.plan, &target.table, values), Change::Insert { duplicates }))
+        Ok(target.write(
+            self.table_rows(output.plan, &target.table, values),
+            Change::Insert { duplicates },
+        ))
     }
 
     pub(super) fn table_rows(&mut self, input: Plan, table: &Table, values: Vec<Scalar>) -> Rows {
@@ -117,7 +127,9 @@ impl Binder<'_> {
         let mut given = vec![None; table.columns.len()];
         for (at, expr) in positions.iter().zip(row) {
             let column = &table.columns[*at];
-            if matches!(expr.kind, ast::ExprKind::Literal(ast::Literal::Null)) && column.identity.is_none() {
+            if matches!(expr.kind, ast::ExprKind::Literal(ast::Literal::Null))
+                && column.identity.is_none()
+            {
                 given[*at] = Some(null_for(column).map_err(|error| error.at(expr.span))?);
             } else if !matches!(expr.kind, ast::ExprKind::Default) {
                 given[*at] = Some(self.assigned(expr, column, block)?);
@@ -127,11 +139,12 @@ impl Binder<'_> {
     }
 
     fn completed(&mut self, table: &Table, given: Vec<Option<Scalar>>) -> Result<Vec<Scalar>> {
-        let value = |(column, given): (&catalog::Column, Option<Scalar>)| match (column.identity, given) {
-            (None | Some(Generated::ByDefault), Some(value)) => Ok(value),
-            (Some(_), _) => Ok(Scalar::null(column.ty)),
-            (None, None) => self.default_for(column),
-        };
+        let value =
+            |(column, given): (&catalog::Column, Option<Scalar>)| match (column.identity, given) {
+                (None | Some(Generated::ByDefault), Some(value)) => Ok(value),
+                (Some(_), _) => Ok(Scalar::null(column.ty)),
+                (None, None) => self.default_for(column),
+            };
         table.columns.iter().zip(given).map(value).collect()
     }
 
@@ -146,8 +159,10 @@ impl Binder<'_> {
             return self.default_for(column).map_err(|error| error.at(expr.span));
         }
         let operand = self.operand(expr, block)?;
-        // A constant that did not fold cannot be converted. Failing here, the error can say which it is.
-        let is_sure_to_be_stored = operand.scalar.as_constant().is_some() && block.scope.relations.is_empty();
+        // A constant that did not fold cannot be converted. Failing here, the error can say which
+        // it is.
+        let is_sure_to_be_stored =
+            operand.scalar.as_constant().is_some() && block.scope.relations.is_empty();
         let value = self.stored_as(operand, column).and_then(|value| match value.as_constant() {
             None if is_sure_to_be_stored => Ok(Scalar::constant(self.evaluate(&value)?, value.ty)),
             _ => Ok(value),

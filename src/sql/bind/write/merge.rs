@@ -1,7 +1,9 @@
-//! MERGE. The source is joined to the target once, before any row changes, and each clause writes its part.
+//! MERGE. The source is joined to the target once, before any row changes, and each clause writes
+//! its part.
 //!
-//! Teradata merges each source row on the one AMP that its key names. Hence its rules: ON equates the
-//! target's primary index and partitioning columns, INSERT gives them those values, and UPDATE leaves them.
+//! Teradata merges each source row on the one AMP that its key names. Hence its rules: ON equates
+//! the target's primary index and partitioning columns, INSERT gives them those values, and UPDATE
+//! leaves them.
 
 use amp::step::JoinKind;
 use amp::{CompareOp, ExprKind, Field};
@@ -33,7 +35,11 @@ struct Key {
 }
 
 impl Binder<'_> {
-    pub(in crate::sql::bind) fn merge(&mut self, merge: &ast::Merge, env: Env) -> Result<Vec<Write>> {
+    pub(in crate::sql::bind) fn merge(
+        &mut self,
+        merge: &ast::Merge,
+        env: Env,
+    ) -> Result<Vec<Write>> {
         let (target, rows) = self.target(&merge.target, env)?;
         let (source, source_scope) = self.table_reference(&merge.source, env)?;
         let mut scope = rows.scope;
@@ -55,8 +61,9 @@ impl Binder<'_> {
             mark: None,
             written_as_right: false,
         };
-        let plan =
-            self.join_on(join, on, &mut block.found.take()).map_err(|error| error.at(merge.on.span))?;
+        let plan = self
+            .join_on(join, on, &mut block.found.take())
+            .map_err(|error| error.at(merge.on.span))?;
         let joined = Part { plan, scope, locator: target.locator(&rows.fields), keys };
         match (&merge.when_matched, &merge.when_not_matched) {
             (None, None) => Err(invalid("it needs a WHEN clause").at(merge.on.span)),
@@ -82,7 +89,8 @@ impl Binder<'_> {
         if key.values.is_empty() {
             self.strict.refuse(refusals::merge_key(name), on)?;
             let rule = format!(
-                "ON must equate {name}, a primary index or partitioning column of the target, to a value"
+                "ON must equate {name}, a primary index or partitioning column of the target, to \
+                 a value"
             );
             return Err(invalid(&rule).at(on));
         }
@@ -102,7 +110,9 @@ impl Binder<'_> {
     ) -> Result<()> {
         for key in keys(target, fields, filter.unwrap_or(&Scalar::boolean(true)))? {
             let column = &target.table.columns[key.position];
-            if column.identity.is_some() && target.table.layout.primary.hash_columns.contains(&key.position) {
+            if column.identity.is_some()
+                && target.table.layout.primary.hash_columns.contains(&key.position)
+            {
                 self.strict.refuse(refusals::upsert_identity(&column.name), span)?;
             } else if key.values.is_empty() {
                 self.strict.refuse(refusals::upsert_key(&column.name), span)?;
@@ -111,24 +121,36 @@ impl Binder<'_> {
         Ok(())
     }
 
-    /// Spools the outer join, and reads it for the rows that found a target row and for those that did not.
+    /// Spools the outer join, and reads it for the rows that found a target row and for those that
+    /// did not.
     fn split(&mut self, joined: Part, source_scope: Scope) -> [Part; 2] {
         let Part { plan, scope, locator, keys } = joined;
         let columns = plan.columns();
         let spool = self.shared.keep(Rows { plan, columns: columns.clone() });
         [(scope, true), (source_scope, false)].map(|(scope, matched)| {
             let (plan, ids) = self.read_shared(spool, &columns);
-            let new_id = |id: ColumnId| columns.iter().position(|own| *own == id).map_or(id, |at| ids[at]);
+            let new_id =
+                |id: ColumnId| columns.iter().position(|own| *own == id).map_or(id, |at| ids[at]);
             let locator: Vec<_> = locator.iter().copied().map(new_id).collect();
             let row_id = locator.iter().take(1).map(|id| self.read(*id).null_test());
-            let plan = plan
-                .filter(row_id.map(|missing| if matched { missing.negated() } else { missing }).collect());
+            let plan = plan.filter(
+                row_id.map(|missing| if matched { missing.negated() } else { missing }).collect(),
+            );
             let key = |key: &Key| Key {
                 column: new_id(key.column),
-                values: key.values.iter().map(|value| value.map_columns(|id| new_id(*id))).collect(),
+                values: key
+                    .values
+                    .iter()
+                    .map(|value| value.map_columns(|id| new_id(*id)))
+                    .collect(),
                 ..*key
             };
-            Part { plan, scope: scope.renumbered(new_id), locator, keys: keys.iter().map(key).collect() }
+            Part {
+                plan,
+                scope: scope.renumbered(new_id),
+                locator,
+                keys: keys.iter().map(key).collect(),
+            }
         })
     }
 
@@ -140,13 +162,18 @@ impl Binder<'_> {
         env: Env,
     ) -> Result<Write> {
         let ast::MatchedAction::Update(list) = action else {
-            return Ok(target.write(Rows { plan: part.plan, columns: part.locator }, Change::Delete));
+            return Ok(
+                target.write(Rows { plan: part.plan, columns: part.locator }, Change::Delete)
+            );
         };
         let block = Block::new(env, &part.scope, Clause::Value);
         let assignments = self.assignments(target, list, &block)?;
-        for ((position, value), written) in assignments.columns.iter().zip(&assignments.values).zip(list) {
+        for ((position, value), written) in
+            assignments.columns.iter().zip(&assignments.values).zip(list)
+        {
             let changes = |key: &Key| {
-                !self.is_value_of(key, value, target) && uncast(value).as_column() != Some(&key.column)
+                !self.is_value_of(key, value, target)
+                    && uncast(value).as_column() != Some(&key.column)
             };
             if part.keys.iter().any(|key| key.position == *position && changes(key)) {
                 let rule = format!(
@@ -167,8 +194,12 @@ impl Binder<'_> {
         env: Env,
     ) -> Result<Write> {
         let block = Block::new(env, &part.scope, Clause::Value);
-        let values =
-            self.written_row(&target.table, &target.inserted(&insert.columns)?, &insert.values, &block)?;
+        let values = self.written_row(
+            &target.table,
+            &target.inserted(&insert.columns)?,
+            &insert.values,
+            &block,
+        )?;
         for key in &part.keys {
             let column = &target.table.columns[key.position];
             if column.identity.is_none()
@@ -177,7 +208,8 @@ impl Binder<'_> {
             {
                 let span = insert.values.first().map_or(Span::default(), |value| value.span);
                 self.strict.refuse(refusals::merge_key(&column.name), span)?;
-                let rule = format!("the INSERT must give {} the value that ON equates it to", column.name);
+                let rule =
+                    format!("the INSERT must give {} the value that ON equates it to", column.name);
                 return Err(invalid(&rule).at(span));
             }
         }
@@ -187,26 +219,29 @@ impl Binder<'_> {
 
     fn is_value_of(&self, key: &Key, value: &Scalar, target: &Target) -> bool {
         let ty = target.table.columns[key.position].ty;
-        key.values
-            .iter()
-            .any(|own| uncast(own) == uncast(value) || own.clone().convert(ty).is_ok_and(|own| own == *value))
+        key.values.iter().any(|own| {
+            uncast(own) == uncast(value) || own.clone().convert(ty).is_ok_and(|own| own == *value)
+        })
     }
 }
 
 fn keys(target: &Target, fields: &[(ColumnId, Field)], on: &Scalar) -> Result<Vec<Key>> {
     let primary = &target.table.layout.primary;
     let partitioning = primary.partitioning.iter().flat_map(|level| level.number.columns());
-    let reads_target = |value: &Scalar| value.columns().any(|id| fields.iter().any(|(own, _)| own == id));
+    let reads_target =
+        |value: &Scalar| value.columns().any(|id| fields.iter().any(|(own, _)| own == id));
     let key = |position: &usize| {
         let column = column_of(fields, Field::Column(*position))
             .ok_or_else(|| Error::internal("a key is not scanned"))?;
         let sides = on.conjuncts().into_iter().filter_map(|term| match &term.kind {
-            ExprKind::Compare { op: CompareOp::Eq, left, right } => Some([(left, right), (right, left)]),
+            ExprKind::Compare { op: CompareOp::Eq, left, right } => {
+                Some([(left, right), (right, left)])
+            }
             _ => None,
         });
-        let equated = sides
-            .flatten()
-            .filter(|(own, other)| uncast(own).as_column() == Some(&column) && !reads_target(other));
+        let equated = sides.flatten().filter(|(own, other)| {
+            uncast(own).as_column() == Some(&column) && !reads_target(other)
+        });
         let values: Vec<Scalar> = equated.map(|(_, other)| (**other).clone()).collect();
         Ok(Key { position: *position, column, values })
     };

@@ -1,6 +1,7 @@
 //! The table that a statement changes, named itself or through a view.
 //!
-//! A view can be written through if each of its rows is one row of one table: it only picks rows and columns.
+//! A view can be written through if each of its rows is one row of one table: it only picks rows
+//! and columns.
 
 use std::sync::Arc;
 
@@ -54,14 +55,20 @@ impl Target {
         };
         match columns.iter().find(|(own, _)| name.is(own)) {
             Some(column) => stored_position(column),
-            None => Err(Error::new(Code::ColumnNotFound, format!("Column {name} not found in the view."))
-                .suggesting(name.as_str(), columns.iter().map(|(own, _)| own))),
+            None => Err(Error::new(
+                Code::ColumnNotFound,
+                format!("Column {name} not found in the view."),
+            )
+            .suggesting(name.as_str(), columns.iter().map(|(own, _)| own))),
         }
         .map_err(|error| error.at(name.span))
     }
 
     /// The table's columns that a list names, each at most once.
-    pub fn positions<'n>(&self, names: impl IntoIterator<Item = &'n ast::Ident>) -> Result<Vec<usize>> {
+    pub fn positions<'n>(
+        &self,
+        names: impl IntoIterator<Item = &'n ast::Ident>,
+    ) -> Result<Vec<usize>> {
         let mut positions = Vec::new();
         for name in names {
             let position = self.position(name)?;
@@ -94,7 +101,12 @@ impl Target {
 
     /// The columns that find each row again.
     pub fn locator(&self, fields: &[(ColumnId, Field)]) -> Vec<ColumnId> {
-        self.table.layout.locator().into_iter().filter_map(|field| column_of(fields, field)).collect()
+        self.table
+            .layout
+            .locator()
+            .into_iter()
+            .filter_map(|field| column_of(fields, field))
+            .collect()
     }
 }
 
@@ -123,7 +135,11 @@ impl Binder<'_> {
         }
     }
 
-    pub(super) fn target(&mut self, target: &ast::Target, env: Env) -> Result<(Target, TargetRows)> {
+    pub(super) fn target(
+        &mut self,
+        target: &ast::Target,
+        env: Env,
+    ) -> Result<(Target, TargetRows)> {
         let alias = target.alias.clone().map(|name| ast::TableAlias { name, columns: Vec::new() });
         self.target_of(self.find(&target.table, env)?, &target.table, alias.as_ref())
     }
@@ -136,11 +152,16 @@ impl Binder<'_> {
     ) -> Result<(Target, TargetRows)> {
         self.count_operator()?;
         let (mut plan, relation) = self.object(object, name, alias)?;
-        let Some(Scan { table, columns: fields, .. }) = spine(&plan).last().and_then(as_scan) else {
-            let hint = "Only a view of one table, with no grouping, DISTINCT, TOP or window function, can be changed.";
-            return Err(Error::new(Code::NoAccess, format!("The rows of {name} cannot be changed."))
-                .with_hint(hint)
-                .at(name.span()));
+        let Some(Scan { table, columns: fields, .. }) = spine(&plan).last().and_then(as_scan)
+        else {
+            let hint = "Only a view of one table, with no grouping, DISTINCT, TOP or window \
+                function, can be changed.";
+            return Err(Error::new(
+                Code::NoAccess,
+                format!("The rows of {name} cannot be changed."),
+            )
+            .with_hint(hint)
+            .at(name.span()));
         };
         let (mut target, fields) =
             (Target::of(table.clone()).map_err(|error| error.at(name.span()))?, fields.clone());
@@ -148,15 +169,20 @@ impl Binder<'_> {
             pass_through(&mut plan, &fields, &self.columns);
             target.view = Some(view_columns(&relation, &fields));
             let checks = self.view_checks.iter().filter(|check| check.fields == fields);
-            target.view_checks =
-                checks.map(ViewCheck::over_table).collect::<Result<_>>().map_err(|e| e.at(name.span()))?;
+            target.view_checks = checks
+                .map(ViewCheck::over_table)
+                .collect::<Result<_>>()
+                .map_err(|e| e.at(name.span()))?;
         }
         Ok((target, TargetRows { plan, scope: Scope::of(relation), fields }))
     }
 }
 
 fn view_columns(view: &Relation, fields: &[(ColumnId, Field)]) -> ViewColumns {
-    view.columns.iter().map(|column| (column.name.clone(), position_of(fields, column.id))).collect()
+    view.columns
+        .iter()
+        .map(|column| (column.name.clone(), position_of(fields, column.id)))
+        .collect()
 }
 
 /// The operators down from the top, for as long as each keeps or drops whole rows of one input.
@@ -200,11 +226,13 @@ impl ViewCheck {
     /// Unlike a constraint, it is not met by a condition that is unknown.
     fn over_table(&self) -> Result<Check> {
         let position = |id: &ColumnId| {
-            let feature = "Writing through a view WITH CHECK OPTION whose condition has a subquery or a computed column";
+            let feature = "Writing through a view WITH CHECK OPTION whose condition has a \
+                subquery or a computed column";
             position_of(&self.fields, *id).ok_or_else(|| Error::unsupported(feature))
         };
         let shown = Scalar::and(self.conditions.iter().cloned()).try_map_columns(position)?;
-        let condition = amp::Expr::compare(CompareOp::IsNotDistinctFrom, shown, amp::Expr::boolean(true))?;
+        let condition =
+            amp::Expr::compare(CompareOp::IsNotDistinctFrom, shown, amp::Expr::boolean(true))?;
         Ok(Check { condition, label: self.view.clone() })
     }
 }

@@ -22,12 +22,15 @@ impl Binder<'_> {
         if let Some(insert) = &update.else_insert
             && self.insert_target(&insert.table, env)?.table.id() != target.table.id()
         {
-            return Err(Error::syntax("the UPDATE and the INSERT of an upsert must name one table")
-                .at(insert.table.span()));
+            return Err(Error::syntax(
+                "the UPDATE and the INSERT of an upsert must name one table",
+            )
+            .at(insert.table.span()));
         }
         let (plan, scope) = self.tables(Some((rows.plan, rows.scope)), &update.from, env)?;
         let block = Block::new(env, &scope, Clause::Where);
-        let filter = update.filter.as_ref().map(|filter| self.condition(filter, &block)).transpose()?;
+        let filter =
+            update.filter.as_ref().map(|filter| self.condition(filter, &block)).transpose()?;
         if update.else_insert.is_some() {
             self.check_upsert(&target, &rows.fields, filter.as_ref(), update.target.table.span())?;
         }
@@ -42,7 +45,8 @@ impl Binder<'_> {
         let (target, rows) = self.target(&delete.target, env)?;
         let (plan, scope) = self.tables(Some((rows.plan, rows.scope)), &delete.from, env)?;
         let block = Block::new(env, &scope, Clause::Where);
-        let filter = delete.filter.as_ref().map(|filter| self.condition(filter, &block)).transpose()?;
+        let filter =
+            delete.filter.as_ref().map(|filter| self.condition(filter, &block)).transpose()?;
         let plan = self.chosen_rows(plan, &mut block.found.take(), filter);
         Ok(target.write(Rows { plan, columns: target.locator(&rows.fields) }, Change::Delete))
     }
@@ -81,8 +85,11 @@ impl Binder<'_> {
     ) -> Write {
         let plan = self.supply(plan, found, &values);
         let names = columns.iter().map(|at| &*target.table.columns[*at].name);
-        let emitted =
-            locator.iter().map(|id| (self.read(*id), "ROWID")).chain(values.into_iter().zip(names)).collect();
+        let emitted = locator
+            .iter()
+            .map(|id| (self.read(*id), "ROWID"))
+            .chain(values.into_iter().zip(names))
+            .collect();
         let (plan, ids) = self.project(plan, emitted);
         target.write(Rows { plan, columns: ids }, Change::Update { columns })
     }

@@ -1,7 +1,7 @@
 //! The share of rows that pass conditions.
 //!
-//! Shares that statistics or an index give are multiplied. Of those that only a rule of thumb gives, the
-//! first counts in full and each further one as 0.75, as in Teradata.
+//! Shares that statistics or an index give are multiplied. Of those that only a rule of thumb
+//! gives, the first counts in full and each further one as 0.75, as in Teradata.
 
 use std::ops::Bound;
 
@@ -66,8 +66,11 @@ impl Estimator {
             column.distinct = column.distinct.min(column.domain);
             column.top_share =
                 (column.top_share / own.max(f64::MIN_POSITIVE)).min(1.0).max(1.0 / column.domain);
-            column.confidence =
-                column.confidence.max(if listed.is_some() { Confidence::Low } else { Confidence::No });
+            column.confidence = column.confidence.max(if listed.is_some() {
+                Confidence::Low
+            } else {
+                Confidence::No
+            });
             (column.null_share, column.narrowed) = (0.0, true);
         }
         for condition in conditions {
@@ -99,7 +102,8 @@ impl Estimator {
             .collect();
         let mut parts: Vec<Share> = std::iter::from_fn(|| take_column_group(&mut open)).collect();
         for (column, constraint) in open {
-            let is_unique = |origin: &&super::Origin| origin.table.is_unique(|own| own == origin.column);
+            let is_unique =
+                |origin: &&super::Origin| origin.table.is_unique(|own| own == origin.column);
             if constraint.values.is_none() || column.origin.as_ref().filter(is_unique).is_none() {
                 self.want(column.origin.as_ref());
             }
@@ -116,7 +120,9 @@ impl Estimator {
 
     /// For a condition that is not a constraint on a bare column.
     fn condition_share(&self, input: &Profile, condition: &Scalar) -> Share {
-        let of = |term: &Scalar| crate::sql::plan::deeper(|| self.share(input, std::slice::from_ref(term)));
+        let of = |term: &Scalar| {
+            crate::sql::plan::deeper(|| self.share(input, std::slice::from_ref(term)))
+        };
         let column = sole_column(condition).and_then(|id| input.columns.get(&id));
         self.want(column.and_then(|column| column.origin.as_ref()));
         match &condition.kind {
@@ -130,9 +136,14 @@ impl Estimator {
                 let confidence =
                     parts.iter().map(|part| part.confidence).fold(Confidence::Low, Confidence::min);
                 if parts.iter().all(|part| part.confidence == Confidence::No) {
-                    return Share::guessed(parts.iter().map(|part| part.share).sum::<f64>().min(1.0));
+                    return Share::guessed(
+                        parts.iter().map(|part| part.share).sum::<f64>().min(1.0),
+                    );
                 }
-                Share { share: 1.0 - parts.iter().map(|part| 1.0 - part.share).product::<f64>(), confidence }
+                Share {
+                    share: 1.0 - parts.iter().map(|part| 1.0 - part.share).product::<f64>(),
+                    confidence,
+                }
             }
             ExprKind::Not(inner) => of(inner).negated(),
             ExprKind::Compare { op: CompareOp::NotEq | CompareOp::IsDistinctFrom, .. } => {
@@ -166,18 +177,26 @@ fn take_column_group(open: &mut Vec<(&ColumnProfile, &Constraint<ColumnId>)>) ->
                     let is_wanted = |origin: &super::Origin| {
                         std::rc::Rc::ptr_eq(&origin.table, table) && origin.column == wanted
                     };
-                    constraint.single_value().is_some() && column.origin.as_ref().is_some_and(is_wanted)
+                    constraint.single_value().is_some()
+                        && column.origin.as_ref().is_some_and(is_wanted)
                 })
             };
             let (columns, places) = table.column_groups().into_iter().find_map(|columns| {
-                Some((columns, columns.iter().map(|column| place_of(*column)).collect::<Option<Vec<_>>>()?))
+                Some((
+                    columns,
+                    columns.iter().map(|column| place_of(*column)).collect::<Option<Vec<_>>>()?,
+                ))
             })?;
             let (distinct, confidence) = table.distinct(columns)?;
             let value: Vec<Value> =
                 places.iter().filter_map(|place| open[*place].1.single_value().cloned()).collect();
-            let histogram =
-                table.table.statistics.histogram(columns).filter(|histogram| histogram.columns == columns);
-            let share = histogram.map_or(1.0 / distinct, |histogram| histogram.equal_fraction(&value));
+            let histogram = table
+                .table
+                .statistics
+                .histogram(columns)
+                .filter(|histogram| histogram.columns == columns);
+            let share =
+                histogram.map_or(1.0 / distinct, |histogram| histogram.equal_fraction(&value));
             Some((places, Share { share, confidence }))
         })
         .map(|(places, share)| {
@@ -195,17 +214,23 @@ fn constraint_share(column: &ColumnProfile, constraint: &Constraint<ColumnId>) -
     let known = |share: f64| Share { share: share.min(1.0), confidence: column.confidence };
     let (low, high) = (constraint.range.0.as_ref(), constraint.range.1.as_ref());
     match (&constraint.values, histogram) {
-        (Some(values), Some(histogram)) if !column.narrowed => {
-            known(values.iter().map(|value| histogram.equal_fraction(std::slice::from_ref(value))).sum())
+        (Some(values), Some(histogram)) if !column.narrowed => known(
+            values.iter().map(|value| histogram.equal_fraction(std::slice::from_ref(value))).sum(),
+        ),
+        (Some(values), _) if column.confidence > Confidence::No => {
+            known(values.len() as f64 / column.domain)
         }
-        (Some(values), _) if column.confidence > Confidence::No => known(values.len() as f64 / column.domain),
         (Some(values), _) if values.len() <= 2 => Share::guessed(values.len() as f64 * EQUALITY),
-        (Some(values), _) => Share::guessed((2.0 * EQUALITY + FURTHER_VALUE * values.len() as f64).min(1.0)),
+        (Some(values), _) => {
+            Share::guessed((2.0 * EQUALITY + FURTHER_VALUE * values.len() as f64).min(1.0))
+        }
         (None, Some(histogram)) if histogram.min.is_empty() && histogram.distinct > 0 => {
             Share::guessed(histogram.range_fraction(low, high))
         }
         (None, Some(histogram)) => known(histogram.range_fraction(low, high)),
-        (None, None) if low == Bound::Unbounded || high == Bound::Unbounded => Share::guessed(OPEN_RANGE),
+        (None, None) if low == Bound::Unbounded || high == Bound::Unbounded => {
+            Share::guessed(OPEN_RANGE)
+        }
         (None, None) => Share::guessed(CLOSED_RANGE),
     }
 }
@@ -213,11 +238,15 @@ fn constraint_share(column: &ColumnProfile, constraint: &Constraint<ColumnId>) -
 /// Tries a condition on one column, such as a LIKE, on the values that its histogram names.
 fn tried_share(column: &ColumnProfile, condition: &Scalar) -> Option<Share> {
     let outcomes = column.outcomes(condition)?;
-    let passed: f64 =
-        outcomes.iter().filter(|(outcome, _)| *outcome == Value::Bool(true)).map(|(_, rows)| rows).sum();
+    let passed: f64 = outcomes
+        .iter()
+        .filter(|(outcome, _)| *outcome == Value::Bool(true))
+        .map(|(_, rows)| rows)
+        .sum();
     let tried: f64 = outcomes.iter().map(|(_, rows)| rows).sum();
     // That none of a sample passes says only that few do.
-    let floor = if column.histogram()?.intervals.is_empty() { 0.0 } else { 0.5 / outcomes.len() as f64 };
+    let floor =
+        if column.histogram()?.intervals.is_empty() { 0.0 } else { 0.5 / outcomes.len() as f64 };
     Some(Share {
         share: (passed / tried.max(1.0)).max(floor) * (1.0 - column.null_share),
         confidence: Confidence::Low,
@@ -227,8 +256,10 @@ fn tried_share(column: &ColumnProfile, condition: &Scalar) -> Option<Share> {
 fn rule_of_thumb(input: &Profile, condition: &Scalar) -> Share {
     match &condition.kind {
         ExprKind::Compare { op: CompareOp::Eq | CompareOp::IsNotDistinctFrom, left, right } => {
-            let sides = [left, right].map(|side| side.as_column().and_then(|id| input.columns.get(id)));
-            let known = sides.into_iter().flatten().filter(|column| column.confidence > Confidence::No);
+            let sides =
+                [left, right].map(|side| side.as_column().and_then(|id| input.columns.get(id)));
+            let known =
+                sides.into_iter().flatten().filter(|column| column.confidence > Confidence::No);
             match known.map(|column| column.domain).reduce(f64::max) {
                 Some(domain) => Share { share: 1.0 / domain, confidence: Confidence::Low },
                 None => Share::guessed(EQUALITY),

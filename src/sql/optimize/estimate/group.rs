@@ -41,14 +41,22 @@ impl Estimator {
     }
 }
 
-/// The product of a figure over the keys, where the keys from one table can be no more than that table has.
-pub(super) fn combined(input: &Profile, keys: &[&Scalar], figure: fn(&ColumnProfile) -> f64) -> f64 {
+/// The product of a figure over the keys, where the keys from one table can be no more than that
+/// table has.
+pub(super) fn combined(
+    input: &Profile,
+    keys: &[&Scalar],
+    figure: fn(&ColumnProfile) -> f64,
+) -> f64 {
     if let [key] = keys {
         return figure(&input.key_profile(key));
     }
     let mut open: Vec<(&Scalar, ColumnProfile)> = Vec::new();
     for key in keys {
-        if !open.iter().any(|(known, _)| key.as_column().is_some_and(|id| input.is_column(known, *id))) {
+        if !open
+            .iter()
+            .any(|(known, _)| key.as_column().is_some_and(|id| input.is_column(known, *id)))
+        {
             open.push((key, input.key_profile(key)));
         }
     }
@@ -56,23 +64,29 @@ pub(super) fn combined(input: &Profile, keys: &[&Scalar], figure: fn(&ColumnProf
     while let Some((first, profile)) = open.first() {
         // Of the tables that have the first key, the one that has most of the others too.
         let shared = origins(input, first).map(|origin| {
-            let column_there = |key| origins(input, key).find(|own| Rc::ptr_eq(&own.table, &origin.table));
+            let column_there =
+                |key| origins(input, key).find(|own| Rc::ptr_eq(&own.table, &origin.table));
             let columns: Vec<Option<usize>> =
                 open.iter().map(|(key, _)| Some(column_there(key)?.column)).collect();
             (origin, columns)
         });
-        let Some((origin, columns)) = shared.max_by_key(|(_, columns)| columns.iter().flatten().count())
+        let Some((origin, columns)) =
+            shared.max_by_key(|(_, columns)| columns.iter().flatten().count())
         else {
             product *= figure(profile);
             open.remove(0);
             continue;
         };
         let mut is_there = columns.iter().map(Option::is_some);
-        let apart: f64 =
-            open.extract_if(.., |_| is_there.next() == Some(true)).map(|(_, key)| figure(&key)).product();
+        let apart: f64 = open
+            .extract_if(.., |_| is_there.next() == Some(true))
+            .map(|(_, key)| figure(&key))
+            .product();
         let columns: Vec<usize> = columns.into_iter().flatten().collect();
-        let together =
-            origin.table.distinct(&columns).map_or(origin.table.base.rows, |(distinct, _)| distinct);
+        let together = origin
+            .table
+            .distinct(&columns)
+            .map_or(origin.table.base.rows, |(distinct, _)| distinct);
         product *= apart.min(together).max(1.0);
     }
     product

@@ -1,4 +1,5 @@
-//! The rows of a join: left rows times right rows, over the larger number of values that a key can take.
+//! The rows of a join: left rows times right rows, over the larger number of values that a key can
+//! take.
 
 use amp::step::{JoinKey, JoinKind};
 use amp::{DataType, ExprKind, Value};
@@ -23,8 +24,10 @@ impl Estimator {
         residual: &[Scalar],
         mark: Option<ColumnId>,
     ) -> Profile {
-        let sides: Vec<_> =
-            keys.iter().map(|key| (left.key_profile(&key.left), right.key_profile(&key.right))).collect();
+        let sides: Vec<_> = keys
+            .iter()
+            .map(|key| (left.key_profile(&key.left), right.key_profile(&key.right)))
+            .collect();
         let left_keys: Vec<&Scalar> = keys.iter().map(|key| &key.left).collect();
         let right_keys: Vec<&Scalar> = keys.iter().map(|key| &key.right).collect();
         let mut confidence = left.confidence.min(right.confidence).min(Confidence::Low);
@@ -37,23 +40,27 @@ impl Estimator {
             confidence = confidence.min(left.confidence.max(right.confidence));
         }
 
-        let domains =
-            (combined(left, &left_keys, |key| key.domain), combined(right, &right_keys, |key| key.domain));
+        let domains = (
+            combined(left, &left_keys, |key| key.domain),
+            combined(right, &right_keys, |key| key.domain),
+        );
         // An unknown side is taken to refer to the other; of two, the larger to the smaller.
         let domain = match (left_known, right_known) {
             (true, true) => domains.0.max(domains.1),
             (true, false) => domains.0,
             (false, true) => domains.1,
             (false, false)
-                if sides.iter().all(|(left, right)| left.origin.is_none() && right.origin.is_none()) =>
+                if sides
+                    .iter()
+                    .all(|(left, right)| left.origin.is_none() && right.origin.is_none()) =>
             {
                 domains.0.max(domains.1)
             }
             (false, false) => domains.0.min(domains.1),
         };
-        let common = sides
-            .iter()
-            .filter_map(|(left, right)| left.subset.as_ref().filter(|_| left.subset == right.subset));
+        let common = sides.iter().filter_map(|(left, right)| {
+            left.subset.as_ref().filter(|_| left.subset == right.subset)
+        });
         let domain = common.fold(domain, |domain, subset| (domain * subset.share).max(1.0));
         let not_null = |share: fn(&(ColumnProfile, ColumnProfile)) -> f64| {
             sides.iter().map(|pair| 1.0 - share(pair)).product::<f64>()
@@ -69,8 +76,9 @@ impl Estimator {
         let mut pairs = left.clone();
         pairs.columns.extend(right.columns.iter().map(|(id, column)| (*id, column.clone())));
         // What each branch of an OR asks of one table alone has already been asked of that table.
-        let branches =
-            |condition: &Scalar| if let ExprKind::Or(terms) = &condition.kind { terms.len() } else { 0 };
+        let branches = |condition: &Scalar| {
+            if let ExprKind::Or(terms) = &condition.kind { terms.len() } else { 0 }
+        };
         let least_share = if let [condition] = residual
             && branches(condition) > 0
         {
@@ -84,7 +92,8 @@ impl Estimator {
         let matches = left.rows * right.rows * key_share * residual.share;
         let right_values =
             if right_known { self.distinct(right, &right_keys) } else { right.rows.min(domain) };
-        let matched_left = (left.rows * left_not_null * (right_values / domain).min(1.0)).min(matches);
+        let matched_left =
+            (left.rows * left_not_null * (right_values / domain).min(1.0)).min(matches);
 
         let (left_rows, rows) = match kind {
             JoinKind::Inner => (matched_left, matches),
@@ -103,8 +112,8 @@ impl Estimator {
         output.resize(rows);
         output.confidence = confidence;
         if kind.emits_right() {
-            let padded =
-                (1.0 - matches / output.rows).clamp(0.0, 1.0) * f64::from(u8::from(kind != JoinKind::Inner));
+            let padded = (1.0 - matches / output.rows).clamp(0.0, 1.0)
+                * f64::from(u8::from(kind != JoinKind::Inner));
             let mut right = right.resized(right.rows.min(matches));
             right
                 .columns
@@ -139,7 +148,8 @@ fn narrow_key(
         .min(left.distinct.min(right.distinct));
     let (top_share, rows) = ((skews[0] * skews[1]).max(1.0) / domain, output.rows);
     let classes = [&key.left, &key.right].map(|side| side.as_column().map(|id| output.class(*id)));
-    for column in output.columns.values_mut().filter(|column| classes.contains(&Some(column.class))) {
+    for column in output.columns.values_mut().filter(|column| classes.contains(&Some(column.class)))
+    {
         column.domain = domain;
         column.top_share = top_share.min(1.0);
         column.null_share = 0.0;
@@ -150,7 +160,8 @@ fn narrow_key(
     }
 }
 
-/// The share of pairs with equal keys where both sides are skewed, since their frequent values may coincide.
+/// The share of pairs with equal keys where both sides are skewed, since their frequent values may
+/// coincide.
 fn skewed_share(left: &ColumnProfile, right: &ColumnProfile) -> Option<f64> {
     let is_skewed = |side: &ColumnProfile| !side.narrowed && side.top_share * side.domain > 3.0;
     let (left_values, right_values) = (left.histogram()?, right.histogram()?);
@@ -158,19 +169,23 @@ fn skewed_share(left: &ColumnProfile, right: &ColumnProfile) -> Option<f64> {
         return None;
     }
     if left_values.min.is_empty() || right_values.min.is_empty() {
-        // Only the count of a side's most frequent value is known. It is most often a default that both share.
+        // Only the count of a side's most frequent value is known. It is most often a default that
+        // both share.
         let rest = |side: &ColumnProfile| (1.0 - side.null_share - side.top_share).max(0.0);
         let other_values = (left.domain.max(right.domain) - 1.0).max(1.0);
         return Some(left.top_share * right.top_share + rest(left) * rest(right) / other_values);
     }
-    let frequent =
-        [left_values, right_values].into_iter().flat_map(|side| side.frequent.iter().take(FREQUENT_VALUES));
+    let frequent = [left_values, right_values]
+        .into_iter()
+        .flat_map(|side| side.frequent.iter().take(FREQUENT_VALUES));
     let mut frequent: Vec<&Vec<Value>> = frequent.map(|(value, _)| value).collect();
     frequent.sort_unstable();
     frequent.dedup();
-    let (mut share, mut left_rest, mut right_rest) = (0.0, 1.0 - left.null_share, 1.0 - right.null_share);
+    let (mut share, mut left_rest, mut right_rest) =
+        (0.0, 1.0 - left.null_share, 1.0 - right.null_share);
     for value in &frequent {
-        let (on_left, on_right) = (left_values.equal_fraction(value), right_values.equal_fraction(value));
+        let (on_left, on_right) =
+            (left_values.equal_fraction(value), right_values.equal_fraction(value));
         share += on_left * on_right;
         left_rest -= on_left;
         right_rest -= on_right;

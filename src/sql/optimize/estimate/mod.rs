@@ -1,7 +1,7 @@
 //! Estimates of rows and distinct values.
 //!
-//! Collected statistics come first, then the dynamic sample's counts for indexed columns, then Teradata's
-//! rules of thumb. Each of the three gives less confidence than the one before.
+//! Collected statistics come first, then the dynamic sample's counts for indexed columns, then
+//! Teradata's rules of thumb. Each of the three gives less confidence than the one before.
 
 mod filter;
 mod group;
@@ -58,7 +58,8 @@ impl Estimator {
     fn want_together(&self, sampled: &Sampled, columns: &[usize]) {
         let table = &sampled.table;
         let histogram = table.statistics.histogram(columns);
-        // Collecting on one column renews the table's row count, but not the histograms of the others.
+        // Collecting on one column renews the table's row count, but not the histograms of the
+        // others.
         let is_fresh =
             histogram.is_some_and(|own| sampled.assumed || !own.is_stale(sampled.base.rows as u64));
         let is_refused = table.kind == TableKind::System
@@ -67,7 +68,10 @@ impl Estimator {
             return;
         }
         let mut missing = self.missing.borrow_mut();
-        if !missing.iter().any(|known| known.table.id() == sampled.table.id() && known.columns == columns) {
+        if !missing
+            .iter()
+            .any(|known| known.table.id() == sampled.table.id() && known.columns == columns)
+        {
             missing.push(MissingStatistics {
                 table: sampled.table.clone(),
                 columns: columns.to_vec(),

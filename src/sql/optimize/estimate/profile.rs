@@ -1,4 +1,5 @@
-//! What is believed about the rows of one operator: how many there are, and how each column's values fall.
+//! What is believed about the rows of one operator: how many there are, and how each column's
+//! values fall.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -30,7 +31,8 @@ pub struct Profile {
 
 #[derive(Clone, Debug)]
 pub(super) struct ColumnProfile {
-    /// The distinct values from which the rows are drawn. Conditions on other columns leave it alone.
+    /// The distinct values from which the rows are drawn. Conditions on other columns leave it
+    /// alone.
     pub domain: f64,
     /// The distinct values among the rows.
     pub distinct: f64,
@@ -48,8 +50,8 @@ pub(super) struct ColumnProfile {
     pub subset: Option<Rc<Subset>>,
 }
 
-/// The rows of a table that pass some conditions. A query may ask for the same ones twice, as a subquery and
-/// its outer query do, and the second time they rule out nothing more.
+/// The rows of a table that pass some conditions. A query may ask for the same ones twice, as a
+/// subquery and its outer query do, and the second time they rule out nothing more.
 #[derive(Debug, PartialEq)]
 pub struct Subset {
     pub table: TableId,
@@ -66,8 +68,9 @@ pub(super) struct Origin {
 
 impl ColumnProfile {
     pub fn computed(id: ColumnId, ty: DataType, distinct: f64, confidence: Confidence) -> Self {
-        let varying =
-            || ty.text().map_or(VARYING_BYTES, |text| f64::from(text.length).min(VARYING_BYTES)) + 2.0;
+        let varying = || {
+            ty.text().map_or(VARYING_BYTES, |text| f64::from(text.length).min(VARYING_BYTES)) + 2.0
+        };
         Self {
             domain: distinct,
             distinct,
@@ -87,16 +90,20 @@ impl ColumnProfile {
         origin.table.table.statistics.histogram(&[origin.column])
     }
 
-    /// What an expression over this column gives for the values that its histogram names, each with the rows
-    /// that it stands for. `None` if too few are known.
+    /// What an expression over this column gives for the values that its histogram names, each with
+    /// the rows that it stands for. `None` if too few are known.
     pub fn outcomes(&self, expr: &Scalar) -> Option<Vec<(Value, f64)>> {
         let histogram = self.histogram()?;
         let frequent = histogram.frequent.iter().map(|(value, rows)| (value, *rows as f64));
         let intervals = histogram.intervals.iter().flat_map(|interval| {
-            [(&interval.mode, interval.mode_rows as f64), (&interval.max, interval.other_rows as f64)]
+            [
+                (&interval.mode, interval.mode_rows as f64),
+                (&interval.max, interval.other_rows as f64),
+            ]
         });
-        let outcomes =
-            frequent.chain(intervals).map(|(value, rows)| Some((value_at(expr, value.first()?)?, rows)));
+        let outcomes = frequent
+            .chain(intervals)
+            .map(|(value, rows)| Some((value_at(expr, value.first()?)?, rows)));
         outcomes.collect::<Option<Vec<_>>>().filter(|outcomes| !outcomes.is_empty())
     }
 }
@@ -109,13 +116,15 @@ impl Profile {
         columns: impl IntoIterator<Item = (ColumnId, DataType)>,
     ) -> Self {
         let rows = rows.clamp(1.0, MAX_ROWS);
-        let unique = |(id, ty)| (id, ColumnProfile::computed(id, ty, rows, confidence.min(Confidence::Low)));
+        let unique =
+            |(id, ty)| (id, ColumnProfile::computed(id, ty, rows, confidence.min(Confidence::Low)));
         Self { rows, confidence, columns: columns.into_iter().map(unique).collect() }
     }
 
     /// The size of a spool row that holds those of the wanted columns that are here.
     pub fn row_bytes(&self, wanted: &ColumnSet) -> f64 {
-        let bytes = |(id, column): (&ColumnId, &ColumnProfile)| wanted.contains(id).then_some(column.bytes);
+        let bytes =
+            |(id, column): (&ColumnId, &ColumnProfile)| wanted.contains(id).then_some(column.bytes);
         ROW_OVERHEAD_BYTES + self.columns.iter().filter_map(bytes).sum::<f64>()
     }
 
@@ -165,8 +174,9 @@ impl Profile {
 
     /// The same rows, with only these columns, each under its new id.
     pub fn renamed(&self, pairs: impl IntoIterator<Item = (ColumnId, ColumnId)>) -> Self {
-        let rename =
-            |(new, old)| Some((new, ColumnProfile { class: new, ..self.columns.get(&old)?.clone() }));
+        let rename = |(new, old)| {
+            Some((new, ColumnProfile { class: new, ..self.columns.get(&old)?.clone() }))
+        };
         Self { columns: pairs.into_iter().filter_map(rename).collect(), ..*self }
     }
 
@@ -183,7 +193,11 @@ impl Profile {
             own.confidence = own.confidence.min(theirs.confidence).min(Confidence::Low);
             (own.origin, own.subset) = (None, None);
         }
-        Self { rows: self.rows + other.rows, confidence: self.confidence.min(other.confidence), ..self }
+        Self {
+            rows: self.rows + other.rows,
+            confidence: self.confidence.min(other.confidence),
+            ..self
+        }
     }
 
     /// The share of the rows on the busiest AMP, once they lie by the hash of `keys`.
@@ -194,7 +208,8 @@ impl Profile {
             let column = self.key_profile(key);
             let null_share = if nulls_stay { 0.0 } else { column.null_share };
             top_share *= column.top_share.max(null_share);
-            distinct *= if column.confidence == Confidence::No { self.rows } else { column.distinct };
+            distinct *=
+                if column.confidence == Confidence::No { self.rows } else { column.distinct };
         }
         let distinct = distinct.clamp(1.0, self.rows);
         (top_share + (1.0 - top_share) / amps).max(fullest_bin(amps, distinct) / distinct)
@@ -205,10 +220,9 @@ impl Profile {
         let column = key.as_column().and_then(|id| self.columns.get(id));
         let column = column.filter(|column| !column.narrowed && column.top_share > share);
         let Some(histogram) = column.and_then(ColumnProfile::histogram) else { return Vec::new() };
-        let shares = histogram
-            .frequent
-            .iter()
-            .filter_map(|(value, rows)| Some((value.first()?, *rows as f64 / histogram.rows as f64)));
+        let shares = histogram.frequent.iter().filter_map(|(value, rows)| {
+            Some((value.first()?, *rows as f64 / histogram.rows as f64))
+        });
         shares.take_while(|(_, own)| *own > share).collect()
     }
 
@@ -229,7 +243,9 @@ impl Profile {
 
     /// Notes that two bare columns are equal in every row.
     pub(super) fn equate(&mut self, a: &Scalar, b: &Scalar) {
-        if let (Some(kept), Some(merged), true) = (a.as_column(), b.as_column(), a.ty.hashes_like(b.ty)) {
+        if let (Some(kept), Some(merged), true) =
+            (a.as_column(), b.as_column(), a.ty.hashes_like(b.ty))
+        {
             let (kept, merged) = (self.class(*kept), self.class(*merged));
             self.columns
                 .values_mut()
@@ -277,7 +293,8 @@ fn few_outcomes(column: &ColumnProfile, expr: &Scalar) -> Option<f64> {
     if expr.ty.fixed_point().scale().is_some_and(|scale| scale > 0) || expr.ty == DataType::Float {
         return None;
     }
-    let mut outcomes: Vec<Value> = column.outcomes(expr)?.into_iter().map(|(value, _)| value).collect();
+    let mut outcomes: Vec<Value> =
+        column.outcomes(expr)?.into_iter().map(|(value, _)| value).collect();
     let tried = outcomes.len();
     outcomes.sort_unstable();
     outcomes.dedup();
@@ -295,7 +312,9 @@ impl Sampled {
                 return (id, ColumnProfile::computed(id, ty, rows, Confidence::No));
             };
             let mut profile = match self.distinct(&[column]) {
-                Some((distinct, confidence)) => ColumnProfile::computed(id, ty, distinct, confidence),
+                Some((distinct, confidence)) => {
+                    ColumnProfile::computed(id, ty, distinct, confidence)
+                }
                 None => ColumnProfile {
                     distinct: guessed_distinct(rows),
                     ..ColumnProfile::computed(id, ty, rows, Confidence::No)
@@ -310,6 +329,10 @@ impl Sampled {
             }
             (id, ColumnProfile { origin: Some(Origin { table: self.clone(), column }), ..profile })
         };
-        Profile { rows, confidence: self.confidence(), columns: fields.iter().map(describe).collect() }
+        Profile {
+            rows,
+            confidence: self.confidence(),
+            columns: fields.iter().map(describe).collect(),
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! The starting point of every estimate: a table's sizes from the dynamic sample, and its statistics.
+//! The starting point of every estimate: a table's sizes from the dynamic sample, and its
+//! statistics.
 
 use std::sync::Arc;
 
@@ -40,7 +41,11 @@ pub struct Sampled {
 }
 
 impl Sampled {
-    pub fn new(table: &Arc<Table>, amps: f64, size: impl Fn(Option<IndexId>) -> SubtableSize) -> Self {
+    pub fn new(
+        table: &Arc<Table>,
+        amps: f64,
+        size: impl Fn(Option<IndexId>) -> SubtableSize,
+    ) -> Self {
         let measured = |size: SubtableSize| Extent {
             rows: size.rows as f64,
             blocks: size.blocks as f64,
@@ -50,12 +55,15 @@ impl Sampled {
         let base = measured(size(None));
         let collected = table.statistics.rows.map(|rows| rows as f64);
         let assumed = table.statistics.assumed && base.rows == 0.0;
-        let stale = !assumed && collected.is_some_and(|rows| (base.rows - rows).abs() > STALE_CHANGE * rows);
+        let stale = !assumed
+            && collected.is_some_and(|rows| (base.rows - rows).abs() > STALE_CHANGE * rows);
         let mut sampled = Self { table: table.clone(), base, indexes: Vec::new(), stale, assumed };
         if assumed {
             let row_bytes = table.statistics.row_bytes.unwrap_or_else(|| declared_row_bytes(table));
-            sampled.base = sampled.imagine(&table.layout.primary, collected.unwrap_or(0.0), row_bytes, amps);
-            // A count of blocks knows how the rows fell on the AMPs. One far from a bulk load's is of another design.
+            sampled.base =
+                sampled.imagine(&table.layout.primary, collected.unwrap_or(0.0), row_bytes, amps);
+            // A count of blocks knows how the rows fell on the AMPs. One far from a bulk load's is
+            // of another design.
             let Extent { rows, blocks, .. } = sampled.base;
             let counted = table.statistics.rows_per_block.map(|each| (rows / each).round());
             let is_near = |counted: &f64| (counted - blocks).abs() <= amps + BLOCK_SLACK * blocks;
@@ -75,10 +83,13 @@ impl Sampled {
     /// The subtable that a bulk load of so many rows would make.
     fn imagine(&self, key: &KeyLayout, rows: f64, row_bytes: f64, amps: f64) -> Extent {
         let histogram = self.table.statistics.histogram(&key.hash_columns);
-        let guess = if key.unique || key.hash_columns.is_empty() { rows } else { rows * DISTINCT_SHARE };
-        let distinct =
-            histogram.map_or(guess, |histogram| histogram.distinct as f64).clamp(rows.min(1.0), rows);
-        let rows_per_block = (f64::from(self.table.layout.block_bytes) / row_bytes).floor().max(1.0);
+        let guess =
+            if key.unique || key.hash_columns.is_empty() { rows } else { rows * DISTINCT_SHARE };
+        let distinct = histogram
+            .map_or(guess, |histogram| histogram.distinct as f64)
+            .clamp(rows.min(1.0), rows);
+        let rows_per_block =
+            (f64::from(self.table.layout.block_bytes) / row_bytes).floor().max(1.0);
         let holders = bins_hit(amps, distinct).round().max(1.0);
         Extent {
             rows,
@@ -94,8 +105,8 @@ impl Sampled {
             return 0.0;
         }
         let histogram = self.table.statistics.histogram(&key.hash_columns);
-        let top_share =
-            histogram.map_or(0.0, |own| own.mode_rows.max(own.all_nulls) as f64 / own.rows.max(1) as f64);
+        let top_share = histogram
+            .map_or(0.0, |own| own.mode_rows.max(own.all_nulls) as f64 / own.rows.max(1) as f64);
         let distinct = extent.distinct.max(1.0);
         (top_share + (1.0 - top_share) / amps).max(fullest_bin(amps, distinct) / distinct)
     }
@@ -103,7 +114,8 @@ impl Sampled {
     /// Every key that holds all the table's rows, with its extent.
     fn keys(&self) -> impl Iterator<Item = (&KeyLayout, &Extent)> {
         let layout = &self.table.layout;
-        let whole = layout.indexes.iter().zip(&self.indexes).filter(|(index, _)| index.condition.is_none());
+        let whole =
+            layout.indexes.iter().zip(&self.indexes).filter(|(index, _)| index.condition.is_none());
         std::iter::once((&layout.primary, &self.base))
             .chain(whole.map(|(index, extent)| (&index.key, extent)))
     }
@@ -126,13 +138,15 @@ impl Sampled {
         if self.is_unique(|column| columns.contains(&column)) {
             return Some((self.base.rows.max(1.0), Confidence::Low));
         }
-        let are_these =
-            |key: &[usize]| key.len() == columns.len() && columns.iter().all(|column| key.contains(column));
+        let are_these = |key: &[usize]| {
+            key.len() == columns.len() && columns.iter().all(|column| key.contains(column))
+        };
         if self.assumed {
             // There is nothing to sample, but a primary index is chosen for its many values.
             let real = self.table.statistics.real_primary.as_ref();
             let is_primary = are_these(real.unwrap_or(&self.table.layout.primary.hash_columns));
-            return is_primary.then(|| (guessed_distinct(self.base.rows).max(1.0), Confidence::Low));
+            return is_primary
+                .then(|| (guessed_distinct(self.base.rows).max(1.0), Confidence::Low));
         }
         let (_, extent) = self.keys().find(|(key, _)| are_these(&key.hash_columns))?;
         Some((extent.distinct.max(1.0), Confidence::Low))
@@ -153,7 +167,11 @@ impl Sampled {
 
     /// The confidence that the table's statistics deserve.
     pub(super) fn confidence(&self) -> Confidence {
-        if self.table.statistics.rows.is_some() && !self.stale { Confidence::High } else { Confidence::Low }
+        if self.table.statistics.rows.is_some() && !self.stale {
+            Confidence::High
+        } else {
+            Confidence::Low
+        }
     }
 
     /// How full the columns of varying length are, judged from the average row.
@@ -195,12 +213,15 @@ fn index_row_bytes(table: &Table, index: &IndexLayout) -> f64 {
         ty.fixed_bytes().map_or_else(|| declared_length(ty) / 3.0, f64::from)
     };
     let columns: f64 = index.key.columns().chain(index.included.iter().copied()).map(bytes).sum();
-    let histogram =
-        table.statistics.histogram(&index.key.hash_columns).filter(|_| index.placement == Placement::Local);
+    let histogram = table
+        .statistics
+        .histogram(&index.key.hash_columns)
+        .filter(|_| index.placement == Placement::Local);
     match histogram {
         // One index row serves all of an AMP's rows with its value.
         Some(histogram) => {
-            ROW_ID_BYTES + (columns + 20.0) * histogram.distinct as f64 / histogram.rows.max(1) as f64
+            ROW_ID_BYTES
+                + (columns + 20.0) * histogram.distinct as f64 / histogram.rows.max(1) as f64
         }
         None => INDEX_ROW_BYTES + columns,
     }

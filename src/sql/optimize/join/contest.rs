@@ -1,4 +1,5 @@
-//! The contest between the ways to do one join: what counts against each, and the record for EXPLAIN WHY.
+//! The contest between the ways to do one join: what counts against each, and the record for
+//! EXPLAIN WHY.
 
 use std::rc::Rc;
 
@@ -62,7 +63,8 @@ pub struct Contest<'a> {
 impl<'a> Pair<'a> {
     /// The same inner join, with its inputs exchanged.
     pub fn flipped(&self) -> Option<Pair<'a>> {
-        let flip = |key: &JoinKey<_>| JoinKey { left: key.right.clone(), right: key.left.clone(), ..*key };
+        let flip =
+            |key: &JoinKey<_>| JoinKey { left: key.right.clone(), right: key.left.clone(), ..*key };
         let JoinSpec { kind, keys, residual, mark } = &*self.spec;
         (*kind == JoinKind::Inner).then(|| {
             let spec = JoinSpec {
@@ -77,14 +79,20 @@ impl<'a> Pair<'a> {
 
     /// An indexed column that is converted for the comparison.
     fn mismatch(&self) -> Option<Remark> {
-        let sides = self.spec.keys.iter().flat_map(|key| [(self.left, &key.left), (self.right, &key.right)]);
+        let sides = self
+            .spec
+            .keys
+            .iter()
+            .flat_map(|key| [(self.left, &key.left), (self.right, &key.right)]);
         sides.into_iter().find_map(|(group, key)| {
             let ExprKind::Cast { expr: column, .. } = &key.kind else { return None };
             let source = &group.access.as_ref()?.source;
-            let amp::Field::Column(position) = source.field(*column.as_column()?)? else { return None };
+            let amp::Field::Column(position) = source.field(*column.as_column()?)? else {
+                return None;
+            };
             let layout = &source.table.layout;
-            let mut keys =
-                std::iter::once(&layout.primary).chain(layout.indexes.iter().map(|index| &index.key));
+            let mut keys = std::iter::once(&layout.primary)
+                .chain(layout.indexes.iter().map(|index| &index.key));
             keys.any(|key| key.hash_columns.contains(&position))
                 .then(|| Remark::MismatchedTypes { column: (**column).clone(), other: key.ty })
         })
@@ -102,8 +110,13 @@ impl Target {
     ) -> Self {
         let leaves = pair.left.leaves | pair.right.leaves;
         let JoinSpec { kind, keys, residual, mark } = &*pair.spec;
-        let mut profile =
-            planner.estimator.join((&pair.left.profile, &pair.right.profile), *kind, keys, residual, *mark);
+        let mut profile = planner.estimator.join(
+            (&pair.left.profile, &pair.right.profile),
+            *kind,
+            keys,
+            residual,
+            *mark,
+        );
         if !afterwards.is_empty() {
             profile = planner.estimator.filter(&profile, afterwards);
         }
@@ -129,8 +142,13 @@ impl<'a> Contest<'a> {
     }
 
     /// Every way to join the pair. Of those that tie, the earlier is the more usual.
-    pub fn hold(mut self, pair: &Pair, afterwards: Vec<Scalar>) -> impl Iterator<Item = Rc<Node>> + use<> {
-        let flipped = (pair.left.access.is_some() || self.is_open_to_all()).then(|| pair.flipped()).flatten();
+    pub fn hold(
+        mut self,
+        pair: &Pair,
+        afterwards: Vec<Scalar>,
+    ) -> impl Iterator<Item = Rc<Node>> + use<> {
+        let flipped =
+            (pair.left.access.is_some() || self.is_open_to_all()).then(|| pair.flipped()).flatten();
         let both = || std::iter::once(pair).chain(&flipped);
         both().for_each(|pair| self.nested(pair));
         if !self.nested_is_due || self.is_open_to_all() {
@@ -161,16 +179,22 @@ impl<'a> Contest<'a> {
     pub fn enter(&mut self, pair: &Pair, entry: Entry) {
         let Entry { left, method, moves, shape, own, startup_us, objection, remark } = entry;
         let (named, right) = (method.name(), method.right().cloned());
-        let objection = objection.or(self.nested_is_due.then_some("NESTED is taken wherever it is possible"));
+        let objection =
+            objection.or(self.nested_is_due.then_some("NESTED is taken wherever it is possible"));
         let (broken_hints, demerits, reason) = self.judge(pair, named, moves, objection);
         self.nested_is_due |= named == Method::Nested && moves[0] == Move::Stay && demerits == 0;
 
-        let time_us =
-            left.total.time_us + own.time_us + right.as_ref().map_or(0.0, |right| right.total.time_us);
-        let verdict = reason.map_or(Verdict::Lost { time_us }, |reason| Verdict::Barred { time_us, reason });
+        let time_us = left.total.time_us
+            + own.time_us
+            + right.as_ref().map_or(0.0, |right| right.total.time_us);
+        let verdict =
+            reason.map_or(Verdict::Lost { time_us }, |reason| Verdict::Barred { time_us, reason });
         let rivals = self.record(|| {
-            let moves =
-                [pair.left, pair.right].iter().map(|group| group.name(self.graph)).zip(moves).collect();
+            let moves = [pair.left, pair.right]
+                .iter()
+                .map(|group| group.name(self.graph))
+                .zip(moves)
+                .collect();
             Rival { method: named, moves, verdict, objection }
         });
         let join = Join {
@@ -217,23 +241,35 @@ impl<'a> Contest<'a> {
         objection: Option<&'static str>,
     ) -> (u64, u32, Option<&'static str>) {
         let settings = self.planner.settings;
-        let hinted = self.hints.judge([(pair.left.leaves, moves[0]), (pair.right.leaves, moves[1])], method);
+        let hinted =
+            self.hints.judge([(pair.left.leaves, moves[0]), (pair.right.leaves, moves[1])], method);
         let (is_enabled, switch) = match method {
             Method::Nested => (settings.enable_nestedjoin, "enable_nestedjoin is off"),
-            Method::Merge | Method::RowkeyMerge => (settings.enable_mergejoin, "enable_mergejoin is off"),
+            Method::Merge | Method::RowkeyMerge => {
+                (settings.enable_mergejoin, "enable_mergejoin is off")
+            }
             Method::Bnl => (settings.enable_bnl, "enable_bnl is off"),
             Method::Hash => (settings.enable_hashjoin, "enable_hashjoin is off"),
             Method::Product => (settings.enable_productjoin, "enable_productjoin is off"),
         };
         let is_wrong_geography = match settings.join_geography {
             JoinGeography::Cheapest => false,
-            JoinGeography::Redistribute => moves.contains(&Move::Duplicate) || moves.contains(&Move::Split),
-            JoinGeography::Duplicate => !moves.contains(&Move::Duplicate) && !moves.contains(&Move::Probe),
+            JoinGeography::Redistribute => {
+                moves.contains(&Move::Duplicate) || moves.contains(&Move::Split)
+            }
+            JoinGeography::Duplicate => {
+                !moves.contains(&Move::Duplicate) && !moves.contains(&Move::Probe)
+            }
         };
         // A hint for NestLoop names two methods, and the settings still choose between them.
-        let is_switched_off = !is_enabled && (!hinted.method_is_asked_for || method == Method::Nested);
+        let is_switched_off =
+            !is_enabled && (!hinted.method_is_asked_for || method == Method::Nested);
         let against = [
-            (hinted.broken != 0, AGAINST_A_HINT * hinted.broken.count_ones(), "a hint asks for another way"),
+            (
+                hinted.broken != 0,
+                AGAINST_A_HINT * hinted.broken.count_ones(),
+                "a hint asks for another way",
+            ),
             (is_switched_off, 2 * AGAINST_A_SETTING, switch),
             (
                 is_wrong_geography && !hinted.move_is_asked_for,
@@ -244,7 +280,8 @@ impl<'a> Contest<'a> {
         ];
         let counted = || against.iter().filter(|(applies, ..)| *applies);
         // An order in which equalities link every join is preferred, whatever it costs.
-        let unlinked = u32::from(method == Method::Product && pair.spec.keys.is_empty()) * AGAINST_A_RULE;
+        let unlinked =
+            u32::from(method == Method::Product && pair.spec.keys.is_empty()) * AGAINST_A_RULE;
         let demerits = unlinked + counted().map(|(_, demerits, _)| demerits).sum::<u32>();
         (hinted.broken, demerits, counted().map(|(.., reason)| *reason).next())
     }
@@ -265,7 +302,9 @@ impl JoinMethod {
     fn right(&self) -> Option<&Rc<Node>> {
         match self {
             Self::Nested(_) | Self::Batched { .. } => None,
-            Self::Merge { right, .. } | Self::Hash { right, .. } | Self::Product { right, .. } => Some(right),
+            Self::Merge { right, .. } | Self::Hash { right, .. } | Self::Product { right, .. } => {
+                Some(right)
+            }
         }
     }
 }

@@ -1,8 +1,8 @@
 //! A tree of joins, flattened into inputs and conditions so that it can be put in another order.
 //!
-//! The right input of an outer, inclusion or exclusion join is a *dependent* leaf. It joins only by its own
-//! conditions, as the right input, to any set that has the leaves which those name. That is sound because
-//! `(a JOIN b) LEFT JOIN c ON f(a, c)` equals `(a LEFT JOIN c ON f(a, c)) JOIN b`.
+//! The right input of an outer, inclusion or exclusion join is a *dependent* leaf. It joins only by
+//! its own conditions, as the right input, to any set that has the leaves which those name. That is
+//! sound because `(a JOIN b) LEFT JOIN c ON f(a, c)` equals `(a LEFT JOIN c ON f(a, c)) JOIN b`.
 
 use std::collections::BTreeMap;
 
@@ -101,8 +101,10 @@ impl<'a> Graph<'a> {
         };
         for expr in conditions {
             let named = self.leaves_of(expr);
-            // A filter that the rewrites left above a join may fail on, or draw for, rows that the join drops.
-            let stays_put = expr.is_volatile() || (matches!(plan, Plan::Filter { .. }) && is_risky(expr));
+            // A filter that the rewrites left above a join may fail on, or draw for, rows that the
+            // join drops.
+            let stays_put =
+                expr.is_volatile() || (matches!(plan, Plan::Filter { .. }) && is_risky(expr));
             let leaves = if named == 0 || stays_put { leaves } else { named };
             self.conditions.push(Condition { expr: expr.clone(), leaves });
         }
@@ -111,7 +113,8 @@ impl<'a> Graph<'a> {
 
     fn add_leaf(&mut self, plan: &'a Plan) -> Result<Leaves> {
         let Some(leaf) = (1 as Leaves).checked_shl(self.leaves.len() as u32) else {
-            let message = format!("A join can have at most {} tables and subqueries.", Leaves::BITS);
+            let message =
+                format!("A join can have at most {} tables and subqueries.", Leaves::BITS);
             return Err(Error::new(Code::LimitExceeded, message));
         };
         self.owners.extend(plan.columns().into_iter().map(|column| (column, leaf)));
@@ -123,9 +126,12 @@ impl<'a> Graph<'a> {
         let leaf = self.add_leaf(&join.right)?;
         self.owners.extend(join.mark.map(|mark| (mark, leaf)));
         let named =
-            join.conditions.iter().fold(0, |named, condition| named | self.leaves_of(condition)) & !leaf;
-        // Moved earlier, these could fail on, or draw a random number for, rows that the query drops.
-        let stays_put = join.kind == JoinKind::Single || join.conditions.iter().any(Expr::is_volatile);
+            join.conditions.iter().fold(0, |named, condition| named | self.leaves_of(condition))
+                & !leaf;
+        // Moved earlier, these could fail on, or draw a random number for, rows that the query
+        // drops.
+        let stays_put =
+            join.kind == JoinKind::Single || join.conditions.iter().any(Expr::is_volatile);
         let needs = match named {
             _ if stays_put => left,
             0 => left & left.wrapping_neg(),
@@ -143,7 +149,8 @@ impl<'a> Graph<'a> {
 
     /// The dependent leaf that a set is, if it is nothing else.
     pub fn dependent(&self, set: Leaves) -> Option<&Dependent<'a>> {
-        set.is_power_of_two().then(|| self.leaves[set.trailing_zeros() as usize].dependent.as_ref())?
+        set.is_power_of_two()
+            .then(|| self.leaves[set.trailing_zeros() as usize].dependent.as_ref())?
     }
 
     fn independent(&self) -> Leaves {
@@ -159,7 +166,9 @@ impl<'a> Graph<'a> {
         let independent = self.independent();
         for Condition { expr, leaves } in std::mem::take(&mut self.conditions) {
             match &expr.kind {
-                _ if !is_within(leaves, independent) => self.conditions.push(Condition { expr, leaves }),
+                _ if !is_within(leaves, independent) => {
+                    self.conditions.push(Condition { expr, leaves })
+                }
                 _ if leaves.is_power_of_two() => {
                     self.leaves[leaves.trailing_zeros() as usize].conditions.push(expr)
                 }
@@ -176,7 +185,8 @@ impl<'a> Graph<'a> {
         // A join equates one member from each side, so those of one leaf are equated in that leaf.
         for Class { members, .. } in &self.classes {
             for (position, (member, leaf)) in members.iter().enumerate() {
-                if let Some((earlier, _)) = members[..position].iter().find(|(_, own)| own == leaf) {
+                if let Some((earlier, _)) = members[..position].iter().find(|(_, own)| own == leaf)
+                {
                     self.leaves[leaf.trailing_zeros() as usize]
                         .conditions
                         .push(key(earlier, member, false).condition());
@@ -186,10 +196,13 @@ impl<'a> Graph<'a> {
     }
 
     fn tie(&mut self, left: &Scalar, right: &Scalar) {
-        let has =
-            |class: &Class, column: &Scalar| class.members.iter().position(|(member, _)| member == column);
+        let has = |class: &Class, column: &Scalar| {
+            class.members.iter().position(|(member, _)| member == column)
+        };
         let mut merged = Class { members: Vec::new(), written: Vec::new(), leaves: 0 };
-        for class in self.classes.extract_if(.., |class| has(class, left).or(has(class, right)).is_some()) {
+        for class in
+            self.classes.extract_if(.., |class| has(class, left).or(has(class, right)).is_some())
+        {
             let offset = merged.members.len();
             merged.written.extend(class.written.iter().map(|(a, b)| (a + offset, b + offset)));
             merged.members.extend(class.members);
@@ -228,17 +241,22 @@ impl<'a> Graph<'a> {
                 }
             }
         }
-        let dependents =
-            self.leaves.iter().enumerate().filter_map(|(leaf, own)| Some((leaf, own.dependent.as_ref()?)));
-        links.extend(
-            dependents.flat_map(|(leaf, own)| each(own.needs).map(move |needed| 1 << leaf | 1 << needed)),
-        );
+        let dependents = self
+            .leaves
+            .iter()
+            .enumerate()
+            .filter_map(|(leaf, own)| Some((leaf, own.dependent.as_ref()?)));
+        links
+            .extend(dependents.flat_map(|(leaf, own)| {
+                each(own.needs).map(move |needed| 1 << leaf | 1 << needed)
+            }));
         for link in links {
             each(link).for_each(|leaf| self.neighbours[leaf] |= link);
         }
     }
 
-    /// How two sets join, and what the joined rows must then pass. A dependent leaf must be on the right.
+    /// How two sets join, and what the joined rows must then pass. A dependent leaf must be on the
+    /// right.
     pub fn between(&self, left: Leaves, right: Leaves) -> (JoinSpec, Vec<Scalar>) {
         let dependent = self.dependent(right);
         let is_new = |own: Leaves| {
@@ -251,7 +269,8 @@ impl<'a> Graph<'a> {
             .iter()
             .filter(|condition| is_new(condition.leaves))
             .map(|condition| &condition.expr);
-        let mut spec = JoinSpec { kind: JoinKind::Inner, keys: Vec::new(), residual: Vec::new(), mark: None };
+        let mut spec =
+            JoinSpec { kind: JoinKind::Inner, keys: Vec::new(), residual: Vec::new(), mark: None };
         if let Some(Dependent { join, .. }) = dependent {
             (spec.kind, spec.mark) = (join.kind, join.mark);
             join.conditions
@@ -293,11 +312,12 @@ impl<'a> Graph<'a> {
             .filter(|condition| is_open(condition.leaves))
             .map(|condition| &condition.expr);
         let members = self.classes.iter().filter(|class| is_open(class.leaves));
-        let members =
-            members.filter_map(|class| Some(&class.members.iter().find(|(_, leaf)| leaf & set != 0)?.0));
+        let members = members
+            .filter_map(|class| Some(&class.members.iter().find(|(_, leaf)| leaf & set != 0)?.0));
         let waiting = self.leaves.iter().enumerate().filter(|(leaf, _)| is_open(1 << leaf));
-        let waiting =
-            waiting.filter_map(|(_, leaf)| leaf.dependent.as_ref()).flat_map(|own| &own.join.conditions);
+        let waiting = waiting
+            .filter_map(|(_, leaf)| leaf.dependent.as_ref())
+            .flat_map(|own| &own.join.conditions);
         conditions.chain(members).chain(waiting).flat_map(Expr::columns).copied().collect()
     }
 }
@@ -322,7 +342,8 @@ fn key(left: &Scalar, right: &Scalar, nulls_match: bool) -> JoinKey<ColumnId> {
     JoinKey {
         left: left.clone(),
         right: right.clone(),
-        compare_as: amp::Comparison::between(left.ty, right.ty).map_or(left.ty, amp::Comparison::ty),
+        compare_as: amp::Comparison::between(left.ty, right.ty)
+            .map_or(left.ty, amp::Comparison::ty),
         nulls_match,
     }
 }

@@ -39,15 +39,23 @@ impl Group {
                 + planner.model.scatter(planner.flow(node), true).time_us
                 + planner.start(node).time_us
         };
-        let mover = choices.iter().min_by(|a, b| moved(a).total_cmp(&moved(b))).unwrap_or(&cheapest).clone();
+        let mover = choices
+            .iter()
+            .min_by(|a, b| moved(a).total_cmp(&moved(b)))
+            .unwrap_or(&cheapest)
+            .clone();
         if access.is_none() {
-            // A plan that lies better is of no use if it costs more than moving and fetching the cheapest.
-            let fetched = planner.gather(&planner.spool(&mover, Geography::Duplicate, None), Fetch::Paged);
+            // A plan that lies better is of no use if it costs more than moving and fetching the
+            // cheapest.
+            let fetched =
+                planner.gather(&planner.spool(&mover, Geography::Duplicate, None), Fetch::Paged);
             let fetched = best([fetched, planner.gather(&planner.stored(&mover), Fetch::Paged)])?;
             let ceiling = moved(&mover) + 2.0 * (fetched.total.time_us - mover.total.time_us);
-            let may_stop_early = |node: &Node| want.is_limited && node.shape.place == Place::ParsingEngine;
-            choices
-                .retain(|node| node.total.time_us <= ceiling || node.shape.one_row || may_stop_early(node));
+            let may_stop_early =
+                |node: &Node| want.is_limited && node.shape.place == Place::ParsingEngine;
+            choices.retain(|node| {
+                node.total.time_us <= ceiling || node.shape.one_row || may_stop_early(node)
+            });
         }
         let (profile, row_bytes) = (cheapest.profile.clone(), cheapest.row_bytes);
         Ok(Self { leaves, profile, row_bytes, choices, mover, access, drivers: OnceCell::new() })
@@ -61,10 +69,15 @@ impl Group {
     pub fn drivers(&self, planner: &Planner, want: &Want) -> &Choices {
         self.drivers.get_or_init(|| {
             let mut drivers = self.choices.map(|node| planner.gather(node, Fetch::Paged));
-            let has_keys =
-                want.order.iter().flat_map(|key| key.expr.columns()).all(|column| self.profile.has(*column));
+            let has_keys = want
+                .order
+                .iter()
+                .flat_map(|key| key.expr.columns())
+                .all(|column| self.profile.has(*column));
             if want.is_limited && has_keys && !want.order.is_empty() {
-                drivers.offer(planner.gather(&planner.sorted(&self.mover, want.order, None), Fetch::Paged));
+                drivers.offer(
+                    planner.gather(&planner.sorted(&self.mover, want.order, None), Fetch::Paged),
+                );
             }
             drivers
         })
@@ -72,7 +85,8 @@ impl Group {
 
     /// As EXPLAIN WHY calls it.
     pub fn name(&self, graph: &Graph) -> String {
-        let names: Vec<&str> = each(self.leaves).map(|leaf| leaf_name(graph.leaves[leaf].plan)).collect();
+        let names: Vec<&str> =
+            each(self.leaves).map(|leaf| leaf_name(graph.leaves[leaf].plan)).collect();
         if let [name] = names[..] { name.to_string() } else { format!("({})", names.join(", ")) }
     }
 }
@@ -109,7 +123,9 @@ pub fn table_of(plan: &Plan) -> Option<(&crate::sql::plan::Scan, &[Scalar])> {
                 None
             }
         }
-        Plan::Project { input, columns } if columns.iter().all(|(id, expr)| expr.as_column() == Some(id)) => {
+        Plan::Project { input, columns }
+            if columns.iter().all(|(id, expr)| expr.as_column() == Some(id)) =>
+        {
             table_of(input)
         }
         _ => None,
@@ -117,7 +133,12 @@ pub fn table_of(plan: &Plan) -> Option<(&crate::sql::plan::Scan, &[Scalar])> {
 }
 
 impl Planner<'_> {
-    pub(super) fn leaf_group(&mut self, graph: &Graph, leaf: usize, want: &Want) -> Result<Rc<Group>> {
+    pub(super) fn leaf_group(
+        &mut self,
+        graph: &Graph,
+        leaf: usize,
+        want: &Want,
+    ) -> Result<Rc<Group>> {
         let own = &graph.leaves[leaf];
         let mut below = Want { order: want.order, is_limited: want.is_limited, ..want.whole() };
         below.columns.append(&mut graph.read_outside(1 << leaf));

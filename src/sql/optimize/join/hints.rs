@@ -45,8 +45,8 @@ impl JoinHints {
         let mut demands = Vec::new();
         for (position, hint) in planner.context.hints.iter().enumerate().take(MAX_HINTS) {
             let Some(own) = demands_of(&hint.kind, graph) else { continue };
-            let obstacle =
-                "it conflicts with another hint, or with the order that an outer join or a subquery needs";
+            let obstacle = "it conflicts with another hint, or with the order that an outer join \
+                or a subquery needs";
             planner.hint_obstacles.borrow_mut()[position].get_or_insert_with(|| obstacle.into());
             demands.extend(own.into_iter().map(|demand| (position, demand)));
         }
@@ -55,9 +55,9 @@ impl JoinHints {
 
     /// Sets that must be tried together, even if no condition links them.
     pub fn links(&self) -> impl Iterator<Item = Leaves> + '_ {
-        self.0.iter().filter_map(
-            |(_, demand)| if let Demand::Together(leaves) = demand { Some(*leaves) } else { None },
-        )
+        self.0.iter().filter_map(|(_, demand)| {
+            if let Demand::Together(leaves) = demand { Some(*leaves) } else { None }
+        })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -127,10 +127,12 @@ fn family(method: Method) -> HintedMethod {
 
 /// `None` if the hint is not about this tree of joins.
 fn demands_of(hint: &HintKind, graph: &Graph) -> Option<Vec<Demand>> {
-    let all = |tables: &[Ident]| tables.iter().try_fold(0, |all, table| apart(all, named(table, graph)?));
+    let all =
+        |tables: &[Ident]| tables.iter().try_fold(0, |all, table| apart(all, named(table, graph)?));
     let several = |tables| all(tables).filter(|leaves| !leaves.is_power_of_two());
     let moved = |tables, how| {
-        let leaves = all(tables).filter(|leaves| (leaves.count_ones() as usize) < graph.leaves.len())?;
+        let leaves =
+            all(tables).filter(|leaves| (leaves.count_ones() as usize) < graph.leaves.len())?;
         Some(vec![Demand::Together(leaves), Demand::Move { leaves, how }])
     };
     match hint {
@@ -164,7 +166,8 @@ fn tree_leaves(tree: &JoinTree, graph: &Graph, demands: &mut Vec<Demand>) -> Opt
     match tree {
         JoinTree::Table(table) => named(table, graph),
         JoinTree::Join { outer, inner } => {
-            let (outer, inner) = (tree_leaves(outer, graph, demands)?, tree_leaves(inner, graph, demands)?);
+            let (outer, inner) =
+                (tree_leaves(outer, graph, demands)?, tree_leaves(inner, graph, demands)?);
             demands.extend([outer, inner, outer | inner].map(Demand::Together));
             demands.push(Demand::Sides { outer, inner });
             apart(outer, inner)
@@ -176,10 +179,12 @@ fn apart(a: Leaves, b: Leaves) -> Option<Leaves> {
     (a & b == 0).then_some(a | b)
 }
 
-/// The first table of that name or, failing one, the leaves inside a view or derived table of that name.
+/// The first table of that name or, failing one, the leaves inside a view or derived table of that
+/// name.
 fn named(name: &Ident, graph: &Graph) -> Option<Leaves> {
-    let is_table =
-        |plan| table_of(plan).and_then(|(scan, _)| scan.names.first()).is_some_and(|own| name.is(own));
+    let is_table = |plan| {
+        table_of(plan).and_then(|(scan, _)| scan.names.first()).is_some_and(|own| name.is(own))
+    };
     if let Some(leaf) = graph.leaves.iter().position(|leaf| is_table(leaf.plan)) {
         return Some(1 << leaf);
     }

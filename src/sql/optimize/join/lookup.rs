@@ -37,18 +37,22 @@ impl Probe<'_> {
 impl Contest<'_> {
     /// One provable row, sent on to the AMP that holds its partners.
     pub fn nested(&mut self, pair: &Pair) {
-        let is_one_row =
-            |node: &&Rc<Node>| (node.shape.one_row && node.shape.place.is_direct()) || node.is_written_row();
+        let is_one_row = |node: &&Rc<Node>| {
+            (node.shape.one_row && node.shape.place.is_direct()) || node.is_written_row()
+        };
         let Some(outer) = pair.left.choices.iter().find(is_one_row) else {
             return self.rule_out(pair, Method::Nested, || self.why_not_one_row(pair));
         };
         let probes = self.probes(pair, Method::Nested, |probe| probe.leads_to_one_amp());
         let planner = self.planner;
-        let cost = |probe: &Probe| planner.probe(probe.access, &probe.route, 1.0, 1.0, probe.rows_per_key);
-        let Some(probe) = probes.iter().min_by(|a, b| cost(a).time_us.total_cmp(&cost(b).time_us)) else {
+        let cost =
+            |probe: &Probe| planner.probe(probe.access, &probe.route, 1.0, 1.0, probe.rows_per_key);
+        let Some(probe) = probes.iter().min_by(|a, b| cost(a).time_us.total_cmp(&cost(b).time_us))
+        else {
             return;
         };
-        let keeps_one_row = !pair.spec.kind.emits_right() || probes.iter().any(|probe| probe.finds_one_row);
+        let keeps_one_row =
+            !pair.spec.kind.emits_right() || probes.iter().any(|probe| probe.finds_one_row);
         // A written row travels with the step, straight to the AMP that owns its key.
         let (place, travel) = match (outer.is_written_row(), probe.route.path) {
             (true, Path::Index(_)) => (Place::TwoAmps, planner.model.dispatch(1.0)),
@@ -161,24 +165,37 @@ impl Contest<'_> {
     fn why_unbatched(&self, pair: &Pair, probe: &Probe) -> Option<&'static str> {
         let settings = self.planner.settings;
         let spans_both = |condition: &Scalar| {
-            [pair.left, pair.right].iter().all(|side| self.graph.leaves_of(condition) & side.leaves != 0)
+            [pair.left, pair.right]
+                .iter()
+                .all(|side| self.graph.leaves_of(condition) & side.leaves != 0)
         };
         if !settings.bnl_residuals && pair.spec.residual.iter().any(spans_both) {
-            return Some("a condition across both tables is not an equality, and bnl_residuals is off");
+            return Some(
+                "a condition across both tables is not an equality, and bnl_residuals is off",
+            );
         }
         (!settings.bnl_narrowing && probe.narrows)
             .then_some("the key is of a wider type than the index, and bnl_narrowing is off")
     }
 
     /// The indexes of the right input that suit the method. If there are none, it is ruled out.
-    fn probes<'p>(&self, pair: &Pair<'p>, method: Method, suits: impl Fn(&Probe) -> bool) -> Vec<Probe<'p>> {
+    fn probes<'p>(
+        &self,
+        pair: &Pair<'p>,
+        method: Method,
+        suits: impl Fn(&Probe) -> bool,
+    ) -> Vec<Probe<'p>> {
         let (outer, inner) = (|| pair.left.name(self.graph), || pair.right.name(self.graph));
         let Some(access) = pair.right.access.as_ref() else {
-            self.rule_out(pair, method, || format!("{} is not a table, so it has no index", inner()));
+            self.rule_out(pair, method, || {
+                format!("{} is not a table, so it has no index", inner())
+            });
             return Vec::new();
         };
         if pair.spec.kind == JoinKind::Full {
-            self.rule_out(pair, method, || "a lookup cannot find the unmatched rows of a FULL JOIN".into());
+            self.rule_out(pair, method, || {
+                "a lookup cannot find the unmatched rows of a FULL JOIN".into()
+            });
             return Vec::new();
         }
         let mut probes: Vec<Probe> =
@@ -187,24 +204,31 @@ impl Contest<'_> {
         probes.retain(suits);
         if probes.is_empty() && (!is_reachable || method == Method::Bnl) {
             self.rule_out(pair, method, || match is_reachable {
-                true => format!("the key of {} is a constant, which leaves nothing to batch", inner()),
-                false => format!("{} has no index on the columns that {} gives it", inner(), outer()),
+                true => {
+                    format!("the key of {} is a constant, which leaves nothing to batch", inner())
+                }
+                false => {
+                    format!("{} has no index on the columns that {} gives it", inner(), outer())
+                }
             });
         }
         probes
     }
 
-    /// Gives each leading column of the route's key a constant, or else an expression over the outer row.
+    /// Gives each leading column of the route's key a constant, or else an expression over the
+    /// outer row.
     fn bind<'p>(&self, pair: &Pair, access: &'p Access, route: Route<'p>) -> Option<Probe<'p>> {
         let columns = &access.source.table.columns;
-        let (mut key, mut varying, mut inner, mut narrows) = (Vec::new(), Vec::new(), Vec::new(), false);
+        let (mut key, mut varying, mut inner, mut narrows) =
+            (Vec::new(), Vec::new(), Vec::new(), false);
         for column in route.key.columns() {
             let ty = columns[column].ty;
             if let Some(value) = access.constant(column) {
                 key.push(Expr::constant(value.clone(), ty));
                 continue;
             }
-            // A case-specific comparison may use a case-blind index, which finds more, but not the reverse.
+            // A case-specific comparison may use a case-blind index, which finds more, but not the
+            // reverse.
             let finds_all = |compared_as: amp::DataType| {
                 compare_alike(compared_as, ty)
                     || compared_as.text().is_some_and(|text| text.case == CaseRule::Specific)

@@ -1,7 +1,7 @@
 //! Joins: their order, and each one's method and geography.
 //!
-//! `graph` flattens a tree of joins, `search` decides which sets of tables to try together, and `contest`
-//! weighs the ways to join two sets, which `on_amps` and `lookup` propose.
+//! `graph` flattens a tree of joins, `search` decides which sets of tables to try together, and
+//! `contest` weighs the ways to join two sets, which `on_amps` and `lookup` propose.
 
 mod contest;
 mod graph;
@@ -25,8 +25,9 @@ impl Planner<'_> {
     pub fn join(&mut self, plan: &Plan, want: &Want) -> Result<Choices> {
         let graph = Graph::flatten(plan)?;
         let hints = JoinHints::resolve(self, &graph);
-        let leaves =
-            (0..graph.leaves.len()).map(|leaf| self.leaf_group(&graph, leaf, want)).collect::<Result<_>>()?;
+        let leaves = (0..graph.leaves.len())
+            .map(|leaf| self.leaf_group(&graph, leaf, want))
+            .collect::<Result<_>>()?;
         Search { planner: self, graph: &graph, hints: &hints, want }.run(leaves)
     }
 }

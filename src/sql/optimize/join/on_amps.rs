@@ -1,5 +1,5 @@
-//! The joins that every AMP does on its own rows: MERGE, HASH and PRODUCT, each under every geography that
-//! brings matching rows to one AMP.
+//! The joins that every AMP does on its own rows: MERGE, HASH and PRODUCT, each under every
+//! geography that brings matching rows to one AMP.
 
 use std::rc::Rc;
 
@@ -26,7 +26,8 @@ struct Journey {
     by: Option<Geography>,
 }
 
-/// A geography: both inputs' journeys, and the keys whose hash brings or keeps matching rows together.
+/// A geography: both inputs' journeys, and the keys whose hash brings or keeps matching rows
+/// together.
 struct Arrangement {
     sides: [Journey; 2],
     hashed: Rc<[usize]>,
@@ -45,7 +46,9 @@ impl Contest<'_> {
         }
         arrangements.extend(self.duplicating_arrangements(pair));
         let merges_in_place = SIDES.map(|side| {
-            arrangements.iter().any(|own| own.is_in_hash_order(side) || own.is_partitioned_alike(pair))
+            arrangements
+                .iter()
+                .any(|own| own.is_in_hash_order(side) || own.is_partitioned_alike(pair))
         });
         for arrangement in &arrangements {
             if !arrangement.hashed.is_empty() {
@@ -60,9 +63,9 @@ impl Contest<'_> {
     /// Both sides by the hash of the same keys: those that one side already lies by, or else all.
     fn hashed_arrangements(&self, pair: &Pair) -> Vec<Arrangement> {
         let all = hashable(&pair.spec.keys);
-        let lying = SIDES
-            .iter()
-            .flat_map(|side| pair.group(*side).choices.iter().filter_map(|node| lies_by(node, pair, *side)));
+        let lying = SIDES.iter().flat_map(|side| {
+            pair.group(*side).choices.iter().filter_map(|node| lies_by(node, pair, *side))
+        });
         let mut key_sets: Vec<Rc<[usize]>> = Vec::new();
         for keys in lying.chain((!all.is_empty()).then_some(all)) {
             if !key_sets.contains(&keys) {
@@ -86,7 +89,9 @@ impl Contest<'_> {
                     .filter(|node| node.is_placed_by(&hashed_keys[side as usize], nulls_stay));
                 let mut journeys: Vec<_> =
                     there.map(|node| Journey { from: node.clone(), by: None }).collect();
-                if !journeys.iter().any(|own| Rc::ptr_eq(&own.from, &group.mover)) || self.is_open_to_all() {
+                if !journeys.iter().any(|own| Rc::ptr_eq(&own.from, &group.mover))
+                    || self.is_open_to_all()
+                {
                     journeys.push(moved(side, &moves[side as usize]));
                 }
                 journeys
@@ -94,8 +99,9 @@ impl Contest<'_> {
             let split = self
                 .split_by_frequency(pair, [&moves[0], &moves[1]])
                 .map(|[left, right]| [moved(Side::Left, &left), moved(Side::Right, &right)]);
-            let plain =
-                lefts.iter().flat_map(|left| rights.iter().map(move |right| [left.clone(), right.clone()]));
+            let plain = lefts
+                .iter()
+                .flat_map(|left| rights.iter().map(move |right| [left.clone(), right.clone()]));
             arrangements.extend(plain.chain(split).map(|sides| Arrangement {
                 sides,
                 hashed: hashed.clone(),
@@ -105,7 +111,8 @@ impl Contest<'_> {
         arrangements
     }
 
-    /// One side on every AMP. A side whose unmatched rows are kept cannot be, or they would be kept many times.
+    /// One side on every AMP. A side whose unmatched rows are kept cannot be, or they would be kept
+    /// many times.
     fn duplicating_arrangements(&self, pair: &Pair) -> Vec<Arrangement> {
         let arrangement = |sides, hashed: Rc<[usize]>| Arrangement {
             sides,
@@ -118,7 +125,9 @@ impl Contest<'_> {
                 by: Some(Geography::by_hash_of(Rc::new([]))),
             };
             let is_needed = hashable(&pair.spec.keys).is_empty();
-            return Vec::from_iter(is_needed.then(|| arrangement(SIDES.map(to_one_amp), Rc::new([]))));
+            return Vec::from_iter(
+                is_needed.then(|| arrangement(SIDES.map(to_one_amp), Rc::new([]))),
+            );
         }
         let mut arrangements = Vec::new();
         for (copied, staying) in [(Side::Right, Side::Left), (Side::Left, Side::Right)] {
@@ -130,10 +139,12 @@ impl Contest<'_> {
             {
                 continue;
             }
-            let copy = Journey { from: pair.group(copied).mover.clone(), by: Some(Geography::Duplicate) };
+            let copy =
+                Journey { from: pair.group(copied).mover.clone(), by: Some(Geography::Duplicate) };
             for node in pair.group(staying).choices.iter() {
                 let stay = Journey { from: node.clone(), by: None };
-                let hashed = lies_by(node, pair, staying).unwrap_or_else(|| hashable(&pair.spec.keys));
+                let hashed =
+                    lies_by(node, pair, staying).unwrap_or_else(|| hashable(&pair.spec.keys));
                 arrangements.push(arrangement(
                     if copied == Side::Left { [copy.clone(), stay] } else { [stay, copy.clone()] },
                     hashed,
@@ -173,8 +184,11 @@ impl Contest<'_> {
         }
         let [left, right] = inputs.each_ref().map(|input| planner.flow(input));
         let work = planner.model.compare(left.busiest + right.busiest);
-        let method =
-            JoinMethod::Merge { right: inputs[1].clone(), hashed: arrangement.hashed.clone(), by_rowkey };
+        let method = JoinMethod::Merge {
+            right: inputs[1].clone(),
+            hashed: arrangement.hashed.clone(),
+            by_rowkey,
+        };
         self.enter_on_amps(pair, arrangement, &inputs, method, work, None);
     }
 
@@ -182,9 +196,13 @@ impl Contest<'_> {
     fn reached(&self, input: &Rc<Node>, other: &Node, other_keys: &[Scalar]) -> Rc<Node> {
         let Op::Read(read) = &input.op else { return input.clone() };
         let planner = self.planner;
-        let copies =
-            if matches!(other.shape.distribution, Distribution::Duplicated) { planner.amps } else { 1.0 };
-        let hashes = planner.estimator.distinct(&other.profile, &other_keys.iter().collect::<Vec<_>>());
+        let copies = if matches!(other.shape.distribution, Distribution::Duplicated) {
+            planner.amps
+        } else {
+            1.0
+        };
+        let hashes =
+            planner.estimator.distinct(&other.profile, &other_keys.iter().collect::<Vec<_>>());
         let blocks = input.own.block_reads;
         let own_keys: Vec<Scalar> = input
             .shape
@@ -202,13 +220,27 @@ impl Contest<'_> {
         }
         let on_busiest = crate::sql::optimize::cost::fullest_bin(planner.amps, read_blocks)
             / (blocks / planner.amps).max(1.0);
-        let own =
-            Cost { time_us: input.own.time_us * on_busiest.min(1.0), block_reads: read_blocks, ..input.own };
+        let own = Cost {
+            time_us: input.own.time_us * on_busiest.min(1.0),
+            block_reads: read_blocks,
+            ..input.own
+        };
         let profile = Rc::new(input.profile.resized(input.profile.rows * read_blocks / blocks));
-        Rc::new(Node::leaf(Op::Read(read.clone()), input.shape.clone(), profile, input.row_bytes, own))
+        Rc::new(Node::leaf(
+            Op::Read(read.clone()),
+            input.shape.clone(),
+            profile,
+            input.row_bytes,
+            own,
+        ))
     }
 
-    fn hash_and_product(&mut self, pair: &Pair, arrangement: &Arrangement, merges_in_place: [bool; 2]) {
+    fn hash_and_product(
+        &mut self,
+        pair: &Pair,
+        arrangement: &Arrangement,
+        merges_in_place: [bool; 2],
+    ) {
         let (planner, settings) = (self.planner, self.planner.settings);
         let [left_bytes, right_bytes] = SIDES.map(|side| pair.group(side).bytes());
         let has_keys = !pair.spec.keys.is_empty();
@@ -219,8 +251,9 @@ impl Contest<'_> {
         let [left_rows, right_rows] = SIDES.map(|side| pair.group(side).profile.rows.round());
         let (few, many) = (left_rows.min(right_rows), left_rows.max(right_rows));
         let is_lopsided = few <= PRODUCT_ROWS && many >= PRODUCT_RATIO * few;
-        let against_product = (has_keys && !is_lopsided)
-            .then_some("with an equality, PRODUCT is only for up to 10 rows against 1,000 times as many");
+        let against_product = (has_keys && !is_lopsided).then_some(
+            "with an equality, PRODUCT is only for up to 10 rows against 1,000 times as many",
+        );
         let tries_hash = has_keys && (against_hash.is_none() || self.is_open_to_all());
         let tries_product = against_product.is_none() || self.is_open_to_all();
         if !tries_hash && !tries_product {
@@ -239,7 +272,8 @@ impl Contest<'_> {
                 .dependent(pair.right.leaves)
                 .map(|own| if own.join.written_as_right { Side::Left } else { Side::Right });
             let is_outer = matches!(pair.spec.kind, JoinKind::Left | JoinKind::Full);
-            let build = written_right.filter(|_| is_outer && !settings.swap_outer_join).unwrap_or(smaller);
+            let build =
+                written_right.filter(|_| is_outer && !settings.swap_outer_join).unwrap_or(smaller);
             let work = planner.model.hold(flows[build as usize]);
             self.enter_on_amps(
                 pair,
@@ -278,10 +312,15 @@ impl Contest<'_> {
         let place = match inputs.each_ref().map(|input| input.shape.place) {
             [Place::AllAmps, _] | [_, Place::AllAmps] => Place::AllAmps,
             [Place::OneAmp, Place::OneAmp] => Place::TwoAmps,
-            [left, right] => Place::Group((planner.amps_of(left) + planner.amps_of(right)) as usize),
+            [left, right] => {
+                Place::Group((planner.amps_of(left) + planner.amps_of(right)) as usize)
+            }
         };
-        let (lead, other) =
-            if moves[0] == Move::Duplicate { (&inputs[1], &inputs[0]) } else { (&inputs[0], &inputs[1]) };
+        let (lead, other) = if moves[0] == Move::Duplicate {
+            (&inputs[1], &inputs[0])
+        } else {
+            (&inputs[0], &inputs[1])
+        };
         let mut shape = Shape { place, ..lead.shape.unordered(Stage::Running) };
         if moves.contains(&Move::Duplicate) {
             shape.busiest_share = planner.flow(lead).busiest / lead.profile.rows
@@ -305,9 +344,12 @@ impl Contest<'_> {
             }
             (distribution, _) => distribution,
         };
-        let joined: Flow = planner.spread(self.target.profile.rows, 0.0, place, shape.busiest_share);
-        let rows = inputs.iter().map(|input| planner.flow(input).busiest).sum::<f64>() + joined.busiest;
-        let own = planner.model.dispatch(planner.amps_of(place)) + planner.model.handle(rows) + work;
+        let joined: Flow =
+            planner.spread(self.target.profile.rows, 0.0, place, shape.busiest_share);
+        let rows =
+            inputs.iter().map(|input| planner.flow(input).busiest).sum::<f64>() + joined.busiest;
+        let own =
+            planner.model.dispatch(planner.amps_of(place)) + planner.model.handle(rows) + work;
         self.enter(
             pair,
             Entry {
@@ -349,10 +391,13 @@ impl Arrangement {
     /// Whether a merge join can read this side where it is stored.
     fn is_in_hash_order(&self, side: Side) -> bool {
         let Journey { from, by } = &self.sides[side as usize];
-        by.is_none() && from.shape.hash_ordered && from.is_placed_by(&self.hashed_keys[side as usize], false)
+        by.is_none()
+            && from.shape.hash_ordered
+            && from.is_placed_by(&self.hashed_keys[side as usize], false)
     }
 
-    /// Whether both sides are tables in place, in which rows that match have the same partition number.
+    /// Whether both sides are tables in place, in which rows that match have the same partition
+    /// number.
     fn is_partitioned_alike(&self, pair: &Pair) -> bool {
         let levels = |side: Side| {
             let Journey { from, by: None } = &self.sides[side as usize] else { return None };
@@ -369,10 +414,11 @@ impl Arrangement {
                 };
                 pair.spec.keys.iter().position(is_it).ok_or(())
             };
-            let over_keys = levels
-                .iter()
-                .map(|level| level.number.try_map_columns(key_of).ok().map(|number| (number, level.count)));
-            (read.path == Path::Base && !levels.is_empty()).then(|| over_keys.collect::<Option<Vec<_>>>())?
+            let over_keys = levels.iter().map(|level| {
+                level.number.try_map_columns(key_of).ok().map(|number| (number, level.count))
+            });
+            (read.path == Path::Base && !levels.is_empty())
+                .then(|| over_keys.collect::<Option<Vec<_>>>())?
         };
         levels(Side::Left).is_some_and(|left| Some(left) == levels(Side::Right))
     }
@@ -396,10 +442,12 @@ fn lies_by(node: &Node, pair: &Pair, side: Side) -> Option<Rc<[usize]>> {
     let keys = &pair.spec.keys;
     let key_of = |column: &ColumnId| {
         keys.iter().position(|key| {
-            key.left.ty.hashes_like(key.right.ty) && node.profile.is_column(key_side(key, side), *column)
+            key.left.ty.hashes_like(key.right.ty)
+                && node.profile.is_column(key_side(key, side), *column)
         })
     };
-    let mut found = node.shape.distribution.columns()?.iter().map(key_of).collect::<Option<Vec<_>>>()?;
+    let mut found =
+        node.shape.distribution.columns()?.iter().map(key_of).collect::<Option<Vec<_>>>()?;
     found.sort_unstable();
     (!found.is_empty()).then(|| found.into())
 }

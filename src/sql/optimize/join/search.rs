@@ -1,8 +1,8 @@
 //! The search for a join order.
 //!
-//! Dynamic programming tries every way to split each linked set of tables in two, bushy plans included.
-//! Where that would be too many pairs, the join with the smallest result is fixed greedily, again and
-//! again, until what is left is few enough.
+//! Dynamic programming tries every way to split each linked set of tables in two, bushy plans
+//! included. Where that would be too many pairs, the join with the smallest result is fixed
+//! greedily, again and again, until what is left is few enough.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -16,7 +16,8 @@ use crate::error::Result;
 use crate::sql::optimize::choices::Choices;
 use crate::sql::optimize::planner::{Planner, Want};
 
-/// The most pairs that dynamic programming costs. A chain of 12 tables has 286, and a star of 7 has 192.
+/// The most pairs that dynamic programming costs. A chain of 12 tables has 286, and a star of 7 has
+/// 192.
 const MAX_PAIRS: usize = 320;
 /// More groups than this always have more pairs.
 const MAX_GROUPS: usize = 12;
@@ -53,7 +54,11 @@ impl Search<'_> {
             (None, None) => {
                 let is_linked = each(a).any(|leaf| self.graph.neighbours[leaf] & b != 0)
                     || self.hints.links().any(|link| is_within(a | b, link));
-                is_linked.then_some(if a.trailing_zeros() < b.trailing_zeros() { (a, b) } else { (b, a) })
+                is_linked.then_some(if a.trailing_zeros() < b.trailing_zeros() {
+                    (a, b)
+                } else {
+                    (b, a)
+                })
             }
         }
     }
@@ -69,8 +74,8 @@ impl Search<'_> {
             let mut pairs = Vec::new();
             for smaller in 1..=size / 2 {
                 for (position, a) in sets[smaller - 1].iter().enumerate() {
-                    let partners =
-                        &sets[size - smaller - 1][if 2 * smaller == size { position + 1 } else { 0 }..];
+                    let partners = &sets[size - smaller - 1]
+                        [if 2 * smaller == size { position + 1 } else { 0 }..];
                     pairs.extend(partners.iter().filter_map(|b| self.pair(*a, *b)));
                 }
             }
@@ -90,7 +95,8 @@ impl Search<'_> {
         let mut known: BTreeMap<Leaves, Rc<Group>> =
             groups.into_iter().map(|group| (group.leaves, group)).collect();
         for splits in levels.iter().flat_map(|pairs| pairs.chunk_by(same_set)) {
-            let group = self.join(splits.iter().map(|(left, right)| (&*known[left], &*known[right])))?;
+            let group =
+                self.join(splits.iter().map(|(left, right)| (&*known[left], &*known[right])))?;
             known.insert(group.leaves, Rc::new(group));
         }
         Ok(known.get(&all).map(|group| group.choices.clone()).unwrap_or_default())
@@ -108,10 +114,14 @@ impl Search<'_> {
                 let (rank, joined) = match tried.entry(a.leaves | b.leaves) {
                     Entry::Occupied(known) => known.into_mut(),
                     Entry::Vacant(place) => {
-                        let joined =
-                            self.join([if left == a.leaves { (&**a, &**b) } else { (&**b, &**a) }])?;
+                        let joined = self.join([if left == a.leaves {
+                            (&**a, &**b)
+                        } else {
+                            (&**b, &**a)
+                        }])?;
                         let demerits = joined.mover.demerits - a.mover.demerits - b.mover.demerits;
-                        let rank = Rank(demerits, joined.profile.rows.round(), joined.mover.total.time_us);
+                        let rank =
+                            Rank(demerits, joined.profile.rows.round(), joined.mover.total.time_us);
                         place.insert((rank, Rc::new(joined)))
                     }
                 };

@@ -1,7 +1,7 @@
 //! Partial redistribution and partial duplication, for a join key with frequent values.
 //!
-//! Redistributing such a value would put all its rows on one AMP. Instead they stay where they are, and
-//! the other side's rows with that value are copied to every AMP.
+//! Redistributing such a value would put all its rows on one AMP. Instead they stay where they are,
+//! and the other side's rows with that value are copied to every AMP.
 
 use amp::row_hash_of_values;
 use amp::step::JoinKind;
@@ -23,20 +23,28 @@ impl Contest<'_> {
         pair: &Pair,
         plain: [&Redistribution; 2],
     ) -> Option<[Redistribution; 2]> {
-        let ([left_key], [right_key]) = (&plain[0].keys[..], &plain[1].keys[..]) else { return None };
+        let ([left_key], [right_key]) = (&plain[0].keys[..], &plain[1].keys[..]) else {
+            return None;
+        };
         if !self.planner.settings.skew_join || pair.spec.kind == JoinKind::Full {
             return None;
         }
         let mut left_stay = self.frequent(pair.left, left_key);
         // Left rows may be copied only if none has to be kept for having no match.
-        let mut right_stay =
-            if pair.spec.kind == JoinKind::Inner { self.frequent(pair.right, right_key) } else { Vec::new() };
+        let mut right_stay = if pair.spec.kind == JoinKind::Inner {
+            self.frequent(pair.right, right_key)
+        } else {
+            Vec::new()
+        };
         let rows = |stay: &[(amp::RowHash, f64)], group: &Group, hash| {
-            stay.iter().find(|(own, _)| *own == hash).map_or(0.0, |(_, share)| share * group.bytes())
+            stay.iter()
+                .find(|(own, _)| *own == hash)
+                .map_or(0.0, |(_, share)| share * group.bytes())
         };
         let (all_left, all_right) = (left_stay.clone(), right_stay.clone());
-        left_stay
-            .retain(|(hash, _)| rows(&all_left, pair.left, *hash) >= rows(&all_right, pair.right, *hash));
+        left_stay.retain(|(hash, _)| {
+            rows(&all_left, pair.left, *hash) >= rows(&all_right, pair.right, *hash)
+        });
         right_stay.retain(|(hash, _)| left_stay.iter().all(|(own, _)| own != hash));
         if left_stay.is_empty() && right_stay.is_empty() {
             return None;
@@ -57,7 +65,11 @@ impl Contest<'_> {
                 hashes.dedup();
                 Frequent { share: hashes.iter().map(share).sum::<f64>().min(1.0), hashes }
             };
-            Redistribution { stay: frequent(stay), duplicate: frequent(copied), ..plain[side].clone() }
+            Redistribution {
+                stay: frequent(stay),
+                duplicate: frequent(copied),
+                ..plain[side].clone()
+            }
         };
         Some([
             moves(0, pair.left, left_key, &all_left, &left_stay, &right_stay),
@@ -68,6 +80,9 @@ impl Contest<'_> {
     fn frequent(&self, group: &Group, key: &Scalar) -> Vec<(amp::RowHash, f64)> {
         let least_share = (FREQUENT / self.planner.amps).max(LEAST_ROWS / group.profile.rows);
         let values = group.profile.frequent_values(key, least_share);
-        values.into_iter().map(|(value, share)| (row_hash_of_values(&[(value, key.ty)]), share)).collect()
+        values
+            .into_iter()
+            .map(|(value, share)| (row_hash_of_values(&[(value, key.ty)]), share))
+            .collect()
     }
 }

@@ -6,7 +6,9 @@ use amp::{AggregateCall, WindowCall};
 use super::draft::{Draft, Layout, Start};
 use super::{Lowering, Need};
 use crate::error::Result;
-use crate::sql::optimize::node::{Grouping, Join, JoinMethod, Lookup, Node, Place, Windowing, Write};
+use crate::sql::optimize::node::{
+    Grouping, Join, JoinMethod, Lookup, Node, Place, Windowing, Write,
+};
 use crate::sql::optimize::program::{StepNote, Verdict};
 use crate::sql::plan::ColumnId;
 
@@ -19,7 +21,8 @@ impl Lowering<'_> {
             let others = (0..keys.len()).filter(|key| !hashed.contains(key));
             keys = hashed.iter().copied().chain(others).map(|key| &spec.keys[key]).collect();
         }
-        let read = need.and(keys.iter().flat_map(|key| [&key.left, &key.right]).chain(&spec.residual));
+        let read =
+            need.and(keys.iter().flat_map(|key| [&key.left, &key.right]).chain(&spec.residual));
         let stops_early = matches!(join.method, JoinMethod::Batched { stops_early: true, .. });
         let whole = read.clone().whole();
         let draft = self.lower_exactly(&join.left, if stops_early { &read } else { &whole })?;
@@ -54,7 +57,8 @@ impl Lowering<'_> {
                 &mut note,
             )?),
             JoinMethod::Batched { lookup, batch_size, .. } => {
-                let wanted = need.rows.filter(|_| stops_early).and_then(|rows| usize::try_from(rows).ok());
+                let wanted =
+                    need.rows.filter(|_| stops_early).and_then(|rows| usize::try_from(rows).ok());
                 step::JoinMethod::Batched {
                     lookup: self.lookup(lookup, &left_columns, &whole, &mut columns, &mut note)?,
                     batch_size: *batch_size,
@@ -64,17 +68,28 @@ impl Lowering<'_> {
         };
 
         let lower_key = |key: &JoinKey<ColumnId>| {
-            let (left, right) = (Layout(&left_columns).expr(&key.left)?, Layout(&columns).expr(&key.right)?);
+            let (left, right) =
+                (Layout(&left_columns).expr(&key.left)?, Layout(&columns).expr(&key.right)?);
             Ok(JoinKey { left, right, compare_as: key.compare_as, nulls_match: key.nulls_match })
         };
         let keys = keys.into_iter().map(lower_key).collect::<Result<_>>()?;
         let both = [&left_columns[..], &columns].concat();
         let visible = if spec.kind.emits_right() { both.len() } else { left_columns.len() };
-        let output: Vec<usize> = (0..visible).filter(|position| need.has(both[*position])).collect();
+        let output: Vec<usize> =
+            (0..visible).filter(|position| need.has(both[*position])).collect();
         let columns = output.iter().map(|position| both[*position]).chain(spec.mark).collect();
-        let pairing =
-            Pairing { kind: spec.kind, keys, residual: Layout(&both).conjunction(&spec.residual)?, output };
-        Ok(acting(node, Action::Join(Box::new(step::Join { left, method, pairing })), columns, note))
+        let pairing = Pairing {
+            kind: spec.kind,
+            keys,
+            residual: Layout(&both).conjunction(&spec.residual)?,
+            output,
+        };
+        Ok(acting(
+            node,
+            Action::Join(Box::new(step::Join { left, method, pairing })),
+            columns,
+            note,
+        ))
     }
 
     fn lookup(
@@ -98,10 +113,12 @@ impl Lowering<'_> {
         Grouping { groups, calls }: &Grouping,
         reach: Reach,
     ) -> Result<Draft> {
-        let mut note =
-            StepNote { keys: groups.iter().map(|(_, key)| key.clone()).collect(), ..StepNote::default() };
-        let need =
-            Need::all_rows_of([]).and(note.keys.iter().chain(calls.iter().flat_map(|(_, call)| &call.args)));
+        let mut note = StepNote {
+            keys: groups.iter().map(|(_, key)| key.clone()).collect(),
+            ..StepNote::default()
+        };
+        let need = Need::all_rows_of([])
+            .and(note.keys.iter().chain(calls.iter().flat_map(|(_, call)| &call.args)));
         let (rows, read) = self.sole_input(input, &need, &mut note)?;
         let layout = Layout(&read);
         let lower_call = |(_, call): &(ColumnId, AggregateCall<ColumnId>)| {
@@ -118,7 +135,8 @@ impl Lowering<'_> {
             calls: calls.iter().map(lower_call).collect::<Result<_>>()?,
             reach,
         };
-        let columns = groups.iter().map(|(id, _)| *id).chain(calls.iter().map(|(id, _)| *id)).collect();
+        let columns =
+            groups.iter().map(|(id, _)| *id).chain(calls.iter().map(|(id, _)| *id)).collect();
         Ok(acting(input, Action::Aggregate(Box::new(aggregate)), columns, note))
     }
 
@@ -130,7 +148,8 @@ impl Lowering<'_> {
     ) -> Result<Draft> {
         let mut note = StepNote { keys: partition.clone(), ..StepNote::default() };
         let args = calls.iter().flat_map(|(_, call)| &call.args);
-        let need = need.and(partition.iter().chain(order.iter().map(|key| &key.expr)).chain(args)).whole();
+        let need =
+            need.and(partition.iter().chain(order.iter().map(|key| &key.expr)).chain(args)).whole();
         let (rows, mut columns) = self.sole_input(input, &need, &mut note)?;
         let layout = Layout(&columns);
         let lower_call = |(_, call): &(ColumnId, WindowCall<ColumnId>)| {
@@ -193,18 +212,29 @@ impl Lowering<'_> {
 
 /// A step that runs where the node's rows are.
 fn acting(beside: &Node, action: Action, columns: Vec<ColumnId>, note: StepNote) -> Draft {
-    let site = if beside.shape.place == Place::ParsingEngine { Site::ParsingEngine } else { Site::Amps };
+    let site =
+        if beside.shape.place == Place::ParsingEngine { Site::ParsingEngine } else { Site::Amps };
     Draft { site, start: Start::Action(action), ops: Vec::new(), columns, note }
 }
 
 fn join_note(join: &Join) -> StepNote {
-    let conditions =
-        join.spec.keys.iter().map(JoinKey::condition).chain(join.spec.residual.iter().cloned()).collect();
-    let mut note =
-        StepNote { conditions, remarks: join.remark.iter().cloned().collect(), ..StepNote::default() };
+    let conditions = join
+        .spec
+        .keys
+        .iter()
+        .map(JoinKey::condition)
+        .chain(join.spec.residual.iter().cloned())
+        .collect();
+    let mut note = StepNote {
+        conditions,
+        remarks: join.remark.iter().cloned().collect(),
+        ..StepNote::default()
+    };
     if let Some((rivals, chosen)) = &join.rivals {
         note.rivals = rivals.borrow().clone();
-        if let Verdict::Lost { time_us } | Verdict::Barred { time_us, .. } = note.rivals[*chosen].verdict {
+        if let Verdict::Lost { time_us } | Verdict::Barred { time_us, .. } =
+            note.rivals[*chosen].verdict
+        {
             note.rivals[*chosen].verdict = Verdict::Chosen { time_us };
         }
     }

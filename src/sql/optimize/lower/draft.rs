@@ -1,4 +1,5 @@
-//! A step in the making: where its rows come from, what has been done to them, and which column is which.
+//! A step in the making: where its rows come from, what has been done to them, and which column is
+//! which.
 
 use amp::step::{Action, Input, RowOp, Site, SortKey, Source};
 use amp::{DataType, Expr};
@@ -44,7 +45,9 @@ impl Layout<'_> {
     }
 
     pub fn sort_keys(&self, keys: &[plan::SortKey]) -> Result<Vec<SortKey>> {
-        keys.iter().map(|key| Ok(SortKey { expr: self.expr(&key.expr)?, order: key.order })).collect()
+        keys.iter()
+            .map(|key| Ok(SortKey { expr: self.expr(&key.expr)?, order: key.order }))
+            .collect()
     }
 }
 
@@ -62,17 +65,22 @@ impl Draft {
         if self.columns == wanted {
             return Ok(());
         }
-        let positions =
-            wanted.iter().map(|column| self.layout().position(*column)).collect::<Result<Vec<_>>>()?;
-        let is_each_once = positions.iter().enumerate().all(|(place, own)| !positions[..place].contains(own));
+        let positions = wanted
+            .iter()
+            .map(|column| self.layout().position(*column))
+            .collect::<Result<Vec<_>>>()?;
+        let is_each_once =
+            positions.iter().enumerate().all(|(place, own)| !positions[..place].contains(own));
         match self.ops.last_mut() {
             Some(RowOp::Project(exprs)) if is_each_once => {
                 *exprs = positions.iter().map(|position| exprs[*position].clone()).collect()
             }
             _ => {
-                let read =
-                    |(position, column): (usize, &ColumnId)| Expr::column(position, columns.ty(*column));
-                self.ops.push(RowOp::Project(positions.into_iter().zip(wanted).map(read).collect()));
+                let read = |(position, column): (usize, &ColumnId)| {
+                    Expr::column(position, columns.ty(*column))
+                };
+                self.ops
+                    .push(RowOp::Project(positions.into_iter().zip(wanted).map(read).collect()));
             }
         }
         self.columns = wanted.to_vec();
@@ -83,8 +91,11 @@ impl Draft {
     pub fn then(mut self, op: RowOp, columns: &Columns) -> Self {
         let types = self.types(columns);
         if let Start::Source(source) = self.start {
-            self.start =
-                Start::Action(Action::Retrieve(Input { source, ops: std::mem::take(&mut self.ops), types }));
+            self.start = Start::Action(Action::Retrieve(Input {
+                source,
+                ops: std::mem::take(&mut self.ops),
+                types,
+            }));
         }
         self.ops.push(op);
         self

@@ -4,10 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use amp::step::{Action, Destination, Input, JoinMethod, Source, SpoolId, Step};
 
-/// Marks the read after which a spool is not needed. One that a recursion reads in every round stays.
+/// Marks the read after which a spool is not needed. One that a recursion reads in every round
+/// stays.
 pub fn mark_last_uses(steps: &mut [Step]) {
-    let loops: Vec<_> =
-        steps.iter().enumerate().filter_map(|(end, step)| Some(step.repeat_from?.0..=end)).collect();
+    let loops: Vec<_> = steps
+        .iter()
+        .enumerate()
+        .filter_map(|(end, step)| Some(step.repeat_from?.0..=end))
+        .collect();
     let written: Vec<Option<SpoolId>> = steps.iter().map(written_spool).collect();
     let mut read_later = BTreeSet::new();
     for (position, step) in steps.iter_mut().enumerate().rev() {
@@ -18,11 +22,16 @@ pub fn mark_last_uses(steps: &mut [Step]) {
             }
         }
         for (spool, mut flags) in reads {
-            let is_rewritten =
-                |steps: &&std::ops::RangeInclusive<usize>| written[(*steps).clone()].contains(&Some(spool));
-            let is_read_again =
-                loops.iter().filter(|steps| steps.contains(&position)).any(|steps| !is_rewritten(&steps));
-            if let (true, false, Some(last)) = (read_later.insert(spool), is_read_again, flags.pop()) {
+            let is_rewritten = |steps: &&std::ops::RangeInclusive<usize>| {
+                written[(*steps).clone()].contains(&Some(spool))
+            };
+            let is_read_again = loops
+                .iter()
+                .filter(|steps| steps.contains(&position))
+                .any(|steps| !is_rewritten(&steps));
+            if let (true, false, Some(last)) =
+                (read_later.insert(spool), is_read_again, flags.pop())
+            {
                 *last = true;
             }
         }
@@ -31,10 +40,11 @@ pub fn mark_last_uses(steps: &mut [Step]) {
 
 /// Renames the spool that the last step reads.
 pub fn number_answer_spool(steps: &mut [Step], number: SpoolId) {
-    let read_last = steps.last_mut().into_iter().flat_map(inputs_mut).find_map(|input| match &input.source {
-        Source::Spool(read) => Some(read.spool),
-        _ => None,
-    });
+    let read_last =
+        steps.last_mut().into_iter().flat_map(inputs_mut).find_map(|input| match &input.source {
+            Source::Spool(read) => Some(read.spool),
+            _ => None,
+        });
     let Some(old) = read_last else { return };
     for step in steps {
         if let Destination::Spool(write) = &mut step.destination

@@ -1,4 +1,5 @@
-//! Cuts the chosen tree of operators into steps, and gives each row just the columns that are read later.
+//! Cuts the chosen tree of operators into steps, and gives each row just the columns that are read
+//! later.
 
 mod actions;
 mod draft;
@@ -85,7 +86,11 @@ impl<'a> Lowering<'a> {
         draft.arrange(columns, self.columns)?;
         self.emit(
             draft,
-            if matches!(node.op, Op::Write(_)) { Destination::Nowhere } else { Destination::Answer },
+            if matches!(node.op, Op::Write(_)) {
+                Destination::Nowhere
+            } else {
+                Destination::Answer
+            },
         );
         Ok(())
     }
@@ -99,7 +104,8 @@ impl<'a> Lowering<'a> {
     /// A draft that has at least the needed columns which the node has.
     fn lower(&mut self, node: &Node, need: &Need) -> Result<Draft> {
         let mut draft = crate::sql::plan::deeper(|| self.lower_operator(node, need))?;
-        draft.note.scope = (node.shape.place != Place::AllAmps).then(|| node.shape.place.amps(usize::MAX));
+        draft.note.scope =
+            (node.shape.place != Place::AllAmps).then(|| node.shape.place.amps(usize::MAX));
         let estimate = &mut draft.note.estimate;
         estimate.rows = node.profile.rows * need.share;
         estimate.bytes = estimate.rows * node.row_bytes;
@@ -123,7 +129,9 @@ impl<'a> Lowering<'a> {
                 let rows = rows.iter().map(|row| Layout(&[]).exprs(row)).collect::<Result<_>>()?;
                 Ok(source(Site::ParsingEngine, Source::Values(rows), columns.clone()))
             }
-            Op::Series { column, series } => Ok(source(Site::Amps, Source::Series(*series), vec![*column])),
+            Op::Series { column, series } => {
+                Ok(source(Site::Amps, Source::Series(*series), vec![*column]))
+            }
             Op::Shared { id, columns } => self.read_shared(*id, columns, need),
             Op::Filter { input, conditions } => {
                 let mut draft = self.lower(input, &need.and(conditions.iter()))?;
@@ -149,7 +157,9 @@ impl<'a> Lowering<'a> {
                     need.rows = Some(keep.saturating_add(*skip));
                     need.share = (keep.saturating_add(*skip) as f64 / input.profile.rows).min(1.0);
                 }
-                Ok(self.lower(input, &need)?.then(RowOp::Limit { skip: *skip, keep: *keep }, self.columns))
+                Ok(self
+                    .lower(input, &need)?
+                    .then(RowOp::Limit { skip: *skip, keep: *keep }, self.columns))
             }
             Op::Spool { reading, .. } => {
                 let mut draft = self.spool(node, need)?;
@@ -160,7 +170,9 @@ impl<'a> Lowering<'a> {
             Op::Join(join) => self.join(node, join, need),
             Op::Aggregate { input, grouping, reach } => self.aggregate(input, grouping, *reach),
             Op::Window { input, windowing } => self.window(input, windowing, need),
-            Op::Sample { input, sampling, sample_id } => self.sample(input, sampling, *sample_id, need),
+            Op::Sample { input, sampling, sample_id } => {
+                self.sample(input, sampling, *sample_id, need)
+            }
             Op::Union { columns, branches } => self.union(columns, branches, need),
             Op::Recursive { id, columns, seed, round } => self.recursion(*id, columns, seed, round),
             Op::Write(write) => self.write(write),
@@ -176,15 +188,20 @@ impl<'a> Lowering<'a> {
         Ok(draft)
     }
 
-    fn table_read(&self, read: &Read, need: &Need) -> Result<(TableRead, Vec<ColumnId>, InputNote)> {
+    fn table_read(
+        &self,
+        read: &Read,
+        need: &Need,
+    ) -> Result<(TableRead, Vec<ColumnId>, InputNote)> {
         let Read { source, path, seek, partitions, conditions } = read;
-        let (columns, fields) = source.columns.iter().copied().filter(|(id, _)| need.has(*id)).unzip();
+        let (columns, fields) =
+            source.columns.iter().copied().filter(|(id, _)| need.has(*id)).unzip();
         let unknown = || amp::Error::internal("a condition on a table names another's column");
         let filter = conditions
             .iter()
             .map(|condition| condition.try_map_columns(|id| source.field(*id).ok_or_else(unknown)));
-        let filter =
-            Some(Expr::and(filter.collect::<amp::Result<Vec<_>>>()?)).filter(|_| !conditions.is_empty());
+        let filter = Some(Expr::and(filter.collect::<amp::Result<Vec<_>>>()?))
+            .filter(|_| !conditions.is_empty());
         let read = TableRead {
             table: source.table.id(),
             path: *path,
@@ -204,7 +221,12 @@ impl<'a> Lowering<'a> {
         ))
     }
 
-    fn read_shared(&self, id: SharedId, columns: &[(ColumnId, usize)], need: &Need) -> Result<Draft> {
+    fn read_shared(
+        &self,
+        id: SharedId,
+        columns: &[(ColumnId, usize)],
+        need: &Need,
+    ) -> Result<Draft> {
         let unmade = || amp::Error::internal("a shared spool is read before it is written");
         let (_, spool) = self.shared.iter().rfind(|(own, ..)| *own == id).ok_or_else(unmade)?;
         let wanted = || columns.iter().filter(|(id, _)| need.has(*id));
@@ -215,12 +237,20 @@ impl<'a> Lowering<'a> {
         Ok(draft)
     }
 
-    fn compute(&mut self, input: &Node, columns: &[(ColumnId, Scalar)], need: &Need) -> Result<Draft> {
+    fn compute(
+        &mut self,
+        input: &Node,
+        columns: &[(ColumnId, Scalar)],
+        need: &Need,
+    ) -> Result<Draft> {
         let added = || columns.iter().filter(|(id, _)| need.has(*id));
         let mut draft = self.lower(input, &need.and(added().map(|(_, expr)| expr)))?;
         if added().next().is_some() {
-            let kept =
-                draft.columns.iter().filter(|id| need.has(**id)).map(|id| (*id, self.columns.scalar(*id)));
+            let kept = draft
+                .columns
+                .iter()
+                .filter(|id| need.has(**id))
+                .map(|id| (*id, self.columns.scalar(*id)));
             let (ids, exprs): (Vec<_>, Vec<_>) = kept.chain(added().cloned()).unzip();
             draft.ops.push(RowOp::Project(draft.layout().exprs(&exprs)?));
             draft.columns = ids;
@@ -236,7 +266,8 @@ impl<'a> Lowering<'a> {
             let draft = self.lower_exactly(input, &need.clone().whole())?;
             return Ok(Draft { site: Site::ParsingEngine, ..self.stream(draft) });
         }
-        let mut draft = self.lower(input, &if is_driven { with_keys } else { with_keys.whole() })?;
+        let mut draft =
+            self.lower(input, &if is_driven { with_keys } else { with_keys.whole() })?;
         draft.site = Site::ParsingEngine;
         if let Start::Source(Source::Spool(read)) = &mut draft.start {
             read.paged = fetch == Fetch::Paged;

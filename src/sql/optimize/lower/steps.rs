@@ -21,11 +21,19 @@ impl Lowering<'_> {
         let types = draft.types(self.columns);
         let (action, then) = match draft.start {
             Start::Action(action) => (action, draft.ops),
-            Start::Source(source) => {
-                (Action::Retrieve(Input { source, ops: draft.ops, types: types.clone() }), Vec::new())
-            }
+            Start::Source(source) => (
+                Action::Retrieve(Input { source, ops: draft.ops, types: types.clone() }),
+                Vec::new(),
+            ),
         };
-        self.steps.push(Step { site: draft.site, action, then, types, destination, repeat_from: None });
+        self.steps.push(Step {
+            site: draft.site,
+            action,
+            then,
+            types,
+            destination,
+            repeat_from: None,
+        });
         self.notes.push(draft.note);
         StepId(self.steps.len() - 1)
     }
@@ -46,7 +54,11 @@ impl Lowering<'_> {
             return self.input(streamed, note);
         };
         note.estimate.cost += draft.note.estimate.cost;
-        note.inputs.extend(draft.note.inputs.into_iter().map(|input| InputNote { rows, bytes, ..input }));
+        note.inputs.extend(draft.note.inputs.into_iter().map(|input| InputNote {
+            rows,
+            bytes,
+            ..input
+        }));
         (Input { source, ops: draft.ops, types }, draft.columns)
     }
 
@@ -61,13 +73,16 @@ impl Lowering<'_> {
 
     /// Writes exactly these columns of a `Spool` node to a given spool.
     pub(super) fn fill(&mut self, spool: SpoolId, node: &Node, columns: &[ColumnId]) -> Result<()> {
-        let mut draft = self.lower(spool_parts(node)?.0, &Need::all_rows_of(columns.iter().copied()))?;
+        let mut draft =
+            self.lower(spool_parts(node)?.0, &Need::all_rows_of(columns.iter().copied()))?;
         draft.arrange(columns, self.columns)?;
         self.write_spool(spool, node, draft)
     }
 
     fn write_spool(&mut self, spool: SpoolId, node: &Node, mut draft: Draft) -> Result<()> {
-        let Op::Spool { geography, sort_by_hash_of, .. } = &node.op else { return Err(not_a_spool()) };
+        let Op::Spool { geography, sort_by_hash_of, .. } = &node.op else {
+            return Err(not_a_spool());
+        };
         let geography = match geography {
             Geography::Local => step::Geography::Local,
             Geography::Duplicate => step::Geography::Duplicate,
@@ -81,16 +96,26 @@ impl Lowering<'_> {
                 })
             }
         };
-        let sort_by_hash_of = draft.layout().exprs(sort_by_hash_of.iter().flat_map(|keys| keys.iter()))?;
+        let sort_by_hash_of =
+            draft.layout().exprs(sort_by_hash_of.iter().flat_map(|keys| keys.iter()))?;
         draft.note.estimate.cost += node.own;
         self.emit(draft, Destination::Spool(SpoolWrite { spool, geography, sort_by_hash_of }));
         Ok(())
     }
 
-    pub(super) fn union(&mut self, columns: &[ColumnId], branches: &[Rows], need: &Need) -> Result<Draft> {
+    pub(super) fn union(
+        &mut self,
+        columns: &[ColumnId],
+        branches: &[Rows],
+        need: &Need,
+    ) -> Result<Draft> {
         let spool = self.new_spool();
         let wanted = |own: &[ColumnId]| {
-            own.iter().zip(columns).filter(|(_, id)| need.has(**id)).map(|(own, _)| *own).collect::<Vec<_>>()
+            own.iter()
+                .zip(columns)
+                .filter(|(_, id)| need.has(**id))
+                .map(|(own, _)| *own)
+                .collect::<Vec<_>>()
         };
         for branch in branches {
             self.fill(spool, &branch.node, &wanted(&branch.columns))?;
@@ -98,7 +123,8 @@ impl Lowering<'_> {
         Ok(read_spool(spool, wanted(columns)))
     }
 
-    /// Each round adds the last round's rows to the result, and then makes the next round's from them.
+    /// Each round adds the last round's rows to the result, and then makes the next round's from
+    /// them.
     pub(super) fn recursion(
         &mut self,
         id: SharedId,
@@ -112,8 +138,11 @@ impl Lowering<'_> {
         let copy = |lowering: &mut Self, from, to| {
             let mut draft = read_spool(from, columns.to_vec());
             draft.note.estimate = Estimate { amps: lowering.amps, ..estimate };
-            let write =
-                SpoolWrite { spool: to, geography: step::Geography::Local, sort_by_hash_of: Vec::new() };
+            let write = SpoolWrite {
+                spool: to,
+                geography: step::Geography::Local,
+                sort_by_hash_of: Vec::new(),
+            };
             lowering.emit(draft, Destination::Spool(write))
         };
         let first = copy(self, last_round, result);
@@ -127,7 +156,9 @@ impl Lowering<'_> {
 
 /// A `Spool` node's input, and the keys that place and order its rows.
 fn spool_parts(node: &Node) -> Result<(&Node, impl Iterator<Item = &Scalar>)> {
-    let Op::Spool { input, geography, sort_by_hash_of, .. } = &node.op else { return Err(not_a_spool()) };
+    let Op::Spool { input, geography, sort_by_hash_of, .. } = &node.op else {
+        return Err(not_a_spool());
+    };
     let placed_by = if let Geography::Redistribute(by) = geography { &by.keys[..] } else { &[] };
     Ok((input, placed_by.iter().chain(sort_by_hash_of.iter().flat_map(|keys| keys.iter()))))
 }

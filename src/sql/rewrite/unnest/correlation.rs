@@ -1,14 +1,16 @@
-//! Frees a correlated query of its outer columns, so that it can be computed once for all outer rows.
+//! Frees a correlated query of its outer columns, so that it can be computed once for all outer
+//! rows.
 //!
-//! A condition that names an outer column is lifted out of the query, to become a condition of the join:
+//! A condition that names an outer column is lifted out of the query, to become a condition of the
+//! join:
 //!
 //! ```sql
 //! SELECT MAX(y) FROM s WHERE s.k = t.k GROUP BY z   -- for one row of t, is the rows with k = t.k of
 //! SELECT k, MAX(y) FROM s GROUP BY z, k
 //! ```
 //!
-//! Only an equality can cross an aggregate, a window or a limit. Wherever lifting is not enough, the query is
-//! joined to its domain, and equalities with the domain's columns are lifted instead.
+//! Only an equality can cross an aggregate, a window or a limit. Wherever lifting is not enough,
+//! the query is joined to its domain, and equalities with the domain's columns are lifted instead.
 
 use amp::step::JoinKind;
 use amp::{CompareOp, DataType, Expr, ExprKind, Frame, Function, WindowCall, WindowFunction};
@@ -30,9 +32,11 @@ fn reads_outer(operator: &Plan, outer: &ColumnSet) -> bool {
 }
 
 impl Unnester<'_> {
-    /// A plan with no outer column and no subquery, and the conditions that pick an outer row's part of it.
+    /// A plan with no outer column and no subquery, and the conditions that pick an outer row's
+    /// part of it.
     pub(super) fn detach(&mut self, input: &mut Plan, query: Plan) -> Result<(Plan, Vec<Scalar>)> {
-        let Lifted { mut plan, conditions, .. } = Decorrelator::new(self, input, &query).lift(query)?;
+        let Lifted { mut plan, conditions, .. } =
+            Decorrelator::new(self, input, &query).lift(query)?;
         self.unnest(&mut plan)?;
         Ok((plan, conditions))
     }
@@ -66,7 +70,11 @@ pub struct Decorrelator<'a, 'b> {
 impl<'a, 'b> Decorrelator<'a, 'b> {
     pub(super) fn new(unnester: &'a mut Unnester<'b>, input: &'a mut Plan, query: &Plan) -> Self {
         let available = input.column_set();
-        let outer = query.nodes().flat_map(Plan::reads).filter(|column| available.contains(column)).collect();
+        let outer = query
+            .nodes()
+            .flat_map(Plan::reads)
+            .filter(|column| available.contains(column))
+            .collect();
         Decorrelator { unnester, input, outer }
     }
 
@@ -84,8 +92,11 @@ impl<'a, 'b> Decorrelator<'a, 'b> {
             Plan::Aggregate { ref groups, .. } if groups.is_empty() => {
                 let grouped = self.group_by_outer_row(plan)?;
                 let (values, domain) = self.read_domain()?;
-                let joined =
-                    self.unnester.join_totals(values, grouped.plan, domain.localize_all(&grouped.conditions));
+                let joined = self.unnester.join_totals(
+                    values,
+                    grouped.plan,
+                    domain.localize_all(&grouped.conditions),
+                );
                 Ok(Lifted::with_domain(joined, domain))
             }
             Plan::Aggregate { .. } | Plan::Window { .. } => self.group_by_outer_row(plan),
@@ -94,7 +105,9 @@ impl<'a, 'b> Decorrelator<'a, 'b> {
             Plan::Union { columns, branches } => self.lift_over_union(columns, branches),
             Plan::Subquery(_) => self.lift_over_subquery(plan),
             Plan::Sample { .. } => Err(Error::unsupported("SAMPLE in a correlated subquery")),
-            Plan::Recursive { .. } => Err(Error::unsupported("A recursive query that names an outer column")),
+            Plan::Recursive { .. } => {
+                Err(Error::unsupported("A recursive query that names an outer column"))
+            }
             _ => Err(Error::unsupported("A VALUES list that names an outer column")),
         })
     }
@@ -109,7 +122,10 @@ impl<'a, 'b> Decorrelator<'a, 'b> {
             return Ok((lifted.plan, domain));
         }
         let (values, domain) = self.read_domain()?;
-        Ok((values.join(JoinKind::Inner, lifted.plan, domain.localize_all(&lifted.conditions)), domain))
+        Ok((
+            values.join(JoinKind::Inner, lifted.plan, domain.localize_all(&lifted.conditions)),
+            domain,
+        ))
     }
 
     fn lift_and_bind(&mut self, plan: Plan) -> Result<(Plan, Domain)> {
@@ -120,28 +136,40 @@ impl<'a, 'b> Decorrelator<'a, 'b> {
     fn restrict(&self, mut lifted: Lifted, mut conditions: Vec<Scalar>) -> Lifted {
         match &lifted.domain {
             Some(domain) => conditions = domain.localize_all(&conditions),
-            None => lifted.conditions.extend(conditions.extract_if(.., |own| reads_any(own, &self.outer))),
+            None => lifted
+                .conditions
+                .extend(conditions.extract_if(.., |own| reads_any(own, &self.outer))),
         }
         lifted.map(|plan| plan.filter(conditions))
     }
 
-    /// Frees an operator's one input and its own expressions. With `needs_keys`, every condition that is left
-    /// is an equality that picks one group, or names outer columns alone.
+    /// Frees an operator's one input and its own expressions. With `needs_keys`, every condition
+    /// that is left is an equality that picks one group, or names outer columns alone.
     fn lift_input(&mut self, mut operator: Plan, needs_keys: bool) -> Result<Lifted> {
-        let input = operator.inputs_mut().pop().map(Plan::take).ok_or_else(|| Error::internal("no input"))?;
+        let input = operator
+            .inputs_mut()
+            .pop()
+            .map(Plan::take)
+            .ok_or_else(|| Error::internal("no input"))?;
         let mut lifted = self.lift(input)?;
         let own = lifted.plan.column_set();
         let is_key = |condition: &Scalar| {
             (reads_only(condition, &self.outer) && !condition.is_volatile())
                 || Equality::split(condition, &own).is_some_and(Equality::picks_one_group)
         };
-        if reads_outer(&operator, &self.outer) || (needs_keys && !lifted.conditions.iter().all(is_key)) {
+        if reads_outer(&operator, &self.outer)
+            || (needs_keys && !lifted.conditions.iter().all(is_key))
+        {
             let (plan, domain) = self.bind(lifted)?;
             operator.expressions_mut().into_iter().for_each(|expr| *expr = domain.localize(expr));
             lifted = Lifted::with_domain(plan, domain);
         }
         Ok(lifted.map(|input| {
-            operator.inputs_mut().into_iter().zip([input]).for_each(|(place, input)| *place = input);
+            operator
+                .inputs_mut()
+                .into_iter()
+                .zip([input])
+                .for_each(|(place, input)| *place = input);
             operator
         }))
     }
@@ -149,8 +177,11 @@ impl<'a, 'b> Decorrelator<'a, 'b> {
     fn lift_over_projection(&mut self, projection: Plan) -> Result<Lifted> {
         let mut lifted = self.lift_input(projection, false)?;
         if let Plan::Project { columns, .. } = &mut lifted.plan {
-            for &id in
-                lifted.conditions.iter().flat_map(Scalar::columns).filter(|id| !self.outer.contains(id))
+            for &id in lifted
+                .conditions
+                .iter()
+                .flat_map(Scalar::columns)
+                .filter(|id| !self.outer.contains(id))
             {
                 if columns.iter().all(|(own, _)| *own != id) {
                     columns.push((id, self.unnester.context.columns.scalar(id)));
@@ -166,11 +197,16 @@ impl<'a, 'b> Decorrelator<'a, 'b> {
         let own = lifted.plan.inputs().first().map(|input| input.column_set()).unwrap_or_default();
         let context = &mut self.unnester.context;
         for condition in &mut lifted.conditions {
-            let Some(Equality { own: key, other, op }) = Equality::split(condition, &own) else { continue };
+            let Some(Equality { own: key, other, op }) = Equality::split(condition, &own) else {
+                continue;
+            };
             match &mut lifted.plan {
                 Plan::Window { partition, .. } => partition.push(key.clone()),
                 Plan::Aggregate { groups, .. } => {
-                    let id = key.as_column().copied().unwrap_or_else(|| column_for(key, context.columns));
+                    let id = key
+                        .as_column()
+                        .copied()
+                        .unwrap_or_else(|| column_for(key, context.columns));
                     if groups.iter().all(|(group, _)| *group != id) {
                         groups.push((id, key.clone()));
                     }
@@ -186,16 +222,20 @@ impl<'a, 'b> Decorrelator<'a, 'b> {
     /// Numbers the rows of each outer value, and keeps those within the limit.
     fn lift_over_limit(&mut self, input: Plan, skip: u64, keep: Option<u64>) -> Result<Lifted> {
         let (input, order) = match input {
-            Plan::Project { input, columns } => return self.lift(input.limit(skip, keep).project(columns)),
+            Plan::Project { input, columns } => {
+                return self.lift(input.limit(skip, keep).project(columns));
+            }
             Plan::Sort { input, keys } => (input, keys),
             other => (Box::new(other), Vec::new()),
         };
         let ty = DataType::BigInt;
         let id = self.unnester.context.columns.add(None, "row_number".into(), ty);
         let (function, frame) = (WindowFunction::RowNumber, Frame::WHOLE_PARTITION);
-        let calls = vec![(id, WindowCall { function, args: Vec::new(), frame, ignore_nulls: false, ty })];
-        let bound =
-            |op, rows: u64| compare(op, Expr::column(id, ty), Expr::constant(rows.min(i64::MAX as u64), ty));
+        let calls =
+            vec![(id, WindowCall { function, args: Vec::new(), frame, ignore_nulls: false, ty })];
+        let bound = |op, rows: u64| {
+            compare(op, Expr::column(id, ty), Expr::constant(rows.min(i64::MAX as u64), ty))
+        };
         let after_skip = (skip > 0).then(|| bound(CompareOp::Gt, skip));
         let within_keep = keep.map(|keep| bound(CompareOp::LtEq, skip.saturating_add(keep)));
         let numbered =
@@ -214,9 +254,10 @@ impl<'a, 'b> Decorrelator<'a, 'b> {
         let conditions = [right.conditions, std::mem::take(&mut join.conditions)].concat();
         join.right = right.plan;
         if join.kind == JoinKind::Inner {
-            return Ok(
-                self.restrict(left.map(|left| Plan::Join(Box::new(Join { left, ..join }))), conditions)
-            );
+            return Ok(self.restrict(
+                left.map(|left| Plan::Join(Box::new(Join { left, ..join }))),
+                conditions,
+            ));
         }
         if conditions.iter().any(|condition| reads_any(condition, &self.outer)) {
             let (plan, domain) = self.bind(left)?;
@@ -232,7 +273,8 @@ impl<'a, 'b> Decorrelator<'a, 'b> {
     fn lift_over_full_join(&mut self, join: Join) -> Result<Lifted> {
         let (left, mut domain) = self.lift_and_bind(join.left)?;
         let (right, right_domain) = self.lift_and_bind(join.right)?;
-        let conditions = [domain.matches(&right_domain), domain.localize_all(&join.conditions)].concat();
+        let conditions =
+            [domain.matches(&right_domain), domain.localize_all(&join.conditions)].concat();
         let columns = &mut *self.unnester.context.columns;
         let mut either = Vec::new();
         for (key, right_key) in domain.keys.iter_mut().zip(&right_domain.keys) {
@@ -243,10 +285,17 @@ impl<'a, 'b> Decorrelator<'a, 'b> {
                 Expr::new(ExprKind::Call { function: Function::Coalesce, args }, key.scalar().ty),
             ));
         }
-        Ok(Lifted::with_domain(left.join(JoinKind::Full, right, conditions).extend(either, columns), domain))
+        Ok(Lifted::with_domain(
+            left.join(JoinKind::Full, right, conditions).extend(either, columns),
+            domain,
+        ))
     }
 
-    fn lift_over_union(&mut self, mut columns: Vec<ColumnId>, mut branches: Vec<Rows>) -> Result<Lifted> {
+    fn lift_over_union(
+        &mut self,
+        mut columns: Vec<ColumnId>,
+        mut branches: Vec<Rows>,
+    ) -> Result<Lifted> {
         let mut last_domain = None;
         for branch in &mut branches {
             let (plan, domain) = self.lift_and_bind(branch.plan.take())?;
@@ -262,9 +311,12 @@ impl<'a, 'b> Decorrelator<'a, 'b> {
         Ok(Lifted::with_domain(Plan::Union { columns, branches }, domain))
     }
 
-    /// An inner subquery that names outer columns finds them in the domain, which joins its own input.
+    /// An inner subquery that names outer columns finds them in the domain, which joins its own
+    /// input.
     fn lift_over_subquery(&mut self, mut plan: Plan) -> Result<Lifted> {
-        let Plan::Subquery(subquery) = &mut plan else { return Err(Error::internal("not a subquery")) };
+        let Plan::Subquery(subquery) = &mut plan else {
+            return Err(Error::internal("not a subquery"));
+        };
         let input = subquery.input.take();
         let mut lifted = self.lift(input)?;
         if is_correlated(&plan, &self.outer) {

@@ -7,7 +7,8 @@
 //! ON g.x IS NOT DISTINCT FROM t.x
 //! ```
 //!
-//! A subquery can tell `'a'` from `'A '` even where DISTINCT cannot, so the domain keeps them apart.
+//! A subquery can tell `'a'` from `'A '` even where DISTINCT cannot, so the domain keeps them
+//! apart.
 
 use amp::step::JoinKind;
 use amp::{CaseRule, CompareOp, DataType, Expr, ExprKind, TextKind};
@@ -17,7 +18,8 @@ use crate::error::Result;
 use crate::sql::plan::{ColumnId, ColumnSet, Plan, Scalar, can_be_null};
 use crate::sql::rewrite::context::column_for;
 
-/// The columns of one reading of the domain. All readings of a subquery's domain list them in one order.
+/// The columns of one reading of the domain. All readings of a subquery's domain list them in one
+/// order.
 #[derive(Clone)]
 pub struct Domain {
     pub keys: Vec<Key>,
@@ -42,9 +44,11 @@ impl Key {
 impl Domain {
     /// The expression, reading the domain in place of the outer query.
     pub fn localize(&self, expr: &Scalar) -> Scalar {
-        expr.substitute(|column, ty| match self.keys.iter().find(|key| key.stands_for == Some(*column)) {
-            Some(key) => cast(key.scalar(), ty),
-            None => Expr::column(*column, ty),
+        expr.substitute(|column, ty| {
+            match self.keys.iter().find(|key| key.stands_for == Some(*column)) {
+                Some(key) => cast(key.scalar(), ty),
+                None => Expr::column(*column, ty),
+            }
         })
     }
 
@@ -68,18 +72,26 @@ impl Domain {
 
 impl Unnester<'_> {
     /// Reads the distinct values that these columns have in `input`.
-    pub(super) fn read_domain(&mut self, input: &mut Plan, outer: &ColumnSet) -> Result<(Plan, Domain)> {
+    pub(super) fn read_domain(
+        &mut self,
+        input: &mut Plan,
+        outer: &ColumnSet,
+    ) -> Result<(Plan, Domain)> {
         let source = source_of(input, outer);
         let non_null = source.non_null_columns();
         let (rows, renaming) = self.second_reader(source)?;
         let (mut keys, mut groups) = (Vec::new(), Vec::new());
         for &id in outer {
             let value = self.context.columns.scalar(id);
-            let op =
-                if can_be_null(&value, &non_null) { CompareOp::IsNotDistinctFrom } else { CompareOp::Eq };
+            let op = if can_be_null(&value, &non_null) {
+                CompareOp::IsNotDistinctFrom
+            } else {
+                CompareOp::Eq
+            };
             let exact = cast(value.clone(), value.ty.with_case(CaseRule::Specific));
-            for (outer, stands_for) in
-                [(exact, Some(id))].into_iter().chain(spelling(&value)?.into_iter().map(|key| (key, None)))
+            for (outer, stands_for) in [(exact, Some(id))]
+                .into_iter()
+                .chain(spelling(&value)?.into_iter().map(|key| (key, None)))
             {
                 let column = column_for(&outer, self.context.columns);
                 groups.push((column, renaming.scalar(&outer)));
@@ -95,7 +107,9 @@ fn source_of<'a>(mut plan: &'a mut Plan, columns: &ColumnSet) -> &'a mut Plan {
     loop {
         let keeps_every_row = match &*plan {
             Plan::Project { .. } => true,
-            Plan::Join(join) => matches!(join.kind, JoinKind::Left | JoinKind::Single | JoinKind::Mark),
+            Plan::Join(join) => {
+                matches!(join.kind, JoinKind::Left | JoinKind::Single | JoinKind::Mark)
+            }
             _ => false,
         };
         if !keeps_every_row
@@ -111,7 +125,8 @@ fn source_of<'a>(mut plan: &'a mut Plan, columns: &ColumnSet) -> &'a mut Plan {
     }
 }
 
-/// What tells apart the values that are equal even when case matters: their trailing pad, or their zone.
+/// What tells apart the values that are equal even when case matters: their trailing pad, or their
+/// zone.
 fn spelling(value: &Scalar) -> Result<Vec<Scalar>> {
     let functions: &[&str] = match value.ty {
         DataType::Text(text) if text.kind != TextKind::Char => &["CHARACTER_LENGTH"],

@@ -6,8 +6,8 @@
 //! WHERE t.x = 1 OR EXISTS (...)                    -- a mark join, and then the filter
 //! ```
 //!
-//! The outermost subquery goes first. Its query is freed of outer columns, also where the subqueries within
-//! it name them, so those in turn refer to nothing but their own input.
+//! The outermost subquery goes first. Its query is freed of outer columns, also where the
+//! subqueries within it name them, so those in turn refer to nothing but their own input.
 
 mod correlation;
 mod domain;
@@ -21,7 +21,8 @@ use amp::{Expr, ExprKind};
 use super::context::{Context, Renaming};
 use crate::error::{Error, Result};
 use crate::sql::plan::{
-    ColumnId, ColumnSet, Plan, Request, Rows, Scalar, SharedId, Subquery, SubqueryTest, deeper, reads_any,
+    ColumnId, ColumnSet, Plan, Request, Rows, Scalar, SharedId, Subquery, SubqueryTest, deeper,
+    reads_any,
 };
 
 /// Returns the groups that it added to aggregates.
@@ -39,7 +40,8 @@ pub fn unnest_request(request: &mut Request) -> Result<ColumnSet> {
         }
     }
     let context = Context { columns: &mut request.columns, correlated_groups: ColumnSet::new() };
-    let mut unnester = Unnester { context, reads, shared: Vec::new(), last_id, open_recursions: Vec::new() };
+    let mut unnester =
+        Unnester { context, reads, shared: Vec::new(), last_id, open_recursions: Vec::new() };
     for (id, mut rows) in std::mem::take(&mut request.shared) {
         unnester.unnest(&mut rows.plan)?;
         unnester.shared.push((id, rows));
@@ -102,9 +104,12 @@ impl Unnester<'_> {
             plan = subquery.input.take();
             chain.push(subquery);
         }
-        // The other conditions go first: a subquery may need the outer rows, and only those that pass them.
+        // The other conditions go first: a subquery may need the outer rows, and only those that
+        // pass them.
         let results: ColumnSet = chain.iter().map(|subquery| subquery.result).collect();
-        plan = plan.filter(conditions.extract_if(.., |condition| !reads_any(condition, &results)).collect());
+        plan = plan.filter(
+            conditions.extract_if(.., |condition| !reads_any(condition, &results)).collect(),
+        );
         self.unnest(&mut plan)?;
         while let Some(subquery) = chain.pop() {
             let Subquery { query, test, result, .. } = *subquery;
@@ -117,13 +122,16 @@ impl Unnester<'_> {
         Ok(plan.filter(conditions))
     }
 
-    /// Takes out the condition that is nothing but the result or its negation, which the join then enforces.
+    /// Takes out the condition that is nothing but the result or its negation, which the join then
+    /// enforces.
     fn usage(&self, result: ColumnId, conditions: &mut Vec<Scalar>) -> Usage {
         if self.reads.get(&result) != Some(&1) {
             return Usage::Value;
         }
         let is_result = |expr: &Scalar| expr.as_column() == Some(&result);
-        let Some(position) = conditions.iter().position(|condition| condition.nodes().any(is_result)) else {
+        let Some(position) =
+            conditions.iter().position(|condition| condition.nodes().any(is_result))
+        else {
             return Usage::Value;
         };
         let usage = match &conditions[position].kind {
@@ -160,11 +168,14 @@ impl Unnester<'_> {
         match outcome.usage {
             Usage::Required => plan.filter(vec![value]),
             Usage::Forbidden => plan.filter(vec![value.negated()]),
-            Usage::Truth | Usage::Value => plan.extend([(outcome.result, value)], self.context.columns),
+            Usage::Truth | Usage::Value => {
+                plan.extend([(outcome.result, value)], self.context.columns)
+            }
         }
     }
 
-    /// Another plan with the same rows. A table is read again; anything more is computed once, into a spool.
+    /// Another plan with the same rows. A table is read again; anything more is computed once, into
+    /// a spool.
     fn second_reader(&mut self, plan: &mut Plan) -> Result<(Plan, Renaming)> {
         let is_repeatable = plan.nodes().all(|node| {
             !matches!(node, Plan::Sample { .. } | Plan::Limit { .. } | Plan::Recursive { .. })
@@ -173,14 +184,16 @@ impl Unnester<'_> {
         let is_cheap = plan.nodes().all(|node| {
             matches!(node, Plan::Filter { .. } | Plan::Project { .. }) || node.inputs().is_empty()
         });
-        let changes_each_round = plan
-            .nodes()
-            .any(|node| matches!(node, Plan::Shared { id, .. } if self.open_recursions.contains(id)));
+        let changes_each_round = plan.nodes().any(
+            |node| matches!(node, Plan::Shared { id, .. } if self.open_recursions.contains(id)),
+        );
         if is_repeatable && (is_cheap || changes_each_round) {
             return self.context.copy(plan);
         }
         if changes_each_round {
-            return Err(Error::unsupported("A subquery over random or limited rows in a recursive branch"));
+            return Err(Error::unsupported(
+                "A subquery over random or limited rows in a recursive branch",
+            ));
         }
         self.last_id += 1;
         let id = SharedId(self.last_id);
@@ -188,7 +201,8 @@ impl Unnester<'_> {
         let emitted = plan.columns();
         let columns = emitted.iter().map(|column| renaming.column(*column)).collect();
         self.shared.push((id, Rows { plan: stored, columns }));
-        *plan = Plan::Shared { id, columns: emitted.into_iter().zip(0..).collect(), names: Vec::new() };
+        *plan =
+            Plan::Shared { id, columns: emitted.into_iter().zip(0..).collect(), names: Vec::new() };
         self.context.copy(plan)
     }
 }
@@ -210,7 +224,8 @@ impl Outcome {
     }
 }
 
-/// Whether only AND and OR lie between the condition and the column, so that NULL does what FALSE would.
+/// Whether only AND and OR lie between the condition and the column, so that NULL does what FALSE
+/// would.
 fn is_plain_term(condition: &Scalar, column: ColumnId) -> bool {
     match &condition.kind {
         ExprKind::And(terms) | ExprKind::Or(terms) => {
@@ -226,9 +241,15 @@ fn choose(condition: Scalar, value: Scalar, otherwise: Scalar) -> Scalar {
         return value;
     }
     let ty = value.ty;
-    Expr::new(ExprKind::Case { branches: vec![(condition, value)], otherwise: Box::new(otherwise) }, ty)
+    Expr::new(
+        ExprKind::Case { branches: vec![(condition, value)], otherwise: Box::new(otherwise) },
+        ty,
+    )
 }
 
 fn compare(op: amp::CompareOp, left: Scalar, right: Scalar) -> Scalar {
-    Expr::new(ExprKind::Compare { op, left: Box::new(left), right: Box::new(right) }, amp::DataType::Boolean)
+    Expr::new(
+        ExprKind::Compare { op, left: Box::new(left), right: Box::new(right) },
+        amp::DataType::Boolean,
+    )
 }

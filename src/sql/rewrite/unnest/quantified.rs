@@ -4,9 +4,9 @@
 //! WHERE x NOT IN (SELECT y FROM s)
 //! ```
 //!
-//! keeps a row if no `y` equals `x` and no comparison is unknown: either `s` is empty, or neither `x` nor any
-//! `y` is NULL. So it is an exclusion join on `x = y`, and where a NULL is possible also a join to the one
-//! row of `SELECT COUNT(*), COUNT(y) FROM s`.
+//! keeps a row if no `y` equals `x` and no comparison is unknown: either `s` is empty, or neither
+//! `x` nor any `y` is NULL. So it is an exclusion join on `x = y`, and where a NULL is possible
+//! also a join to the one row of `SELECT COUNT(*), COUNT(y) FROM s`.
 
 use amp::step::JoinKind;
 use amp::{AggregateCall, AggregateFunction, CompareOp, DataType, Expr, ExprKind};
@@ -15,7 +15,8 @@ use super::scalar::lift_projections;
 use super::{Outcome, Unnester, Usage, choose, compare};
 use crate::error::Result;
 use crate::sql::plan::{
-    ColumnId, ColumnSet, Equality, Plan, Scalar, can_be_null, compares_as_own, reads_any, reads_only,
+    ColumnId, ColumnSet, Equality, Plan, Scalar, can_be_null, compares_as_own, reads_any,
+    reads_only,
 };
 
 type Calls = Vec<(ColumnId, AggregateCall<ColumnId>)>;
@@ -62,7 +63,8 @@ impl Unnester<'_> {
         if doubtful.is_empty() {
             return Ok(outcome.join(input, query, conditions));
         }
-        let is_keyed = conditions.iter().any(|condition| Equality::split(condition, &own).is_some());
+        let is_keyed =
+            conditions.iter().any(|condition| Equality::split(condition, &own).is_some());
         let is_in_list = doubtful.iter().all(|term| as_plain_equality(term, &own).is_some());
         if outcome.usage == Usage::Forbidden && (is_keyed || !is_in_list) {
             conditions.extend(doubtful.into_iter().map(is_not_false));
@@ -102,12 +104,20 @@ impl Unnester<'_> {
         let (copy, renaming) = self.second_reader(&mut query)?;
         let mut calls = Calls::new();
         let equalities = doubtful.iter().filter_map(|term| as_plain_equality(term, &own));
-        let known = equalities.map(|pair| self.miss_is_known(&mut calls, pair.other, pair.own, &non_null));
+        let known =
+            equalities.map(|pair| self.miss_is_known(&mut calls, pair.other, pair.own, &non_null));
         let is_known = Expr::and(known.collect::<Vec<_>>());
-        calls.iter_mut().flat_map(|(_, call)| &mut call.args).for_each(|arg| *arg = renaming.scalar(arg));
+        calls
+            .iter_mut()
+            .flat_map(|(_, call)| &mut call.args)
+            .for_each(|arg| *arg = renaming.scalar(arg));
         let counts = total(copy, calls);
         if outcome.usage == Usage::Forbidden {
-            return Ok(outcome.join(input, query, doubtful).join(JoinKind::Inner, counts, vec![is_known]));
+            return Ok(outcome.join(input, query, doubtful).join(
+                JoinKind::Inner,
+                counts,
+                vec![is_known],
+            ));
         }
         let (marked, found) = self.mark(input, query, doubtful);
         Ok(self.conclude(
@@ -118,28 +128,38 @@ impl Unnester<'_> {
     }
 
     /// One join finds the matches, and another the comparisons that are unknown.
-    fn look_up_twice(&mut self, lookup: Lookup, would_be_product: bool, outcome: Outcome) -> Result<Plan> {
+    fn look_up_twice(
+        &mut self,
+        lookup: Lookup,
+        would_be_product: bool,
+        outcome: Outcome,
+    ) -> Result<Plan> {
         let Lookup { mut input, mut query, conditions, doubtful, non_null } = lookup;
         let own = query.column_set();
         let (mut suspects, renaming) = self.second_reader(&mut query)?;
         if would_be_product {
             // Unless some outer row has a NULL, only the inner rows that have one can be in doubt.
-            let pairs: Vec<_> = doubtful.iter().filter_map(|term| as_plain_equality(term, &own)).collect();
+            let pairs: Vec<_> =
+                doubtful.iter().filter_map(|term| as_plain_equality(term, &own)).collect();
             let mut reasons: Vec<_> =
                 pairs.iter().map(|pair| renaming.scalar(pair.own).null_test()).collect();
-            let nullable = pairs.iter().map(|pair| pair.other).filter(|outer| can_be_null(outer, &non_null));
+            let nullable =
+                pairs.iter().map(|pair| pair.other).filter(|outer| can_be_null(outer, &non_null));
             let has_null = Expr::or(nullable.map(|outer| outer.clone().null_test()));
             if has_null.as_constant().is_none() {
                 let (outer_rows, outer_renaming) = self.second_reader(&mut input)?;
                 let mut calls = Calls::new();
-                let rows = self.add_call(&mut calls, AggregateFunction::Count, None, DataType::BigInt);
-                let counts = total(outer_rows.filter(vec![outer_renaming.scalar(&has_null)]), calls);
+                let rows =
+                    self.add_call(&mut calls, AggregateFunction::Count, None, DataType::BigInt);
+                let counts =
+                    total(outer_rows.filter(vec![outer_renaming.scalar(&has_null)]), calls);
                 suspects = suspects.join(JoinKind::Inner, counts, Vec::new());
                 reasons.push(compare(CompareOp::Gt, rows, Expr::constant(0, DataType::BigInt)));
             }
             suspects = suspects.filter(vec![Expr::or(reasons)]);
         }
-        let may_match = conditions.iter().cloned().chain(doubtful.iter().cloned().map(is_not_false));
+        let may_match =
+            conditions.iter().cloned().chain(doubtful.iter().cloned().map(is_not_false));
         let may_match = may_match.map(|condition| renaming.scalar(&condition)).collect();
         let matches = [conditions, doubtful].concat();
         if outcome.usage == Usage::Forbidden {
@@ -161,8 +181,12 @@ impl Unnester<'_> {
         let rows = self.add_call(calls, AggregateFunction::Count, None, DataType::BigInt);
         let mut terms = Vec::new();
         if can_be_null(inner, non_null) {
-            let values =
-                self.add_call(calls, AggregateFunction::Count, Some(inner.clone()), DataType::BigInt);
+            let values = self.add_call(
+                calls,
+                AggregateFunction::Count,
+                Some(inner.clone()),
+                DataType::BigInt,
+            );
             terms.push(compare(CompareOp::Eq, rows.clone(), values));
         }
         if can_be_null(outer, non_null) {
@@ -185,7 +209,10 @@ impl Unnester<'_> {
             _ => "extreme",
         };
         let id = self.context.columns.add(None, name.into(), ty);
-        calls.push((id, AggregateCall { function, args: arg.into_iter().collect(), distinct: false, ty }));
+        calls.push((
+            id,
+            AggregateCall { function, args: arg.into_iter().collect(), distinct: false, ty },
+        ));
         Expr::column(id, ty)
     }
 
@@ -223,16 +250,24 @@ fn as_plain_equality<'a>(term: &'a Scalar, own: &ColumnSet) -> Option<Equality<'
     Equality::split(term, own).filter(|equality| equality.op == CompareOp::Eq)
 }
 
-/// The test as `outer op inner`, if it is an inequality that the inner expression's own order decides.
-fn split_ordering<'a>(test: &'a Scalar, own: &ColumnSet) -> Option<(&'a Scalar, CompareOp, &'a Scalar)> {
+/// The test as `outer op inner`, if it is an inequality that the inner expression's own order
+/// decides.
+fn split_ordering<'a>(
+    test: &'a Scalar,
+    own: &ColumnSet,
+) -> Option<(&'a Scalar, CompareOp, &'a Scalar)> {
     use CompareOp::{Gt, GtEq, Lt, LtEq};
-    let ExprKind::Compare { op: op @ (Lt | LtEq | Gt | GtEq), left, right } = &test.kind else { return None };
-    [(&**left, *op, &**right), (&**right, op.flipped(), &**left)].into_iter().find(|(outer, _, inner)| {
-        reads_only(inner, own)
-            && !reads_any(outer, own)
-            && compares_as_own(inner.ty, outer.ty)
-            && !test.is_volatile()
-    })
+    let ExprKind::Compare { op: op @ (Lt | LtEq | Gt | GtEq), left, right } = &test.kind else {
+        return None;
+    };
+    [(&**left, *op, &**right), (&**right, op.flipped(), &**left)].into_iter().find(
+        |(outer, _, inner)| {
+            reads_only(inner, own)
+                && !reads_any(outer, own)
+                && compares_as_own(inner.ty, outer.ty)
+                && !test.is_volatile()
+        },
+    )
 }
 
 fn total(input: Plan, calls: Calls) -> Plan {

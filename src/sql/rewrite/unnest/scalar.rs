@@ -5,8 +5,8 @@
 //! SELECT COALESCE(g.n, 0) FROM t LEFT JOIN (SELECT k, COUNT(*) AS n FROM s GROUP BY k) g ON g.k = t.k
 //! ```
 //!
-//! The query's own expressions are evaluated after the join, so that they see that 0, and never see a row
-//! that no outer row asked for.
+//! The query's own expressions are evaluated after the join, so that they see that 0, and never see
+//! a row that no outer row asked for.
 
 use amp::step::JoinKind;
 use amp::{DataType, Expr};
@@ -26,12 +26,19 @@ pub struct Total {
 
 impl Total {
     /// `None` also for an uncorrelated value, which is best computed before it is joined.
-    pub fn recognize(input: &Plan, query: &Plan, test: &SubqueryTest, columns: &Columns) -> Option<Total> {
+    pub fn recognize(
+        input: &Plan,
+        query: &Plan,
+        test: &SubqueryTest,
+        columns: &Columns,
+    ) -> Option<Total> {
         let (mut value, without_row) = match test {
             SubqueryTest::Exists => (Expr::boolean(true), Expr::boolean(false)),
             SubqueryTest::Any(condition) => (condition.clone(), Expr::boolean(false)),
             SubqueryTest::Value(_) if !is_correlated(query, &input.column_set()) => return None,
-            SubqueryTest::Value(column) => (columns.scalar(*column), Expr::null(columns.ty(*column))),
+            SubqueryTest::Value(column) => {
+                (columns.scalar(*column), Expr::null(columns.ty(*column)))
+            }
         };
         let mut having = Vec::new();
         let mut plan = query;
@@ -42,11 +49,14 @@ impl Total {
                     having = inline_all(&having, columns)?;
                     input
                 }
-                Plan::Filter { input, conditions } if !conditions.iter().any(Scalar::is_volatile) => {
+                Plan::Filter { input, conditions }
+                    if !conditions.iter().any(Scalar::is_volatile) =>
+                {
                     having.splice(..0, conditions.iter().cloned());
                     input
                 }
-                Plan::Sort { input, .. } | Plan::Limit { input, skip: 0, keep: None | Some(1..) } => input,
+                Plan::Sort { input, .. }
+                | Plan::Limit { input, skip: 0, keep: None | Some(1..) } => input,
                 Plan::Aggregate { groups, .. } if groups.is_empty() => {
                     return Some(Total {
                         aggregate: plan.clone(),
@@ -60,7 +70,12 @@ impl Total {
 }
 
 impl Unnester<'_> {
-    pub(super) fn attach_total(&mut self, mut input: Plan, total: Total, outcome: Outcome) -> Result<Plan> {
+    pub(super) fn attach_total(
+        &mut self,
+        mut input: Plan,
+        total: Total,
+        outcome: Outcome,
+    ) -> Result<Plan> {
         let Total { mut aggregate, result } = total;
         let joined = if is_correlated(&aggregate, &input.column_set()) {
             let mut grouped =
@@ -75,11 +90,18 @@ impl Unnester<'_> {
     }
 
     /// Gives each row its group of an aggregate, or with none what the aggregate gives for no rows.
-    pub(super) fn join_totals(&mut self, rows: Plan, mut aggregate: Plan, conditions: Vec<Scalar>) -> Plan {
+    pub(super) fn join_totals(
+        &mut self,
+        rows: Plan,
+        mut aggregate: Plan,
+        conditions: Vec<Scalar>,
+    ) -> Plan {
         use amp::AggregateFunction::{Count, RegrCount};
         let mut counts = Vec::new();
         if let Plan::Aggregate { calls, .. } = &mut aggregate {
-            for (id, _) in calls.iter_mut().filter(|(_, call)| matches!(call.function, Count | RegrCount)) {
+            for (id, _) in
+                calls.iter_mut().filter(|(_, call)| matches!(call.function, Count | RegrCount))
+            {
                 counts.push(crate::sql::rewrite::distinct::zero_if_null(id, self.context.columns));
             }
         }

@@ -28,7 +28,9 @@ impl Pass<'_> {
         let rule = match &expr.kind {
             ExprKind::Call(call) => return self.call(call, expr),
             ExprKind::Compare { op, left, right } => self.comparison(*op, left, right),
-            ExprKind::InList { operand, .. } | ExprKind::IsNull { operand, .. } if is_row(operand) => {
+            ExprKind::InList { operand, .. } | ExprKind::IsNull { operand, .. }
+                if is_row(operand) =>
+            {
                 Some(refusals::row_comparison())
             }
             ExprKind::IsDistinct { left, right, .. } => {
@@ -43,7 +45,8 @@ impl Pass<'_> {
             }
             ExprKind::Extract { field, .. } => {
                 let written = self.text(field.span);
-                let is_known = EXTRACT_FIELDS.iter().any(|known| known.eq_ignore_ascii_case(&written));
+                let is_known =
+                    EXTRACT_FIELDS.iter().any(|known| known.eq_ignore_ascii_case(&written));
                 (!is_known).then(|| refusals::extract_field(written))
             }
             _ => None,
@@ -80,7 +83,10 @@ impl Pass<'_> {
         }
         if let Some(condition) = &call.filter {
             let value = call.args.first().map_or("1".to_owned(), |value| self.text(value.span));
-            self.refuse(refusals::aggregate_filter(name, self.text(condition.span), value), whole.span);
+            self.refuse(
+                refusals::aggregate_filter(name, self.text(condition.span), value),
+                whole.span,
+            );
         }
         let frame = call.over.as_ref().and_then(|window| window.frame);
         if frame.is_some_and(|frame| frame.unit == ast::FrameUnit::Range) {

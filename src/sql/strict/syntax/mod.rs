@@ -1,6 +1,7 @@
 //! The pass over a request's syntax tree, which finds every refusal that needs no catalog.
 //!
-//! It runs before any statement does, and enters the bodies of the views and macros that the request creates.
+//! It runs before any statement does, and enters the bodies of the views and macros that the
+//! request creates.
 
 mod expressions;
 mod parts;

@@ -1,8 +1,8 @@
 //! The parts of a syntax tree, each with the role that its parent gives it.
 
 use parser::ast::{
-    self, AlterAction, ConstraintKind, Definition, Expr, ExprKind, Grouping, InsertSource, Query, QueryBody,
-    Select, SelectItem, Statement, StatementKind, TableOrigin, TableRef, ValueSet,
+    self, AlterAction, ConstraintKind, Definition, Expr, ExprKind, Grouping, InsertSource, Query,
+    QueryBody, Select, SelectItem, Statement, StatementKind, TableOrigin, TableRef, ValueSet,
 };
 
 #[derive(Clone, Copy)]
@@ -36,11 +36,15 @@ impl<'a> Part<'a> {
     pub fn add_children(self, parts: &mut Vec<Self>) {
         let mut children = Children(parts);
         match self {
-            Self::Statements(statements) => children.0.extend(statements.iter().map(Self::Statement)),
+            Self::Statements(statements) => {
+                children.0.extend(statements.iter().map(Self::Statement))
+            }
             Self::Statement(statement) => children.of_statement(&statement.kind),
             Self::Query(query, position) => {
                 let tables = query.with.iter().flat_map(|with| &with.tables);
-                children.0.extend(tables.map(|table| Self::Query(&table.query, Position::CommonTable)));
+                children
+                    .0
+                    .extend(tables.map(|table| Self::Query(&table.query, Position::CommonTable)));
                 children.0.push(Self::Body(&query.body, position));
                 children.sort_keys(&query.order_by);
             }
@@ -144,14 +148,18 @@ impl<'a> Children<'_, 'a> {
                 create.columns.iter().for_each(|column| self.of_column(&column.options));
                 create.constraints.iter().for_each(|constraint| self.of_constraint(constraint));
                 self.values(create.layout.partitioning.iter().map(|level| &level.expr));
-                if let Some(ast::TableSource { origin: TableOrigin::Query(query), .. }) = &create.source {
+                if let Some(ast::TableSource { origin: TableOrigin::Query(query), .. }) =
+                    &create.source
+                {
                     self.0.push(Part::Query(query, Position::Source));
                 }
             }
             Definition::AlterTable(alter) => {
                 alter.actions.iter().for_each(|action| self.of_alteration(action))
             }
-            Definition::CreateView(create) => self.0.push(Part::Query(&create.query, Position::View)),
+            Definition::CreateView(create) => {
+                self.0.push(Part::Query(&create.query, Position::View))
+            }
             Definition::CreateJoinIndex(create) => {
                 self.0.push(Part::Query(&create.query, Position::Outermost))
             }
@@ -193,7 +201,8 @@ impl<'a> Children<'_, 'a> {
             QueryBody::Values(rows) => self.values(rows.iter().flatten()),
             QueryBody::Nested(query) => self.0.push(Part::Query(query, position)),
             QueryBody::SetOperations { first, rest } => {
-                let operands = std::iter::once(&**first).chain(rest.iter().map(|next| &next.operand));
+                let operands =
+                    std::iter::once(&**first).chain(rest.iter().map(|next| &next.operand));
                 self.0.extend(operands.map(|operand| Part::Body(operand, Position::SetOperand)));
             }
         }
@@ -214,7 +223,9 @@ impl<'a> Children<'_, 'a> {
     fn of_table(&mut self, table: &'a TableRef) {
         match table {
             TableRef::Named { .. } => {}
-            TableRef::Derived { query, .. } => self.0.push(Part::Query(query, Position::DerivedTable)),
+            TableRef::Derived { query, .. } => {
+                self.0.push(Part::Query(query, Position::DerivedTable))
+            }
             TableRef::Function { args, .. } => self.values(args),
             TableRef::Join(join) => {
                 self.tables([&join.left, &join.right]);
@@ -224,7 +235,9 @@ impl<'a> Children<'_, 'a> {
             }
             TableRef::Pivot(pivot) => {
                 self.tables([&pivot.input]);
-                self.values(pivot.aggregates.iter().chain(&pivot.values).map(|aliased| &aliased.expr));
+                self.values(
+                    pivot.aggregates.iter().chain(&pivot.values).map(|aliased| &aliased.expr),
+                );
             }
             TableRef::Unpivot(unpivot) => self.tables([&unpivot.input]),
         }
@@ -262,14 +275,18 @@ impl<'a> Children<'_, 'a> {
             Case { operand, branches, otherwise } => {
                 let when = if operand.is_some() { Part::Value } else { Part::Condition };
                 self.0.extend(
-                    branches.iter().flat_map(|branch| [when(&branch.when), Part::Value(&branch.then)]),
+                    branches
+                        .iter()
+                        .flat_map(|branch| [when(&branch.when), Part::Value(&branch.then)]),
                 );
                 self.values(operand.as_deref().into_iter().chain(otherwise.as_deref()));
             }
             Cast(cast) => self.values([&cast.operand]),
             Call(call) => self.of_call(call),
             Translate(translate) => self.values([&translate.operand]),
-            AtTimeZone { operand, zone } => self.values(zone.as_deref().into_iter().chain([&**operand])),
+            AtTimeZone { operand, zone } => {
+                self.values(zone.as_deref().into_iter().chain([&**operand]))
+            }
             CaseN(case) => self.conditions(&case.conditions),
             RangeN(range) => self.values([&range.operand]),
         }

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use parser::ast::{
-    Expr, ExprKind, JoinCondition, Literal, OrderItem, Query, QueryBody, Select, SelectItem, TableRef,
+    Expr, ExprKind, JoinCondition, Literal, OrderItem, Query, QueryBody, Select, SelectItem,
+    TableRef,
 };
 
 use super::Pass;
@@ -32,7 +33,10 @@ impl Pass<'_> {
             .filter(|table| table.columns.is_empty())
             .for_each(|table| self.named_columns(&table.query));
         if let Some(first) = tables.clone().next()
-            && matches!(position, Position::CommonTable | Position::DerivedTable | Position::Subquery)
+            && matches!(
+                position,
+                Position::CommonTable | Position::DerivedTable | Position::Subquery
+            )
         {
             self.refuse(refusals::inner_with(position.words()), first.name.span);
         }
@@ -41,7 +45,10 @@ impl Pass<'_> {
         match &query.body {
             QueryBody::Select(select) if let Some(top) = &select.top => {
                 if sorts_by_window(select, &query.order_by) {
-                    self.refuse(refusals::top_beside("a window function in ORDER BY"), top.count.span);
+                    self.refuse(
+                        refusals::top_beside("a window function in ORDER BY"),
+                        top.count.span,
+                    );
                 }
             }
             // The TOP that takes the place of a LIMIT will allow the ORDER BY.
@@ -86,7 +93,9 @@ impl Pass<'_> {
                 JoinCondition::Using(columns) if let Some(column) = columns.first() => {
                     self.refuse(refusals::join_using(column), column.span);
                 }
-                JoinCondition::Natural => self.refuse(refusals::join_using("column"), join.right.span()),
+                JoinCondition::Natural => {
+                    self.refuse(refusals::join_using("column"), join.right.span())
+                }
                 _ => {}
             },
             _ => {}
@@ -130,7 +139,8 @@ fn is_series(expr: &Expr) -> bool {
 fn reads_a_table(select: &Select) -> bool {
     let names_table = |expr: &Expr| {
         expressions(expr).any(|part| {
-            is_series(part) || matches!(&part.kind, ExprKind::Column(column) if column.table.is_some())
+            is_series(part)
+                || matches!(&part.kind, ExprKind::Column(column) if column.table.is_some())
         })
     };
     let item_names_table = |item: &SelectItem| match item {
@@ -145,7 +155,8 @@ fn reads_a_table(select: &Select) -> bool {
 /// Whether a key holds a window function, or stands for a select item that does.
 fn sorts_by_window(select: &Select, keys: &[OrderItem]) -> bool {
     let has_window = |expr: &Expr| {
-        expressions(expr).any(|part| matches!(&part.kind, ExprKind::Call(call) if call.over.is_some()))
+        expressions(expr)
+            .any(|part| matches!(&part.kind, ExprKind::Call(call) if call.over.is_some()))
     };
     let (mut ordinals, mut aliases) = (HashSet::new(), HashSet::new());
     let mut is_counted = true;

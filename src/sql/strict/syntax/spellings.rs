@@ -17,16 +17,22 @@ impl Pass<'_> {
                 refusals::limit(count + if *with_ties { " WITH TIES" } else { "" })
             }
             Spelling::Offset { skipped } => refusals::offset(text(skipped)),
-            Spelling::Cast { operand, data_type } => refusals::cast_operator(text(operand), text(data_type)),
+            Spelling::Cast { operand, data_type } => {
+                refusals::cast_operator(text(operand), text(data_type))
+            }
             Spelling::Interval { text, fields } => refusals::interval_literal(text, fields),
             Spelling::TrimArguments => refusals::trim_arguments(),
             Spelling::ValuesQuery => refusals::values_query(),
             Spelling::FurtherRows => refusals::further_rows(),
             Spelling::RowAssignment => refusals::row_assignment(),
-            Spelling::QualifiedAssignment { column } => refusals::qualified_assignment(text(column)),
+            Spelling::QualifiedAssignment { column } => {
+                refusals::qualified_assignment(text(column))
+            }
             Spelling::FromAfterSet => refusals::from_after_set(),
             Spelling::Truncate { table } => refusals::truncate(text(table)),
-            Spelling::IndexOnTable { table, columns } => refusals::index_on_table(text(columns), text(table)),
+            Spelling::IndexOnTable { table, columns } => {
+                refusals::index_on_table(text(columns), text(table))
+            }
             Spelling::IndexWithoutTable => refusals::index_without_table(text(span)),
             Spelling::FurtherObjects => refusals::further_objects(),
             Spelling::BareTableQuery => refusals::bare_table_query(),

@@ -15,7 +15,8 @@ use crate::sql::strict::refusals;
 impl Pass<'_> {
     /// DDL stands alone, or just before the end of its transaction.
     pub(super) fn ddl_among(&mut self, statements: &[Statement]) {
-        for (at, statement) in statements.iter().enumerate().filter(|(_, statement)| is_ddl(&statement.kind))
+        for (at, statement) in
+            statements.iter().enumerate().filter(|(_, statement)| is_ddl(&statement.kind))
         {
             match statements.get(at + 1) {
                 Some(Statement {
@@ -38,11 +39,17 @@ impl Pass<'_> {
             StatementKind::Merge(merge) => {
                 let subqueries = expressions(&merge.on).filter(|part| {
                     use ExprKind::*;
-                    matches!(part.kind, Exists(_) | Subquery(_) | Quantified { set: ValueSet::Query(_), .. })
+                    matches!(
+                        part.kind,
+                        Exists(_) | Subquery(_) | Quantified { set: ValueSet::Query(_), .. }
+                    )
                 });
-                subqueries.for_each(|subquery| self.refuse(refusals::merge_subquery(), subquery.span));
+                subqueries
+                    .for_each(|subquery| self.refuse(refusals::merge_subquery(), subquery.span));
             }
-            StatementKind::Transaction(Transaction::Commit) if self.mode == SessionMode::Teradata => {
+            StatementKind::Transaction(Transaction::Commit)
+                if self.mode == SessionMode::Teradata =>
+            {
                 self.refuse(refusals::commit_in_teradata_mode(), statement.span);
             }
             _ => {}
@@ -52,7 +59,9 @@ impl Pass<'_> {
     fn definition(&mut self, definition: &Definition) {
         match definition {
             Definition::CreateTable(create) => self.create_table(create),
-            Definition::CreateView(create) if create.columns.is_empty() => self.named_columns(&create.query),
+            Definition::CreateView(create) if create.columns.is_empty() => {
+                self.named_columns(&create.query)
+            }
             Definition::CreateDatabase(create) if create.perm.is_none() => {
                 self.refuse(refusals::no_perm_space(), create.name.span);
             }

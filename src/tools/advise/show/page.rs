@@ -11,9 +11,13 @@ const CHARTED_REQUESTS: usize = 40;
 
 impl Advice {
     pub fn page(&self) -> Page {
-        let mut page =
-            Page::new(if self.estimated { "Design advice, from estimates" } else { "Design advice" });
-        let added: f64 = self.tables.iter().map(|table| table.bytes_after - table.bytes_before).sum();
+        let mut page = Page::new(if self.estimated {
+            "Design advice, from estimates"
+        } else {
+            "Design advice"
+        });
+        let added: f64 =
+            self.tables.iter().map(|table| table.bytes_after - table.bytes_before).sum();
         let time = |total: &Figures| self.cells(total).pop().unwrap_or_default();
         page.facts([
             ("time before", time(&self.before)),
@@ -34,7 +38,11 @@ impl Advice {
                 .table(table(self.table_sheet()));
         }
         page.section("Workload");
-        page.figure("Time of each request", "One run, before its weight is applied.", self.chart().draw());
+        page.figure(
+            "Time of each request",
+            "One run, before its weight is applied.",
+            self.chart().draw(),
+        );
         page.table(table(self.query_sheet())).folded("The requests", |page| {
             for query in &self.queries {
                 page.paragraph(&query.name).preformatted(&query.sql);
@@ -66,8 +74,9 @@ impl Advice {
         });
         let milliseconds =
             |own: Figures| if own.failure.is_some() { f64::NAN } else { own.simulated_us / 1e3 };
-        let group =
-            |query: &Compared| (query.short_name(), [query.before, query.after].map(milliseconds).to_vec());
+        let group = |query: &Compared| {
+            (query.short_name(), [query.before, query.after].map(milliseconds).to_vec())
+        };
         BarChart {
             axis: Axis::linear(if self.estimated { "estimated ms" } else { "simulated ms" }),
             series: vec!["before".to_owned(), "after".to_owned()],

@@ -38,12 +38,18 @@ impl Advice {
             [self.verdict(), Vec::from_iter(self.proof()), self.warnings()].concat().join("\n"),
         );
         if !self.changes.is_empty() {
-            section("Changes, each against the advised design without it", grid(self.change_sheet()));
+            section(
+                "Changes, each against the advised design without it",
+                grid(self.change_sheet()),
+            );
             section("Script", self.script.split_once('\n').unwrap_or_default().1.to_owned());
             section("Tables", grid(self.table_sheet()));
         }
         section("Workload", grid(self.query_sheet()));
-        section("Questions", self.questions().map(|(text, sql)| format!("{text}\n{sql}")).collect());
+        section(
+            "Questions",
+            self.questions().map(|(text, sql)| format!("{text}\n{sql}")).collect(),
+        );
         section("Findings on the tables as they stand", crate::tools::lint::text(&self.findings));
         section("Notes", self.notes.join("\n"));
     }
@@ -74,15 +80,18 @@ impl Advice {
                 own.spool_bytes,
                 own.simulated_us,
             ];
-            let optional =
-                [own.skew, own.failure.map(f64::from)].map(|figure| figure.map_or(Value::Null, Value::Float));
+            let optional = [own.skew, own.failure.map(f64::from)]
+                .map(|figure| figure.map_or(Value::Null, Value::Float));
             labels.into_iter().chain(figures.map(Value::Float)).chain(optional).collect()
         };
         let rows = self.queries.iter().flat_map(|query| {
             [("before", &query.before), ("after", &query.after)]
                 .map(|(design, own)| row(&query.name, query.weight, design, own))
         });
-        Listing { columns: columns.map(|(name, ty)| (name.to_owned(), ty)).collect(), rows: rows.collect() }
+        Listing {
+            columns: columns.map(|(name, ty)| (name.to_owned(), ty)).collect(),
+            rows: rows.collect(),
+        }
     }
 }
 

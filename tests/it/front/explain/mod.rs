@@ -25,7 +25,8 @@ fn fields(records: &[Value], names: &str) -> Vec<String> {
         Value::String(text) => text.clone(),
         other => other.to_string(),
     };
-    let line =
-        |record: &Value| names.split(' ').map(|name| field(&record[name])).collect::<Vec<_>>().join("|");
+    let line = |record: &Value| {
+        names.split(' ').map(|name| field(&record[name])).collect::<Vec<_>>().join("|")
+    };
     records.iter().map(line).collect()
 }

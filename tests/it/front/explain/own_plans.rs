@@ -10,14 +10,18 @@ const AMPS: u64 = 8;
 
 #[track_caller]
 fn assert_read_back(outcomes: &[Outcome]) {
-    let read =
-        steps(outcomes.iter().map(|outcome| outcome.explain().unwrap()).collect::<Vec<_>>().join("\n"));
+    let read = steps(
+        outcomes.iter().map(|outcome| outcome.explain().unwrap()).collect::<Vec<_>>().join("\n"),
+    );
     let plans: Vec<&[Value]> = read.chunk_by(|a, b| a["plan"] == b["plan"]).collect();
     assert_eq!(plans.len(), outcomes.len());
     for (read, outcome) in plans.into_iter().zip(outcomes) {
         // As in Teradata, the fetch of the answer has no number.
-        let planned: Vec<_> =
-            outcome.steps().zip(1..).filter(|(step, _)| !step.summary().starts_with("return ")).collect();
+        let planned: Vec<_> = outcome
+            .steps()
+            .zip(1..)
+            .filter(|(step, _)| !step.summary().starts_with("return "))
+            .collect();
         assert_eq!(read.len(), planned.len(), "{}", outcome.explain().unwrap());
         for (read, (step, number)) in read.iter().zip(planned) {
             assert_eq!(read["step"], number.to_string());
@@ -39,7 +43,10 @@ fn assert_same(read: &Value, step: &Step) {
         StepKind::Update => &["UPDATE", "MERGE UPDATE"],
         _ => &["DELETE", "MERGE DELETE"],
     };
-    assert!(read["understood"] == true && operations.contains(&said("operation")), "{summary}: {read}");
+    assert!(
+        read["understood"] == true && operations.contains(&said("operation")),
+        "{summary}: {read}"
+    );
     let method = step.join_method().map_or("", |method| match method {
         JoinMethod::RowkeyMerge => "merge",
         JoinMethod::Bnl | JoinMethod::NestedLoop => "nested loop",
@@ -53,7 +60,8 @@ fn assert_same(read: &Value, step: &Step) {
         (spool, geography) => format!("{spool}, {geography}"),
     };
     assert_eq!(destination, summary.split_once(" into Spool ").unwrap_or_default().1, "{read}");
-    for input in said("inputs").split(", ").filter(|input| !input.is_empty() && *input != "values") {
+    for input in said("inputs").split(", ").filter(|input| !input.is_empty() && *input != "values")
+    {
         let is_named = summary.replace(" AS ", " ").contains(input);
         assert!(is_named || !said("target").is_empty(), "{summary}: {read}");
     }
@@ -70,7 +78,8 @@ fn every_tpch_plan_reads_back_with_the_same_steps() {
         let mut session =
             System::new(Config::default().amps(AMPS as usize).profile(profile)).unwrap().session();
         tpch::create(&mut session, SCALE, |_| {}).unwrap();
-        let plan = |query| session.execute(&format!("EXPLAIN {}", tpch::query(query, SCALE).unwrap()));
+        let plan =
+            |query| session.execute(&format!("EXPLAIN {}", tpch::query(query, SCALE).unwrap()));
         assert_read_back(&tpch::QUERIES.map(plan).collect::<Vec<_>>());
     }
 }
@@ -79,9 +88,11 @@ fn every_tpch_plan_reads_back_with_the_same_steps() {
 fn so_do_the_plans_of_other_statements() {
     let mut db = Db::new(AMPS as usize);
     db.script(
-        "CREATE TABLE a (id INTEGER NOT NULL, u INTEGER NOT NULL, k INTEGER, t VARCHAR(9)) UNIQUE PRIMARY INDEX (id)
+        "CREATE TABLE a (id INTEGER NOT NULL, u INTEGER NOT NULL, k INTEGER, t VARCHAR(9)) UNIQUE \
+         PRIMARY INDEX (id)
            UNIQUE INDEX (u) INDEX (k);
-         CREATE TABLE \"b c\" (id INTEGER, d INTEGER, a_id INTEGER REFERENCES a (id)) PRIMARY INDEX (id)
+         CREATE TABLE \"b c\" (id INTEGER, d INTEGER, a_id INTEGER REFERENCES a (id)) PRIMARY \
+         INDEX (id)
            PARTITION BY RANGE_N(d BETWEEN 0 AND 9 EACH 1);
          INSERT INTO a SELECT n, n, n MOD 50, 'x' FROM generate_series(1, 200) AS g (n);
          INSERT INTO \"b c\" SELECT id, id MOD 10, id FROM a;",
@@ -100,7 +111,8 @@ fn so_do_the_plans_of_other_statements() {
         "SELECT * FROM a FULL JOIN \"b c\" AS \"the b\" ON t = a_id",
         "SELECT * FROM a JOIN generate_series(1, 5) AS g (n) ON n = k",
         "SELECT * FROM a WHERE k NOT IN (SELECT d FROM \"b c\")",
-        "WITH RECURSIVE r (n) AS (SELECT id FROM a WHERE id = 1 UNION ALL SELECT n + 1 FROM r WHERE n < 5) SELECT * FROM r",
+        "WITH RECURSIVE r (n) AS (SELECT id FROM a WHERE id = 1 UNION ALL SELECT n + 1 FROM r \
+         WHERE n < 5) SELECT * FROM r",
         "INSERT INTO \"b c\" VALUES (1, 1, 1)",
         "INSERT INTO \"b c\" SELECT id, 0, id FROM a",
         "UPDATE a SET t = 'y' WHERE k = 1",
@@ -116,7 +128,9 @@ fn so_do_the_plans_of_other_statements() {
 fn what_the_capture_script_exports_rebuilds_the_plan_with_no_rows() {
     let script = include_str!("../../../../examples/capture.bteq");
     let folder = Folder::new().with("load.sql", ".TPCH 0.001").with("capture.bteq", script);
-    folder.ampsim(&["run", "load.sql", "capture.bteq", "--amps", "5", "--profile", "teradata"]).exits(0);
+    folder
+        .ampsim(&["run", "load.sql", "capture.bteq", "--amps", "5", "--profile", "teradata"])
+        .exits(0);
     let amps = String::from_utf8(folder.read("capture_amps.txt")).unwrap();
     assert_eq!(amps.trim(), "5");
 
@@ -124,11 +138,16 @@ fn what_the_capture_script_exports_rebuilds_the_plan_with_no_rows() {
     let query = &query[..=query.find(';').unwrap()];
     let files = ["run", "capture_ddl.sql", "capture_statistics.sql", "-c", query];
     let rebuilt = folder.ampsim(
-        &[&files[..], &["--amps", amps.trim(), "--profile", "teradata", "--format", "json"]].concat(),
+        &[&files[..], &["--amps", amps.trim(), "--profile", "teradata", "--format", "json"]]
+            .concat(),
     );
     let folder = folder.with("rebuilt.json", &rebuilt.exits(0).out);
-    let compared = folder.ampsim(&["explain", "capture_plan.txt", "rebuilt.json", "--format", "json"]);
+    let compared =
+        folder.ampsim(&["explain", "capture_plan.txt", "rebuilt.json", "--format", "json"]);
     let mut tasks = fields(&compared.complains("the same work in the same way").json(), "task");
     tasks.sort();
-    assert_eq!(tasks, ["JOIN customer, orders", "SUM customer, orders", "read customer", "read orders"]);
+    assert_eq!(
+        tasks,
+        ["JOIN customer, orders", "SUM customer, orders", "read customer", "read orders"]
+    );
 }

@@ -1,4 +1,5 @@
-//! A plan reads the same however it was wrapped, quoted or saved, and as far as it goes if it was cut short.
+//! A plan reads the same however it was wrapped, quoted or saved, and as far as it goes if it was
+//! cut short.
 
 use serde_json::json;
 
@@ -44,8 +45,11 @@ fn lines_may_break_anywhere() {
 fn quoting_and_saving_change_nothing() {
     let lines = |change: &dyn Fn(usize, &str) -> String| each_line(SLOW_PLAN, change);
     let quoted = |line: &str| format!("\"{}\"", line.replace('"', "\"\""));
-    let entities =
-        SLOW_PLAN.replace('>', "&gt;").replace('<', "&lt;").replace('"', "&quot;").replace('\'', "&#39;");
+    let entities = SLOW_PLAN
+        .replace('>', "&gt;")
+        .replace('<', "&lt;")
+        .replace('"', "&quot;")
+        .replace('\'', "&#39;");
     let grid: Vec<_> = SLOW_PLAN.lines().map(|line| json!({"Explanation": line})).collect();
     let forms = [
         ("mail", lines(&|_, line| format!("> > {line}"))),
@@ -66,14 +70,22 @@ fn quoting_and_saving_change_nothing() {
         ("JSON in a log", format!("INFO plan={}", json!(SLOW_PLAN))),
         (
             "HTML",
-            format!("<pre class=\"a\">{}</pre>", entities.replace("  ", "&nbsp; ").replace('\n', "<br/>")),
+            format!(
+                "<pre class=\"a\">{}</pre>",
+                entities.replace("  ", "&nbsp; ").replace('\n', "<br/>")
+            ),
         ),
-        ("word processor", SLOW_PLAN.replace("(\"", "(“").replace("\")", "”)").replace("l-A", "l\u{2011}A")),
+        (
+            "word processor",
+            SLOW_PLAN.replace("(\"", "(“").replace("\")", "”)").replace("l-A", "l\u{2011}A"),
+        ),
         ("lettered", SLOW_PLAN.replace("       1) ", "a) ").replace("       2) ", "b) ")),
         ("Windows", format!("\u{feff}{}", SLOW_PLAN.replace('\n', "\r\n\r\n"))),
         (
             "in a post",
-            format!("Why is this slow?\nSELECT f(1) FROM t;\n{SLOW_PLAN}\nI tried this. 8) Nothing."),
+            format!(
+                "Why is this slow?\nSELECT f(1) FROM t;\n{SLOW_PLAN}\nI tried this. 8) Nothing."
+            ),
         ),
     ];
     let utf16 = format!("\u{feff}{SLOW_PLAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
@@ -89,7 +101,10 @@ fn a_text_that_is_cut_short_keeps_its_whole_steps_and_says_so() {
     for cut in (fourth + 20..fifth - 10).step_by(67) {
         let start = steps(&SLOW_PLAN[..cut]);
         assert_eq!(fields(&start[..4], FACTS), clean[..4], "up to {cut}");
-        assert!(start.len() == 5 && (start[4]["rows"].is_null() || start[4]["rows"] == 2_700_000_000u64));
+        assert!(
+            start.len() == 5
+                && (start[4]["rows"].is_null() || start[4]["rows"] == 2_700_000_000u64)
+        );
         let end = fields(&steps(&SLOW_PLAN[cut..]), FACTS);
         assert!(end[0].starts_with("?|") && end[0].ends_with("false"), "from {cut}: {end:?}");
         assert_eq!(end[1..], clean[5..], "from {cut}");

@@ -76,9 +76,14 @@ impl Accumulator {
         match self {
             Accumulator::Count(counts) => {
                 match (args.first().filter(|arg| arg.null_count() > 0), &members.lists) {
-                    (Some(values), _) => members.for_each_present(values, |group, _| counts[group] += 1),
+                    (Some(values), _) => {
+                        members.for_each_present(values, |group, _| counts[group] += 1)
+                    }
                     (None, Some(lists)) => {
-                        counts.iter_mut().zip(lists).for_each(|(count, rows)| *count += rows.len() as i64);
+                        counts
+                            .iter_mut()
+                            .zip(lists)
+                            .for_each(|(count, rows)| *count += rows.len() as i64);
                     }
                     (None, None) => members.ids.iter().for_each(|&id| counts[id as usize] += 1),
                 }
@@ -102,11 +107,19 @@ impl Accumulator {
     pub fn merge(&mut self, call: &AggregateCall, members: &Membership, state: &[Column]) {
         match self {
             Accumulator::Count(counts) => {
-                members.for_each_present(&state[0], |group, row| counts[group] += state[0].int(row) as i64);
+                members.for_each_present(&state[0], |group, row| {
+                    counts[group] += state[0].int(row) as i64
+                });
             }
-            Accumulator::Exact(totals) => ExactTotal::add_all(totals, members, &state[0], state.get(1)),
-            Accumulator::Float(totals) => FloatTotal::add_all(totals, members, &state[0], state.get(1)),
-            Accumulator::Number(totals) => NumberTotal::add_all(totals, members, &state[0], state.get(1)),
+            Accumulator::Exact(totals) => {
+                ExactTotal::add_all(totals, members, &state[0], state.get(1))
+            }
+            Accumulator::Float(totals) => {
+                FloatTotal::add_all(totals, members, &state[0], state.get(1))
+            }
+            Accumulator::Number(totals) => {
+                NumberTotal::add_all(totals, members, &state[0], state.get(1))
+            }
             Accumulator::Moments(moments) => members.for_each_present(&state[0], |group, row| {
                 moments[group] = moments[group].plus(Moments::from_state(state, row));
             }),

@@ -1,4 +1,5 @@
-//! MIN and MAX, by the type's rule of comparison. Of values that compare equal, the first seen wins.
+//! MIN and MAX, by the type's rule of comparison. Of values that compare equal, the first seen
+//! wins.
 
 use std::cmp::Ordering;
 
@@ -26,7 +27,9 @@ pub fn beats(function: AggregateFunction, ordering: Ordering) -> bool {
 
 impl Extremes {
     pub fn new(ty: DataType) -> Self {
-        if ty.scale().is_some() || matches!(ty, DataType::Date | DataType::Timestamp { zoned: false, .. }) {
+        if ty.scale().is_some()
+            || matches!(ty, DataType::Date | DataType::Timestamp { zoned: false, .. })
+        {
             Extremes::Exact(Vec::new())
         } else {
             Extremes::General { best: Vec::new(), leaders: Vec::new() }
@@ -56,8 +59,10 @@ impl Extremes {
                 members.for_each_present(values, |group, row| {
                     if leaders[group] == NO_ROW {
                         led_groups.push(group);
-                    } else if !beats(call.function, compare_rows(&keys, row, &keys, leaders[group] as usize))
-                    {
+                    } else if !beats(
+                        call.function,
+                        compare_rows(&keys, row, &keys, leaders[group] as usize),
+                    ) {
                         return;
                     }
                     leaders[group] = row as u32;
@@ -79,7 +84,9 @@ impl Extremes {
                 best.iter().map(|best| best.unwrap_or(0)).collect(),
                 nulls_unless(best.len(), |group| best[group].is_some()),
             ),
-            Extremes::General { best, .. } => Column::from_values(best.iter().map(|(_, value)| value)),
+            Extremes::General { best, .. } => {
+                Column::from_values(best.iter().map(|(_, value)| value))
+            }
         }
     }
 }

@@ -38,7 +38,11 @@ pub enum Phase {
 
 /// The groups, then the state of each call.
 pub fn partial_types(groups: &[Expr], calls: &[AggregateCall]) -> Vec<DataType> {
-    groups.iter().map(|group| group.ty).chain(calls.iter().flat_map(accumulator::state_types)).collect()
+    groups
+        .iter()
+        .map(|group| group.ty)
+        .chain(calls.iter().flat_map(accumulator::state_types))
+        .collect()
 }
 
 /// Every phase is given the same groups and calls.
@@ -87,7 +91,12 @@ impl Membership {
     }
 
     /// The rows whose values their groups have not taken before.
-    fn first_times(&self, taken: &mut KeyTable, values: &Column, ty: DataType) -> (Membership, Vec<u32>) {
+    fn first_times(
+        &self,
+        taken: &mut KeyTable,
+        values: &Column,
+        ty: DataType,
+    ) -> (Membership, Vec<u32>) {
         let ids = Column::from_i64s(self.ids.iter().map(|&id| id.into()).collect(), None);
         let rows = taken.insert(&[ids, comparison_key(values, ty)], self.ids.len()).first_rows;
         let ids = rows.iter().map(|&row| self.ids[row as usize]).collect();
@@ -123,7 +132,8 @@ impl<'a> Aggregator<'a> {
             return Ok(());
         }
         let members = self.group(&evaluate_all(self.groups, rows, context)?, rows.rows);
-        for ((call, accumulator), taken) in self.calls.iter().zip(&mut self.accumulators).zip(&mut self.taken)
+        for ((call, accumulator), taken) in
+            self.calls.iter().zip(&mut self.accumulators).zip(&mut self.taken)
         {
             let args = evaluate_all(&call.args, rows, context)?;
             if let (Some(taken), [values, ..]) = (taken, &args[..]) {
@@ -151,7 +161,8 @@ impl<'a> Aggregator<'a> {
     }
 
     fn group(&mut self, values: &[Column], rows: usize) -> Membership {
-        let keys = values.iter().zip(self.groups).map(|(values, group)| comparison_key(values, group.ty));
+        let keys =
+            values.iter().zip(self.groups).map(|(values, group)| comparison_key(values, group.ty));
         let numbered = self.table.insert(&keys.collect::<Vec<_>>(), rows);
         if !numbered.first_rows.is_empty() {
             let columns = values.iter().map(|values| values.take(&numbered.first_rows)).collect();
@@ -164,7 +175,9 @@ impl<'a> Aggregator<'a> {
     /// The groups, and the values kept for DISTINCT and percentiles.
     pub fn rows_held(&self) -> usize {
         let distinct: usize = self.taken.iter().flatten().map(KeyTable::len).sum();
-        self.table.len() + distinct + self.accumulators.iter().map(Accumulator::values_held).sum::<usize>()
+        self.table.len()
+            + distinct
+            + self.accumulators.iter().map(Accumulator::values_held).sum::<usize>()
     }
 
     /// Each row is handled once, and compared once for its group and once for each DISTINCT call.

@@ -1,7 +1,7 @@
 //! Variance, skewness, kurtosis, covariance and regression.
 //!
-//! The state is means and sums of deviations from them, combined by the pairwise formulas of Chan and
-//! Pébay. Unlike raw sums of powers, these keep their digits when the values lie far from zero.
+//! The state is means and sums of deviations from them, combined by the pairwise formulas of Chan
+//! and Pébay. Unlike raw sums of powers, these keep their digits when the values lie far from zero.
 
 use super::total::{counts_column, floats_column};
 use crate::{AggregateCall, AggregateFunction, Column, Result};
@@ -31,7 +31,9 @@ impl Moments {
     pub fn of_row(args: &[Column], row: usize) -> Self {
         let at = |arg: Option<&Column>| float_at(arg?, row);
         match (at(args.first()), at(args.last())) {
-            (Some(mean_y), Some(mean_x)) => Moments { count: 1.0, mean_x, mean_y, ..Moments::default() },
+            (Some(mean_y), Some(mean_x)) => {
+                Moments { count: 1.0, mean_x, mean_y, ..Moments::default() }
+            }
             _ => Moments::default(),
         }
     }
@@ -42,7 +44,8 @@ impl Moments {
         }
         let count = self.count + other.count;
         let (a, b) = (self.count / count, other.count / count);
-        let (dx, dy, weight) = (other.mean_x - self.mean_x, other.mean_y - self.mean_y, self.count * b);
+        let (dx, dy, weight) =
+            (other.mean_x - self.mean_x, other.mean_y - self.mean_y, self.count * b);
         let third = dx.powi(3) * weight * (a - b) + 3.0 * dx * (a * other.xx - b * self.xx);
         let fourth = dx.powi(4) * weight * (a * a - a * b + b * b)
             + 6.0 * dx * dx * (a * a * other.xx + b * b * self.xx)
@@ -71,8 +74,9 @@ impl Moments {
 
     pub(super) fn state(groups: &[Self], function: AggregateFunction) -> Vec<Column> {
         let fields = |m: &Self| [m.count, m.mean_x, m.xx, m.mean_y, m.yy, m.xy, m.xxx, m.xxxx];
-        let column =
-            |field: usize| Column::from_f64s(groups.iter().map(|m| fields(m)[field]).collect(), None);
+        let column = |field: usize| {
+            Column::from_f64s(groups.iter().map(|m| fields(m)[field]).collect(), None)
+        };
         (0..Self::state_width(function)).map(column).collect()
     }
 
@@ -103,7 +107,9 @@ impl Moments {
             StddevPop => (xx / n).sqrt(),
             VarSamp if n > 1.0 => variance,
             StddevSamp if n > 1.0 => variance.sqrt(),
-            Skew if n > 2.0 && x_varies => n / ((n - 1.0) * (n - 2.0)) * xxx / (variance * variance.sqrt()),
+            Skew if n > 2.0 && x_varies => {
+                n / ((n - 1.0) * (n - 2.0)) * xxx / (variance * variance.sqrt())
+            }
             Kurtosis if n > 3.0 && x_varies => {
                 let scaled = n * (n + 1.0) / (n - 1.0) * xxxx / (variance * variance);
                 (scaled - 3.0 * (n - 1.0) * (n - 1.0)) / ((n - 2.0) * (n - 3.0))

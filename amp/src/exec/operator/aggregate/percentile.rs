@@ -6,10 +6,16 @@ use crate::key::comparison_key;
 use crate::{AggregateCall, AggregateFunction, Column, Error, NO_ROW, Result, SortOrder, Value};
 
 /// The result for each group. `ids` gives the group of each value.
-pub fn percentiles(call: &AggregateCall, values: &Column, ids: &[u32], groups: usize) -> Result<Column> {
+pub fn percentiles(
+    call: &AggregateCall,
+    values: &Column,
+    ids: &[u32],
+    groups: usize,
+) -> Result<Column> {
     use AggregateFunction::*;
     let fraction = call.args.get(1).and_then(|fraction| fraction.as_constant()?.as_float());
-    let (PercentileCont(order) | PercentileDisc(order), Some(fraction)) = (call.function, fraction) else {
+    let (PercentileCont(order) | PercentileDisc(order), Some(fraction)) = (call.function, fraction)
+    else {
         return Err(Error::internal("a percentile has no constant fraction"));
     };
     let group_key = Column::from_i64s(ids.iter().map(|&id| id.into()).collect(), None);
@@ -27,10 +33,11 @@ pub fn percentiles(call: &AggregateCall, values: &Column, ids: &[u32], groups: u
     }
     let points = lists.iter().map(|rows| neighbours(rows, fraction));
     if let Column::Float(array) = values {
-        let between = |(low, high, share): (usize, usize, f64)| match (array.value(low), array.value(high)) {
-            (low, high) if low == high => low,
-            (low, high) => low * (1.0 - share) + high * share,
-        };
+        let between =
+            |(low, high, share): (usize, usize, f64)| match (array.value(low), array.value(high)) {
+                (low, high) if low == high => low,
+                (low, high) => low * (1.0 - share) + high * share,
+            };
         return floats_column(points.map(|point| point.map(between)));
     }
     let between = |(low, high, share): (usize, usize, f64)| {
@@ -40,13 +47,15 @@ pub fn percentiles(call: &AggregateCall, values: &Column, ids: &[u32], groups: u
 }
 
 fn first_at_or_past(rows: &[u32], fraction: f64) -> u32 {
-    // Dividing rounds as the fraction's own literal did, where multiplying would make 0.07 × 100 exceed 7.
+    // Dividing rounds as the fraction's own literal did, where multiplying would make 0.07 × 100
+    // exceed 7.
     let reaches = |&index: &usize| (index + 1) as f64 / rows.len() as f64 >= fraction;
     let near = ((fraction * rows.len() as f64) as usize).saturating_sub(1);
     (near..rows.len()).find(reaches).map_or(NO_ROW, |index| rows[index])
 }
 
-/// The rows on either side of that fraction of the list, and how far it lies from the first to the second.
+/// The rows on either side of that fraction of the list, and how far it lies from the first to the
+/// second.
 fn neighbours(rows: &[u32], fraction: f64) -> Option<(usize, usize, f64)> {
     let position = fraction * rows.len().checked_sub(1)? as f64;
     let (low, high) = (rows.get(position as usize)?, rows.get(position.ceil() as usize)?);

@@ -9,8 +9,10 @@ use crate::{AggregateFunction, CALLS, Code, IntervalField, IntervalType, SortOrd
 /// A call of any function, on a table whose first two columns are an INTEGER and a FLOAT.
 pub(in crate::exec::operator) fn any_call(table: &Table, dice: &mut Dice) -> AggregateCall {
     let functions = CALLS.iter().filter_map(|call| AggregateFunction::named(call.name));
-    let functions: Vec<_> = functions.filter(|function| !matches!(function, StringAgg(_))).collect();
-    let function = if dice.flip() { dice.pick(&functions) } else { dice.pick(&[Count, Sum, Avg, Min, Max]) };
+    let functions: Vec<_> =
+        functions.filter(|function| !matches!(function, StringAgg(_))).collect();
+    let function =
+        if dice.flip() { dice.pick(&functions) } else { dice.pick(&[Count, Sum, Avg, Min, Max]) };
     let (number, any) = (table.column(dice.below(2)), table.column(dice.below(table.types.len())));
     let fraction = Expr::constant(dice.pick(&[0.0, 0.25, 0.5, 1.0]), DataType::Float);
     let args = match function {
@@ -57,7 +59,8 @@ pub(in crate::exec::operator) fn by_definition(call: &AggregateCall, rows: &[Row
             Value::Float(x[at as usize] + at.fract() * (x[at.ceil() as usize] - x[at as usize]))
         }
         function => {
-            let value = statistic(function, &floats(columns[0]), &floats(columns[columns.len() - 1]));
+            let value =
+                statistic(function, &floats(columns[0]), &floats(columns[columns.len() - 1]));
             value.is_finite().then_some(value).into()
         }
     }
@@ -109,13 +112,17 @@ fn one_phase_and_two_agree_with_the_definitions() {
         let types = [vec![DataType::Integer, DataType::Float], dice.types(3)].concat();
         let table = dice.table(&types, 120);
         let groups: Vec<Expr> = (2..2 + dice.below(4)).map(|at| table.column(at)).collect();
-        let mut calls: Vec<AggregateCall> = (0..dice.below(5)).map(|_| any_call(&table, dice)).collect();
-        calls.iter_mut().for_each(|call| call.distinct = call.args.len() == 1 && dice.below(5) == 0);
+        let mut calls: Vec<AggregateCall> =
+            (0..dice.below(5)).map(|_| any_call(&table, dice)).collect();
+        calls
+            .iter_mut()
+            .for_each(|call| call.distinct = call.args.len() == 1 && dice.below(5) == 0);
 
         let mut lists: Vec<Vec<Row>> = vec![Vec::new(); groups.is_empty().into()];
         for row in &table.rows {
-            let belongs =
-                |list: &&mut Vec<Row>| groups.iter().all(|by| key_of(by, &list[0]) == key_of(by, row));
+            let belongs = |list: &&mut Vec<Row>| {
+                groups.iter().all(|by| key_of(by, &list[0]) == key_of(by, row))
+            };
             match lists.iter_mut().find(belongs) {
                 Some(list) => list.push(row.clone()),
                 None => lists.push(vec![row.clone()]),
@@ -125,7 +132,8 @@ fn one_phase_and_two_agree_with_the_definitions() {
             let spelling = (2..2 + groups.len()).map(|at| list[0][at].clone());
             spelling.chain(calls.iter().map(|call| by_definition(call, list))).collect()
         };
-        let (expected, batches) = (lists.iter().map(result).collect::<Vec<_>>(), dice.batches(&table));
+        let (expected, batches) =
+            (lists.iter().map(result).collect::<Vec<_>>(), dice.batches(&table));
         assert_close(
             &Table::rows_of(&run(&groups, &calls, Phase::Complete, &batches).unwrap()),
             &expected,
@@ -152,10 +160,14 @@ fn of_values<T: Into<Value> + Copy>(
     fraction: Option<f64>,
 ) -> Result<Value, Code> {
     let fraction = fraction.map(|fraction| Expr::constant(fraction, DataType::Float));
-    let call =
-        AggregateCall::new(function, [Expr::column(0, ty)].into_iter().chain(fraction).collect(), false);
+    let call = AggregateCall::new(
+        function,
+        [Expr::column(0, ty)].into_iter().chain(fraction).collect(),
+        false,
+    );
     let rows = Batch::new(vec![values.iter().map(|&value| value.into()).collect()], values.len());
-    let result = run(&[], &[call.unwrap()], Phase::Complete, &[rows]).map_err(|error| error.code)?;
+    let result =
+        run(&[], &[call.unwrap()], Phase::Complete, &[rows]).map_err(|error| error.code)?;
     Ok(result.columns[0].value(0))
 }
 

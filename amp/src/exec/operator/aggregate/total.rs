@@ -1,12 +1,13 @@
-//! COUNT, SUM and AVG. Exact totals are kept wider than any type, and checked against theirs at the end.
+//! COUNT, SUM and AVG. Exact totals are kept wider than any type, and checked against theirs at the
+//! end.
 
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 
 use super::Membership;
 use crate::decimal::power_of_ten;
 use crate::{
-    AggregateCall, AggregateFunction, CastOptions, Code, Column, DataType, IntervalField, IntervalType,
-    Number, Result, Value, cast_column, with_exact,
+    AggregateCall, AggregateFunction, CastOptions, Code, Column, DataType, IntervalField,
+    IntervalType, Number, Result, Value, cast_column, with_exact,
 };
 
 #[derive(Clone, Copy, Default)]
@@ -41,12 +42,19 @@ impl ExactTotal {
     ) {
         let lists = members.lists.as_ref().filter(|_| counts.is_none() && values.null_count() == 0);
         match (values, lists, counts) {
-            (Column::Int32(array), Some(lists), _) => Self::add_listed(totals, lists, array.values()),
-            (Column::Int64(array), Some(lists), _) => Self::add_listed(totals, lists, array.values()),
+            (Column::Int32(array), Some(lists), _) => {
+                Self::add_listed(totals, lists, array.values())
+            }
+            (Column::Int64(array), Some(lists), _) => {
+                Self::add_listed(totals, lists, array.values())
+            }
             (_, _, Some(counts)) => members.for_each_present(values, |group, row| {
-                totals[group] = totals[group].plus(Self::new(values.int(row), counts.int(row) as i64));
+                totals[group] =
+                    totals[group].plus(Self::new(values.int(row), counts.int(row) as i64));
             }),
-            _ => with_exact!(values, exact => Self::add_scattered(totals, members, values, exact), _ => {}),
+            _ => {
+                with_exact!(values, exact => Self::add_scattered(totals, members, values, exact), _ => {})
+            }
         }
     }
 
@@ -70,8 +78,8 @@ impl ExactTotal {
     }
 
     pub(super) fn state(totals: &[Self], keeps_count: bool) -> Result<Vec<Column>> {
-        let counts =
-            keeps_count.then(|| Column::from_i64s(totals.iter().map(|total| total.count).collect(), None));
+        let counts = keeps_count
+            .then(|| Column::from_i64s(totals.iter().map(|total| total.count).collect(), None));
         Ok([Self::column(totals, None, |total| total.sum)?].into_iter().chain(counts).collect())
     }
 
@@ -81,7 +89,9 @@ impl ExactTotal {
             (_, DataType::Float) => {
                 let scale = call.args[0].ty.scale().unwrap_or(0);
                 let mean = |total: &Self| total.mean(scale);
-                return floats_column(totals.iter().map(|total| (total.count > 0).then(|| mean(total))));
+                return floats_column(
+                    totals.iter().map(|total| (total.count > 0).then(|| mean(total))),
+                );
             }
             (_, DataType::Date) => {
                 Self::column(totals, None, |total| total.sum.div_euclid(total.count.into()))?
@@ -103,12 +113,17 @@ impl ExactTotal {
     }
 
     /// NULL where nothing was added.
-    fn column(totals: &[Self], range: Option<(i128, i128)>, value: impl Fn(&Self) -> i128) -> Result<Column> {
+    fn column(
+        totals: &[Self],
+        range: Option<(i128, i128)>,
+        value: impl Fn(&Self) -> i128,
+    ) -> Result<Column> {
         let (min, max) = range.unwrap_or((i128::MIN, i128::MAX));
         if totals.iter().any(|total| total.wraps != 0 || total.sum < min || total.sum > max) {
             return Err(Code::NumericOverflow.into());
         }
-        let values = totals.iter().map(|total| if total.count > 0 { value(total) } else { 0 }).collect();
+        let values =
+            totals.iter().map(|total| if total.count > 0 { value(total) } else { 0 }).collect();
         Ok(Column::from_i128s(values, nulls_unless(totals.len(), |group| totals[group].count > 0)))
     }
 }
@@ -143,16 +158,21 @@ impl FloatTotal {
     }
 
     pub(super) fn state(totals: &[Self], keeps_count: bool) -> Vec<Column> {
-        let sums = Column::Float(totals.iter().map(|total| (total.count > 0).then_some(total.sum)).collect());
-        let counts =
-            keeps_count.then(|| Column::from_i64s(totals.iter().map(|total| total.count).collect(), None));
+        let sums = Column::Float(
+            totals.iter().map(|total| (total.count > 0).then_some(total.sum)).collect(),
+        );
+        let counts = keeps_count
+            .then(|| Column::from_i64s(totals.iter().map(|total| total.count).collect(), None));
         [sums].into_iter().chain(counts).collect()
     }
 
     pub fn finish(totals: &[Self], call: &AggregateCall) -> Result<Column> {
-        let divisor =
-            |total: &Self| if call.function == AggregateFunction::Avg { total.count as f64 } else { 1.0 };
-        floats_column(totals.iter().map(|total| (total.count > 0).then(|| total.sum / divisor(total))))
+        let divisor = |total: &Self| {
+            if call.function == AggregateFunction::Avg { total.count as f64 } else { 1.0 }
+        };
+        floats_column(
+            totals.iter().map(|total| (total.count > 0).then(|| total.sum / divisor(total))),
+        )
     }
 }
 
@@ -189,8 +209,8 @@ impl NumberTotal {
     }
 
     pub(super) fn state(totals: &[Self], keeps_count: bool) -> Result<Vec<Column>> {
-        let counts =
-            keeps_count.then(|| Column::from_i64s(totals.iter().map(|total| total.count).collect(), None));
+        let counts = keeps_count
+            .then(|| Column::from_i64s(totals.iter().map(|total| total.count).collect(), None));
         Ok([Self::sums(totals)?].into_iter().chain(counts).collect())
     }
 
@@ -228,7 +248,10 @@ pub(super) fn floats_column(values: impl Iterator<Item = Option<f64>>) -> Result
     values.map(finite).collect::<Result<_>>().map(Column::Float)
 }
 
-pub(super) fn nulls_unless(rows: usize, is_present: impl FnMut(usize) -> bool) -> Option<NullBuffer> {
+pub(super) fn nulls_unless(
+    rows: usize,
+    is_present: impl FnMut(usize) -> bool,
+) -> Option<NullBuffer> {
     Some(NullBuffer::new(BooleanBuffer::collect_bool(rows, is_present)))
         .filter(|nulls| nulls.null_count() > 0)
 }

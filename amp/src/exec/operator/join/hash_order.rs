@@ -1,7 +1,7 @@
 //! The merge: finds keys by walking two ascending lists of row hashes together.
 //!
-//! Different keys may share a hash, so the keys of one hash are sorted and searched. Time stays near
-//! linear however many rows or keys one hash has.
+//! Different keys may share a hash, so the keys of one hash are sorted and searched. Time stays
+//! near linear however many rows or keys one hash has.
 
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -31,7 +31,8 @@ impl HashOrder {
             if (start + 1..end).any(|row| compare(&start, &row).is_ne()) {
                 let rows: &mut Vec<u32> = moved.get_or_insert_with(|| (0..total).collect());
                 rows[start as usize..end as usize].sort_by(compare);
-                let starts_key = |&at: &u32| compare(&rows[at as usize - 1], &rows[at as usize]).is_ne();
+                let starts_key =
+                    |&at: &u32| compare(&rows[at as usize - 1], &rows[at as usize]).is_ne();
                 starts.extend((start + 1..end).filter(starts_key));
             }
             start = end;
@@ -44,7 +45,8 @@ impl HashOrder {
         (HashOrder { keys, hashes }, RowLists { starts: repeats.then_some(starts), rows: moved })
     }
 
-    /// Goes on from the key id `cursor`, or from the start if a hash steps back. Also gives the comparisons made.
+    /// Goes on from the key id `cursor`, or from the start if a hash steps back. Also gives the
+    /// comparisons made.
     pub fn find(
         &self,
         lists: &RowLists,
@@ -54,7 +56,8 @@ impl HashOrder {
     ) -> (Found, usize) {
         let comparer = KeyComparer::new(&self.keys, keys);
         let capacity = hashes.len();
-        let mut found = Found { rows: Vec::with_capacity(capacity), ids: Vec::with_capacity(capacity) };
+        let mut found =
+            Found { rows: Vec::with_capacity(capacity), ids: Vec::with_capacity(capacity) };
         let (mut at, mut comparisons) = (*cursor, 0);
         for (row, &hash) in hashes.iter().enumerate() {
             if at > 0 && self.hashes[at - 1] >= hash {
@@ -80,7 +83,11 @@ impl HashOrder {
 
 /// How many hashes at the front pass the test, in time logarithmic in that number.
 #[inline]
-fn count_leading(hashes: &[RowHash], passes: impl Fn(RowHash) -> bool, comparisons: &mut usize) -> usize {
+fn count_leading(
+    hashes: &[RowHash],
+    passes: impl Fn(RowHash) -> bool,
+    comparisons: &mut usize,
+) -> usize {
     let stepped = hashes.iter().take(SINGLE_STEPS).take_while(|&&hash| passes(hash)).count();
     *comparisons += stepped + 1;
     if stepped < SINGLE_STEPS {

@@ -25,12 +25,22 @@ pub(super) enum Index {
 
 impl Held {
     /// For a hash join. Even with no rows, `rows` has all its side's columns.
-    pub fn hashed(pairing: &Pairing, side: Side, rows: Batch, context: &mut EvalContext) -> Result<Held> {
+    pub fn hashed(
+        pairing: &Pairing,
+        side: Side,
+        rows: Batch,
+        context: &mut EvalContext,
+    ) -> Result<Held> {
         Held::by_key(Index::Hash, pairing, side, rows, context)
     }
 
     /// For a product join.
-    pub fn unindexed(pairing: &Pairing, side: Side, rows: Batch, context: &mut EvalContext) -> Result<Held> {
+    pub fn unindexed(
+        pairing: &Pairing,
+        side: Side,
+        rows: Batch,
+        context: &mut EvalContext,
+    ) -> Result<Held> {
         Held::by_key(Index::Product, pairing, side, rows, context)
     }
 

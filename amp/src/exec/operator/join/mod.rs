@@ -5,8 +5,9 @@
 //!                  (hash table or merge)  └───────────────── the same for every method ───────────────┘
 //! ```
 //!
-//! Either side may be held, for every kind of join. Rows come out in the streamed order, and held rows
-//! that the kind still owes follow at the end. So with the right side held, left order is kept.
+//! Either side may be held, for every kind of join. Rows come out in the streamed order, and held
+//! rows that the kind still owes follow at the end. So with the right side held, left order is
+//! kept.
 
 mod hash_order;
 mod held;
@@ -26,7 +27,8 @@ use crate::{Batch, EvalContext, Result};
 /// Pairs are made, tested and emitted about this many at a time.
 const CHUNK_ROWS: usize = if cfg!(test) { 16 } else { 8192 };
 
-/// Joins a batch of a nested loop to the rows that its keys fetched. Unmatched left rows stay in their place.
+/// Joins a batch of a nested loop to the rows that its keys fetched. Unmatched left rows stay in
+/// their place.
 pub fn join_in_order(
     pairing: &Pairing,
     left: &Batch,

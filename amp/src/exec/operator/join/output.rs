@@ -72,7 +72,8 @@ impl Inputs<'_> {
     fn gather(self, positions: &[usize], pairs: &Pairs) -> Vec<Column> {
         let (streamed, held) =
             (Picks::new(self.streamed, &pairs.streamed), Picks::new(self.held, &pairs.held));
-        let (left, right) = if self.held_side == Side::Left { (held, streamed) } else { (streamed, held) };
+        let (left, right) =
+            if self.held_side == Side::Left { (held, streamed) } else { (streamed, held) };
         let column = |&position: &usize| match position.checked_sub(left.batch.columns.len()) {
             None => left.column(position),
             Some(position) => right.column(position),
@@ -89,8 +90,8 @@ struct Picks<'a> {
 
 impl<'a> Picks<'a> {
     fn new(batch: &'a Batch, rows: &'a [u32]) -> Self {
-        let is_whole =
-            rows.len() == batch.rows && rows.iter().zip(0..).all(|(&row, position)| row == position);
+        let is_whole = rows.len() == batch.rows
+            && rows.iter().zip(0..).all(|(&row, position)| row == position);
         Picks { batch, rows: (!is_whole).then_some(rows) }
     }
 

@@ -11,7 +11,8 @@ use crate::exec::operator::{Emit, Work};
 use crate::step::{JoinKind, Pairing, Side};
 use crate::{Batch, Code, Column, DataType, Error, EvalContext, NO_ROW, Result, RowHash};
 
-/// A left row that needs only one match tries this many candidates, then this many times more, and so on.
+/// A left row that needs only one match tries this many candidates, then this many times more, and
+/// so on.
 const CANDIDATE_GROWTH: u32 = 4;
 
 pub struct Probe<'a> {
@@ -32,7 +33,14 @@ impl<'a> Probe<'a> {
     pub(super) fn of_width(held: &'a Held, pairing: &'a Pairing, streamed_width: usize) -> Self {
         let flagged = if needs_match_flags(pairing.kind, held.side) { held.rows().rows } else { 0 };
         let held_matched = vec![false; flagged];
-        Probe { held, pairing, streamed_width, held_matched, merge_cursor: 0, work: Work::default() }
+        Probe {
+            held,
+            pairing,
+            streamed_width,
+            held_matched,
+            merge_cursor: 0,
+            work: Work::default(),
+        }
     }
 
     /// The next rows of a hash or product join.
@@ -40,7 +48,8 @@ impl<'a> Probe<'a> {
         self.merge(rows, &[], context, emit)
     }
 
-    /// The next rows of a merge join. Their hashes ascend, though they may start again with each partition.
+    /// The next rows of a merge join. Their hashes ascend, though they may start again with each
+    /// partition.
     pub fn merge(
         &mut self,
         rows: &Batch,
@@ -49,7 +58,8 @@ impl<'a> Probe<'a> {
         emit: &mut Emit,
     ) -> Result<()> {
         for Range { start, end } in chunks(rows.rows) {
-            let rows = if end - start == rows.rows { rows } else { &rows.slice(start, end - start) };
+            let rows =
+                if end - start == rows.rows { rows } else { &rows.slice(start, end - start) };
             let found = self.find(rows, hashes.get(start..end), context)?;
             match (self.pairing.kind.emits_right(), self.held.side) {
                 (true, _) => self.emit_pairs(rows, found, context, emit)?,
@@ -81,16 +91,29 @@ impl<'a> Probe<'a> {
     where
         'a: 'b,
     {
-        Inputs { pairing: self.pairing, streamed, held: self.held.rows(), held_side: self.held.side }
+        Inputs {
+            pairing: self.pairing,
+            streamed,
+            held: self.held.rows(),
+            held_side: self.held.side,
+        }
     }
 
-    fn find(&mut self, rows: &Batch, hashes: Option<&[RowHash]>, context: &mut EvalContext) -> Result<Found> {
+    fn find(
+        &mut self,
+        rows: &Batch,
+        hashes: Option<&[RowHash]>,
+        context: &mut EvalContext,
+    ) -> Result<Found> {
         let keys = key_columns(self.pairing, self.streamed_side(), rows, context)?;
         let (mut found, comparisons) = match &self.held.index {
             Index::Hash(table) => (table.find(&keys, rows.rows), rows.rows),
-            Index::Product(table) => (table.find(&keys, rows.rows), rows.rows * self.held.rows().rows),
+            Index::Product(table) => {
+                (table.find(&keys, rows.rows), rows.rows * self.held.rows().rows)
+            }
             Index::Merge(order) => {
-                let hashes = hashes.ok_or_else(|| Error::internal("a merge join has no row hashes"))?;
+                let hashes =
+                    hashes.ok_or_else(|| Error::internal("a merge join has no row hashes"))?;
                 order.find(&self.held.lists, &keys, hashes, &mut self.merge_cursor)
             }
         };
@@ -144,7 +167,8 @@ impl<'a> Probe<'a> {
         self.emit(self.inputs(rows).output(&ready), emit)
     }
 
-    /// Adds the matches to `ready`, each after the unmatched streamed rows before it. Rows below `settled` are done.
+    /// Adds the matches to `ready`, each after the unmatched streamed rows before it. Rows below
+    /// `settled` are done.
     fn pad_between(&self, matches: &Pairs, settled: &mut u32, ready: &mut Pairs) -> Result<()> {
         for (&row, &held_row) in matches.streamed.iter().zip(&matches.held) {
             if row < *settled && self.pairing.kind == JoinKind::Single {
@@ -183,7 +207,9 @@ impl<'a> Probe<'a> {
         // The rows of a key match together, so each key is visited once.
         for &id in &found.ids {
             if !self.held_matched[held.lists.first_row(id)] {
-                held.lists.positions(id).for_each(|at| self.held_matched[held.lists.row(at) as usize] = true);
+                held.lists
+                    .positions(id)
+                    .for_each(|at| self.held_matched[held.lists.row(at) as usize] = true);
             }
         }
         Ok(())
@@ -228,7 +254,8 @@ impl<'a> Probe<'a> {
         emit: &mut Emit,
     ) -> Result<()> {
         let kind = self.pairing.kind;
-        let is_emitted = |matched: bool| kind == JoinKind::Mark || matched == (kind == JoinKind::Semi);
+        let is_emitted =
+            |matched: bool| kind == JoinKind::Mark || matched == (kind == JoinKind::Semi);
         let rows = matched.iter().zip(first_row..).filter(|&(&matched, _)| is_emitted(matched));
         let mut output = self.inputs(streamed).output(&alone(rows.map(|(_, row)| row).collect()));
         if kind == JoinKind::Mark {

@@ -36,7 +36,9 @@ impl RowLists {
 
     #[inline]
     pub fn positions(&self, id: u32) -> Range<u32> {
-        self.starts.as_ref().map_or(id..id + 1, |starts| starts[id as usize]..starts[id as usize + 1])
+        self.starts
+            .as_ref()
+            .map_or(id..id + 1, |starts| starts[id as usize]..starts[id as usize + 1])
     }
 
     #[inline]

@@ -32,7 +32,8 @@ fn nested_loops(pairing: &Pairing, left: &Table, right: &Table) -> Result<Vec<Ro
             let value = key_of(&key.left, l);
             value == key_of(&key.right, r) && (key.nulls_match || !value.is_null())
         };
-        pairing.keys.iter().all(equal) && (pairing.residual.is_none() || (!l[0].is_null() && l[0] < r[0]))
+        pairing.keys.iter().all(equal)
+            && (pairing.residual.is_none() || (!l[0].is_null() && l[0] < r[0]))
     };
     let output = |l: &Row, r: &Row| -> Row {
         pairing.output.iter().map(|&at| l.iter().chain(r).nth(at).unwrap().clone()).collect()
@@ -42,7 +43,9 @@ fn nested_loops(pairing: &Pairing, left: &Table, right: &Table) -> Result<Vec<Ro
         let partners: Vec<&Row> = right.rows.iter().filter(|r| matches(l, r)).collect();
         match (pairing.kind, partners.len()) {
             (JoinKind::Single, 2..) => return Err(Code::SubqueryRows),
-            (JoinKind::Mark, count) => rows.push([output(l, &nulls), vec![Value::Bool(count > 0)]].concat()),
+            (JoinKind::Mark, count) => {
+                rows.push([output(l, &nulls), vec![Value::Bool(count > 0)]].concat())
+            }
             (JoinKind::Inner | JoinKind::Semi, 0) | (JoinKind::Anti, 1..) => {}
             (JoinKind::Semi, _) | (_, 0) => rows.push(output(l, &nulls)),
             _ => rows.extend(partners.iter().map(|r| output(l, r))),
@@ -72,7 +75,9 @@ fn join(
     dice: &mut Dice,
 ) -> Result<Vec<Row>> {
     let [held, streamed] = if side == Side::Left { tables } else { [tables[1], tables[0]] };
-    let hashes = |rows: &Batch| Table::rows_of(rows).iter().map(|row| hash(pairing, row)).collect::<Vec<_>>();
+    let hashes = |rows: &Batch| {
+        Table::rows_of(rows).iter().map(|row| hash(pairing, row)).collect::<Vec<_>>()
+    };
     let (context, rows) = (&mut EvalContext::default(), dice.batch(held.types.len(), &held.rows));
     let held = match method {
         Method::Hash => Held::hashed(pairing, side, rows, context)?,
@@ -109,8 +114,10 @@ fn every_method_agrees_with_nested_loops() {
             nulls_match: dice.flip(),
         };
         let keys = (1..=key_count).map(key).collect();
-        let output =
-            (0..if kind.emits_right() { 8 } else { 4 }).rev().filter(|_| dice.below(4) > 0).collect();
+        let output = (0..if kind.emits_right() { 8 } else { 4 })
+            .rev()
+            .filter(|_| dice.below(4) > 0)
+            .collect();
         let pairing = Pairing { kind, keys, residual: dice.flip().then(|| residual(4)), output };
 
         for method in [Method::Hash, Method::Product, Method::Merge] {
@@ -119,22 +126,31 @@ fn every_method_agrees_with_nested_loops() {
                 right.rows.sort_by_key(|row| hash(&pairing, row));
             }
             let expected = nested_loops(&pairing, &left, &right);
-            let mut run =
-                |side| join(method, &pairing, side, [&left, &right], dice).map_err(|error| error.code);
+            let mut run = |side| {
+                join(method, &pairing, side, [&left, &right], dice).map_err(|error| error.code)
+            };
             assert_eq!(run(Side::Right), expected, "seed {seed}, {method:?}");
             let sorted = |mut rows: Vec<Row>| {
                 rows.sort();
                 rows
             };
-            assert_eq!(run(Side::Left).map(sorted), expected.map(sorted), "seed {seed}, {method:?}");
+            assert_eq!(
+                run(Side::Left).map(sorted),
+                expected.map(sorted),
+                "seed {seed}, {method:?}"
+            );
         }
     }
 }
 
 fn on_first_column(kind: JoinKind) -> Pairing {
     let column = Expr::column(0, DataType::Integer);
-    let key =
-        JoinKey { left: column.clone(), right: column, compare_as: DataType::Integer, nulls_match: false };
+    let key = JoinKey {
+        left: column.clone(),
+        right: column,
+        compare_as: DataType::Integer,
+        nulls_match: false,
+    };
     Pairing { kind, keys: vec![key], residual: None, output: vec![0] }
 }
 
@@ -147,8 +163,10 @@ fn integers(values: impl Iterator<Item = i32>) -> Batch {
 fn a_merge_leaps_over_a_larger_side_and_can_start_again() {
     let (pairing, context) = (on_first_column(JoinKind::Inner), &mut EvalContext::default());
     let hashes = (0..65_536).map(RowHash).collect();
-    let held = Held::in_hash_order(&pairing, Side::Right, integers(0..65_536), hashes, context).unwrap();
-    let (mut probe, wanted) = (Probe::new(&held, &pairing, &[DataType::Integer]), [5, 30_000, 65_535, 8]);
+    let held =
+        Held::in_hash_order(&pairing, Side::Right, integers(0..65_536), hashes, context).unwrap();
+    let (mut probe, wanted) =
+        (Probe::new(&held, &pairing, &[DataType::Integer]), [5, 30_000, 65_535, 8]);
     let (rows, mut joined) = (integers(wanted.into_iter()), Vec::new());
     let emit = &mut |rows| {
         joined.push(rows);

@@ -10,7 +10,11 @@ pub use table::{Found, KeyTable};
 use crate::key::{compare_rows, comparison_key};
 use crate::{Batch, Column, EvalContext, Expr, Result, evaluate};
 
-pub fn evaluate_all(exprs: &[Expr], rows: &Batch, context: &mut EvalContext) -> Result<Vec<Column>> {
+pub fn evaluate_all(
+    exprs: &[Expr],
+    rows: &Batch,
+    context: &mut EvalContext,
+) -> Result<Vec<Column>> {
     exprs.iter().map(|expr| evaluate(expr, rows, context)).collect()
 }
 
@@ -19,7 +23,8 @@ pub fn evaluate_key(expr: &Expr, rows: &Batch, context: &mut EvalContext) -> Res
     Ok(comparison_key(&evaluate(expr, rows, context)?, expr.ty))
 }
 
-/// Orders rows of one list of key columns against rows of another, with NULL lowest and equal to itself.
+/// Orders rows of one list of key columns against rows of another, with NULL lowest and equal to
+/// itself.
 pub struct KeyComparer<'a>(Vec<ColumnPair<'a>>);
 
 enum ColumnPair<'a> {
@@ -30,7 +35,8 @@ enum ColumnPair<'a> {
 
 impl<'a> KeyComparer<'a> {
     pub fn new(a: &'a [Column], b: &'a [Column]) -> Self {
-        let pair = |(a, b): (&'a Column, &'a Column)| match (a, b, a.null_count() + b.null_count()) {
+        let pair = |(a, b): (&'a Column, &'a Column)| match (a, b, a.null_count() + b.null_count())
+        {
             (Column::Int32(a), Column::Int32(b), 0) => ColumnPair::Int32(a.values(), b.values()),
             (Column::Int64(a), Column::Int64(b), 0) => ColumnPair::Int64(a.values(), b.values()),
             _ => ColumnPair::Other(a, b),

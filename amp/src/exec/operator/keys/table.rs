@@ -1,4 +1,5 @@
-//! Numbers distinct keys from 0, in the order first seen. Hash joins, groups and DISTINCT all use it.
+//! Numbers distinct keys from 0, in the order first seen. Hash joins, groups and DISTINCT all use
+//! it.
 //!
 //! NULL is a key like any other. No result depends on a hash value.
 
@@ -98,7 +99,11 @@ impl KeyTable {
         let numbered = self.insert_words(&distinct, coded.first_rows.len(), 0);
         Numbered {
             ids: coded.ids.iter().map(|&id| numbered.ids[id as usize]).collect(),
-            first_rows: numbered.first_rows.iter().map(|&row| coded.first_rows[row as usize]).collect(),
+            first_rows: numbered
+                .first_rows
+                .iter()
+                .map(|&row| coded.first_rows[row as usize])
+                .collect(),
         }
     }
 
@@ -163,13 +168,17 @@ impl KeyTable {
         let words = encode_rows(keys, rows, &mut |value| self.interner.find(value));
         match (&self.slots, self.width) {
             (Slots::Direct { base, ids }, _) => {
-                let id = |word: Word| ids.get(word.wrapping_sub(*base) as usize).copied().unwrap_or(NO_ROW);
+                let id = |word: Word| {
+                    ids.get(word.wrapping_sub(*base) as usize).copied().unwrap_or(NO_ROW)
+                };
                 let rows = rows_where(words.iter().map(|&word| id(word) != NO_ROW));
                 Found { ids: rows.iter().map(|&row| id(words[row as usize])).collect(), rows }
             }
             (Slots::Hashed { ids, filter }, 1) => self.find_hashed(ids, filter.as_ref(), &words, 1),
             (Slots::Hashed { ids, filter }, 2) => self.find_hashed(ids, filter.as_ref(), &words, 2),
-            (Slots::Hashed { ids, filter }, width) => self.find_hashed(ids, filter.as_ref(), &words, width),
+            (Slots::Hashed { ids, filter }, width) => {
+                self.find_hashed(ids, filter.as_ref(), &words, width)
+            }
         }
     }
 
@@ -183,14 +192,18 @@ impl KeyTable {
         width: usize,
     ) -> Found {
         let candidates = match filter {
-            Some(filter) => rows_where(words.chunks_exact(width).map(|key| filter.may_hold(hash(key)))),
+            Some(filter) => {
+                rows_where(words.chunks_exact(width).map(|key| filter.may_hold(hash(key))))
+            }
             None => (0..(words.len() / width) as u32).collect(),
         };
         let capacity = candidates.len();
-        let mut found = Found { rows: Vec::with_capacity(capacity), ids: Vec::with_capacity(capacity) };
+        let mut found =
+            Found { rows: Vec::with_capacity(capacity), ids: Vec::with_capacity(capacity) };
         for row in candidates {
             let key = key_at(words, width, row);
-            if let Some(&id) = ids.find(hash(key), |&id| same(key_at(&self.words, width, id), key)) {
+            if let Some(&id) = ids.find(hash(key), |&id| same(key_at(&self.words, width, id), key))
+            {
                 found.push(row, id);
             }
         }
@@ -220,7 +233,8 @@ fn insert_hashed(
     words: &[Word],
     width: usize,
 ) -> Numbered {
-    let mut numbered = Numbered { ids: Vec::with_capacity(words.len() / width), first_rows: Vec::new() };
+    let mut numbered =
+        Numbered { ids: Vec::with_capacity(words.len() / width), first_rows: Vec::new() };
     let mut id = 0;
     for (key, row) in words.chunks_exact(width).zip(0..) {
         // Rows in row hash order come in runs of one key.
@@ -242,7 +256,8 @@ fn insert_hashed(
     numbered
 }
 
-/// Numbers the rows of one batch by their dictionary codes, if every key has them and few can occur.
+/// Numbers the rows of one batch by their dictionary codes, if every key has them and few can
+/// occur.
 fn number_by_codes(keys: &[Column], rows: usize) -> Option<Numbered> {
     let (mut combinations, mut codes) = (1_usize, Vec::new());
     for key in keys {
@@ -256,7 +271,8 @@ fn number_by_codes(keys: &[Column], rows: usize) -> Option<Numbered> {
             .zip(dict.codes())
             .for_each(|(all, &code)| *all = *all * values as Word + Word::from(code));
     }
-    (!keys.is_empty()).then(|| insert_direct(0, &mut vec![NO_ROW; combinations], &mut Vec::new(), &codes))
+    (!keys.is_empty())
+        .then(|| insert_direct(0, &mut vec![NO_ROW; combinations], &mut Vec::new(), &codes))
 }
 
 #[inline(always)]
@@ -290,12 +306,14 @@ fn rows_where(passes: impl ExactSizeIterator<Item = bool>) -> Vec<u32> {
     rows
 }
 
-/// Two bits of one word for each key: turns away most absent keys, and is small enough to stay in cache.
+/// Two bits of one word for each key: turns away most absent keys, and is small enough to stay in
+/// cache.
 struct BitFilter(Vec<u64>);
 
 impl BitFilter {
     fn new(hashes: impl ExactSizeIterator<Item = u64>) -> Self {
-        let mut filter = BitFilter(vec![0; (hashes.len() * FILTER_BITS_PER_KEY / 64).next_power_of_two()]);
+        let mut filter =
+            BitFilter(vec![0; (hashes.len() * FILTER_BITS_PER_KEY / 64).next_power_of_two()]);
         for hash in hashes {
             let (index, bits) = filter.locate(hash);
             filter.0[index] |= bits;

@@ -44,9 +44,9 @@ impl Interner {
     }
 
     pub fn find(&self, value: &[u8]) -> Word {
-        let span = self
-            .spans
-            .find(hash_bytes(&self.hasher, value), |&(start, end)| self.bytes[start..end] == *value);
+        let span = self.spans.find(hash_bytes(&self.hasher, value), |&(start, end)| {
+            self.bytes[start..end] == *value
+        });
         span.map_or(UNKNOWN, |&(start, _)| FIRST_INTERNED + start as Word)
     }
 }
@@ -78,12 +78,16 @@ fn encode(key: &Column, intern: &mut Intern) -> Vec<Word> {
     let mut words: Vec<Word> = match key {
         Column::Bool(array) => array.values().iter().map(Word::from).collect(),
         Column::Int32(array) => array.values().iter().map(|&value| value.into()).collect(),
-        Column::Float(array) => {
-            array.values().iter().map(|value| integer_word((value.to_bits() as i64).into(), intern)).collect()
-        }
+        Column::Float(array) => array
+            .values()
+            .iter()
+            .map(|value| integer_word((value.to_bits() as i64).into(), intern))
+            .collect(),
         Column::Text(array) => view_words(array.views(), |row| intern(array.value(row).as_bytes())),
         Column::Bytes(array) => view_words(array.views(), |row| intern(array.value(row))),
-        Column::Dict(dict) if dict.values().views().len() > key.len() => return encode(&key.plain(), intern),
+        Column::Dict(dict) if dict.values().views().len() > key.len() => {
+            return encode(&key.plain(), intern);
+        }
         Column::Dict(dict) => {
             let per_code = encode(&Column::Text(dict.values().clone()), intern);
             dict.codes()
@@ -91,7 +95,9 @@ fn encode(key: &Column, intern: &mut Intern) -> Vec<Word> {
                 .map(|&code| per_code.get(usize::from(code)).copied().unwrap_or(NULL))
                 .collect()
         }
-        _ => with_exact!(key, values => exact_words(values, intern), _ => return vec![NULL; key.len()]),
+        _ => {
+            with_exact!(key, values => exact_words(values, intern), _ => return vec![NULL; key.len()])
+        }
     };
     if let Some(nulls) = key.nulls() {
         (!nulls.inner()).set_indices().for_each(|row| words[row] = NULL);
@@ -111,7 +117,8 @@ fn integer_word(value: i128, intern: &mut Intern) -> Word {
     }
 }
 
-/// An Arrow view starts with a 32-bit length, which a short string's bytes follow, padded with zeros.
+/// An Arrow view starts with a 32-bit length, which a short string's bytes follow, padded with
+/// zeros.
 fn view_words(views: &[u128], mut intern_row: impl FnMut(usize) -> Word) -> Vec<Word> {
     let word = |(row, &view): (usize, &u128)| match view as u32 as usize {
         length @ ..=SHORT_BYTES => (view >> 32) as Word | (length as Word) << 56,

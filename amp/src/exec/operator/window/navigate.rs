@@ -34,7 +34,8 @@ pub(super) fn shifted(call: &WindowCall, args: &[Column], places: &Places) -> Co
     let (values, offsets, defaults) = (&args[0], &args[1], &args[2]);
     let counted = Counted::new(values, call.ignore_nulls);
     let pick = |Place { row, partition, .. }: Place| {
-        let offset = if call.function == WindowFunction::Lag { -offsets.int(row) } else { offsets.int(row) };
+        let offset =
+            if call.function == WindowFunction::Lag { -offsets.int(row) } else { offsets.int(row) };
         let skipped = (offset.unsigned_abs() as usize).saturating_sub(1);
         let found = match offset {
             _ if offsets.is_null(row) => return NO_ROW,
@@ -62,10 +63,17 @@ pub(super) fn within_frame(call: &WindowCall, args: &[Column], places: &Places) 
 }
 
 /// A count that the function was given, or `None` for NULL.
-pub(super) fn positive(function: WindowFunction, counts: &Column, row: usize) -> Result<Option<usize>> {
+pub(super) fn positive(
+    function: WindowFunction,
+    counts: &Column,
+    row: usize,
+) -> Result<Option<usize>> {
     match usize::try_from(counts.int(row)) {
         _ if counts.is_null(row) => Ok(None),
         Ok(count @ 1..) => Ok(Some(count)),
-        _ => Err(Error::new(Code::BadArgument, format!("{} needs a number above zero.", function.name()))),
+        _ => Err(Error::new(
+            Code::BadArgument,
+            format!("{} needs a number above zero.", function.name()),
+        )),
     }
 }

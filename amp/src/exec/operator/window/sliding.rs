@@ -1,4 +1,5 @@
-//! Aggregates over frames. Nothing is ever subtracted, so a value that has left a frame leaves no error behind.
+//! Aggregates over frames. Nothing is ever subtracted, so a value that has left a frame leaves no
+//! error behind.
 
 use std::ops::Range;
 
@@ -7,7 +8,9 @@ use crate::exec::operator::aggregate::{
     ExactTotal, FloatTotal, Moments, NumberTotal, beats, counts_column, percentiles,
 };
 use crate::key::{compare_rows, comparison_key};
-use crate::{AggregateCall, AggregateFunction, Column, DataType, NO_ROW, Number, Result, WindowCall};
+use crate::{
+    AggregateCall, AggregateFunction, Column, DataType, NO_ROW, Number, Result, WindowCall,
+};
 
 pub(super) fn aggregate(
     function: AggregateFunction,
@@ -16,7 +19,8 @@ pub(super) fn aggregate(
     places: &Places,
 ) -> Result<Column> {
     use AggregateFunction::*;
-    let call = AggregateCall { function, args: window.args.clone(), distinct: false, ty: window.ty };
+    let call =
+        AggregateCall { function, args: window.args.clone(), distinct: false, ty: window.ty };
     let frames: Vec<Range<usize>> = places.iter().map(|place| place.frame(window.frame)).collect();
     let is_present = |row: usize| args.first().is_none_or(|values| !values.is_null(row));
     match function {
@@ -27,7 +31,10 @@ pub(super) fn aggregate(
         }
         Sum | Avg if call.args[0].ty.is_number() => {
             let one = |row| {
-                NumberTotal::new(Number::of(&args[0].value(row), DataType::Number).unwrap_or_default(), 1)
+                NumberTotal::new(
+                    Number::of(&args[0].value(row), DataType::Number).unwrap_or_default(),
+                    1,
+                )
             };
             NumberTotal::finish(&slide(&frames, is_present, one, NumberTotal::plus), &call)
         }
@@ -42,11 +49,16 @@ pub(super) fn aggregate(
                 _ => earlier.or(later),
             };
             let best = slide(&frames, is_present, Some, better);
-            let rows: Vec<u32> = best.iter().map(|row| row.map_or(NO_ROW, |row| row as u32)).collect();
+            let rows: Vec<u32> =
+                best.iter().map(|row| row.map_or(NO_ROW, |row| row as u32)).collect();
             Ok(args[0].take_or_null(&rows))
         }
         PercentileCont(_) | PercentileDisc(_) => {
-            let ids = places.partitions.iter().zip(0..).flat_map(|(rows, id)| rows.clone().map(move |_| id));
+            let ids = places
+                .partitions
+                .iter()
+                .zip(0..)
+                .flat_map(|(rows, id)| rows.clone().map(move |_| id));
             let ids: Vec<u32> = ids.collect();
             Ok(percentiles(&call, &args[0], &ids, places.partitions.len())?.take(&ids))
         }
@@ -57,8 +69,8 @@ pub(super) fn aggregate(
     }
 }
 
-/// Combines the present rows of each frame, in order. Frames only move forward, so they act as a queue:
-/// rows join a running total at the back, and leave a stack of suffix totals at the front.
+/// Combines the present rows of each frame, in order. Frames only move forward, so they act as a
+/// queue: rows join a running total at the back, and leave a stack of suffix totals at the front.
 fn slide<T: Copy + Default>(
     frames: &[Range<usize>],
     is_present: impl Fn(usize) -> bool,

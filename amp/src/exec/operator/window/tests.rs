@@ -52,10 +52,12 @@ fn for_row(call: &WindowCall, order: &[SortKey], partition: &[Row], row: usize) 
         FrameBound::Peers => versus(other),
     };
     let all = 0..partition.len();
-    let frame =
-        all.clone().filter(|&at| past(call.frame.start, at).is_ge() && past(call.frame.end, at).is_le());
+    let frame = all
+        .clone()
+        .filter(|&at| past(call.frame.start, at).is_ge() && past(call.frame.end, at).is_le());
     let values = |rows: Vec<usize>| {
-        let values = rows.into_iter().map(|at| partition[at][*call.args[0].as_column().unwrap()].clone());
+        let values =
+            rows.into_iter().map(|at| partition[at][*call.args[0].as_column().unwrap()].clone());
         values.filter(|value| !(call.ignore_nulls && value.is_null()))
     };
     let constant = |arg: usize| call.args[arg].as_constant().unwrap().clone();
@@ -65,23 +67,28 @@ fn for_row(call: &WindowCall, order: &[SortKey], partition: &[Row], row: usize) 
     match call.function {
         RowNumber => number(row + 1),
         Rank => number(before + 1),
-        DenseRank => number(partition[..=row].chunk_by(|a, b| compare(order, a, b).is_eq()).count()),
-        PercentRank => Value::Float(before as f64 / (all.len() - 1).max(1) as f64),
-        CumeDist => {
-            Value::Float(all.clone().filter(|&at| versus(at).is_le()).count() as f64 / all.len() as f64)
+        DenseRank => {
+            number(partition[..=row].chunk_by(|a, b| compare(order, a, b).is_eq()).count())
         }
+        PercentRank => Value::Float(before as f64 / (all.len() - 1).max(1) as f64),
+        CumeDist => Value::Float(
+            all.clone().filter(|&at| versus(at).is_le()).count() as f64 / all.len() as f64,
+        ),
         Ntile => {
             let mut dealt: Vec<usize> = all.clone().map(|at| at % count(0) + 1).collect();
             dealt.sort_unstable();
             number(dealt[row])
         }
         Lag => values((0..row).rev().collect()).nth(count(1) - 1).unwrap_or_else(|| constant(2)),
-        Lead => values((row + 1..all.end).collect()).nth(count(1) - 1).unwrap_or_else(|| constant(2)),
+        Lead => {
+            values((row + 1..all.end).collect()).nth(count(1) - 1).unwrap_or_else(|| constant(2))
+        }
         FirstValue => values(frame.collect()).next().unwrap_or_default(),
         LastValue => values(frame.collect()).next_back().unwrap_or_default(),
         NthValue => values(frame.collect()).nth(count(1) - 1).unwrap_or_default(),
         Aggregate(function) => {
-            let call = AggregateCall { function, args: call.args.clone(), distinct: false, ty: call.ty };
+            let call =
+                AggregateCall { function, args: call.args.clone(), distinct: false, ty: call.ty };
             by_definition(&call, &frame.map(|at| partition[at].clone()).collect::<Vec<_>>())
         }
     }
@@ -94,12 +101,14 @@ fn every_function_and_frame_agrees_with_evaluation_row_by_row() {
         let types = [vec![DataType::Integer, DataType::Float], dice.types(3)].concat();
         let table = dice.table(&types, 30);
         let partition: Vec<Expr> = (2..2 + dice.below(2)).map(|at| table.column(at)).collect();
-        let order: Vec<SortKey> = (3..3 + dice.below(3)).map(|at| dice.sort_key(&table, at)).collect();
+        let order: Vec<SortKey> =
+            (3..3 + dice.below(3)).map(|at| dice.sort_key(&table, at)).collect();
         let calls: Vec<WindowCall> = (0..3).map(|_| any_window_call(&table, dice)).collect();
 
         let ascending = |expr: &Expr| SortKey { expr: expr.clone(), order: SortOrder::ASCENDING };
         let by_partition: Vec<SortKey> = partition.iter().map(ascending).collect();
-        let (sorted, mut expected) = (table.sorted(&[&by_partition[..], &order].concat()), Vec::new());
+        let (sorted, mut expected) =
+            (table.sorted(&[&by_partition[..], &order].concat()), Vec::new());
         for rows in sorted.chunk_by(|a, b| compare(&by_partition, a, b).is_eq()) {
             for (at, row) in rows.iter().enumerate() {
                 let results = calls.iter().map(|call| for_row(call, &order, rows, at));
@@ -107,7 +116,8 @@ fn every_function_and_frame_agrees_with_evaluation_row_by_row() {
             }
         }
         let rows = dice.batch(types.len(), &table.rows);
-        let (actual, _) = window(&rows, &partition, &order, &calls, &mut EvalContext::default()).unwrap();
+        let (actual, _) =
+            window(&rows, &partition, &order, &calls, &mut EvalContext::default()).unwrap();
         assert_close(&Table::rows_of(&actual), &expected, seed);
     }
 }

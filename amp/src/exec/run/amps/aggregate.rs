@@ -19,10 +19,13 @@ impl<'a> AmpStep<'a, '_> {
                 emit_pieces(task, &grouping.finish(task)?, emit)
             });
         }
-        // With no groups, everything meets on this AMP, which gives the one row even if nothing comes.
+        // With no groups, everything meets on this AMP, which gives the one row even if nothing
+        // comes.
         let home = self.crew.first().copied().unwrap_or_default();
         self.dispatch([home]);
-        let (moved, last_phase) = if *reach != Reach::Global && calls.iter().all(AggregateCall::splits) {
+        let (moved, last_phase) = if *reach != Reach::Global
+            && calls.iter().all(AggregateCall::splits)
+        {
             let layout = RowLayout::of_types(partial_types(groups, calls));
             let keys: Vec<Expr> =
                 groups.iter().enumerate().map(|(at, group)| Expr::column(at, group.ty)).collect();
@@ -52,7 +55,12 @@ impl<'a> AmpStep<'a, '_> {
 }
 
 /// Posts rows to the AMP that owns their group.
-fn poster(task: &Task, groups: &[Expr], home: AmpId, outbox: &mut Outbox) -> impl FnMut(Batch) -> Result<()> {
+fn poster(
+    task: &Task,
+    groups: &[Expr],
+    home: AmpId,
+    outbox: &mut Outbox,
+) -> impl FnMut(Batch) -> Result<()> {
     let mut hasher = Hasher::new(task, groups);
     move |rows| {
         let to: Vec<AmpId> = match groups {

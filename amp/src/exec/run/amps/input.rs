@@ -41,7 +41,8 @@ enum Origin<'a> {
 }
 
 impl<'a> AmpStep<'a, '_> {
-    /// Sends the step to the AMPs where the input lies. A global index is read here, in a phase of its own.
+    /// Sends the step to the AMPs where the input lies. A global index is read here, in a phase of
+    /// its own.
     pub(super) fn open(&mut self, input: &'a Input) -> Result<(Reader<'a>, Shares<Part>)> {
         let (origin, mut parts) = match &input.source {
             Source::Table(read) => {
@@ -67,7 +68,9 @@ impl<'a> AmpStep<'a, '_> {
                 let items = self.cluster.every_amp().into_iter().map(share).collect();
                 (Origin::Parts, Shares { items, rows: series.count })
             }
-            Source::Values(_) => return Err(Error::internal("only the Parsing Engine reads values")),
+            Source::Values(_) => {
+                return Err(Error::internal("only the Parsing Engine reads values"));
+            }
         };
         self.dispatch(parts.items.iter().map(|(amp, _)| *amp));
         if let Origin::Table(access) = &origin
@@ -85,8 +88,10 @@ impl<'a> AmpStep<'a, '_> {
             None => access.rows_on(&self.cluster.amps[amp.index()]),
         };
         let rows = starts.iter().map(rows_on).sum();
-        let items: Spread<Part> =
-            starts.into_iter().map(|(amp, keys)| (amp, keys.map_or(Part::Whole, Part::Keys))).collect();
+        let items: Spread<Part> = starts
+            .into_iter()
+            .map(|(amp, keys)| (amp, keys.map_or(Part::Whole, Part::Keys)))
+            .collect();
         Shares { items, rows }
     }
 
@@ -100,8 +105,9 @@ impl<'a> AmpStep<'a, '_> {
                 outbox.post(matches, &to)
             })
         })?;
-        let part =
-            |locators: Batch| if locators.is_empty() { Part::Nothing } else { Part::Locators(locators) };
+        let part = |locators: Batch| {
+            if locators.is_empty() { Part::Nothing } else { Part::Locators(locators) }
+        };
         Ok(self.go_on_with(moved.arrivals).map(part))
     }
 }
@@ -137,7 +143,8 @@ impl<'a> Reader<'a> {
         self.read_within(amp, task, part, None, emit)
     }
 
-    /// With `reach`, a table need give only the blocks that may hold those hashes, which are in order.
+    /// With `reach`, a table need give only the blocks that may hold those hashes, which are in
+    /// order.
     pub fn read_within(
         &self,
         amp: &mut Amp,
@@ -149,14 +156,18 @@ impl<'a> Reader<'a> {
         self.through_ops(task, emit, |emit| match (part, &self.origin) {
             (Part::Nothing, _) => Ok(()),
             (Part::Whole, Origin::Table(access)) => scan(access, amp, task, None, reach, emit),
-            (Part::Keys(keys), Origin::Table(access)) => scan(access, amp, task, Some(&keys), None, emit),
+            (Part::Keys(keys), Origin::Table(access)) => {
+                scan(access, amp, task, Some(&keys), None, emit)
+            }
             (Part::Locators(locators), Origin::Table(access)) => {
                 emit_pieces(task, &access.fetch(amp, &locators, &mut task.context())?.rows, emit)
             }
-            (Part::Whole, Origin::Spool(spool)) => {
-                spool.read(task.env, amp.id, amp.meter()).try_for_each(|rows| emit_pieces(task, rows, emit))
+            (Part::Whole, Origin::Spool(spool)) => spool
+                .read(task.env, amp.id, amp.meter())
+                .try_for_each(|rows| emit_pieces(task, rows, emit)),
+            (Part::Rows(rows), _) => {
+                rows.batches().iter().try_for_each(|rows| emit_pieces(task, rows, emit))
             }
-            (Part::Rows(rows), _) => rows.batches().iter().try_for_each(|rows| emit_pieces(task, rows, emit)),
             (Part::Series(mut series), _) => {
                 while task.wants_more()?
                     && let Some(rows) = series.next()

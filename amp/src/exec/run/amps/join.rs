@@ -1,4 +1,5 @@
-//! Merge, hash and product joins: each AMP holds its rows of one input, and streams the other past them.
+//! Merge, hash and product joins: each AMP holds its rows of one input, and streams the other past
+//! them.
 //!
 //! What is held of a duplicated spool is built once, and charged to every AMP.
 
@@ -46,12 +47,19 @@ impl<'a> AmpStep<'a, '_> {
     pub(super) fn join(&mut self, join: &'a Join) -> Result<Product> {
         match &join.method {
             JoinMethod::Nested(lookup) => self.nested_join(join, lookup),
-            JoinMethod::Batched { .. } => Err(Error::internal("a batched join runs in the Parsing Engine")),
-            JoinMethod::Merge { right, hashed_keys } | JoinMethod::RowkeyMerge { right, hashed_keys } => {
+            JoinMethod::Batched { .. } => {
+                Err(Error::internal("a batched join runs in the Parsing Engine"))
+            }
+            JoinMethod::Merge { right, hashed_keys }
+            | JoinMethod::RowkeyMerge { right, hashed_keys } => {
                 self.local_join(join, right, Method::Merge { hashed_keys: *hashed_keys }, None)
             }
-            JoinMethod::Hash { right, build } => self.local_join(join, right, Method::Hash, Some(*build)),
-            JoinMethod::Product { right, held } => self.local_join(join, right, Method::Product, Some(*held)),
+            JoinMethod::Hash { right, build } => {
+                self.local_join(join, right, Method::Hash, Some(*build))
+            }
+            JoinMethod::Product { right, held } => {
+                self.local_join(join, right, Method::Product, Some(*held))
+            }
         }
     }
 
@@ -78,11 +86,11 @@ impl<'a> AmpStep<'a, '_> {
             };
         let join = LocalJoin { pairing, method, held, streamed };
         let shared = join.build_once(&Task::new(self.env, self.cluster.next_phase(), None))?;
-        let items = pair_up(held_parts.items, streamed_parts.items)
-            .map(|(amp, held, streamed)| (amp, (held.unwrap_or_default(), streamed.unwrap_or_default())));
-        self.output(
-            Shares { items: items.collect(), rows },
-            |amp, task, (held, streamed), emit| match &shared {
+        let items = pair_up(held_parts.items, streamed_parts.items).map(|(amp, held, streamed)| {
+            (amp, (held.unwrap_or_default(), streamed.unwrap_or_default()))
+        });
+        self.output(Shares { items: items.collect(), rows }, |amp, task, (held, streamed), emit| {
+            match &shared {
                 Some((built, tally)) => {
                     join.held.reader.charge_for_shared_rows(amp, task);
                     task.share(tally);
@@ -92,12 +100,13 @@ impl<'a> AmpStep<'a, '_> {
                     let built = join.build(task, join.held.reader.collect(amp, task, held)?)?;
                     join.probe(amp, task, &built, streamed, emit)
                 }
-            },
-        )
+            }
+        })
     }
 }
 
-/// A merge join reads one input first, so that it can skip the blocks of a table that this does not reach.
+/// A merge join reads one input first, so that it can skip the blocks of a table that this does not
+/// reach.
 fn side_to_hold(kind: JoinKind, left: &Operand, right: &Operand) -> Side {
     let fitness = |operand: &Operand| {
         (
@@ -120,7 +129,10 @@ impl<'a> Operand<'a> {
 
     fn hasher(&self, task: &Task, pairing: &'a Pairing, keys: usize) -> Hasher<'a> {
         let keys = pairing.keys.iter().take(keys);
-        Hasher::new(task, keys.map(|key| if self.side == Side::Left { &key.left } else { &key.right }))
+        Hasher::new(
+            task,
+            keys.map(|key| if self.side == Side::Left { &key.left } else { &key.right }),
+        )
     }
 }
 
@@ -131,14 +143,16 @@ impl LocalJoin<'_> {
     }
 
     fn build(&self, task: &Task, mut buffer: RowBuffer) -> Result<Built> {
-        let (types, side, context) = (self.held.reader.types(), self.held.side, &mut task.context());
+        let (types, side, context) =
+            (self.held.reader.types(), self.held.side, &mut task.context());
         let mut rows = buffer.concat(task.env, types.len())?;
         let mut index = Reservation::default();
         index.grow(task.env, REAL_INDEX_BYTES * rows.rows as u64)?;
         let mut reach = Vec::new();
         let held = if let Method::Merge { hashed_keys } = self.method {
             reach = self.held.hasher(task, self.pairing, hashed_keys).hashes(&rows)?;
-            // Partitions, and appends to a spool, are each in hash order. Merging them is not charged as a sort.
+            // Partitions, and appends to a spool, are each in hash order. Merging them is not
+            // charged as a sort.
             if !reach.is_sorted() {
                 (rows, reach, _) = sort_by_row_hash(&rows, &reach);
             }
@@ -154,18 +168,28 @@ impl LocalJoin<'_> {
         Ok(Built { held, reach, _memory: (buffer, index) })
     }
 
-    fn probe(&self, amp: &mut Amp, task: &Task, built: &Built, part: Part, emit: &mut Emit) -> Result<()> {
+    fn probe(
+        &self,
+        amp: &mut Amp,
+        task: &Task,
+        built: &Built,
+        part: Part,
+        emit: &mut Emit,
+    ) -> Result<()> {
         let (reader, context) = (&self.streamed.reader, &mut task.context());
         let mut probe = Probe::new(&built.held, self.pairing, reader.types());
         match self.method {
             Method::Merge { hashed_keys } => {
                 let mut hasher = self.streamed.hasher(task, self.pairing, hashed_keys);
-                let reach = self.streamed.can_skip_blocks(self.pairing.kind).then_some(&built.reach[..]);
+                let reach =
+                    self.streamed.can_skip_blocks(self.pairing.kind).then_some(&built.reach[..]);
                 reader.read_within(amp, task, part, reach, &mut |rows| {
                     probe.merge(&rows, &hasher.hashes(&rows)?, context, emit)
                 })?;
             }
-            Method::Hash => reader.read(amp, task, part, &mut |rows| probe.push(&rows, context, emit))?,
+            Method::Hash => {
+                reader.read(amp, task, part, &mut |rows| probe.push(&rows, context, emit))?
+            }
             Method::Product => {
                 // Short slices, so that a limit or a cancellation is noticed soon.
                 let slice_rows = (PAIRS_AT_A_TIME / built.held.rows().rows.max(1)).max(1);

@@ -15,7 +15,9 @@ use crate::cluster::{Amp, Cluster, Env, RowBuffer, Spread, pair_up};
 use crate::exec::operator::Emit;
 use crate::exec::spool::{Addition, Spools};
 use crate::exec::write::{self, Origin};
-use crate::step::{Action, Change, Destination, Input, Sample, Site, SpoolId, Step, StepId, Window, Write};
+use crate::step::{
+    Action, Change, Destination, Input, Sample, Site, SpoolId, Step, StepId, Window, Write,
+};
 use crate::{AmpId, Batch, Result};
 
 /// What a step leaves for the request.
@@ -33,7 +35,8 @@ pub fn run(request: &mut Request, step: &Step) -> Result<()> {
         matches!(step.destination, Destination::Stream) && request.reader_site() == Site::Amps;
     let Request { cluster, env, spools, streams, .. } = request;
     let (env, streams) = (*env, &mut streams.on_amps);
-    let mut running = AmpStep { cluster, env, step, spools, streams, stays_on_amps, crew: Vec::new() };
+    let mut running =
+        AmpStep { cluster, env, step, spools, streams, stays_on_amps, crew: Vec::new() };
     let product = running.act()?;
     let crew = running.crew;
     match product {
@@ -108,9 +111,16 @@ impl<'a> AmpStep<'a, '_> {
     fn sample(&mut self, step: &'a Sample) -> Result<Product> {
         let held = self.collect(&step.input)?;
         let rows: Vec<u64> = held.iter().map(|(_, rows)| rows.rows() as u64).collect();
-        let quotas =
-            sample::quotas(&Task::new(self.env, self.cluster.next_phase(), None), &step.sampling, &rows);
-        let items = held.into_iter().zip(quotas).map(|((amp, rows), quotas)| (amp, (rows, quotas))).collect();
+        let quotas = sample::quotas(
+            &Task::new(self.env, self.cluster.next_phase(), None),
+            &step.sampling,
+            &rows,
+        );
+        let items = held
+            .into_iter()
+            .zip(quotas)
+            .map(|((amp, rows), quotas)| (amp, (rows, quotas)))
+            .collect();
         self.output(Shares { items, rows: rows.iter().sum() }, |_, task, (rows, quotas), emit| {
             sample::pick(task, step, rows, &quotas, emit)
         })
@@ -122,7 +132,10 @@ impl<'a> AmpStep<'a, '_> {
             self.dispatch(amps.iter().map(|(amp, ())| *amp));
             amps.into_iter().map(|(amp, ())| (amp, Vec::new())).collect()
         } else {
-            self.collect(&write.input)?.into_iter().map(|(amp, rows)| (amp, rows.into_batches())).collect()
+            self.collect(&write.input)?
+                .into_iter()
+                .map(|(amp, rows)| (amp, rows.into_batches()))
+                .collect()
         };
         write::run(self.cluster, self.env, write, Origin::Amps(rows)).map(Product::Changed)
     }
@@ -174,13 +187,15 @@ impl<'a> AmpStep<'a, '_> {
         })
     }
 
-    /// The work after an exchange. An all-AMPs step goes on everywhere; another where its rows arrived, or
-    /// on its first AMP if none did. An AMP with no rows has a batch with no columns.
+    /// The work after an exchange. An all-AMPs step goes on everywhere; another where its rows
+    /// arrived, or on its first AMP if none did. An AMP with no rows has a batch with no columns.
     fn go_on_with(&self, arrivals: Spread<Batch>) -> Shares<Batch> {
         let rows = arrivals.iter().map(|(_, rows)| rows.rows as u64).sum();
-        let idle = if self.is_on_all_amps() { self.crew.len() } else { usize::from(arrivals.is_empty()) };
+        let idle =
+            if self.is_on_all_amps() { self.crew.len() } else { usize::from(arrivals.is_empty()) };
         let idle = self.crew.iter().take(idle).map(|&amp| (amp, ())).collect();
-        let items = pair_up(arrivals, idle).map(|(amp, rows, _)| (amp, rows.unwrap_or_default())).collect();
+        let items =
+            pair_up(arrivals, idle).map(|(amp, rows, _)| (amp, rows.unwrap_or_default())).collect();
         Shares { items, rows }
     }
 }

@@ -1,7 +1,7 @@
 //! The NESTED join: a left row travels to the AMP that owns its key, and is joined there.
 //!
-//! Through a unique secondary index it travels on, to the AMP of the base row. Through a local index it does
-//! not travel at all. A row that can match nothing stays where it is.
+//! Through a unique secondary index it travels on, to the AMP of the base row. Through a local
+//! index it does not travel at all. A row that can match nothing stays where it is.
 
 use super::input::{Part, Reader};
 use super::{AmpStep, Product, Shares};
@@ -40,10 +40,14 @@ impl<'a> AmpStep<'a, '_> {
             self.send_to_owners(&nested, &reader, parts)?
         };
         if !nested.access.leaves_amp() {
-            return self.output(at_owners, |amp, task, left, emit| nested.join_here(amp, task, &left, emit));
+            return self.output(at_owners, |amp, task, left, emit| {
+                nested.join_here(amp, task, &left, emit)
+            });
         }
         let at_base_rows = self.send_to_base_rows(&nested, at_owners)?;
-        self.output(at_base_rows, |amp, task, located, emit| nested.join_located(amp, task, located, emit))
+        self.output(at_base_rows, |amp, task, located, emit| {
+            nested.join_located(amp, task, located, emit)
+        })
     }
 
     /// The Parsing Engine makes the left row, and sends the step to the owner of its key alone.
@@ -52,11 +56,13 @@ impl<'a> AmpStep<'a, '_> {
             return Err(Error::internal("only one row for one AMP can travel with a step"));
         }
         let task = Task::new(self.env, self.cluster.next_phase(), None);
-        let left = RowOps::for_input(&task, &nested.join.left)?.push(&task, evaluate_rows(&task, rows)?)?;
+        let left = RowOps::for_input(&task, &nested.join.left)?
+            .push(&task, evaluate_rows(&task, rows)?)?;
         let mut owner = None;
         if let Some(left) = &left {
-            let keys =
-                nested.access.fit_keys(&Hasher::new(&task, nested.key).keys(left)?, &nested.key_types)?;
+            let keys = nested
+                .access
+                .fit_keys(&Hasher::new(&task, nested.key).keys(left)?, &nested.key_types)?;
             owner = nested.access.owners(self.env, &keys).next().flatten();
         }
         let owner = owner.unwrap_or(AmpId(0));
@@ -75,19 +81,29 @@ impl<'a> AmpStep<'a, '_> {
             let (here, mut hasher) = (amp.id, Hasher::new(task, nested.key));
             reader.read(amp, task, part, &mut |left| {
                 let keys = nested.access.fit_keys(&hasher.keys(&left)?, &nested.key_types)?;
-                let to: Vec<_> =
-                    nested.access.owners(task.env, &keys).map(|owner| owner.unwrap_or(here)).collect();
+                let to: Vec<_> = nested
+                    .access
+                    .owners(task.env, &keys)
+                    .map(|owner| owner.unwrap_or(here))
+                    .collect();
                 outbox.post(left, &to)
             })
         })?;
         Ok(self.go_on_with(moved.arrivals))
     }
 
-    /// Each left row goes on with the locator of its one match after its columns, or stays with NULLs there.
-    fn send_to_base_rows(&mut self, nested: &Nested, at_owners: Shares<Batch>) -> Result<Shares<Batch>> {
+    /// Each left row goes on with the locator of its one match after its columns, or stays with
+    /// NULLs there.
+    fn send_to_base_rows(
+        &mut self,
+        nested: &Nested,
+        at_owners: Shares<Batch>,
+    ) -> Result<Shares<Batch>> {
         let (access, left_types) = (&nested.access, &nested.join.left.types);
         if !access.finds_one_row_for(nested.key.len()) {
-            return Err(Error::internal("a NESTED join cannot follow a global index that is not unique"));
+            return Err(Error::internal(
+                "a NESTED join cannot follow a global index that is not unique",
+            ));
         }
         let locator_width = access.locator_types().count();
         let pair = |(at, (left, ty)): (usize, (&Expr, DataType))| JoinKey {
@@ -130,14 +146,21 @@ impl Nested<'_> {
         if left.is_empty() {
             return Ok(());
         }
-        let keys = self.access.distinct_keys(&Hasher::new(task, self.key).keys(left)?, &self.key_types)?;
+        let keys =
+            self.access.distinct_keys(&Hasher::new(task, self.key).keys(left)?, &self.key_types)?;
         let mut found = self.access.look_up_here(task.env, amp, &keys, task.context())?;
         let right = found.concat(task.env, self.access.first_hop_types().len())?;
         task.charge(join_in_order(pairing, left, right, &mut task.context(), emit)?);
         Ok(())
     }
 
-    fn join_located(&self, amp: &mut Amp, task: &Task, mut left: Batch, emit: &mut Emit) -> Result<()> {
+    fn join_located(
+        &self,
+        amp: &mut Amp,
+        task: &Task,
+        mut left: Batch,
+        emit: &mut Emit,
+    ) -> Result<()> {
         if left.is_empty() {
             return Ok(());
         }

@@ -76,7 +76,11 @@ impl<'a> AmpStep<'a, '_> {
         Ok(Product::Spool(write.spool, Addition { types: step.types.clone(), shares, duplicated }))
     }
 
-    fn stream<T: Send>(&mut self, work: Shares<T>, pipeline: &Pipeline<'_, 'a, T>) -> Result<Product> {
+    fn stream<T: Send>(
+        &mut self,
+        work: Shares<T>,
+        pipeline: &Pipeline<'_, 'a, T>,
+    ) -> Result<Product> {
         let stays = self.stays_on_amps;
         let rows = self.phase(work, |amp, task, item| {
             let mut rows = RowBuffer::default();
@@ -114,7 +118,8 @@ impl<'a> AmpStep<'a, '_> {
         let layout = &pipeline.layout;
         let Exchanged { results, arrivals } =
             self.exchange(Cargo::rows(layout), work, |amp, task, item, outbox| {
-                let (mut router, mut duplicated) = (Router::new(task, rule, amp.id), Share::default());
+                let (mut router, mut duplicated) =
+                    (Router::new(task, rule, amp.id), Share::default());
                 pipeline.run(amp, task, item, &mut |rows| {
                     let routed = router.route(rows)?;
                     outbox.post(routed.rows, &routed.to)?;
@@ -158,9 +163,10 @@ impl<'a> AmpStep<'a, '_> {
         for &amp in &self.crew {
             self.cluster.amp(self.env, amp).port().receive(duplicated.rows());
         }
-        let scope =
-            pair_up(arrivals, self.cluster.every_amp()).map(|(amp, rows, _)| (amp, rows.unwrap_or_default()));
-        let shares = take_in(self.cluster, self.env, scope.collect(), &mut duplicated, layout, write)?;
+        let scope = pair_up(arrivals, self.cluster.every_amp())
+            .map(|(amp, rows, _)| (amp, rows.unwrap_or_default()));
+        let shares =
+            take_in(self.cluster, self.env, scope.collect(), &mut duplicated, layout, write)?;
         Ok((shares, duplicated))
     }
 }
@@ -168,6 +174,9 @@ impl<'a> AmpStep<'a, '_> {
 fn broadcast(amp: &mut Amp, env: Env, share: &Share) {
     if share.rows() > 0 {
         amp.meter().handle_rows(share.rows() as u64);
-        amp.port().broadcast(env, Load { rows: share.rows() as u64, bytes: share.bytes(), ..Load::NO_ROWS });
+        amp.port().broadcast(
+            env,
+            Load { rows: share.rows() as u64, bytes: share.bytes(), ..Load::NO_ROWS },
+        );
     }
 }

@@ -1,6 +1,8 @@
-//! The batched nested loop: the Parsing Engine gathers left rows, looks their keys up at once, and pairs.
+//! The batched nested loop: the Parsing Engine gathers left rows, looks their keys up at once, and
+//! pairs.
 //!
-//! A batch is filled across pages and AMPs, and only the last is short. Rows come out in the left order.
+//! A batch is filled across pages and AMPs, and only the last is short. Rows come out in the left
+//! order.
 
 use super::{Pe, Pull, Ready, Rows};
 use crate::cluster::RowBuffer;
@@ -64,7 +66,9 @@ impl<'a> BatchedJoin<'a> {
     }
 
     fn next_left(&mut self, pe: &mut Pe, task: &Task) -> Result<Option<Batch>> {
-        let (None, Some(left)) = (&self.left_over, &mut self.left) else { return Ok(self.left_over.take()) };
+        let (None, Some(left)) = (&self.left_over, &mut self.left) else {
+            return Ok(self.left_over.take());
+        };
         let rows = left.pull(pe, task)?;
         if rows.is_none() {
             self.left = None;
@@ -84,8 +88,12 @@ impl Pull for BatchedJoin<'_> {
             if left.is_empty() {
                 return Ok(None);
             }
-            let found =
-                self.access.look_up(pe.cluster, task.env, &self.keys.keys(&left)?, &self.key_types)?;
+            let found = self.access.look_up(
+                pe.cluster,
+                task.env,
+                &self.keys.keys(&left)?,
+                &self.key_types,
+            )?;
             pe.books.report(task.env.step).batches += u64::from(found.is_some());
             let right = found.unwrap_or_else(|| Batch::empty(self.access.types().len()));
             let mut joined = RowBuffer::default();

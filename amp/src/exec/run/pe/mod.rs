@@ -1,7 +1,7 @@
 //! Steps in the Parsing Engine: a pipeline in which each step pulls rows from the one before it.
 //!
-//! Nothing is read until a row is needed, so a limit stops scans and lookups early. Whichever step asks,
-//! work is charged to the step that does it.
+//! Nothing is read until a row is needed, so a limit stops scans and lookups early. Whichever step
+//! asks, work is charged to the step that does it.
 
 mod batched_join;
 mod output;
@@ -31,7 +31,8 @@ pub struct Pe<'p, 'r> {
 }
 
 pub trait Pull {
-    /// The next rows, which are never none. `task` is that of the step that this source is a part of.
+    /// The next rows, which are never none. `task` is that of the step that this source is a part
+    /// of.
     fn pull(&mut self, pe: &mut Pe, task: &Task) -> Result<Option<Batch>>;
 
     fn drain(&mut self, pe: &mut Pe, task: &Task) -> Result<RowBuffer> {
@@ -48,19 +49,28 @@ type Rows<'a> = Box<dyn Pull + 'a>;
 pub fn run<'a>(request: &mut Request<'a, '_>, step: &'a Step) -> Result<()> {
     let task = Task::new(request.env, request.cluster.next_phase(), None);
     let action = open_action(request, &task, step)?;
-    let rows = Filtered::wrap(action, RowOps::new(&task, &step.then, &types_to_sort(task.env, step)?));
+    let rows =
+        Filtered::wrap(action, RowOps::new(&task, &step.then, &types_to_sort(task.env, step)?));
     let mut node = StepNode { id: task.env.step, task, rows };
-    if matches!(step.destination, Destination::Stream) && request.reader_site() == Site::ParsingEngine {
+    if matches!(step.destination, Destination::Stream)
+        && request.reader_site() == Site::ParsingEngine
+    {
         request.streams.in_pe.insert(node.id, Box::new(node));
         return Ok(());
     }
     let mut rows = RowBuffer::default();
-    while let Some(batch) = node.next(&mut Pe { cluster: request.cluster, books: &mut request.books })? {
+    while let Some(batch) =
+        node.next(&mut Pe { cluster: request.cluster, books: &mut request.books })?
+    {
         rows.push(request.env, batch)?;
     }
     if let Action::Write(write) = &step.action {
-        let changed =
-            write::run(request.cluster, request.env, write, Origin::ParsingEngine(rows.into_batches()))?;
+        let changed = write::run(
+            request.cluster,
+            request.env,
+            write,
+            Origin::ParsingEngine(rows.into_batches()),
+        )?;
         // The step's rows are those that it changed, not those that it read.
         request.books.report(node.id).rows = 0;
         request.count_changes(changed);
@@ -69,7 +79,11 @@ pub fn run<'a>(request: &mut Request<'a, '_>, step: &'a Step) -> Result<()> {
     output::deliver(request, step, rows)
 }
 
-fn open_action<'a>(request: &mut Request<'a, '_>, task: &Task<'a>, step: &'a Step) -> Result<Rows<'a>> {
+fn open_action<'a>(
+    request: &mut Request<'a, '_>,
+    task: &Task<'a>,
+    step: &'a Step,
+) -> Result<Rows<'a>> {
     Ok(match &step.action {
         Action::Retrieve(input) => open_input(request, task, input)?,
         Action::Write(write) => open_input(request, task, &write.input)?,
@@ -78,7 +92,13 @@ fn open_action<'a>(request: &mut Request<'a, '_>, task: &Task<'a>, step: &'a Ste
                 return Err(Error::internal("only a batched join runs in the Parsing Engine"));
             };
             let left = open_input(request, task, &join.left)?;
-            Box::new(BatchedJoin::new(task, left, &join.pairing, lookup, [*first_batch_size, *batch_size])?)
+            Box::new(BatchedJoin::new(
+                task,
+                left,
+                &join.pairing,
+                lookup,
+                [*first_batch_size, *batch_size],
+            )?)
         }
         Action::Aggregate(aggregate) => {
             let mut input = open_input(request, task, &aggregate.input)?;
@@ -108,11 +128,17 @@ fn open_action<'a>(request: &mut Request<'a, '_>, task: &Task<'a>, step: &'a Ste
     })
 }
 
-fn open_input<'a>(request: &mut Request<'a, '_>, task: &Task<'a>, input: &'a Input) -> Result<Rows<'a>> {
+fn open_input<'a>(
+    request: &mut Request<'a, '_>,
+    task: &Task<'a>,
+    input: &'a Input,
+) -> Result<Rows<'a>> {
     let rows: Rows = match &input.source {
         Source::Table(read) => return Ok(Box::new(TableScan::new(task, read, input)?)),
         Source::Spool(read) => spool_read::open(request.spools.get(read.spool)?, read),
-        Source::Stream(step) => request.streams.in_pe.remove(step).ok_or_else(|| no_stream(*step))?,
+        Source::Stream(step) => {
+            request.streams.in_pe.remove(step).ok_or_else(|| no_stream(*step))?
+        }
         Source::Values(rows) => {
             all_at_once(move |_, task| RowBuffer::of(task.env, evaluate_rows(task, rows)?))
         }

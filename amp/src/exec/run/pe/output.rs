@@ -17,11 +17,17 @@ pub fn deliver(request: &mut Request, step: &Step, mut rows: RowBuffer) -> Resul
     match &step.destination {
         Destination::Nowhere => Ok(()),
         Destination::Answer => request.answer.append(env, rows),
-        Destination::Spool(write) => spool(request, write, &step.types, rows.concat(env, step.types.len())?),
+        Destination::Spool(write) => {
+            spool(request, write, &step.types, rows.concat(env, step.types.len())?)
+        }
         Destination::Stream => {
             if rows.rows() > 0 {
                 let layout = RowLayout::of_types(step.types.iter().copied());
-                request.cluster.pe().send(env, Party::Amp(HOME), Cargo::rows(&layout).load(rows.batches()));
+                request.cluster.pe().send(
+                    env,
+                    Party::Amp(HOME),
+                    Cargo::rows(&layout).load(rows.batches()),
+                );
             }
             request.streams.on_amps.insert(env.step, vec![(HOME, rows)]);
             Ok(())
@@ -32,16 +38,22 @@ pub fn deliver(request: &mut Request, step: &Step, mut rows: RowBuffer) -> Resul
 fn spool(request: &mut Request, write: &SpoolWrite, types: &[DataType], rows: Batch) -> Result<()> {
     let layout = RowLayout::of_types(types.iter().copied());
     let (env, cluster) = (request.env, &mut *request.cluster);
-    let scope =
-        if matches!(write.geography, Geography::Local) { vec![(HOME, ())] } else { cluster.every_amp() };
+    let scope = if matches!(write.geography, Geography::Local) {
+        vec![(HOME, ())]
+    } else {
+        cluster.every_amp()
+    };
     bynet::dispatch(cluster, env, scope.iter().map(|(amp, ())| *amp));
     let (cargo, mut duplicated) = (Cargo::rows(&layout), Share::default());
     let mut arrivals = Vec::new();
     match &write.geography {
-        Geography::Local => arrivals = bynet::scatter(cluster, env, cargo, &rows, &vec![HOME; rows.rows]),
+        Geography::Local => {
+            arrivals = bynet::scatter(cluster, env, cargo, &rows, &vec![HOME; rows.rows])
+        }
         Geography::Duplicate => duplicated.push(env, &layout, rows)?,
         Geography::Redistribute(rule) => {
-            let routed = Router::new(&Task::new(env, cluster.next_phase(), None), rule, HOME).route(rows)?;
+            let routed =
+                Router::new(&Task::new(env, cluster.next_phase(), None), rule, HOME).route(rows)?;
             arrivals = bynet::scatter(cluster, env, cargo, &routed.rows, &routed.to);
             duplicated.push(env, &layout, routed.duplicated.unwrap_or_default())?;
         }
@@ -52,8 +64,9 @@ fn spool(request: &mut Request, write: &SpoolWrite, types: &[DataType], rows: Ba
             Load { rows: duplicated.rows() as u64, bytes: duplicated.bytes(), ..Load::NO_ROWS },
         );
     }
-    let arrivals =
-        pair_up(arrivals, scope.clone()).map(|(amp, rows, _)| (amp, rows.unwrap_or_default())).collect();
+    let arrivals = pair_up(arrivals, scope.clone())
+        .map(|(amp, rows, _)| (amp, rows.unwrap_or_default()))
+        .collect();
     let shares = take_in(cluster, env, arrivals, &mut duplicated, &layout, write)?;
     request.spools.write(
         cluster,

@@ -46,7 +46,11 @@ impl Pages {
         }
         if order.is_empty() || runs.len() < 2 {
             let mut rows = RowBuffer::default();
-            return runs.into_iter().flatten().try_for_each(|batch| rows.push(env, batch)).map(|()| rows);
+            return runs
+                .into_iter()
+                .flatten()
+                .try_for_each(|batch| rows.push(env, batch))
+                .map(|()| rows);
         }
         let runs: Vec<Batch> = runs.iter().map(|run| Batch::concat(run)).collect();
         let (merged, work) = merge_runs(&runs, &self.types, order, &mut task.context())?;
@@ -65,7 +69,8 @@ impl Pages {
 
     fn read(&mut self, pe: &mut Pe, task: &Task, at: usize, most: usize) -> (Vec<Batch>, Load) {
         let (amp, cursor) = &mut self.cursors[at];
-        let (page, bytes) = cursor.read(task.env, &self.layout, most, pe.cluster.amp(task.env, *amp).meter());
+        let (page, bytes) =
+            cursor.read(task.env, &self.layout, most, pe.cluster.amp(task.env, *amp).meter());
         let rows = page.iter().map(|batch| batch.rows as u64).sum();
         (page, Load { rows, bytes, ..Load::NO_ROWS })
     }
@@ -102,8 +107,9 @@ impl Pull for InTurn {
     }
 }
 
-/// A merge of the AMPs' pages. It needs every AMP's first page at once, and each further page when the one
-/// before runs out. The merge itself is done in one go, and its rows are released as their pages are paid for.
+/// A merge of the AMPs' pages. It needs every AMP's first page at once, and each further page when
+/// the one before runs out. The merge itself is done in one go, and its rows are released as their
+/// pages are paid for.
 struct Merged<'a> {
     pages: Pages,
     order: &'a [SortKey],

@@ -1,7 +1,8 @@
 //! A table read that the Parsing Engine drives, a page at a time and one AMP after another.
 //!
-//! A page is `fetch_rows` rows that pass the read's filters, and one read request. The order does not matter
-//! between AMPs, so their first pages count as one wave, their second pages as another, and so on.
+//! A page is `fetch_rows` rows that pass the read's filters, and one read request. The order does
+//! not matter between AMPs, so their first pages count as one wave, their second pages as another,
+//! and so on.
 
 use std::vec;
 
@@ -84,7 +85,8 @@ impl<'a> TableScan<'a> {
         while page.rows() < page_rows && !cursor.is_done() {
             env.check_cancelled()?;
             let rows = self.access.next(amp, &mut cursor, page_rows - page.rows())?;
-            let rows = if self.access.leaves_amp() { Some(rows) } else { self.ops.push(task, rows)? };
+            let rows =
+                if self.access.leaves_amp() { Some(rows) } else { self.ops.push(task, rows)? };
             rows.map_or(Ok(()), |rows| page.push(env, rows))?;
         }
         reply(amp, env, &self.page_layout, page.batches());

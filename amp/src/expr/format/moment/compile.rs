@@ -103,7 +103,9 @@ fn take_field<'a>(text: &mut &'a str, tokens: &[(&str, Field)]) -> Option<(Field
 
 fn fraction_digits(ty: DataType) -> usize {
     match ty {
-        DataType::Time { precision, .. } | DataType::Timestamp { precision, .. } => precision.into(),
+        DataType::Time { precision, .. } | DataType::Timestamp { precision, .. } => {
+            precision.into()
+        }
         _ => 0,
     }
 }
@@ -116,10 +118,12 @@ impl MomentFormat {
         while let Some(next) = rest.chars().next() {
             if take(&mut rest, "S(").is_some() {
                 let (count, after) = rest.split_once(')')?;
-                let digits = if count.eq_ignore_ascii_case("F") { precision } else { count.parse().ok()? };
+                let digits =
+                    if count.eq_ignore_ascii_case("F") { precision } else { count.parse().ok()? };
                 fields.pop_if(|last| digits == 0 && *last == Literal('.'));
                 fields.extend(
-                    Some(Fraction(Some(digits).filter(|&digits| digits <= 6)?)).filter(|_| digits > 0),
+                    Some(Fraction(Some(digits).filter(|&digits| digits <= 6)?))
+                        .filter(|_| digits > 0),
                 );
                 rest = after;
             } else if let Some((field, _)) = take_field(&mut rest, PHRASE_TOKENS) {
@@ -163,7 +167,9 @@ impl MomentFormat {
                 is_exact = !is_exact;
             } else if let Some(quoted) = rest.strip_prefix('"') {
                 let (text, after) = quoted.split_once('"')?;
-                elements.extend(text.chars().map(|character| element(Literal(character), Letters::Upper)));
+                elements.extend(
+                    text.chars().map(|character| element(Literal(character), Letters::Upper)),
+                );
                 rest = after;
             } else if let Some((_, meaning)) =
                 ABBREVIATIONS.iter().find(|(name, _)| take(&mut rest, name).is_some())

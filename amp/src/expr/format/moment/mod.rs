@@ -1,5 +1,5 @@
-//! Date and time pictures. FORMAT phrases and the templates of TO_CHAR and TO_DATE both compile to a row of
-//! elements, which is then written or read.
+//! Date and time pictures. FORMAT phrases and the templates of TO_CHAR and TO_DATE both compile to
+//! a row of elements, which is then written or read.
 
 mod compile;
 mod read;
@@ -109,7 +109,10 @@ impl Field {
             Number(unit, _) | Ordinal(unit, _) | Words { unit, .. } => {
                 !matches!(unit, Hour | HalfDayHour | Minute | Second | SecondOfDay)
             }
-            field => matches!(field, SpokenYear | GroupedYear | MonthName(_) | RomanMonth | WeekdayName(_)),
+            field => matches!(
+                field,
+                SpokenYear | GroupedYear | MonthName(_) | RomanMonth | WeekdayName(_)
+            ),
         }
     }
 }

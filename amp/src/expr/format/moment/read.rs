@@ -43,7 +43,8 @@ impl MomentFormat {
     /// Whether reading takes the year or the month from today's date.
     pub fn needs_today(&self) -> bool {
         use Unit::*;
-        let has_year = self.units().any(|unit| matches!(unit, Year | RoundedYear | ShortYear(_) | JulianDay));
+        let has_year =
+            self.units().any(|unit| matches!(unit, Year | RoundedYear | ShortYear(_) | JulianDay));
         !has_year || !self.units().any(|unit| matches!(unit, Month | DayOfYear | JulianDay))
     }
 
@@ -54,12 +55,18 @@ impl MomentFormat {
             Number(Unit::ShortYear(_), _) => Number(Unit::Year, 4),
             other => other,
         };
-        let moment =
-            self.read_as(text, today, |field| field).or_else(|| self.read_as(text, today, with_century));
+        let moment = self
+            .read_as(text, today, |field| field)
+            .or_else(|| self.read_as(text, today, with_century));
         moment.ok_or_else(|| not_a(text, ty, invalid_moment(ty)))?.to_value(ty)
     }
 
-    fn read_as(&self, text: &str, today: CivilDate, taken_as: impl Fn(Field) -> Field) -> Option<Moment> {
+    fn read_as(
+        &self,
+        text: &str,
+        today: CivilDate,
+        taken_as: impl Fn(Field) -> Field,
+    ) -> Option<Moment> {
         let mut scanner = Scanner(text.trim());
         let mut parts = Parts::default();
         // The text may stop before the fraction or zone; under a template, before the time too.
@@ -100,8 +107,11 @@ impl MomentFormat {
                 if matches!(element.field, Ordinal(..)) {
                     take(&mut text.0, ordinal_suffix(number))?;
                 }
-                let unit =
-                    if unit == Unit::RoundedYear && length <= 2 { Unit::ShortYear(1950) } else { unit };
+                let unit = if unit == Unit::RoundedYear && length <= 2 {
+                    Unit::ShortYear(1950)
+                } else {
+                    unit
+                };
                 parts.set(unit, number, today)?;
             }
             GroupedYear => {
@@ -116,7 +126,9 @@ impl MomentFormat {
                 text.0 = rest;
             }
             // A FORMAT phrase skips the weekday, and a template holds it against the date.
-            WeekdayName(_) => parts.weekday = Some(take_name(text, &WEEKDAYS)?).filter(|_| self.is_template),
+            WeekdayName(_) => {
+                parts.weekday = Some(take_name(text, &WEEKDAYS)?).filter(|_| self.is_template)
+            }
             Meridiem { .. } => {
                 parts.afternoon = Some(take_word(text, &["AM", "PM", "A.M.", "P.M."])? % 2 == 1)
             }
@@ -136,7 +148,8 @@ impl MomentFormat {
                 parts.offset_minutes += text.digits(1, 2).filter(|&(minutes, _)| minutes < 60)?.0
             }
             Literal(character) if is_lenient && !character.is_alphanumeric() => {
-                let is_separator = |next: char| !next.is_alphanumeric() && !matches!(next, '+' | '-');
+                let is_separator =
+                    |next: char| !next.is_alphanumeric() && !matches!(next, '+' | '-');
                 if !text.eat(&[character]) && (character == ' ' || !text.eat(&['-'])) {
                     text.0 = text.0.trim_start_matches(is_separator);
                 }
@@ -146,7 +159,9 @@ impl MomentFormat {
                 _ = take(&mut text.0, character.encode_utf8(&mut [0; 4]))?
             }
             // As in Teradata, any separator stands for any other.
-            Literal(character) => text.eat(&[character, '-', '/', '.', ' ', ':', ',']).then_some(())?,
+            Literal(character) => {
+                text.eat(&[character, '-', '/', '.', ' ', ':', ',']).then_some(())?
+            }
             Words { .. } | SpokenYear => return None,
         }
         Some(())
@@ -161,7 +176,10 @@ fn take_word(text: &mut Scanner, words: &[&str]) -> Option<i64> {
 /// The position of a name, written whole or as its first three letters.
 fn take_name(text: &mut Scanner, names: &[&str]) -> Option<i64> {
     take_word(text, names).or_else(|| {
-        names.iter().position(|name| take(&mut text.0, &name[..3]).is_some()).map(|position| position as i64)
+        names
+            .iter()
+            .position(|name| take(&mut text.0, &name[..3]).is_some())
+            .map(|position| position as i64)
     })
 }
 
@@ -202,7 +220,9 @@ impl Parts {
         let (part, value) = match unit {
             Unit::Year | Unit::RoundedYear => (&mut self.year, number),
             Unit::ShortYear(first) => (&mut self.year, first + (number - first).rem_euclid(100)),
-            Unit::YearEnding(modulus) => (&mut self.year, i64::from(today.year) / modulus * modulus + number),
+            Unit::YearEnding(modulus) => {
+                (&mut self.year, i64::from(today.year) / modulus * modulus + number)
+            }
             Unit::Month => (&mut self.month, number),
             Unit::Day => (&mut self.day, number),
             Unit::DayOfYear => (&mut self.day_of_year, number),
@@ -230,9 +250,12 @@ impl Parts {
             (Some(julian_day), _) => julian_day - JULIAN_EPOCH,
             (_, Some(day)) => Some(CivilDate::new(year, 1, 1)?.days() + day - 1)
                 .filter(|&days| i64::from(CivilDate::from_days(days).year) == year)?,
-            _ => {
-                CivilDate::new(year, self.month.unwrap_or(today.month.into()), self.day.unwrap_or(1))?.days()
-            }
+            _ => CivilDate::new(
+                year,
+                self.month.unwrap_or(today.month.into()),
+                self.day.unwrap_or(1),
+            )?
+            .days(),
         };
         let hour = match (self.hour, self.afternoon) {
             (Some(hour), Some(afternoon)) => Some(hour % 12 + 12 * i64::from(afternoon)),

@@ -23,15 +23,18 @@ impl Element {
             Length::Padded => format!("{:1$}", self.cased(name), padding("September".len())),
         };
         // An abbreviation is never capitalized like a word.
-        let capitals =
-            |text: &str| if self.letters == Letters::Lower { text.to_lowercase() } else { text.to_owned() };
+        let capitals = |text: &str| {
+            if self.letters == Letters::Lower { text.to_lowercase() } else { text.to_owned() }
+        };
         let indicator = |text: &str, has_points: bool| {
             if has_points { capitals(text) } else { capitals(&text.replace('.', "")) }
         };
         let year = Unit::Year.of(moment);
         match self.field {
             Number(unit, width) => digits(unit, width),
-            Ordinal(unit, width) => digits(unit, width) + &self.cased(ordinal_suffix(unit.of(moment))),
+            Ordinal(unit, width) => {
+                digits(unit, width) + &self.cased(ordinal_suffix(unit.of(moment)))
+            }
             Words { unit, is_ordinal: true } => self.cased(&ordinal(unit.of(moment))),
             Words { unit, is_ordinal: false } => self.cased(&cardinal(unit.of(moment))),
             SpokenYear => self.cased(&spoken_year(year)),
@@ -43,10 +46,13 @@ impl Element {
                 format!("{:1$}", capitals(&numeral), padding("VIII".len()))
             }
             WeekdayName(length) => name(WEEKDAYS[moment.weekday() as usize], length),
-            Fraction(digits) => format!("{:06}000", moment.time() % MICROS_PER_SECOND)[..digits].into(),
-            Meridiem { has_points } => {
-                indicator(if moment.time() < 12 * MICROS_PER_HOUR { "A.M." } else { "P.M." }, has_points)
+            Fraction(digits) => {
+                format!("{:06}000", moment.time() % MICROS_PER_SECOND)[..digits].into()
             }
+            Meridiem { has_points } => indicator(
+                if moment.time() < 12 * MICROS_PER_HOUR { "A.M." } else { "P.M." },
+                has_points,
+            ),
             Era { has_points } => indicator("A.D.", has_points),
             Offset => offset_text(moment.offset_minutes),
             OffsetHours => offset_text(moment.offset_minutes)[..3].into(),

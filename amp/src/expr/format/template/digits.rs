@@ -1,8 +1,10 @@
-//! A number as decimal digits of any length, so that one set of template rules serves every numeric type.
+//! A number as decimal digits of any length, so that one set of template rules serves every numeric
+//! type.
 
 use std::fmt;
 
-/// The number `0.digits × 10^point`. Its digits neither start nor end with a zero, and zero has none.
+/// The number `0.digits × 10^point`. Its digits neither start nor end with a zero, and zero has
+/// none.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Digits {
     negative: bool,
@@ -11,7 +13,8 @@ pub struct Digits {
 }
 
 impl Digits {
-    /// Reads an optional sign, digits with an optional point, and an optional exponent. Nothing else may be there.
+    /// Reads an optional sign, digits with an optional point, and an optional exponent. Nothing
+    /// else may be there.
     pub fn parse(text: &str) -> Option<Digits> {
         let (mantissa, exponent) = match text.split_once(['e', 'E']) {
             Some((mantissa, exponent)) => (mantissa, exponent.parse::<i16>().ok()?),
@@ -20,7 +23,8 @@ impl Digits {
         let unsigned = mantissa.strip_prefix(['-', '+']).unwrap_or(mantissa);
         let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
         let written = whole.chars().chain(fraction.chars());
-        let digits: Vec<u8> = written.map(|digit| Some(digit.to_digit(10)? as u8)).collect::<Option<_>>()?;
+        let digits: Vec<u8> =
+            written.map(|digit| Some(digit.to_digit(10)? as u8)).collect::<Option<_>>()?;
         let point = whole.len() as i64 + i64::from(exponent);
         (!digits.is_empty())
             .then(|| Digits { negative: mantissa.starts_with('-'), digits, point }.normalized())
@@ -33,7 +37,9 @@ impl Digits {
     }
 
     fn normalized(mut self) -> Digits {
-        let Some(first) = self.digits.iter().position(|&digit| digit != 0) else { return Digits::default() };
+        let Some(first) = self.digits.iter().position(|&digit| digit != 0) else {
+            return Digits::default();
+        };
         self.digits.drain(..first);
         self.point -= first as i64;
         while self.digits.pop_if(|digit| *digit == 0).is_some() {}
@@ -60,7 +66,9 @@ impl Digits {
 
     /// Rounded to that many places after the point, with halves away from zero.
     pub fn rounded(mut self, places: usize) -> Digits {
-        let Ok(kept) = usize::try_from(self.point + places as i64) else { return Digits::default() };
+        let Ok(kept) = usize::try_from(self.point + places as i64) else {
+            return Digits::default();
+        };
         let rounds_up = self.digits.get(kept).is_some_and(|&digit| digit >= 5);
         self.digits.truncate(kept);
         if rounds_up {

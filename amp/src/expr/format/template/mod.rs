@@ -64,7 +64,9 @@ impl NumberTemplate {
                 Notation::Shortest { point: symbols.point, is_scientific: elements == "TME" }
             }
             "RN" => Notation::Roman { is_lower_case },
-            _ if elements.ends_with('X') && elements.trim_start_matches('0').bytes().all(|x| x == b'X') => {
+            _ if elements.ends_with('X')
+                && elements.trim_start_matches('0').bytes().all(|x| x == b'X') =>
+            {
                 let least_digits = if elements.starts_with('0') { elements.len() } else { 1 };
                 Notation::Hexadecimal { places: elements.len(), least_digits, is_lower_case }
             }
@@ -73,12 +75,16 @@ impl NumberTemplate {
         Some(NumberTemplate { notation, is_compact })
     }
 
-    /// The number's text, right-aligned. One that does not fit is all `#`. `None` for a negative one in hexadecimal.
+    /// The number's text, right-aligned. One that does not fit is all `#`. `None` for a negative
+    /// one in hexadecimal.
     pub fn write(&self, number: Digits) -> Option<String> {
-        let cased =
-            |text: String, is_lower_case: bool| if is_lower_case { text.to_lowercase() } else { text };
+        let cased = |text: String, is_lower_case: bool| {
+            if is_lower_case { text.to_lowercase() } else { text }
+        };
         let (text, width) = match self.notation {
-            Notation::Decimal(ref picture) => (picture.write(number, self.is_compact), picture.width()),
+            Notation::Decimal(ref picture) => {
+                (picture.write(number, self.is_compact), picture.width())
+            }
             Notation::Hexadecimal { .. } if number.is_negative() => return None,
             Notation::Hexadecimal { places, least_digits, is_lower_case } => {
                 let nibbles = number.rounded(0).hexadecimal();
@@ -91,7 +97,9 @@ impl NumberTemplate {
                 let value = whole.whole().parse().ok().filter(|_| !whole.is_negative());
                 (value.and_then(roman).map(|text| cased(text, is_lower_case)), ROMAN_WIDTH)
             }
-            Notation::Shortest { point, is_scientific } => (Some(shortest(number, point, is_scientific)), 0),
+            Notation::Shortest { point, is_scientific } => {
+                (Some(shortest(number, point, is_scientific)), 0)
+            }
         };
         Some(match text {
             None => "#".repeat(width),

@@ -79,27 +79,37 @@ impl Picture {
             let is_past_point = picture.point.is_some() || has_implied_point;
             match element {
                 '9' | '0' => {
-                    let places =
-                        if picture.point.is_some() { &mut picture.fraction } else { &mut picture.whole };
+                    let places = if picture.point.is_some() {
+                        &mut picture.fraction
+                    } else {
+                        &mut picture.whole
+                    };
                     places.push(if element == '0' { Place::Zero } else { Place::Nine });
                     picture.implied_places += usize::from(has_implied_point);
                 }
                 ',' if !is_first && !is_past_point => picture.whole.push(Place::Group(',')),
-                'G' if !is_first && !is_past_point => picture.whole.push(Place::Group(symbols.group)),
+                'G' if !is_first && !is_past_point => {
+                    picture.whole.push(Place::Group(symbols.group))
+                }
                 '.' if !is_past_point => picture.point = Some('.'),
                 'D' if !is_past_point => picture.point = Some(symbols.point),
                 'V' if !is_past_point && !picture.is_scientific => has_implied_point = true,
                 'B' if !picture.blanks_zero => picture.blanks_zero = true,
                 // Wherever the dollar sign stands, it is written in front.
-                '$' if !has_currency => (picture.leading_currency, has_currency) = ("$".into(), true),
+                '$' if !has_currency => {
+                    (picture.leading_currency, has_currency) = ("$".into(), true)
+                }
                 'L' | 'U' | 'C' if !has_currency && (is_first || elements.peek().is_none()) => {
                     let symbol = match element {
                         'L' => &symbols.currency,
                         'U' => &symbols.dual_currency,
                         _ => &symbols.iso_currency,
                     };
-                    let side =
-                        if is_first { &mut picture.leading_currency } else { &mut picture.trailing_currency };
+                    let side = if is_first {
+                        &mut picture.leading_currency
+                    } else {
+                        &mut picture.trailing_currency
+                    };
                     (*side, has_currency) = (symbol.clone(), true);
                 }
                 _ => return None,
@@ -114,7 +124,8 @@ impl Picture {
         self.whole.iter().filter(|place| !matches!(place, Place::Group(_))).count()
     }
 
-    /// The whole digits that are written even if they are leading zeros: those from the first `0` on.
+    /// The whole digits that are written even if they are leading zeros: those from the first `0`
+    /// on.
     fn least_whole_digits(&self) -> usize {
         let from_zero = self.whole.iter().skip_while(|&&place| place != Place::Zero);
         from_zero.filter(|place| !matches!(place, Place::Group(_))).count()
@@ -125,11 +136,15 @@ impl Picture {
         let (before, after) = self.sign.symbols(true);
         let currency = self.leading_currency.chars().chain(self.trailing_currency.chars()).count();
         let places = self.whole.len() + usize::from(self.point.is_some()) + self.fraction.len();
-        before.len() + after.len() + currency + places + if self.is_scientific { "E+00".len() } else { 0 }
+        before.len()
+            + after.len()
+            + currency
+            + places
+            + if self.is_scientific { "E+00".len() } else { 0 }
     }
 
-    /// The number with no blanks for its unused places, or `None` if it does not fit. If `is_compact`, it also has no
-    /// trailing zeros that stand for a `9`, and no blank for a sign.
+    /// The number with no blanks for its unused places, or `None` if it does not fit. If
+    /// `is_compact`, it also has no trailing zeros that stand for a `9`, and no blank for a sign.
     pub fn write(&self, number: Digits, is_compact: bool) -> Option<String> {
         let (number, exponent) = self.scaled(number);
         if number.magnitude() > self.whole_digits() as i64 {
@@ -147,7 +162,8 @@ impl Picture {
         let whole = self.grouped(&format!("{:0>least_digits$}", number.whole()));
 
         let (before, after) = self.sign.symbols(number.is_negative());
-        let (before, after) = if is_compact { (before.trim(), after.trim()) } else { (before, after) };
+        let (before, after) =
+            if is_compact { (before.trim(), after.trim()) } else { (before, after) };
         let point = self.point.map(String::from).unwrap_or_default();
         let exponent = exponent.map(|exponent| format!("E{exponent:+03}")).unwrap_or_default();
         let (leading, trailing) = (&self.leading_currency, &self.trailing_currency);
@@ -182,8 +198,8 @@ impl Picture {
         backwards.into_iter().chain(unplaced).rev().collect()
     }
 
-    /// `None` if the text departs from the picture. It may leave out digits that stand for a leading `9`,
-    /// and the end of the fraction.
+    /// `None` if the text departs from the picture. It may leave out digits that stand for a
+    /// leading `9`, and the end of the fraction.
     pub fn read(&self, text: &str) -> Option<Digits> {
         if self.blanks_zero && text.is_empty() {
             return Some(Digits::default());
@@ -192,7 +208,8 @@ impl Picture {
             let (before, after) = self.sign.symbols(negative);
             text.strip_prefix(before.trim())?.strip_suffix(after.trim())
         };
-        let (sign, text) = unsigned(true).map(|text| ("-", text)).or_else(|| Some(("", unsigned(false)?)))?;
+        let (sign, text) =
+            unsigned(true).map(|text| ("-", text)).or_else(|| Some(("", unsigned(false)?)))?;
         let text = text.strip_prefix(self.leading_currency.trim_start())?;
         let text = text.strip_suffix(&self.trailing_currency).or_else(|| {
             // Blanks at the end of the text are gone already.
@@ -207,7 +224,8 @@ impl Picture {
         let fits = (self.least_whole_digits()..=self.whole_digits()).contains(&whole.len())
             && self.grouped(&whole) == written_whole
             && fraction.len() <= self.fraction.len();
-        let number = Digits::parse(&format!("{sign}{whole}.{fraction}e{exponent}")).filter(|_| fits)?;
+        let number =
+            Digits::parse(&format!("{sign}{whole}.{fraction}e{exponent}")).filter(|_| fits)?;
         Some(number.shifted(-(self.implied_places as i64)))
     }
 }

@@ -15,8 +15,8 @@ pub struct Symbols {
 }
 
 impl Symbols {
-    /// Reads settings such as `NLS_NUMERIC_CHARACTERS = ',.' NLS_CURRENCY = 'kr'`. The prefix `NLS_` is
-    /// optional, and what is not set is as in the United States.
+    /// Reads settings such as `NLS_NUMERIC_CHARACTERS = ',.' NLS_CURRENCY = 'kr'`. The prefix
+    /// `NLS_` is optional, and what is not set is as in the United States.
     pub fn parse(settings: &str) -> Option<Symbols> {
         let mut symbols = Symbols {
             point: '.',
@@ -41,9 +41,11 @@ impl Symbols {
         let currency = match name.to_ascii_uppercase().as_str() {
             "NUMERIC_CHARACTERS" => {
                 let [point, group] = characters[..] else { return None };
-                let is_separator = |symbol: char| !symbol.is_ascii_digit() && !"+-<>".contains(symbol);
+                let is_separator =
+                    |symbol: char| !symbol.is_ascii_digit() && !"+-<>".contains(symbol);
                 (self.point, self.group) = (point, group);
-                return (point != group && is_separator(point) && is_separator(group)).then_some(());
+                return (point != group && is_separator(point) && is_separator(group))
+                    .then_some(());
             }
             "CURRENCY" => &mut self.currency,
             "DUAL_CURRENCY" => &mut self.dual_currency,

@@ -12,7 +12,10 @@ fn a_load_fills_blocks_and_an_insert_splits_one_in_half() {
     let mut rig = Rig::new(1, layout(hashed_on(0, true)), numbered(30));
     assert_eq!(rig.block_rows(), [10, 10, 10]);
     let cost = rig.insert(&[row(30, 0, 0)]).counters;
-    assert_eq!((cost.block_reads, cost.base_writes, cost.journal_writes, cost.messages), (1, 2, 1, 2));
+    assert_eq!(
+        (cost.block_reads, cost.base_writes, cost.journal_writes, cost.messages),
+        (1, 2, 1, 2)
+    );
     let mut blocks = rig.block_rows();
     blocks.sort();
     assert_eq!(blocks, [5, 6, 10, 10]);
@@ -45,7 +48,8 @@ fn partitions_are_read_alone_and_an_unknown_one_costs_a_probe_each() {
     let mut rig = Rig::new(1, layout(partitioned_by(2, 9, hashed_on(0, false))), []);
     rig.alter(|table| table.block_bytes = 320).answer.unwrap();
     rig.load(&numbered(100).collect::<Vec<_>>()).answer.unwrap();
-    let (rows, cost) = rig.rows(TableRead { partitions: Some(vec![2..=3, 7..=9]), ..rig.table_read(None) });
+    let (rows, cost) =
+        rig.rows(TableRead { partitions: Some(vec![2..=3, 7..=9]), ..rig.table_read(None) });
     assert_eq!((rows.len(), cost.base_reads), (40, 4));
     let (rows, cost) = rig.rows(rig.table_read(keys([42])));
     assert_eq!((rows.len(), cost.base_reads), (1, 5));
@@ -71,8 +75,10 @@ fn a_range_of_an_ordering_column_follows_its_direction_and_leaves_out_null() {
 #[test]
 fn index_rows_take_their_published_sizes() {
     let mut rig = Rig::new(1, layout(hashed_on(0, true)), numbered(100));
-    let indexes =
-        [index(4, Placement::Global, hashed_on(1, true)), index(8, Placement::Local, hashed_on(2, false))];
+    let indexes = [
+        index(4, Placement::Global, hashed_on(1, true)),
+        index(8, Placement::Local, hashed_on(2, false)),
+    ];
     let built = rig.alter(|table| {
         table.indexes = indexes.into();
         table.block_bytes = 4000;
@@ -87,13 +93,18 @@ fn index_rows_take_their_published_sizes() {
 fn a_local_index_counts_each_value_once_over_all_amps() {
     let indexes = vec![index(4, Placement::Local, hashed_on(2, false))];
     let rig = Rig::new(8, TableLayout { indexes, ..layout(hashed_on(0, true)) }, numbered(1000));
-    assert_eq!(rig.machine.subtable_size(rig.table.id, Some(IndexId(4))).unwrap().distinct_hashes, 5);
+    assert_eq!(
+        rig.machine.subtable_size(rig.table.id, Some(IndexId(4))).unwrap().distinct_hashes,
+        5
+    );
 }
 
 #[test]
 fn a_write_reads_and_writes_each_block_once() {
     let mut rig = Rig::new(1, layout(hashed_on(0, true)), numbered(100));
-    let cost = |done: Execution| (done.activity_count, done.counters.block_reads, done.counters.base_writes);
+    let cost = |done: Execution| {
+        (done.activity_count, done.counters.block_reads, done.counters.base_writes)
+    };
     assert_eq!(cost(rig.write(rig.addition(rig.table_read(keys([5])), 1, 1))), (1, 1, 1));
     let all = rig.write(rig.addition(rig.table_read(None), 1, 1));
     // A journal record of 24 bytes and the old row, for each.
@@ -139,6 +150,9 @@ fn a_rollback_reads_the_journal_and_restores_each_block() {
 fn deleting_all_rows_opens_no_block() {
     let mut rig = Rig::new(4, layout(hashed_on(0, true)), numbered(100));
     let done = rig.machine.delete_all(rig.table.id, &rig.options);
-    assert_eq!((done.activity_count, done.counters.block_reads, done.counters.block_writes), (100, 0, 4));
+    assert_eq!(
+        (done.activity_count, done.counters.block_reads, done.counters.block_writes),
+        (100, 0, 4)
+    );
     assert!(rig.all_rows().is_empty());
 }

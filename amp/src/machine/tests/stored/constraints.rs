@@ -6,8 +6,11 @@ use crate::Identity;
 #[test]
 fn uniqueness_is_judged_when_the_statement_ends() {
     let indexes = vec![index(4, Placement::Global, hashed_on(1, true))];
-    let mut rig =
-        Rig::new(3, TableLayout { indexes, ..layout(hashed_on(0, true)) }, (0..50).map(|n| row(n, n, 0)));
+    let mut rig = Rig::new(
+        3,
+        TableLayout { indexes, ..layout(hashed_on(0, true)) },
+        (0..50).map(|n| row(n, n, 0)),
+    );
     for column in [0, 1] {
         assert_eq!(rig.write(rig.addition(rig.table_read(None), column, 1)).activity_count, 50);
     }
@@ -20,7 +23,8 @@ fn uniqueness_is_judged_when_the_statement_ends() {
 
 #[test]
 fn a_unique_index_spares_a_set_table_the_comparisons() {
-    let mut rig = Rig::new(2, TableLayout { is_set: true, ..layout(hashed_on(0, true)) }, [row(1, 1, 1)]);
+    let mut rig =
+        Rig::new(2, TableLayout { is_set: true, ..layout(hashed_on(0, true)) }, [row(1, 1, 1)]);
     let done = rig.load(&[row(1, 1, 1), row(2, 2, 2), row(2, 2, 2)]);
     assert_eq!((done.activity_count, done.counters.row_comparisons), (1, 0));
     assert_eq!(code(&rig.load(&[row(1, 1, 2)])), Some(Code::DuplicatePrimaryKey));
@@ -53,9 +57,21 @@ fn an_identity_column_numbers_the_nulls_until_its_type_ends() {
 }
 
 /// From column `from` of the table being written to column `to` of table 1.
-fn reference(from: usize, to: usize, path: Option<Path>, batch_size: Option<usize>) -> Vec<ReferenceCheck> {
+fn reference(
+    from: usize,
+    to: usize,
+    path: Option<Path>,
+    batch_size: Option<usize>,
+) -> Vec<ReferenceCheck> {
     let key = vec![Expr::column(from, INT)];
-    vec![ReferenceCheck { table: TableId(1), columns: vec![to], path, key, batch_size, label: "fk".into() }]
+    vec![ReferenceCheck {
+        table: TableId(1),
+        columns: vec![to],
+        path,
+        key,
+        batch_size,
+        label: "fk".into(),
+    }]
 }
 
 #[test]
@@ -63,12 +79,20 @@ fn a_table_may_refer_to_itself() {
     let mut rig = Rig::new(3, layout(hashed_on(0, true)), []);
     let root = vec![1.into(), Value::Null, 0.into(), "x".into()];
     let parents = reference(1, 0, Some(Path::Base), Some(8));
-    rig.write(Write { parents, ..rig.insertion(&[row(3, 2, 0), row(2, 1, 0), root]) }).answer.unwrap();
+    rig.write(Write { parents, ..rig.insertion(&[row(3, 2, 0), row(2, 1, 0), root]) })
+        .answer
+        .unwrap();
     let mut write = |write: fn(&Rig) -> Write| {
         code(&rig.write(Write { children: reference(0, 1, None, Some(8)), ..write(&rig) }))
     };
-    assert_eq!(write(|rig| rig.deletion(rig.table_read(keys([2])))), Some(Code::ForeignKeyViolation));
-    assert_eq!(write(|rig| rig.addition(rig.table_read(keys([2])), 0, 7)), Some(Code::ForeignKeyViolation));
+    assert_eq!(
+        write(|rig| rig.deletion(rig.table_read(keys([2])))),
+        Some(Code::ForeignKeyViolation)
+    );
+    assert_eq!(
+        write(|rig| rig.addition(rig.table_read(keys([2])), 0, 7)),
+        Some(Code::ForeignKeyViolation)
+    );
     assert_eq!(write(|rig| rig.addition(rig.table_read(None), 0, 0)), None);
     assert_eq!(write(|rig| rig.deletion(rig.table_read(keys([2, 3])))), None);
 }

@@ -1,4 +1,5 @@
-//! Stored tables. Each has three INTEGERs and a CHAR(4): a row takes 14 + 16 = 30 bytes, and a block ten rows.
+//! Stored tables. Each has three INTEGERs and a CHAR(4): a row takes 14 + 16 = 30 bytes, and a
+//! block ten rows.
 
 mod blocks;
 mod constraints;
@@ -11,8 +12,9 @@ use std::sync::Arc;
 use super::{on_amps, retrieve};
 use crate::step::*;
 use crate::{
-    ArithmeticOp, Batch, Code, CompareOp, Counters, DataType, Execution, Expr, Field, IndexId, IndexLayout,
-    KeyLayout, LoadRules, Machine, PartitionLevel, Placement, RunOptions, TableId, TableLayout, Value,
+    ArithmeticOp, Batch, Code, CompareOp, Counters, DataType, Execution, Expr, Field, IndexId,
+    IndexLayout, KeyLayout, LoadRules, Machine, PartitionLevel, Placement, RunOptions, TableId,
+    TableLayout, Value,
 };
 
 type Row = Vec<Value>;
@@ -61,7 +63,10 @@ fn compare<C: Clone + PartialEq>(op: CompareOp, column: C, value: i32) -> Expr<C
 
 /// The column's value is the partition number.
 fn partitioned_by(column: usize, count: u64, key: KeyLayout) -> KeyLayout {
-    KeyLayout { partitioning: vec![PartitionLevel { number: Expr::column(column, INT), count }], ..key }
+    KeyLayout {
+        partitioning: vec![PartitionLevel { number: Expr::column(column, INT), count }],
+        ..key
+    }
 }
 
 fn keys(keys: impl IntoIterator<Item = i32>) -> Option<Seek> {
@@ -113,7 +118,14 @@ impl Rig {
     fn table_read(&self, seek: Option<Seek>) -> TableRead {
         let fields = (0..4).map(Field::Column).collect();
         let seek = seek.map(Box::new);
-        TableRead { table: self.table.id, path: Path::Base, seek, partitions: None, fields, filter: None }
+        TableRead {
+            table: self.table.id,
+            path: Path::Base,
+            seek,
+            partitions: None,
+            fields,
+            filter: None,
+        }
     }
 
     fn input(&self, read: TableRead) -> Input {
@@ -150,8 +162,9 @@ impl Rig {
 
     fn insertion(&self, rows: &[Row]) -> Write {
         let types: Vec<DataType> = self.table.columns.iter().map(|column| column.ty).collect();
-        let constants =
-            |row: &Row| row.iter().zip(&types).map(|(v, &ty)| Expr::constant(v.clone(), ty)).collect();
+        let constants = |row: &Row| {
+            row.iter().zip(&types).map(|(v, &ty)| Expr::constant(v.clone(), ty)).collect()
+        };
         let source = Source::Values(rows.iter().map(constants).collect());
         self.write_of(
             Input { source, ops: Vec::new(), types },
@@ -160,7 +173,10 @@ impl Rig {
     }
 
     fn deletion(&self, read: TableRead) -> Write {
-        self.write_of(self.input(TableRead { fields: self.table.locator(), ..read }), Change::Delete)
+        self.write_of(
+            self.input(TableRead { fields: self.table.locator(), ..read }),
+            Change::Delete,
+        )
     }
 
     /// Adds `by` to an INTEGER column.
@@ -177,8 +193,11 @@ impl Rig {
     }
 
     fn write(&mut self, write: Write) -> Execution {
-        let site =
-            if matches!(write.input.source, Source::Values(_)) { Site::ParsingEngine } else { Site::Amps };
+        let site = if matches!(write.input.source, Source::Values(_)) {
+            Site::ParsingEngine
+        } else {
+            Site::Amps
+        };
         let step = on_amps(Action::Write(Box::new(write)), Destination::Nowhere);
         self.machine.run(&[Step { site, types: Vec::new(), ..step }], &self.options)
     }

@@ -1,4 +1,5 @@
-//! Random writes, rollbacks, index changes, failures, reconfigurations and saves, against a list of rows.
+//! Random writes, rollbacks, index changes, failures, reconfigurations and saves, against a list of
+//! rows.
 
 use std::collections::BTreeSet;
 
@@ -35,7 +36,8 @@ fn tables_agree_with_a_list_of_rows() {
 #[test]
 fn a_block_of_many_small_changes_keeps_its_rows() {
     let indexes = vec![index(4, Placement::Local, hashed_on(2, false))];
-    let mut rig = Rig::new(1, TableLayout { indexes, block_bytes: 9000, ..layout(hashed_on(0, true)) }, []);
+    let mut rig =
+        Rig::new(1, TableLayout { indexes, block_bytes: 9000, ..layout(hashed_on(0, true)) }, []);
     let rows: Vec<Row> = (0..500).map(|n| row(n, n, n % 7)).collect();
     for row in rows.chunks(1) {
         rig.insert(row).answer.unwrap();
@@ -55,7 +57,10 @@ fn indexes() -> [IndexLayout; 6] {
         index(8, Placement::Local, hashed_on(1, false)),
         index(12, Placement::Local, hashed_on(3, false)),
         index(16, Placement::Local, ordered(KeyLayout::default(), 1)),
-        IndexLayout { included: vec![0], ..index(20, Placement::Global, ordered(hashed_on(2, false), 3)) },
+        IndexLayout {
+            included: vec![0],
+            ..index(20, Placement::Global, ordered(hashed_on(2, false), 3))
+        },
         IndexLayout { condition: sparse, ..index(24, Placement::Global, hashed_on(1, false)) },
     ]
 }
@@ -98,7 +103,8 @@ impl Trial {
     fn random_row(&mut self) -> Row {
         let random = &mut self.random;
         let b = random.random_bool(0.9).then(|| random.random_range(0..12));
-        let text = ["", "a", "A ", "longer than a view", "Longer than a view"][random.random_range(0..5)];
+        let text =
+            ["", "a", "A ", "longer than a view", "Longer than a view"][random.random_range(0..5)];
         vec![
             random.random_range(0..600).into(),
             b.into(),
@@ -140,7 +146,12 @@ impl Trial {
         let before = self.rig.records();
         let done = self.rig.write(write);
         assert_ne!(code(&done), Some(Code::Internal), "{:?}", done.answer);
-        assert_eq!(done.answer.is_ok(), is_allowed(&self.rig.table, &expected), "{:?}", done.answer);
+        assert_eq!(
+            done.answer.is_ok(),
+            is_allowed(&self.rig.table, &expected),
+            "{:?}",
+            done.answer
+        );
         let received = done.per_amp().iter().map(|amp| amp.rows_received()).sum::<u64>();
         if done.answer.is_ok() {
             assert_eq!(received, done.counters.rows_moved);
@@ -151,7 +162,8 @@ impl Trial {
     }
 
     fn update_or_delete(&mut self) {
-        let (chosen, column) = (self.random.random_range(1..=PARTITIONS), self.random.random_range(0..4));
+        let (chosen, column) =
+            (self.random.random_range(1..=PARTITIONS), self.random.random_range(0..4));
         let filter = Some(compare(CompareOp::Eq, Field::Column(2), chosen));
         let read = TableRead { filter, ..self.rig.table_read(None) };
         let (mut hit, rest): (Vec<Row>, Vec<Row>) =
@@ -159,7 +171,8 @@ impl Trial {
         if column == 3 {
             return self.write(self.rig.deletion(read), rest);
         }
-        hit.iter_mut().for_each(|row| row[column] = row[column].as_int().map(|value| value + 1).into());
+        hit.iter_mut()
+            .for_each(|row| row[column] = row[column].as_int().map(|value| value + 1).into());
         self.write(self.rig.addition(read, column, 1), [hit, rest].concat());
     }
 
@@ -196,7 +209,8 @@ impl Trial {
 
     fn reopen(&mut self) {
         let (records, id) = (self.rig.records(), self.rig.table.id);
-        let mut machine = Machine::with_history(self.rig.machine.bucket_map().history(), 1).unwrap();
+        let mut machine =
+            Machine::with_history(self.rig.machine.bucket_map().history(), 1).unwrap();
         machine.create_table(Arc::new(self.rig.table.clone())).unwrap();
         records.iter().for_each(|record| machine.import(id, record).unwrap());
         machine.commit();
@@ -216,15 +230,18 @@ impl Trial {
         let Some(sought) = self.rows.iter().rfind(|row| !row[1].is_null()) else { return };
         let table = self.rig.table.clone();
         let dense = table.indexes.iter().filter(|index| index.condition.is_none());
-        for (path, key) in
-            dense.map(|index| (Path::Index(index.id), &index.key)).chain([(Path::Base, &table.primary)])
+        for (path, key) in dense
+            .map(|index| (Path::Index(index.id), &index.key))
+            .chain([(Path::Base, &table.primary)])
         {
             let key_in = |row: &Row| key_of(row, key.hash_columns.iter().copied());
             if !key.hash_columns.is_empty() {
                 let seek = Some(Seek { keys: vec![key_in(sought)], ..keys([]).unwrap() });
                 let (mut found, _) = self.rig.rows(TableRead { path, ..self.rig.table_read(seek) });
                 found.sort();
-                assert!(found.iter().eq(self.rows.iter().filter(|row| key_in(row) == key_in(sought))));
+                assert!(
+                    found.iter().eq(self.rows.iter().filter(|row| key_in(row) == key_in(sought)))
+                );
             }
         }
     }
