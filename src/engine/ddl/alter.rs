@@ -125,7 +125,7 @@ fn apply(
         }
         AlterAction::ChangeRanges(ranges) => {
             draft
-                .change_ranges(binder, ranges, source)
+                .change_ranges(&binder.lenient(), ranges, source)
                 .map_err(|error| error.unplaced().at(ranges.ranges))?;
             change.repartitioned = true;
         }

@@ -14,7 +14,6 @@ use crate::error::{Code, Error, Result};
 use crate::sql::bind;
 use crate::sql::catalog::{Column, Sql, Table, TableKind, same_name};
 use crate::sql::settings::{BLOCK_BYTES, Settings};
-use crate::sql::strict;
 
 const MAX_COLUMNS: usize = 2048;
 const MAX_KEY_COLUMNS: usize = 64;
@@ -295,8 +294,7 @@ fn placing<T>(
     let (settings, mut now) = (Settings::default(), binder.request.for_step(0, None));
     let later =
         RequestContext::new(0, 0, now.clock_micros() + ANOTHER_TIME_US, now.bucket_map().clone());
-    let neutral =
-        bind::Context { settings: &settings, strict: strict::Check::default(), ..*binder };
+    let neutral = bind::Context { settings: &settings, ..binder.lenient() };
     let bound = bind(&neutral)?;
     let bound_later = bind(&bind::Context { request: &later, ..neutral })?;
     if steady(expr(&bound).clone())?.fold(&mut now)

@@ -188,8 +188,8 @@ impl Ddl<'_, '_> {
                 .statements
         {
             let bound = bind_to_run(self.dispatcher, |binder| match &statement.kind {
-                StatementKind::Insert(insert) => bind::insert(binder, insert),
-                StatementKind::Delete(delete) => bind::delete(binder, delete),
+                StatementKind::Insert(insert) => bind::insert(&binder.lenient(), insert),
+                StatementKind::Delete(delete) => bind::delete(&binder.lenient(), delete),
                 _ => Err(Error::internal("an eviction is an INSERT and a DELETE")),
             });
             self.dispatcher.run(bound.map_err(Error::unplaced)?.request)?;

@@ -290,8 +290,8 @@ pub fn check_rows<'a>(
 
 fn count(dispatcher: &mut Dispatcher, rows: &str) -> Result<i128> {
     let query = parse_query(&format!("SELECT COUNT(*) FROM {rows}"))?;
-    let bound =
-        bind_to_run(dispatcher, |binder| bind::query(binder, &query)).map_err(Error::unplaced)?;
+    let bound = bind_to_run(dispatcher, |binder| bind::query(&binder.lenient(), &query))
+        .map_err(Error::unplaced)?;
     let answer = dispatcher.run(bound.request)?.batches;
     Ok(answer.first().and_then(|batch| batch.row(0).first()?.as_int()).unwrap_or(0))
 }

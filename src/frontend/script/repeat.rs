@@ -130,6 +130,7 @@ fn fails_every_time(error: &Error) -> bool {
     use Code::*;
     [
         Syntax,
+        SyntaxExpected,
         Unsupported,
         NoSuchObject,
         NoSuchDatabase,

@@ -25,6 +25,13 @@ pub struct Context<'a> {
     pub strict: strict::Check<'a>,
 }
 
+impl Context<'_> {
+    /// For SQL made of a table's stored expressions, whose meaning must not depend on `strict`.
+    pub fn lenient(&self) -> Self {
+        Self { strict: strict::Check::default(), ..*self }
+    }
+}
+
 /// The value of a `:name`, from a macro call or a USING clause.
 #[derive(Clone, Debug)]
 pub struct Parameter {

@@ -10,7 +10,8 @@ super::rules! {
     reserved_word(word) [SyntaxExpected]
         "{word} is one of Teradata's reserved words."
         "Write \"{word}\" in double quotes, or choose another name.";
-    column_named_as_function(word) [SyntaxExpected]
+    /// The one use of a reserved word that is no error there, but has another meaning.
+    column_named_as_function(word)
         "Teradata reads {word} as a function, and not as the column of that name."
         "Write \"{word}\" in double quotes.";
     limit(count) [Syntax] "Teradata has no LIMIT or FETCH." "Write TOP {count} after SELECT.";

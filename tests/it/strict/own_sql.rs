@@ -32,6 +32,22 @@ fn a_system_that_was_saved_without_strict_opens_under_it() {
 }
 
 #[test]
+fn a_stored_expression_keeps_its_meaning_when_a_range_is_dropped() {
+    let mut db = Db::new(2);
+    db.script(
+        "CREATE TABLE t (id INTEGER, date DATE) PRIMARY INDEX (id)
+         PARTITION BY RANGE_N(date BETWEEN DATE '2020-01-01' AND DATE '2021-12-31' EACH INTERVAL \
+         '1' YEAR);
+INSERT INTO t VALUES (1, DATE '2020-05-05'), (2, DATE '2021-05-05');
+SET strict = on;
+ALTER TABLE t MODIFY PRIMARY INDEX
+  DROP RANGE BETWEEN DATE '2020-01-01' AND DATE '2020-12-31' EACH INTERVAL '1' YEAR WITH DELETE;
+",
+    );
+    assert_eq!(db.rows("SELECT id FROM t"), ["2"]);
+}
+
+#[test]
 fn commands_make_their_tables() {
     let folder = Folder::new().with("a.csv", "value,open\n7,true\n");
     folder

@@ -69,7 +69,7 @@ fn other_dialects_queries() {
         SELECT id FROM hive NATURAL JOIN crop => 3706 ON
         SELECT ifnull(kg, 0) FROM hive => 3706 COALESCE
         SELECT STRING_AGG(site, ',') FROM hive => 3706 XMLAGG
-        SELECT LOCALTIMESTAMP => 3706 CURRENT_TIMESTAMP
+        SELECT CLOCK_TIMESTAMP() => 3706 CURRENT_TIMESTAMP
         SELECT RANDOM() => 3706 RANDOM(low, high)
         SELECT TRIM(site, 'h') FROM hive => 3706 BOTH
         SELECT TRY_CAST(site AS INTEGER) FROM hive => 3706 TRYCAST
@@ -134,8 +134,15 @@ fn reserved_words_as_names() {
         SELECT COUNT(*) AS count FROM hive => 3707 "count"
         SELECT cs.id FROM hive cs => 3707 "cs"
         SELECT c.date FROM crop AS c => 3707 "date"
-        SELECT date FROM crop => 3707 "date""#,
+        CREATE TABLE t (a INTEGER, "date" DATE, CHECK (date IS NULL)) => 3707 "date""#,
     );
+}
+
+#[test]
+fn a_bare_date_is_today_even_beside_a_column_of_that_name() {
+    let sql =
+        r#"SELECT COUNT(*) FROM crop WHERE date = CURRENT_DATE AND "date" = DATE '2024-08-01'"#;
+    assert_eq!([true, false].map(|strict| apiary(strict).row(sql)), ["1", "0"]);
 }
 
 #[test]

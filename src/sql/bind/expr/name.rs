@@ -32,9 +32,8 @@ impl Binder<'_> {
         }
         for around in block.outwards() {
             if let Some(found) = find_column(around.scope.visible(), name)? {
-                let is_quoted = name.span.range().len() != name.text.len();
-                if !is_quoted && column.niladic_function().is_some() {
-                    self.strict.refuse(refusals::column_named_as_function(name), name.span)?;
+                if let Some(function) = self.function_in_place_of(column, block)? {
+                    return Ok(Operand::of(self.scalar_function(function, Vec::new())?));
                 }
                 return Ok(self.column_operand(found));
             }
@@ -52,6 +51,27 @@ impl Binder<'_> {
             Some(function) => Ok(Operand::of(self.scalar_function(function, Vec::new())?)),
             None => Err(unknown_column(name, block)),
         }
+    }
+
+    /// To Teradata, a bare DATE or USER is a function even where a column has that name.
+    fn function_in_place_of(
+        &self,
+        column: &ast::ColumnName,
+        block: &Block,
+    ) -> Result<Option<&'static str>> {
+        let name = &column.name;
+        let is_quoted = name.span.range().len() != name.text.len();
+        let Some(function) = column.niladic_function().filter(|_| !is_quoted) else {
+            return Ok(None);
+        };
+        if block.clause.get() == Clause::Standalone {
+            // A stored expression must keep its meaning when the setting changes.
+            return self.strict.refuse(refusals::reserved_word(name), name.span).map(|()| None);
+        }
+        Ok(self
+            .strict
+            .follows(refusals::column_named_as_function(name), name.span)
+            .then_some(function))
     }
 
     pub(in crate::sql::bind) fn select_item(
