@@ -5,6 +5,7 @@
 
 use super::line_command::{LineCommand, command_name};
 use super::request_end::{Boundaries, Ending, request_end};
+use super::{Action, Command, parse_command};
 use crate::Span;
 use crate::keywords::is_keyword;
 use crate::lexer::{Lexeme, lex};
@@ -69,7 +70,7 @@ impl<'a> Iterator for Items<'a> {
         let offset = self.next_start()?;
         let rest = self.script.get(offset..)?;
         let (kind, ending) = match command_name(rest) {
-            Some(name) => (ItemKind::Command, command_end(rest, name)),
+            Some(name) => (ItemKind::Command, command_end(rest, name, self.boundaries)),
             None => (ItemKind::Sql, request_end(rest, self.boundaries, |_| false)),
         };
         let passed = Span::new(self.offset, offset).text(self.script);
@@ -121,7 +122,7 @@ pub fn starts_request(text: &str) -> bool {
     )
 }
 
-fn command_end(text: &str, name: &str) -> Ending {
+fn command_end(text: &str, name: &str, boundaries: Boundaries) -> Ending {
     let first_line =
         text.get(1 + name.len()..).and_then(|rest| rest.lines().next()).unwrap_or_default();
     if name.eq_ignore_ascii_case("COMPARE")
@@ -131,11 +132,32 @@ fn command_end(text: &str, name: &str) -> Ending {
     }
     let command = LineCommand::scan(text);
     let written = Span::new(0, command.length).text(text);
+    let rest = text.get(command.end..).unwrap_or_default();
+    if rest.starts_with(';') && parse_command(written).is_ok_and(|command| sends_request(&command))
+    {
+        // The statements that this semicolon joins to the request depend on the condition too.
+        let joined = request_end(rest, boundaries, |_| false);
+        if joined.length > 0 {
+            return Ending::at(command.end + joined.length, command.end + joined.resume);
+        }
+    }
     let mut resume = command.end;
     if name.eq_ignore_ascii_case("LOGON") && !command.uncommented(written).contains(',') {
-        resume += password_line_length(text.get(resume..).unwrap_or_default());
+        resume += password_line_length(rest);
     }
     Ending::at(written.trim_end().len(), resume)
+}
+
+/// Whether it is an `.IF` or `.ELSEIF` whose action is SQL.
+fn sends_request(command: &Command) -> bool {
+    let (Command::If { action, .. } | Command::ElseIf { action, .. }) = command else {
+        return false;
+    };
+    match action {
+        Some(Action::Command(inner)) => sends_request(inner),
+        Some(Action::Sql(_)) => true,
+        None => false,
+    }
 }
 
 /// Whether a line, given with its line break, cannot continue the query of a command on the line

@@ -35,6 +35,18 @@ fn under_strict_only_a_semicolon_that_ends_a_line_ends_a_request() {
 }
 
 #[test]
+fn under_strict_a_condition_governs_the_whole_line() {
+    for (code, expected) in [(0, [3, 3]), (1, [4, 5])] {
+        let script = format!(
+            ".IF ERRORCODE = {code} THEN DELETE FROM till WHERE id = 1; DELETE FROM till WHERE id = 2;
+            SELECT id FROM till;
+            .QUIT ACTIVITYCOUNT"
+        );
+        assert_eq!(statuses(&script), expected, "{script}");
+    }
+}
+
+#[test]
 fn strict_may_be_set_within_a_script() {
     let pair = "SELECT 1; SELECT 2;\n";
     let ran = run(
