@@ -157,6 +157,7 @@ error_table! {
     InvalidInterval = 7452, "Invalid interval.";
     IntervalOverflow = 7453, "Interval field overflow.";
     DateTimeOverflow = 7454, "DateTime field overflow.";
+    IdentityOverLimit = 7545, "Numbering for an identity column is over its limit.";
     TargetRowUpdatedTwice = 7547, "Target row updated by multiple source rows.";
     BadArgument = 9134, "A function cannot use the value that it was given.";
     ArgumentTypes = 9881, "A function was called with an invalid number or type of parameters.";

@@ -111,6 +111,16 @@ impl<C> Expr<C> {
                     (joined(args, "LIKE", Binding::Predicate).0 + &escape, Binding::Predicate)
                 }
                 Function::Coalesce => call("COALESCE", args),
+                Function::Let => {
+                    let parts = args.iter().enumerate().map(|(index, arg)| match index + 1 {
+                        number if number < args.len() => {
+                            format!("Operand_{number} = {}", bare(arg))
+                        }
+                        _ => bare(arg),
+                    });
+                    (format!("LET({})", parts.collect::<Vec<_>>().join(", ")), Binding::Atom)
+                }
+                Function::Operand(index) => (format!("Operand_{}", index + 1), Binding::Atom),
                 Function::RangeN(_) => call("RANGE_N", args),
                 Function::Scalar(function) if function.name == "CONCAT" => {
                     joined(args, "||", Binding::Arithmetic)

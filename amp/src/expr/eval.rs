@@ -21,7 +21,7 @@ pub fn evaluate(expr: &Expr, batch: &Batch, context: &mut EvalContext) -> Result
     if batch.rows == 0 {
         return Ok(Column::Null(0));
     }
-    Ok(broadcast(Rows { batch, selection: None }.evaluate(expr, context)?, batch.rows))
+    Ok(broadcast(Rows::all(batch).evaluate(expr, context)?, batch.rows))
 }
 
 /// The numbers of the rows for which the condition is true, ascending.
@@ -29,7 +29,7 @@ pub fn select(condition: &Expr, batch: &Batch, context: &mut EvalContext) -> Res
     if batch.rows == 0 {
         return Ok(Vec::new());
     }
-    let passing = Rows { batch, selection: None }.truth(condition, context)?;
+    let passing = Rows::all(batch).truth(condition, context)?;
     Ok(kept_rows(&passing).unwrap_or_else(|| (0..batch.rows as u32).collect()))
 }
 
@@ -38,23 +38,29 @@ pub fn select(condition: &Expr, batch: &Batch, context: &mut EvalContext) -> Res
 struct Rows<'a> {
     batch: &'a Batch,
     selection: Option<&'a [u32]>,
+    /// The values that the innermost `Let` has evaluated, each with a place for every row of the
+    /// batch.
+    operands: &'a [Column],
 }
 
-impl Rows<'_> {
+impl<'a> Rows<'a> {
+    fn all(batch: &'a Batch) -> Self {
+        Rows { batch, selection: None, operands: &[] }
+    }
+
+    /// These rows of a column that has all the batch's.
+    fn of(self, column: Option<&Column>) -> Result<Column> {
+        let column = column.ok_or_else(|| Error::internal("no such column"))?;
+        Ok(self.selection.map_or_else(|| column.clone(), |rows| column.take(rows)))
+    }
+
     fn len(self) -> usize {
         self.selection.map_or(self.batch.rows, <[u32]>::len)
     }
 
     fn evaluate(self, expr: &Expr, context: &mut EvalContext) -> Result<Column> {
         match &expr.kind {
-            ExprKind::Column(index) => {
-                let column = self
-                    .batch
-                    .columns
-                    .get(*index)
-                    .ok_or_else(|| Error::internal("no such column"))?;
-                Ok(self.selection.map_or_else(|| column.clone(), |rows| column.take(rows)))
-            }
+            ExprKind::Column(index) => self.of(self.batch.columns.get(*index)),
             ExprKind::Constant(value) => Ok(Column::repeat(value, 1)),
             _ => deeper(|| self.evaluate_operator(expr, context)),
         }
@@ -91,8 +97,30 @@ impl Rows<'_> {
             }
             ExprKind::Case { branches, otherwise } => self.case(branches, otherwise, context),
             ExprKind::Call { function: Function::Coalesce, args } => self.coalesce(args, context),
+            ExprKind::Call { function: Function::Let, args } => self.with_operands(args, context),
+            ExprKind::Call { function: Function::Operand(index), .. } => {
+                self.of(self.operands.get(*index))
+            }
             ExprKind::Call { function, args } => self.call(function, args, expr, context),
         }
+    }
+
+    fn with_operands(self, args: &[Expr], context: &mut EvalContext) -> Result<Column> {
+        let (body, values) = args.split_last().ok_or_else(|| Error::internal("LET has no body"))?;
+        let places = self.selection.map(|rows| {
+            let mut places = vec![NO_ROW; self.batch.rows];
+            (0..).zip(rows).for_each(|(place, &row)| places[row as usize] = place);
+            places
+        });
+        let mut operands = Vec::with_capacity(values.len());
+        for value in values {
+            let column = broadcast(self.evaluate(value, context)?, self.len());
+            operands.push(match &places {
+                Some(places) => column.take_or_null(places),
+                None => column,
+            });
+        }
+        Rows { operands: &operands, ..self }.evaluate(body, context)
     }
 
     fn call(
@@ -116,7 +144,9 @@ impl Rows<'_> {
                 Function::Like { escape } => kernel::like(&call, *escape),
                 Function::RangeN(ranges) => Ok(ranges.partition_numbers(&columns[0])),
                 Function::Scalar(function) => function.run(&call, context),
-                Function::Coalesce => Err(Error::internal("COALESCE has no kernel")),
+                Function::Coalesce | Function::Let | Function::Operand(_) => {
+                    Err(Error::internal(format_args!("{function:?} has no kernel")))
+                }
             }
         };
         if function.is_volatile() {
@@ -133,7 +163,7 @@ impl Rows<'_> {
         if let Some(selection) = self.selection {
             rows.iter_mut().for_each(|row| *row = selection[*row as usize]);
         }
-        work(Rows { batch: self.batch, selection: Some(&rows) })
+        work(Rows { selection: Some(&rows), ..self })
     }
 
     /// Where a condition is true. False and NULL need not be told apart, which stops AND sooner.

@@ -8,6 +8,7 @@ mod fold;
 mod format;
 mod functions;
 mod kernel;
+mod operands;
 mod range_n;
 #[cfg(test)]
 mod tests;
@@ -20,6 +21,7 @@ pub use convert::{cast_column, cast_value, fit_text, is_latin, parse_value};
 pub use eval::{evaluate, select};
 pub use format::{Format, format_width};
 pub use functions::{Category, ScalarFunction};
+pub use operands::Operands;
 pub use range_n::{Extra, PartitionRange, RangeN, RangeSpec};
 pub use tree::{
     ArithmeticOp, CastOptions, CompareOp, Expr, ExprKind, Function, Truncation, ValueSet,

@@ -113,6 +113,11 @@ pub enum Function {
     RangeN(Arc<RangeN>),
     /// A row of the function table.
     Scalar(&'static ScalarFunction),
+    /// The last argument, for which each of the others is evaluated once.
+    /// [`Operands`](crate::Operands) makes it.
+    Let,
+    /// That argument of the innermost `Let` whose last argument this is a part of.
+    Operand(usize),
 }
 
 /// The constants of an IN list, as sorted, distinct comparison keys.
@@ -261,18 +266,27 @@ impl<C> Expr<C> {
 impl Function {
     /// Whether two calls with equal arguments may differ.
     pub fn is_volatile(&self) -> bool {
-        matches!(self, Function::Scalar(function) if function.is_volatile())
+        match self {
+            Function::Scalar(function) => function.is_volatile(),
+            Function::Let | Function::Operand(_) => true,
+            _ => false,
+        }
     }
 
     /// Whether the result depends on nothing but the arguments.
     pub fn is_pure(&self) -> bool {
-        !matches!(self, Function::Scalar(function) if !function.is_pure())
+        match self {
+            Function::Scalar(function) => function.is_pure(),
+            _ => !self.is_volatile(),
+        }
     }
 
     /// Whether a NULL argument makes the result NULL.
     pub fn is_strict(&self) -> bool {
         match self {
-            Function::Coalesce | Function::RangeN(_) => false,
+            Function::Coalesce | Function::RangeN(_) | Function::Let | Function::Operand(_) => {
+                false
+            }
             Function::Scalar(function) => function.is_strict(),
             Function::Arithmetic(_) | Function::Negate | Function::Like { .. } => true,
         }
@@ -281,6 +295,7 @@ impl Function {
     pub fn can_fail(&self) -> bool {
         match self {
             Function::Coalesce | Function::RangeN(_) | Function::Like { escape: None } => false,
+            Function::Let | Function::Operand(_) => false,
             Function::Scalar(function) => function.can_fail(),
             Function::Arithmetic(_) | Function::Negate | Function::Like { .. } => true,
         }

@@ -4,6 +4,8 @@
 //! stores them all. Columns are always named by their position in the base table. Labels are opaque
 //! text, used only in error messages.
 
+use std::ops::RangeInclusive;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{DataType, Expr, SortOrder, Value};
@@ -51,10 +53,39 @@ pub struct ColumnLayout {
 }
 
 /// The numbers that an identity column hands out.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Identity {
     pub start: i64,
     pub increment: i64,
+    pub min: Option<i128>,
+    pub max: Option<i128>,
+    /// Past one bound, the numbers start again from the other.
+    pub cycle: bool,
+}
+
+impl Identity {
+    /// From MINVALUE to MAXVALUE, as far as the column's type reaches.
+    pub fn bounds(self, ty: DataType) -> RangeInclusive<i128> {
+        let (least, greatest) = ty.range().unwrap_or((i64::MIN.into(), i64::MAX.into()));
+        self.min.map_or(least, |min| min.max(least))
+            ..=self.max.map_or(greatest, |max| max.min(greatest))
+    }
+
+    /// Whether the number lies beyond the bound towards which the numbers run.
+    pub fn is_past_end(self, number: i128, ty: DataType) -> bool {
+        let bounds = self.bounds(ty);
+        if self.increment > 0 { number > *bounds.end() } else { number < *bounds.start() }
+    }
+
+    /// The number to give when counting has reached `next`, unless none is left.
+    pub fn number_at(self, next: i128, ty: DataType) -> Option<i128> {
+        if !self.is_past_end(next, ty) {
+            return Some(next);
+        }
+        let bounds = self.bounds(ty);
+        let restart = if self.increment > 0 { *bounds.start() } else { *bounds.end() };
+        (self.cycle && !bounds.is_empty()).then_some(restart)
+    }
 }
 
 /// Rows lie in the order of partition, row hash, ordering columns and uniqueness value.

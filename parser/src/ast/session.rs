@@ -15,7 +15,6 @@ pub enum SessionStatement {
     ShowSetting(Option<Ident>),
     /// `DATABASE name` or `SET SESSION DATABASE name`.
     Database(Ident),
-    DateForm(DateForm),
     /// `SET TIME ZONE`; no zone is `LOCAL` or `USER`.
     TimeZone(Option<Expr>),
     /// Another `SET SESSION` or `DIAGNOSTIC` phrase. It has no effect here.
@@ -26,12 +25,6 @@ pub enum SessionStatement {
     /// `BEGIN`, `REPLACE` or `FLUSH QUERY LOGGING ...`.
     BeginQueryLogging,
     EndQueryLogging,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DateForm {
-    AnsiDate,
-    IntegerDate,
 }
 
 #[derive(Clone, Debug, PartialEq)]

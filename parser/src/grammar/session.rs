@@ -4,7 +4,7 @@ use super::Parser;
 use super::query::starts_query;
 use crate::Feature;
 use crate::ast::{
-    DateForm, Help, HelpColumn, Ident, ObjectKind, ObjectName, QueryBand, SessionStatement, Show,
+    Help, HelpColumn, Ident, ObjectKind, ObjectName, QueryBand, SessionStatement, Show,
     StatementKind,
 };
 use crate::error::Parsed;
@@ -54,15 +54,6 @@ impl Parser<'_> {
         if self.eat("QUERY_BAND") {
             return self.query_band().map(SessionStatement::QueryBand);
         }
-        if self.eat_pattern("DATEFORM =?") {
-            let form = self.eat_choice(&[
-                ("ANSIDATE", DateForm::AnsiDate),
-                ("INTEGERDATE", DateForm::IntegerDate),
-            ]);
-            return form
-                .map(SessionStatement::DateForm)
-                .ok_or_else(|| self.expected("ANSIDATE or INTEGERDATE"));
-        }
         if self.eat("TIME ZONE") {
             let is_local = self.eat_any(&["LOCAL", "USER", "DEFAULT"]);
             return Ok(SessionStatement::TimeZone(if is_local {
@@ -72,7 +63,9 @@ impl Parser<'_> {
             }));
         }
         let name = self.setting_name()?;
-        if !self.eat("TO") {
+        if name.is("DATEFORM") {
+            self.eat_any(&["TO", "="]);
+        } else if !self.eat("TO") {
             self.expect("=")?;
         }
         Ok(if self.eat("DEFAULT") {

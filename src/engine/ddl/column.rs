@@ -1,7 +1,5 @@
 //! A column's definition: its type, and the attributes that follow it.
 
-use std::fmt::Write;
-
 use amp::{CaseRule, Charset, DataType, Identity};
 use parser::ast::{self, ColumnDefault, ColumnOptions, Compress};
 
@@ -36,9 +34,9 @@ impl Draft {
         definition: &ast::ColumnDef,
         source: &str,
     ) -> Result<()> {
-        let position = self
-            .push_column(declare(binder, definition)?)
-            .map_err(|e| e.at(definition.name.span))?;
+        let mut column = declare(binder, definition)?;
+        column.format = binder.settings.dateform.format().filter(|_| column.ty == DataType::Date);
+        let position = self.push_column(column).map_err(|e| e.at(definition.name.span))?;
         self.set_attributes(binder, position, &definition.options, source)
             .map_err(|e| e.at(definition.span))
     }
@@ -60,6 +58,9 @@ impl Draft {
                     "Column {name} cannot change from {old} to {ty}, which would cut its values."
                 );
                 return Err(invalid(message).at(change.name.span));
+            }
+            if ty == DataType::Date && column.ty != ty && column.format.is_none() {
+                column.format = binder.settings.dateform.format();
             }
             column.ty = match (column.ty.text(), data_type) {
                 (Some(old), ast::DataType::Text) => ty.with_case(old.case),
@@ -120,7 +121,7 @@ fn describe(
     match &options.default {
         Some(ColumnDefault::Value(expr)) => {
             // One that could never be stored is refused at once, rather than at the first INSERT.
-            bind::assigned_constant(binder, expr, &Column { nullable: true, ..column.clone() })?;
+            bind::defined_constant(binder, expr, &Column { nullable: true, ..column.clone() })?;
             column.default = Some(Sql::of(expr, source));
         }
         Some(ColumnDefault::OfType) => column.default = Some(default_of_type(column.ty)?),
@@ -185,14 +186,5 @@ fn make_identity(column: &mut Column, written: ast::Identity) -> Result<Identity
         ));
     };
     column.identity = Some(if written.always { Generated::Always } else { Generated::ByDefault });
-    column.identity_bounds.clear();
-    for (word, bound) in [("MINVALUE", written.min), ("MAXVALUE", written.max)] {
-        if let Some(bound) = bound {
-            write!(column.identity_bounds, " {word} {bound}").map_err(Error::internal)?;
-        }
-    }
-    if written.cycle {
-        column.identity_bounds.push_str(" CYCLE");
-    }
-    Ok(Identity { start, increment })
+    Ok(Identity { start, increment, min: written.min, max: written.max, cycle: written.cycle })
 }

@@ -41,6 +41,10 @@ impl Ddl<'_, '_> {
         if let Some(rule) = strict::tables::identity_refusal(&table) {
             self.dispatcher.strict.refuse(rule, create.name.span())?;
         }
+        // A saved table may date from when the bounds had no effect.
+        if !self.dispatcher.restoring {
+            check_identity_bounds(&table.layout)?;
+        }
         self.note_what_has_no_effect(create);
 
         let rows = create
@@ -79,15 +83,21 @@ impl Ddl<'_, '_> {
             let notice = "AND STATISTICS has no effect here: only AS table WITH DATA copies them.";
             self.dispatcher.notify(notice.to_owned());
         }
-        let narrowed = |identity: ast::Identity| {
-            identity.cycle || identity.max.is_some_and(|max| max < 1 << 30)
-        };
-        if create.columns.iter().filter_map(|column| column.options.identity).any(narrowed) {
-            let notice = "An identity's MINVALUE, MAXVALUE and CYCLE have no effect: it runs to \
-                the end of its type.";
-            self.dispatcher.notify(notice.to_owned());
+    }
+}
+
+fn check_identity_bounds(layout: &amp::TableLayout) -> Result<()> {
+    for column in &layout.columns {
+        let Some(identity) = column.identity else { continue };
+        let bounds = identity.bounds(column.ty);
+        if bounds.is_empty() || identity.is_past_end(identity.start.into(), column.ty) {
+            let name = &column.label;
+            return Err(invalid(format!(
+                "Identity column {name} must start within its MINVALUE and MAXVALUE."
+            )));
         }
     }
+    Ok(())
 }
 
 fn table_kind(create: &CreateTable) -> Result<TableKind> {

@@ -265,7 +265,7 @@ fn compressed(
     list: &[Sql<ast::Expr>],
 ) -> Result<Vec<amp::Value>> {
     let nullable = Column { nullable: true, ..column.clone() };
-    let constant = |sql: &Sql<ast::Expr>| bind::assigned_constant(binder, &sql.ast, &nullable);
+    let constant = |sql: &Sql<ast::Expr>| bind::defined_constant(binder, &sql.ast, &nullable);
     let mut values = list.iter().map(constant).collect::<Result<Vec<_>>>()?;
     values.retain(|value| !value.is_null());
     if values.len() > MAX_COMPRESSED_VALUES {

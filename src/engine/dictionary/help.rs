@@ -11,7 +11,7 @@ use crate::engine::dispatch::Dispatcher;
 use crate::engine::outcome::Listing;
 use crate::error::{Code, Error, Result};
 use crate::sql::catalog::{Catalog, Column, DBC, IndexKind, Object, OnCommit, Table, TableKind};
-use crate::sql::settings::{Setting, Settings};
+use crate::sql::settings::{DateForm, Setting, Settings};
 
 pub fn help(dispatcher: &Dispatcher, help: &Help, query_band: Option<&str>) -> Result<Listing> {
     let catalog = &*dispatcher.catalog;
@@ -215,7 +215,10 @@ fn session(dispatcher: &Dispatcher, query_band: Option<&str>) -> Listing {
             SessionMode::Teradata => "Teradata",
             SessionMode::Ansi => "ANSI",
         },
-        "Current DateForm": text(11) => "ANSIDate",
+        "Current DateForm": text(11) => match dispatcher.settings.dateform {
+            DateForm::Ansi => "ANSIDate",
+            DateForm::Integer => "IntegerDate",
+        },
         "Session Time Zone": text(6) => "00:00",
         "Default Character Type": text(8) => "LATIN",
         "QueryBand": DataType::TEXT => query_band,

@@ -21,7 +21,8 @@ use crate::engine::dispatch::Dispatcher;
 use crate::engine::outcome::{Response, StatementKind};
 use crate::error::{Code, Error, Result};
 use crate::sql::bind;
-use crate::sql::catalog::{Catalog, Column, DBC, Object, TableKind, same_name};
+use crate::sql::catalog::{Catalog, Column, DBC, Object, Table, TableKind, same_name};
+use crate::sql::settings::DateForm;
 use dbc::DbcView;
 
 /// Resolves the names of one statement, and remembers what they named.
@@ -134,10 +135,11 @@ pub fn bind_to_run<T>(
 
 /// SHOW TABLE, VIEW, MACRO or JOIN INDEX.
 pub fn show_object(
-    catalog: &Catalog,
+    dispatcher: &Dispatcher,
     kind: ast::ObjectKind,
     name: &ast::ObjectName,
 ) -> Result<Response> {
+    let catalog = &*dispatcher.catalog;
     let text = match kind {
         _ if name.database.as_ref().is_some_and(|database| database.is(DBC)) => {
             let view = dbc_view(name.name.as_str()).map_err(|error| error.at(name.span()))?.name();
@@ -150,23 +152,35 @@ pub fn show_object(
         ast::ObjectKind::Database | ast::ObjectKind::User => {
             show::database_text(catalog.database(name.name.as_str())?)
         }
-        kind => show::object_text(catalog, catalog.object_of_kind(kind, name)?),
+        kind => definition(dispatcher, catalog.object_of_kind(kind, name)?),
     };
     Ok(Response::text(StatementKind::Show, text))
 }
 
 /// The definition of each object that a statement used: tables, then views, the innermost first.
-pub fn show_used(catalog: &Catalog, mut used: Vec<Object>) -> Response {
+pub fn show_used(dispatcher: &Dispatcher, mut used: Vec<Object>) -> Response {
     let tables: Vec<Object> = used.extract_if(.., |object| object.as_table().is_some()).collect();
     let mut texts: Vec<String> = Vec::new();
-    for text in
-        tables.iter().chain(used.iter().rev()).map(|object| show::object_text(catalog, object))
+    for text in tables.iter().chain(used.iter().rev()).map(|object| definition(dispatcher, object))
     {
         if !texts.contains(&text) {
             texts.push(text);
         }
     }
     Response::text(StatementKind::Show, texts.join("\n\n"))
+}
+
+/// The text that would make the object again in this session, whose DATEFORM may not be that of its
+/// columns.
+fn definition(dispatcher: &Dispatcher, object: &Object) -> String {
+    let (Object::Table(table), DateForm::Integer) = (object, dispatcher.settings.dateform) else {
+        return show::object_text(dispatcher.catalog, object);
+    };
+    let mut table = Table::clone(table);
+    for column in table.columns.iter_mut().filter(|column| column.ty == DataType::Date) {
+        column.format.get_or_insert_with(|| DataType::Date.default_format().into());
+    }
+    show::object_text(dispatcher.catalog, &Object::Table(Arc::new(table)))
 }
 
 /// `SELECT * FROM name`.

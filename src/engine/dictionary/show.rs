@@ -240,11 +240,12 @@ fn column_text(table: &Table, position: usize) -> String {
         (column.identity, table.layout.columns[position].identity)
     {
         let when = if generated == Generated::Always { "ALWAYS" } else { "BY DEFAULT" };
-        let (start, increment) = (identity.start, identity.increment);
-        let bounds = &column.identity_bounds;
-        words.push(format!(
-            "GENERATED {when} AS IDENTITY (START WITH {start} INCREMENT BY {increment}{bounds})"
-        ));
+        let mut numbering =
+            format!("START WITH {} INCREMENT BY {}", identity.start, identity.increment);
+        numbering.extend(identity.min.map(|min| format!(" MINVALUE {min}")));
+        numbering.extend(identity.max.map(|max| format!(" MAXVALUE {max}")));
+        numbering.extend(identity.cycle.then_some(" CYCLE"));
+        words.push(format!("GENERATED {when} AS IDENTITY ({numbering})"));
     }
     words
         .extend(compress_list(column).map(|list| format!("COMPRESS {list}").trim_end().to_owned()));

@@ -127,6 +127,8 @@ impl Session {
     pub(crate) fn log_on(&mut self, user: &str) {
         drop(self.request("LOGOFF", Self::end_session));
         self.system.catalog.set_user(user);
+        // This one is Teradata's, and ends with the session.
+        self.settings.dateform = self.system.settings.dateform;
         self.system.sessions += 1;
         (self.id, self.bands, self.suggests_statistics) =
             (self.system.sessions, QueryBands::default(), false);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use amp::{DataType, Value};
-use parser::ast::{self, DateForm, SessionStatement};
+use parser::ast::{self, SessionStatement};
 
 use super::Session;
 use super::request::Request;
@@ -69,14 +69,9 @@ impl Session {
                 self.suggests_statistics = *on;
                 None
             }
-            SessionStatement::DateForm(DateForm::IntegerDate) => {
-                Some("Dates are always shown as YYYY-MM-DD.".to_owned())
-            }
             SessionStatement::Inert(phrase) => Some(format!("{phrase} has no effect here.")),
             SessionStatement::EndQueryLogging => Some("Every request is always logged.".to_owned()),
-            SessionStatement::DateForm(DateForm::AnsiDate)
-            | SessionStatement::TimeZone(None)
-            | SessionStatement::BeginQueryLogging => None,
+            SessionStatement::TimeZone(None) | SessionStatement::BeginQueryLogging => None,
         };
         if settings.transaction_mode != self.settings.transaction_mode && self.in_transaction() {
             return Err(Error::syntax("the transaction mode cannot change inside a transaction"));

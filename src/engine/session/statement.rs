@@ -118,12 +118,12 @@ fn run_on_tables(dispatcher: &mut Dispatcher, statement: &Written) -> Result<Res
     match statement {
         Written::Statistics(statement) => statistics::execute(dispatcher, statement),
         Written::Show(Show::Object { kind, name }) => {
-            dictionary::show_object(dispatcher.catalog, *kind, name)
+            dictionary::show_object(dispatcher, *kind, name)
         }
         Written::Show(Show::Statement(shown)) => {
             let names = Names::new(dispatcher);
             bind_statement(&names.binder(), &shown.kind)?;
-            Ok(dictionary::show_used(dispatcher.catalog, names.into_used()))
+            Ok(dictionary::show_used(dispatcher, names.into_used()))
         }
         Written::LocksOnly => Ok(Response::done(StatementKind::Accepted, 0)),
         Written::Update(update) if let Some(insert) = &update.else_insert => {

@@ -29,6 +29,9 @@ pub(super) struct Binder<'c> {
     pub shared: SharedPlans,
     pub view_checks: Vec<ViewCheck>,
     pub unfilled: Vec<UnfilledTable>,
+    /// What is being bound is kept in a table's definition, and so must mean the same in every
+    /// session.
+    pub in_definition: bool,
     query_depth: usize,
     expression_depth: usize,
     operators: usize,
@@ -44,6 +47,7 @@ impl<'c> Binder<'c> {
             shared: SharedPlans::default(),
             view_checks: Vec::new(),
             unfilled: Vec::new(),
+            in_definition: false,
             query_depth: 0,
             expression_depth: 0,
             operators: 0,

@@ -25,7 +25,9 @@ pub use context::{
     Bound, Context, Object, Objects, Parameter, ResultColumn, VirtualColumn, VirtualTable,
 };
 pub use expr::data_type;
-pub use standalone::{assigned_constant, constant, partition_level, row_condition};
+pub use standalone::{
+    assigned_constant, constant, defined_constant, partition_level, row_condition,
+};
 
 use crate::error::Result;
 use crate::sql::catalog::Table;

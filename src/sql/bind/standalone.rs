@@ -25,12 +25,16 @@ pub fn assigned_constant(
     expr: &ast::Expr,
     column: &catalog::Column,
 ) -> Result<Value> {
-    let mut binder = Binder::new(context);
-    let operand = binder.standalone(expr, &Scope::default())?;
-    binder
-        .stored_as(operand, column)
-        .and_then(|value| binder.evaluate(&value))
-        .map_err(|error| error.at(expr.span))
+    Binder::new(context).assigned_constant(expr, column)
+}
+
+/// A DEFAULT or COMPRESS value, as the column would store it.
+pub fn defined_constant(
+    context: &Context,
+    expr: &ast::Expr,
+    column: &catalog::Column,
+) -> Result<Value> {
+    Binder::for_definition(context).assigned_constant(expr, column)
 }
 
 /// An expression over a table's columns, which it reads by position.
@@ -40,7 +44,7 @@ fn row_expression(
     columns: &[catalog::Column],
     expr: &ast::Expr,
 ) -> Result<Expr> {
-    let mut binder = Binder::new(context);
+    let mut binder = Binder::for_definition(context);
     let named = |column: &catalog::Column| {
         Column::stored(binder.computed(column.name.clone(), column.ty), column)
     };
@@ -103,7 +107,20 @@ fn plain_level(number: Expr) -> amp::Result<PartitionLevel> {
     })
 }
 
-impl Binder<'_> {
+impl<'c> Binder<'c> {
+    pub(super) fn for_definition(context: &'c Context<'c>) -> Self {
+        let mut binder = Self::new(context);
+        binder.in_definition = true;
+        binder
+    }
+
+    fn assigned_constant(&mut self, expr: &ast::Expr, column: &catalog::Column) -> Result<Value> {
+        let operand = self.standalone(expr, &Scope::default())?;
+        self.stored_as(operand, column)
+            .and_then(|value| self.evaluate(&value))
+            .map_err(|error| error.at(expr.span))
+    }
+
     pub(super) fn constant(&mut self, expr: &ast::Expr) -> Result<(Value, DataType)> {
         let scalar = self.standalone(expr, &Scope::default())?.scalar;
         Ok((self.evaluate(&scalar).map_err(|error| error.at(expr.span))?, scalar.ty))

@@ -75,10 +75,8 @@ pub struct Column {
     pub title: Option<Arc<str>>,
     /// Text is put in capitals as it is stored.
     pub uppercase: bool,
-    /// Its start and increment are in the layout.
+    /// The numbers that it gives are in the layout.
     pub identity: Option<Generated>,
-    /// An identity's MINVALUE, MAXVALUE and CYCLE, each after a blank. They have no effect here.
-    pub identity_bounds: String,
     pub comment: Option<String>,
     /// The layout's compressed values, as they were written.
     pub compress: Option<Vec<Sql<ast::Expr>>>,
@@ -159,7 +157,6 @@ impl Column {
             title: None,
             uppercase: false,
             identity: None,
-            identity_bounds: String::new(),
             comment: None,
             compress: None,
             options: Vec::new(),

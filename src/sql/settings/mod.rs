@@ -8,7 +8,7 @@ mod value;
 use amp::{Prices, SessionMode};
 
 pub use profile::{PROFILES, Profile};
-pub use value::{Clock, DefaultTableKind, JoinGeography, PrimaryKeyLayout};
+pub use value::{Clock, DateForm, DefaultTableKind, JoinGeography, PrimaryKeyLayout};
 use value::{SettingValue, within};
 
 use crate::error::{Code, Error, Result};
@@ -122,6 +122,8 @@ settings! {
     transaction_mode: SessionMode = SessionMode::Teradata;
     /// Answer and refuse as Teradata does, where ampsim would otherwise be more lenient.
     strict: bool = false;
+    /// With integerdate, new DATE columns and computed dates have the format YY/MM/DD.
+    dateform: DateForm = DateForm::Ansi;
     /// A timestamp that fixes the clock, or none.
     clock: Clock = Clock::Running;
     /// The largest data block of a new table with no DATABLOCKSIZE, and of spool.
@@ -179,6 +181,7 @@ impl Setting {
                 | "default_casespecific"
                 | "primary_key_layout"
                 | "transaction_mode"
+                | "dateform"
                 | "clock"
         )
     }

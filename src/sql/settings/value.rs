@@ -1,6 +1,7 @@
 //! The types of the settings, and how each is read from text and shown.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use amp::SessionMode;
 use jiff::Timestamp;
@@ -45,6 +46,19 @@ pub enum PrimaryKeyLayout {
     HashFirst,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DateForm {
+    Ansi,
+    Integer,
+}
+
+impl DateForm {
+    /// The FORMAT that it gives a date, unless that is the type's default.
+    pub fn format(self) -> Option<Arc<str>> {
+        (self == Self::Integer).then(|| "YY/MM/DD".into())
+    }
+}
+
 macro_rules! choices {
     ($($ty:ty { $($variant:ident $word:literal),* })*) => {$(
         impl SettingValue for $ty {
@@ -70,6 +84,7 @@ choices! {
     JoinGeography { Cheapest "cheapest", Redistribute "redistribute", Duplicate "duplicate" }
     DefaultTableKind { Set "set", Multiset "multiset" }
     PrimaryKeyLayout { HashAll "hash_all", HashFirst "hash_first" }
+    DateForm { Ansi "ansidate", Integer "integerdate" }
     SessionMode { Teradata "teradata", Ansi "ansi" }
 }
 

@@ -180,23 +180,21 @@ impl Writer<'_, '_> {
                 let Some(identity) = column.identity.filter(|_| values.null_count() > 0) else {
                     continue;
                 };
-                let (lowest, highest) =
-                    column.ty.range().unwrap_or((i64::MIN.into(), i64::MAX.into()));
                 let mut next =
                     ledger.next_identity(layout.id, index).unwrap_or(identity.start.into());
                 let mut numbers = Vec::with_capacity(values.len());
                 for value in values.values() {
                     if let Value::Int(given) = value {
                         numbers.push(given);
-                    } else if (lowest..=highest).contains(&next) {
-                        numbers.push(next);
-                        next = next.saturating_add(identity.increment.into());
+                    } else if let Some(number) = identity.number_at(next, column.ty) {
+                        numbers.push(number);
+                        next = number.saturating_add(identity.increment.into());
                     } else {
                         let message = format!(
                             "The identity column {}.{} has no numbers left.",
                             layout.label, column.label
                         );
-                        return Err(Error::new(Code::NumericOverflow, message));
+                        return Err(Error::new(Code::IdentityOverLimit, message));
                     }
                 }
                 *values = Column::from_i128s(numbers, None);

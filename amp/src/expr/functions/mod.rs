@@ -20,7 +20,7 @@ pub(super) use call::{Call, Row};
 use serde::{Serialize, Serializer};
 use signature::{Param, Returns};
 
-use crate::{Code, Column, Error, EvalContext, Expr, Function, Result, Value};
+use crate::{Code, Column, Error, EvalContext, Expr, Function, Operands, Result, Value};
 
 /// The most nodes in the arguments of one call.
 const MAX_NODES: usize = 100_000;
@@ -252,7 +252,12 @@ impl<C: Clone> Expr<C> {
                 format!("The arguments of {name} are too large."),
             ));
         }
-        Ok(bound.substitute(|&index, _| args[index].clone()))
+        let mut reads = vec![0_usize; args.len()];
+        bound.columns().for_each(|&index| reads[index] += 1);
+        let mut operands = Operands::default();
+        let shared = |(arg, reads)| if reads > 1 { operands.share(arg) } else { arg };
+        let args: Vec<_> = args.into_iter().zip(reads).map(shared).collect();
+        Ok(operands.around(bound.substitute(|&index, _| args[index].clone())))
     }
 }
 

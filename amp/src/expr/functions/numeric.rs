@@ -71,6 +71,10 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
     .typed(&[Param::Float, Param::Float, Param::Float, Param::Int], INTEGER)
     .by_row(|row| {
         let (buckets, width) = (row.ordinal_or(3, 1)? as f64, row.float(2) - row.float(1));
+        // The bucket above the last must still be an INTEGER.
+        if buckets >= i32::MAX.into() {
+            return Err(bad_argument("WIDTH_BUCKET takes at most 2,147,483,646 buckets"));
+        }
         if width == 0.0 {
             return Err(bad_argument("WIDTH_BUCKET's bounds are equal"));
         }

@@ -76,9 +76,14 @@ impl Binder<'_> {
                 if to.is_text() && !is_text_format(format) { from } else { to },
             )?;
         }
+        let session_format =
+            self.session_date_format().filter(|_| to == DataType::Date && phrase.is_none());
         let options = CastOptions {
-            format: conversion_format((from, &operand.format), (to, &phrase)),
-            or_standard_form: false,
+            or_standard_form: session_format.is_some(),
+            format: conversion_format(
+                (from, &operand.format),
+                (to, &phrase.clone().or(session_format)),
+            ),
             saturate: false,
             null_on_error: *style == ast::CastStyle::Try,
             truncation: if *style == ast::CastStyle::Teradata {

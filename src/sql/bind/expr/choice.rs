@@ -6,6 +6,7 @@
 use amp::CompareOp;
 use parser::ast;
 
+use super::{Operand, Operands};
 use crate::error::{Error, Result};
 use crate::sql::bind::binder::Binder;
 use crate::sql::bind::block::{Block, Met};
@@ -19,13 +20,17 @@ impl Binder<'_> {
         otherwise: Option<&ast::Expr>,
         block: &Block,
     ) -> Result<Scalar> {
-        let operand = operand.map(|operand| self.reusable(operand, block)).transpose()?;
+        let mut operands = Operands::default();
+        let operand = operand.map(|operand| self.operand(operand, block)).transpose()?;
+        let operand =
+            operand.map(|operand| Operand { scalar: operands.share(operand.scalar), ..operand });
         let start = block.path.borrow().len();
         let mut values = Vec::with_capacity(branches.len());
         for ast::CaseBranch { when, then } in branches {
             let condition = match &operand {
                 Some(operand) => {
-                    Scalar::compare(CompareOp::Eq, self.copy(operand)?, self.scalar(when, block)?)
+                    let sought = self.operand(when, block)?.facing(operand)?;
+                    Scalar::compare(CompareOp::Eq, self.copy(&operand.scalar)?, sought)
                         .map_err(|error| Error::from(error).at(when.span))?
                 }
                 None => self.condition(when, block)?,
@@ -33,7 +38,8 @@ impl Binder<'_> {
             values.push(self.branch(condition, then, block)?);
         }
         let otherwise = otherwise.map(|value| self.scalar(value, block)).transpose()?;
-        Ok(Scalar::case(leave_path(block, start).zip(values).collect(), otherwise)?)
+        Ok(operands
+            .around(Scalar::case(leave_path(block, start).zip(values).collect(), otherwise)?))
     }
 
     pub(super) fn coalesce_arguments(

@@ -16,7 +16,7 @@ mod window;
 
 use std::sync::Arc;
 
-use amp::{ArithmeticOp, CompareOp};
+use amp::{ArithmeticOp, CompareOp, DataType};
 use parser::ast;
 
 pub(super) use partition::extra_partitions;
@@ -24,10 +24,12 @@ pub(super) use title::default_title;
 pub use types::data_type;
 
 use super::binder::Binder;
-use super::block::{Block, Clause, Work};
+use super::block::{Block, Work};
 use super::scope::Column;
 use crate::error::{Error, Result};
-use crate::sql::plan::Scalar;
+use crate::sql::plan::{ColumnId, Scalar};
+
+type Operands = amp::Operands<ColumnId>;
 
 /// A value, with what its column or its attribute phrases say about it.
 pub(super) struct Operand {
@@ -61,7 +63,18 @@ impl Binder<'_> {
             ast::ExprKind::Call(call) => binder.call(call, expr, block),
             _ => binder.plain_value(expr, block).map(Operand::of),
         })
+        .map(|mut operand| {
+            if operand.scalar.ty == DataType::Date && operand.format.is_none() {
+                operand.format = self.session_date_format();
+            }
+            operand
+        })
         .map_err(|error| error.at(expr.span))
+    }
+
+    /// The FORMAT of the session's dates, unless it is the type's default.
+    fn session_date_format(&self) -> Option<Arc<str>> {
+        self.context.settings.dateform.format().filter(|_| !self.in_definition)
     }
 
     pub(super) fn scalar(&mut self, expr: &ast::Expr, block: &Block) -> Result<Scalar> {
@@ -80,15 +93,21 @@ impl Binder<'_> {
         exprs.iter().map(|expr| self.condition(expr, block)).collect()
     }
 
-    /// A value that its parent reads more than once. If it is volatile, it is computed once
-    /// beforehand.
-    fn reusable(&mut self, expr: &ast::Expr, block: &Block) -> Result<Scalar> {
-        let scalar = self.scalar(expr, block)?;
-        self.computed_once(scalar, expr, block)
+    /// A value that its parent reads more than once.
+    fn shared(
+        &mut self,
+        expr: &ast::Expr,
+        operands: &mut Operands,
+        block: &Block,
+    ) -> Result<Scalar> {
+        Ok(operands.share(self.scalar(expr, block)?))
     }
 
-    fn computed_once(&mut self, scalar: Scalar, expr: &ast::Expr, block: &Block) -> Result<Scalar> {
-        if matches!(block.clause.get(), Clause::On | Clause::Standalone) || !scalar.is_volatile() {
+    /// A value that is read beyond one expression: against each row of a subquery, or as a window's
+    /// key. A volatile one becomes a column beforehand.
+    fn computed_once(&mut self, expr: &ast::Expr, block: &Block) -> Result<Scalar> {
+        let scalar = self.scalar(expr, block)?;
+        if !scalar.is_volatile() {
             return Ok(scalar);
         }
         if let Some(id) = block.pending_for(expr) {
@@ -101,11 +120,15 @@ impl Binder<'_> {
     }
 
     pub(super) fn column_operand(&self, column: &Column) -> Operand {
+        let scalar = self.read(column.id);
+        // A column with no FORMAT was made under ANSIDATE, and keeps that form in any session.
+        let keeps_ansi_form = scalar.ty == DataType::Date && self.session_date_format().is_some();
+        let ansi_form = || keeps_ansi_form.then(|| DataType::Date.default_format().into());
         Operand {
-            scalar: self.read(column.id),
+            scalar,
             name: Some(column.name.clone()),
             title: column.title.clone(),
-            format: column.format.clone(),
+            format: column.format.clone().or_else(ansi_form),
             nullable: column.nullable,
         }
     }

@@ -3,6 +3,7 @@
 use amp::{Extra, RangeSpec};
 use parser::ast;
 
+use super::Operands;
 use crate::error::Result;
 use crate::sql::bind::binder::Binder;
 use crate::sql::bind::block::Block;
@@ -23,7 +24,10 @@ impl Binder<'_> {
         let conditions = self.conditions(&case.conditions, block)?;
         // Each is tested twice: for true, and for unknown.
         self.count_nodes(conditions.iter().flat_map(Scalar::nodes).count())?;
-        Ok(Scalar::case_n(conditions, extra_partitions(case.extra))?)
+        let mut operands = Operands::default();
+        let conditions =
+            conditions.into_iter().map(|condition| operands.share(condition)).collect();
+        Ok(operands.around(Scalar::case_n(conditions, extra_partitions(case.extra))?))
     }
 
     pub(super) fn range_n(&mut self, range_n: &ast::RangeN, block: &Block) -> Result<Scalar> {

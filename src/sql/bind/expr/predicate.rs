@@ -3,7 +3,7 @@
 use amp::{ArithmeticOp, CaseRule, CompareOp, DataType};
 use parser::ast;
 
-use super::{negated_if, row_of};
+use super::{Operands, negated_if, row_of};
 use crate::error::{Code, Error, Result};
 use crate::sql::bind::binder::Binder;
 use crate::sql::bind::block::Block;
@@ -33,15 +33,13 @@ impl Binder<'_> {
                 self.comparison(op.flipped(), right, left, block)
             }
             (ast::ExprKind::Row(values), ast::ExprKind::Subquery(query)) => {
-                let (left, right) = (
-                    self.reusable_row(left, block)?,
-                    self.row_subquery(query, values.len(), block)?,
-                );
+                let (left, right) =
+                    (self.scalars(values, block)?, self.row_subquery(query, values.len(), block)?);
                 self.compare_rows(op, &left, &right)
             }
             (ast::ExprKind::Row(_), _) | (_, ast::ExprKind::Row(_)) => {
                 let (left, right) =
-                    (self.reusable_row(left, block)?, self.reusable_row(right, block)?);
+                    (self.scalars(row_of(left), block)?, self.scalars(row_of(right), block)?);
                 self.compare_rows(op, &left, &right)
             }
             _ => {
@@ -55,16 +53,24 @@ impl Binder<'_> {
         }
     }
 
-    fn reusable_row(&mut self, row: &ast::Expr, block: &Block) -> Result<Vec<Scalar>> {
-        row_of(row).iter().map(|value| self.reusable(value, block)).collect()
-    }
-
     fn compare_copies(&mut self, op: CompareOp, left: &Scalar, right: &Scalar) -> Result<Scalar> {
         Ok(Scalar::compare(op, self.copy(left)?, self.copy(right)?)?)
     }
 
-    /// Rows are ordered by the first pair of values that differ.
     fn compare_rows(&mut self, op: CompareOp, left: &[Scalar], right: &[Scalar]) -> Result<Scalar> {
+        let mut operands = Operands::default();
+        let [left, right] = [left, right]
+            .map(|row| row.iter().map(|value| operands.share(value.clone())).collect::<Vec<_>>());
+        Ok(operands.around(self.compare_shared_rows(op, &left, &right)?))
+    }
+
+    /// Rows are ordered by the first pair of values that differ.
+    fn compare_shared_rows(
+        &mut self,
+        op: CompareOp,
+        left: &[Scalar],
+        right: &[Scalar],
+    ) -> Result<Scalar> {
         if left.len() != right.len() {
             let message = format!(
                 "A list of {} values cannot be compared with one of {}.",
@@ -112,14 +118,16 @@ impl Binder<'_> {
         let tested = self.operand(operand, block)?;
         let low = self.operand(ends[0], block)?.facing(&tested)?;
         let high = self.operand(ends[1], block)?.facing(&tested)?;
-        let value = self.computed_once(tested.scalar, operand, block)?;
+        let mut operands = Operands::default();
+        let value = operands.share(tested.scalar);
         let low = Scalar::compare(CompareOp::GtEq, self.copy(&value)?, low)?;
         let high = Scalar::compare(CompareOp::LtEq, value, high)?;
-        Ok(if negated {
+        let test = if negated {
             Scalar::or([low.negated(), high.negated()])
         } else {
             Scalar::and([low, high])
-        })
+        };
+        Ok(operands.around(test))
     }
 
     pub(super) fn in_list(
@@ -128,23 +136,22 @@ impl Binder<'_> {
         list: &[ast::Expr],
         block: &Block,
     ) -> Result<Scalar> {
+        let mut operands = Operands::default();
         if matches!(operand.kind, ast::ExprKind::Row(_)) {
-            let row = self.reusable_row(operand, block)?;
-            return self.any_of_list(list, block, |binder, item| {
+            let values = self.scalars(row_of(operand), block)?;
+            let row: Vec<_> = values.into_iter().map(|value| operands.share(value)).collect();
+            let any = self.any_of_list(list, block, |binder, item| {
                 binder.compare_rows(CompareOp::Eq, &row, item)
-            });
+            })?;
+            return Ok(operands.around(any));
         }
         let tested = self.operand(operand, block)?;
         let items = list.iter().map(|item| self.operand(item, block)?.facing(&tested));
         let items = items.collect::<Result<Vec<_>>>()?;
         let computed = items.iter().filter(|item| item.as_constant().is_none()).count();
-        let value = if computed == 0 {
-            tested.scalar
-        } else {
-            self.computed_once(tested.scalar, operand, block)?
-        };
+        let value = operands.share(tested.scalar);
         self.count_nodes(value.nodes().count().saturating_mul(computed + 1))?;
-        Ok(Scalar::in_list(value, items)?)
+        Ok(operands.around(Scalar::in_list(value, items)?))
     }
 
     pub(super) fn quantified(
@@ -156,26 +163,35 @@ impl Binder<'_> {
         whole: &ast::Expr,
         block: &Block,
     ) -> Result<Scalar> {
-        let row = self.reusable_row(operand, block)?;
         // ALL holds unless the opposite holds for some value.
         let all = quantifier == ast::Quantifier::All;
         let op = if all { op.negated() } else { op };
-        let any =
-            self.any_of(set, whole, block, |binder, item| binder.compare_rows(op, &row, item))?;
+        let any = self.any_of(row_of(operand), set, whole, block, |binder, row, item| {
+            binder.compare_rows(op, row, item)
+        })?;
         Ok(negated_if(all, any))
     }
 
+    /// Whether `test` holds between the tested values and some row of the set.
     fn any_of(
         &mut self,
+        tested: &[ast::Expr],
         set: &ast::ValueSet,
         whole: &ast::Expr,
         block: &Block,
-        test: impl FnMut(&mut Self, &[Scalar]) -> Result<Scalar>,
+        mut test: impl FnMut(&mut Self, &[Scalar], &[Scalar]) -> Result<Scalar>,
     ) -> Result<Scalar> {
-        match set {
-            ast::ValueSet::List(list) => self.any_of_list(list, block, test),
-            ast::ValueSet::Query(query) => self.any_of_query(query, whole, block, test),
-        }
+        let mut operands = Operands::default();
+        let bind = |value| match set {
+            ast::ValueSet::List(_) => self.shared(value, &mut operands, block),
+            ast::ValueSet::Query(_) => self.computed_once(value, block),
+        };
+        let tested: Vec<_> = tested.iter().map(bind).collect::<Result<_>>()?;
+        let test = |binder: &mut Self, row: &[Scalar]| test(binder, &tested, row);
+        Ok(operands.around(match set {
+            ast::ValueSet::List(list) => self.any_of_list(list, block, test)?,
+            ast::ValueSet::Query(query) => self.any_of_query(query, whole, block, test)?,
+        }))
     }
 
     fn any_of_list(
@@ -198,9 +214,8 @@ impl Binder<'_> {
         whole: &ast::Expr,
         block: &Block,
     ) -> Result<Scalar> {
-        let text = self.reusable(&like.operand, block)?;
         let escape = like.escape.as_ref().map(|escape| self.scalar(escape, block)).transpose()?;
-        let matches = |binder: &mut Self, pattern: &Scalar| -> Result<Scalar> {
+        let matches = |binder: &mut Self, text: &Scalar, pattern: &Scalar| -> Result<Scalar> {
             let mut side = |side: &Scalar| -> Result<Scalar> {
                 let ty = if like.ignore_case {
                     side.ty.with_case(CaseRule::NotSpecific)
@@ -209,21 +224,26 @@ impl Binder<'_> {
                 };
                 Ok(binder.copy(side)?.convert(ty)?)
             };
-            Ok(negated_if(
-                like.negated,
-                Scalar::like(side(&text)?, side(pattern)?, escape.clone())?,
-            ))
+            Ok(negated_if(like.negated, Scalar::like(side(text)?, side(pattern)?, escape.clone())?))
         };
         match &like.pattern {
             ast::LikePattern::One(pattern) => {
-                self.scalar(pattern, block).and_then(|pattern| matches(self, &pattern))
+                let (text, pattern) =
+                    (self.scalar(&like.operand, block)?, self.scalar(pattern, block)?);
+                matches(self, &text, &pattern)
             }
             ast::LikePattern::Quantified(quantifier, set) => {
                 let all = *quantifier == ast::Quantifier::All;
-                let any = self.any_of(set, whole, block, |binder, patterns| match patterns {
-                    [pattern] => Ok(negated_if(all, matches(binder, pattern)?)),
-                    _ => Err(Error::syntax("LIKE takes one pattern at a time")),
-                })?;
+                let tested = std::slice::from_ref(&like.operand);
+                let any =
+                    self.any_of(tested, set, whole, block, |binder, texts, patterns| {
+                        match (texts, patterns) {
+                            ([text], [pattern]) => {
+                                Ok(negated_if(all, matches(binder, text, pattern)?))
+                            }
+                            _ => Err(Error::syntax("LIKE takes one pattern at a time")),
+                        }
+                    })?;
                 Ok(negated_if(all, any))
             }
         }
@@ -237,8 +257,9 @@ impl Binder<'_> {
         right: &[ast::Expr; 2],
         block: &Block,
     ) -> Result<Scalar> {
-        let ([start_a, end_a], [start_b, end_b]) =
-            (self.period(left, block)?, self.period(right, block)?);
+        let mut operands = Operands::default();
+        let [start_a, end_a] = self.period(left, &mut operands, block)?;
+        let [start_b, end_b] = self.period(right, &mut operands, block)?;
         let mut starts_inside = |[start, end]: [&Scalar; 2],
                                  [other_start, other_end]: [&Scalar; 2]|
          -> Result<Scalar> {
@@ -261,12 +282,18 @@ impl Binder<'_> {
             self.compare_copies(CompareOp::Eq, &start_a, &start_b)?,
             Scalar::or(ends_known),
         ]);
-        Ok(Scalar::or(inside.into_iter().chain([together])))
+        Ok(operands.around(Scalar::or(inside.into_iter().chain([together]))))
     }
 
     /// The earlier end first, and a NULL last. The second value may be an interval from the first.
-    fn period(&mut self, [first, second]: &[ast::Expr; 2], block: &Block) -> Result<[Scalar; 2]> {
-        let (first, mut second) = (self.reusable(first, block)?, self.reusable(second, block)?);
+    fn period(
+        &mut self,
+        [first, second]: &[ast::Expr; 2],
+        operands: &mut Operands,
+        block: &Block,
+    ) -> Result<[Scalar; 2]> {
+        let (first, mut second) =
+            (self.shared(first, operands, block)?, self.shared(second, operands, block)?);
         if matches!(second.ty, DataType::Interval(_)) {
             second = Scalar::arithmetic(ArithmeticOp::Add, self.copy(&first)?, second)?;
         }

@@ -56,10 +56,14 @@ impl Binder<'_> {
         window: &ast::Window,
         block: &Block,
     ) -> Result<(Vec<Scalar>, Vec<SortKey>)> {
-        let mut partition = self.scalars(&window.partition_by, block)?;
+        let mut partition: Vec<_> = window
+            .partition_by
+            .iter()
+            .map(|key| self.computed_once(key, block))
+            .collect::<Result<_>>()?;
         partition.retain(|key| key.as_constant().is_none());
         let key = |item: &ast::OrderItem| {
-            Ok(SortKey { expr: self.scalar(&item.expr, block)?, order: sort_order(item) })
+            Ok(SortKey { expr: self.computed_once(&item.expr, block)?, order: sort_order(item) })
         };
         let mut order: Vec<_> = window.order_by.iter().map(key).collect::<Result<_>>()?;
         order.retain(|key| key.expr.as_constant().is_none());

@@ -1,22 +1,32 @@
-//! WITH RECURSIVE: the branches that do not read the table are its seed, and the others make each
-//! round.
+//! WITH RECURSIVE. The branches that read the table make each round. All that stands before the
+//! first of them is the seed, whatever its operators, and a later branch that does not read the
+//! table adds to the seed.
 
 use amp::{DataType, TextKind, TextType};
 use parser::ast;
 
 use super::order::Ending;
+use super::set_operation::widen;
 use super::with::{Definition, name_columns};
 use super::{RowOrder, With};
 use crate::error::{Error, Result};
 use crate::sql::bind::binder::Binder;
 use crate::sql::bind::block::Env;
 use crate::sql::bind::scope::{Column, Output};
-use crate::sql::plan::{Plan, SharedId};
+use crate::sql::plan::{Plan, SharedId, deeper};
 
 /// How often the columns may widen to hold what a round makes of them, before rounds are cast to
 /// fit.
 const WIDENINGS: usize = 3;
 const LONGEST_VARCHAR: u32 = 32_000;
+
+/// The recursive table that is being defined.
+#[derive(Clone, Copy)]
+struct Recursion<'a> {
+    definition: Definition<'a>,
+    id: SharedId,
+    env: Env<'a>,
+}
 
 impl Binder<'_> {
     pub(super) fn recursive(
@@ -28,23 +38,28 @@ impl Binder<'_> {
         let query = &definition.table().query;
         let with = query.with.as_ref().map(|with| With::new(with, definition.env())).transpose()?;
         let env = Env { with: with.as_ref().or(definition.env().with), ..definition.env() };
-        let mut seed = self.operand_of_set(first, env)?;
-        name_columns(&mut seed.columns, definition.table())?;
-        let id = self.shared.new_id();
-        let (types, others) = self.later_branches(definition, id, &seed, rest, env)?;
-        let output = if others.iter().any(|branch| reads(&branch.plan, id)) {
-            if let Some(operation) =
-                rest.iter().find(|operation| operation.op != ast::SetOperator::Union)
-            {
-                return Err(Error::unsupported("INTERSECT or EXCEPT in a recursive query")
-                    .at(operation.span));
+        let (first, rest) = flattened(first, rest);
+        let mut first = self.operand_of_set(first, env)?;
+        name_columns(&mut first.columns, definition.table())?;
+        let recursion = Recursion { definition, id: self.shared.new_id(), env };
+        let mut others = self.branches(recursion, &first, &self.types_of(&first), &rest)?;
+        let seed_length = others
+            .iter()
+            .position(|branch| reads(&branch.plan, recursion.id))
+            .unwrap_or(rest.len());
+        let (seed_operations, later_operations) = rest.split_at(seed_length);
+        let later = others.split_off(seed_length);
+        let first_types = self.types_of(&first);
+        let mut output = self.combine(first, others, seed_operations)?;
+        if !later.is_empty() {
+            check_operations(later_operations, &later, recursion.id)?;
+            let (types, later) =
+                self.widen_for_rounds(recursion, &output, (first_types, later), later_operations)?;
+            output = self.repeat(recursion.id, output, later, &types)?;
+            if later_operations.iter().any(|operation| !operation.all) {
+                output = self.distinct_rows(output);
             }
-            let output = self.repeat(id, seed, others, &types)?;
-            let all = rest.iter().all(|operation| operation.all);
-            if all { output } else { self.distinct_rows(output) }
-        } else {
-            self.combine(seed, others, rest)?
-        };
+        }
         let ending = Ending {
             order_by: &query.order_by,
             limit: query.limit.as_deref(),
@@ -53,39 +68,53 @@ impl Binder<'_> {
         self.order_output(output, env, ending)
     }
 
-    /// Binds the branches after the first, against columns that are wide enough for all of them.
-    fn later_branches(
+    /// Binds branches, to which the recursive table has the seed's columns in these types.
+    fn branches(
         &mut self,
-        definition: Definition,
-        id: SharedId,
+        recursion: Recursion,
         seed: &Output,
-        rest: &[ast::SetOperation],
-        env: Env,
+        types: &[DataType],
+        operations: &[ast::SetOperation],
+    ) -> Result<Vec<Output>> {
+        let columns = self.columns_like(&seed.columns, types);
+        recursion.definition.read_from(recursion.id, columns);
+        operations.iter().map(|next| self.operand_of_set(&next.operand, recursion.env)).collect()
+    }
+
+    /// Binds the branches after the seed again, until the columns are wide enough for all of them.
+    fn widen_for_rounds(
+        &mut self,
+        recursion: Recursion,
+        seed: &Output,
+        (mut types, mut branches): (Vec<DataType>, Vec<Output>),
+        operations: &[ast::SetOperation],
     ) -> Result<(Vec<DataType>, Vec<Output>)> {
-        let mut types = self.types_of(seed);
-        let mut widenings = 0;
-        loop {
-            let columns = self.columns_like(&seed.columns, &types);
-            definition.read_from(id, columns);
-            let branches: Vec<_> = rest
-                .iter()
-                .map(|next| self.operand_of_set(&next.operand, env))
-                .collect::<Result<_>>()?;
-            let needed = self.common_types(types.clone(), &branches, rest)?;
+        // What does not read the table is of a known size, and is held exactly.
+        let mut seed_types = self.types_of(seed);
+        for (branch, operation) in branches.iter().zip(operations) {
+            if !reads(&branch.plan, recursion.id) {
+                widen(&mut seed_types, &self.types_of(branch))
+                    .map_err(|error| error.at(operation.span))?;
+            }
+        }
+        if seed_types != types {
+            types = seed_types;
+            branches = self.branches(recursion, seed, &types, operations)?;
+        }
+        for widenings in 0.. {
+            let needed = self.common_types(types.clone(), &branches, operations)?;
             let wider: Vec<_> = types
                 .iter()
                 .zip(needed)
                 .map(|(ty, needed)| widened(*ty, needed, widenings))
                 .collect();
-            if wider == types
-                || widenings == WIDENINGS
-                || !branches.iter().any(|branch| reads(&branch.plan, id))
-            {
-                return Ok((types, branches));
+            if wider == types || widenings == WIDENINGS {
+                break;
             }
             types = wider;
-            widenings += 1;
+            branches = self.branches(recursion, seed, &types, operations)?;
         }
+        Ok((types, branches))
     }
 
     fn repeat(
@@ -127,6 +156,70 @@ impl Binder<'_> {
         };
         columns.iter().zip(types).map(like).collect()
     }
+}
+
+/// What stands in parentheses, if they hold no WITH, ORDER BY or limit.
+pub(super) fn unwrapped(mut body: &ast::QueryBody) -> &ast::QueryBody {
+    while let ast::QueryBody::Nested(query) = body
+        && query.with.is_none()
+        && query.order_by.is_empty()
+        && query.limit.is_none()
+    {
+        body = &query.body;
+    }
+    body
+}
+
+/// The same chain without the parentheses that make no difference, so that each branch is seed or
+/// round.
+fn flattened<'q>(
+    first: &'q ast::QueryBody,
+    rest: &[ast::SetOperation],
+) -> (&'q ast::QueryBody, Vec<ast::SetOperation>) {
+    let (first, mut operations) = match unwrapped(first) {
+        ast::QueryBody::SetOperations { first, rest } => deeper(|| flattened(first, rest)),
+        _ => (first, Vec::new()),
+    };
+    for operation in rest {
+        if let ast::QueryBody::SetOperations { first, rest } = unwrapped(&operation.operand) {
+            let (first, rest) = deeper(|| flattened(first, rest));
+            let is_union = |operation: &ast::SetOperation| operation.op == ast::SetOperator::Union;
+            if is_union(operation)
+                && rest.iter().all(|inner| is_union(inner) && (inner.all || !operation.all))
+            {
+                let ast::SetOperation { op, all, span, .. } = *operation;
+                operations.push(ast::SetOperation { op, all, operand: first.clone(), span });
+                operations.extend(rest.into_iter().map(|inner| ast::SetOperation { all, ..inner }));
+                continue;
+            }
+        }
+        operations.push(operation.clone());
+    }
+    (first, operations)
+}
+
+/// Of the operations from the first recursive branch on. Duplicates can go from the whole result or
+/// not at all.
+fn check_operations(
+    operations: &[ast::SetOperation],
+    branches: &[Output],
+    id: SharedId,
+) -> Result<()> {
+    let mut is_distinct = false;
+    for (operation, branch) in operations.iter().zip(branches) {
+        let hides_a_union = matches!(unwrapped(&operation.operand), ast::QueryBody::SetOperations { rest, .. }
+            if rest.iter().any(|inner| inner.op == ast::SetOperator::Union));
+        let refused = if operation.op != ast::SetOperator::Union {
+            "INTERSECT or EXCEPT after the seed of a recursive query"
+        } else if (is_distinct && operation.all) || (hides_a_union && reads(&branch.plan, id)) {
+            "A mix of UNION and UNION ALL around the recursive branches of a query"
+        } else {
+            is_distinct = !operation.all;
+            continue;
+        };
+        return Err(Error::unsupported(refused).at(operation.span));
+    }
+    Ok(())
 }
 
 /// A path or a running total would widen at every round, so it gets room to grow. A DECIMAL keeps

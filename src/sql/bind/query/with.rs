@@ -6,6 +6,7 @@ use std::cell::RefCell;
 use parser::ast;
 
 use super::RowOrder;
+use super::recursive::unwrapped;
 use crate::error::{Error, Result};
 use crate::sql::bind::binder::Binder;
 use crate::sql::bind::block::Env;
@@ -144,7 +145,7 @@ impl Binder<'_> {
         let table = definition.table();
         definition.set(State::Open);
         definition.with.open.borrow_mut().push(definition.at);
-        let output = match &table.query.body {
+        let output = match unwrapped(&table.query.body) {
             ast::QueryBody::SetOperations { first, rest } if definition.with.clause.recursive => {
                 self.nested_query(|binder| binder.recursive(definition, first, rest))
             }

@@ -172,8 +172,10 @@ impl Binder<'_> {
 
     fn default_for(&mut self, column: &catalog::Column) -> Result<Scalar> {
         let Some(default) = &column.default else { return null_for(column) };
-        let operand = self.standalone(&default.ast, &Scope::default()).map_err(Error::unplaced)?;
-        self.stored_as(operand, column)
+        let mut binder = Binder::for_definition(self.context);
+        let operand =
+            binder.standalone(&default.ast, &Scope::default()).map_err(Error::unplaced)?;
+        binder.stored_as(operand, column)
     }
 }
 

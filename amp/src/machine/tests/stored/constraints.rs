@@ -48,10 +48,11 @@ fn a_check_refuses_false_but_not_unknown() {
 #[test]
 fn an_identity_column_numbers_the_nulls_until_its_type_ends() {
     let mut table = layout(hashed_on(0, true));
-    table.columns[0].identity = Some(Identity { start: i64::from(i32::MAX) - 10, increment: 10 });
+    table.columns[0].identity =
+        Some(Identity { start: i64::from(i32::MAX) - 10, increment: 10, ..Identity::default() });
     let mut rig = Rig::new(2, table, []);
     let blank = || vec![Value::Null, 0.into(), 0.into(), "x".into()];
-    assert_eq!(code(&rig.insert(&[blank(), blank(), blank()])), Some(Code::NumericOverflow));
+    assert_eq!(code(&rig.insert(&[blank(), blank(), blank()])), Some(Code::IdentityOverLimit));
     rig.insert(&[blank(), row(5, 0, 0), blank()]).answer.unwrap();
     assert_eq!(rig.all_rows(), [row(5, 0, 0), row(i32::MAX - 10, 0, 0), row(i32::MAX, 0, 0)]);
 }
