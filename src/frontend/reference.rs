@@ -5,7 +5,7 @@ use amp::{CALLS, Category, Code, WindowFunction};
 use parser::Feature;
 
 use crate::sql::settings::{PROFILES, SETTINGS, Settings};
-use crate::sql::strict::{Rule, refusals, vocabulary};
+use crate::sql::strict::{Rule, answers, refusals, vocabulary};
 
 const INTRODUCTION: &str = "\
 # Reference
@@ -91,7 +91,10 @@ fn strict_rules() -> String {
         entries.into_iter().map(|(words, instead)| [codes(words.split('|')), instead.to_owned()]);
     format!(
         "{}\n### Words and functions that Teradata lacks\n\n{}\n### Reserved words\n\n{}\n",
-        table(["error", "rule", "hint"], refusals::all().into_iter().map(rule)),
+        table(
+            ["error", "rule", "hint"],
+            refusals::all().into_iter().chain(answers::all()).map(rule)
+        ),
         table(["word or function", "hint"], words),
         textwrap::fill(&parser::teradata_reserved_words().join(", "), 120),
     )

@@ -24,6 +24,8 @@ fn a_column_keeps_the_form_that_it_was_made_under() {
         "1988-02-29|88/03/31"
     );
 
+    assert_eq!(db.row("SELECT CASE added WHEN '88/03/31' THEN 1 END FROM permit"), "1");
+
     let definition = db.row("SHOW TABLE permit");
     db.script(&format!(
         "RENAME TABLE permit TO old;\n{definition}\nINSERT INTO permit SELECT * FROM old;\n"

@@ -418,3 +418,10 @@ fn a_request_that_expands_without_bound_is_refused() {
         .collect();
     db.check(&[(&format!("WITH c0 AS (SELECT 7 AS n){chain} SELECT * FROM c29"), "7")]);
 }
+
+#[test]
+fn width_bucket_has_no_more_buckets_than_an_integer_can_number() {
+    let mut db = Db::new(1);
+    assert_eq!(db.row("SELECT WIDTH_BUCKET(2, 0, 1, 2147483646)"), "2147483647");
+    assert_eq!(db.code("SELECT WIDTH_BUCKET(-1, 0, 1, 2147483647)"), 9134);
+}

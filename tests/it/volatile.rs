@@ -87,7 +87,10 @@ fn an_operand_is_drawn_once_in_a_change() {
 #[test]
 fn an_operand_is_not_drawn_for_rows_that_do_not_reach_it() {
     let guarded = "CASE WHEN n = 1 THEN 1 WHEN RANDOM(1, 2) / (n - 1) BETWEEN 0 AND 2 THEN 1 END";
-    assert_eq!(dice(2).row(&format!("SELECT COUNT({guarded}) FROM dice")), ROWS.to_string());
+    let many_rows =
+        "CASE RANDOM(1, 2) WHEN 3 THEN (SELECT n FROM dice) WHEN 2 THEN 1 WHEN 1 THEN 1 END";
+    let counts = dice(2).row(&format!("SELECT COUNT({guarded}), COUNT({many_rows}) FROM dice"));
+    assert_eq!(counts, format!("{ROWS}|{ROWS}"));
 }
 
 #[test]

@@ -1,12 +1,13 @@
 //! What an expression may depend on besides its row: the seed, the clock and the hash map.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicI64, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use crate::{AmpId, BucketMap};
+use crate::{Alert, AmpId, BucketMap, Error, Result};
 
 /// Shared by all the steps of one request. Cheap to clone.
 #[derive(Clone, Debug)]
@@ -20,6 +21,8 @@ struct Request {
     bucket_map: BucketMap,
     /// How many clock readings the Parsing Engine and each AMP have taken.
     readings: OnceLock<Box<[AtomicI64]>>,
+    /// Ordered, so that threads cannot change how they are listed.
+    warnings: Mutex<BTreeSet<String>>,
 }
 
 impl RequestContext {
@@ -31,7 +34,13 @@ impl RequestContext {
             clock_micros,
             bucket_map,
             readings: OnceLock::new(),
+            warnings: Mutex::default(),
         }))
+    }
+
+    /// The warnings that rows have raised so far.
+    pub(crate) fn warnings(&self) -> MutexGuard<'_, BTreeSet<String>> {
+        self.0.warnings.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The context of one step on one AMP, or with `None` in the Parsing Engine. Its random stream
@@ -70,6 +79,14 @@ impl EvalContext {
 
     pub fn clock_micros(&self) -> i64 {
         self.request.0.clock_micros
+    }
+
+    pub(super) fn raise(&self, Alert { code, message }: &Alert) -> Result<()> {
+        if let Some(code) = code {
+            return Err(Error::new(*code, message));
+        }
+        self.request.warnings().insert(message.clone());
+        Ok(())
     }
 
     /// A stream keyed by seed, request, step and AMP, so that threads cannot change it.

@@ -121,6 +121,7 @@ impl<C> Expr<C> {
                     (format!("LET({})", parts.collect::<Vec<_>>().join(", ")), Binding::Atom)
                 }
                 Function::Operand(index) => (format!("Operand_{}", index + 1), Binding::Atom),
+                Function::Alert(_) => deeper(|| args[0].words(name_of)),
                 Function::RangeN(_) => call("RANGE_N", args),
                 Function::Scalar(function) if function.name == "CONCAT" => {
                     joined(args, "||", Binding::Arithmetic)

@@ -101,6 +101,12 @@ impl<'a> Rows<'a> {
             ExprKind::Call { function: Function::Operand(index), .. } => {
                 self.of(self.operands.get(*index))
             }
+            ExprKind::Call { function: Function::Alert(alert), args } => {
+                if self.truth(&args[1], context)?.has_true() {
+                    context.raise(alert)?;
+                }
+                self.evaluate(&args[0], context)
+            }
             ExprKind::Call { function, args } => self.call(function, args, expr, context),
         }
     }
@@ -144,7 +150,7 @@ impl<'a> Rows<'a> {
                 Function::Like { escape } => kernel::like(&call, *escape),
                 Function::RangeN(ranges) => Ok(ranges.partition_numbers(&columns[0])),
                 Function::Scalar(function) => function.run(&call, context),
-                Function::Coalesce | Function::Let | Function::Operand(_) => {
+                Function::Coalesce | Function::Let | Function::Operand(_) | Function::Alert(_) => {
                     Err(Error::internal(format_args!("{function:?} has no kernel")))
                 }
             }

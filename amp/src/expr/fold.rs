@@ -37,7 +37,9 @@ impl<C> Expr<C> {
     }
 
     fn evaluated(self, context: &mut EvalContext) -> Expr<C> {
-        if !self.has_constant_operands() || self.is_volatile() {
+        // An alert is due only if a row reaches it.
+        let is_alert = matches!(self.kind, ExprKind::Call { function: Function::Alert(_), .. });
+        if is_alert || !self.has_constant_operands() || self.is_volatile() {
             return self;
         }
         match self.evaluate_constant(context) {

@@ -24,6 +24,6 @@ pub use functions::{Category, ScalarFunction};
 pub use operands::Operands;
 pub use range_n::{Extra, PartitionRange, RangeN, RangeSpec};
 pub use tree::{
-    ArithmeticOp, CastOptions, CompareOp, Expr, ExprKind, Function, Truncation, ValueSet,
+    Alert, ArithmeticOp, CastOptions, CompareOp, Expr, ExprKind, Function, Truncation, ValueSet,
 };
 pub use typing::{Comparison, common_type};

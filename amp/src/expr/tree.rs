@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{RangeN, ScalarFunction};
 use crate::key::value_key;
-use crate::{DataType, Value};
+use crate::{Code, DataType, Value};
 
 /// An expression over columns named by `C`: positions in a batch, or a planner's column ids.
 ///
@@ -118,6 +118,17 @@ pub enum Function {
     Let,
     /// That argument of the innermost `Let` whose last argument this is a part of.
     Operand(usize),
+    /// The first argument. A row for which the second is true raises the alert.
+    Alert(Arc<Alert>),
+}
+
+/// An error or a warning that only the data can call for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Alert {
+    /// With none, the request goes on and gains a warning.
+    #[serde(skip)]
+    pub code: Option<Code>,
+    pub message: String,
 }
 
 /// The constants of an IN list, as sorted, distinct comparison keys.
@@ -254,6 +265,15 @@ impl<C> Expr<C> {
         Expr::new(ExprKind::IsNull(Box::new(self)), DataType::Boolean)
     }
 
+    /// The same value, which raises the alert at a row that meets the condition.
+    pub fn alerting(self, condition: Self, alert: Alert) -> Self {
+        let ty = self.ty;
+        Expr::new(
+            ExprKind::Call { function: Function::Alert(alert.into()), args: vec![self, condition] },
+            ty,
+        )
+    }
+
     pub fn as_column(&self) -> Option<&C> {
         if let ExprKind::Column(column) = &self.kind { Some(column) } else { None }
     }
@@ -277,6 +297,7 @@ impl Function {
     pub fn is_pure(&self) -> bool {
         match self {
             Function::Scalar(function) => function.is_pure(),
+            Function::Alert(_) => false,
             _ => !self.is_volatile(),
         }
     }
@@ -284,9 +305,11 @@ impl Function {
     /// Whether a NULL argument makes the result NULL.
     pub fn is_strict(&self) -> bool {
         match self {
-            Function::Coalesce | Function::RangeN(_) | Function::Let | Function::Operand(_) => {
-                false
-            }
+            Function::Coalesce
+            | Function::RangeN(_)
+            | Function::Let
+            | Function::Operand(_)
+            | Function::Alert(_) => false,
             Function::Scalar(function) => function.is_strict(),
             Function::Arithmetic(_) | Function::Negate | Function::Like { .. } => true,
         }
@@ -297,6 +320,7 @@ impl Function {
             Function::Coalesce | Function::RangeN(_) | Function::Like { escape: None } => false,
             Function::Let | Function::Operand(_) => false,
             Function::Scalar(function) => function.can_fail(),
+            Function::Alert(_) => true,
             Function::Arithmetic(_) | Function::Negate | Function::Like { .. } => true,
         }
     }

@@ -15,6 +15,8 @@ pub struct Execution {
     /// Counts and times add up over the steps; the peaks of spool and memory are the highest
     /// step's.
     pub counters: Counters,
+    /// What the rows gave cause to warn of.
+    pub warnings: Vec<String>,
     system_amps: usize,
 }
 
@@ -23,6 +25,7 @@ impl Execution {
         answer: Result<Vec<Batch>>,
         activity_count: u64,
         mut steps: Vec<StepReport>,
+        warnings: Vec<String>,
         system_amps: usize,
     ) -> Self {
         let mut counters = Counters::default();
@@ -30,7 +33,7 @@ impl Execution {
             step.total(system_amps);
             counters.add_sequential(&step.counters);
         }
-        Self { answer, activity_count, steps, counters, system_amps }
+        Self { answer, activity_count, steps, counters, warnings, system_amps }
     }
 
     /// The request's cost on each AMP that took part, in the order of the AMPs.

@@ -107,10 +107,12 @@ impl Machine {
             report.matrix = Some(matrix.finish());
         }
         let activity_count = finished.as_ref().map_or(0, |finished| finished.activity_count);
+        let warnings = request.warnings().iter().cloned().collect();
         Execution::new(
             finished.map(|finished| finished.answer),
             activity_count,
             reports,
+            warnings,
             map.amps(),
         )
     }

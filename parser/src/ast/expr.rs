@@ -127,6 +127,10 @@ pub enum Literal {
         scale: u8,
     },
     Float(f64),
+    /// A number with no exponent, and more digits than a DECIMAL holds.
+    LongNumber(f64),
+    /// A hexadecimal integer beyond the range of INTEGER.
+    BigInt(i64),
     /// Also `_latin'..'`, `_unicode'..'`, `N'..'`, `U&'..'` and `'41'XC`, decoded.
     String(String),
     /// `'0A'XB` or `X'0A'`.

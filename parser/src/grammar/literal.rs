@@ -56,10 +56,9 @@ impl Parser<'_> {
         if let Some(literal) = exact_number(text, negative) {
             return Ok(literal);
         }
+        let literal = if text.contains('E') { Literal::Float } else { Literal::LongNumber };
         match text.parse::<f64>() {
-            Ok(value) if value.is_finite() => {
-                Ok(Literal::Float(if negative { -value } else { value }))
-            }
+            Ok(value) if value.is_finite() => Ok(literal(if negative { -value } else { value })),
             _ => Err(SyntaxError::syntax(span, "this number is too large for a FLOAT")),
         }
     }
@@ -207,8 +206,13 @@ fn hex_utf16(text: &str) -> Option<String> {
 fn hex_integer(text: &str, bits: u32) -> Option<Literal> {
     let value = hex_value(text)?;
     let unused = u64::BITS - bits;
-    (value.leading_zeros() >= unused)
-        .then(|| Literal::Integer((value << unused).cast_signed() >> unused))
+    let signed =
+        (value.leading_zeros() >= unused).then(|| (value << unused).cast_signed() >> unused)?;
+    Some(if i32::try_from(signed).is_ok() {
+        Literal::Integer(signed)
+    } else {
+        Literal::BigInt(signed)
+    })
 }
 
 fn code_point(text: &str, digits: usize) -> Option<(char, &str)> {

@@ -294,7 +294,7 @@ fn placing<T>(
     let (settings, mut now) = (Settings::default(), binder.request.for_step(0, None));
     let later =
         RequestContext::new(0, 0, now.clock_micros() + ANOTHER_TIME_US, now.bucket_map().clone());
-    let neutral = bind::Context { settings: &settings, ..binder.lenient() };
+    let neutral = bind::Context { settings: &settings, strict: binder.strict.exempt(), ..*binder };
     let bound = bind(&neutral)?;
     let bound_later = bind(&bind::Context { request: &later, ..neutral })?;
     if steady(expr(&bound).clone())?.fold(&mut now)

@@ -109,7 +109,8 @@ impl Dispatcher<'_> {
 
     /// Keeps the cost of work, whether or not it succeeded.
     fn record(&mut self, work: Work, execution: Execution) -> Result<Ran> {
-        let Execution { answer, activity_count, steps, .. } = execution;
+        let Execution { answer, activity_count, steps, warnings, .. } = execution;
+        warnings.into_iter().for_each(|warning| self.warn(warning));
         self.outcome.record(Run { work, reports: steps });
         Ok(Ran { batches: answer?, activity_count })
     }

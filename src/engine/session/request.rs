@@ -106,6 +106,7 @@ impl Session {
         }
         self.apply_hints(request, &parsed.hints);
         let dispatcher = self.dispatcher(request, &[], Scope::default());
+        parsed.ignored.iter().try_for_each(|clause| dispatcher.strict.allow_ignoring(clause))?;
         dispatcher.strict.request(parsed, sql, dispatcher.settings.transaction_mode)?;
         let text = Text { source: sql, hints: &parsed.hints, scope: Scope::default(), depth: 0 };
         if parsed.using.is_empty() {

@@ -14,6 +14,7 @@ mod query;
 mod scalar_tests;
 mod scope;
 mod standalone;
+mod teradata;
 mod write;
 
 use std::sync::Arc;

@@ -116,7 +116,7 @@ impl<'c> Binder<'c> {
 
     fn assigned_constant(&mut self, expr: &ast::Expr, column: &catalog::Column) -> Result<Value> {
         let operand = self.standalone(expr, &Scope::default())?;
-        self.stored_as(operand, column)
+        self.assigned_to(operand, column, expr.span)
             .and_then(|value| self.evaluate(&value))
             .map_err(|error| error.at(expr.span))
     }

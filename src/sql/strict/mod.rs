@@ -5,6 +5,7 @@
 //! setting. Under `strict` the check fails the request, or says to answer as Teradata does. Either
 //! way it keeps the place as a [`Departure`], for `.LINT`.
 
+pub mod answers;
 pub mod refusals;
 mod syntax;
 pub mod tables;

@@ -32,7 +32,13 @@ impl Binder<'_> {
         let owner = owner_of(&args, block);
         owner.clause.get().check_aggregate()?;
         let condition = owner.found.borrow().pivot_condition.clone();
-        let call = AggregateCall::new(function, only_where(condition, args)?, call.distinct)?;
+        let args = only_where(condition, args)?;
+        let argument_type = args.first().map(|arg| arg.ty);
+        let exact = self.strict_percentile(function, &args, whole.span)?;
+        let mut call = AggregateCall::new(function, args, call.distinct)?;
+        if let Some(value) = exact {
+            (call.ty, call.args[0]) = (value.ty, value);
+        }
         let aggregates = &mut owner.found.borrow_mut().aggregates;
         let id =
             aggregates.iter().find(|(_, known)| *known == call).map(|(id, _)| *id).unwrap_or_else(
@@ -42,10 +48,11 @@ impl Binder<'_> {
                     id
                 },
             );
+        let result = self.strict_aggregate(function, argument_type, self.read(id))?;
         Ok(Operand {
             format,
             nullable: function != AggregateFunction::Count,
-            ..Operand::of(self.read(id))
+            ..Operand::of(result)
         })
     }
 

@@ -93,7 +93,9 @@ impl Binder<'_> {
             },
             keep_alignment: *style == ast::CastStyle::Teradata && to.is_text() && !from.is_text(),
         };
-        let scalar = operand.scalar.cast(to, options)?;
+        let scalar = self
+            .strict_source(operand.scalar, to, options.null_on_error, cast.operand.span)?
+            .cast(to, options)?;
         Ok(Operand {
             scalar: if attributes.uppercase { upper(scalar)? } else { scalar },
             name: attributes.named.as_ref().map(|name| name.as_str().into()).or(operand.name),
@@ -124,6 +126,17 @@ impl Binder<'_> {
         let is_numeric =
             cast.attributes.format.as_deref().is_some_and(|format| format.starts_with('9'));
         Ok(if is_numeric { time.convert(DataType::Float)? } else { time })
+    }
+
+    /// As [`stored_as`](Self::stored_as), for a value that the request gives at `span`.
+    pub(in crate::sql::bind) fn assigned_to(
+        &self,
+        operand: Operand,
+        column: &catalog::Column,
+        span: parser::Span,
+    ) -> Result<Scalar> {
+        let scalar = self.strict_source(operand.scalar, column.ty, false, span)?;
+        self.stored_as(Operand { scalar, ..operand }, column)
     }
 
     /// The value as the column holds it.

@@ -9,7 +9,7 @@ use parser::ast;
 use super::{Operand, Operands};
 use crate::error::{Error, Result};
 use crate::sql::bind::binder::Binder;
-use crate::sql::bind::block::{Block, Met};
+use crate::sql::bind::block::{Block, Met, Pending, Work};
 use crate::sql::plan::{Plan, Scalar};
 
 impl Binder<'_> {
@@ -20,10 +20,14 @@ impl Binder<'_> {
         otherwise: Option<&ast::Expr>,
         block: &Block,
     ) -> Result<Scalar> {
-        let mut operands = Operands::default();
-        let operand = operand.map(|operand| self.operand(operand, block)).transpose()?;
-        let operand =
-            operand.map(|operand| Operand { scalar: operands.share(operand.scalar), ..operand });
+        let mut operand = operand.map(|operand| self.operand(operand, block)).transpose()?;
+        // A subquery's guard can read a volatile operand only as a column.
+        let deferred_at = block.found.borrow().pending.len();
+        let is_deferred = operand.as_ref().is_some_and(|operand| operand.scalar.is_volatile());
+        if let Some(Operand { scalar, .. }) = operand.as_mut().filter(|_| is_deferred) {
+            let id = self.computed("operand", scalar.ty);
+            block.defer(None, id, Work::Value(std::mem::replace(scalar, self.read(id))));
+        }
         let start = block.path.borrow().len();
         let mut values = Vec::with_capacity(branches.len());
         for ast::CaseBranch { when, then } in branches {
@@ -38,8 +42,8 @@ impl Binder<'_> {
             values.push(self.branch(condition, then, block)?);
         }
         let otherwise = otherwise.map(|value| self.scalar(value, block)).transpose()?;
-        Ok(operands
-            .around(Scalar::case(leave_path(block, start).zip(values).collect(), otherwise)?))
+        let case = Scalar::case(leave_path(block, start).zip(values).collect(), otherwise)?;
+        Ok(if is_deferred { with_operand_in_place(case, deferred_at, block) } else { case })
     }
 
     pub(super) fn coalesce_arguments(
@@ -70,6 +74,11 @@ impl Binder<'_> {
                     self.copy(sought)?,
                 )?;
                 values.push(self.branch(is_sought, arg, block)?);
+            } else if let Some(tested) =
+                values.first().map(|tested| tested.ty).filter(|_| at + 1 < args.len())
+            {
+                let sought = self.scalar(arg, block)?;
+                values.push(self.strict_sought(tested, sought, args[0].span)?);
             } else {
                 values.push(self.scalar(arg, block)?);
             }
@@ -128,6 +137,27 @@ impl Binder<'_> {
         *query = query.take().filter(vec![Scalar::case(exits, Some(Scalar::boolean(true)))?]);
         Ok(())
     }
+}
+
+/// Takes the operand that was deferred at that position back into its CASE, unless a guard reads it
+/// too.
+fn with_operand_in_place(case: Scalar, position: usize, block: &Block) -> Scalar {
+    let pending = &mut block.found.borrow_mut().pending;
+    let Some([Pending { id, work: Work::Value(value), .. }, later @ ..]) = pending.get(position..)
+    else {
+        return case;
+    };
+    if later.iter().any(|subquery| subquery.reads().contains(id)) {
+        return case;
+    }
+    let mut operands = Operands::default();
+    let operand = operands.share(value.clone());
+    let case =
+        case.substitute(
+            |column, ty| if column == id { operand.clone() } else { Scalar::column(*column, ty) },
+        );
+    pending.remove(position);
+    operands.around(case)
 }
 
 fn leave_path(block: &Block, start: usize) -> impl Iterator<Item = Scalar> + use<> {

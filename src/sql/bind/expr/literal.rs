@@ -12,13 +12,15 @@ impl Binder<'_> {
         Ok(match literal {
             ast::Literal::Null => Scalar::null(DataType::Null),
             ast::Literal::Boolean(value) => Scalar::boolean(*value),
-            ast::Literal::Integer(value) => Scalar::integer(*value),
+            ast::Literal::Integer(value) | ast::Literal::BigInt(value) => Scalar::integer(*value),
             ast::Literal::Decimal { unscaled, scale } => {
                 let digits =
                     unscaled.unsigned_abs().checked_ilog10().map_or(1, |log| log as u8 + 1);
                 Scalar::constant(*unscaled, DataType::decimal(digits.max(*scale), *scale))
             }
-            ast::Literal::Float(value) => Scalar::constant(*value, DataType::Float),
+            ast::Literal::Float(value) | ast::Literal::LongNumber(value) => {
+                Scalar::constant(*value, DataType::Float)
+            }
             ast::Literal::String(text) => self.text(text),
             ast::Literal::Bytes(bytes) => Scalar::bytes_literal(bytes.clone()),
             ast::Literal::Date(text) => Scalar::date_literal(text)?,

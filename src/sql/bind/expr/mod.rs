@@ -137,7 +137,7 @@ impl Binder<'_> {
         use ast::ExprKind::*;
         Ok(match &expr.kind {
             Column(_) | Cast(_) | Call(_) => self.scalar(expr, block)?,
-            Literal(literal) => self.literal(literal)?,
+            Literal(literal) => self.strict_literal(literal, self.literal(literal)?, expr.span)?,
             Parameter(name) => self.parameter(name)?,
             Default => {
                 return Err(Error::syntax("DEFAULT can only stand as a value to insert or assign"));
@@ -225,6 +225,7 @@ impl Binder<'_> {
         right: &ast::Expr,
         block: &Block,
     ) -> Result<Scalar> {
+        let written = [left, right];
         let (left, right) = (self.operand(left, block)?, self.operand(right, block)?);
         let op = match op {
             ast::BinaryOp::Concat => {
@@ -237,7 +238,7 @@ impl Binder<'_> {
             ast::BinaryOp::Modulo => ArithmeticOp::Modulo,
             ast::BinaryOp::Power => ArithmeticOp::Power,
         };
-        Ok(Scalar::arithmetic(op, left.scalar, right.scalar)?)
+        self.strict_arithmetic(op, written, [left.scalar, right.scalar])
     }
 }
 

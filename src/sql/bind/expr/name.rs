@@ -33,7 +33,7 @@ impl Binder<'_> {
         for around in block.outwards() {
             if let Some(found) = find_column(around.scope.visible(), name)? {
                 if let Some(function) = self.function_in_place_of(column, block)? {
-                    return Ok(Operand::of(self.scalar_function(function, Vec::new())?));
+                    return self.niladic(function, name);
                 }
                 return Ok(self.column_operand(found));
             }
@@ -48,9 +48,15 @@ impl Binder<'_> {
             return Ok(found);
         }
         match column.niladic_function() {
-            Some(function) => Ok(Operand::of(self.scalar_function(function, Vec::new())?)),
+            Some(function) => self.niladic(function, name),
             None => Err(unknown_column(name, block)),
         }
+    }
+
+    /// The function that a bare word such as DATE stands for.
+    fn niladic(&self, function: &str, word: &ast::Ident) -> Result<Operand> {
+        let value = self.scalar_function(function, Vec::new())?;
+        if word.is("TIME") { self.strict_time(value, word.span) } else { Ok(Operand::of(value)) }
     }
 
     /// To Teradata, a bare DATE or USER is a function even where a column has that name.

@@ -65,13 +65,13 @@ fn literal(value: &Literal) -> String {
     match value {
         Literal::Null => "Null".into(),
         Literal::Boolean(value) => capitalized(&value.to_string()),
-        Literal::Integer(value) => value.to_string(),
+        Literal::Integer(value) | Literal::BigInt(value) => value.to_string(),
         Literal::Decimal { unscaled, scale } => {
             let digits = format!("{:0>1$}", unscaled.unsigned_abs(), usize::from(*scale) + 1);
             let (whole, fraction) = digits.split_at(digits.len() - usize::from(*scale));
             format!("{}{whole}.{fraction}", if *unscaled < 0 { "-" } else { "" })
         }
-        Literal::Float(value) => format!("{value:E}"),
+        Literal::Float(value) | Literal::LongNumber(value) => format!("{value:E}"),
         Literal::String(text) => format!("'{text}'"),
         Literal::Bytes(bytes) => {
             format!("'{}'XB", bytes.iter().map(|byte| format!("{byte:02X}")).collect::<String>())

@@ -43,10 +43,26 @@ impl Binder<'_> {
                 _ => (function, self.scalars(&call.args, block)?, None),
             };
             let (partition, order) = self.window_keys(window, block)?;
-            let call =
+            let argument_type = args.first().map(|arg| arg.ty);
+            let exact = match function {
+                WindowFunction::Aggregate(function) => {
+                    self.strict_percentile(function, &args, whole.span)?
+                }
+                _ => None,
+            };
+            let mut call =
                 WindowCall::new(function, args, frame(function, window)?, call.ignore_nulls)?;
+            if let Some(value) = exact {
+                (call.ty, call.args[0]) = (value.ty, value);
+            }
             let id = self.add_window(partition, order, call, &default_title(whole), block)?;
-            Ok(Operand { format, ..Operand::of(self.read(id)) })
+            let result = match function {
+                WindowFunction::Aggregate(function) => {
+                    self.strict_aggregate(function, argument_type, self.read(id))?
+                }
+                _ => self.read(id),
+            };
+            Ok(Operand { format, ..Operand::of(result) })
         })
     }
 

@@ -78,7 +78,7 @@ impl Binder<'_> {
     ) -> Result<Vec<Output>> {
         let columns = self.columns_like(&seed.columns, types);
         recursion.definition.read_from(recursion.id, columns);
-        operations.iter().map(|next| self.operand_of_set(&next.operand, recursion.env)).collect()
+        self.later_operands(types, operations, recursion.env)
     }
 
     /// Binds the branches after the seed again, until the columns are wide enough for all of them.
@@ -89,6 +89,10 @@ impl Binder<'_> {
         (mut types, mut branches): (Vec<DataType>, Vec<Output>),
         operations: &[ast::SetOperation],
     ) -> Result<(Vec<DataType>, Vec<Output>)> {
+        // The text was checked when it was first bound.
+        let bind_again = |binder: &mut Self, types: &[DataType]| {
+            binder.exempt(|binder| binder.branches(recursion, seed, types, operations))
+        };
         // What does not read the table is of a known size, and is held exactly.
         let mut seed_types = self.types_of(seed);
         for (branch, operation) in branches.iter().zip(operations) {
@@ -99,7 +103,7 @@ impl Binder<'_> {
         }
         if seed_types != types {
             types = seed_types;
-            branches = self.branches(recursion, seed, &types, operations)?;
+            branches = bind_again(self, &types)?;
         }
         for widenings in 0.. {
             let needed = self.common_types(types.clone(), &branches, operations)?;
@@ -112,7 +116,7 @@ impl Binder<'_> {
                 break;
             }
             types = wider;
-            branches = self.branches(recursion, seed, &types, operations)?;
+            branches = bind_again(self, &types)?;
         }
         Ok((types, branches))
     }

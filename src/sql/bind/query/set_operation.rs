@@ -1,7 +1,7 @@
 //! UNION, INTERSECT and EXCEPT.
 //!
-//! Teradata gives each column the type that it has in the first query, and cuts the others to fit.
-//! Here a column takes the type that holds all its values.
+//! A column takes the type that holds all its values. Under `strict` the later operands are first
+//! cut to the types of the first, as in Teradata.
 
 use amp::step::JoinKind;
 use amp::{CompareOp, Comparison, DataType, WindowFunction, common_type};
@@ -21,11 +21,21 @@ impl Binder<'_> {
         env: Env,
     ) -> Result<Output> {
         let first = self.operand_of_set(first, env)?;
-        let others = rest
-            .iter()
-            .map(|next| self.operand_of_set(&next.operand, env))
-            .collect::<Result<_>>()?;
+        let others = self.later_operands(&self.types_of(&first), rest, env)?;
         self.combine(first, others, rest)
+    }
+
+    pub(super) fn later_operands(
+        &mut self,
+        first_types: &[DataType],
+        operations: &[ast::SetOperation],
+        env: Env,
+    ) -> Result<Vec<Output>> {
+        let bind = |next: &ast::SetOperation| {
+            let operand = self.operand_of_set(&next.operand, env)?;
+            self.strict_set_operand(first_types, operand, next.span)
+        };
+        operations.iter().map(bind).collect()
     }
 
     /// A run of UNIONs makes one operator, however long it is.

@@ -94,7 +94,7 @@ impl Binder<'_> {
         let mut given = vec![None; target.table.columns.len()];
         for (at, column) in positions.iter().zip(&output.columns) {
             let stored = &target.table.columns[*at];
-            let value = self.stored_as(self.column_operand(column), stored);
+            let value = self.assigned_to(self.column_operand(column), stored, query.span);
             given[*at] = Some(value.map_err(|error| for_column(error, stored).at(query.span))?);
         }
         let values = self.completed(&target.table, given)?;
@@ -163,9 +163,13 @@ impl Binder<'_> {
         // it is.
         let is_sure_to_be_stored =
             operand.scalar.as_constant().is_some() && block.scope.relations.is_empty();
-        let value = self.stored_as(operand, column).and_then(|value| match value.as_constant() {
-            None if is_sure_to_be_stored => Ok(Scalar::constant(self.evaluate(&value)?, value.ty)),
-            _ => Ok(value),
+        let value = self.assigned_to(operand, column, expr.span).and_then(|value| {
+            match value.as_constant() {
+                None if is_sure_to_be_stored => {
+                    Ok(Scalar::constant(self.evaluate(&value)?, value.ty))
+                }
+                _ => Ok(value),
+            }
         });
         value.map_err(|error| for_column(error, column).at(expr.span))
     }
@@ -190,7 +194,9 @@ fn null_for(column: &catalog::Column) -> Result<Scalar> {
 }
 
 fn for_column(error: Error, column: &catalog::Column) -> Error {
-    error.with_hint(format!("The value is for the column {}, of type {}.", column.name, column.ty))
+    let place = format!("The value is for the column {}, of type {}.", column.name, column.ty);
+    let hint = error.hint().map_or_else(|| place.clone(), |hint| format!("{place} {hint}"));
+    error.with_hint(hint)
 }
 
 fn check_count(columns: usize, values: usize, span: Option<Span>) -> Result<()> {

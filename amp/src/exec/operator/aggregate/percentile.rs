@@ -40,10 +40,19 @@ pub fn percentiles(
             };
         return floats_column(points.map(|point| point.map(between)));
     }
-    let between = |(low, high, share): (usize, usize, f64)| {
-        values.int(low) + ((values.int(high) - values.int(low)) as f64 * share).floor() as i128
-    };
+    let between =
+        |(low, high, share): (usize, usize, f64)| match (values.int(low), values.int(high)) {
+            (low, high) if call.ty.is_numeric() => nearest_between(low, high, share),
+            (low, high) => low + ((high - low) as f64 * share).floor() as i128,
+        };
     fit_temporal(points.map(|point| Value::from(point.map(between))).collect(), call.ty)
+}
+
+/// The whole number nearest to that share of the way. The distance may be too great for an `i128`.
+fn nearest_between(from: i128, to: i128, share: f64) -> i128 {
+    let distance = from.abs_diff(to);
+    let step = ((distance as f64 * share).round() as u128).min(distance);
+    if from <= to { from.saturating_add_unsigned(step) } else { from.saturating_sub_unsigned(step) }
 }
 
 fn first_at_or_past(rows: &[u32], fraction: f64) -> u32 {
