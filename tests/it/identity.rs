@@ -26,6 +26,7 @@ fn numbers_end_or_cycle_at_the_bound_that_they_run_towards() {
         ("INTEGER", "START WITH 1 INCREMENT BY -2 MINVALUE -2 MAXVALUE 2 CYCLE", "1 -1 2 0 -2"),
         ("BYTEINT", "START WITH 126 MAXVALUE 1000", "126 127 error 7545"),
         ("DECIMAL(2,0)", "START WITH 98 CYCLE", "98 99 -99 -98 -97"),
+        ("NUMBER(2)", "START WITH 98", "98 99 error 7545"),
         ("SMALLINT", "START WITH -32767 INCREMENT BY -1 CYCLE", "-32767 -32768 32767 32766 32765"),
     ] {
         assert_eq!(numbers(ty, options), expected, "{ty} {options}");

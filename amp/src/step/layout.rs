@@ -66,7 +66,8 @@ pub struct Identity {
 impl Identity {
     /// From MINVALUE to MAXVALUE, as far as the column's type reaches.
     pub fn bounds(self, ty: DataType) -> RangeInclusive<i128> {
-        let (least, greatest) = ty.range().unwrap_or((i64::MIN.into(), i64::MAX.into()));
+        let (least, greatest) =
+            ty.fixed_point().range().unwrap_or((i64::MIN.into(), i64::MAX.into()));
         self.min.map_or(least, |min| min.max(least))
             ..=self.max.map_or(greatest, |max| max.min(greatest))
     }

@@ -171,7 +171,8 @@ fn cuts_values(from: DataType, to: DataType) -> bool {
 }
 
 fn make_identity(column: &mut Column, written: ast::Identity) -> Result<Identity> {
-    let Some((least, greatest)) = column.ty.range().filter(|_| column.ty.scale() == Some(0)) else {
+    let counted = column.ty.fixed_point();
+    let Some((least, greatest)) = counted.range().filter(|_| counted.scale() == Some(0)) else {
         return Err(invalid(format!("Identity column {} must hold whole numbers.", column.name)));
     };
     let fitting = |number: Option<i128>| {

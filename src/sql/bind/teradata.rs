@@ -145,10 +145,10 @@ impl Binder<'_> {
         span: Span,
     ) -> Result<Option<Scalar>> {
         match (function, args.first()) {
-            (AggregateFunction::PercentileCont(_), Some(value))
-                if value.ty.is_integer() || matches!(value.ty, DataType::Decimal { .. }) =>
-            {
-                Ok(self.follows(answers::percentile_type(value.ty), span)?.then(|| value.clone()))
+            (AggregateFunction::PercentileCont(_), Some(value)) if value.ty.is_exact() => {
+                let follows = self.follows(answers::percentile_type(value.ty), span)?;
+                // A NUMBER is interpolated as a FLOAT, and converted back.
+                Ok((follows && !value.ty.is_number()).then(|| value.clone()))
             }
             _ => Ok(None),
         }

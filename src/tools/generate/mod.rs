@@ -225,7 +225,12 @@ impl Generator<'_, '_> {
     fn advance_identities(&mut self, table: &Table, rows: &Batch) {
         for (position, column) in table.layout.columns.iter().enumerate() {
             let Some(identity) = column.identity else { continue };
-            let numbers = rows.columns[position].values().filter_map(|value| value.as_int());
+            let whole = |value| {
+                amp::cast_value(&value, column.ty, column.ty.fixed_point(), &Default::default())
+                    .ok()?
+                    .as_int()
+            };
+            let numbers = rows.columns[position].values().filter_map(whole);
             let last = if identity.increment > 0 { numbers.max() } else { numbers.min() };
             let next = last.map(|last| last.saturating_add(identity.increment.into()));
             self.dispatcher.machine.set_next_identity(table.id(), position, next);

@@ -7,8 +7,8 @@ use super::Writer;
 use crate::step::Check;
 use crate::storage::{RowId, StoredTable};
 use crate::{
-    AmpId, Batch, Code, Column, Error, EvalContext, PartitionLevel, Result, RowHash, Value,
-    evaluate,
+    AmpId, Batch, CastOptions, Code, Column, Error, EvalContext, PartitionLevel, Result, RowHash,
+    Value, cast_column, evaluate,
 };
 
 /// Rows travel *placed*: their stored columns, and then one more with their ids in the subtable.
@@ -183,7 +183,9 @@ impl Writer<'_, '_> {
                 let mut next =
                     ledger.next_identity(layout.id, index).unwrap_or(identity.start.into());
                 let mut numbers = Vec::with_capacity(values.len());
-                for value in values.values() {
+                // A NUMBER is counted as a DECIMAL.
+                let (counted, options) = (column.ty.fixed_point(), CastOptions::default());
+                for value in cast_column(values, column.ty, counted, &options)?.values() {
                     if let Value::Int(given) = value {
                         numbers.push(given);
                     } else if let Some(number) = identity.number_at(next, column.ty) {
@@ -197,7 +199,8 @@ impl Writer<'_, '_> {
                         return Err(Error::new(Code::IdentityOverLimit, message));
                     }
                 }
-                *values = Column::from_i128s(numbers, None);
+                *values =
+                    cast_column(&Column::from_i128s(numbers, None), counted, column.ty, &options)?;
                 ledger.set_next_identity(layout.id, index, Some(next));
             }
         }
