@@ -25,6 +25,7 @@ mod frontend;
 mod io;
 mod numbers;
 mod render;
+mod replace;
 mod sql;
 mod tools;
 

@@ -44,6 +44,12 @@ impl CsvWriter {
         line
     }
 
+    pub fn field(&mut self, text: &str) -> String {
+        let mut field = String::new();
+        self.push_text(&mut field, text);
+        field
+    }
+
     pub fn record(&mut self, batch: &Batch, row: usize, types: &[DataType]) -> String {
         let mut line = String::with_capacity(16 * types.len());
         if self.marks_null_rows && batch.columns.iter().all(|column| column.is_null(row)) {

@@ -1,12 +1,11 @@
 //! Writes results to a file. The file is written aside and renamed, so a failure leaves the old one
 //! as it was.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use amp::{Batch, DataType, Value};
-use tempfile::NamedTempFile;
 
 use super::csv::CsvWriter;
 use super::options::Format;
@@ -15,12 +14,13 @@ use super::{cannot_write, check_output, names};
 use crate::engine::outcome::{Notice, Response};
 use crate::error::Result;
 use crate::numbers::counted;
+use crate::replace::Replacement;
 
 /// A file that takes the rows of one result, or of several with the same columns.
 pub struct TableFile {
     path: String,
     format: Format,
-    aside: NamedTempFile,
+    aside: Replacement,
     /// From the first result on.
     started: Option<(Columns, Writer)>,
     /// Some rows are missing, so the file must not take the place of the old one.
@@ -42,25 +42,7 @@ enum Writer {
 impl TableFile {
     pub fn create(path: &str, format: Format) -> Result<Self> {
         check_output(Path::new(path))?;
-        let existing = fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-            return Err(cannot_write(path, "it is not a regular file"));
-        }
-        let target = target_of(path);
-        let folder = target
-            .parent()
-            .filter(|folder| !folder.as_os_str().is_empty())
-            .unwrap_or(Path::new("."));
-        // Unlike a temporary file's, its permissions are those of any new file, or of the one that
-        // it replaces.
-        let aside = tempfile::Builder::new().prefix(".ampsim-").make_in(folder, |aside| {
-            let file = File::create_new(aside)?;
-            existing
-                .iter()
-                .try_for_each(|existing| file.set_permissions(existing.permissions()))?;
-            Ok(file)
-        });
-        let aside = aside.map_err(|error| cannot_write(path, error.kind()))?;
+        let aside = Replacement::begin(path.as_ref()).map_err(|error| cannot_write(path, error))?;
         Ok(Self { path: path.to_owned(), format, aside, started: None, has_failed: false })
     }
 
@@ -75,7 +57,7 @@ impl TableFile {
             none => {
                 let writer = self
                     .aside
-                    .as_file()
+                    .file()
                     .try_clone()
                     .and_then(|file| Writer::new(file, self.format, &columns));
                 none.insert((
@@ -124,16 +106,9 @@ impl TableFile {
             }
             _ => None,
         };
-        let finished = writer.finish().and_then(|()| aside.as_file().sync_all());
-        let renamed =
-            finished.and_then(|()| aside.persist(target_of(&path)).map_err(|error| error.error));
-        renamed.map(|_| notice).map_err(|error| cannot_write(&path, error))
+        let finished = writer.finish().and_then(|()| aside.commit());
+        finished.map(|()| notice).map_err(|error| cannot_write(&path, error))
     }
-}
-
-/// A link is written through, not replaced.
-fn target_of(path: &str) -> PathBuf {
-    fs::canonicalize(path).unwrap_or_else(|_| path.into())
 }
 
 impl Writer {

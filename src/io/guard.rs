@@ -5,15 +5,14 @@ use std::io::Read;
 use std::path::Path;
 
 use super::cannot_write;
+use crate::engine::saved;
 use crate::error::Result;
 
-/// The first bytes of a saved system.
-pub const SAVED_MAGIC: [u8; 8] = *b"AMPSIMDB";
 const HTML_START: &[u8] = b"<!doctype html";
 
 /// Results may go over any file but a saved system.
 pub fn check_output(path: &Path) -> Result<()> {
-    if start_of(path).starts_with(&SAVED_MAGIC) {
+    if start_of(path).starts_with(&saved::MAGIC) {
         return Err(refusal(path, "it holds a saved system"));
     }
     Ok(())

@@ -16,13 +16,14 @@ mod text;
 
 use std::fmt::Display;
 
-pub use csv::{CsvWriter, is_formula};
+pub use csv::CsvWriter;
 pub use export::TableFile;
-pub use guard::{SAVED_MAGIC, check_output, check_page_output};
+pub use guard::{check_output, check_page_output};
 pub use load::load;
 pub use names::quoted_name;
 pub use options::{Format, Load, Options, PrimaryIndex};
 pub use spelling::{DateOrder, Marks};
+pub use text::Records;
 
 use crate::error::{Code, Error};
 

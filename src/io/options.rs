@@ -63,6 +63,10 @@ pub struct Options {
 }
 
 impl Options {
+    pub fn quote(&self) -> Option<u8> {
+        (!self.no_quotes).then_some(b'"')
+    }
+
     pub fn ignores(&self, name: &str) -> bool {
         self.ignored.iter().any(|ignored| same_name(ignored, name))
     }

@@ -3,8 +3,8 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 
+use super::MAGIC;
 use super::record::Record;
-use crate::io::SAVED_MAGIC as MAGIC;
 
 const VERSION: u32 = 2;
 const MAX_RECORD_BYTES: usize = 256 << 20;

@@ -13,3 +13,6 @@ mod tests;
 mod version_1;
 
 pub use store::Store;
+
+/// The first bytes of a saved system.
+pub const MAGIC: [u8; 8] = *b"AMPSIMDB";

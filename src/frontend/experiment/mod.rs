@@ -21,8 +21,8 @@ mod shard;
 mod template;
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
@@ -34,6 +34,7 @@ use crate::error::{Code, Error, Result};
 use crate::frontend::script::{FAILED, Source};
 use crate::render::output::text::{counted, grouped};
 use crate::render::output::{Failure, Format, Printer};
+use crate::replace::replace_file;
 use charts::Charts;
 use definition::{Definition, TOP_KEYS};
 use design::{Design, Trial};
@@ -228,14 +229,5 @@ fn progress_bar(all: usize, done: usize) -> ProgressBar {
 
 /// Written aside and renamed, since two shards that end together both write it.
 fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let written = || {
-        let folder = path.parent().unwrap_or(Path::new("."));
-        // Made as any file is, and not with a temporary file's narrow permissions.
-        let aside = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        let mut file = BufWriter::new(aside.as_file());
-        write(&mut file).and_then(|()| file.flush())?;
-        drop(file);
-        aside.persist(path).map(drop).map_err(io::Error::from)
-    };
-    written().map_err(|cause| cannot("write", path, cause))
+    replace_file(path, write).map_err(|cause| cannot("write", path, cause))
 }

@@ -10,7 +10,7 @@ use super::design::{Design, Point, Trial};
 use super::journal::Measurements;
 use super::measurement::{MEASURES, Measurement, OTHER_COLUMNS};
 use super::parameter::Parameter;
-use crate::io::is_formula;
+use crate::io::CsvWriter;
 
 pub struct Results<'a> {
     pub design: &'a Design,
@@ -101,16 +101,17 @@ impl<'a> Results<'a> {
 
     /// Unless `exact`, text that a spreadsheet would run gets a leading `'`.
     pub fn write_csv(&self, out: &mut dyn Write, exact: bool) -> io::Result<()> {
-        let field = |cell: Value| match cell {
-            Value::Null => String::new(),
-            Value::String(text) if !exact && is_formula(&text) => format!("'{text}"),
-            Value::String(text) => text,
-            number => number.to_string(),
-        };
-        let mut writer = csv::Writer::from_writer(out);
-        writer.write_record(self.columns())?;
-        self.records().try_for_each(|cells| writer.write_record(cells.into_iter().map(field)))?;
-        writer.flush()
+        let mut csv = CsvWriter { guards: !exact, ..CsvWriter::default() };
+        writeln!(out, "{}", csv.header(self.columns().iter().map(|name| &name[..])))?;
+        for cells in self.records() {
+            let field = |cell: Value| match cell {
+                Value::Null => String::new(),
+                Value::String(text) => csv.field(&text),
+                number => number.to_string(),
+            };
+            writeln!(out, "{}", cells.into_iter().map(field).collect::<Vec<_>>().join(","))?;
+        }
+        Ok(())
     }
 
     /// An object a line: in one array, or with none as JSON Lines.

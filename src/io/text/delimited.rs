@@ -20,7 +20,8 @@ pub struct Dialect {
     pub guarded: bool,
     /// The blanks round a bare field are no part of it, as in `a, b, c`.
     pub padded: bool,
-    pub no_quotes: bool,
+    /// `None` if a quote is a character like any other.
+    pub quote: Option<u8>,
 }
 
 /// Why a record could not be cut.
@@ -43,7 +44,11 @@ pub struct Cutter<'a> {
 impl<'a> Cutter<'a> {
     pub fn new(piece: &'a str, dialect: &'a Dialect) -> Self {
         let separator = dialect.separator.unwrap_or(b'\n');
-        let quoted = ReaderBuilder::new().delimiter(separator).terminator(Terminator::CRLF).build();
+        let quoted = ReaderBuilder::new()
+            .delimiter(separator)
+            .quote(dialect.quote.unwrap_or(b'"'))
+            .terminator(Terminator::CRLF)
+            .build();
         Self {
             cells: Cells { piece, ..Cells::default() },
             position: 0,
@@ -118,7 +123,7 @@ impl<'a> Cutter<'a> {
                 start += 1;
             }
             let end;
-            if bytes.get(start) == Some(&b'"') && !self.dialect.no_quotes {
+            if bytes.get(start).is_some_and(|&byte| Some(byte) == self.dialect.quote) {
                 let Some((after, is_clean)) = self.quoted_field(start) else {
                     return Some(Flaw::OpenQuote);
                 };
@@ -172,8 +177,10 @@ impl<'a> Cutter<'a> {
         end -= 1;
         let written = piece.get(start..end)?.trim_end_matches([' ', '\t']);
         let value = str::from_utf8(&text[..length - (end - start - written.len())]).ok()?;
-        let quotes = value.bytes().filter(|&byte| byte == b'"').count();
-        let is_clean = written.len() == value.len() + quotes + 2 && written.ends_with('"');
+        let quote = bytes[start];
+        let quotes = value.bytes().filter(|&byte| byte == quote).count();
+        let is_clean =
+            written.len() == value.len() + quotes + 2 && written.ends_with(char::from(quote));
         self.line += line_breaks(value.as_bytes());
         let at = self.cells.unquoted.len();
         self.cells.unquoted.push_str(value);

@@ -94,7 +94,7 @@ impl Head {
             null: options.null.clone(),
             guarded: format == Format::Spreadsheet,
             padded: row.is_padded,
-            no_quotes: options.no_quotes,
+            quote: options.quote(),
         };
         Ok(Self { dialect, names, bytes, lines, title: title.collect() })
     }
@@ -154,7 +154,7 @@ impl Row {
 
 impl Sample {
     fn take(text: &str, start: (usize, u64), separator: Option<u8>, options: &Options) -> Self {
-        let dialect = Dialect { separator, no_quotes: options.no_quotes, ..Dialect::default() };
+        let dialect = Dialect { separator, quote: options.quote(), ..Dialect::default() };
         let mut cutter = Cutter::new(text, &dialect);
         (cutter.position, cutter.line) = start;
         let mut rows = Vec::new();

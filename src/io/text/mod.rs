@@ -8,11 +8,14 @@ mod delimited;
 mod head;
 mod json;
 mod pieces;
+mod records;
 
 use std::io::Read;
 
 use amp::cluster::Workers;
 use amp::{Batch, DataType};
+
+pub use records::Records;
 
 use super::names::unnamed;
 use super::options::{Format, Options};

@@ -7,7 +7,7 @@ use super::binary::{self, Nulls};
 use super::{Options, table};
 use crate::engine::outcome::{Notice, Response};
 use crate::error::Result;
-use crate::io::{self as files, TableFile, cannot_write};
+use crate::io::{Format, TableFile, cannot_write, check_output};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExportFormat {
@@ -15,7 +15,7 @@ pub enum ExportFormat {
     Data,
     IndicData,
     /// One that `.LOAD` reads.
-    Table(files::Format),
+    Table(Format),
 }
 
 pub struct Export {
@@ -35,7 +35,7 @@ impl Export {
     /// end.
     pub fn open(path: &str, format: ExportFormat, limit: Option<u64>) -> Result<Self> {
         let appended = || {
-            files::check_output(path.as_ref())?;
+            check_output(path.as_ref())?;
             let file = File::options().create(true).append(true).open(path);
             file.map(BufWriter::new).map_err(|cause| cannot_write(path, cause))
         };

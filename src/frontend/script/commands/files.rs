@@ -6,7 +6,7 @@ use parser::ast::Ident;
 use super::{Call, DotCommand, Shell};
 use crate::error::{Code, Error, Result};
 use crate::frontend::script::status::RequestStatus;
-use crate::io::{self as files, DateOrder, Format, Load, Marks, Options, PrimaryIndex, TableFile};
+use crate::io::{self, DateOrder, Format, Load, Marks, Options, PrimaryIndex, TableFile};
 use crate::render::output::text::counted;
 
 pub const LOAD: DotCommand = DotCommand {
@@ -37,8 +37,7 @@ const FORMATS: &str = "CSV, TSV, SPREADSHEET, JSON or PARQUET";
 fn load(shell: &mut Shell, call: &mut Call) -> Result<()> {
     let load = read_load(shell, call);
     // A load that is wrongly written is reported as a request too, as SQL with a syntax error is.
-    let outcome =
-        shell.session.perform(call.place.text, |dispatcher| files::load(dispatcher, &load?));
+    let outcome = shell.session.perform(call.place.text, |dispatcher| io::load(dispatcher, &load?));
     shell.report(call.place, outcome);
     Ok(())
 }
@@ -121,7 +120,7 @@ fn unload(shell: &mut Shell, call: &mut Call) -> Result<()> {
     };
     call.end()?;
     let mut file = TableFile::create(path, format)?;
-    let outcome = shell.session.execute(&format!("SELECT * FROM {}", files::quoted_name(&name)));
+    let outcome = shell.session.execute(&format!("SELECT * FROM {}", io::quoted_name(&name)));
     let outcome = outcome.into_result().map_err(|error| {
         let hint = "The rows are held in memory while they are written. SET memory_limit_bytes \
             allows more.";

@@ -1,0 +1,99 @@
+//! Replaces a file whole or not at all. The new content is written beside it, and then renamed, so
+//! a failure or a kill leaves the old file as it was.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
+
+/// A file that is being written to take another's place. Dropping it leaves no trace.
+pub struct Replacement {
+    aside: NamedTempFile,
+    target: PathBuf,
+}
+
+impl Replacement {
+    /// The file at `path` may be missing. A link is written through, not replaced.
+    pub fn begin(path: &Path) -> io::Result<Self> {
+        let target = link_target(path)?;
+        let existing = fs::metadata(&target).ok();
+        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        check_writable(&target)?;
+        // Unlike a temporary file's, its permissions are those of any new file, or of the old one.
+        let create = |aside: &Path| {
+            let file = File::options().read(true).write(true).create_new(true).open(aside)?;
+            if let Some(existing) = &existing {
+                file.set_permissions(existing.permissions())?;
+            }
+            Ok(file)
+        };
+        let aside = tempfile::Builder::new().prefix(".ampsim-").make_in(folder_of(&target), create);
+        // The name of the temporary file, which the error has, would only confuse.
+        Ok(Self { aside: aside.map_err(|error| error.kind())?, target })
+    }
+
+    pub fn file(&self) -> &File {
+        self.aside.as_file()
+    }
+
+    /// Puts the file in its place. Once this returns, the change survives a loss of power.
+    pub fn commit(self) -> io::Result<()> {
+        self.file().sync_all()?;
+        self.aside.persist(&self.target)?;
+        // Windows cannot open a folder, nor can anyone who may write it but not list it.
+        match File::open(folder_of(&self.target)).and_then(|folder| folder.sync_all()) {
+            Err(error) if is_sync_unavailable(&error) => Ok(()),
+            synced => synced,
+        }
+    }
+}
+
+/// Replaces the file with what `write` writes.
+pub fn replace_file(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let replacement = Replacement::begin(path)?;
+    let mut out = BufWriter::new(replacement.file());
+    write(&mut out)?;
+    out.flush()?;
+    drop(out);
+    replacement.commit()
+}
+
+/// A rename asks only the folder's permission, so the file's is checked here. Read-only holds for
+/// an administrator too.
+pub fn check_writable(path: &Path) -> io::Result<()> {
+    let Some(existing) = fs::metadata(path).ok().filter(fs::Metadata::is_file) else {
+        return Ok(());
+    };
+    if existing.permissions().readonly() {
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
+    }
+    File::options().append(true).open(path).map(drop)
+}
+
+fn is_sync_unavailable(error: &io::Error) -> bool {
+    use io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
+    matches!(error.kind(), InvalidInput | PermissionDenied | Unsupported)
+}
+
+/// Where the links lead, even if no file is there yet.
+fn link_target(path: &Path) -> io::Result<PathBuf> {
+    let mut target = std::path::absolute(path)?;
+    for _ in 0..MAX_LINKS {
+        let Ok(next) = fs::read_link(&target) else { return Ok(target) };
+        target = folder_of(&target).join(next);
+    }
+    Err(io::Error::other("its links form a circle"))
+}
+
+fn folder_of(absolute: &Path) -> &Path {
+    absolute.parent().unwrap_or(absolute)
+}
