@@ -8,7 +8,8 @@
 //! use ampsim::{Cell, Config, System};
 //!
 //! let mut session = System::new(Config::default().amps(4))?.session();
-//! session.execute("CREATE TABLE part (id INTEGER, qty INTEGER) UNIQUE PRIMARY INDEX (id)").into_result()?;
+//! let create = "CREATE TABLE part (id INTEGER, qty INTEGER) UNIQUE PRIMARY INDEX (id)";
+//! session.execute(create).into_result()?;
 //! session.execute("INSERT INTO part VALUES (7, 40)").into_result()?;
 //!
 //! let outcome = session.execute("SELECT qty FROM part WHERE id = 7").into_result()?;
@@ -16,17 +17,26 @@
 //! assert_eq!((outcome.amps(), outcome.counters().block_reads), (1, 1));
 //! # Ok::<(), ampsim::Error>(())
 //! ```
+//!
+//! The default feature, `cli`, adds the `ampsim` command. With `default-features = false` the crate
+//! has the same API and needs no terminal, template or Parquet crate.
 
 #![warn(missing_docs)]
+// The engine has items, and re-exports of them, that only the layers above it use.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod engine;
 mod error;
+#[cfg(feature = "cli")]
 mod frontend;
+#[cfg(feature = "cli")]
 mod io;
 mod numbers;
+#[cfg(feature = "cli")]
 mod render;
 mod replace;
 mod sql;
+#[cfg(feature = "cli")]
 mod tools;
 
 pub use amp::Counters;
@@ -35,9 +45,12 @@ pub use engine::outcome::{
 };
 pub use engine::session::{CancelHandle, Config, Session, System};
 pub use error::Error;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use frontend::cli::run_command_line;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use frontend::script::first_failure;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use tools::tpch;
