@@ -88,8 +88,8 @@ fn resident_bytes() -> Option<u64> {
 /// The least limit of the process's control group and those above it, as in a container.
 fn control_group_bytes() -> Option<u64> {
     let groups = read_to_string("/proc/self/cgroup").ok()?;
-    let own = groups.lines().find_map(|line| line.strip_prefix("0::/")).unwrap_or_default();
-    let files = Path::new(own).ancestors().map(|group| group.join("memory.max"));
+    let cgroup = groups.lines().find_map(|line| line.strip_prefix("0::/")).unwrap_or_default();
+    let files = Path::new(cgroup).ancestors().map(|group| group.join("memory.max"));
     let files = files.chain(["memory/memory.limit_in_bytes".into()]);
     files
         .filter_map(|file| {

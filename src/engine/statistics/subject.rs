@@ -90,8 +90,10 @@ impl Subject {
     }
 
     fn of_index(table: &Table, name: &Ident) -> Result<Self> {
-        let is_primary =
-            table.primary_name.as_deref().is_some_and(|own| same_name(own, name.as_str()));
+        let is_primary = table
+            .primary_name
+            .as_deref()
+            .is_some_and(|declared| same_name(declared, name.as_str()));
         let secondary = || Some(&table.layout.index(table.index_named(name.as_str())?.id)?.key);
         let key = if is_primary { Some(&table.layout.primary) } else { secondary() };
         let key = key.ok_or_else(|| {
@@ -141,9 +143,7 @@ impl Subject {
 }
 
 fn named<'a>(table: &'a Table, name: &str) -> Option<&'a Histogram> {
-    table
-        .statistics
-        .histograms
-        .iter()
-        .find(|histogram| histogram.name.as_deref().is_some_and(|own| same_name(own, name)))
+    table.statistics.histograms.iter().find(|histogram| {
+        histogram.name.as_deref().is_some_and(|declared| same_name(declared, name))
+    })
 }

@@ -53,13 +53,20 @@ pub fn run(
     printer.console.idle();
 
     printer.listing(listing(&measured));
-    let mean_us = (measured.iter().map(|own| (own.median_us.max(1) as f64).ln()).sum::<f64>()
+    let mean_us = (measured
+        .iter()
+        .map(|measurement| (measurement.median_us.max(1) as f64).ln())
+        .sum::<f64>()
         / measured.len() as f64)
         .exp();
     printer
         .say(&format!("The geometric mean is {}.", crate::render::output::text::duration(mean_us)));
-    let faults = measured.iter().filter_map(|own| {
-        Some(format!("Query {} is wrong: {}.", own.query, own.check.clone()?.err()?))
+    let faults = measured.iter().filter_map(|measurement| {
+        Some(format!(
+            "Query {} is wrong: {}.",
+            measurement.query,
+            measurement.check.clone()?.err()?
+        ))
     });
     Ok(faults.fold(0, |_, fault| {
         printer.failure(&Error::new(Code::Internal, fault).into());
@@ -83,24 +90,24 @@ fn measure(session: &mut Session, query: usize, scale: f64, runs: u32) -> Result
 fn listing(measured: &[Measured]) -> Listing {
     type Figure = fn(&Measured) -> u64;
     let figures: [(&str, Figure); 9] = [
-        ("query", |own| own.query as u64),
-        ("rows", |own| own.outcome.activity_count()),
-        ("wall_us", |own| own.median_us),
-        ("simulated_us", |own| own.outcome.counters().simulated_us.round() as u64),
-        ("block_reads", |own| own.outcome.counters().block_reads),
-        ("block_writes", |own| own.outcome.counters().block_writes),
-        ("messages", |own| own.outcome.counters().messages),
-        ("rows_moved", |own| own.outcome.counters().rows_moved),
-        ("skew", |own| own.outcome.skew().round() as u64),
+        ("query", |measurement| measurement.query as u64),
+        ("rows", |measurement| measurement.outcome.activity_count()),
+        ("wall_us", |measurement| measurement.median_us),
+        ("simulated_us", |measurement| measurement.outcome.counters().simulated_us.round() as u64),
+        ("block_reads", |measurement| measurement.outcome.counters().block_reads),
+        ("block_writes", |measurement| measurement.outcome.counters().block_writes),
+        ("messages", |measurement| measurement.outcome.counters().messages),
+        ("rows_moved", |measurement| measurement.outcome.counters().rows_moved),
+        ("skew", |measurement| measurement.outcome.skew().round() as u64),
     ];
-    let row = |own: &Measured| {
-        let answer = own
+    let row = |measurement: &Measured| {
+        let answer = measurement
             .check
             .as_ref()
             .map_or("unchecked", |check| if check.is_ok() { "right" } else { "wrong" });
         figures
             .iter()
-            .map(|(_, figure)| Value::Int(figure(own).into()))
+            .map(|(_, figure)| Value::Int(figure(measurement).into()))
             .chain([answer.into()])
             .collect()
     };

@@ -70,7 +70,7 @@ impl Failure {
     /// of the text's, and the first started `indent` columns in.
     pub fn moved(mut self, file: &str, lines: &[usize], indent: usize) -> Self {
         if let Some(location) =
-            self.location.as_deref_mut().filter(|own| own.file == printable(file))
+            self.location.as_deref_mut().filter(|located| located.file == printable(file))
         {
             location.column += if location.line == 1 { indent } else { 0 };
             location.line =

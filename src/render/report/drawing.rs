@@ -124,7 +124,7 @@ impl Drawing {
 
     #[cfg(test)]
     pub(super) fn of_class(&self, class: &str) -> impl Iterator<Item = &Shape> {
-        self.shapes.iter().filter(move |shape| shape.class.split(' ').any(|own| own == class))
+        self.shapes.iter().filter(move |shape| shape.class.split(' ').any(|listed| listed == class))
     }
 
     #[cfg(test)]

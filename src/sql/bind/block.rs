@@ -192,8 +192,8 @@ impl Pending {
             Work::Subquery(query, test) => {
                 let mut reads: Vec<_> = outer_columns(query).into_iter().collect();
                 if let SubqueryTest::Any(condition) = test {
-                    let own = query.columns();
-                    reads.extend(condition.columns().filter(|id| !own.contains(id)));
+                    let inner_columns = query.columns();
+                    reads.extend(condition.columns().filter(|id| !inner_columns.contains(id)));
                 }
                 reads
             }

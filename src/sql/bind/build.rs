@@ -21,11 +21,11 @@ pub(super) fn product(left: Plan, right: Plan) -> Plan {
 
 /// The columns that the plan reads from the queries around it.
 pub(super) fn outer_columns(plan: &Plan) -> ColumnSet {
-    let own: ColumnSet = plan.nodes().flat_map(Plan::columns).collect();
+    let produced: ColumnSet = plan.nodes().flat_map(Plan::columns).collect();
     plan.nodes()
         .flat_map(Plan::expressions)
         .flat_map(Scalar::columns)
-        .filter(|id| !own.contains(id))
+        .filter(|id| !produced.contains(id))
         .copied()
         .collect()
 }
@@ -88,13 +88,14 @@ impl Binder<'_> {
         values: Vec<(Scalar, &str)>,
     ) -> (Plan, Vec<ColumnId>) {
         let available = input.columns();
-        let own = |value: &Scalar| {
+        let passed_through = |value: &Scalar| {
             value
                 .as_column()
                 .copied()
                 .filter(|id| available.contains(id) && self.columns.ty(*id) == value.ty)
         };
-        let kept: Vec<Option<ColumnId>> = values.iter().map(|(value, _)| own(value)).collect();
+        let kept: Vec<Option<ColumnId>> =
+            values.iter().map(|(value, _)| passed_through(value)).collect();
         // Above a join, a projection marks the end of a query block, which an outer `1 / x` must
         // not cross.
         let has_join =

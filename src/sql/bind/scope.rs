@@ -72,8 +72,9 @@ pub(super) struct Stored {
 
 impl Relation {
     pub fn is_called(&self, name: &ast::ObjectName) -> bool {
-        let in_database =
-            |wanted: &ast::Ident| self.database.as_deref().is_none_or(|own| wanted.is(own));
+        let in_database = |wanted: &ast::Ident| {
+            self.database.as_deref().is_none_or(|database| wanted.is(database))
+        };
         name.name.is(&self.name) && name.database.as_ref().is_none_or(in_database)
     }
 
@@ -158,8 +159,8 @@ impl Scope {
     }
 
     fn columns_mut(&mut self) -> impl Iterator<Item = &mut Column> {
-        let own = self.relations.iter_mut().flat_map(|relation| &mut relation.columns);
-        own.chain(self.merged.iter_mut().flatten())
+        let unmerged = self.relations.iter_mut().flat_map(|relation| &mut relation.columns);
+        unmerged.chain(self.merged.iter_mut().flatten())
     }
 }
 

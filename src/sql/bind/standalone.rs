@@ -52,7 +52,7 @@ fn row_expression(
     let ids: Vec<_> = columns.iter().map(|column| column.id).collect();
     let scope = Scope::of(Relation { name: table.into(), columns, ..Relation::default() });
     let position = |id: &_| {
-        ids.iter().position(|own| own == id).ok_or_else(|| Error::internal("a stray column"))
+        ids.iter().position(|listed| listed == id).ok_or_else(|| Error::internal("a stray column"))
     };
     binder.standalone(expr, &scope)?.scalar.try_map_columns(position)
 }

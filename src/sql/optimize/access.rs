@@ -86,7 +86,7 @@ impl Access {
         let known = constraints(&conditions);
         let is_implied = |term: &amp::Expr<Field>| {
             let implies = |test: &Constraint<Field>| {
-                known.iter().any(|own| own.is_comparable_with(test) && own.implies(test))
+                known.iter().any(|fact| fact.is_comparable_with(test) && fact.implies(test))
             };
             conditions.contains(term) || constraints([term]).iter().any(implies)
         };
@@ -177,8 +177,8 @@ impl Access {
     fn gives_order(&self, key: &KeyLayout, wanted: &[SortKey]) -> bool {
         let is_fixed = |column: usize| {
             let ty = self.source.table.columns[column].ty;
-            self.constraint(column).is_some_and(|own| {
-                own.single_value().is_some() && compare_alike(own.compared_as, ty)
+            self.constraint(column).is_some_and(|constraint| {
+                constraint.single_value().is_some() && compare_alike(constraint.compared_as, ty)
             })
         };
         let mut stored = key.order_columns.iter().filter(|(column, _)| !is_fixed(*column));
@@ -192,8 +192,8 @@ impl Access {
                     return false;
                 };
                 let declared = &self.source.table.columns[column];
-                let same_order = |(own, order): &(usize, amp::SortOrder)| {
-                    *own == column
+                let same_order = |(ordered, order): &(usize, amp::SortOrder)| {
+                    *ordered == column
                         && order.descending == wanted.order.descending
                         && (order.nulls_first == wanted.order.nulls_first || !declared.nullable)
                 };
@@ -207,7 +207,7 @@ impl Access {
         let fixed = key
             .columns()
             .filter_map(|column| self.constraint(column))
-            .filter(|own| own.single_value().is_some());
+            .filter(|constraint| constraint.single_value().is_some());
         let share =
             planner.estimator.constrained_share(&self.stored, &fixed.cloned().collect::<Vec<_>>());
         (self.stored.rows * share).max(self.profile.rows)
@@ -320,9 +320,9 @@ impl Planner<'_> {
         let read = (blocks * share + runs * self.amps.min(blocks)).min(blocks);
         let on_busiest =
             (read * busiest_share.max(1.0 / self.amps) - 0.3).ceil().max(read.min(1.0));
-        let own = self.model.read(read, on_busiest)
+        let cost = self.model.read(read, on_busiest)
             + self.model.handle(rows * share * busiest_share.max(1.0 / self.amps));
-        self.read_node(access, route, None, access.conditions.clone(), Place::AllAmps, own)
+        self.read_node(access, route, None, access.conditions.clone(), Place::AllAmps, cost)
     }
 
     fn seek(
@@ -350,8 +350,8 @@ impl Planner<'_> {
             (_, _, false) => Place::Group(keys),
             (_, _, true) => Place::Group(keys + rows.min(self.amps) as usize),
         };
-        let own = self.probe(access, &route, 1.0, keys as f64, rows);
-        self.read_node(access, route, Some(seek), access.residual(used), place, own)
+        let cost = self.probe(access, &route, 1.0, keys as f64, rows);
+        self.read_node(access, route, Some(seek), access.residual(used), place, cost)
     }
 
     fn read_node(
@@ -361,7 +361,7 @@ impl Planner<'_> {
         seek: Option<Seek>,
         conditions: Vec<Scalar>,
         place: Place,
-        own: Cost,
+        cost: Cost,
     ) -> Node {
         let is_subtable =
             route.placement == Placement::Global && !matches!(route.path, Path::Index(_));
@@ -380,7 +380,7 @@ impl Planner<'_> {
             partitions: route.partitions,
             conditions,
         };
-        Node::leaf(Op::Read(Rc::new(read)), shape, access.profile.clone(), access.row_bytes, own)
+        Node::leaf(Op::Read(Rc::new(read)), shape, access.profile.clone(), access.row_bytes, cost)
     }
 
     /// The share of a subtable's rows on its busiest AMP.

@@ -85,19 +85,19 @@ fn starts_much_sooner(a: &Node, b: &Node) -> bool {
 }
 
 fn same_shape(a: &Node, b: &Node) -> bool {
-    let (own, other) = (&a.shape, &b.shape);
-    let same_columns = match (own.distribution.columns(), other.distribution.columns()) {
-        (Some(own), Some(other)) => {
-            own.len() == other.len()
-                && own.iter().all(|own| other.iter().any(|other| a.profile.same(*own, *other)))
+    let (shape, other) = (&a.shape, &b.shape);
+    let same_columns = match (shape.distribution.columns(), other.distribution.columns()) {
+        (Some(ours), Some(other)) => {
+            ours.len() == other.len()
+                && ours.iter().all(|ours| other.iter().any(|other| a.profile.same(*ours, *other)))
         }
-        (own, other) => own == other,
+        (ours, other) => ours == other,
     };
     let keeps_nulls = |distribution: &Distribution| matches!(distribution, Distribution::Hashed(_));
-    own.place == other.place
-        && (own.stage == Stage::Running) == (other.stage == Stage::Running)
+    shape.place == other.place
+        && (shape.stage == Stage::Running) == (other.stage == Stage::Running)
         && same_columns
-        && keeps_nulls(&own.distribution) == keeps_nulls(&other.distribution)
-        && (own.hash_ordered, own.one_row) == (other.hash_ordered, other.one_row)
-        && own.order == other.order
+        && keeps_nulls(&shape.distribution) == keeps_nulls(&other.distribution)
+        && (shape.hash_ordered, shape.one_row) == (other.hash_ordered, other.one_row)
+        && shape.order == other.order
 }

@@ -92,8 +92,8 @@ impl<C: Copy + PartialEq> Constraint<C> {
             self.range.1 = other.range.1;
         }
         match (&mut self.values, other.values) {
-            (Some(own), Some(theirs)) => own.retain(|value| theirs.binary_search(value).is_ok()),
-            (own @ None, theirs) => *own = theirs,
+            (Some(ours), Some(theirs)) => ours.retain(|value| theirs.binary_search(value).is_ok()),
+            (ours @ None, theirs) => *ours = theirs,
             (Some(_), None) => {}
         }
         if let Some(values) = &mut self.values {

@@ -129,12 +129,12 @@ impl Planner<'_> {
                 )
             };
             let flow = self.flow(&input);
-            let own =
+            let cost =
                 self.start(&input) + self.model.sort(flow) + self.model.handle(2.0 * flow.busiest);
             let op = Op::Window { input: input.clone(), windowing: windowing.clone() };
             Rc::new(
                 input
-                    .then(op, input.shape.unordered(Stage::Running), own)
+                    .then(op, input.shape.unordered(Stage::Running), cost)
                     .yielding(&profile, row_bytes),
             )
         }))

@@ -111,15 +111,15 @@ impl Planner<'_> {
             _ => (self.spool(input, Geography::Local, None), fetch),
         };
         let flow = self.flow(&input);
-        let own = match fetch {
+        let cost = match fetch {
             Fetch::Paged => self.model.pages(flow),
             Fetch::Whole => self.start(&input) + self.model.collect(flow),
         };
         let (order, one_row) = (input.shape.order.clone(), input.shape.one_row);
         let shape = Shape { order, one_row, ..Shape::new(Stage::Stored, Place::ParsingEngine) };
-        let mut node = input.then(Op::Gather { input: input.clone(), fetch }, shape, own);
+        let mut node = input.then(Op::Gather { input: input.clone(), fetch }, shape, cost);
         if fetch == Fetch::Paged && input.shape.stage == Stage::Stored {
-            node.startup_us = node.total.time_us / (own.read_requests / flow.amps).max(1.0);
+            node.startup_us = node.total.time_us / (cost.read_requests / flow.amps).max(1.0);
         }
         Rc::new(node)
     }

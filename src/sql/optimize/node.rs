@@ -24,7 +24,7 @@ pub struct Node {
     /// The size of a row in spool, counting only the columns that are read above.
     pub row_bytes: f64,
     /// Of this operator alone.
-    pub own: Cost,
+    pub cost: Cost,
     /// With its inputs.
     pub total: Cost,
     /// The part of the total time that passes before the first row. A limit saves only the rest.
@@ -275,28 +275,28 @@ pub struct Write {
 
 impl Node {
     /// An operator with no inputs.
-    pub fn leaf(op: Op, shape: Shape, profile: Rc<Profile>, row_bytes: f64, own: Cost) -> Self {
+    pub fn leaf(op: Op, shape: Shape, profile: Rc<Profile>, row_bytes: f64, cost: Cost) -> Self {
         Self {
             op,
             shape,
             profile,
             row_bytes,
-            own,
-            total: own,
-            startup_us: own.time_us,
+            cost,
+            total: cost,
+            startup_us: cost.time_us,
             demerits: 0,
             broken_hints: 0,
         }
     }
 
     /// An operator over this one, which needs all its input before it gives a row.
-    pub fn then(&self, op: Op, shape: Shape, own: Cost) -> Self {
-        let total = self.total + own;
+    pub fn then(&self, op: Op, shape: Shape, cost: Cost) -> Self {
+        let total = self.total + cost;
         Self {
             op,
             shape,
             profile: self.profile.clone(),
-            own,
+            cost,
             total,
             startup_us: total.time_us,
             ..*self
@@ -304,8 +304,8 @@ impl Node {
     }
 
     /// An operator over this one, which passes rows on as they come.
-    pub fn then_streaming(&self, op: Op, shape: Shape, own: Cost) -> Self {
-        let node = self.then(op, shape, own);
+    pub fn then_streaming(&self, op: Op, shape: Shape, cost: Cost) -> Self {
+        let node = self.then(op, shape, cost);
         let is_pulled = self.shape.place == Place::ParsingEngine;
         Self { startup_us: if is_pulled { self.startup_us } else { node.startup_us }, ..node }
     }
@@ -334,7 +334,7 @@ impl Node {
 
     /// Whether its rows already come in this order.
     pub fn is_ordered_by(&self, keys: &[SortKey]) -> bool {
-        let same = |(own, key): (&SortKey, &SortKey)| own == key;
+        let same = |(given, key): (&SortKey, &SortKey)| given == key;
         self.shape.one_row
             || (keys.len() <= self.shape.order.len() && self.shape.order.iter().zip(keys).all(same))
     }
@@ -351,7 +351,7 @@ impl Node {
             keys.iter().filter(|key| self.profile.is_column(key, *column)).count()
         };
         let in_columns = |column: &ColumnId| {
-            columns.iter().filter(|own| self.profile.same(**own, *column)).count()
+            columns.iter().filter(|listed| self.profile.same(**listed, *column)).count()
         };
         columns.len() == keys.len()
             && columns.iter().all(|column| in_keys(column) == in_columns(column))
@@ -438,7 +438,7 @@ impl Redistribution {
 
 impl Scanned {
     pub fn field(&self, id: ColumnId) -> Option<Field> {
-        self.columns.iter().find(|(own, _)| *own == id).map(|(_, field)| *field)
+        self.columns.iter().find(|(listed, _)| *listed == id).map(|(_, field)| *field)
     }
 
     /// Conditions on the table, in its own terms.

@@ -39,11 +39,11 @@ impl Planner<'_> {
             busiest: keep.map_or(flow.busiest, |keep| flow.busiest.min(keep as f64)),
             ..flow
         };
-        let own = self.start(input)
+        let cost = self.start(input)
             + self.model.sort(held)
             + self.model.compare(flow.busiest - held.busiest);
         let shape = Shape { order: keys.to_vec(), ..input.shape.unordered(Stage::Running) };
-        Rc::new(input.then(Op::Sort { input: input.clone(), keep }, shape, own))
+        Rc::new(input.then(Op::Sort { input: input.clone(), keep }, shape, cost))
     }
 
     pub fn limit(

@@ -105,8 +105,8 @@ impl Planner<'_> {
             columns.iter().map(|id| (*id, self.columns.ty(*id))),
         );
         let row_bytes = profile.row_bytes(&want.columns);
-        let own = self.model.handle(rows / self.amps_of(place).max(1.0));
-        Node::leaf(op, Shape::new(Stage::Stored, place), Rc::new(profile), row_bytes, own).into()
+        let cost = self.model.handle(rows / self.amps_of(place).max(1.0));
+        Node::leaf(op, Shape::new(Stage::Stored, place), Rc::new(profile), row_bytes, cost).into()
     }
 
     fn read_shared(
@@ -115,15 +115,17 @@ impl Planner<'_> {
         columns: &[(ColumnId, usize)],
         want: &Want,
     ) -> Result<Choices> {
-        let Some((_, Rows { node: spool, columns: own })) =
-            self.shared.iter().find(|(own, _)| *own == id)
+        let Some((_, Rows { node: spool, columns: spooled })) =
+            self.shared.iter().find(|(shared_id, _)| *shared_id == id)
         else {
             return Err(amp::Error::internal("a shared plan is read before it is made").into());
         };
         let renames =
-            || columns.iter().filter_map(|(id, position)| Some((*id, *own.get(*position)?)));
+            || columns.iter().filter_map(|(id, position)| Some((*id, *spooled.get(*position)?)));
         let rename = |old: &ColumnId| {
-            renames().find(|(_, own)| spool.profile.same(*own, *old)).map(|(id, _)| id)
+            renames()
+                .find(|(_, spooled_id)| spool.profile.same(*spooled_id, *old))
+                .map(|(id, _)| id)
         };
         let Shape { place, busiest_share, .. } = spool.shape;
         let place = if place.is_direct() { place } else { Place::AllAmps };

@@ -44,7 +44,7 @@ impl Planner<'_> {
             Change::Delete => (step::Change::Delete, self.best_rows(&write.rows, Self::writable)?),
         };
         let input = rows.node.clone();
-        let own = self.start(&input) + self.changed_blocks(table, &input, &change);
+        let cost = self.start(&input) + self.changed_blocks(table, &input, &change);
         let write = Write {
             table: table.clone(),
             rows,
@@ -56,7 +56,7 @@ impl Planner<'_> {
         let node = input.then(
             Op::Write(Box::new(write)),
             Shape::new(Stage::Running, input.shape.place),
-            own,
+            cost,
         );
         Ok(Rows { node: Rc::new(node), columns: Vec::new() })
     }
@@ -70,7 +70,7 @@ impl Planner<'_> {
         let (op, shape) = (Op::Read(read.clone()), scan.shape.clone());
         let unread = Node::leaf(op, shape, scan.profile.clone(), scan.row_bytes, Cost::default());
         let (input, table) = (Rc::new(unread), write.table.clone());
-        let own = self.start(&input) + self.model.write(self.amps, 1.0);
+        let cost = self.start(&input) + self.model.write(self.amps, 1.0);
         let (rows, change) = (Rows { node: input.clone(), columns }, step::Change::DeleteAll);
         let write = Write {
             table,
@@ -80,8 +80,11 @@ impl Planner<'_> {
             parents: Vec::new(),
             children: Vec::new(),
         };
-        let node =
-            input.then(Op::Write(Box::new(write)), Shape::new(Stage::Running, Place::AllAmps), own);
+        let node = input.then(
+            Op::Write(Box::new(write)),
+            Shape::new(Stage::Running, Place::AllAmps),
+            cost,
+        );
         Ok(Rows { node: Rc::new(node), columns: Vec::new() })
     }
 
@@ -128,7 +131,7 @@ impl Planner<'_> {
         let is_changed = |index: &amp::IndexLayout| match change {
             step::Change::Update { columns } => columns.iter().any(|column| {
                 index.carries(amp::Field::Column(*column))
-                    || table.layout.primary.columns().any(|own| own == *column)
+                    || table.layout.primary.columns().any(|indexed| indexed == *column)
             }),
             _ => true,
         };
@@ -200,7 +203,7 @@ pub fn parent_checks(
 
 fn reference_check(
     settings: &Settings,
-    (own, own_columns): (&Table, &[usize]),
+    (written, written_columns): (&Table, &[usize]),
     (other, other_columns): (&Table, &[usize]),
     label: String,
 ) -> ReferenceCheck {
@@ -216,10 +219,10 @@ fn reference_check(
     // An index finds one value, and a FLOAT key may equal several.
     let equals_one_value = |(column, other_column): (&usize, &usize)| {
         let sought = other.columns[*other_column].ty;
-        Comparison::between(own.columns[*column].ty, sought)
+        Comparison::between(written.columns[*column].ty, sought)
             .is_ok_and(|found| !found.merges_values_of(sought))
     };
-    let can_seek = own_columns.iter().zip(other_columns).all(equals_one_value);
+    let can_seek = written_columns.iter().zip(other_columns).all(equals_one_value);
     let found = std::iter::once((Path::Base, &other.layout.primary))
         .chain(keys)
         .filter(|_| can_seek)
@@ -227,12 +230,13 @@ fn reference_check(
     let (path, columns) =
         found.map_or((None, other_columns.to_vec()), |(path, columns)| (Some(path), columns));
 
-    let partner =
-        |column: &usize| other_columns.iter().zip(own_columns).find(|(other, _)| *other == column);
+    let partner = |column: &usize| {
+        other_columns.iter().zip(written_columns).find(|(other, _)| *other == column)
+    };
     let key: Vec<Expr> = columns
         .iter()
         .filter_map(partner)
-        .map(|(_, column)| Expr::column(*column, own.columns[*column].ty))
+        .map(|(_, column)| Expr::column(*column, written.columns[*column].ty))
         .collect();
     let same_types =
         key.iter().zip(&columns).all(|(key, column)| key.ty == other.columns[*column].ty);

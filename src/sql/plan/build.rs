@@ -39,8 +39,8 @@ impl Plan {
         added: impl IntoIterator<Item = (ColumnId, Scalar)>,
         columns: &Columns,
     ) -> Plan {
-        let own = self.columns().into_iter().map(|id| (id, columns.scalar(id)));
-        self.project(own.chain(added).collect())
+        let existing = self.columns().into_iter().map(|id| (id, columns.scalar(id)));
+        self.project(existing.chain(added).collect())
     }
 
     /// Any kind of join but a mark join.

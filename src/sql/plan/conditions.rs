@@ -12,10 +12,10 @@ pub fn reads_any(expr: &Scalar, columns: &ColumnSet) -> bool {
     expr.columns().any(|column| columns.contains(column))
 }
 
-/// Whether comparing a value of type `own` with one of type `other` follows the rule by which `own`
+/// Whether comparing a value of type `ty` with one of type `other` follows the rule by which `ty`
 /// is grouped and kept unique. It does not when `other` makes the comparison CASESPECIFIC.
-pub fn compares_as_own(own: DataType, other: DataType) -> bool {
-    own.text().zip(other.text()).is_none_or(|(own, other)| own.case >= other.case)
+pub fn compares_as_grouped(ty: DataType, other: DataType) -> bool {
+    ty.text().zip(other.text()).is_none_or(|(ty, other)| ty.case >= other.case)
 }
 
 /// An equality between an expression over some columns, and one over none of them.
@@ -53,7 +53,7 @@ impl<'a> Equality<'a> {
 
     /// Whether one value of `other` picks exactly one group of `own`.
     pub fn picks_one_group(self) -> bool {
-        compares_as_own(self.own.ty, self.other.ty)
+        compares_as_grouped(self.own.ty, self.other.ty)
     }
 }
 

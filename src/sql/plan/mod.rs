@@ -15,7 +15,7 @@ use amp::step::{Check, DuplicateRows, JoinKind, Sampling, Series};
 use amp::{AggregateCall, Expr, Field, WindowCall};
 
 pub use columns::{ColumnId, ColumnSet, Columns};
-pub use conditions::{Equality, compares_as_own, is_risky, reads_any, reads_only};
+pub use conditions::{Equality, compares_as_grouped, is_risky, reads_any, reads_only};
 pub use properties::can_be_null;
 pub use walk::deeper;
 

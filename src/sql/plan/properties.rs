@@ -95,9 +95,11 @@ impl Plan {
             Plan::Union { columns, branches } => {
                 let mut non_null: ColumnSet = columns.iter().copied().collect();
                 for branch in branches {
-                    let own = branch.plan.non_null_columns();
-                    for (id, _) in
-                        columns.iter().zip(&branch.columns).filter(|(_, id)| !own.contains(id))
+                    let in_branch = branch.plan.non_null_columns();
+                    for (id, _) in columns
+                        .iter()
+                        .zip(&branch.columns)
+                        .filter(|(_, id)| !in_branch.contains(id))
                     {
                         non_null.remove(id);
                     }
@@ -161,8 +163,8 @@ impl Plan {
     }
 
     fn has_key_pinned(&self, keys: &[ColumnSet], conditions: &[Scalar]) -> bool {
-        let own = self.column_set();
-        let pinned = pinned_columns(conditions, |other| !reads_any(other, &own));
+        let produced = self.column_set();
+        let pinned = pinned_columns(conditions, |other| !reads_any(other, &produced));
         keys.iter().any(|key| key.is_subset(&pinned))
     }
 }
@@ -177,7 +179,7 @@ impl Scan {
     }
 
     pub fn column_of(&self, field: Field) -> Option<ColumnId> {
-        self.columns.iter().find(|(_, own)| *own == field).map(|(id, _)| *id)
+        self.columns.iter().find(|(_, scanned)| *scanned == field).map(|(id, _)| *id)
     }
 
     fn unique_keys(&self) -> Vec<ColumnSet> {

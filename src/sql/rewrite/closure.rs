@@ -12,7 +12,7 @@
 use amp::step::JoinKind;
 use amp::{CompareOp, Expr, ExprKind};
 
-use crate::sql::plan::{ColumnId, ColumnSet, Equality, Plan, Scalar, compares_as_own, deeper};
+use crate::sql::plan::{ColumnId, ColumnSet, Equality, Plan, Scalar, compares_as_grouped, deeper};
 
 /// What is true of every row at some point of a plan.
 #[derive(Default)]
@@ -92,7 +92,7 @@ impl Facts {
 /// The two columns of an equality between columns that compare alike.
 pub fn equal_columns(condition: &Scalar) -> Option<(ColumnId, ColumnId)> {
     let Equality { own, other, .. } = Equality::both_ways(condition).next()?;
-    let alike = compares_as_own(own.ty, other.ty) && compares_as_own(other.ty, own.ty);
+    let alike = compares_as_grouped(own.ty, other.ty) && compares_as_grouped(other.ty, own.ty);
     own.as_column().copied().zip(other.as_column().copied()).filter(|_| alike)
 }
 
@@ -106,5 +106,5 @@ pub fn restricted_column(condition: &Scalar) -> Option<ColumnId> {
         ExprKind::InList { expr, values } => (expr, values.ty()),
         _ => return None,
     };
-    Expr::as_column(tested).copied().filter(|_| compares_as_own(tested.ty, ty))
+    Expr::as_column(tested).copied().filter(|_| compares_as_grouped(tested.ty, ty))
 }

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use ahash::AHashMap;
 use amp::{CompareOp, DataType, Expr, ExprKind, Value, ValueSet};
 
-use crate::sql::plan::{ColumnSet, Scalar, compares_as_own, is_risky, reads_any, reads_only};
+use crate::sql::plan::{ColumnSet, Scalar, compares_as_grouped, is_risky, reads_any, reads_only};
 
 /// The OR of the terms, with what they all require taken out in front.
 pub fn factor(terms: Vec<Scalar>) -> Scalar {
@@ -26,7 +26,7 @@ pub fn factor(terms: Vec<Scalar>) -> Scalar {
         return gather_lists(terms);
     }
     let remainder = |term: Scalar| {
-        Expr::and(term.into_conjuncts().into_iter().filter(|own| !common.contains(own)))
+        Expr::and(term.into_conjuncts().into_iter().filter(|part| !common.contains(part)))
     };
     let remainders: Vec<Scalar> = terms.into_iter().map(remainder).collect();
     if remainders.iter().any(|remainder| remainder.conjuncts().is_empty()) {
@@ -39,11 +39,11 @@ pub fn factor(terms: Vec<Scalar>) -> Scalar {
 pub fn implied(condition: &Scalar, columns: &ColumnSet) -> Vec<Scalar> {
     let ExprKind::Or(terms) = &condition.kind else { return Vec::new() };
     let required = |term: &Scalar| {
-        let mut own = term.conjuncts();
-        own.retain(|part| {
+        let mut parts = term.conjuncts();
+        parts.retain(|part| {
             reads_any(part, columns) && reads_only(part, columns) && can_stand_alone(part)
         });
-        (!own.is_empty()).then(|| Expr::and(own.into_iter().cloned()))
+        (!parts.is_empty()).then(|| Expr::and(parts.into_iter().cloned()))
     };
     terms
         .iter()
@@ -91,5 +91,5 @@ fn membership(term: &Scalar) -> Option<(&Scalar, Vec<Value>)> {
         }
         _ => return None,
     };
-    (compares_as_own(tested.ty, ty) && !tested.is_volatile()).then_some((tested, values))
+    (compares_as_grouped(tested.ty, ty) && !tested.is_volatile()).then_some((tested, values))
 }

@@ -72,8 +72,8 @@ impl Pruner {
         let mut inputs = plan.inputs_mut();
         let Some(last) = inputs.pop() else { return };
         for input in inputs {
-            let own = input.columns().into_iter().filter(|id| wanted.contains(id)).collect();
-            deeper(|| self.keep(input, own, columns));
+            let kept = input.columns().into_iter().filter(|id| wanted.contains(id)).collect();
+            deeper(|| self.keep(input, kept, columns));
         }
         deeper(|| self.keep(last, wanted, columns));
     }

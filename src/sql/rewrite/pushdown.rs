@@ -19,15 +19,15 @@ use super::inline::inline;
 use super::simplify::{drop_repeats, split_conjuncts};
 use super::{contradictions, disjunctions, empty};
 use crate::sql::plan::{
-    ColumnId, ColumnSet, Columns, Join, Plan, Scalar, can_be_null, compares_as_own, deeper,
+    ColumnId, ColumnSet, Columns, Join, Plan, Scalar, can_be_null, compares_as_grouped, deeper,
     is_risky, reads_only,
 };
 
 /// Makes the plan emit only the rows that pass `conditions`.
 pub fn push(plan: &mut Plan, mut conditions: Vec<Scalar>, columns: &Columns) {
-    while let Plan::Filter { input, conditions: own } = plan {
-        own.append(&mut conditions);
-        conditions = std::mem::take(own);
+    while let Plan::Filter { input, conditions: below } = plan {
+        below.append(&mut conditions);
+        conditions = std::mem::take(below);
         *plan = input.take();
     }
     split_conjuncts(&mut conditions);
@@ -150,7 +150,7 @@ fn keeps_whole_groups(condition: &Scalar, keys: &ColumnSet) -> bool {
 /// and `'A '`.
 fn ignores_spelling(expr: &Scalar) -> bool {
     let is_compared = |operand: &Scalar, other: DataType| match operand.kind {
-        ExprKind::Column(_) => compares_as_own(operand.ty, other),
+        ExprKind::Column(_) => compares_as_grouped(operand.ty, other),
         _ => ignores_spelling(operand),
     };
     deeper(|| match &expr.kind {

@@ -78,15 +78,15 @@ fn filtered_source(plan: &Plan, column: ColumnId) -> Option<(&Plan, ColumnId)> {
         }
         Plan::Filter { input, .. } => filtered_source(input, column),
         Plan::Join(join) => {
-            let (own, other) = if join.left.columns().contains(&column) {
+            let (with_column, other) = if join.left.columns().contains(&column) {
                 (&join.left, &join.right)
             } else {
                 (&join.right, &join.left)
             };
-            if !own.columns().contains(&column) {
+            if !with_column.columns().contains(&column) {
                 return None;
             }
-            filtered_source(own, column).or_else(|| {
+            filtered_source(with_column, column).or_else(|| {
                 let other_columns = other.column_set();
                 let pairs = join
                     .conditions

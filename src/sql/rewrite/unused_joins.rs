@@ -49,7 +49,7 @@ fn without_parent(
     columns: &Columns,
 ) -> Option<Plan> {
     let (parent, parent_conditions) = filtered_scan(parents)?;
-    let is_parents = |id: ColumnId| parent.columns.iter().any(|(own, _)| *own == id);
+    let is_parents = |id: ColumnId| parent.columns.iter().any(|(scanned, _)| *scanned == id);
     let pair = |condition: &Scalar| {
         let is_plain = matches!(condition.kind, ExprKind::Compare { op: CompareOp::Eq, .. });
         let (a, b) = equal_columns(condition)
@@ -83,7 +83,7 @@ fn without_parent(
     let nullable = from_child
         .into_iter()
         .map(|(_, reference)| reference)
-        .filter(|own| can_be_null(own, &non_null));
+        .filter(|key| can_be_null(key, &non_null));
     *child =
         child.take().filter(nullable.map(|reference| reference.null_test().negated()).collect());
     Some(if borrowed.is_empty() {

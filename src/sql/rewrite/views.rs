@@ -63,9 +63,11 @@ fn lift_over_join(plan: &mut Plan, columns: &Columns) {
     lifted.extend(lift(&mut join.right, &mut join.conditions, right_supplies_nulls));
     if join.kind != JoinKind::Full && lifted.iter().any(|(_, expr)| expr.is_constant()) {
         // With a constant in its place, a condition may concern the right input alone.
-        let own = join.right.column_set();
+        let right_columns = join.right.column_set();
         let moves = |condition: &mut Scalar| {
-            reads_any(condition, &own) && reads_only(condition, &own) && !condition.is_volatile()
+            reads_any(condition, &right_columns)
+                && reads_only(condition, &right_columns)
+                && !condition.is_volatile()
         };
         let moved = join.conditions.extract_if(.., moves).collect();
         push(&mut join.right, moved, columns);

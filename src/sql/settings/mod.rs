@@ -163,7 +163,7 @@ impl Setting {
             |setting: &'static Setting| std::iter::once(&setting.name).chain(setting.aliases);
         SETTINGS
             .iter()
-            .find(|setting| names(setting).any(|own| own.eq_ignore_ascii_case(name)))
+            .find(|setting| names(setting).any(|known| known.eq_ignore_ascii_case(name)))
             .ok_or_else(|| {
                 Error::new(Code::BadSetting, format!("There is no setting named {name}."))
                     .with_hint("SHOW ALL lists the settings.")

@@ -45,8 +45,8 @@ pub fn known_values(histogram: &Histogram, part: usize) -> Vec<&Value> {
 /// The column's own histogram, or what one of several columns shows of it.
 pub fn histogram_of(table: &Table, column: usize) -> Option<Histogram> {
     let statistics = described(table);
-    if let Some(own) = statistics.histogram(&[column]) {
-        return Some(own.clone());
+    if let Some(collected) = statistics.histogram(&[column]) {
+        return Some(collected.clone());
     }
     let with_it = statistics.histograms.iter().filter(|group| group.columns.contains(&column));
     let group = with_it.min_by_key(|group| group.distinct)?;

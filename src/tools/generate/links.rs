@@ -50,11 +50,11 @@ pub fn find(tables: &[(Arc<Table>, u64)]) -> Vec<Link> {
             parent_values,
             is_checked,
         };
-        let mut own = Vec::new();
+        let mut table_links = Vec::new();
         for key in &child.foreign_keys {
             if let Some((parent, rows)) = tables.iter().find(|(table, _)| table.id() == key.parent)
             {
-                own.push(link(
+                table_links.push(link(
                     key.columns.clone(),
                     parent,
                     key.parent_columns.clone(),
@@ -66,7 +66,7 @@ pub fn find(tables: &[(Arc<Table>, u64)]) -> Vec<Link> {
         for parent in facts.iter().filter(|parent| parent[0].table.id() != child.id()) {
             for key in composite_keys(parent[0].table) {
                 if let Some(matched) = matching(columns, parent, &key) {
-                    own.push(link(matched, parent[0].table, key, parent[0].rows, false));
+                    table_links.push(link(matched, parent[0].table, key, parent[0].rows, false));
                 }
             }
         }
@@ -74,9 +74,9 @@ pub fn find(tables: &[(Arc<Table>, u64)]) -> Vec<Link> {
             columns.iter().filter_map(|column| column.best_parent(&keys)).collect();
         inferred.sort_by_key(|(evidence, ..)| Reverse(*evidence));
         for (evidence, column, parent) in inferred {
-            let is_explained = own.iter().any(|link| link.parent.id() == parent.table.id());
+            let is_explained = table_links.iter().any(|link| link.parent.id() == parent.table.id());
             if evidence > Evidence::Figures || !is_explained {
-                own.push(link(
+                table_links.push(link(
                     vec![column.position],
                     parent.table,
                     vec![parent.position],
@@ -85,7 +85,7 @@ pub fn find(tables: &[(Arc<Table>, u64)]) -> Vec<Link> {
                 ));
             }
         }
-        links.extend(own);
+        links.extend(table_links);
     }
     links
 }
@@ -171,9 +171,9 @@ impl<'a> Facts<'a> {
     fn is_table(&self, words: &str) -> bool {
         let word = words.rsplit('_').next().unwrap_or(words);
         let word = word.strip_suffix('y').filter(|stem| stem.len() > 3).unwrap_or(word);
-        let mut own =
-            self.table_name.split('_').filter(|own| !matches!(*own, "dim" | "d" | "t" | "tbl"));
-        word.len() >= 3 && own.next_back().is_some_and(|own| own.starts_with(word))
+        let mut parts =
+            self.table_name.split('_').filter(|part| !matches!(*part, "dim" | "d" | "t" | "tbl"));
+        word.len() >= 3 && parts.next_back().is_some_and(|part| part.starts_with(word))
     }
 
     fn best_parent<'b>(&'b self, keys: &[&'b Facts<'a>]) -> Option<(Evidence, &'b Self, &'b Self)> {
@@ -202,8 +202,9 @@ impl<'a> Facts<'a> {
             self.name.strip_suffix(&parent.name).is_some_and(|rest| rest.ends_with('_'));
         let is_same = !is_bare && (self.name == parent.name || ends_alike);
         let evidence = if !parent.is_unique {
-            let is_all_listed =
-                self.histogram.is_some_and(|own| own.frequent.len() as u64 >= own.distinct);
+            let is_all_listed = self
+                .histogram
+                .is_some_and(|histogram| histogram.frequent.len() as u64 >= histogram.distinct);
             Some(Evidence::Peer)
                 .filter(|_| is_same && !is_all_listed && (self.is_indexed || self.stem.is_some()))?
         } else if parent.is_table(self.stem.as_ref().unwrap_or(&self.name))
@@ -214,7 +215,7 @@ impl<'a> Facts<'a> {
             Evidence::Name
         } else {
             let ranges_agree =
-                self.range().zip(parent.range()).is_none_or(|(own, theirs)| own == theirs);
+                self.range().zip(parent.range()).is_none_or(|(ours, theirs)| ours == theirs);
             let counts_agree = parent.rows >= TELLING_COUNT && self.distinct() == Some(parent.rows);
             Some(Evidence::Figures)
                 .filter(|_| parent.is_indexed && !self.is_unique && counts_agree && ranges_agree)?
@@ -228,7 +229,7 @@ impl<'a> Facts<'a> {
         if self
             .distinct()
             .zip(parent.distinct())
-            .is_some_and(|(own, theirs)| own > theirs * (1.0 + SLACK) + 1.0)
+            .is_some_and(|(ours, theirs)| ours > theirs * (1.0 + SLACK) + 1.0)
         {
             return false;
         }
@@ -283,18 +284,20 @@ fn composite_keys(table: &Table) -> Vec<Vec<usize>> {
 fn matching(child: &[Facts], parent: &[Facts], key: &[usize]) -> Option<Vec<usize>> {
     let namesake = |position: &usize| {
         let theirs = &parent[*position];
-        let fits = |own: &&Facts| {
-            own.name == theirs.name && are_comparable(own.ty, theirs.ty) && own.fits_in(theirs)
+        let fits = |column: &&Facts| {
+            column.name == theirs.name
+                && are_comparable(column.ty, theirs.ty)
+                && column.fits_in(theirs)
         };
-        child.iter().find(fits).map(|own| own.position)
+        child.iter().find(fits).map(|column| column.position)
     };
     let columns: Vec<usize> = key.iter().map(namesake).collect::<Option<_>>()?;
-    let (own, theirs) = (&child[0], &parent[0]);
+    let (ours, theirs) = (&child[0], &parent[0]);
     let is_within = |key: &Vec<usize>| key.iter().all(|column| columns.contains(column));
-    let fits = if composite_keys(own.table).iter().chain(&unique_keys(own.table)).any(is_within) {
-        (own.rows, Reverse(own.table.id())) < (theirs.rows, Reverse(theirs.table.id()))
+    let fits = if composite_keys(ours.table).iter().chain(&unique_keys(ours.table)).any(is_within) {
+        (ours.rows, Reverse(ours.table.id())) < (theirs.rows, Reverse(theirs.table.id()))
     } else {
-        let histogram = described(own.table).histogram(&columns);
+        let histogram = described(ours.table).histogram(&columns);
         histogram.is_none_or(|histogram| histogram.distinct as f64 <= theirs.rows * (1.0 + SLACK))
     };
     fits.then_some(columns)

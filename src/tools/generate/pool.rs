@@ -51,11 +51,14 @@ impl Generator<'_, '_> {
 
     /// How many of the child's keys the parent lacks, and how many the child has.
     pub(super) fn orphans(&mut self, link: &Link) -> Result<(usize, usize)> {
-        let (theirs, own) =
+        let (theirs, child_keys) =
             (self.parent_keys(link, 0)?, self.held_keys(&link.child, &link.columns)?);
         let types = types(&link.child, &link.columns);
-        let own = converted(&own, &types, &types);
-        Ok((own.iter().filter(|key| theirs.binary_search(key).is_err()).count(), own.len()))
+        let child_keys = converted(&child_keys, &types, &types);
+        Ok((
+            child_keys.iter().filter(|key| theirs.binary_search(key).is_err()).count(),
+            child_keys.len(),
+        ))
     }
 
     fn held_keys(&mut self, table: &Arc<Table>, columns: &[usize]) -> Result<Rc<Keys>> {

@@ -113,8 +113,8 @@ impl<'a> Allowed<'a> {
                 && let Some(tested) = args.first().filter(|tested| is_column_or_its_cast(tested))
                 && let Some((first, last)) = ranges.ranges().first().zip(ranges.ranges().last())
             {
-                let own = |value: Option<Value>| carried(&value?, tested.ty, self.ty);
-                ends.push((own(first.start.clone()), own(end(&last.end))));
+                let in_column_type = |value: Option<Value>| carried(&value?, tested.ty, self.ty);
+                ends.push((in_column_type(first.start.clone()), in_column_type(end(&last.end))));
             }
         }
         let (lows, highs): (Vec<_>, Vec<_>) = ends.into_iter().unzip();
@@ -132,12 +132,12 @@ impl<'a> Allowed<'a> {
         });
         let mentioned: Vec<_> = mentioned.filter(|(value, _)| !value.is_null()).collect();
         let (low, high) = self.bounds();
-        let own = mentioned.iter().filter_map(|(value, ty)| carried(value, *ty, self.ty));
+        let named = mentioned.iter().filter_map(|(value, ty)| carried(value, *ty, self.ty));
         let lengths = mentioned
             .iter()
             .filter(|(_, ty)| ty.is_integer())
             .filter_map(|(value, _)| value.as_int());
-        own.chain(low).chain(high).chain(lengths.flat_map(|length| self.stems(length))).collect()
+        named.chain(low).chain(high).chain(lengths.flat_map(|length| self.stems(length))).collect()
     }
 
     /// A number in a rule on text may be its length. These reach it when they are numbered.

@@ -41,7 +41,7 @@ pub fn check_memory(tables: &[(&Table, usize)], fraction: f64, limit_bytes: u64)
         let values = |column| {
             described(table)
                 .histogram(&[column])
-                .map_or(count / 2.0, |own| count.min(own.distinct as f64))
+                .map_or(count / 2.0, |histogram| count.min(histogram.distinct as f64))
         };
         let values: f64 = (0..table.columns.len()).map(values).sum();
         stored += count * row * if table.layout.fallback { 2.0 } else { 1.0 };

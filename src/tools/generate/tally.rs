@@ -165,12 +165,12 @@ impl Tally {
     /// The position of the value, or of the next one.
     pub fn nearest(&self, value: &Value) -> usize {
         self.entries
-            .partition_point(|(own, _)| own < value)
+            .partition_point(|(tallied, _)| tallied < value)
             .min(self.entries.len().saturating_sub(1))
     }
 
     fn holds(&self, value: &Value) -> bool {
-        self.entries.get(self.nearest(value)).is_some_and(|(own, _)| own == value)
+        self.entries.get(self.nearest(value)).is_some_and(|(tallied, _)| tallied == value)
     }
 
     pub fn add(&mut self, entries: impl IntoIterator<Item = (Value, usize)>) {

@@ -176,7 +176,9 @@ fn step_listing(plans: &[Plan]) -> Listing {
                 (
                     "seconds",
                     DataType::Float,
-                    step.seconds.filter(|own| own.is_finite()).map_or(Value::Null, Value::Float),
+                    step.seconds
+                        .filter(|seconds| seconds.is_finite())
+                        .map_or(Value::Null, Value::Float),
                 ),
                 words("trouble", &trouble::kinds_at(&troubles, at).unwrap_or_default()),
                 flag("understood", step.is_understood()),
@@ -209,7 +211,10 @@ fn pair_listing(comparisons: &[Comparison]) -> Listing {
         record
     };
     listing(
-        comparisons.iter().flat_map(|own| own.pairs.iter().map(|pair| record(own, pair))).collect(),
+        comparisons
+            .iter()
+            .flat_map(|comparison| comparison.pairs.iter().map(|pair| record(comparison, pair)))
+            .collect(),
     )
 }
 

@@ -42,8 +42,11 @@ pub fn find(plan: &Plan) -> Vec<Trouble> {
 
 /// The kinds of trouble at one step.
 pub fn kinds_at(troubles: &[Trouble], step: usize) -> Option<String> {
-    let kinds: Vec<_> =
-        troubles.iter().filter(|trouble| trouble.step == step).map(|own| own.kind).collect();
+    let kinds: Vec<_> = troubles
+        .iter()
+        .filter(|trouble| trouble.step == step)
+        .map(|trouble| trouble.kind)
+        .collect();
     (!kinds.is_empty()).then(|| kinds.join(", "))
 }
 

@@ -29,7 +29,10 @@ pub fn check_answer(number: usize, outcome: &Outcome) -> Result<(), String> {
     for (position, (row, expected)) in rows.iter().zip(published).enumerate() {
         let expected: Vec<&str> = expected.split('|').map(str::trim).collect();
         if row.len() != expected.len()
-            || !row.iter().zip(&expected).all(|(own, theirs)| agree(own.trim(), theirs, is_ratio))
+            || !row
+                .iter()
+                .zip(&expected)
+                .all(|(actual, theirs)| agree(actual.trim(), theirs, is_ratio))
         {
             return Err(format!(
                 "row {} is {row:?}, where {expected:?} is published",
@@ -40,11 +43,11 @@ pub fn check_answer(number: usize, outcome: &Outcome) -> Result<(), String> {
     Ok(())
 }
 
-fn agree(own: &str, published: &str, is_ratio: bool) -> bool {
-    match (own.parse::<f64>(), published.parse::<f64>()) {
-        (Ok(own), Ok(published)) => {
-            (own - published).abs() <= if is_ratio { CENT.max(RATIO * published) } else { CENT }
+fn agree(actual: &str, published: &str, is_ratio: bool) -> bool {
+    match (actual.parse::<f64>(), published.parse::<f64>()) {
+        (Ok(actual), Ok(published)) => {
+            (actual - published).abs() <= if is_ratio { CENT.max(RATIO * published) } else { CENT }
         }
-        _ => own == published,
+        _ => actual == published,
     }
 }

@@ -70,9 +70,9 @@ impl Advised {
             [&["run", "setup.sql", "advice.sql", "-c", sql, "--format", "json"], &SMALL[..]]
                 .concat();
         let mut outcomes = self.folder.ampsim(&arguments).json();
-        let own = outcomes.split_off(outcomes.len() - sql.lines().count());
+        let last_outcomes = outcomes.split_off(outcomes.len() - sql.lines().count());
         assert!(outcomes.iter().all(|outcome| outcome.get("error").is_none()), "{outcomes:?}");
-        own
+        last_outcomes
     }
 }
 

@@ -77,8 +77,8 @@ impl Writer<'_> {
     /// An UPDATE or DELETE that joins its table to a query, which has one row for each value that
     /// it joins on.
     fn joined_change(&self, table: &Table) -> String {
-        let (dice, own) = (self.dice, self.read(table, "t"));
-        let (key, (from, scope)) = (self.term(&own).unwrap(), self.rows_clauses(&[]));
+        let (dice, target_columns) = (self.dice, self.read(table, "t"));
+        let (key, (from, scope)) = (self.term(&target_columns).unwrap(), self.rows_clauses(&[]));
         let (value, total) =
             (self.value(&scope, key.kind, 0), self.aggregate(&scope, Kind::Integer, 0).sql);
         let source = format!(
@@ -86,7 +86,7 @@ impl Writer<'_> {
              GROUP BY k) s"
         );
         let (name, on) =
-            (&table.name, format!("{} = s.k AND {}", key.sql, self.condition(&own, 0)));
+            (&table.name, format!("{} = s.k AND {}", key.sql, self.condition(&target_columns, 0)));
         if dice.chance(30) {
             return either(
                 format!("DELETE t FROM {name} t, {source} WHERE {on}"),
@@ -94,8 +94,10 @@ impl Writer<'_> {
             );
         }
         let count = Term { sql: "s.n".into(), kind: Kind::Integer, origin: Origin::Computed };
-        let sets =
-            self.assignments(&[&own[..], &[count]].concat(), &dice.some(&table.columns, 1..=2));
+        let sets = self.assignments(
+            &[&target_columns[..], &[count]].concat(),
+            &dice.some(&table.columns, 1..=2),
+        );
         either(
             format!("UPDATE t FROM {name} t, {source} SET {sets} WHERE {on}"),
             format!("UPDATE draft AS t SET {sets} FROM {source} WHERE {on}"),

@@ -31,10 +31,10 @@ impl Term {
     }
 
     fn compares_with(&self, other: &Term) -> bool {
-        let (own, others) = (self.kind, other.kind);
-        own == others
-            || own.is_numeric() && others.is_numeric()
-            || own.is_text() && others.is_text() && self.is_stored() && other.is_stored()
+        let (ours, others) = (self.kind, other.kind);
+        ours == others
+            || ours.is_numeric() && others.is_numeric()
+            || ours.is_text() && others.is_text() && self.is_stored() && other.is_stored()
     }
 }
 

@@ -228,7 +228,8 @@ impl Table {
         self.add_index(&key, form <= 5);
         self.placed_by.clone_from(&key);
         if form <= 2 {
-            let is_in_key = |column: &&mut Column| key.iter().any(|own| own.name == column.name);
+            let is_in_key =
+                |column: &&mut Column| key.iter().any(|keyed| keyed.name == column.name);
             self.columns.iter_mut().filter(is_in_key).for_each(|column| column.not_null = true);
             let first = key.remove(0).name;
             let rest: String = key
@@ -244,7 +245,7 @@ impl Table {
             format!("{}PRIMARY INDEX ({})", if form <= 5 { "UNIQUE " } else { "" }, names(&key));
         if !levels.is_empty() && dice.chance(55) {
             clauses += &format!(" PARTITION BY ({})", levels.join(", "));
-            let is_outside = |column: &Column| key.iter().all(|own| own.name != column.name);
+            let is_outside = |column: &Column| key.iter().all(|keyed| keyed.name != column.name);
             self.placed_by.extend(partitioned_by.into_iter().filter(is_outside));
         }
         (String::new(), clauses)
@@ -252,10 +253,11 @@ impl Table {
 
     fn index(&mut self, dice: &Dice, leader: Column) -> String {
         let others: Vec<_> =
-            self.columns.iter().filter(|own| own.name != leader.name).cloned().collect();
+            self.columns.iter().filter(|column| column.name != leader.name).cloned().collect();
         let name = format!("{}_{}", self.name, leader.name);
         // No two indexes may have the same columns.
-        let later: Vec<_> = others.iter().filter(|own| own.name > leader.name).cloned().collect();
+        let later: Vec<_> =
+            others.iter().filter(|column| column.name > leader.name).cloned().collect();
         let key = [vec![leader.clone()], dice.some(&later, 0..=1)].concat();
         let form = dice.roll(0..=9);
         let is_unique = matches!(form, 0 | 1 | 4);
@@ -285,8 +287,8 @@ impl Table {
             self.keys.push(key.to_vec());
             self.columns
                 .iter_mut()
-                .filter(|own| own.name == key[0].name)
-                .for_each(|own| own.spread = 40);
+                .filter(|column| column.name == key[0].name)
+                .for_each(|column| column.spread = 40);
         }
     }
 }

@@ -38,7 +38,8 @@ fn under_strict_only_a_semicolon_that_ends_a_line_ends_a_request() {
 fn under_strict_a_condition_governs_the_whole_line() {
     for (code, expected) in [(0, [3, 3]), (1, [4, 5])] {
         let script = format!(
-            ".IF ERRORCODE = {code} THEN DELETE FROM till WHERE id = 1; DELETE FROM till WHERE id = 2;
+            ".IF ERRORCODE = {code} THEN DELETE FROM till WHERE id = 1; DELETE FROM till WHERE id \
+             = 2;
             SELECT id FROM till;
             .QUIT ACTIVITYCOUNT"
         );

@@ -86,7 +86,7 @@ impl Found<'_> {
     #[track_caller]
     fn says(&self, field: &str, text: &str) -> &Self {
         assert!(
-            self.row[field].as_str().is_some_and(|own| own.contains(text)),
+            self.row[field].as_str().is_some_and(|shown| shown.contains(text)),
             "no {text:?} in {:#}",
             self.row
         );

@@ -37,7 +37,7 @@ fn are_refused(cases: &str) {
         match strict.0.execute(sql).error() {
             Some(error)
                 if error.code().to_string() == code
-                    && error.hint().is_some_and(|own| own.contains(hint)) => {}
+                    && error.hint().is_some_and(|given| given.contains(hint)) => {}
             other => faults.push(format!("{sql}: {other:?}")),
         }
     }

@@ -43,8 +43,8 @@ pub fn translated(pattern: &str) -> String {
 /// An escape, a count such as `{2,3}`, the start of a bracket, a class such as `[:alpha:]`, or one
 /// character.
 fn next_piece(rest: &str, in_brackets: bool) -> &str {
-    fn piece(own: &str) -> Option<Regex> {
-        Regex::new(&format!(r"(?s)\A(?:\\[pPx]\{{[^}}]{{1,32}}\}}|\\.|{own}|.)")).ok()
+    fn piece(special: &str) -> Option<Regex> {
+        Regex::new(&format!(r"(?s)\A(?:\\[pPx]\{{[^}}]{{1,32}}\}}|\\.|{special}|.)")).ok()
     }
     static OUTSIDE: LazyLock<Option<Regex>> =
         LazyLock::new(|| piece(r"\[\^|\{[0-9]+(?:,[0-9]*)?\}"));

@@ -134,7 +134,7 @@ fn scalar(name: &str) -> Option<String> {
 }
 
 fn aggregate(name: &str) -> Option<String> {
-    let is_named = |own: &&str| own.eq_ignore_ascii_case(name);
+    let is_named = |known: &&str| known.eq_ignore_ascii_case(name);
     let call =
         CALLS.iter().find(|call| is_named(&call.name) || call.aliases.iter().any(is_named))?;
     Some(entry(call.signature, call.doc, None))

@@ -29,8 +29,8 @@ pub(super) struct Slot {
 
 impl Layers {
     /// Nodes with no width of their own share what room there is. Every edge leads to a later node.
-    pub fn new(own_widths: &[Option<f64>], edges: &[(usize, usize)]) -> Self {
-        let nodes = own_widths.len();
+    pub fn new(fixed_widths: &[Option<f64>], edges: &[(usize, usize)]) -> Self {
+        let nodes = fixed_widths.len();
         let mut heights = vec![0; nodes];
         for node in (0..nodes).rev() {
             let above_readers =
@@ -47,12 +47,13 @@ impl Layers {
         heights.iter().enumerate().for_each(|(slot, height)| rows[*height].push(slot));
         rows.reverse();
 
-        let own_width = |slot: usize| own_widths.get(slot).copied().unwrap_or(Some(PASSAGE_WIDTH));
+        let fixed_width =
+            |slot: usize| fixed_widths.get(slot).copied().unwrap_or(Some(PASSAGE_WIDTH));
         let node_width = rows
             .iter()
-            .map(|row| widest_node(row.iter().map(|slot| own_width(*slot)).collect()))
+            .map(|row| widest_node(row.iter().map(|slot| fixed_width(*slot)).collect()))
             .fold(WIDEST_NODE, f64::min);
-        let slot = |at| Slot { x: 0.0, width: own_width(at).unwrap_or(node_width) };
+        let slot = |at| Slot { x: 0.0, width: fixed_width(at).unwrap_or(node_width) };
         let slots: Vec<Slot> = (0..heights.len()).map(slot).collect();
         let needed =
             |row: &Vec<usize>| row.iter().map(|at| slots[*at].width + GAP).sum::<f64>() - GAP;
@@ -91,9 +92,9 @@ impl Layers {
 }
 
 /// The width at which a row's nodes fill the page.
-fn widest_node(own_widths: Vec<Option<f64>>) -> f64 {
-    let taken = own_widths.iter().flatten().sum::<f64>() + (own_widths.len() - 1) as f64 * GAP;
-    let sharers = own_widths.iter().filter(|width| width.is_none()).count().max(1);
+fn widest_node(fixed_widths: Vec<Option<f64>>) -> f64 {
+    let taken = fixed_widths.iter().flatten().sum::<f64>() + (fixed_widths.len() - 1) as f64 * GAP;
+    let sharers = fixed_widths.iter().filter(|width| width.is_none()).count().max(1);
     ((FULL_WIDTH - 2.0 * MARGIN - taken) / sharers as f64).floor().max(NARROWEST_NODE)
 }
 

@@ -54,9 +54,9 @@ impl PlanDiagram {
         let nodes = &self.nodes[..self.nodes.len().min(MAX_NODES)];
         let edges: Vec<&Edge> =
             self.edges.iter().filter(|edge| edge.from < edge.to && edge.to < nodes.len()).collect();
-        let own_widths: Vec<_> = nodes.iter().map(Node::own_width).collect();
+        let fixed_widths: Vec<_> = nodes.iter().map(Node::fixed_width).collect();
         let layers = Layers::new(
-            &own_widths,
+            &fixed_widths,
             &edges.iter().map(|edge| (edge.from, edge.to)).collect::<Vec<_>>(),
         );
         let details: Vec<_> = nodes
@@ -76,7 +76,7 @@ impl PlanDiagram {
             let height = row.iter().map(needed).fold(0.0, f64::max);
             for slot in row {
                 let Slot { x, width } = layers.slots[*slot];
-                let is_pill = own_widths.get(*slot).is_some_and(Option::is_some);
+                let is_pill = fixed_widths.get(*slot).is_some_and(Option::is_some);
                 let rise = if is_pill { height - needed(slot) } else { 0.0 };
                 boxes[*slot] = Rect { x, y: y + rise, width, height: height - rise };
             }
@@ -105,7 +105,7 @@ impl PlanDiagram {
 
 impl Node {
     /// A table takes only the room that it needs, if its name and a line of detail need little.
-    fn own_width(&self) -> Option<f64> {
+    fn fixed_width(&self) -> Option<f64> {
         let heading = text_width(&self.label) * BOLD + text_width(&self.rows);
         let width = heading.max(text_width(&self.detail)) + 4.0 * PADDING;
         (self.is_table && self.flag.is_none() && width <= WIDEST_TABLE).then(|| width.max(120.0))

@@ -36,7 +36,9 @@ impl Traffic {
         let count = bins.count();
         let mut cells = vec![Cell::default(); count * count];
         for matrix in matrices {
-            let bin = |own: usize| (own * matrix.amps_per_bin / bins.amps_per_bin).min(count - 1);
+            let bin = |fine_bin: usize| {
+                (fine_bin * matrix.amps_per_bin / bins.amps_per_bin).min(count - 1)
+            };
             for (at, (messages, bytes)) in matrix.messages.iter().zip(&matrix.bytes).enumerate() {
                 let cell = &mut cells[bin(at / matrix.bins) * count + bin(at % matrix.bins)];
                 cell.messages += messages;

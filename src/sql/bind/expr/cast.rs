@@ -168,11 +168,11 @@ impl Binder<'_> {
 type Formatted<'f> = (DataType, &'f Option<Arc<str>>);
 
 /// The FORMAT that governs a conversion to or from text.
-fn conversion_format((from, own): Formatted, (to, wanted): Formatted) -> Option<Arc<str>> {
+fn conversion_format((from, current): Formatted, (to, wanted): Formatted) -> Option<Arc<str>> {
     match (from.is_text(), to.is_text()) {
         (true, false) => wanted.clone(),
         (false, true) => {
-            wanted.as_ref().filter(|format| !is_text_format(format)).or(own.as_ref()).cloned()
+            wanted.as_ref().filter(|format| !is_text_format(format)).or(current.as_ref()).cloned()
         }
         _ => None,
     }

@@ -223,7 +223,8 @@ impl Binder<'_> {
     fn partition_at(&self, stored: &Stored, level: usize) -> amp::Result<Scalar> {
         let combined = self.read(stored.partition);
         let ty = combined.ty;
-        let Some([own, inner @ ..]) = stored.table.layout.primary.partitioning.get(level..) else {
+        let Some([this_level, inner @ ..]) = stored.table.layout.primary.partitioning.get(level..)
+        else {
             return Ok(Scalar::constant(0, DataType::Integer));
         };
         let steps = [
@@ -232,7 +233,7 @@ impl Binder<'_> {
                 ArithmeticOp::Divide,
                 inner.iter().fold(1, |size: u64, level| size.saturating_mul(level.count)),
             ),
-            (ArithmeticOp::Modulo, own.count),
+            (ArithmeticOp::Modulo, this_level.count),
             (ArithmeticOp::Add, 1),
         ];
         steps.into_iter().try_fold(combined, |value, (op, by)| {

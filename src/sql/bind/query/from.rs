@@ -226,7 +226,7 @@ impl Binder<'_> {
             }
             // As in Teradata, `*` stands for the columns that there were when the view was made.
             output.columns.retain(|column| {
-                view.described.iter().any(|own| same_name(&own.name, &column.name))
+                view.described.iter().any(|described| same_name(&described.name, &column.name))
             });
         }
         rename(&mut output.columns, view.columns.iter().map(String::as_str))?;

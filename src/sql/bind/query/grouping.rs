@@ -193,12 +193,12 @@ impl Binder<'_> {
             .collect();
         let mut groups = Vec::with_capacity(keys.len());
         for key in keys {
-            let own = key
+            let plain_column = key
                 .as_column()
                 .copied()
                 .filter(|id| available.contains(id) && self.columns.ty(*id) == key.ty);
-            let id = own.unwrap_or_else(|| self.computed("group key", key.ty));
-            if own.is_none() {
+            let id = plain_column.unwrap_or_else(|| self.computed("group key", key.ty));
+            if plain_column.is_none() {
                 replacements.push((key.clone(), self.read(id)));
             }
             groups.push((id, key));
@@ -257,14 +257,14 @@ impl Binder<'_> {
         groupings: &[(ColumnId, Vec<usize>)],
     ) -> Rows {
         let mut args = args.iter();
-        let mut own_calls = Vec::with_capacity(calls.len());
+        let mut renamed_calls = Vec::with_capacity(calls.len());
         for (id, call) in calls {
             // A percentile's fraction must stay a constant.
             let read = |(arg, id): (&Scalar, &ColumnId)| {
                 if arg.is_constant() { arg.clone() } else { self.read(*id) }
             };
             let args = call.args.iter().zip(args.by_ref()).map(read).collect();
-            own_calls.push((self.columns.add_like(*id), AggregateCall { args, ..*call }));
+            renamed_calls.push((self.columns.add_like(*id), AggregateCall { args, ..*call }));
         }
         let key = |(at, id): (usize, &ColumnId)| {
             if set.contains(&at) { self.read(*id) } else { Scalar::null(self.columns.ty(*id)) }
@@ -273,7 +273,7 @@ impl Binder<'_> {
             positions.iter().fold(0, |bits, at| 2 * bits + i32::from(!set.contains(at)))
         };
         let values = (keys.iter().enumerate().map(key))
-            .chain(own_calls.iter().map(|(id, _)| self.read(*id)))
+            .chain(renamed_calls.iter().map(|(id, _)| self.read(*id)))
             .chain(
                 groupings
                     .iter()
@@ -282,8 +282,10 @@ impl Binder<'_> {
             .map(|value| (value, "group key"))
             .collect();
         let groups = set.iter().map(|at| (keys[*at], self.read(keys[*at]))).collect();
-        let (plan, columns) = self
-            .project(Plan::Aggregate { input: Box::new(input), groups, calls: own_calls }, values);
+        let (plan, columns) = self.project(
+            Plan::Aggregate { input: Box::new(input), groups, calls: renamed_calls },
+            values,
+        );
         Rows { plan, columns }
     }
 }

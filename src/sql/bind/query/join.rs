@@ -94,7 +94,7 @@ impl Binder<'_> {
             let reader = found.pending.iter().find(|later| later.reads().contains(&pending.id));
             let place = match (sides(&pending), reader.map(sides)) {
                 ((false, false), Some((true, false))) => (true, false),
-                (own, _) => own,
+                (sides_read, _) => sides_read,
             };
             match place {
                 (true, true) => {

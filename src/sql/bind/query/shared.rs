@@ -108,13 +108,13 @@ impl Binder<'_> {
     /// computed once.
     pub(super) fn varies(&self, plan: &Plan) -> bool {
         let is_spooled = |id| self.shared.plans.iter().any(|shared| shared.id == id);
-        let is_own = |id| {
+        let is_defined_here = |id| {
             plan.nodes()
-                .any(|operator| matches!(operator, Plan::Recursive { id: own, .. } if *own == id))
+                .any(|operator| matches!(operator, Plan::Recursive { id: defined, .. } if *defined == id))
         };
         !outer_columns(plan).is_empty()
             || plan.nodes().any(
-                |operator| matches!(operator, Plan::Shared { id, .. } if !is_spooled(*id) && !is_own(*id)),
+                |operator| matches!(operator, Plan::Shared { id, .. } if !is_spooled(*id) && !is_defined_here(*id)),
             )
     }
 }

@@ -54,7 +54,9 @@ impl Binder<'_> {
             ids.push(column.id);
         }
         let position = |id: &_| {
-            ids.iter().position(|own| own == id).ok_or_else(|| Error::internal("a stray column"))
+            ids.iter()
+                .position(|listed| listed == id)
+                .ok_or_else(|| Error::internal("a stray column"))
         };
         self.completed(table, given)?.iter().map(|value| value.try_map_columns(position)).collect()
     }

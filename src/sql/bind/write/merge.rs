@@ -129,8 +129,9 @@ impl Binder<'_> {
         let spool = self.shared.keep(Rows { plan, columns: columns.clone() });
         [(scope, true), (source_scope, false)].map(|(scope, matched)| {
             let (plan, ids) = self.read_shared(spool, &columns);
-            let new_id =
-                |id: ColumnId| columns.iter().position(|own| *own == id).map_or(id, |at| ids[at]);
+            let new_id = |id: ColumnId| {
+                columns.iter().position(|listed| *listed == id).map_or(id, |at| ids[at])
+            };
             let locator: Vec<_> = locator.iter().copied().map(new_id).collect();
             let row_id = locator.iter().take(1).map(|id| self.read(*id).null_test());
             let plan = plan.filter(
@@ -219,8 +220,9 @@ impl Binder<'_> {
 
     fn is_value_of(&self, key: &Key, value: &Scalar, target: &Target) -> bool {
         let ty = target.table.columns[key.position].ty;
-        key.values.iter().any(|own| {
-            uncast(own) == uncast(value) || own.clone().convert(ty).is_ok_and(|own| own == *value)
+        key.values.iter().any(|matched| {
+            uncast(matched) == uncast(value)
+                || matched.clone().convert(ty).is_ok_and(|matched| matched == *value)
         })
     }
 }
@@ -229,7 +231,7 @@ fn keys(target: &Target, fields: &[(ColumnId, Field)], on: &Scalar) -> Result<Ve
     let primary = &target.table.layout.primary;
     let partitioning = primary.partitioning.iter().flat_map(|level| level.number.columns());
     let reads_target =
-        |value: &Scalar| value.columns().any(|id| fields.iter().any(|(own, _)| own == id));
+        |value: &Scalar| value.columns().any(|id| fields.iter().any(|(listed, _)| listed == id));
     let key = |position: &usize| {
         let column = column_of(fields, Field::Column(*position))
             .ok_or_else(|| Error::internal("a key is not scanned"))?;
@@ -239,8 +241,8 @@ fn keys(target: &Target, fields: &[(ColumnId, Field)], on: &Scalar) -> Result<Ve
             }
             _ => None,
         });
-        let equated = sides.flatten().filter(|(own, other)| {
-            uncast(own).as_column() == Some(&column) && !reads_target(other)
+        let equated = sides.flatten().filter(|(target_side, other)| {
+            uncast(target_side).as_column() == Some(&column) && !reads_target(other)
         });
         let values: Vec<Scalar> = equated.map(|(_, other)| (**other).clone()).collect();
         Ok(Key { position: *position, column, values })

@@ -53,13 +53,13 @@ impl Target {
         let Some(columns) = &self.view else {
             return self.table.find_column(name.as_str()).map_err(|error| error.at(name.span));
         };
-        match columns.iter().find(|(own, _)| name.is(own)) {
+        match columns.iter().find(|(column_name, _)| name.is(column_name)) {
             Some(column) => stored_position(column),
             None => Err(Error::new(
                 Code::ColumnNotFound,
                 format!("Column {name} not found in the view."),
             )
-            .suggesting(name.as_str(), columns.iter().map(|(own, _)| own))),
+            .suggesting(name.as_str(), columns.iter().map(|(column_name, _)| column_name))),
         }
         .map_err(|error| error.at(name.span))
     }

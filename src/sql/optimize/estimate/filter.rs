@@ -60,12 +60,14 @@ impl Estimator {
         output.confidence = input.confidence.min(confidence);
         for constraint in &constraints {
             let Some(column) = output.columns.get_mut(&constraint.column) else { continue };
-            let own = constraint_share(column, constraint).share;
+            let kept_share = constraint_share(column, constraint).share;
             let listed = constraint.values.as_ref().map(|values| values.len() as f64);
-            column.domain = listed.unwrap_or(column.domain * own).min(column.domain).max(1.0);
+            column.domain =
+                listed.unwrap_or(column.domain * kept_share).min(column.domain).max(1.0);
             column.distinct = column.distinct.min(column.domain);
-            column.top_share =
-                (column.top_share / own.max(f64::MIN_POSITIVE)).min(1.0).max(1.0 / column.domain);
+            column.top_share = (column.top_share / kept_share.max(f64::MIN_POSITIVE))
+                .min(1.0)
+                .max(1.0 / column.domain);
             column.confidence = column.confidence.max(if listed.is_some() {
                 Confidence::Low
             } else {
@@ -102,8 +104,9 @@ impl Estimator {
             .collect();
         let mut parts: Vec<Share> = std::iter::from_fn(|| take_column_group(&mut open)).collect();
         for (column, constraint) in open {
-            let is_unique =
-                |origin: &&super::Origin| origin.table.is_unique(|own| own == origin.column);
+            let is_unique = |origin: &&super::Origin| {
+                origin.table.is_unique(|position| position == origin.column)
+            };
             if constraint.values.is_none() || column.origin.as_ref().filter(is_unique).is_none() {
                 self.want(column.origin.as_ref());
             }

@@ -65,7 +65,7 @@ pub(super) fn combined(
         // Of the tables that have the first key, the one that has most of the others too.
         let shared = origins(input, first).map(|origin| {
             let column_there =
-                |key| origins(input, key).find(|own| Rc::ptr_eq(&own.table, &origin.table));
+                |key| origins(input, key).find(|found| Rc::ptr_eq(&found.table, &origin.table));
             let columns: Vec<Option<usize>> =
                 open.iter().map(|(key, _)| Some(column_there(key)?.column)).collect();
             (origin, columns)

@@ -60,8 +60,9 @@ impl Estimator {
         let histogram = table.statistics.histogram(columns);
         // Collecting on one column renews the table's row count, but not the histograms of the
         // others.
-        let is_fresh =
-            histogram.is_some_and(|own| sampled.assumed || !own.is_stale(sampled.base.rows as u64));
+        let is_fresh = histogram.is_some_and(|collected| {
+            sampled.assumed || !collected.is_stale(sampled.base.rows as u64)
+        });
         let is_refused = table.kind == TableKind::System
             || columns.iter().any(|column| is_large_object(table.columns[*column].ty));
         if is_fresh || is_refused {

@@ -138,7 +138,7 @@ impl Profile {
     }
 
     pub fn is_column(&self, expr: &Scalar, id: ColumnId) -> bool {
-        expr.as_column().is_some_and(|own| self.same(*own, id))
+        expr.as_column().is_some_and(|column| self.same(*column, id))
     }
 
     /// Notes on a table's unique columns which of its rows these are.
@@ -182,16 +182,16 @@ impl Profile {
 
     /// The rows of both, which have the same columns.
     pub fn appended(mut self, other: &Self) -> Self {
-        let own_share = self.rows / (self.rows + other.rows);
-        let blend = |own: f64, theirs: f64| own * own_share + theirs * (1.0 - own_share);
-        for (own, theirs) in self.columns.values_mut().zip(other.columns.values()) {
-            own.domain += theirs.domain;
-            own.distinct += theirs.distinct;
-            own.null_share = blend(own.null_share, theirs.null_share);
-            own.top_share = blend(own.top_share, theirs.top_share);
-            own.bytes = blend(own.bytes, theirs.bytes);
-            own.confidence = own.confidence.min(theirs.confidence).min(Confidence::Low);
-            (own.origin, own.subset) = (None, None);
+        let our_share = self.rows / (self.rows + other.rows);
+        let blend = |ours: f64, theirs: f64| ours * our_share + theirs * (1.0 - our_share);
+        for (ours, theirs) in self.columns.values_mut().zip(other.columns.values()) {
+            ours.domain += theirs.domain;
+            ours.distinct += theirs.distinct;
+            ours.null_share = blend(ours.null_share, theirs.null_share);
+            ours.top_share = blend(ours.top_share, theirs.top_share);
+            ours.bytes = blend(ours.bytes, theirs.bytes);
+            ours.confidence = ours.confidence.min(theirs.confidence).min(Confidence::Low);
+            (ours.origin, ours.subset) = (None, None);
         }
         Self {
             rows: self.rows + other.rows,
@@ -223,7 +223,7 @@ impl Profile {
         let shares = histogram.frequent.iter().filter_map(|(value, rows)| {
             Some((value.first()?, *rows as f64 / histogram.rows as f64))
         });
-        shares.take_while(|(_, own)| *own > share).collect()
+        shares.take_while(|(_, value_share)| *value_share > share).collect()
     }
 
     pub(super) fn resize(&mut self, rows: f64) {

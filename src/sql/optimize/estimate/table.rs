@@ -105,8 +105,9 @@ impl Sampled {
             return 0.0;
         }
         let histogram = self.table.statistics.histogram(&key.hash_columns);
-        let top_share = histogram
-            .map_or(0.0, |own| own.mode_rows.max(own.all_nulls) as f64 / own.rows.max(1) as f64);
+        let top_share = histogram.map_or(0.0, |histogram| {
+            histogram.mode_rows.max(histogram.all_nulls) as f64 / histogram.rows.max(1) as f64
+        });
         let distinct = extent.distinct.max(1.0);
         (top_share + (1.0 - top_share) / amps).max(fullest_bin(amps, distinct) / distinct)
     }

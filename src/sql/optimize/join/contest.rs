@@ -41,7 +41,7 @@ pub struct Entry {
     pub method: JoinMethod,
     pub moves: [Move; 2],
     pub shape: Shape,
-    pub own: Cost,
+    pub cost: Cost,
     /// For a join that passes rows on as they come, its share of the wait for the first.
     pub startup_us: Option<f64>,
     /// A rule of the design that is against it.
@@ -177,7 +177,7 @@ impl<'a> Contest<'a> {
     }
 
     pub fn enter(&mut self, pair: &Pair, entry: Entry) {
-        let Entry { left, method, moves, shape, own, startup_us, objection, remark } = entry;
+        let Entry { left, method, moves, shape, cost, startup_us, objection, remark } = entry;
         let (named, right) = (method.name(), method.right().cloned());
         let objection =
             objection.or(self.nested_is_due.then_some("NESTED is taken wherever it is possible"));
@@ -185,7 +185,7 @@ impl<'a> Contest<'a> {
         self.nested_is_due |= named == Method::Nested && moves[0] == Move::Stay && demerits == 0;
 
         let time_us = left.total.time_us
-            + own.time_us
+            + cost.time_us
             + right.as_ref().map_or(0.0, |right| right.total.time_us);
         let verdict =
             reason.map_or(Verdict::Lost { time_us }, |reason| Verdict::Barred { time_us, reason });
@@ -204,8 +204,8 @@ impl<'a> Contest<'a> {
             remark: remark.or_else(|| pair.mismatch()),
             rivals,
         };
-        let mut node = left.then(Op::Join(join), shape, own);
-        node.startup_us = startup_us.map_or(node.startup_us, |own| left.startup_us + own);
+        let mut node = left.then(Op::Join(join), shape, cost);
+        node.startup_us = startup_us.map_or(node.startup_us, |wait_us| left.startup_us + wait_us);
         node.demerits = node.demerits.saturating_add(demerits);
         node.broken_hints |= broken_hints;
         let node = right.iter().fold(node, |node, right| node.with_input(right));

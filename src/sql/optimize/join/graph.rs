@@ -185,7 +185,8 @@ impl<'a> Graph<'a> {
         // A join equates one member from each side, so those of one leaf are equated in that leaf.
         for Class { members, .. } in &self.classes {
             for (position, (member, leaf)) in members.iter().enumerate() {
-                if let Some((earlier, _)) = members[..position].iter().find(|(_, own)| own == leaf)
+                if let Some((earlier, _)) =
+                    members[..position].iter().find(|(_, earlier_leaf)| earlier_leaf == leaf)
                 {
                     self.leaves[leaf.trailing_zeros() as usize]
                         .conditions
@@ -245,11 +246,10 @@ impl<'a> Graph<'a> {
             .leaves
             .iter()
             .enumerate()
-            .filter_map(|(leaf, own)| Some((leaf, own.dependent.as_ref()?)));
-        links
-            .extend(dependents.flat_map(|(leaf, own)| {
-                each(own.needs).map(move |needed| 1 << leaf | 1 << needed)
-            }));
+            .filter_map(|(leaf, member)| Some((leaf, member.dependent.as_ref()?)));
+        links.extend(dependents.flat_map(|(leaf, dependent)| {
+            each(dependent.needs).map(move |needed| 1 << leaf | 1 << needed)
+        }));
         for link in links {
             each(link).for_each(|leaf| self.neighbours[leaf] |= link);
         }
@@ -259,10 +259,10 @@ impl<'a> Graph<'a> {
     /// right.
     pub fn between(&self, left: Leaves, right: Leaves) -> (JoinSpec, Vec<Scalar>) {
         let dependent = self.dependent(right);
-        let is_new = |own: Leaves| {
-            is_within(own, left | right)
-                && !is_within(own, left)
-                && (dependent.is_some() || !is_within(own, right))
+        let is_new = |needed: Leaves| {
+            is_within(needed, left | right)
+                && !is_within(needed, left)
+                && (dependent.is_some() || !is_within(needed, right))
         };
         let conditions = self
             .conditions
@@ -317,7 +317,7 @@ impl<'a> Graph<'a> {
         let waiting = self.leaves.iter().enumerate().filter(|(leaf, _)| is_open(1 << leaf));
         let waiting = waiting
             .filter_map(|(_, leaf)| leaf.dependent.as_ref())
-            .flat_map(|own| &own.join.conditions);
+            .flat_map(|dependent| &dependent.join.conditions);
         conditions.chain(members).chain(waiting).flat_map(Expr::columns).copied().collect()
     }
 }

@@ -105,7 +105,7 @@ pub fn names_within(plan: &Plan) -> Vec<&[String]> {
     while let Some(plan) = pending.pop() {
         match plan {
             Plan::Scan(scan) => names.push(&scan.names[..]),
-            Plan::Shared { names: own, .. } => names.push(&own[..]),
+            Plan::Shared { names: shared_names, .. } => names.push(&shared_names[..]),
             _ => pending.extend(plan.inputs().into_iter().rev()),
         }
     }
@@ -139,17 +139,17 @@ impl Planner<'_> {
         leaf: usize,
         want: &Want,
     ) -> Result<Rc<Group>> {
-        let own = &graph.leaves[leaf];
+        let member = &graph.leaves[leaf];
         let mut below = Want { order: want.order, is_limited: want.is_limited, ..want.whole() };
         below.columns.append(&mut graph.read_outside(1 << leaf));
-        let (choices, access) = match table_of(own.plan) {
+        let (choices, access) = match table_of(member.plan) {
             Some((scan, conditions)) => {
-                let access = self.access(scan, [conditions, &own.conditions].concat(), &below);
+                let access = self.access(scan, [conditions, &member.conditions].concat(), &below);
                 (self.read(&access, &below), Some(access))
             }
             None => {
-                let choices = self.plan(own.plan, &below.and(&own.conditions))?;
-                (self.filter(&choices, &own.conditions, &below)?, None)
+                let choices = self.plan(member.plan, &below.and(&member.conditions))?;
+                (self.filter(&choices, &member.conditions, &below)?, None)
             }
         };
         Ok(Rc::new(Group::new(self, 1 << leaf, choices, access, want)?))

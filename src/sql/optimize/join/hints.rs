@@ -44,11 +44,11 @@ impl JoinHints {
     pub fn resolve(planner: &Planner, graph: &Graph) -> Self {
         let mut demands = Vec::new();
         for (position, hint) in planner.context.hints.iter().enumerate().take(MAX_HINTS) {
-            let Some(own) = demands_of(&hint.kind, graph) else { continue };
+            let Some(asked) = demands_of(&hint.kind, graph) else { continue };
             let obstacle = "it conflicts with another hint, or with the order that an outer join \
                 or a subquery needs";
             planner.hint_obstacles.borrow_mut()[position].get_or_insert_with(|| obstacle.into());
-            demands.extend(own.into_iter().map(|demand| (position, demand)));
+            demands.extend(asked.into_iter().map(|demand| (position, demand)));
         }
         Self(demands)
     }
@@ -104,9 +104,9 @@ impl JoinHints {
                     judgement.method_is_asked_for |= asked == family(method) && !forbid;
                     (asked == family(method)) == forbid
                 }
-                Demand::Move { leaves, how } => sides.iter().any(|(side, own)| {
-                    judgement.move_is_asked_for |= *side == leaves && *own == how;
-                    *side == leaves && *own != how
+                Demand::Move { leaves, how } => sides.iter().any(|(side, movement)| {
+                    judgement.move_is_asked_for |= *side == leaves && *movement == how;
+                    *side == leaves && *movement != how
                 }),
                 Demand::Method { .. } | Demand::Rows { .. } => false,
             };
@@ -183,12 +183,12 @@ fn apart(a: Leaves, b: Leaves) -> Option<Leaves> {
 /// name.
 fn named(name: &Ident, graph: &Graph) -> Option<Leaves> {
     let is_table = |plan| {
-        table_of(plan).and_then(|(scan, _)| scan.names.first()).is_some_and(|own| name.is(own))
+        table_of(plan).and_then(|(scan, _)| scan.names.first()).is_some_and(|alias| name.is(alias))
     };
     if let Some(leaf) = graph.leaves.iter().position(|leaf| is_table(leaf.plan)) {
         return Some(1 << leaf);
     }
-    let has_it = |plan| names_within(plan).into_iter().flatten().any(|own| name.is(own));
+    let has_it = |plan| names_within(plan).into_iter().flatten().any(|alias| name.is(alias));
     let leaves = graph
         .leaves
         .iter()

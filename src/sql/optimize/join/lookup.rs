@@ -66,7 +66,7 @@ impl Contest<'_> {
                 method: JoinMethod::Nested(probe.lookup.clone()),
                 moves: [Move::Stay, Move::Probe],
                 shape: Shape { one_row: keeps_one_row, ..Shape::new(Stage::Running, place) },
-                own: travel + cost(probe),
+                cost: travel + cost(probe),
                 startup_us: None,
                 objection: None,
                 remark: None,
@@ -94,7 +94,7 @@ impl Contest<'_> {
                     method: JoinMethod::Nested(probe.lookup),
                     moves: [Move::Duplicate, Move::Probe],
                     shape,
-                    own: planner.model.dispatch(planner.amps) + reads,
+                    cost: planner.model.dispatch(planner.amps) + reads,
                     startup_us: None,
                     objection: None,
                     remark: None,
@@ -109,7 +109,7 @@ impl Contest<'_> {
             let unbatched = self.why_unbatched(pair, &probe);
             let batch_size = if unbatched.is_some() { 1 } else { planner.settings.bnl_batch_size };
             let keeps_order = planner.settings.bnl_keeps_order || batch_size == 1;
-            let (own, first_us) = self.batches_cost(pair, &probe, batch_size as f64);
+            let (cost, first_us) = self.batches_cost(pair, &probe, batch_size as f64);
             for outer in pair.left.drivers(planner, self.want).iter() {
                 let order = if keeps_order { outer.shape.order.clone() } else { Vec::new() };
                 self.enter(
@@ -123,7 +123,7 @@ impl Contest<'_> {
                         },
                         moves: [Move::Drive, Move::Probe],
                         shape: Shape { order, ..Shape::new(Stage::Running, Place::ParsingEngine) },
-                        own,
+                        cost,
                         startup_us: keeps_order.then_some(first_us),
                         objection: None,
                         remark: unbatched.map(Remark::Unbatched),
@@ -234,11 +234,11 @@ impl Contest<'_> {
                     || compared_as.text().is_some_and(|text| text.case == CaseRule::Specific)
             };
             let Some(id) = access.source.id_of(column) else { break };
-            let Some(equality) = pair.spec.keys.iter().find(|own| {
-                !own.nulls_match
-                    && access.profile.is_column(&own.right, id)
-                    && own.left.ty.hashes_like(ty)
-                    && finds_all(own.compare_as)
+            let Some(equality) = pair.spec.keys.iter().find(|join_key| {
+                !join_key.nulls_match
+                    && access.profile.is_column(&join_key.right, id)
+                    && join_key.left.ty.hashes_like(ty)
+                    && finds_all(join_key.compare_as)
             }) else {
                 break;
             };

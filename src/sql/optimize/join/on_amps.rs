@@ -48,7 +48,7 @@ impl Contest<'_> {
         let merges_in_place = SIDES.map(|side| {
             arrangements
                 .iter()
-                .any(|own| own.is_in_hash_order(side) || own.is_partitioned_alike(pair))
+                .any(|placed| placed.is_in_hash_order(side) || placed.is_partitioned_alike(pair))
         });
         for arrangement in &arrangements {
             if !arrangement.hashed.is_empty() {
@@ -89,7 +89,7 @@ impl Contest<'_> {
                     .filter(|node| node.is_placed_by(&hashed_keys[side as usize], nulls_stay));
                 let mut journeys: Vec<_> =
                     there.map(|node| Journey { from: node.clone(), by: None }).collect();
-                if !journeys.iter().any(|own| Rc::ptr_eq(&own.from, &group.mover))
+                if !journeys.iter().any(|journey| Rc::ptr_eq(&journey.from, &group.mover))
                     || self.is_open_to_all()
                 {
                     journeys.push(moved(side, &moves[side as usize]));
@@ -203,8 +203,8 @@ impl Contest<'_> {
         };
         let hashes =
             planner.estimator.distinct(&other.profile, &other_keys.iter().collect::<Vec<_>>());
-        let blocks = input.own.block_reads;
-        let own_keys: Vec<Scalar> = input
+        let blocks = input.cost.block_reads;
+        let input_keys: Vec<Scalar> = input
             .shape
             .distribution
             .columns()
@@ -213,17 +213,17 @@ impl Contest<'_> {
             .map(|id| planner.columns.scalar(*id))
             .collect();
         let spanned = blocks * hashes
-            / planner.estimator.distinct(&input.profile, &own_keys.iter().collect::<Vec<_>>());
+            / planner.estimator.distinct(&input.profile, &input_keys.iter().collect::<Vec<_>>());
         let read_blocks = bins_hit(blocks, hashes * copies) + spanned;
         if read.seek.is_some() || read_blocks >= blocks || !input.shape.hash_ordered {
             return input.clone();
         }
         let on_busiest = crate::sql::optimize::cost::fullest_bin(planner.amps, read_blocks)
             / (blocks / planner.amps).max(1.0);
-        let own = Cost {
-            time_us: input.own.time_us * on_busiest.min(1.0),
+        let cost = Cost {
+            time_us: input.cost.time_us * on_busiest.min(1.0),
             block_reads: read_blocks,
-            ..input.own
+            ..input.cost
         };
         let profile = Rc::new(input.profile.resized(input.profile.rows * read_blocks / blocks));
         Rc::new(Node::leaf(
@@ -231,7 +231,7 @@ impl Contest<'_> {
             input.shape.clone(),
             profile,
             input.row_bytes,
-            own,
+            cost,
         ))
     }
 
@@ -267,10 +267,9 @@ impl Contest<'_> {
         let flows = inputs.each_ref().map(|input| planner.flow(input));
         let smaller = if left_bytes < right_bytes { Side::Left } else { Side::Right };
         if tries_hash {
-            let written_right = self
-                .graph
-                .dependent(pair.right.leaves)
-                .map(|own| if own.join.written_as_right { Side::Left } else { Side::Right });
+            let written_right = self.graph.dependent(pair.right.leaves).map(|dependent| {
+                if dependent.join.written_as_right { Side::Left } else { Side::Right }
+            });
             let is_outer = matches!(pair.spec.kind, JoinKind::Left | JoinKind::Full);
             let build =
                 written_right.filter(|_| is_outer && !settings.swap_outer_join).unwrap_or(smaller);
@@ -348,7 +347,7 @@ impl Contest<'_> {
             planner.spread(self.target.profile.rows, 0.0, place, shape.busiest_share);
         let rows =
             inputs.iter().map(|input| planner.flow(input).busiest).sum::<f64>() + joined.busiest;
-        let own =
+        let cost =
             planner.model.dispatch(planner.amps_of(place)) + planner.model.handle(rows) + work;
         self.enter(
             pair,
@@ -357,7 +356,7 @@ impl Contest<'_> {
                 method,
                 moves,
                 shape,
-                own,
+                cost,
                 startup_us: None,
                 objection,
                 remark: None,

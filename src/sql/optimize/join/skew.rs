@@ -38,26 +38,26 @@ impl Contest<'_> {
         };
         let rows = |stay: &[(amp::RowHash, f64)], group: &Group, hash| {
             stay.iter()
-                .find(|(own, _)| *own == hash)
+                .find(|(listed, _)| *listed == hash)
                 .map_or(0.0, |(_, share)| share * group.bytes())
         };
         let (all_left, all_right) = (left_stay.clone(), right_stay.clone());
         left_stay.retain(|(hash, _)| {
             rows(&all_left, pair.left, *hash) >= rows(&all_right, pair.right, *hash)
         });
-        right_stay.retain(|(hash, _)| left_stay.iter().all(|(own, _)| own != hash));
+        right_stay.retain(|(hash, _)| left_stay.iter().all(|(listed, _)| listed != hash));
         if left_stay.is_empty() && right_stay.is_empty() {
             return None;
         }
         let moves = |side: usize,
                      group: &Group,
                      key: &Scalar,
-                     own: &[(amp::RowHash, f64)],
+                     shares: &[(amp::RowHash, f64)],
                      stay: &[_],
                      copied: &[(amp::RowHash, f64)]| {
             let usual = 1.0 / self.planner.estimator.distinct(&group.profile, &[key]);
             let share = |hash: &amp::RowHash| {
-                own.iter().find(|(own, _)| own == hash).map_or(usual, |(_, share)| *share)
+                shares.iter().find(|(listed, _)| listed == hash).map_or(usual, |(_, share)| *share)
             };
             let frequent = |values: &[(amp::RowHash, f64)]| {
                 let mut hashes: Vec<_> = values.iter().map(|(hash, _)| *hash).collect();

@@ -29,7 +29,7 @@ pub struct Layout<'a>(pub &'a [ColumnId]);
 impl Layout<'_> {
     pub fn position(&self, column: ColumnId) -> Result<usize> {
         let missing = || amp::Error::internal("a step reads a column that its input lacks").into();
-        self.0.iter().position(|own| *own == column).ok_or_else(missing)
+        self.0.iter().position(|listed| *listed == column).ok_or_else(missing)
     }
 
     pub fn expr(&self, expr: &Scalar) -> Result<Expr> {
@@ -69,8 +69,10 @@ impl Draft {
             .iter()
             .map(|column| self.layout().position(*column))
             .collect::<Result<Vec<_>>>()?;
-        let is_each_once =
-            positions.iter().enumerate().all(|(place, own)| !positions[..place].contains(own));
+        let is_each_once = positions
+            .iter()
+            .enumerate()
+            .all(|(place, position)| !positions[..place].contains(position));
         match self.ops.last_mut() {
             Some(RowOp::Project(exprs)) if is_each_once => {
                 *exprs = positions.iter().map(|position| exprs[*position].clone()).collect()

@@ -112,7 +112,7 @@ impl<'a> Lowering<'a> {
         estimate.confidence = node.profile.confidence;
         estimate.amps = node.shape.place.amps(self.amps);
         if !matches!(node.op, Op::Spool { .. }) {
-            estimate.cost += node.own.times(need.share);
+            estimate.cost += node.cost.times(need.share);
         }
         Ok(draft)
     }
@@ -228,7 +228,8 @@ impl<'a> Lowering<'a> {
         need: &Need,
     ) -> Result<Draft> {
         let unmade = || amp::Error::internal("a shared spool is read before it is written");
-        let (_, spool) = self.shared.iter().rfind(|(own, ..)| *own == id).ok_or_else(unmade)?;
+        let (_, spool) =
+            self.shared.iter().rfind(|(shared_id, ..)| *shared_id == id).ok_or_else(unmade)?;
         let wanted = || columns.iter().filter(|(id, _)| need.has(*id));
         let mut draft = read_spool(*spool, wanted().map(|(id, _)| *id).collect());
         draft.ops.push(RowOp::Project(

@@ -98,7 +98,7 @@ impl Lowering<'_> {
         };
         let sort_by_hash_of =
             draft.layout().exprs(sort_by_hash_of.iter().flat_map(|keys| keys.iter()))?;
-        draft.note.estimate.cost += node.own;
+        draft.note.estimate.cost += node.cost;
         self.emit(draft, Destination::Spool(SpoolWrite { spool, geography, sort_by_hash_of }));
         Ok(())
     }
@@ -110,11 +110,12 @@ impl Lowering<'_> {
         need: &Need,
     ) -> Result<Draft> {
         let spool = self.new_spool();
-        let wanted = |own: &[ColumnId]| {
-            own.iter()
+        let wanted = |branch_columns: &[ColumnId]| {
+            branch_columns
+                .iter()
                 .zip(columns)
                 .filter(|(_, id)| need.has(**id))
-                .map(|(own, _)| *own)
+                .map(|(branch_column, _)| *branch_column)
                 .collect::<Vec<_>>()
         };
         for branch in branches {

@@ -138,7 +138,7 @@ impl<'a, 'b> Decorrelator<'a, 'b> {
             Some(domain) => conditions = domain.localize_all(&conditions),
             None => lifted
                 .conditions
-                .extend(conditions.extract_if(.., |own| reads_any(own, &self.outer))),
+                .extend(conditions.extract_if(.., |condition| reads_any(condition, &self.outer))),
         }
         lifted.map(|plan| plan.filter(conditions))
     }
@@ -152,10 +152,10 @@ impl<'a, 'b> Decorrelator<'a, 'b> {
             .map(Plan::take)
             .ok_or_else(|| Error::internal("no input"))?;
         let mut lifted = self.lift(input)?;
-        let own = lifted.plan.column_set();
+        let inner_columns = lifted.plan.column_set();
         let is_key = |condition: &Scalar| {
             (reads_only(condition, &self.outer) && !condition.is_volatile())
-                || Equality::split(condition, &own).is_some_and(Equality::picks_one_group)
+                || Equality::split(condition, &inner_columns).is_some_and(Equality::picks_one_group)
         };
         if reads_outer(&operator, &self.outer)
             || (needs_keys && !lifted.conditions.iter().all(is_key))
@@ -183,7 +183,7 @@ impl<'a, 'b> Decorrelator<'a, 'b> {
                 .flat_map(Scalar::columns)
                 .filter(|id| !self.outer.contains(id))
             {
-                if columns.iter().all(|(own, _)| *own != id) {
+                if columns.iter().all(|(listed, _)| *listed != id) {
                     columns.push((id, self.unnester.context.columns.scalar(id)));
                 }
             }
@@ -194,10 +194,12 @@ impl<'a, 'b> Decorrelator<'a, 'b> {
     /// Makes an aggregate or a window work on the rows of each outer value apart.
     pub fn group_by_outer_row(&mut self, operator: Plan) -> Result<Lifted> {
         let mut lifted = self.lift_input(operator, true)?;
-        let own = lifted.plan.inputs().first().map(|input| input.column_set()).unwrap_or_default();
+        let inner_columns =
+            lifted.plan.inputs().first().map(|input| input.column_set()).unwrap_or_default();
         let context = &mut self.unnester.context;
         for condition in &mut lifted.conditions {
-            let Some(Equality { own: key, other, op }) = Equality::split(condition, &own) else {
+            let Some(Equality { own: key, other, op }) = Equality::split(condition, &inner_columns)
+            else {
                 continue;
             };
             match &mut lifted.plan {

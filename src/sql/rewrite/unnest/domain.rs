@@ -65,7 +65,7 @@ impl Domain {
         self.keys
             .iter()
             .zip(&other.keys)
-            .map(|(own, other)| compare(own.op, own.scalar(), other.scalar()))
+            .map(|(key, other)| compare(key.op, key.scalar(), other.scalar()))
             .collect()
     }
 }

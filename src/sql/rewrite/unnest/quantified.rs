@@ -15,7 +15,7 @@ use super::scalar::lift_projections;
 use super::{Outcome, Unnester, Usage, choose, compare};
 use crate::error::Result;
 use crate::sql::plan::{
-    ColumnId, ColumnSet, Equality, Plan, Scalar, can_be_null, compares_as_own, reads_any,
+    ColumnId, ColumnSet, Equality, Plan, Scalar, can_be_null, compares_as_grouped, reads_any,
     reads_only,
 };
 
@@ -47,9 +47,9 @@ impl Unnester<'_> {
     ) -> Result<Plan> {
         lift_projections(&mut query, &mut test);
         let (query, mut conditions) = self.detach(&mut input, query)?;
-        let own = query.column_set();
+        let inner_columns = query.column_set();
         if conditions.is_empty()
-            && let Some((outer, op, inner)) = split_ordering(&test, &own)
+            && let Some((outer, op, inner)) = split_ordering(&test, &inner_columns)
         {
             return Ok(self.compare_with_extreme(input, query, (outer, op, inner), outcome));
         }
@@ -64,8 +64,9 @@ impl Unnester<'_> {
             return Ok(outcome.join(input, query, conditions));
         }
         let is_keyed =
-            conditions.iter().any(|condition| Equality::split(condition, &own).is_some());
-        let is_in_list = doubtful.iter().all(|term| as_plain_equality(term, &own).is_some());
+            conditions.iter().any(|condition| Equality::split(condition, &inner_columns).is_some());
+        let is_in_list =
+            doubtful.iter().all(|term| as_plain_equality(term, &inner_columns).is_some());
         if outcome.usage == Usage::Forbidden && (is_keyed || !is_in_list) {
             conditions.extend(doubtful.into_iter().map(is_not_false));
             return Ok(outcome.join(input, query, conditions));
@@ -100,10 +101,10 @@ impl Unnester<'_> {
 
     fn look_up_and_count_nulls(&mut self, lookup: Lookup, outcome: Outcome) -> Result<Plan> {
         let Lookup { input, mut query, doubtful, non_null, .. } = lookup;
-        let own = query.column_set();
+        let inner_columns = query.column_set();
         let (copy, renaming) = self.second_reader(&mut query)?;
         let mut calls = Calls::new();
-        let equalities = doubtful.iter().filter_map(|term| as_plain_equality(term, &own));
+        let equalities = doubtful.iter().filter_map(|term| as_plain_equality(term, &inner_columns));
         let known =
             equalities.map(|pair| self.miss_is_known(&mut calls, pair.other, pair.own, &non_null));
         let is_known = Expr::and(known.collect::<Vec<_>>());
@@ -135,12 +136,14 @@ impl Unnester<'_> {
         outcome: Outcome,
     ) -> Result<Plan> {
         let Lookup { mut input, mut query, conditions, doubtful, non_null } = lookup;
-        let own = query.column_set();
+        let inner_columns = query.column_set();
         let (mut suspects, renaming) = self.second_reader(&mut query)?;
         if would_be_product {
             // Unless some outer row has a NULL, only the inner rows that have one can be in doubt.
-            let pairs: Vec<_> =
-                doubtful.iter().filter_map(|term| as_plain_equality(term, &own)).collect();
+            let pairs: Vec<_> = doubtful
+                .iter()
+                .filter_map(|term| as_plain_equality(term, &inner_columns))
+                .collect();
             let mut reasons: Vec<_> =
                 pairs.iter().map(|pair| renaming.scalar(pair.own).null_test()).collect();
             let nullable =
@@ -246,15 +249,15 @@ fn same_existence(query: &mut Plan) -> Option<Plan> {
     }
 }
 
-fn as_plain_equality<'a>(term: &'a Scalar, own: &ColumnSet) -> Option<Equality<'a>> {
-    Equality::split(term, own).filter(|equality| equality.op == CompareOp::Eq)
+fn as_plain_equality<'a>(term: &'a Scalar, inner_columns: &ColumnSet) -> Option<Equality<'a>> {
+    Equality::split(term, inner_columns).filter(|equality| equality.op == CompareOp::Eq)
 }
 
 /// The test as `outer op inner`, if it is an inequality that the inner expression's own order
 /// decides.
 fn split_ordering<'a>(
     test: &'a Scalar,
-    own: &ColumnSet,
+    inner_columns: &ColumnSet,
 ) -> Option<(&'a Scalar, CompareOp, &'a Scalar)> {
     use CompareOp::{Gt, GtEq, Lt, LtEq};
     let ExprKind::Compare { op: op @ (Lt | LtEq | Gt | GtEq), left, right } = &test.kind else {
@@ -262,9 +265,9 @@ fn split_ordering<'a>(
     };
     [(&**left, *op, &**right), (&**right, op.flipped(), &**left)].into_iter().find(
         |(outer, _, inner)| {
-            reads_only(inner, own)
-                && !reads_any(outer, own)
-                && compares_as_own(inner.ty, outer.ty)
+            reads_only(inner, inner_columns)
+                && !reads_any(outer, inner_columns)
+                && compares_as_grouped(inner.ty, outer.ty)
                 && !test.is_volatile()
         },
     )

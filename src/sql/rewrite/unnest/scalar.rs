@@ -121,7 +121,7 @@ impl Unnester<'_> {
             lift_projections(&mut query, &mut value);
         }
         let (mut query, conditions) = self.detach(&mut input, query)?;
-        let own = query.column_set();
+        let inner_columns = query.column_set();
         let kind = if conditions.is_empty() && has_exactly_one_row(&query) {
             JoinKind::Inner
         } else if query.matches_at_most_once(&conditions) {
@@ -129,7 +129,8 @@ impl Unnester<'_> {
         } else {
             JoinKind::Single
         };
-        if kind != JoinKind::Inner && !value.is_null_when(&|column| own.contains(column)) {
+        if kind != JoinKind::Inner && !value.is_null_when(&|column| inner_columns.contains(column))
+        {
             let columns = &mut *self.context.columns;
             let matched = columns.add(None, "matched".into(), DataType::Boolean);
             query = query.extend([(matched, Expr::boolean(true))], columns);

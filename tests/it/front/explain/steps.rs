@@ -253,7 +253,7 @@ fn plans_are_compared_by_their_work_and_not_their_numbers() {
         &join("prod.C", "Spool 8", MERGED, 9, 500),
         &join("Spool 9", "prod.nation", MERGED, 1, 500),
     ]);
-    let own = |geography, method, rows, [second, third]: [&str; 2]| {
+    let second_plan = |geography, method, rows, [second, third]: [&str; 2]| {
         numbered(&[
             &retrieve("lab.orders AS o", 2, geography, "high", 600),
             &join("Spool 2", second, method, 3, rows),
@@ -262,17 +262,17 @@ fn plans_are_compared_by_their_work_and_not_their_numbers() {
     };
     let folder = Folder::new()
         .with("real", real)
-        .with("same", own(REHASHED, MERGED, 999, ["lab.customer AS c", "lab.nation"]))
+        .with("same", second_plan(REHASHED, MERGED, 999, ["lab.customer AS c", "lab.nation"]))
         .with(
             "other",
-            own(
+            second_plan(
                 COPIED,
                 "joined using a dynamic hash join",
                 5000,
                 ["lab.customer AS c", "lab.nation"],
             ),
         )
-        .with("reordered", own(REHASHED, MERGED, 500, ["lab.nation", "lab.customer AS c"]));
+        .with("reordered", second_plan(REHASHED, MERGED, 500, ["lab.nation", "lab.customer AS c"]));
     let compared = |name| folder.ampsim(&["explain", "real", name, "--format", "json"]);
     compared("same").complains("The plans do the same work in the same way.");
     assert_eq!(
