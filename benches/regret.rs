@@ -1,9 +1,9 @@
 //! How much the optimizer's choice costs against the best plan that hints can force.
 //!
-//! Each case is a join of 2 to 4 generated tables with collected statistics. The rivals are every
-//! order of the tables, with each join in turn forced to every method and geography, and all joins
-//! to each method. A rival counts only if the rules of the design allow each of its joins, which
-//! EXPLAIN WHY tells. Pass a number to see that case in full.
+//! Each case is a join of 2 to 4 generated tables with collected statistics. The alternatives are
+//! every order of the tables, with each join in turn forced to every method and geography, and all
+//! joins to each method. An alternative counts only if the rules of the design allow each of its
+//! joins, which EXPLAIN WHY tells. Pass a number to see that case in full.
 
 use ampsim::{Config, Session, System};
 use rand::seq::IndexedRandom;
@@ -142,8 +142,8 @@ fn trees(case: &Case, set: u32) -> Vec<Vec<(u32, u32)>> {
     all
 }
 
-/// The hints of each rival.
-fn rivals(case: &Case) -> Vec<String> {
+/// The hints of each alternative.
+fn alternatives(case: &Case) -> Vec<String> {
     const METHODS: [&str; 4] = ["NestLoop", "MergeJoin", "HashJoin", "ProductJoin"];
     let mut all = Vec::new();
     for joins in trees(case, (1 << (case.parents.len() + 1)) - 1) {
@@ -193,10 +193,10 @@ fn simulated_us(session: &mut Session, sql: &str) -> f64 {
         .map_or(f64::INFINITY, |outcome| outcome.counters().simulated_us)
 }
 
-/// The chosen plan's time over the best rival's, and that rival's hints.
+/// The chosen plan's time over the best alternative's, and that alternative's hints.
 fn regret(case: &Case, session: &mut Session) -> (f64, String) {
     let chosen = simulated_us(session, &case.query);
-    let (candidates, mut rivals) = (rivals(case), Vec::<(f64, String)>::new());
+    let (candidates, mut alternatives) = (alternatives(case), Vec::<(f64, String)>::new());
     for hints in candidates {
         let hints = format!("/*+ {hints} */");
         let outcome = session.execute(&format!("{hints} EXPLAIN WHY {}", case.query));
@@ -205,7 +205,7 @@ fn regret(case: &Case, session: &mut Session) -> (f64, String) {
         let estimate = text
             .rsplit_once("total estimated time is ")
             .and_then(|(_, rest)| rest.split(' ').next()?.parse::<f64>().ok());
-        rivals.extend(
+        alternatives.extend(
             estimate
                 .filter(|_| outcome.notices().is_empty() && !text.contains("against the rule"))
                 .map(|seconds| (seconds * 1e6, hints)),
@@ -213,14 +213,15 @@ fn regret(case: &Case, session: &mut Session) -> (f64, String) {
     }
     // Equal estimates mean one plan under two hints. One estimated at ten times the measured choice
     // is not run.
-    rivals.sort_by(|a, b| a.0.total_cmp(&b.0));
-    rivals.dedup_by(|a, b| a.0 == b.0);
-    rivals.retain(|(estimate, _)| *estimate < 10.0 * chosen);
-    let measured = rivals
+    alternatives.sort_by(|a, b| a.0.total_cmp(&b.0));
+    alternatives.dedup_by(|a, b| a.0 == b.0);
+    alternatives.retain(|(estimate, _)| *estimate < 10.0 * chosen);
+    let measured = alternatives
         .into_iter()
         .map(|(_, hints)| (simulated_us(session, &format!("{hints} {}", case.query)), hints));
-    let (best, hints) = measured
-        .fold((chosen, String::new()), |best, rival| if rival.0 < best.0 { rival } else { best });
+    let (best, hints) = measured.fold((chosen, String::new()), |best, alternative| {
+        if alternative.0 < best.0 { alternative } else { best }
+    });
     (chosen / best, hints)
 }
 

@@ -53,7 +53,9 @@ pub fn explain(program: &Program, options: Options, actuals: Option<&[StepReport
         );
         if options.why {
             lines.extend(
-                why::rivals(wording.note).iter().map(|rival| paragraph("       - ", rival)),
+                why::alternatives(wording.note)
+                    .iter()
+                    .map(|alternative| paragraph("       - ", alternative)),
             );
         }
     }

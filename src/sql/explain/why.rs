@@ -1,21 +1,26 @@
 //! EXPLAIN WHY: the ways that a join could have been done, and why each was not.
 
 use crate::numbers::seconds;
-use crate::sql::optimize::{Move, Rival, StepNote, Verdict};
+use crate::sql::optimize::{Alternative, Move, StepNote, Verdict};
 
 /// The chosen way, then for each method its cheapest form under each geography, or why it has none.
-pub fn rivals(note: &StepNote) -> Vec<String> {
-    let Some(chosen) =
-        note.rivals.iter().find(|rival| matches!(rival.verdict, Verdict::Chosen { .. }))
+pub fn alternatives(note: &StepNote) -> Vec<String> {
+    let Some(chosen) = note
+        .alternatives
+        .iter()
+        .find(|alternative| matches!(alternative.verdict, Verdict::Chosen { .. }))
     else {
         return Vec::new();
     };
-    let is_possible =
-        |method| note.rivals.iter().any(|rival| rival.method == method && time_us(rival).is_some());
-    let mut others: Vec<&Rival> = note
-        .rivals
+    let is_possible = |method| {
+        note.alternatives
+            .iter()
+            .any(|alternative| alternative.method == method && time_us(alternative).is_some())
+    };
+    let mut others: Vec<&Alternative> = note
+        .alternatives
         .iter()
-        .filter(|rival| time_us(rival).is_some() || !is_possible(rival.method))
+        .filter(|alternative| time_us(alternative).is_some() || !is_possible(alternative.method))
         .collect();
     others.sort_by(|a, b| {
         a.method
@@ -23,8 +28,8 @@ pub fn rivals(note: &StepNote) -> Vec<String> {
             .then(time_us(a).unwrap_or(0.0).total_cmp(&time_us(b).unwrap_or(0.0)))
     });
     let mut lines: Vec<(String, String)> = Vec::new();
-    for rival in std::iter::once(chosen).chain(others) {
-        let (way, line) = describe(rival);
+    for alternative in std::iter::once(chosen).chain(others) {
+        let (way, line) = describe(alternative);
         if lines.iter().all(|(known, _)| *known != way) {
             lines.push((way, line));
         }
@@ -32,8 +37,8 @@ pub fn rivals(note: &StepNote) -> Vec<String> {
     lines.into_iter().map(|(_, line)| line).collect()
 }
 
-fn time_us(rival: &Rival) -> Option<f64> {
-    match rival.verdict {
+fn time_us(alternative: &Alternative) -> Option<f64> {
+    match alternative.verdict {
         Verdict::Chosen { time_us }
         | Verdict::Lost { time_us }
         | Verdict::Barred { time_us, .. } => Some(time_us),
@@ -42,16 +47,16 @@ fn time_us(rival: &Rival) -> Option<f64> {
 }
 
 /// What tells this way from others, and its line.
-fn describe(rival: &Rival) -> (String, String) {
+fn describe(alternative: &Alternative) -> (String, String) {
     let mut moves: Vec<String> =
-        rival.moves.iter().map(|(name, how)| format!("{name} {}", verb(*how))).collect();
-    if rival.moves.iter().all(|(_, how)| *how != Move::Probe) {
+        alternative.moves.iter().map(|(name, how)| format!("{name} {}", verb(*how))).collect();
+    if alternative.moves.iter().all(|(_, how)| *how != Move::Probe) {
         moves.sort();
     }
-    let way = format!("{} ({})", rival.method.name(), moves.join(", "));
-    let line = match &rival.verdict {
+    let way = format!("{} ({})", alternative.method.name(), moves.join(", "));
+    let line = match &alternative.verdict {
         Verdict::Chosen { time_us } => {
-            let overruled = rival
+            let overruled = alternative
                 .objection
                 .map(|rule| format!(", against the rule that {rule}"))
                 .unwrap_or_default();
@@ -62,7 +67,7 @@ fn describe(rival: &Rival) -> (String, String) {
             format!("not allowed: {way}, {}: {reason}", seconds(*time_us))
         }
         Verdict::Impossible { reason } => {
-            let line = format!("no {} join: {reason}", rival.method.name());
+            let line = format!("no {} join: {reason}", alternative.method.name());
             return (line.clone(), line);
         }
     };

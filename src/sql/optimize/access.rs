@@ -11,10 +11,10 @@ use amp::{Field, IndexLayout, KeyLayout, Placement, Value};
 use super::choices::Choices;
 use super::constraint::{Constraint, compare_alike, constraints};
 use super::cost::{Cost, bins_hit, fullest_bin};
-use super::estimate::{Extent, Profile, Sampled, Subset};
+use super::estimate::{CardinalityEstimate, Extent, Sampled, Subset};
 use super::node::{Distribution, Fetch, Node, Op, Place, Read, Scanned, Shape, Stage};
 use super::partitions::{all_partitions, partition_count, reachable_partitions};
-use super::planner::{Planner, Want};
+use super::planner::{Planner, RequiredProperties};
 use crate::sql::catalog::IndexKind;
 use crate::sql::plan::{ColumnId, Scalar, Scan, SortKey};
 
@@ -28,8 +28,8 @@ pub struct Access {
     pub conditions: Vec<Scalar>,
     constraints: Vec<Constraint<ColumnId>>,
     /// Before the conditions.
-    stored: Profile,
-    pub profile: Rc<Profile>,
+    stored: CardinalityEstimate,
+    pub cardinality: Rc<CardinalityEstimate>,
     pub row_bytes: f64,
 }
 
@@ -210,7 +210,7 @@ impl Access {
             .filter(|constraint| constraint.single_value().is_some());
         let share =
             planner.estimator.constrained_share(&self.stored, &fixed.cloned().collect::<Vec<_>>());
-        (self.stored.rows * share).max(self.profile.rows)
+        (self.stored.rows * share).max(self.cardinality.rows)
     }
 
     /// The distinct values of some columns among all stored rows.
@@ -247,17 +247,22 @@ impl Route<'_> {
 }
 
 impl Planner<'_> {
-    pub fn access(&self, scan: &Scan, conditions: Vec<Scalar>, want: &Want) -> Access {
+    pub fn access(
+        &self,
+        scan: &Scan,
+        conditions: Vec<Scalar>,
+        required: &RequiredProperties,
+    ) -> Access {
         let table = &scan.table;
         let sampled =
             Rc::new(Sampled::new(table, self.amps, |index| (self.context.size)(table.id(), index)));
-        let stored = sampled.profile(&scan.columns, &self.columns);
+        let stored = sampled.cardinality(&scan.columns, &self.columns);
         let name = scan.names.first().unwrap_or(&table.name).clone();
         let source = Rc::new(Scanned { table: table.clone(), name, columns: scan.columns.clone() });
-        let mut profile = self.estimator.filter(&stored, &conditions);
-        let share = profile.rows / stored.rows;
+        let mut cardinality = self.estimator.filter(&stored, &conditions);
+        let share = cardinality.rows / stored.rows;
         if share < 1.0 {
-            profile.mark_subset(|| Subset {
+            cardinality.mark_subset(|| Subset {
                 table: table.id(),
                 conditions: source.on_fields(&conditions),
                 share,
@@ -269,25 +274,25 @@ impl Planner<'_> {
             constraints: constraints(&conditions),
             conditions,
             stored,
-            row_bytes: profile.row_bytes(&want.columns),
-            profile: Rc::new(profile),
+            row_bytes: cardinality.row_bytes(&required.columns),
+            cardinality: Rc::new(cardinality),
         }
     }
 
-    pub fn read(&self, access: &Access, want: &Want) -> Choices {
+    pub fn read(&self, access: &Access, required: &RequiredProperties) -> Choices {
         let mut choices = Choices::default();
         for route in access.routes() {
             let seek = access.seek(route.key);
             let is_ordered = route.placement == Placement::Global
                 && seek.as_ref().is_some_and(|(seek, _)| seek.keys.len() == 1)
-                && access.gives_order(route.key, want.order);
+                && access.gives_order(route.key, required.order);
             let node = Rc::new(match seek {
                 Some((seek, used)) => self.seek(access, route, seek, &used),
                 None if matches!(route.path, Path::Index(_)) => continue,
                 None => self.scan(access, route),
             });
             if is_ordered && !node.shape.one_row {
-                choices.offer(self.gather_in_order(&node, want.order));
+                choices.offer(self.gather_in_order(&node, required.order));
             }
             choices.offer(node);
         }
@@ -302,7 +307,7 @@ impl Planner<'_> {
         let gathered = self.gather(read, Fetch::Paged);
         let shape = Shape { order: order.to_vec(), ..gathered.shape.clone() };
         let op = Op::Gather { input: read.clone(), fetch: Fetch::Paged };
-        Rc::new(Node { op, shape, profile: gathered.profile.clone(), ..*gathered })
+        Rc::new(Node { op, shape, cardinality: gathered.cardinality.clone(), ..*gathered })
     }
 
     fn scan(&self, access: &Access, route: Route) -> Node {
@@ -314,7 +319,7 @@ impl Planner<'_> {
         let share = if share == 0.0 {
             0.0
         } else {
-            share.max(access.profile.rows / rows.max(1.0)).min(1.0)
+            share.max(access.cardinality.rows / rows.max(1.0)).min(1.0)
         };
         let runs = route.partitions.as_ref().map_or(0.0, |runs| runs.len() as f64);
         let read = (blocks * share + runs * self.amps.min(blocks)).min(blocks);
@@ -380,7 +385,13 @@ impl Planner<'_> {
             partitions: route.partitions,
             conditions,
         };
-        Node::leaf(Op::Read(Rc::new(read)), shape, access.profile.clone(), access.row_bytes, cost)
+        Node::leaf(
+            Op::Read(Rc::new(read)),
+            shape,
+            access.cardinality.clone(),
+            access.row_bytes,
+            cost,
+        )
     }
 
     /// The share of a subtable's rows on its busiest AMP.

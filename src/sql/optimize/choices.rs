@@ -14,8 +14,8 @@ pub struct Choices(Vec<Rc<Node>>);
 impl Choices {
     /// Of two equal plans, the one offered first stays.
     pub fn offer(&mut self, node: Rc<Node>) {
-        let rivals = || self.0.iter().filter(|kept| same_shape(kept, &node));
-        if rivals().any(|kept| !is_better(&node, kept) && !starts_much_sooner(&node, kept)) {
+        let alternatives = || self.0.iter().filter(|kept| same_shape(kept, &node));
+        if alternatives().any(|kept| !is_better(&node, kept) && !starts_much_sooner(&node, kept)) {
             return;
         }
         let is_beaten = |kept: &&mut Rc<Node>| {
@@ -66,10 +66,10 @@ pub fn best(nodes: impl IntoIterator<Item = Rc<Node>>) -> Result<Rc<Node>> {
         .ok_or_else(|| Error::from(amp::Error::internal("the optimizer found no plan")))
 }
 
-/// Fewer demerits win, then less time, and in a tie fewer block accesses.
+/// The lower penalty wins, then less time, and in a tie fewer block accesses.
 fn is_better(a: &Node, b: &Node) -> bool {
-    if a.demerits != b.demerits {
-        return a.demerits < b.demerits;
+    if a.penalty != b.penalty {
+        return a.penalty < b.penalty;
     }
     if (a.total.time_us - b.total.time_us).abs() > TIE * a.total.time_us.min(b.total.time_us) {
         return a.total.time_us < b.total.time_us;
@@ -80,7 +80,7 @@ fn is_better(a: &Node, b: &Node) -> bool {
 /// Under a limit, a dearer plan in the Parsing Engine can win by giving its first rows early.
 fn starts_much_sooner(a: &Node, b: &Node) -> bool {
     a.shape.place == Place::ParsingEngine
-        && a.demerits <= b.demerits
+        && a.penalty <= b.penalty
         && 2.0 * a.startup_us < b.startup_us
 }
 
@@ -89,7 +89,9 @@ fn same_shape(a: &Node, b: &Node) -> bool {
     let same_columns = match (shape.distribution.columns(), other.distribution.columns()) {
         (Some(ours), Some(other)) => {
             ours.len() == other.len()
-                && ours.iter().all(|ours| other.iter().any(|other| a.profile.same(*ours, *other)))
+                && ours
+                    .iter()
+                    .all(|ours| other.iter().any(|other| a.cardinality.same(*ours, *other)))
         }
         (ours, other) => ours == other,
     };

@@ -8,11 +8,11 @@ use amp::{AggregateCall, WindowCall};
 
 use super::choices::Choices;
 use super::cost::{Cost, Flow, bins_hit};
-use super::estimate::Profile;
+use super::estimate::CardinalityEstimate;
 use super::node::{
     Distribution, Fetch, Geography, Grouping, Node, Op, Place, Shape, Stage, Windowing,
 };
-use super::planner::{Planner, Want};
+use super::planner::{Planner, RequiredProperties};
 use crate::error::Result;
 use crate::sql::plan::{ColumnId, ColumnSet, Plan, Scalar, SortKey};
 
@@ -22,20 +22,22 @@ impl Planner<'_> {
         input: &Plan,
         groups: &[(ColumnId, Scalar)],
         calls: &[(ColumnId, AggregateCall<ColumnId>)],
-        want: &Want,
+        required: &RequiredProperties,
     ) -> Result<Choices> {
         let read =
             groups.iter().map(|(_, key)| key).chain(calls.iter().flat_map(|(_, call)| &call.args));
-        let input = self.plan(input, &Want::reading(read))?;
+        let input = self.plan(input, &RequiredProperties::reading(read))?;
         let results = || calls.iter().map(|(id, call)| (*id, call.ty));
-        let profile = Rc::new(self.estimator.aggregate(&input.best()?.profile, groups, results()));
+        let cardinality =
+            Rc::new(self.estimator.aggregate(&input.best()?.cardinality, groups, results()));
         let held: ColumnSet =
             groups.iter().map(|(id, _)| *id).chain(results().map(|(id, _)| id)).collect();
-        let (group_bytes, row_bytes) = (profile.row_bytes(&held), profile.row_bytes(&want.columns));
+        let (group_bytes, row_bytes) =
+            (cardinality.row_bytes(&held), cardinality.row_bytes(&required.columns));
         let grouping = Rc::new(Grouping { groups: groups.to_vec(), calls: calls.to_vec() });
         Ok(input.map(|input| {
-            let node = self.grouped(&self.step_input(input), &grouping, &profile, group_bytes);
-            Rc::new(node.yielding(&profile, row_bytes))
+            let node = self.grouped(&self.step_input(input), &grouping, &cardinality, group_bytes);
+            Rc::new(node.yielding(&cardinality, row_bytes))
         }))
     }
 
@@ -43,7 +45,7 @@ impl Planner<'_> {
         &self,
         input: &Rc<Node>,
         grouping: &Rc<Grouping>,
-        profile: &Profile,
+        cardinality: &CardinalityEstimate,
         group_bytes: f64,
     ) -> Node {
         let keys: Vec<&Scalar> = grouping.groups.iter().map(|(_, key)| key).collect();
@@ -67,7 +69,7 @@ impl Planner<'_> {
             },
         };
         let rows = self.flow(input);
-        let groups = self.spread(profile.rows, group_bytes, shape.place, 0.0);
+        let groups = self.spread(cardinality.rows, group_bytes, shape.place, 0.0);
         let moving = match reach {
             Reach::Local => Cost::default(),
             Reach::LocalThenGlobal => {
@@ -82,7 +84,7 @@ impl Planner<'_> {
             }
             Reach::Global => {
                 let keys: Vec<Scalar> = keys.into_iter().cloned().collect();
-                let arrived = rows.rows * input.profile.busiest_share(&keys, self.amps, false);
+                let arrived = rows.rows * input.cardinality.busiest_share(&keys, self.amps, false);
                 self.model.scatter(rows, true) + self.model.handle(arrived)
             }
         };
@@ -97,7 +99,7 @@ impl Planner<'_> {
         partition: &[Scalar],
         order: &[SortKey],
         calls: &[(ColumnId, WindowCall<ColumnId>)],
-        want: &Want,
+        required: &RequiredProperties,
     ) -> Result<Choices> {
         let mut windowing = Windowing {
             partition: partition.to_vec(),
@@ -107,15 +109,15 @@ impl Planner<'_> {
         let named =
             self.name_expressions(&mut windowing.partition, |key| key.as_column().is_none());
         let args = calls.iter().flat_map(|(_, call)| &call.args);
-        let spooled = want
+        let spooled = required
             .whole()
             .and(windowing.partition.iter().chain(order.iter().map(|key| &key.expr)).chain(args));
         let input = self.plan(input, &spooled.and(partition))?;
         let input = self.compute(input, named, &spooled)?;
-        let profile = Rc::new(
-            input.best()?.profile.with_unknown(calls.iter().map(|(id, call)| (*id, call.ty))),
+        let cardinality = Rc::new(
+            input.best()?.cardinality.with_unknown(calls.iter().map(|(id, call)| (*id, call.ty))),
         );
-        let row_bytes = profile.row_bytes(&want.columns);
+        let row_bytes = cardinality.row_bytes(&required.columns);
         let windowing = Rc::new(windowing);
         let keys: Vec<&Scalar> = windowing.partition.iter().collect();
         Ok(input.map(|input| {
@@ -135,7 +137,7 @@ impl Planner<'_> {
             Rc::new(
                 input
                     .then(op, input.shape.unordered(Stage::Running), cost)
-                    .yielding(&profile, row_bytes),
+                    .yielding(&cardinality, row_bytes),
             )
         }))
     }
@@ -145,24 +147,24 @@ impl Planner<'_> {
         input: &Plan,
         sampling: &Sampling,
         sample_id: ColumnId,
-        want: &Want,
+        required: &RequiredProperties,
     ) -> Result<Choices> {
-        let input = self.plan(input, &want.whole())?;
-        let whole = input.best()?.profile.clone();
+        let input = self.plan(input, &required.whole())?;
+        let whole = input.best()?.cardinality.clone();
         let size = |size: &SampleSize| match *size {
             SampleSize::Rows(rows) => rows as f64,
             SampleSize::Fraction(fraction) => fraction * whole.rows,
         };
         let asked: f64 = sampling.sizes.iter().map(size).sum();
         let rows = if sampling.with_replacement { asked } else { asked.min(whole.rows) };
-        let profile =
+        let cardinality =
             Rc::new(whole.resized(rows).with_unknown([(sample_id, self.columns.ty(sample_id))]));
-        let row_bytes = profile.row_bytes(&want.columns);
+        let row_bytes = cardinality.row_bytes(&required.columns);
         Ok(input.map(|input| {
             let input = self.step_input(input);
             let op = Op::Sample { input: input.clone(), sampling: sampling.clone(), sample_id };
             let node = input.then(op, input.shape.unordered(Stage::Running), self.start(&input));
-            Rc::new(node.yielding(&profile, row_bytes))
+            Rc::new(node.yielding(&cardinality, row_bytes))
         }))
     }
 

@@ -28,7 +28,7 @@ pub use estimate::{
 };
 pub use partitions::all_partitions;
 pub use planner::Context;
-pub use program::{InputNote, Move, Program, Remark, Rival, StepNote, Verdict};
+pub use program::{Alternative, InputNote, Move, Program, Remark, StepNote, Verdict};
 pub use write::parent_checks;
 
 use crate::error::Result;

@@ -72,7 +72,7 @@ impl Planner<'_> {
         let mut shape = Shape::new(Stage::Spooled, Place::AllAmps);
         let mut sending = self.model.scatter(part(hashed), from_amps);
         if stay.hashes.is_empty() {
-            shape.busiest_share = input.profile.busiest_share(keys, self.amps, *nulls_stay);
+            shape.busiest_share = input.cardinality.busiest_share(keys, self.amps, *nulls_stay);
         } else {
             shape.busiest_share = hashed / self.amps + stay.share * source.busiest / source.rows;
         }

@@ -1,8 +1,8 @@
 //! A physical plan in the making: a tree of operators, each with the shape of its rows and its cost
 //! so far.
 //!
-//! Rival plans share their subtrees. No operator drops columns; lowering carries only those that
-//! are read.
+//! Alternative plans share their subtrees. No operator drops columns; lowering carries only those
+//! that are read.
 
 use std::ops::RangeInclusive;
 use std::rc::Rc;
@@ -12,15 +12,15 @@ use amp::step::{self, JoinKey, JoinKind, Path, Reach, Sampling, Seek, Series, Si
 use amp::{AggregateCall, Field, RowHash, WindowCall};
 
 use super::cost::Cost;
-use super::estimate::Profile;
-use super::program::{Remark, Rival};
+use super::estimate::CardinalityEstimate;
+use super::program::{Alternative, Remark};
 use crate::sql::catalog::Table;
 use crate::sql::plan::{ColumnId, Scalar, SharedId, SortKey};
 
 pub struct Node {
     pub op: Op,
     pub shape: Shape,
-    pub profile: Rc<Profile>,
+    pub cardinality: Rc<CardinalityEstimate>,
     /// The size of a row in spool, counting only the columns that are read above.
     pub row_bytes: f64,
     /// Of this operator alone.
@@ -30,7 +30,7 @@ pub struct Node {
     /// The part of the total time that passes before the first row. A limit saves only the rest.
     pub startup_us: f64,
     /// For joins that a rule, a setting or a hint is against. Fewer wins, whatever the cost.
-    pub demerits: u32,
+    pub penalty: u32,
     /// One bit for each hint that the tree does not follow.
     pub broken_hints: u64,
 }
@@ -211,10 +211,10 @@ pub struct Join {
     pub spec: Rc<JoinSpec>,
     pub remark: Option<Remark>,
     /// Every way that was weighed, if those were asked for, and this one's position among them.
-    pub rivals: Option<(Rivals, usize)>,
+    pub alternatives: Option<(Alternatives, usize)>,
 }
 
-pub type Rivals = Rc<std::cell::RefCell<Vec<Rival>>>;
+pub type Alternatives = Rc<std::cell::RefCell<Vec<Alternative>>>;
 
 pub enum JoinMethod {
     Nested(Lookup),
@@ -275,16 +275,22 @@ pub struct Write {
 
 impl Node {
     /// An operator with no inputs.
-    pub fn leaf(op: Op, shape: Shape, profile: Rc<Profile>, row_bytes: f64, cost: Cost) -> Self {
+    pub fn leaf(
+        op: Op,
+        shape: Shape,
+        cardinality: Rc<CardinalityEstimate>,
+        row_bytes: f64,
+        cost: Cost,
+    ) -> Self {
         Self {
             op,
             shape,
-            profile,
+            cardinality,
             row_bytes,
             cost,
             total: cost,
             startup_us: cost.time_us,
-            demerits: 0,
+            penalty: 0,
             broken_hints: 0,
         }
     }
@@ -295,7 +301,7 @@ impl Node {
         Self {
             op,
             shape,
-            profile: self.profile.clone(),
+            cardinality: self.cardinality.clone(),
             cost,
             total,
             startup_us: total.time_us,
@@ -314,13 +320,13 @@ impl Node {
     pub fn with_input(mut self, input: &Node) -> Self {
         self.total += input.total;
         self.startup_us += input.total.time_us;
-        self.demerits += input.demerits;
+        self.penalty += input.penalty;
         self.broken_hints |= input.broken_hints;
         self
     }
 
-    pub fn yielding(self, profile: &Rc<Profile>, row_bytes: f64) -> Self {
-        Self { profile: profile.clone(), row_bytes, ..self }
+    pub fn yielding(self, cardinality: &Rc<CardinalityEstimate>, row_bytes: f64) -> Self {
+        Self { cardinality: cardinality.clone(), row_bytes, ..self }
     }
 
     /// Whether it is one row that the request itself spells out.
@@ -348,10 +354,10 @@ impl Node {
             _ => return false,
         };
         let in_keys = |column: &ColumnId| {
-            keys.iter().filter(|key| self.profile.is_column(key, *column)).count()
+            keys.iter().filter(|key| self.cardinality.is_column(key, *column)).count()
         };
         let in_columns = |column: &ColumnId| {
-            columns.iter().filter(|listed| self.profile.same(**listed, *column)).count()
+            columns.iter().filter(|listed| self.cardinality.same(**listed, *column)).count()
         };
         columns.len() == keys.len()
             && columns.iter().all(|column| in_keys(column) == in_columns(column))
@@ -360,7 +366,7 @@ impl Node {
     /// Whether rows that agree on `keys` lie on one AMP.
     pub fn keeps_together(&self, keys: &[&Scalar]) -> bool {
         let is_key =
-            |column: &ColumnId| keys.iter().any(|key| self.profile.is_column(key, *column));
+            |column: &ColumnId| keys.iter().any(|key| self.cardinality.is_column(key, *column));
         matches!(self.shape.place, Place::OneAmp | Place::ParsingEngine)
             || matches!(&self.shape.distribution, Distribution::Hashed(columns) if columns.iter().all(is_key))
     }

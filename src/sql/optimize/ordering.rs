@@ -6,23 +6,31 @@ use std::rc::Rc;
 use super::choices::Choices;
 use super::cost::{Cost, Flow};
 use super::node::{Fetch, Node, Op, Place, Shape, Stage};
-use super::planner::{Planner, Want};
+use super::planner::{Planner, RequiredProperties};
 use crate::error::Result;
 use crate::sql::plan::{Plan, SortKey};
 
 impl Planner<'_> {
-    pub fn sort(&mut self, input: &Plan, keys: &[SortKey], want: &Want) -> Result<Choices> {
+    pub fn sort(
+        &mut self,
+        input: &Plan,
+        keys: &[SortKey],
+        required: &RequiredProperties,
+    ) -> Result<Choices> {
         let mut keys = keys.to_vec();
         // The merge in the Parsing Engine compares the keys again, so they travel with the rows.
         let named = self.name_expressions(keys.iter_mut().map(|key| &mut key.expr), |key| {
             key.as_column().is_none()
         });
-        let with_keys = want.and(keys.iter().map(|key| &key.expr));
-        let below =
-            Want { order: &keys, keep: None, ..with_keys.and(named.iter().map(|(_, expr)| expr)) };
+        let with_keys = required.and(keys.iter().map(|key| &key.expr));
+        let below = RequiredProperties {
+            order: &keys,
+            keep: None,
+            ..with_keys.and(named.iter().map(|(_, expr)| expr))
+        };
         let input = self.plan(input, &below)?;
         let input = self.compute(input, named, &with_keys)?;
-        Ok(input.map(|input| self.sorted(input, &keys, want.keep)))
+        Ok(input.map(|input| self.sorted(input, &keys, required.keep)))
     }
 
     pub fn sorted(&self, input: &Rc<Node>, keys: &[SortKey], keep: Option<u64>) -> Rc<Node> {
@@ -51,10 +59,11 @@ impl Planner<'_> {
         input: &Plan,
         skip: u64,
         keep: Option<u64>,
-        want: &Want,
+        required: &RequiredProperties,
     ) -> Result<Choices> {
         let needed = keep.map(|keep| keep.saturating_add(skip));
-        let below = Want { is_limited: keep.is_some(), keep: needed, ..want.whole() };
+        let below =
+            RequiredProperties { is_limited: keep.is_some(), keep: needed, ..required.whole() };
         let input = self.plan(input, &below)?;
         Ok(input.map(|input| match input.shape.place {
             Place::OneAmp | Place::ParsingEngine => self.cut(input, skip, keep, 1.0),
@@ -71,13 +80,14 @@ impl Planner<'_> {
 
     /// A limit that each of `sites` applies to its own rows.
     fn cut(&self, input: &Rc<Node>, skip: u64, keep: Option<u64>, sites: f64) -> Rc<Node> {
-        let rows = input.profile.rows;
+        let rows = input.cardinality.rows;
         let needed = keep.map_or(rows, |keep| rows.min(keep.saturating_add(skip) as f64 * sites));
         let shape = Shape { stage: Stage::Running, hash_ordered: false, ..input.shape.clone() };
         let op = Op::Limit { input: input.clone(), skip, keep };
-        let profile = Rc::new(input.profile.resized(needed - skip as f64));
-        let mut node =
-            input.then_streaming(op, shape, self.start(input)).yielding(&profile, input.row_bytes);
+        let cardinality = Rc::new(input.cardinality.resized(needed - skip as f64));
+        let mut node = input
+            .then_streaming(op, shape, self.start(input))
+            .yielding(&cardinality, input.row_bytes);
         let time_us = node.startup_us + (node.total.time_us - node.startup_us) * needed / rows;
         node.total = Cost {
             time_us,

@@ -45,7 +45,7 @@ pub struct Planner<'a> {
 
 /// What the operators above will ask of a plan.
 #[derive(Clone, Default)]
-pub struct Want<'a> {
+pub struct RequiredProperties<'a> {
     pub columns: ColumnSet,
     /// A plan that gives this order saves a sort.
     pub order: &'a [SortKey],
@@ -70,7 +70,7 @@ impl<'a> Planner<'a> {
     }
 
     pub fn flow(&self, node: &Node) -> Flow {
-        let (rows, row_bytes) = (node.profile.rows, node.row_bytes);
+        let (rows, row_bytes) = (node.cardinality.rows, node.row_bytes);
         if matches!(node.shape.distribution, Distribution::Duplicated) {
             return Flow { rows: rows * self.amps, row_bytes, amps: self.amps, busiest: rows };
         }
@@ -118,7 +118,7 @@ impl<'a> Planner<'a> {
     }
 }
 
-impl Want<'_> {
+impl RequiredProperties<'_> {
     /// The columns of these expressions, in no order and all of them.
     pub fn reading<'e>(exprs: impl IntoIterator<Item = &'e Scalar>) -> Self {
         Self::default().and(exprs)
@@ -126,14 +126,14 @@ impl Want<'_> {
 
     /// The same, and the columns of these expressions.
     pub fn and<'e>(&self, exprs: impl IntoIterator<Item = &'e Scalar>) -> Self {
-        let mut want = self.clone();
-        want.columns.extend(exprs.into_iter().flat_map(|expr| expr.columns().copied()));
-        want
+        let mut required = self.clone();
+        required.columns.extend(exprs.into_iter().flat_map(|expr| expr.columns().copied()));
+        required
     }
 
     /// For an operator that reads all its input, in any order.
-    pub fn whole(&self) -> Want<'static> {
-        Want { columns: self.columns.clone(), ..Want::default() }
+    pub fn whole(&self) -> RequiredProperties<'static> {
+        RequiredProperties { columns: self.columns.clone(), ..RequiredProperties::default() }
     }
 }
 

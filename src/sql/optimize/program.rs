@@ -24,8 +24,8 @@ pub struct Program {
     pub columns: Columns,
     /// The size of the system that it was planned for.
     pub amps: usize,
-    /// The rewritten plans that it carries out, shared ones first. Like the rivals, they are kept
-    /// only if asked for.
+    /// The rewritten plans that it carries out, shared ones first. Like the alternatives, they are
+    /// kept only if asked for.
     pub logical: Vec<Plan>,
 }
 
@@ -48,7 +48,7 @@ pub struct StepNote {
     pub target: Option<Arc<Table>>,
     pub remarks: Vec<Remark>,
     /// The other ways to do a join, if they were asked for.
-    pub rivals: Vec<Rival>,
+    pub alternatives: Vec<Alternative>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -109,7 +109,7 @@ pub enum Move {
 
 /// One way to do a join, with its inputs named and their moves.
 #[derive(Clone, Debug)]
-pub struct Rival {
+pub struct Alternative {
     pub method: Method,
     pub moves: Vec<(String, Move)>,
     pub verdict: Verdict,

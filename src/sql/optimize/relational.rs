@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use super::choices::{Choices, best};
 use super::cost::Cost;
-use super::estimate::{Confidence, Profile};
+use super::estimate::{CardinalityEstimate, Confidence};
 use super::node::{Distribution, Fetch, Geography, Node, Op, Place, Rows, Shape, Stage};
-use super::planner::{Planner, Want};
+use super::planner::{Planner, RequiredProperties};
 use crate::error::Result;
 use crate::sql::plan::{self, ColumnId, Plan, Scalar, SharedId};
 
@@ -38,36 +38,42 @@ impl Planner<'_> {
         rows: &plan::Rows,
         finish: impl Fn(&Self, &Rc<Node>) -> Rc<Node>,
     ) -> Result<Rows> {
-        let want = Want { columns: rows.columns.iter().copied().collect(), ..Want::default() };
-        let choices = self.plan(&rows.plan, &want)?;
+        let required = RequiredProperties {
+            columns: rows.columns.iter().copied().collect(),
+            ..RequiredProperties::default()
+        };
+        let choices = self.plan(&rows.plan, &required)?;
         let node = best(choices.iter().map(|node| finish(self, node)))?;
         Ok(Rows { node, columns: rows.columns.clone() })
     }
 
-    pub fn plan(&mut self, plan: &Plan, want: &Want) -> Result<Choices> {
-        crate::sql::plan::deeper(|| self.plan_operator(plan, want))
+    pub fn plan(&mut self, plan: &Plan, required: &RequiredProperties) -> Result<Choices> {
+        crate::sql::plan::deeper(|| self.plan_operator(plan, required))
     }
 
-    fn plan_operator(&mut self, plan: &Plan, want: &Want) -> Result<Choices> {
+    fn plan_operator(&mut self, plan: &Plan, required: &RequiredProperties) -> Result<Choices> {
         match plan {
-            Plan::Scan(scan) => Ok(self.read(&self.access(scan, Vec::new(), want), want)),
+            Plan::Scan(scan) => Ok(self.read(&self.access(scan, Vec::new(), required), required)),
             Plan::Values { columns, rows } => {
                 let op = Op::Values { columns: columns.clone(), rows: rows.clone() };
-                Ok(self.made(op, rows.len() as f64, Place::ParsingEngine, columns, want))
+                Ok(self.made(op, rows.len() as f64, Place::ParsingEngine, columns, required))
             }
             Plan::Series { column, series } => {
                 let op = Op::Series { column: *column, series: *series };
-                Ok(self.made(op, series.count as f64, Place::AllAmps, &[*column], want))
+                Ok(self.made(op, series.count as f64, Place::AllAmps, &[*column], required))
             }
-            Plan::Shared { id, columns, .. } => self.read_shared(*id, columns, want),
+            Plan::Shared { id, columns, .. } => self.read_shared(*id, columns, required),
             Plan::Filter { input, conditions } => match &**input {
                 Plan::Scan(scan) => {
-                    Ok(self.read(&self.access(scan, conditions.clone(), want), want))
+                    Ok(self.read(&self.access(scan, conditions.clone(), required), required))
                 }
-                Plan::Join(_) => self.join(plan, want),
+                Plan::Join(_) => self.join(plan, required),
                 input => {
-                    let input = self.plan(input, &Want { keep: None, ..want.and(conditions) })?;
-                    self.filter(&input, conditions, want)
+                    let input = self.plan(
+                        input,
+                        &RequiredProperties { keep: None, ..required.and(conditions) },
+                    )?;
+                    self.filter(&input, conditions, required)
                 }
             },
             Plan::Project { input, columns } => {
@@ -76,44 +82,54 @@ impl Planner<'_> {
                     .filter(|(id, expr)| expr.as_column() != Some(id))
                     .cloned()
                     .collect();
-                let input = self.plan(input, &want.and(added.iter().map(|(_, expr)| expr)))?;
-                self.compute(input, added, want)
+                let input = self.plan(input, &required.and(added.iter().map(|(_, expr)| expr)))?;
+                self.compute(input, added, required)
             }
-            Plan::Join(_) => self.join(plan, want),
+            Plan::Join(_) => self.join(plan, required),
             Plan::Subquery(_) => Err(amp::Error::internal("a subquery was not unnested").into()),
-            Plan::Aggregate { input, groups, calls } => self.aggregate(input, groups, calls, want),
+            Plan::Aggregate { input, groups, calls } => {
+                self.aggregate(input, groups, calls, required)
+            }
             Plan::Window { input, partition, order, calls } => {
-                self.window(input, partition, order, calls, want)
+                self.window(input, partition, order, calls, required)
             }
             Plan::Sample { input, sampling, sample_id } => {
-                self.sample(input, sampling, *sample_id, want)
+                self.sample(input, sampling, *sample_id, required)
             }
-            Plan::Sort { input, keys } => self.sort(input, keys, want),
-            Plan::Limit { input, skip, keep } => self.limit(input, *skip, *keep, want),
-            Plan::Union { columns, branches } => self.union(columns, branches, want),
+            Plan::Sort { input, keys } => self.sort(input, keys, required),
+            Plan::Limit { input, skip, keep } => self.limit(input, *skip, *keep, required),
+            Plan::Union { columns, branches } => self.union(columns, branches, required),
             Plan::Recursive { id, columns, seed, round } => {
-                self.recursive(*id, columns, (seed, round), want)
+                self.recursive(*id, columns, (seed, round), required)
             }
         }
     }
 
     /// Rows that are made, not read.
-    fn made(&self, op: Op, rows: f64, place: Place, columns: &[ColumnId], want: &Want) -> Choices {
-        let profile = Profile::of_rows(
+    fn made(
+        &self,
+        op: Op,
+        rows: f64,
+        place: Place,
+        columns: &[ColumnId],
+        required: &RequiredProperties,
+    ) -> Choices {
+        let cardinality = CardinalityEstimate::of_rows(
             rows,
             Confidence::High,
             columns.iter().map(|id| (*id, self.columns.ty(*id))),
         );
-        let row_bytes = profile.row_bytes(&want.columns);
+        let row_bytes = cardinality.row_bytes(&required.columns);
         let cost = self.model.handle(rows / self.amps_of(place).max(1.0));
-        Node::leaf(op, Shape::new(Stage::Stored, place), Rc::new(profile), row_bytes, cost).into()
+        Node::leaf(op, Shape::new(Stage::Stored, place), Rc::new(cardinality), row_bytes, cost)
+            .into()
     }
 
     fn read_shared(
         &self,
         id: SharedId,
         columns: &[(ColumnId, usize)],
-        want: &Want,
+        required: &RequiredProperties,
     ) -> Result<Choices> {
         let Some((_, Rows { node: spool, columns: spooled })) =
             self.shared.iter().find(|(shared_id, _)| *shared_id == id)
@@ -124,7 +140,7 @@ impl Planner<'_> {
             || columns.iter().filter_map(|(id, position)| Some((*id, *spooled.get(*position)?)));
         let rename = |old: &ColumnId| {
             renames()
-                .find(|(_, spooled_id)| spool.profile.same(*spooled_id, *old))
+                .find(|(_, spooled_id)| spool.cardinality.same(*spooled_id, *old))
                 .map(|(id, _)| id)
         };
         let Shape { place, busiest_share, .. } = spool.shape;
@@ -137,32 +153,39 @@ impl Planner<'_> {
                 .collect::<Option<_>>()
                 .map_or(Distribution::Unknown, Distribution::Hashed);
         }
-        let profile = spool.profile.renamed(renames());
-        let row_bytes = profile.row_bytes(&want.columns);
+        let cardinality = spool.cardinality.renamed(renames());
+        let row_bytes = cardinality.row_bytes(&required.columns);
         let (_, reading) = self.model.spool(self.flow(spool));
         Ok(Node::leaf(
             Op::Shared { id, columns: columns.to_vec() },
             shape,
-            Rc::new(profile),
+            Rc::new(cardinality),
             row_bytes,
             reading,
         )
         .into())
     }
 
-    pub fn filter(&self, input: &Choices, conditions: &[Scalar], want: &Want) -> Result<Choices> {
+    pub fn filter(
+        &self,
+        input: &Choices,
+        conditions: &[Scalar],
+        required: &RequiredProperties,
+    ) -> Result<Choices> {
         if conditions.is_empty() {
             return Ok(input.clone());
         }
-        let profile = Rc::new(self.estimator.filter(&input.best()?.profile, conditions));
+        let cardinality = Rc::new(self.estimator.filter(&input.best()?.cardinality, conditions));
         let (conditions, row_bytes) =
-            (Rc::<[Scalar]>::from(conditions), profile.row_bytes(&want.columns));
+            (Rc::<[Scalar]>::from(conditions), cardinality.row_bytes(&required.columns));
         Ok(input.map(|input| {
             let stage =
                 if input.shape.stage == Stage::Running { Stage::Running } else { Stage::Stored };
             let shape = Shape { stage, hash_ordered: false, ..input.shape.clone() };
             let op = Op::Filter { input: input.clone(), conditions: conditions.clone() };
-            Rc::new(input.then_streaming(op, shape, Cost::default()).yielding(&profile, row_bytes))
+            Rc::new(
+                input.then_streaming(op, shape, Cost::default()).yielding(&cardinality, row_bytes),
+            )
         }))
     }
 
@@ -170,18 +193,22 @@ impl Planner<'_> {
         &self,
         input: Choices,
         columns: Vec<(ColumnId, Scalar)>,
-        want: &Want,
+        required: &RequiredProperties,
     ) -> Result<Choices> {
         if columns.is_empty() {
             return Ok(input);
         }
-        let profile =
-            Rc::new(input.best()?.profile.extended(columns.iter().map(|(id, expr)| (*id, expr))));
-        let (columns, row_bytes) = (Rc::<[_]>::from(columns), profile.row_bytes(&want.columns));
+        let cardinality = Rc::new(
+            input.best()?.cardinality.extended(columns.iter().map(|(id, expr)| (*id, expr))),
+        );
+        let (columns, row_bytes) =
+            (Rc::<[_]>::from(columns), cardinality.row_bytes(&required.columns));
         Ok(input.map(|input| {
             let shape = Shape { hash_ordered: false, ..input.shape.clone() };
             let op = Op::Compute { input: input.clone(), columns: columns.clone() };
-            Rc::new(input.then_streaming(op, shape, Cost::default()).yielding(&profile, row_bytes))
+            Rc::new(
+                input.then_streaming(op, shape, Cost::default()).yielding(&cardinality, row_bytes),
+            )
         }))
     }
 
@@ -202,19 +229,19 @@ impl Planner<'_> {
         &mut self,
         columns: &[ColumnId],
         branches: &[plan::Rows],
-        want: &Want,
+        required: &RequiredProperties,
     ) -> Result<Choices> {
         let branches =
             branches.iter().map(|branch| self.spooled(branch)).collect::<Result<Vec<_>>>()?;
-        let profiles = branches.iter().map(|branch| profile_as(branch, columns));
-        let profile = profiles.reduce(|all, next| all.appended(&next));
+        let cardinalities = branches.iter().map(|branch| cardinality_as(branch, columns));
+        let cardinality = cardinalities.reduce(|all, next| all.appended(&next));
         let inputs: Vec<Rc<Node>> = branches.iter().map(|branch| branch.node.clone()).collect();
         let op = Op::Union { columns: columns.to_vec(), branches };
         Ok(self.appended(
             op,
-            profile.unwrap_or_else(|| Profile::of_rows(0.0, Confidence::High, [])),
+            cardinality.unwrap_or_else(|| CardinalityEstimate::of_rows(0.0, Confidence::High, [])),
             &inputs,
-            want,
+            required,
         ))
     }
 
@@ -223,7 +250,7 @@ impl Planner<'_> {
         id: SharedId,
         columns: &[ColumnId],
         (seed, round): (&plan::Rows, &plan::Rows),
-        want: &Want,
+        required: &RequiredProperties,
     ) -> Result<Choices> {
         let seed = self.spooled(seed)?;
         // Later rounds lie wherever their steps leave them, not where the seed does.
@@ -232,33 +259,39 @@ impl Planner<'_> {
             seed.node.then(Op::Shared { id, columns: Vec::new() }, anywhere, Cost::default());
         self.shared.push((id, Rows { node: Rc::new(last_round), columns: seed.columns.clone() }));
         let round = self.spooled(round)?;
-        let added = profile_as(&round, columns);
-        let mut profile =
-            profile_as(&seed, columns).appended(&added.resized(added.rows * EXPECTED_ROUNDS));
-        profile.confidence = Confidence::No;
+        let added = cardinality_as(&round, columns);
+        let mut cardinality =
+            cardinality_as(&seed, columns).appended(&added.resized(added.rows * EXPECTED_ROUNDS));
+        cardinality.confidence = Confidence::No;
         let inputs = [seed.node.clone(), round.node.clone()];
         Ok(self.appended(
             Op::Recursive { id, columns: columns.to_vec(), seed, round },
-            profile,
+            cardinality,
             &inputs,
-            want,
+            required,
         ))
     }
 
     /// The spool that several inputs fill.
-    fn appended(&self, op: Op, profile: Profile, inputs: &[Rc<Node>], want: &Want) -> Choices {
+    fn appended(
+        &self,
+        op: Op,
+        cardinality: CardinalityEstimate,
+        inputs: &[Rc<Node>],
+        required: &RequiredProperties,
+    ) -> Choices {
         let busiest: f64 =
-            inputs.iter().map(|input| input.shape.busiest_share * input.profile.rows).sum();
+            inputs.iter().map(|input| input.shape.busiest_share * input.cardinality.rows).sum();
         let shape = Shape {
-            busiest_share: busiest / profile.rows,
+            busiest_share: busiest / cardinality.rows,
             ..Shape::new(Stage::Spooled, Place::AllAmps)
         };
-        let row_bytes = profile.row_bytes(&want.columns);
-        let node = Node::leaf(op, shape, Rc::new(profile), row_bytes, Cost::default());
+        let row_bytes = cardinality.row_bytes(&required.columns);
+        let node = Node::leaf(op, shape, Rc::new(cardinality), row_bytes, Cost::default());
         inputs.iter().fold(node, |node, input| node.with_input(input)).into()
     }
 }
 
-fn profile_as(rows: &Rows, columns: &[ColumnId]) -> Profile {
-    rows.node.profile.renamed(columns.iter().copied().zip(rows.columns.iter().copied()))
+fn cardinality_as(rows: &Rows, columns: &[ColumnId]) -> CardinalityEstimate {
+    rows.node.cardinality.renamed(columns.iter().copied().zip(rows.columns.iter().copied()))
 }

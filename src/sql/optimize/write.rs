@@ -68,7 +68,8 @@ impl Planner<'_> {
             return Err(amp::Error::internal("a whole table is not read").into());
         };
         let (op, shape) = (Op::Read(read.clone()), scan.shape.clone());
-        let unread = Node::leaf(op, shape, scan.profile.clone(), scan.row_bytes, Cost::default());
+        let unread =
+            Node::leaf(op, shape, scan.cardinality.clone(), scan.row_bytes, Cost::default());
         let (input, table) = (Rc::new(unread), write.table.clone());
         let cost = self.start(&input) + self.model.write(self.amps, 1.0);
         let (rows, change) = (Rows { node: input.clone(), columns }, step::Change::DeleteAll);
@@ -112,7 +113,7 @@ impl Planner<'_> {
     fn changed_blocks(&self, table: &Arc<Table>, input: &Node, change: &step::Change) -> Cost {
         let sampled =
             Sampled::new(table, self.amps, |index| (self.context.size)(table.id(), index));
-        let rows = input.profile.rows;
+        let rows = input.cardinality.rows;
         let is_insert = matches!(change, step::Change::Insert { .. });
         let copies = if table.layout.fallback { 2.0 } else { 1.0 };
         let cost = |extent: &Extent| {

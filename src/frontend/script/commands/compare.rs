@@ -134,13 +134,14 @@ impl Way {
             .into_result()
             .map_err(Error::unplaced)?;
         let steps: Vec<Step> = plan.steps().collect();
-        let rivals = steps.iter().filter_map(Step::note).flat_map(|note| &note.rivals);
-        let chosen = rivals.filter(|rival| matches!(rival.verdict, Verdict::Chosen { .. }));
+        let alternatives = steps.iter().filter_map(Step::note).flat_map(|note| &note.alternatives);
+        let chosen = alternatives
+            .filter(|alternative| matches!(alternative.verdict, Verdict::Chosen { .. }));
         let products = steps.iter().filter(|step| step.join_method() == Some(JoinMethod::Product));
         Ok(Self {
             settings,
             methods: steps.iter().filter_map(Step::join_method).collect(),
-            moves: chosen.flat_map(|rival| rival.moves.clone()).collect(),
+            moves: chosen.flat_map(|alternative| alternative.moves.clone()).collect(),
             steps: steps.iter().map(Step::summary).collect(),
             product_pairs: products.map(|product| pairs(session, product, &steps)).sum(),
         })

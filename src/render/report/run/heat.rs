@@ -1,7 +1,7 @@
 //! The heat map: each AMP's time in each step, against the step's average.
 
 use super::bins::Bins;
-use super::profile::Actual;
+use super::record::Actual;
 use crate::render::output::text::duration;
 use crate::render::report::Page;
 use crate::render::report::drawing::{Drawing, HALF_WIDTH, Point, Rect};

@@ -3,7 +3,7 @@
 mod bins;
 mod heat;
 mod matrix;
-mod profile;
+mod record;
 mod recorder;
 mod request;
 mod spread;
@@ -16,7 +16,7 @@ pub use spread::Spread;
 
 use super::{Page, Table};
 use crate::render::output::text::{counted, duration, grouped, size};
-use profile::Profile;
+use record::RequestRecord;
 
 /// What the requests' sections may take. The lists and the tables' figures are capped well below 1
 /// MB.
@@ -25,8 +25,9 @@ const PICTURE_BYTES: usize = 3_500_000;
 impl Recorder {
     /// `last` is the latest request, which is drawn whatever it cost.
     pub fn page(&self, title: &str, amps: usize, last: Option<Sent>, tables: &[Spread]) -> Page {
-        let last =
-            last.filter(|_| self.requests > 0).and_then(|last| Profile::new(self.requests, last));
+        let last = last
+            .filter(|_| self.requests > 0)
+            .and_then(|last| RequestRecord::new(self.requests, last));
         let drawn = within_budget(last.iter().chain(self.costliest()));
 
         let mut page = Page::new(title);
@@ -38,28 +39,28 @@ impl Recorder {
         page.section("Requests");
         self.list(&mut page, &drawn);
         // The changes before a query are mostly its set-up, so their figures make way for it.
-        let last_query = drawn.iter().rposition(|profile| profile.is_query).unwrap_or(0);
-        for (position, profile) in drawn.iter().enumerate() {
-            request::describe(&mut page, profile, !profile.is_query && position < last_query);
+        let last_query = drawn.iter().rposition(|record| record.is_query).unwrap_or(0);
+        for (position, record) in drawn.iter().enumerate() {
+            request::describe(&mut page, record, !record.is_query && position < last_query);
         }
         spread::describe(&mut page, tables);
         page
     }
 
-    fn list(&self, page: &mut Page, drawn: &[&Profile]) {
+    fn list(&self, page: &mut Page, drawn: &[&RequestRecord]) {
         if self.requests == 0 {
             page.paragraph("No request has run.");
             return;
         }
         let later = drawn
             .iter()
-            .map(|profile| &profile.entry)
-            .filter(|entry| entry.number > self.first.len() as u64);
-        let entries: Vec<_> = self.first.iter().chain(later).collect();
+            .map(|record| &record.headline)
+            .filter(|headline| headline.number > self.first.len() as u64);
+        let headlines: Vec<_> = self.first.iter().chain(later).collect();
         let mut text =
             "The costliest requests and the last are drawn below; their numbers are links."
                 .to_owned();
-        if let left_out @ 1.. = self.requests - entries.len() as u64 {
+        if let left_out @ 1.. = self.requests - headlines.len() as u64 {
             text += &format!(
                 " The list leaves out {}, which the totals include.",
                 counted(left_out, "later request")
@@ -75,18 +76,18 @@ impl Recorder {
             "Messages",
             "Simulated time",
         ]);
-        for entry in entries {
+        for headline in headlines {
             // The list is itself the first section.
             let link = drawn
                 .iter()
-                .position(|profile| profile.entry.number == entry.number)
+                .position(|record| record.headline.number == headline.number)
                 .map(|at| at + 2);
-            let cost = &entry.counters;
+            let cost = &headline.counters;
             let what = [
-                entry.number.to_string(),
-                entry.line.to_string(),
-                entry.opening.clone(),
-                entry.result.clone(),
+                headline.number.to_string(),
+                headline.line.to_string(),
+                headline.opening.clone(),
+                headline.result.clone(),
             ];
             let counts = [cost.block_reads, cost.block_writes, cost.messages].map(grouped);
             table.linked_row(
@@ -99,20 +100,22 @@ impl Recorder {
 }
 
 /// As many of the requests as the budget holds, in the order in which they ran.
-fn within_budget<'a>(by_priority: impl Iterator<Item = &'a Profile>) -> Vec<&'a Profile> {
-    let (mut chosen, mut left): (Vec<&Profile>, _) = (Vec::new(), PICTURE_BYTES);
-    for profile in by_priority {
-        if chosen.iter().any(|other| other.entry.number == profile.entry.number) {
+fn within_budget<'a>(
+    by_priority: impl Iterator<Item = &'a RequestRecord>,
+) -> Vec<&'a RequestRecord> {
+    let (mut chosen, mut left): (Vec<&RequestRecord>, _) = (Vec::new(), PICTURE_BYTES);
+    for record in by_priority {
+        if chosen.iter().any(|other| other.headline.number == record.headline.number) {
             continue;
         }
         let mut trial = Page::new("");
-        request::describe(&mut trial, profile, true);
+        request::describe(&mut trial, record, true);
         if let Some(rest) = left.checked_sub(trial.to_string().len()) {
             left = rest;
-            chosen.push(profile);
+            chosen.push(record);
         }
     }
-    chosen.sort_by_key(|profile| profile.entry.number);
+    chosen.sort_by_key(|record| record.headline.number);
     chosen
 }
 

@@ -2,7 +2,7 @@
 
 use amp::Counters;
 
-use super::profile::{Entry, Profile, is_query};
+use super::record::{Headline, RequestRecord, is_query};
 use crate::engine::outcome::Outcome;
 
 const MAX_LISTED: usize = 300;
@@ -10,7 +10,7 @@ const MAX_LISTED: usize = 300;
 const MAX_QUERIES: usize = 24;
 const MAX_CHANGES: usize = 6;
 /// A request must cost this much more than the one that it displaces. Otherwise each of a long run
-/// of slowly growing inserts would be profiled.
+/// of slowly growing inserts would be recorded in full.
 const DISPLACING_RATIO: f64 = 1.01;
 
 /// A request that has run.
@@ -26,10 +26,10 @@ pub struct Recorder {
     pub(super) requests: u64,
     pub(super) failures: u64,
     pub(super) total: Counters,
-    pub(super) first: Vec<Entry>,
+    pub(super) first: Vec<Headline>,
     /// Each is ordered from the costliest.
-    queries: Vec<Profile>,
-    changes: Vec<Profile>,
+    queries: Vec<RequestRecord>,
+    changes: Vec<RequestRecord>,
 }
 
 impl Recorder {
@@ -39,7 +39,7 @@ impl Recorder {
         self.failures += u64::from(outcome.error().is_some());
         self.total.add_sequential(outcome.counters());
         if self.first.len() < MAX_LISTED {
-            self.first.push(Entry::new(self.requests, sent));
+            self.first.push(Headline::new(self.requests, sent));
         }
 
         let (kept, room) = if is_query(outcome) {
@@ -49,14 +49,14 @@ impl Recorder {
         };
         let time_us = outcome.counters().simulated_us;
         if kept.get(room - 1).is_none_or(|cheapest| time_us > cheapest.time_us() * DISPLACING_RATIO)
-            && let Some(profile) = Profile::new(self.requests, sent)
+            && let Some(record) = RequestRecord::new(self.requests, sent)
         {
-            kept.insert(kept.partition_point(|other| other.time_us() >= time_us), profile);
+            kept.insert(kept.partition_point(|other| other.time_us() >= time_us), record);
             kept.truncate(room);
         }
     }
 
-    pub(super) fn costliest(&self) -> impl Iterator<Item = &Profile> {
+    pub(super) fn costliest(&self) -> impl Iterator<Item = &RequestRecord> {
         self.queries.iter().chain(&self.changes)
     }
 }

@@ -1,6 +1,6 @@
 //! One request's section: its text and cost, its plan, and where its time went.
 
-use super::profile::{Actual, Delivery, MAX_STEPS, Profile, StepProfile};
+use super::record::{Actual, Delivery, MAX_STEPS, RequestRecord, StepRecord};
 use super::{cost_facts, heat, timeline};
 use crate::JoinMethod;
 use crate::render::output::text::{counted, duration, grouped};
@@ -16,10 +16,10 @@ const SLOW_FACTOR: f64 = 2.0;
 const TELLING_SHARE: f64 = 0.1;
 
 /// If `is_folded`, the figures show only when the reader asks.
-pub fn describe(page: &mut Page, profile: &Profile, is_folded: bool) {
-    let (entry, ran) = (&profile.entry, profile.actuals());
-    page.section(format!("Request {}", entry.number)).preformatted(&profile.sql);
-    for remark in &profile.remarks {
+pub fn describe(page: &mut Page, record: &RequestRecord, is_folded: bool) {
+    let (headline, ran) = (&record.headline, record.actuals());
+    page.section(format!("Request {}", headline.number)).preformatted(&record.sql);
+    for remark in &record.remarks {
         page.warning(remark);
     }
     if ran.is_empty() {
@@ -27,51 +27,51 @@ pub fn describe(page: &mut Page, profile: &Profile, is_folded: bool) {
     } else {
         let amps = format!(
             "{} of {}",
-            grouped(profile.busy_amps as u64),
-            grouped(profile.system_amps as u64)
+            grouped(record.busy_amps as u64),
+            grouped(record.system_amps as u64)
         );
-        let spread = [("AMPs used", amps), ("Skew", format!("{:.0}%", profile.skew))];
-        page.facts(cost_facts(&entry.counters).into_iter().chain(spread));
+        let spread = [("AMPs used", amps), ("Skew", format!("{:.0}%", record.skew))];
+        page.facts(cost_facts(&headline.counters).into_iter().chain(spread));
     }
-    if let Some(finding) = finding(profile, &ran) {
+    if let Some(finding) = finding(record, &ran) {
         page.paragraph(finding);
     }
-    if profile.steps_left_out > 0 {
-        let more = counted(profile.steps_left_out as u64, "more step");
+    if record.steps_left_out > 0 {
+        let more = counted(record.steps_left_out as u64, "more step");
         page.paragraph(format!(
             "The figures by step show the first {MAX_STEPS}, and leave out {more}."
         ));
     }
 
     if is_folded {
-        page.folded("Figures", |page| figures(page, profile, &ran));
+        page.folded("Figures", |page| figures(page, record, &ran));
     } else {
-        figures(page, profile, &ran);
+        figures(page, record, &ran);
     }
-    details(page, profile);
+    details(page, record);
 }
 
-fn figures(page: &mut Page, profile: &Profile, ran: &[(usize, &Actual)]) {
+fn figures(page: &mut Page, record: &RequestRecord, ran: &[(usize, &Actual)]) {
     let mut estimates = None;
-    if profile.steps.iter().any(|step| step.estimated_rows.is_some()) {
-        let plan = plan(profile).draw();
+    if record.steps.iter().any(|step| step.estimated_rows.is_some()) {
+        let plan = plan(record).draw();
         let has_room_beside = !plan.is_wide();
         page.figure(
             "Plan",
             "Rows flow down. An edge between steps is as thick as the rows that it carries.",
             plan,
         );
-        estimates = Some(estimated_rows(profile)).filter(|_| !ran.is_empty());
+        estimates = Some(estimated_rows(record)).filter(|_| !ran.is_empty());
         describe_estimates(page, estimates.take_if(|_| has_room_beside));
     }
-    if profile.busy_amps > 0 {
-        timeline::describe(page, ran, profile.drawn_amps);
-        heat::describe(page, ran, profile.drawn_amps);
-        profile.traffic.iter().for_each(|traffic| traffic.describe(page));
+    if record.busy_amps > 0 {
+        timeline::describe(page, ran, record.drawn_amps);
+        heat::describe(page, ran, record.drawn_amps);
+        record.traffic.iter().for_each(|traffic| traffic.describe(page));
     }
     describe_estimates(page, estimates);
-    if profile.busy_amps > 0 && profile.traffic.is_none() {
-        page.paragraph(match profile.entry.counters.cross_amp_messages {
+    if record.busy_amps > 0 && record.traffic.is_none() {
+        page.paragraph(match record.headline.counters.cross_amp_messages {
             0 => "No AMP sent a message to another.",
             _ => "The messages between AMPs were not recorded.",
         });
@@ -88,11 +88,11 @@ fn describe_estimates(page: &mut Page, chart: Option<BarChart>) {
 }
 
 /// Where the time went, in a sentence or two.
-fn finding(profile: &Profile, ran: &[(usize, &Actual)]) -> Option<String> {
+fn finding(record: &RequestRecord, ran: &[(usize, &Actual)]) -> Option<String> {
     let time_us = |step: &Actual| step.counters.simulated_us;
     let (number, step) = ran.iter().max_by(|a, b| time_us(a.1).total_cmp(&time_us(b.1)))?;
     let (amp, slowest_us) = step.slowest()?;
-    let share = 100.0 * time_us(step) / profile.time_us();
+    let share = 100.0 * time_us(step) / record.time_us();
     let cause = match slowest_us / step.average_us() {
         _ if step.parsing_engine_us > slowest_us => {
             "Most of that is the Parsing Engine's.".to_owned()
@@ -106,15 +106,15 @@ fn finding(profile: &Profile, ran: &[(usize, &Actual)]) -> Option<String> {
     Some(format!("Step {number} takes {share:.0}% of the time. {cause}"))
 }
 
-fn plan(profile: &Profile) -> PlanDiagram {
+fn plan(record: &RequestRecord) -> PlanDiagram {
     let mut diagram = PlanDiagram::default();
     let mut nodes_of_steps = Vec::new();
-    for step in &profile.steps {
+    for step in &record.steps {
         let to = diagram.nodes.len() + step.joined_tables.len();
         for (input, from) in
-            step.inputs.iter().filter_map(|at| profile.steps.get(*at).zip(nodes_of_steps.get(*at)))
+            step.inputs.iter().filter_map(|at| record.steps.get(*at).zip(nodes_of_steps.get(*at)))
         {
-            diagram.edges.push(Edge { from: *from, to, ..edge(input, step, profile.system_amps) });
+            diagram.edges.push(Edge { from: *from, to, ..edge(input, step, record.system_amps) });
         }
         for table in &step.joined_tables {
             let (how, moves) = table_access(step);
@@ -133,7 +133,7 @@ fn plan(profile: &Profile) -> PlanDiagram {
             label: step.label.clone(),
             detail: format!("{}: {}", duration(time_us.unwrap_or(0.0)), step.summary),
             rows: counted(step.rows(), "row"),
-            flag: flag(step, profile.time_us()),
+            flag: flag(step, record.time_us()),
             is_table: false,
         });
     }
@@ -141,7 +141,7 @@ fn plan(profile: &Profile) -> PlanDiagram {
 }
 
 /// How a join reaches a table that it does not spool, and whether rows cross the BYNET for that.
-fn table_access(join: &StepProfile) -> (&'static str, bool) {
+fn table_access(join: &StepRecord) -> (&'static str, bool) {
     if join.in_parsing_engine {
         ("via the PE", true)
     } else if join.join_method == Some(JoinMethod::Nested) {
@@ -151,7 +151,7 @@ fn table_access(join: &StepProfile) -> (&'static str, bool) {
     }
 }
 
-fn edge(writer: &StepProfile, reader: &StepProfile, amps: usize) -> Edge {
+fn edge(writer: &StepRecord, reader: &StepRecord, amps: usize) -> Edge {
     let (copies, label) = match writer.delivery {
         Delivery::Duplicated => (amps, format!("duplicated on {}", counted(amps as u64, "AMP"))),
         Delivery::Redistributed => (1, "redistributed".to_owned()),
@@ -169,7 +169,7 @@ fn edge(writer: &StepProfile, reader: &StepProfile, amps: usize) -> Edge {
     }
 }
 
-fn flag(step: &StepProfile, request_us: f64) -> Option<String> {
+fn flag(step: &StepRecord, request_us: f64) -> Option<String> {
     let actual = step.actual.as_ref()?;
     let average_us = actual.average_us();
     let is_slow = |time_us: f64| {
@@ -193,18 +193,18 @@ fn flag(step: &StepProfile, request_us: f64) -> Option<String> {
         .filter(|flags| !flags.is_empty())
 }
 
-fn estimated_rows(profile: &Profile) -> BarChart {
-    let pair = |step: &StepProfile| {
+fn estimated_rows(record: &RequestRecord) -> BarChart {
+    let pair = |step: &StepRecord| {
         Some((
             step.label.clone(),
             vec![step.estimated_rows? as f64, step.actual.as_ref()?.rows as f64],
         ))
     };
-    let groups = profile.steps.iter().filter_map(pair).collect();
+    let groups = record.steps.iter().filter_map(pair).collect();
     BarChart { axis: Axis::log("Rows"), series: vec!["estimated".into(), "actual".into()], groups }
 }
 
-fn details(page: &mut Page, profile: &Profile) {
+fn details(page: &mut Page, record: &RequestRecord) {
     let mut steps = Table::new([
         "Step",
         "Does",
@@ -219,7 +219,7 @@ fn details(page: &mut Page, profile: &Profile) {
         "Estimated time",
         "Simulated time",
     ]);
-    for (number, step) in (1u64..).zip(&profile.steps) {
+    for (number, step) in (1u64..).zip(&record.steps) {
         let measured =
             |cell: &dyn Fn(&Actual) -> String| step.actual.as_ref().map(cell).unwrap_or_default();
         steps.row([
@@ -238,10 +238,10 @@ fn details(page: &mut Page, profile: &Profile) {
         ]);
     }
     page.folded("Each step's counters", |page| _ = page.table(steps));
-    if !profile.explain.is_empty() {
-        page.folded("EXPLAIN", |page| _ = page.preformatted(&profile.explain));
+    if !record.explain.is_empty() {
+        page.folded("EXPLAIN", |page| _ = page.preformatted(&record.explain));
     }
-    if let Some(sample) = &profile.sample {
+    if let Some(sample) = &record.sample {
         let mut rows = Table::new(&sample.headings);
         sample.rows.iter().for_each(|row| rows.row(row));
         page.folded(&sample.caption, |page| _ = page.table(rows));

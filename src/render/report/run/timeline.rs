@@ -1,7 +1,7 @@
 //! The timeline: what each AMP does while simulated time passes.
 
 use super::bins::Bins;
-use super::profile::Actual;
+use super::record::Actual;
 use crate::render::output::text::duration;
 use crate::render::report::drawing::{Drawing, FULL_WIDTH, Point, Rect, text_width};
 use crate::render::report::{Axis, Page};

@@ -9,7 +9,7 @@ use amp::{CompareOp, ExprKind, Function, Value};
 
 use super::Confidence;
 use super::Estimator;
-use super::profile::{ColumnProfile, Profile};
+use super::cardinality::{CardinalityEstimate, ColumnEstimate};
 use crate::sql::optimize::constraint::{Constraint, compare_alike, constraints, sole_column};
 use crate::sql::plan::{ColumnId, Scalar};
 
@@ -53,7 +53,11 @@ impl Share {
 }
 
 impl Estimator {
-    pub fn filter(&self, input: &Profile, conditions: &[Scalar]) -> Profile {
+    pub fn filter(
+        &self,
+        input: &CardinalityEstimate,
+        conditions: &[Scalar],
+    ) -> CardinalityEstimate {
         let constraints = constraints(conditions);
         let Share { share, confidence } = self.share_given(input, conditions, &constraints);
         let mut output = input.resized(input.rows * share);
@@ -84,21 +88,25 @@ impl Estimator {
     }
 
     /// The share of the rows whose columns meet these constraints.
-    pub fn constrained_share(&self, input: &Profile, constraints: &[Constraint<ColumnId>]) -> f64 {
+    pub fn constrained_share(
+        &self,
+        input: &CardinalityEstimate,
+        constraints: &[Constraint<ColumnId>],
+    ) -> f64 {
         self.share_given(input, &[], constraints).share
     }
 
-    pub(super) fn share(&self, input: &Profile, conditions: &[Scalar]) -> Share {
+    pub(super) fn share(&self, input: &CardinalityEstimate, conditions: &[Scalar]) -> Share {
         self.share_given(input, conditions, &constraints(conditions))
     }
 
     fn share_given(
         &self,
-        input: &Profile,
+        input: &CardinalityEstimate,
         conditions: &[Scalar],
         constraints: &[Constraint<ColumnId>],
     ) -> Share {
-        let mut open: Vec<(&ColumnProfile, &Constraint<ColumnId>)> = constraints
+        let mut open: Vec<(&ColumnEstimate, &Constraint<ColumnId>)> = constraints
             .iter()
             .filter_map(|constraint| Some((input.columns.get(&constraint.column)?, constraint)))
             .collect();
@@ -108,7 +116,7 @@ impl Estimator {
                 origin.table.is_unique(|position| position == origin.column)
             };
             if constraint.values.is_none() || column.origin.as_ref().filter(is_unique).is_none() {
-                self.want(column.origin.as_ref());
+                self.note_missing(column.origin.as_ref());
             }
             parts.push(constraint_share(column, constraint));
         }
@@ -122,12 +130,12 @@ impl Estimator {
     }
 
     /// For a condition that is not a constraint on a bare column.
-    fn condition_share(&self, input: &Profile, condition: &Scalar) -> Share {
+    fn condition_share(&self, input: &CardinalityEstimate, condition: &Scalar) -> Share {
         let of = |term: &Scalar| {
             crate::sql::plan::deeper(|| self.share(input, std::slice::from_ref(term)))
         };
         let column = sole_column(condition).and_then(|id| input.columns.get(&id));
-        self.want(column.and_then(|column| column.origin.as_ref()));
+        self.note_missing(column.and_then(|column| column.origin.as_ref()));
         match &condition.kind {
             ExprKind::Constant(value) => Share {
                 share: f64::from(u8::from(*value == Value::Bool(true))),
@@ -166,7 +174,7 @@ impl Estimator {
 }
 
 /// Takes out the equalities on a group of columns that statistics or an index describe together.
-fn take_column_group(open: &mut Vec<(&ColumnProfile, &Constraint<ColumnId>)>) -> Option<Share> {
+fn take_column_group(open: &mut Vec<(&ColumnEstimate, &Constraint<ColumnId>)>) -> Option<Share> {
     if open.len() < 2 {
         return None;
     }
@@ -209,7 +217,7 @@ fn take_column_group(open: &mut Vec<(&ColumnProfile, &Constraint<ColumnId>)>) ->
         })
 }
 
-fn constraint_share(column: &ColumnProfile, constraint: &Constraint<ColumnId>) -> Share {
+fn constraint_share(column: &ColumnEstimate, constraint: &Constraint<ColumnId>) -> Share {
     let keyed_alike = |origin: &super::Origin| {
         compare_alike(origin.table.table.columns[origin.column].ty, constraint.compared_as)
     };
@@ -239,7 +247,7 @@ fn constraint_share(column: &ColumnProfile, constraint: &Constraint<ColumnId>) -
 }
 
 /// Tries a condition on one column, such as a LIKE, on the values that its histogram names.
-fn tried_share(column: &ColumnProfile, condition: &Scalar) -> Option<Share> {
+fn tried_share(column: &ColumnEstimate, condition: &Scalar) -> Option<Share> {
     let outcomes = column.outcomes(condition)?;
     let passed: f64 = outcomes
         .iter()
@@ -256,7 +264,7 @@ fn tried_share(column: &ColumnProfile, condition: &Scalar) -> Option<Share> {
     })
 }
 
-fn rule_of_thumb(input: &Profile, condition: &Scalar) -> Share {
+fn rule_of_thumb(input: &CardinalityEstimate, condition: &Scalar) -> Share {
     match &condition.kind {
         ExprKind::Compare { op: CompareOp::Eq | CompareOp::IsNotDistinctFrom, left, right } => {
             let sides =

@@ -6,23 +6,23 @@ use amp::DataType;
 
 use super::Confidence;
 use super::Estimator;
-use super::profile::{ColumnProfile, Origin, Profile};
+use super::cardinality::{CardinalityEstimate, ColumnEstimate, Origin};
 use crate::sql::plan::{ColumnId, Scalar};
 
 impl Estimator {
     pub fn aggregate(
         &self,
-        input: &Profile,
+        input: &CardinalityEstimate,
         groups: &[(ColumnId, Scalar)],
         calls: impl IntoIterator<Item = (ColumnId, DataType)>,
-    ) -> Profile {
+    ) -> CardinalityEstimate {
         let keys: Vec<&Scalar> = groups.iter().map(|(_, key)| key).collect();
         let mut output = input.extended(groups.iter().map(|(id, key)| (*id, key)));
         output.rows = self.distinct(input, &keys);
         output.confidence = if groups.is_empty() { Confidence::High } else { input.confidence };
         for (id, _) in groups {
             let Some(column) = output.columns.get_mut(id) else { continue };
-            self.want(column.origin.as_ref());
+            self.note_missing(column.origin.as_ref());
             output.confidence = output.confidence.min(column.confidence);
             column.distinct = column.distinct.min(output.rows);
             column.top_share = 1.0 / column.distinct;
@@ -36,7 +36,7 @@ impl Estimator {
     }
 
     /// The distinct values of the keys among the rows.
-    pub fn distinct(&self, input: &Profile, keys: &[&Scalar]) -> f64 {
+    pub fn distinct(&self, input: &CardinalityEstimate, keys: &[&Scalar]) -> f64 {
         combined(input, keys, |column| column.distinct).min(input.rows)
     }
 }
@@ -44,24 +44,24 @@ impl Estimator {
 /// The product of a figure over the keys, where the keys from one table can be no more than that
 /// table has.
 pub(super) fn combined(
-    input: &Profile,
+    input: &CardinalityEstimate,
     keys: &[&Scalar],
-    figure: fn(&ColumnProfile) -> f64,
+    figure: fn(&ColumnEstimate) -> f64,
 ) -> f64 {
     if let [key] = keys {
-        return figure(&input.key_profile(key));
+        return figure(&input.key_estimate(key));
     }
-    let mut open: Vec<(&Scalar, ColumnProfile)> = Vec::new();
+    let mut open: Vec<(&Scalar, ColumnEstimate)> = Vec::new();
     for key in keys {
         if !open
             .iter()
             .any(|(known, _)| key.as_column().is_some_and(|id| input.is_column(known, *id)))
         {
-            open.push((key, input.key_profile(key)));
+            open.push((key, input.key_estimate(key)));
         }
     }
     let mut product = 1.0;
-    while let Some((first, profile)) = open.first() {
+    while let Some((first, cardinality)) = open.first() {
         // Of the tables that have the first key, the one that has most of the others too.
         let shared = origins(input, first).map(|origin| {
             let column_there =
@@ -73,7 +73,7 @@ pub(super) fn combined(
         let Some((origin, columns)) =
             shared.max_by_key(|(_, columns)| columns.iter().flatten().count())
         else {
-            product *= figure(profile);
+            product *= figure(cardinality);
             open.remove(0);
             continue;
         };
@@ -93,7 +93,10 @@ pub(super) fn combined(
 }
 
 /// The stored columns that a key is known to equal.
-fn origins<'a>(input: &'a Profile, key: &Scalar) -> impl Iterator<Item = &'a Origin> + use<'a> {
+fn origins<'a>(
+    input: &'a CardinalityEstimate,
+    key: &Scalar,
+) -> impl Iterator<Item = &'a Origin> + use<'a> {
     let class = key.as_column().map(|id| input.class(*id));
     input
         .columns

@@ -6,8 +6,8 @@ use amp::{DataType, ExprKind, Value};
 
 use super::Confidence;
 use super::Estimator;
+use super::cardinality::{CardinalityEstimate, ColumnEstimate};
 use super::group::combined;
-use super::profile::{ColumnProfile, Profile};
 use crate::sql::plan::{ColumnId, Scalar};
 
 /// However sure a match looks, this share of an exclusion join's rows is expected to have none.
@@ -18,23 +18,23 @@ const FREQUENT_VALUES: usize = 16;
 impl Estimator {
     pub fn join(
         &self,
-        (left, right): (&Profile, &Profile),
+        (left, right): (&CardinalityEstimate, &CardinalityEstimate),
         kind: JoinKind,
         keys: &[JoinKey<ColumnId>],
         residual: &[Scalar],
         mark: Option<ColumnId>,
-    ) -> Profile {
+    ) -> CardinalityEstimate {
         let sides: Vec<_> = keys
             .iter()
-            .map(|key| (left.key_profile(&key.left), right.key_profile(&key.right)))
+            .map(|key| (left.key_estimate(&key.left), right.key_estimate(&key.right)))
             .collect();
         let left_keys: Vec<&Scalar> = keys.iter().map(|key| &key.left).collect();
         let right_keys: Vec<&Scalar> = keys.iter().map(|key| &key.right).collect();
         let mut confidence = left.confidence.min(right.confidence).min(Confidence::Low);
         let (mut left_known, mut right_known) = (true, true);
         for (left, right) in &sides {
-            self.want(left.origin.as_ref());
-            self.want(right.origin.as_ref());
+            self.note_missing(left.origin.as_ref());
+            self.note_missing(right.origin.as_ref());
             left_known &= left.confidence > Confidence::No;
             right_known &= right.confidence > Confidence::No;
             confidence = confidence.min(left.confidence.max(right.confidence));
@@ -62,7 +62,7 @@ impl Estimator {
             left.subset.as_ref().filter(|_| left.subset == right.subset)
         });
         let domain = common.fold(domain, |domain, subset| (domain * subset.share).max(1.0));
-        let not_null = |share: fn(&(ColumnProfile, ColumnProfile)) -> f64| {
+        let not_null = |share: fn(&(ColumnEstimate, ColumnEstimate)) -> f64| {
             sides.iter().map(|pair| 1.0 - share(pair)).product::<f64>()
         };
         let (left_not_null, right_not_null) =
@@ -132,9 +132,9 @@ impl Estimator {
 
 /// Only the values that both sides have are left in a key.
 fn narrow_key(
-    output: &mut Profile,
+    output: &mut CardinalityEstimate,
     key: &JoinKey<ColumnId>,
-    (left, right): (&ColumnProfile, &ColumnProfile),
+    (left, right): (&ColumnEstimate, &ColumnEstimate),
     kind: JoinKind,
 ) {
     let mut skews = [left, right].map(|side| side.top_share * side.domain);
@@ -162,8 +162,8 @@ fn narrow_key(
 
 /// The share of pairs with equal keys where both sides are skewed, since their frequent values may
 /// coincide.
-fn skewed_share(left: &ColumnProfile, right: &ColumnProfile) -> Option<f64> {
-    let is_skewed = |side: &ColumnProfile| !side.narrowed && side.top_share * side.domain > 3.0;
+fn skewed_share(left: &ColumnEstimate, right: &ColumnEstimate) -> Option<f64> {
+    let is_skewed = |side: &ColumnEstimate| !side.narrowed && side.top_share * side.domain > 3.0;
     let (left_values, right_values) = (left.histogram()?, right.histogram()?);
     if !is_skewed(left) || !is_skewed(right) {
         return None;
@@ -171,7 +171,7 @@ fn skewed_share(left: &ColumnProfile, right: &ColumnProfile) -> Option<f64> {
     if left_values.min.is_empty() || right_values.min.is_empty() {
         // Only the count of a side's most frequent value is known. It is most often a default that
         // both share.
-        let rest = |side: &ColumnProfile| (1.0 - side.null_share - side.top_share).max(0.0);
+        let rest = |side: &ColumnEstimate| (1.0 - side.null_share - side.top_share).max(0.0);
         let other_values = (left.domain.max(right.domain) - 1.0).max(1.0);
         return Some(left.top_share * right.top_share + rest(left) * rest(right) / other_values);
     }

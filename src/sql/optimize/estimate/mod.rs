@@ -3,21 +3,21 @@
 //! Collected statistics come first, then the dynamic sample's counts for indexed columns, then
 //! Teradata's rules of thumb. Each of the three gives less confidence than the one before.
 
+mod cardinality;
 mod filter;
 mod group;
 mod join;
-mod profile;
 mod table;
 
 use std::cell::RefCell;
 use std::sync::Arc;
 
-pub use profile::{Profile, Subset};
+pub use cardinality::{CardinalityEstimate, Subset};
 pub use table::{Extent, Sampled, declared_length, declared_row_bytes, guessed_distinct};
 
 use crate::sql::catalog::statistics::is_large_object;
 use crate::sql::catalog::{Table, TableKind};
-use profile::Origin;
+use cardinality::Origin;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Confidence {
@@ -38,7 +38,7 @@ pub struct MissingStatistics {
     pub stale: bool,
 }
 
-/// Derives each operator's profile from its inputs', and notes the statistics that it lacked.
+/// Derives each operator's estimate from its inputs', and notes the statistics that it lacked.
 #[derive(Default)]
 pub struct Estimator {
     missing: RefCell<Vec<MissingStatistics>>,
@@ -49,13 +49,13 @@ impl Estimator {
         self.missing.into_inner()
     }
 
-    fn want(&self, origin: Option<&Origin>) {
+    fn note_missing(&self, origin: Option<&Origin>) {
         if let Some(origin) = origin {
-            self.want_together(&origin.table, &[origin.column]);
+            self.note_missing_group(&origin.table, &[origin.column]);
         }
     }
 
-    fn want_together(&self, sampled: &Sampled, columns: &[usize]) {
+    fn note_missing_group(&self, sampled: &Sampled, columns: &[usize]) {
         let table = &sampled.table;
         let histogram = table.statistics.histogram(columns);
         // Collecting on one column renews the table's row count, but not the histograms of the

@@ -7,14 +7,14 @@ use super::graph::{Graph, Leaves, each};
 use crate::error::Result;
 use crate::sql::optimize::access::Access;
 use crate::sql::optimize::choices::{Choices, best};
-use crate::sql::optimize::estimate::Profile;
+use crate::sql::optimize::estimate::CardinalityEstimate;
 use crate::sql::optimize::node::{Fetch, Geography, Node, Place};
-use crate::sql::optimize::planner::{Planner, Want};
+use crate::sql::optimize::planner::{Planner, RequiredProperties};
 use crate::sql::plan::{Plan, Scalar};
 
 pub struct Group {
     pub leaves: Leaves,
-    pub profile: Rc<Profile>,
+    pub cardinality: Rc<CardinalityEstimate>,
     pub row_bytes: f64,
     pub choices: Choices,
     /// The plan to start from when the rows are going to move anyway.
@@ -30,10 +30,10 @@ impl Group {
         leaves: Leaves,
         mut choices: Choices,
         access: Option<Access>,
-        want: &Want,
+        required: &RequiredProperties,
     ) -> Result<Self> {
         let cheapest = choices.best()?;
-        choices.retain(|node| node.demerits == cheapest.demerits);
+        choices.retain(|node| node.penalty == cheapest.penalty);
         let moved = |node: &Rc<Node>| {
             node.total.time_us
                 + planner.model.scatter(planner.flow(node), true).time_us
@@ -52,31 +52,40 @@ impl Group {
             let fetched = best([fetched, planner.gather(&planner.stored(&mover), Fetch::Paged)])?;
             let ceiling = moved(&mover) + 2.0 * (fetched.total.time_us - mover.total.time_us);
             let may_stop_early =
-                |node: &Node| want.is_limited && node.shape.place == Place::ParsingEngine;
+                |node: &Node| required.is_limited && node.shape.place == Place::ParsingEngine;
             choices.retain(|node| {
                 node.total.time_us <= ceiling || node.shape.one_row || may_stop_early(node)
             });
         }
-        let (profile, row_bytes) = (cheapest.profile.clone(), cheapest.row_bytes);
-        Ok(Self { leaves, profile, row_bytes, choices, mover, access, drivers: OnceCell::new() })
+        let (cardinality, row_bytes) = (cheapest.cardinality.clone(), cheapest.row_bytes);
+        Ok(Self {
+            leaves,
+            cardinality,
+            row_bytes,
+            choices,
+            mover,
+            access,
+            drivers: OnceCell::new(),
+        })
     }
 
     pub fn bytes(&self) -> f64 {
-        self.profile.rows * self.row_bytes
+        self.cardinality.rows * self.row_bytes
     }
 
     /// Its rows in the Parsing Engine, to drive a BNL. Under a limit, sorting them first may pay.
-    pub fn drivers(&self, planner: &Planner, want: &Want) -> &Choices {
+    pub fn drivers(&self, planner: &Planner, required: &RequiredProperties) -> &Choices {
         self.drivers.get_or_init(|| {
             let mut drivers = self.choices.map(|node| planner.gather(node, Fetch::Paged));
-            let has_keys = want
+            let has_keys = required
                 .order
                 .iter()
                 .flat_map(|key| key.expr.columns())
-                .all(|column| self.profile.has(*column));
-            if want.is_limited && has_keys && !want.order.is_empty() {
+                .all(|column| self.cardinality.has(*column));
+            if required.is_limited && has_keys && !required.order.is_empty() {
                 drivers.offer(
-                    planner.gather(&planner.sorted(&self.mover, want.order, None), Fetch::Paged),
+                    planner
+                        .gather(&planner.sorted(&self.mover, required.order, None), Fetch::Paged),
                 );
             }
             drivers
@@ -137,10 +146,14 @@ impl Planner<'_> {
         &mut self,
         graph: &Graph,
         leaf: usize,
-        want: &Want,
+        required: &RequiredProperties,
     ) -> Result<Rc<Group>> {
         let member = &graph.leaves[leaf];
-        let mut below = Want { order: want.order, is_limited: want.is_limited, ..want.whole() };
+        let mut below = RequiredProperties {
+            order: required.order,
+            is_limited: required.is_limited,
+            ..required.whole()
+        };
         below.columns.append(&mut graph.read_outside(1 << leaf));
         let (choices, access) = match table_of(member.plan) {
             Some((scan, conditions)) => {
@@ -152,6 +165,6 @@ impl Planner<'_> {
                 (self.filter(&choices, &member.conditions, &below)?, None)
             }
         };
-        Ok(Rc::new(Group::new(self, 1 << leaf, choices, access, want)?))
+        Ok(Rc::new(Group::new(self, 1 << leaf, choices, access, required)?))
     }
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use amp::step::{JoinKind, Path};
 use amp::{CaseRule, Expr, Placement};
 
-use super::contest::{Contest, Entry, Pair};
+use super::enumeration::{Candidate, JoinEnumeration, Pair};
 use crate::sql::optimize::access::{Access, Route};
 use crate::sql::optimize::constraint::compare_alike;
 use crate::sql::optimize::cost::{Cost, bins_hit};
@@ -34,7 +34,7 @@ impl Probe<'_> {
     }
 }
 
-impl Contest<'_> {
+impl JoinEnumeration<'_> {
     /// One provable row, sent on to the AMP that holds its partners.
     pub fn nested(&mut self, pair: &Pair) {
         let is_one_row = |node: &&Rc<Node>| {
@@ -59,9 +59,9 @@ impl Contest<'_> {
             (true, _) => (Place::OneAmp, planner.model.dispatch(1.0)),
             (false, _) => (Place::TwoAmps, planner.start(outer) + planner.model.hop()),
         };
-        self.enter(
+        self.consider(
             pair,
-            Entry {
+            Candidate {
                 left: outer.clone(),
                 method: JoinMethod::Nested(probe.lookup.clone()),
                 moves: [Move::Stay, Move::Probe],
@@ -87,9 +87,9 @@ impl Contest<'_> {
                 distribution: probe.access.distribution(&probe.route),
                 ..Shape::new(Stage::Running, Place::AllAmps)
             };
-            self.enter(
+            self.consider(
                 pair,
-                Entry {
+                Candidate {
                     left: planner.spool(outer, Geography::Duplicate, None),
                     method: JoinMethod::Nested(probe.lookup),
                     moves: [Move::Duplicate, Move::Probe],
@@ -110,11 +110,11 @@ impl Contest<'_> {
             let batch_size = if unbatched.is_some() { 1 } else { planner.settings.bnl_batch_size };
             let keeps_order = planner.settings.bnl_keeps_order || batch_size == 1;
             let (cost, first_us) = self.batches_cost(pair, &probe, batch_size as f64);
-            for outer in pair.left.drivers(planner, self.want).iter() {
+            for outer in pair.left.drivers(planner, self.required).iter() {
                 let order = if keeps_order { outer.shape.order.clone() } else { Vec::new() };
-                self.enter(
+                self.consider(
                     pair,
-                    Entry {
+                    Candidate {
                         left: outer.clone(),
                         method: JoinMethod::Batched {
                             lookup: probe.lookup.clone(),
@@ -136,7 +136,7 @@ impl Contest<'_> {
     /// The cost of all the batches, and the time of one with a single key.
     fn batches_cost(&self, pair: &Pair, probe: &Probe, batch_size: f64) -> (Cost, f64) {
         let planner = self.planner;
-        let outer = &pair.left.profile;
+        let outer = &pair.left.cardinality;
         let distinct = planner.estimator.distinct(outer, &probe.varying.iter().collect::<Vec<_>>());
         let cost = |rows: f64| {
             let batches = (rows / batch_size).ceil();
@@ -150,11 +150,11 @@ impl Contest<'_> {
                 Placement::Local => (planner.amps, planner.amps),
             };
             let found = (keys * probe.rows_per_key).min(probe.route.extent.rows);
-            let passed = batches * found * probe.access.profile.rows
+            let passed = batches * found * probe.access.cardinality.rows
                 / probe.access.constrained_rows(planner, probe.route.key);
             let returned = planner.spread(passed, probe.access.row_bytes, Place::AllAmps, 0.0);
             let key_bytes = batches * keys * copies * KEY_BYTES;
-            let joined = self.target.profile.rows * rows / outer.rows;
+            let joined = self.target.cardinality.rows * rows / outer.rows;
             planner.probe(probe.access, &probe.route, batches, keys, found)
                 + planner.model.batches(batches, receivers, key_bytes, returned)
                 + planner.model.handle(rows + batches * keys + passed + joined)
@@ -236,7 +236,7 @@ impl Contest<'_> {
             let Some(id) = access.source.id_of(column) else { break };
             let Some(equality) = pair.spec.keys.iter().find(|join_key| {
                 !join_key.nulls_match
-                    && access.profile.is_column(&join_key.right, id)
+                    && access.cardinality.is_column(&join_key.right, id)
                     && join_key.left.ty.hashes_like(ty)
                     && finds_all(join_key.compare_as)
             }) else {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use amp::step::{JoinKey, JoinKind, Path, Side};
 
-use super::contest::{Contest, Entry, Pair};
+use super::enumeration::{Candidate, JoinEnumeration, Pair};
 use super::group::Group;
 use crate::sql::optimize::cost::{Cost, Flow, bins_hit};
 use crate::sql::optimize::node::{
@@ -36,7 +36,7 @@ struct Arrangement {
 
 const SIDES: [Side; 2] = [Side::Left, Side::Right];
 
-impl Contest<'_> {
+impl JoinEnumeration<'_> {
     pub fn on_amps(&mut self, pair: &Pair) {
         let mut arrangements = self.hashed_arrangements(pair);
         if arrangements.is_empty() {
@@ -133,7 +133,7 @@ impl Contest<'_> {
         for (copied, staying) in [(Side::Right, Side::Left), (Side::Left, Side::Right)] {
             let is_hopeless = pair.group(copied).bytes() > 2.0 * pair.group(staying).bytes()
                 && pair.spec.kind == JoinKind::Inner;
-            let has_few_rows = pair.group(copied).profile.rows <= PRODUCT_RATIO;
+            let has_few_rows = pair.group(copied).cardinality.rows <= PRODUCT_RATIO;
             if (copied == Side::Left && pair.spec.kind != JoinKind::Inner)
                 || (is_hopeless && !has_few_rows && !self.is_open_to_all())
             {
@@ -202,7 +202,7 @@ impl Contest<'_> {
             1.0
         };
         let hashes =
-            planner.estimator.distinct(&other.profile, &other_keys.iter().collect::<Vec<_>>());
+            planner.estimator.distinct(&other.cardinality, &other_keys.iter().collect::<Vec<_>>());
         let blocks = input.cost.block_reads;
         let input_keys: Vec<Scalar> = input
             .shape
@@ -213,7 +213,9 @@ impl Contest<'_> {
             .map(|id| planner.columns.scalar(*id))
             .collect();
         let spanned = blocks * hashes
-            / planner.estimator.distinct(&input.profile, &input_keys.iter().collect::<Vec<_>>());
+            / planner
+                .estimator
+                .distinct(&input.cardinality, &input_keys.iter().collect::<Vec<_>>());
         let read_blocks = bins_hit(blocks, hashes * copies) + spanned;
         if read.seek.is_some() || read_blocks >= blocks || !input.shape.hash_ordered {
             return input.clone();
@@ -225,11 +227,12 @@ impl Contest<'_> {
             block_reads: read_blocks,
             ..input.cost
         };
-        let profile = Rc::new(input.profile.resized(input.profile.rows * read_blocks / blocks));
+        let cardinality =
+            Rc::new(input.cardinality.resized(input.cardinality.rows * read_blocks / blocks));
         Rc::new(Node::leaf(
             Op::Read(read.clone()),
             input.shape.clone(),
-            profile,
+            cardinality,
             input.row_bytes,
             cost,
         ))
@@ -248,7 +251,7 @@ impl Contest<'_> {
             || (right_bytes >= left_bytes && merges_in_place[1]);
         let against_hash = (settings.enable_mergejoin && larger_is_in_place)
             .then_some("HASH is only for a larger input that MERGE would have to spool");
-        let [left_rows, right_rows] = SIDES.map(|side| pair.group(side).profile.rows.round());
+        let [left_rows, right_rows] = SIDES.map(|side| pair.group(side).cardinality.rows.round());
         let (few, many) = (left_rows.min(right_rows), left_rows.max(right_rows));
         let is_lopsided = few <= PRODUCT_ROWS && many >= PRODUCT_RATIO * few;
         let against_product = (has_keys && !is_lopsided).then_some(
@@ -322,12 +325,15 @@ impl Contest<'_> {
         };
         let mut shape = Shape { place, ..lead.shape.unordered(Stage::Running) };
         if moves.contains(&Move::Duplicate) {
-            shape.busiest_share = planner.flow(lead).busiest / lead.profile.rows
+            shape.busiest_share = planner.flow(lead).busiest / lead.cardinality.rows
                 * f64::from(u8::from(lead.shape.place != Place::AllAmps));
             shape.busiest_share = shape.busiest_share.max(lead.shape.busiest_share);
         } else if !moves.contains(&Move::Split) && pair.spec.kind == JoinKind::Inner {
-            shape.busiest_share =
-                self.target.profile.busiest_share(&arrangement.hashed_keys[0], planner.amps, true);
+            shape.busiest_share = self.target.cardinality.busiest_share(
+                &arrangement.hashed_keys[0],
+                planner.amps,
+                true,
+            );
         } else {
             shape.busiest_share = shape
                 .busiest_share
@@ -344,14 +350,14 @@ impl Contest<'_> {
             (distribution, _) => distribution,
         };
         let joined: Flow =
-            planner.spread(self.target.profile.rows, 0.0, place, shape.busiest_share);
+            planner.spread(self.target.cardinality.rows, 0.0, place, shape.busiest_share);
         let rows =
             inputs.iter().map(|input| planner.flow(input).busiest).sum::<f64>() + joined.busiest;
         let cost =
             planner.model.dispatch(planner.amps_of(place)) + planner.model.handle(rows) + work;
-        self.enter(
+        self.consider(
             pair,
-            Entry {
+            Candidate {
                 left: inputs[0].clone(),
                 method,
                 moves,
@@ -442,7 +448,7 @@ fn lies_by(node: &Node, pair: &Pair, side: Side) -> Option<Rc<[usize]>> {
     let key_of = |column: &ColumnId| {
         keys.iter().position(|key| {
             key.left.ty.hashes_like(key.right.ty)
-                && node.profile.is_column(key_side(key, side), *column)
+                && node.cardinality.is_column(key_side(key, side), *column)
         })
     };
     let mut found =

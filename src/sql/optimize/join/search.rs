@@ -8,13 +8,13 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::rc::Rc;
 
-use super::contest::{Contest, Pair, Target};
+use super::enumeration::{JoinEnumeration, Pair, Target};
 use super::graph::{Graph, Leaves, each, is_within};
 use super::group::Group;
 use super::hints::JoinHints;
 use crate::error::Result;
 use crate::sql::optimize::choices::Choices;
-use crate::sql::optimize::planner::{Planner, Want};
+use crate::sql::optimize::planner::{Planner, RequiredProperties};
 
 /// The most pairs that dynamic programming costs. A chain of 12 tables has 286, and a star of 7 has
 /// 192.
@@ -26,7 +26,7 @@ pub struct Search<'a> {
     pub planner: &'a Planner<'a>,
     pub graph: &'a Graph<'a>,
     pub hints: &'a JoinHints,
-    pub want: &'a Want<'a>,
+    pub required: &'a RequiredProperties<'a>,
 }
 
 impl Search<'_> {
@@ -119,9 +119,12 @@ impl Search<'_> {
                         } else {
                             (&**b, &**a)
                         }])?;
-                        let demerits = joined.mover.demerits - a.mover.demerits - b.mover.demerits;
-                        let rank =
-                            Rank(demerits, joined.profile.rows.round(), joined.mover.total.time_us);
+                        let penalty = joined.mover.penalty - a.mover.penalty - b.mover.penalty;
+                        let rank = Rank(
+                            penalty,
+                            joined.cardinality.rows.round(),
+                            joined.mover.total.time_us,
+                        );
                         place.insert((rank, Rc::new(joined)))
                     }
                 };
@@ -141,16 +144,17 @@ impl Search<'_> {
             let (spec, afterwards) = self.graph.between(left.leaves, right.leaves);
             let pair = Pair { left, right, spec: Rc::new(spec) };
             let target = target.get_or_insert_with(|| {
-                Target::new(self.planner, self.graph, self.hints, self.want, &pair, &afterwards)
+                Target::new(self.planner, self.graph, self.hints, self.required, &pair, &afterwards)
             });
-            let contest = Contest::new(self.planner, self.graph, self.hints, self.want, target);
-            contest.hold(&pair, afterwards).for_each(|node| choices.offer(node));
+            let enumeration =
+                JoinEnumeration::new(self.planner, self.graph, self.hints, self.required, target);
+            enumeration.run(&pair, afterwards).for_each(|node| choices.offer(node));
         }
-        Group::new(self.planner, leaves, choices, None, self.want)
+        Group::new(self.planner, leaves, choices, None, self.required)
     }
 }
 
-/// Demerits, rows, then time.
+/// Penalty, rows, then time.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 struct Rank(u32, f64, f64);
 

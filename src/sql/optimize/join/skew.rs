@@ -6,7 +6,7 @@
 use amp::row_hash_of_values;
 use amp::step::JoinKind;
 
-use super::contest::{Contest, Pair};
+use super::enumeration::{JoinEnumeration, Pair};
 use super::group::Group;
 use crate::sql::optimize::node::{Frequent, Redistribution};
 use crate::sql::plan::Scalar;
@@ -16,7 +16,7 @@ const FREQUENT: f64 = 0.5;
 /// Fewer rows than this on one AMP cost less than the extra copies.
 const LEAST_ROWS: f64 = 100.0;
 
-impl Contest<'_> {
+impl JoinEnumeration<'_> {
     /// How each side moves, if either has frequent values that may stay put.
     pub fn split_by_frequency(
         &self,
@@ -55,7 +55,7 @@ impl Contest<'_> {
                      shares: &[(amp::RowHash, f64)],
                      stay: &[_],
                      copied: &[(amp::RowHash, f64)]| {
-            let usual = 1.0 / self.planner.estimator.distinct(&group.profile, &[key]);
+            let usual = 1.0 / self.planner.estimator.distinct(&group.cardinality, &[key]);
             let share = |hash: &amp::RowHash| {
                 shares.iter().find(|(listed, _)| listed == hash).map_or(usual, |(_, share)| *share)
             };
@@ -78,8 +78,8 @@ impl Contest<'_> {
     }
 
     fn frequent(&self, group: &Group, key: &Scalar) -> Vec<(amp::RowHash, f64)> {
-        let least_share = (FREQUENT / self.planner.amps).max(LEAST_ROWS / group.profile.rows);
-        let values = group.profile.frequent_values(key, least_share);
+        let least_share = (FREQUENT / self.planner.amps).max(LEAST_ROWS / group.cardinality.rows);
+        let values = group.cardinality.frequent_values(key, least_share);
         values
             .into_iter()
             .map(|(value, share)| (row_hash_of_values(&[(value, key.ty)]), share))

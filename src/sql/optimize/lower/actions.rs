@@ -1,9 +1,9 @@
-//! The drafts of steps that do something: joins, aggregates, windows, samples and writes.
+//! The open steps that do something: joins, aggregates, windows, samples and writes.
 
 use amp::step::{self, Action, Input, JoinKey, Pairing, Reach, Sampling, Site};
 use amp::{AggregateCall, WindowCall};
 
-use super::draft::{Draft, Layout, Start};
+use super::open_step::{Layout, OpenStep, Start};
 use super::{Lowering, Need};
 use crate::error::Result;
 use crate::sql::optimize::node::{
@@ -13,7 +13,7 @@ use crate::sql::optimize::program::{StepNote, Verdict};
 use crate::sql::plan::ColumnId;
 
 impl Lowering<'_> {
-    pub(super) fn join(&mut self, node: &Node, join: &Join, need: &Need) -> Result<Draft> {
+    pub(super) fn join(&mut self, node: &Node, join: &Join, need: &Need) -> Result<OpenStep> {
         let spec = &join.spec;
         let mut note = join_note(join);
         let mut keys: Vec<&JoinKey<ColumnId>> = spec.keys.iter().collect();
@@ -25,14 +25,14 @@ impl Lowering<'_> {
             need.and(keys.iter().flat_map(|key| [&key.left, &key.right]).chain(&spec.residual));
         let stops_early = matches!(join.method, JoinMethod::Batched { stops_early: true, .. });
         let whole = read.clone().whole();
-        let draft = self.lower_exactly(&join.left, if stops_early { &read } else { &whole })?;
-        let (left, left_columns) = self.input(draft, &mut note);
+        let open_step = self.lower_exactly(&join.left, if stops_early { &read } else { &whole })?;
+        let (left, left_columns) = self.input(open_step, &mut note);
 
         let mut columns = Vec::new();
         let mut right = |lowering: &mut Self, right: &Node, note: &mut StepNote| -> Result<Input> {
-            let draft = lowering.lower_exactly(right, &whole)?;
+            let open_step = lowering.lower_exactly(right, &whole)?;
             let input;
-            (input, columns) = lowering.input(draft, note);
+            (input, columns) = lowering.input(open_step, note);
             Ok(input)
         };
         let method = match &join.method {
@@ -112,7 +112,7 @@ impl Lowering<'_> {
         input: &Node,
         Grouping { groups, calls }: &Grouping,
         reach: Reach,
-    ) -> Result<Draft> {
+    ) -> Result<OpenStep> {
         let mut note = StepNote {
             keys: groups.iter().map(|(_, key)| key.clone()).collect(),
             ..StepNote::default()
@@ -145,7 +145,7 @@ impl Lowering<'_> {
         input: &Node,
         Windowing { partition, order, calls }: &Windowing,
         need: &Need,
-    ) -> Result<Draft> {
+    ) -> Result<OpenStep> {
         let mut note = StepNote { keys: partition.clone(), ..StepNote::default() };
         let args = calls.iter().flat_map(|(_, call)| &call.args);
         let need =
@@ -173,7 +173,7 @@ impl Lowering<'_> {
         sampling: &Sampling,
         sample_id: ColumnId,
         need: &Need,
-    ) -> Result<Draft> {
+    ) -> Result<OpenStep> {
         let mut note = StepNote::default();
         let (rows, mut columns) = self.sole_input(input, &need.clone().whole(), &mut note)?;
         columns.push(sample_id);
@@ -188,11 +188,12 @@ impl Lowering<'_> {
     pub(super) fn write(
         &mut self,
         Write { table, rows, change, checks, parents, children }: &Write,
-    ) -> Result<Draft> {
+    ) -> Result<OpenStep> {
         let mut note = StepNote { target: Some(table.clone()), ..StepNote::default() };
-        let mut draft = self.lower(&rows.node, &Need::all_rows_of(rows.columns.iter().copied()))?;
-        draft.arrange(&rows.columns, self.columns)?;
-        let (input, _) = self.input(draft, &mut note);
+        let mut open_step =
+            self.lower(&rows.node, &Need::all_rows_of(rows.columns.iter().copied()))?;
+        open_step.arrange(&rows.columns, self.columns)?;
+        let (input, _) = self.input(open_step, &mut note);
         let (change, checks, parents, children) =
             (change.clone(), checks.clone(), parents.clone(), children.clone());
         let write = step::Write { table: table.id(), input, change, checks, parents, children };
@@ -205,16 +206,16 @@ impl Lowering<'_> {
         need: &Need,
         note: &mut StepNote,
     ) -> Result<(Input, Vec<ColumnId>)> {
-        let draft = self.lower_exactly(node, need)?;
-        Ok(self.input(draft, note))
+        let open_step = self.lower_exactly(node, need)?;
+        Ok(self.input(open_step, note))
     }
 }
 
 /// A step that runs where the node's rows are.
-fn acting(beside: &Node, action: Action, columns: Vec<ColumnId>, note: StepNote) -> Draft {
+fn acting(beside: &Node, action: Action, columns: Vec<ColumnId>, note: StepNote) -> OpenStep {
     let site =
         if beside.shape.place == Place::ParsingEngine { Site::ParsingEngine } else { Site::Amps };
-    Draft { site, start: Start::Action(action), ops: Vec::new(), columns, note }
+    OpenStep { site, start: Start::Action(action), ops: Vec::new(), columns, note }
 }
 
 fn join_note(join: &Join) -> StepNote {
@@ -230,12 +231,12 @@ fn join_note(join: &Join) -> StepNote {
         remarks: join.remark.iter().cloned().collect(),
         ..StepNote::default()
     };
-    if let Some((rivals, chosen)) = &join.rivals {
-        note.rivals = rivals.borrow().clone();
+    if let Some((alternatives, chosen)) = &join.alternatives {
+        note.alternatives = alternatives.borrow().clone();
         if let Verdict::Lost { time_us } | Verdict::Barred { time_us, .. } =
-            note.rivals[*chosen].verdict
+            note.alternatives[*chosen].verdict
         {
-            note.rivals[*chosen].verdict = Verdict::Chosen { time_us };
+            note.alternatives[*chosen].verdict = Verdict::Chosen { time_us };
         }
     }
     note

@@ -2,8 +2,8 @@
 //! later.
 
 mod actions;
-mod draft;
 mod last_use;
+mod open_step;
 mod steps;
 
 use amp::Expr;
@@ -13,7 +13,7 @@ use super::node::{Fetch, Node, Op, Place, Read, Rows, Stage};
 use super::program::{InputNote, StepNote};
 use crate::error::Result;
 use crate::sql::plan::{ColumnId, ColumnSet, Columns, Scalar, SharedId};
-use draft::{Draft, Layout, Start};
+use open_step::{Layout, OpenStep, Start};
 
 /// The spool that holds the answer, as in Teradata.
 const ANSWER_SPOOL: SpoolId = SpoolId(1);
@@ -82,10 +82,10 @@ impl<'a> Lowering<'a> {
             Op::Gather { input, fetch: Fetch::Whole } if input.shape.place.is_direct() => input,
             _ => node,
         };
-        let mut draft = self.lower(node, &Need::all_rows_of(columns.iter().copied()))?;
-        draft.arrange(columns, self.columns)?;
+        let mut open_step = self.lower(node, &Need::all_rows_of(columns.iter().copied()))?;
+        open_step.arrange(columns, self.columns)?;
         self.emit(
-            draft,
+            open_step,
             if matches!(node.op, Op::Write(_)) {
                 Destination::Nowhere
             } else {
@@ -101,29 +101,29 @@ impl<'a> Lowering<'a> {
         (self.steps, self.notes)
     }
 
-    /// A draft that has at least the needed columns which the node has.
-    fn lower(&mut self, node: &Node, need: &Need) -> Result<Draft> {
-        let mut draft = crate::sql::plan::deeper(|| self.lower_operator(node, need))?;
-        draft.note.scope =
+    /// An open step that has at least the needed columns which the node has.
+    fn lower(&mut self, node: &Node, need: &Need) -> Result<OpenStep> {
+        let mut open_step = crate::sql::plan::deeper(|| self.lower_operator(node, need))?;
+        open_step.note.scope =
             (node.shape.place != Place::AllAmps).then(|| node.shape.place.amps(usize::MAX));
-        let estimate = &mut draft.note.estimate;
-        estimate.rows = node.profile.rows * need.share;
+        let estimate = &mut open_step.note.estimate;
+        estimate.rows = node.cardinality.rows * need.share;
         estimate.bytes = estimate.rows * node.row_bytes;
-        estimate.confidence = node.profile.confidence;
+        estimate.confidence = node.cardinality.confidence;
         estimate.amps = node.shape.place.amps(self.amps);
         if !matches!(node.op, Op::Spool { .. }) {
             estimate.cost += node.cost.times(need.share);
         }
-        Ok(draft)
+        Ok(open_step)
     }
 
-    fn lower_operator(&mut self, node: &Node, need: &Need) -> Result<Draft> {
+    fn lower_operator(&mut self, node: &Node, need: &Need) -> Result<OpenStep> {
         match &node.op {
             Op::Read(read) => {
                 let (table_read, columns, input) = self.table_read(read, need)?;
-                let mut draft = source(Site::Amps, Source::Table(table_read), columns);
-                draft.note.inputs[0] = input;
-                Ok(draft)
+                let mut open_step = source(Site::Amps, Source::Table(table_read), columns);
+                open_step.note.inputs[0] = input;
+                Ok(open_step)
             }
             Op::Values { columns, rows } => {
                 let rows = rows.iter().map(|row| Layout(&[]).exprs(row)).collect::<Result<_>>()?;
@@ -134,37 +134,40 @@ impl<'a> Lowering<'a> {
             }
             Op::Shared { id, columns } => self.read_shared(*id, columns, need),
             Op::Filter { input, conditions } => {
-                let mut draft = self.lower(input, &need.and(conditions.iter()))?;
-                draft.ops.extend(draft.layout().conjunction(conditions)?.map(RowOp::Filter));
-                let noted = match draft.start {
-                    Start::Action(_) => &mut draft.note.later_conditions,
-                    Start::Source(_) => &mut draft.note.inputs[0].conditions,
+                let mut open_step = self.lower(input, &need.and(conditions.iter()))?;
+                open_step
+                    .ops
+                    .extend(open_step.layout().conjunction(conditions)?.map(RowOp::Filter));
+                let noted = match open_step.start {
+                    Start::Action(_) => &mut open_step.note.later_conditions,
+                    Start::Source(_) => &mut open_step.note.inputs[0].conditions,
                 };
                 noted.extend(conditions.iter().cloned());
-                Ok(draft)
+                Ok(open_step)
             }
             Op::Compute { input, columns } => self.compute(input, columns, need),
             Op::Sort { input, keep } => {
                 let keys = &node.shape.order;
                 let need = need.and(keys.iter().map(|key| &key.expr)).whole();
-                let draft = self.lower_exactly(input, &need)?;
-                let sort = RowOp::Sort { keys: draft.layout().sort_keys(keys)?, keep: *keep };
-                Ok(draft.then(sort, self.columns))
+                let open_step = self.lower_exactly(input, &need)?;
+                let sort = RowOp::Sort { keys: open_step.layout().sort_keys(keys)?, keep: *keep };
+                Ok(open_step.then(sort, self.columns))
             }
             Op::Limit { input, skip, keep } => {
                 let mut need = need.clone().whole();
                 if let (Some(keep), Place::ParsingEngine) = (keep, input.shape.place) {
                     need.rows = Some(keep.saturating_add(*skip));
-                    need.share = (keep.saturating_add(*skip) as f64 / input.profile.rows).min(1.0);
+                    need.share =
+                        (keep.saturating_add(*skip) as f64 / input.cardinality.rows).min(1.0);
                 }
                 Ok(self
                     .lower(input, &need)?
                     .then(RowOp::Limit { skip: *skip, keep: *keep }, self.columns))
             }
             Op::Spool { reading, .. } => {
-                let mut draft = self.spool(node, need)?;
-                draft.note.estimate.cost += *reading;
-                Ok(draft)
+                let mut open_step = self.spool(node, need)?;
+                open_step.note.estimate.cost += *reading;
+                Ok(open_step)
             }
             Op::Gather { input, fetch } => self.gather(input, *fetch, need),
             Op::Join(join) => self.join(node, join, need),
@@ -179,13 +182,13 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// A draft with no column but the needed ones.
-    fn lower_exactly(&mut self, node: &Node, need: &Need) -> Result<Draft> {
-        let mut draft = self.lower(node, need)?;
+    /// An open step with no column but the needed ones.
+    fn lower_exactly(&mut self, node: &Node, need: &Need) -> Result<OpenStep> {
+        let mut open_step = self.lower(node, need)?;
         let wanted: Vec<ColumnId> =
-            draft.columns.iter().copied().filter(|column| need.has(*column)).collect();
-        draft.arrange(&wanted, self.columns)?;
-        Ok(draft)
+            open_step.columns.iter().copied().filter(|column| need.has(*column)).collect();
+        open_step.arrange(&wanted, self.columns)?;
+        Ok(open_step)
     }
 
     fn table_read(
@@ -226,16 +229,16 @@ impl<'a> Lowering<'a> {
         id: SharedId,
         columns: &[(ColumnId, usize)],
         need: &Need,
-    ) -> Result<Draft> {
+    ) -> Result<OpenStep> {
         let unmade = || amp::Error::internal("a shared spool is read before it is written");
         let (_, spool) =
             self.shared.iter().rfind(|(shared_id, ..)| *shared_id == id).ok_or_else(unmade)?;
         let wanted = || columns.iter().filter(|(id, _)| need.has(*id));
-        let mut draft = read_spool(*spool, wanted().map(|(id, _)| *id).collect());
-        draft.ops.push(RowOp::Project(
+        let mut open_step = read_spool(*spool, wanted().map(|(id, _)| *id).collect());
+        open_step.ops.push(RowOp::Project(
             wanted().map(|(id, position)| Expr::column(*position, self.columns.ty(*id))).collect(),
         ));
-        Ok(draft)
+        Ok(open_step)
     }
 
     fn compute(
@@ -243,47 +246,47 @@ impl<'a> Lowering<'a> {
         input: &Node,
         columns: &[(ColumnId, Scalar)],
         need: &Need,
-    ) -> Result<Draft> {
+    ) -> Result<OpenStep> {
         let added = || columns.iter().filter(|(id, _)| need.has(*id));
-        let mut draft = self.lower(input, &need.and(added().map(|(_, expr)| expr)))?;
+        let mut open_step = self.lower(input, &need.and(added().map(|(_, expr)| expr)))?;
         if added().next().is_some() {
-            let kept = draft
+            let kept = open_step
                 .columns
                 .iter()
                 .filter(|id| need.has(**id))
                 .map(|id| (*id, self.columns.scalar(*id)));
             let (ids, exprs): (Vec<_>, Vec<_>) = kept.chain(added().cloned()).unzip();
-            draft.ops.push(RowOp::Project(draft.layout().exprs(&exprs)?));
-            draft.columns = ids;
+            open_step.ops.push(RowOp::Project(open_step.layout().exprs(&exprs)?));
+            open_step.columns = ids;
         }
-        Ok(draft)
+        Ok(open_step)
     }
 
-    fn gather(&mut self, input: &Node, fetch: Fetch, need: &Need) -> Result<Draft> {
+    fn gather(&mut self, input: &Node, fetch: Fetch, need: &Need) -> Result<OpenStep> {
         let order = &input.shape.order;
         let with_keys = need.and(order.iter().map(|key| &key.expr));
         let is_driven = fetch == Fetch::Paged && input.shape.stage == Stage::Stored;
         if input.shape.place.is_direct() && fetch == Fetch::Whole {
-            let draft = self.lower_exactly(input, &need.clone().whole())?;
-            return Ok(Draft { site: Site::ParsingEngine, ..self.stream(draft) });
+            let open_step = self.lower_exactly(input, &need.clone().whole())?;
+            return Ok(OpenStep { site: Site::ParsingEngine, ..self.stream(open_step) });
         }
-        let mut draft =
+        let mut open_step =
             self.lower(input, &if is_driven { with_keys } else { with_keys.whole() })?;
-        draft.site = Site::ParsingEngine;
-        if let Start::Source(Source::Spool(read)) = &mut draft.start {
+        open_step.site = Site::ParsingEngine;
+        if let Start::Source(Source::Spool(read)) = &mut open_step.start {
             read.paged = fetch == Fetch::Paged;
-            read.merge_by = Layout(&draft.columns).sort_keys(order)?;
+            read.merge_by = Layout(&open_step.columns).sort_keys(order)?;
         }
-        Ok(draft)
+        Ok(open_step)
     }
 }
 
-fn source(site: Site, source: Source, columns: Vec<ColumnId>) -> Draft {
+fn source(site: Site, source: Source, columns: Vec<ColumnId>) -> OpenStep {
     let note = StepNote { inputs: vec![InputNote::default()], ..StepNote::default() };
-    Draft { site, start: Start::Source(source), ops: Vec::new(), columns, note }
+    OpenStep { site, start: Start::Source(source), ops: Vec::new(), columns, note }
 }
 
-fn read_spool(spool: SpoolId, columns: Vec<ColumnId>) -> Draft {
+fn read_spool(spool: SpoolId, columns: Vec<ColumnId>) -> OpenStep {
     source(
         Site::Amps,
         Source::Spool(SpoolRead { spool, last_use: false, paged: false, merge_by: Vec::new() }),

@@ -1,10 +1,10 @@
-//! Ends drafts as steps, and the spools that lie between them.
+//! Ends open steps, and makes the spools that lie between them.
 
 use amp::step::{
     self, Action, Destination, Input, Redistribution, Source, SpoolId, SpoolWrite, Step, StepId,
 };
 
-use super::draft::{Draft, Start};
+use super::open_step::{OpenStep, Start};
 use super::{Lowering, Need, read_spool, source};
 use crate::error::Result;
 use crate::sql::optimize::node::{Geography, Node, Op, Rows};
@@ -17,69 +17,73 @@ impl Lowering<'_> {
         self.last_spool
     }
 
-    pub(super) fn emit(&mut self, draft: Draft, destination: Destination) -> StepId {
-        let types = draft.types(self.columns);
-        let (action, then) = match draft.start {
-            Start::Action(action) => (action, draft.ops),
+    pub(super) fn emit(&mut self, open_step: OpenStep, destination: Destination) -> StepId {
+        let types = open_step.types(self.columns);
+        let (action, then) = match open_step.start {
+            Start::Action(action) => (action, open_step.ops),
             Start::Source(source) => (
-                Action::Retrieve(Input { source, ops: draft.ops, types: types.clone() }),
+                Action::Retrieve(Input { source, ops: open_step.ops, types: types.clone() }),
                 Vec::new(),
             ),
         };
         self.steps.push(Step {
-            site: draft.site,
+            site: open_step.site,
             action,
             then,
             types,
             destination,
             repeat_from: None,
         });
-        self.notes.push(draft.note);
+        self.notes.push(open_step.note);
         StepId(self.steps.len() - 1)
     }
 
-    /// Ends a draft as a step whose rows flow into the next.
-    pub(super) fn stream(&mut self, draft: Draft) -> Draft {
-        let (site, columns) = (draft.site, draft.columns.clone());
-        source(site, Source::Stream(self.emit(draft, Destination::Stream)), columns)
+    /// Ends an open step as one whose rows flow into the next.
+    pub(super) fn stream(&mut self, open_step: OpenStep) -> OpenStep {
+        let (site, columns) = (open_step.site, open_step.columns.clone());
+        source(site, Source::Stream(self.emit(open_step, Destination::Stream)), columns)
     }
 
-    /// Makes a draft the input of an action, whose note takes over its share of the cost.
-    pub(super) fn input(&mut self, draft: Draft, note: &mut StepNote) -> (Input, Vec<ColumnId>) {
-        let types = draft.types(self.columns);
-        let Estimate { rows, bytes, .. } = draft.note.estimate;
-        let Start::Source(source) = draft.start else {
-            let mut streamed = self.stream(draft);
+    /// Makes an open step the input of an action, whose note takes over its share of the cost.
+    pub(super) fn input(
+        &mut self,
+        open_step: OpenStep,
+        note: &mut StepNote,
+    ) -> (Input, Vec<ColumnId>) {
+        let types = open_step.types(self.columns);
+        let Estimate { rows, bytes, .. } = open_step.note.estimate;
+        let Start::Source(source) = open_step.start else {
+            let mut streamed = self.stream(open_step);
             (streamed.note.estimate.rows, streamed.note.estimate.bytes) = (rows, bytes);
             return self.input(streamed, note);
         };
-        note.estimate.cost += draft.note.estimate.cost;
-        note.inputs.extend(draft.note.inputs.into_iter().map(|input| InputNote {
+        note.estimate.cost += open_step.note.estimate.cost;
+        note.inputs.extend(open_step.note.inputs.into_iter().map(|input| InputNote {
             rows,
             bytes,
             ..input
         }));
-        (Input { source, ops: draft.ops, types }, draft.columns)
+        (Input { source, ops: open_step.ops, types }, open_step.columns)
     }
 
-    /// Writes a `Spool` node's rows to a new spool, and returns the draft that reads it.
-    pub(super) fn spool(&mut self, node: &Node, need: &Need) -> Result<Draft> {
+    /// Writes a `Spool` node's rows to a new spool, and returns the open step that reads it.
+    pub(super) fn spool(&mut self, node: &Node, need: &Need) -> Result<OpenStep> {
         let (input, keys) = spool_parts(node)?;
-        let draft = self.lower_exactly(input, &need.and(keys).whole())?;
-        let (spool, columns) = (self.new_spool(), draft.columns.clone());
-        self.write_spool(spool, node, draft)?;
+        let open_step = self.lower_exactly(input, &need.and(keys).whole())?;
+        let (spool, columns) = (self.new_spool(), open_step.columns.clone());
+        self.write_spool(spool, node, open_step)?;
         Ok(read_spool(spool, columns))
     }
 
     /// Writes exactly these columns of a `Spool` node to a given spool.
     pub(super) fn fill(&mut self, spool: SpoolId, node: &Node, columns: &[ColumnId]) -> Result<()> {
-        let mut draft =
+        let mut open_step =
             self.lower(spool_parts(node)?.0, &Need::all_rows_of(columns.iter().copied()))?;
-        draft.arrange(columns, self.columns)?;
-        self.write_spool(spool, node, draft)
+        open_step.arrange(columns, self.columns)?;
+        self.write_spool(spool, node, open_step)
     }
 
-    fn write_spool(&mut self, spool: SpoolId, node: &Node, mut draft: Draft) -> Result<()> {
+    fn write_spool(&mut self, spool: SpoolId, node: &Node, mut open_step: OpenStep) -> Result<()> {
         let Op::Spool { geography, sort_by_hash_of, .. } = &node.op else {
             return Err(not_a_spool());
         };
@@ -87,9 +91,9 @@ impl Lowering<'_> {
             Geography::Local => step::Geography::Local,
             Geography::Duplicate => step::Geography::Duplicate,
             Geography::Redistribute(by) => {
-                draft.note.spool_keys = by.keys.to_vec();
+                open_step.note.spool_keys = by.keys.to_vec();
                 step::Geography::Redistribute(Redistribution {
-                    keys: draft.layout().exprs(by.keys.iter())?,
+                    keys: open_step.layout().exprs(by.keys.iter())?,
                     nulls_stay: by.nulls_stay,
                     stay: by.stay.hashes.clone(),
                     duplicate: by.duplicate.hashes.clone(),
@@ -97,9 +101,9 @@ impl Lowering<'_> {
             }
         };
         let sort_by_hash_of =
-            draft.layout().exprs(sort_by_hash_of.iter().flat_map(|keys| keys.iter()))?;
-        draft.note.estimate.cost += node.cost;
-        self.emit(draft, Destination::Spool(SpoolWrite { spool, geography, sort_by_hash_of }));
+            open_step.layout().exprs(sort_by_hash_of.iter().flat_map(|keys| keys.iter()))?;
+        open_step.note.estimate.cost += node.cost;
+        self.emit(open_step, Destination::Spool(SpoolWrite { spool, geography, sort_by_hash_of }));
         Ok(())
     }
 
@@ -108,7 +112,7 @@ impl Lowering<'_> {
         columns: &[ColumnId],
         branches: &[Rows],
         need: &Need,
-    ) -> Result<Draft> {
+    ) -> Result<OpenStep> {
         let spool = self.new_spool();
         let wanted = |branch_columns: &[ColumnId]| {
             branch_columns
@@ -132,19 +136,19 @@ impl Lowering<'_> {
         columns: &[ColumnId],
         seed: &Rows,
         round: &Rows,
-    ) -> Result<Draft> {
+    ) -> Result<OpenStep> {
         let [last_round, result, next_round] = [(); 3].map(|()| self.new_spool());
         self.fill(last_round, &seed.node, &seed.columns)?;
         let estimate = self.notes.last().map(|note| note.estimate).unwrap_or_default();
         let copy = |lowering: &mut Self, from, to| {
-            let mut draft = read_spool(from, columns.to_vec());
-            draft.note.estimate = Estimate { amps: lowering.amps, ..estimate };
+            let mut open_step = read_spool(from, columns.to_vec());
+            open_step.note.estimate = Estimate { amps: lowering.amps, ..estimate };
             let write = SpoolWrite {
                 spool: to,
                 geography: step::Geography::Local,
                 sort_by_hash_of: Vec::new(),
             };
-            lowering.emit(draft, Destination::Spool(write))
+            lowering.emit(open_step, Destination::Spool(write))
         };
         let first = copy(self, last_round, result);
         self.shared.push((id, last_round));

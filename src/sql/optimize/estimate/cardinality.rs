@@ -22,15 +22,15 @@ const MAX_ROWS: f64 = 1e30;
 
 /// Columns that an operator drops may stay listed, so that a distribution can still name them.
 #[derive(Clone, Debug)]
-pub struct Profile {
+pub struct CardinalityEstimate {
     /// Never under 1, as in Teradata.
     pub rows: f64,
     pub confidence: Confidence,
-    pub(super) columns: BTreeMap<ColumnId, ColumnProfile>,
+    pub(super) columns: BTreeMap<ColumnId, ColumnEstimate>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct ColumnProfile {
+pub(super) struct ColumnEstimate {
     /// The distinct values from which the rows are drawn. Conditions on other columns leave it
     /// alone.
     pub domain: f64,
@@ -66,7 +66,7 @@ pub(super) struct Origin {
     pub column: usize,
 }
 
-impl ColumnProfile {
+impl ColumnEstimate {
     pub fn computed(id: ColumnId, ty: DataType, distinct: f64, confidence: Confidence) -> Self {
         let varying = || {
             ty.text().map_or(VARYING_BYTES, |text| f64::from(text.length).min(VARYING_BYTES)) + 2.0
@@ -108,7 +108,7 @@ impl ColumnProfile {
     }
 }
 
-impl Profile {
+impl CardinalityEstimate {
     /// Rows of which only the number is known. Each column is taken to be unique.
     pub fn of_rows(
         rows: f64,
@@ -116,15 +116,17 @@ impl Profile {
         columns: impl IntoIterator<Item = (ColumnId, DataType)>,
     ) -> Self {
         let rows = rows.clamp(1.0, MAX_ROWS);
-        let unique =
-            |(id, ty)| (id, ColumnProfile::computed(id, ty, rows, confidence.min(Confidence::Low)));
+        let unique = |(id, ty)| {
+            (id, ColumnEstimate::computed(id, ty, rows, confidence.min(Confidence::Low)))
+        };
         Self { rows, confidence, columns: columns.into_iter().map(unique).collect() }
     }
 
     /// The size of a spool row that holds those of the wanted columns that are here.
     pub fn row_bytes(&self, wanted: &ColumnSet) -> f64 {
-        let bytes =
-            |(id, column): (&ColumnId, &ColumnProfile)| wanted.contains(id).then_some(column.bytes);
+        let bytes = |(id, column): (&ColumnId, &ColumnEstimate)| {
+            wanted.contains(id).then_some(column.bytes)
+        };
         ROW_OVERHEAD_BYTES + self.columns.iter().filter_map(bytes).sum::<f64>()
     }
 
@@ -175,7 +177,7 @@ impl Profile {
     /// The same rows, with only these columns, each under its new id.
     pub fn renamed(&self, pairs: impl IntoIterator<Item = (ColumnId, ColumnId)>) -> Self {
         let rename = |(new, old)| {
-            Some((new, ColumnProfile { class: new, ..self.columns.get(&old)?.clone() }))
+            Some((new, ColumnEstimate { class: new, ..self.columns.get(&old)?.clone() }))
         };
         Self { columns: pairs.into_iter().filter_map(rename).collect(), ..*self }
     }
@@ -205,7 +207,7 @@ impl Profile {
         let mut top_share: f64 = 1.0;
         let mut distinct = 1.0;
         for key in keys {
-            let column = self.key_profile(key);
+            let column = self.key_estimate(key);
             let null_share = if nulls_stay { 0.0 } else { column.null_share };
             top_share *= column.top_share.max(null_share);
             distinct *=
@@ -219,7 +221,7 @@ impl Profile {
     pub fn frequent_values(&self, key: &Scalar, share: f64) -> Vec<(&Value, f64)> {
         let column = key.as_column().and_then(|id| self.columns.get(id));
         let column = column.filter(|column| !column.narrowed && column.top_share > share);
-        let Some(histogram) = column.and_then(ColumnProfile::histogram) else { return Vec::new() };
+        let Some(histogram) = column.and_then(ColumnEstimate::histogram) else { return Vec::new() };
         let shares = histogram.frequent.iter().filter_map(|(value, rows)| {
             Some((value.first()?, *rows as f64 / histogram.rows as f64))
         });
@@ -254,17 +256,17 @@ impl Profile {
         }
     }
 
-    /// The profile of a key or a group. Its class means nothing.
-    pub(super) fn key_profile(&self, expr: &Scalar) -> ColumnProfile {
+    /// The estimate for a key or a group. Its class means nothing.
+    pub(super) fn key_estimate(&self, expr: &Scalar) -> ColumnEstimate {
         self.describe(expr.columns().next().copied().unwrap_or_default(), expr)
     }
 
-    fn describe(&self, id: ColumnId, expr: &Scalar) -> ColumnProfile {
+    fn describe(&self, id: ColumnId, expr: &Scalar) -> ColumnEstimate {
         if let Some(column) = expr.as_column().and_then(|column| self.columns.get(column)) {
             return column.clone();
         }
         if expr.is_volatile() {
-            return ColumnProfile::computed(id, expr.ty, self.rows, Confidence::No);
+            return ColumnEstimate::computed(id, expr.ty, self.rows, Confidence::No);
         }
         let sources: ColumnSet = expr.columns().copied().collect();
         let sources = || sources.iter().filter_map(|id| self.columns.get(id));
@@ -274,10 +276,10 @@ impl Profile {
         let few = sole_column(expr)
             .and_then(|id| self.columns.get(&id))
             .and_then(|column| few_outcomes(column, expr));
-        ColumnProfile {
+        ColumnEstimate {
             domain: few.unwrap_or(domain),
             null_share: sources().map(|column| column.null_share).fold(0.0, f64::max),
-            ..ColumnProfile::computed(
+            ..ColumnEstimate::computed(
                 id,
                 expr.ty,
                 few.map_or(distinct, |few| bins_hit(few, distinct)),
@@ -288,7 +290,7 @@ impl Profile {
 }
 
 /// How many values a function of a column takes, if its histogram's values fall into far fewer.
-fn few_outcomes(column: &ColumnProfile, expr: &Scalar) -> Option<f64> {
+fn few_outcomes(column: &ColumnEstimate, expr: &Scalar) -> Option<f64> {
     // Arithmetic seldom folds values together, and is too common to try on every histogram.
     if expr.ty.fixed_point().scale().is_some_and(|scale| scale > 0) || expr.ty == DataType::Float {
         return None;
@@ -303,33 +305,43 @@ fn few_outcomes(column: &ColumnProfile, expr: &Scalar) -> Option<f64> {
 }
 
 impl Sampled {
-    /// The profile of a scan that reads these fields.
-    pub fn profile(self: &Rc<Self>, fields: &[(ColumnId, Field)], columns: &Columns) -> Profile {
+    /// The estimate for a scan that reads these fields.
+    pub fn cardinality(
+        self: &Rc<Self>,
+        fields: &[(ColumnId, Field)],
+        columns: &Columns,
+    ) -> CardinalityEstimate {
         let rows = self.base.rows.max(1.0);
         let describe = |&(id, field): &(ColumnId, Field)| {
             let ty = columns.ty(id);
             let Field::Column(column) = field else {
-                return (id, ColumnProfile::computed(id, ty, rows, Confidence::No));
+                return (id, ColumnEstimate::computed(id, ty, rows, Confidence::No));
             };
-            let mut profile = match self.distinct(&[column]) {
+            let mut cardinality = match self.distinct(&[column]) {
                 Some((distinct, confidence)) => {
-                    ColumnProfile::computed(id, ty, distinct, confidence)
+                    ColumnEstimate::computed(id, ty, distinct, confidence)
                 }
-                None => ColumnProfile {
+                None => ColumnEstimate {
                     distinct: guessed_distinct(rows),
-                    ..ColumnProfile::computed(id, ty, rows, Confidence::No)
+                    ..ColumnEstimate::computed(id, ty, rows, Confidence::No)
                 },
             };
             if let Some(histogram) = self.table.statistics.histogram(&[column]) {
-                profile.null_share = histogram.null_fraction();
-                profile.top_share = histogram.mode_rows as f64 / histogram.rows.max(1) as f64;
+                cardinality.null_share = histogram.null_fraction();
+                cardinality.top_share = histogram.mode_rows as f64 / histogram.rows.max(1) as f64;
             }
             if ty.fixed_bytes().is_none() {
-                profile.bytes = 2.0 + declared_length(ty) * self.varying_fill();
+                cardinality.bytes = 2.0 + declared_length(ty) * self.varying_fill();
             }
-            (id, ColumnProfile { origin: Some(Origin { table: self.clone(), column }), ..profile })
+            (
+                id,
+                ColumnEstimate {
+                    origin: Some(Origin { table: self.clone(), column }),
+                    ..cardinality
+                },
+            )
         };
-        Profile {
+        CardinalityEstimate {
             rows,
             confidence: self.confidence(),
             columns: fields.iter().map(describe).collect(),

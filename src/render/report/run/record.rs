@@ -17,7 +17,7 @@ const MAX_SAMPLE_COLUMNS: usize = 20;
 const MAX_NOTICES: usize = 10;
 
 /// A line of the list of requests.
-pub struct Entry {
+pub struct Headline {
     /// From 1.
     pub number: u64,
     pub line: usize,
@@ -26,8 +26,8 @@ pub struct Entry {
     pub counters: Counters,
 }
 
-pub struct Profile {
-    pub entry: Entry,
+pub struct RequestRecord {
+    pub headline: Headline,
     pub sql: String,
     /// Its failure, warnings and notes.
     pub remarks: Vec<String>,
@@ -38,7 +38,7 @@ pub struct Profile {
     pub drawn_amps: usize,
     pub busy_amps: usize,
     pub skew: f64,
-    pub steps: Vec<StepProfile>,
+    pub steps: Vec<StepRecord>,
     pub steps_left_out: usize,
     pub traffic: Option<Traffic>,
     pub sample: Option<Sample>,
@@ -51,7 +51,7 @@ pub struct Sample {
     pub rows: Vec<Vec<String>>,
 }
 
-pub struct StepProfile {
+pub struct StepRecord {
     /// As in `3 MERGE join`.
     pub label: String,
     pub summary: String,
@@ -87,7 +87,7 @@ pub struct Actual {
     pub parsing_engine_us: f64,
 }
 
-impl Entry {
+impl Headline {
     pub fn new(number: u64, Sent { sql, line, outcome }: Sent) -> Self {
         let result = match outcome.error() {
             Some(error) => format!("Failure {}: {}", error.code(), abridged(error.message(), 90)),
@@ -102,7 +102,7 @@ impl Entry {
     }
 }
 
-impl Profile {
+impl RequestRecord {
     /// `None` if the request had no steps, and so has nothing to draw.
     pub fn new(number: u64, sent: Sent) -> Option<Self> {
         let outcome = sent.outcome;
@@ -118,7 +118,7 @@ impl Profile {
             .fold(outcome.system_amps, usize::max);
         let matrices = outcome.steps().filter_map(|step| step.report()?.matrix.as_ref());
         Some(Self {
-            entry: Entry::new(number, sent),
+            headline: Headline::new(number, sent),
             sql: cut(sent.sql.trim(), 8000),
             remarks: failure.into_iter().chain(notices).map(|remark| cut(&remark, 1000)).collect(),
             explain: cut(&explained(outcome), 20_000),
@@ -128,7 +128,7 @@ impl Profile {
             busy_amps: outcome.amps(),
             skew: outcome.skew(),
             steps: steps
-                .map(|(position, step)| StepProfile::new(position, step, drawn_amps))
+                .map(|(position, step)| StepRecord::new(position, step, drawn_amps))
                 .collect(),
             steps_left_out: outcome.steps().skip(MAX_STEPS).count(),
             traffic: Traffic::new(drawn_amps, matrices),
@@ -137,7 +137,7 @@ impl Profile {
     }
 
     pub fn time_us(&self) -> f64 {
-        self.entry.counters.simulated_us
+        self.headline.counters.simulated_us
     }
 
     /// The steps that ran, each with its number from 1.
@@ -180,7 +180,7 @@ impl Sample {
     }
 }
 
-impl StepProfile {
+impl StepRecord {
     fn new(position: usize, step: Step, amps: usize) -> Self {
         let name = match step.join_method() {
             Some(method) => format!("{} join", method.name().replace('_', " ").to_uppercase()),

@@ -1,4 +1,4 @@
-//! The contest between the ways to do one join: what counts against each, and the record for
+//! Join enumeration: the candidates for one join, the penalty of each, and the record for
 //! EXPLAIN WHY.
 
 use std::rc::Rc;
@@ -10,14 +10,14 @@ use super::graph::Graph;
 use super::group::Group;
 use super::hints::JoinHints;
 use crate::sql::optimize::cost::Cost;
-use crate::sql::optimize::estimate::Profile;
-use crate::sql::optimize::node::{Join, JoinMethod, JoinSpec, Node, Op, Rivals, Shape};
-use crate::sql::optimize::planner::{Planner, Want};
-use crate::sql::optimize::program::{Method, Move, Remark, Rival, Verdict};
+use crate::sql::optimize::estimate::CardinalityEstimate;
+use crate::sql::optimize::node::{Alternatives, Join, JoinMethod, JoinSpec, Node, Op, Shape};
+use crate::sql::optimize::planner::{Planner, RequiredProperties};
+use crate::sql::optimize::program::{Alternative, Method, Move, Remark, Verdict};
 use crate::sql::plan::Scalar;
 use crate::sql::settings::JoinGeography;
 
-/// Demerits. Each kind outweighs any number of the kinds before it that one request can have.
+/// Penalties. Each kind outweighs any number of the kinds before it that one request can have.
 const AGAINST_A_RULE: u32 = 1;
 const AGAINST_A_SETTING: u32 = 1 << 10;
 const AGAINST_A_HINT: u32 = 1 << 20;
@@ -30,13 +30,13 @@ pub struct Pair<'a> {
 
 /// The rows of a set of tables, which are the same however it is joined.
 pub struct Target {
-    pub profile: Rc<Profile>,
+    pub cardinality: Rc<CardinalityEstimate>,
     pub row_bytes: f64,
-    rivals: Option<Rivals>,
+    alternatives: Option<Alternatives>,
 }
 
 /// One way to do a join.
-pub struct Entry {
+pub struct Candidate {
     pub left: Rc<Node>,
     pub method: JoinMethod,
     pub moves: [Move; 2],
@@ -49,13 +49,13 @@ pub struct Entry {
     pub remark: Option<Remark>,
 }
 
-pub struct Contest<'a> {
+pub struct JoinEnumeration<'a> {
     pub planner: &'a Planner<'a>,
     pub graph: &'a Graph<'a>,
     hints: &'a JoinHints,
-    pub want: &'a Want<'a>,
+    pub required: &'a RequiredProperties<'a>,
     pub target: &'a Target,
-    /// A NESTED join has been entered, and nothing is against it.
+    /// A NESTED join is a candidate, and nothing is against it.
     pub nested_is_due: bool,
     nodes: Vec<Node>,
 }
@@ -104,45 +104,49 @@ impl Target {
         planner: &Planner,
         graph: &Graph,
         hints: &JoinHints,
-        want: &Want,
+        required: &RequiredProperties,
         pair: &Pair,
         afterwards: &[Scalar],
     ) -> Self {
         let leaves = pair.left.leaves | pair.right.leaves;
         let JoinSpec { kind, keys, residual, mark } = &*pair.spec;
-        let mut profile = planner.estimator.join(
-            (&pair.left.profile, &pair.right.profile),
+        let mut cardinality = planner.estimator.join(
+            (&pair.left.cardinality, &pair.right.cardinality),
             *kind,
             keys,
             residual,
             *mark,
         );
         if !afterwards.is_empty() {
-            profile = planner.estimator.filter(&profile, afterwards);
+            cardinality = planner.estimator.filter(&cardinality, afterwards);
         }
-        if let Some(rows) = hints.correct_rows(leaves, profile.rows) {
-            profile = profile.resized(rows);
+        if let Some(rows) = hints.correct_rows(leaves, cardinality.rows) {
+            cardinality = cardinality.resized(rows);
         }
         let mut read = graph.read_outside(leaves);
-        read.extend(&want.columns);
-        let rivals = planner.context.record_rivals.then(Rc::default);
-        Self { row_bytes: profile.row_bytes(&read), profile: Rc::new(profile), rivals }
+        read.extend(&required.columns);
+        let alternatives = planner.context.record_rivals.then(Rc::default);
+        Self {
+            row_bytes: cardinality.row_bytes(&read),
+            cardinality: Rc::new(cardinality),
+            alternatives,
+        }
     }
 }
 
-impl<'a> Contest<'a> {
+impl<'a> JoinEnumeration<'a> {
     pub fn new(
         planner: &'a Planner,
         graph: &'a Graph,
         hints: &'a JoinHints,
-        want: &'a Want,
+        required: &'a RequiredProperties,
         target: &'a Target,
     ) -> Self {
-        Self { planner, graph, hints, want, target, nested_is_due: false, nodes: Vec::new() }
+        Self { planner, graph, hints, required, target, nested_is_due: false, nodes: Vec::new() }
     }
 
     /// Every way to join the pair. Of those that tie, the earlier is the more usual.
-    pub fn hold(
+    pub fn run(
         mut self,
         pair: &Pair,
         afterwards: Vec<Scalar>,
@@ -170,46 +174,47 @@ impl<'a> Contest<'a> {
     /// Whether ways that a rule is against must be costed too, since they may be needed or shown.
     pub fn is_open_to_all(&self) -> bool {
         let settings = self.planner.settings;
-        self.target.rivals.is_some()
+        self.target.alternatives.is_some()
             || !self.hints.is_empty()
             || !settings.enable_mergejoin
             || !settings.enable_hashjoin
     }
 
-    pub fn enter(&mut self, pair: &Pair, entry: Entry) {
-        let Entry { left, method, moves, shape, cost, startup_us, objection, remark } = entry;
+    pub fn consider(&mut self, pair: &Pair, candidate: Candidate) {
+        let Candidate { left, method, moves, shape, cost, startup_us, objection, remark } =
+            candidate;
         let (named, right) = (method.name(), method.right().cloned());
         let objection =
             objection.or(self.nested_is_due.then_some("NESTED is taken wherever it is possible"));
-        let (broken_hints, demerits, reason) = self.judge(pair, named, moves, objection);
-        self.nested_is_due |= named == Method::Nested && moves[0] == Move::Stay && demerits == 0;
+        let (broken_hints, penalty, reason) = self.judge(pair, named, moves, objection);
+        self.nested_is_due |= named == Method::Nested && moves[0] == Move::Stay && penalty == 0;
 
         let time_us = left.total.time_us
             + cost.time_us
             + right.as_ref().map_or(0.0, |right| right.total.time_us);
         let verdict =
             reason.map_or(Verdict::Lost { time_us }, |reason| Verdict::Barred { time_us, reason });
-        let rivals = self.record(|| {
+        let alternatives = self.record(|| {
             let moves = [pair.left, pair.right]
                 .iter()
                 .map(|group| group.name(self.graph))
                 .zip(moves)
                 .collect();
-            Rival { method: named, moves, verdict, objection }
+            Alternative { method: named, moves, verdict, objection }
         });
         let join = Join {
             left: left.clone(),
             method,
             spec: pair.spec.clone(),
             remark: remark.or_else(|| pair.mismatch()),
-            rivals,
+            alternatives,
         };
         let mut node = left.then(Op::Join(join), shape, cost);
         node.startup_us = startup_us.map_or(node.startup_us, |wait_us| left.startup_us + wait_us);
-        node.demerits = node.demerits.saturating_add(demerits);
+        node.penalty = node.penalty.saturating_add(penalty);
         node.broken_hints |= broken_hints;
         let node = right.iter().fold(node, |node, right| node.with_input(right));
-        self.nodes.push(node.yielding(&self.target.profile, self.target.row_bytes));
+        self.nodes.push(node.yielding(&self.target.cardinality, self.target.row_bytes));
     }
 
     /// Notes that a method cannot do this join.
@@ -217,7 +222,7 @@ impl<'a> Contest<'a> {
         for hint in self.hints.asking_for(pair.left.leaves | pair.right.leaves, method) {
             self.planner.hint_obstacles.borrow_mut()[hint] = Some(reason());
         }
-        self.record(|| Rival {
+        self.record(|| Alternative {
             method,
             moves: Vec::new(),
             verdict: Verdict::Impossible { reason: reason() },
@@ -225,14 +230,14 @@ impl<'a> Contest<'a> {
         });
     }
 
-    fn record(&self, rival: impl FnOnce() -> Rival) -> Option<(Rivals, usize)> {
-        let rivals = self.target.rivals.clone()?;
-        let position = rivals.borrow().len();
-        rivals.borrow_mut().push(rival());
-        Some((rivals, position))
+    fn record(&self, alternative: impl FnOnce() -> Alternative) -> Option<(Alternatives, usize)> {
+        let alternatives = self.target.alternatives.clone()?;
+        let position = alternatives.borrow().len();
+        alternatives.borrow_mut().push(alternative());
+        Some((alternatives, position))
     }
 
-    /// The hints that an entry breaks, its demerits, and the weightiest reason for them.
+    /// The hints that a candidate breaks, its penalty, and the weightiest reason for that.
     fn judge(
         &self,
         pair: &Pair,
@@ -282,8 +287,8 @@ impl<'a> Contest<'a> {
         // An order in which equalities link every join is preferred, whatever it costs.
         let unlinked =
             u32::from(method == Method::Product && pair.spec.keys.is_empty()) * AGAINST_A_RULE;
-        let demerits = unlinked + counted().map(|(_, demerits, _)| demerits).sum::<u32>();
-        (hinted.broken, demerits, counted().map(|(.., reason)| *reason).next())
+        let penalty = unlinked + counted().map(|(_, penalty, _)| penalty).sum::<u32>();
+        (hinted.broken, penalty, counted().map(|(.., reason)| *reason).next())
     }
 }
 

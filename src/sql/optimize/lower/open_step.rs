@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::sql::optimize::program::StepNote;
 use crate::sql::plan::{self, ColumnId, Columns, Scalar};
 
-pub struct Draft {
+pub struct OpenStep {
     pub site: Site,
     pub start: Start,
     pub ops: Vec<RowOp>,
@@ -51,7 +51,7 @@ impl Layout<'_> {
     }
 }
 
-impl Draft {
+impl OpenStep {
     pub fn layout(&self) -> Layout<'_> {
         Layout(&self.columns)
     }
