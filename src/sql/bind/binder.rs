@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use amp::DataType;
+use amp::{DataType, Field};
 
-use super::context::Context;
-use super::query::{SharedPlans, UnfilledTable, fill_virtual_tables};
-use super::write::ViewCheck;
+use super::context::{Context, VirtualTable};
+use super::scope::Output;
+use super::shared::SharedPlans;
+use super::virtual_table::{UnfilledTable, fill_virtual_tables};
 use crate::error::{Code, Error, Result};
 use crate::sql::plan::{Body, ColumnId, Columns, Plan, Request, Scalar, deeper};
 use crate::sql::strict;
@@ -28,7 +29,7 @@ pub(super) struct Binder<'c> {
     pub columns: Columns,
     pub shared: SharedPlans,
     pub view_checks: Vec<ViewCheck>,
-    pub unfilled: Vec<UnfilledTable>,
+    unfilled: Vec<UnfilledTable>,
     /// What is being bound is kept in a table's definition, and so must mean the same in every
     /// session.
     pub in_definition: bool,
@@ -36,6 +37,14 @@ pub(super) struct Binder<'c> {
     expression_depth: usize,
     operators: usize,
     nodes: usize,
+}
+
+/// The conditions of a view WITH CHECK OPTION, which rows written through it must meet.
+pub(super) struct ViewCheck {
+    pub view: String,
+    /// Tells the scan under the view from other scans.
+    pub fields: Vec<(ColumnId, Field)>,
+    pub conditions: Vec<Scalar>,
 }
 
 impl<'c> Binder<'c> {
@@ -66,6 +75,12 @@ impl<'c> Binder<'c> {
     /// A column that belongs to no table.
     pub fn computed(&mut self, name: impl Into<Arc<str>>, ty: DataType) -> ColumnId {
         self.columns.add(None, name.into(), ty)
+    }
+
+    pub fn virtual_table(&mut self, name: &str, table: VirtualTable) -> Output {
+        let (unfilled, output) = UnfilledTable::new(name, table, &mut self.columns);
+        self.unfilled.push(unfilled);
+        output
     }
 
     pub fn read(&self, id: ColumnId) -> Scalar {

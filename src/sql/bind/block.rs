@@ -9,10 +9,11 @@ use amp::{AggregateCall, WindowCall};
 use parser::ast;
 
 use super::build::outer_columns;
-use super::query::With;
-use super::scope::{Relation, Scope};
+use super::scope::{Column, Relation, Scope};
 use crate::error::{Code, Error, Result};
-use crate::sql::plan::{ColumnId, Columns, Plan, Scalar, SortKey, Subquery, SubqueryTest};
+use crate::sql::plan::{
+    ColumnId, Columns, Plan, Scalar, SharedId, SortKey, Subquery, SubqueryTest,
+};
 
 /// What a query inherits from the text around it.
 #[derive(Clone, Copy)]
@@ -29,6 +30,44 @@ pub(super) struct Env<'a> {
 impl<'a> Env<'a> {
     pub fn new(database: &'a str) -> Self {
         Self { database, with: None, outer: None, items: &[] }
+    }
+}
+
+/// A WITH clause, and how far each of its definitions has been bound.
+pub(super) struct With<'a> {
+    pub clause: &'a ast::With,
+    pub around: Env<'a>,
+    pub states: RefCell<Vec<CommonTableState>>,
+    /// The definitions being bound, innermost last.
+    pub open: RefCell<Vec<usize>>,
+}
+
+#[derive(Clone)]
+pub(super) enum CommonTableState {
+    /// Bound afresh for its next reader.
+    Unbound,
+    /// Its definition is being bound, and cannot yet be read.
+    Open,
+    Shared(SharedId, Vec<Column>),
+}
+
+impl<'a> With<'a> {
+    pub fn new(clause: &'a ast::With, around: Env<'a>) -> Result<Self> {
+        let mut names = ahash::AHashSet::new();
+        if let Some(repeated) = clause.tables.iter().find(|table| !names.insert(&table.name)) {
+            return Err(Error::syntax(format!("WITH defines {} twice", repeated.name))
+                .at(repeated.name.span));
+        }
+        let states = RefCell::new(vec![CommonTableState::Unbound; clause.tables.len()]);
+        Ok(Self { clause, around, states, open: RefCell::default() })
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.outwards().flat_map(|with| &with.clause.tables).map(|table| table.name.as_str())
+    }
+
+    pub fn outwards(&self) -> impl Iterator<Item = &With<'_>> {
+        std::iter::successors(Some(self), |with| with.around.with)
     }
 }
 

@@ -9,12 +9,15 @@ mod block;
 mod build;
 mod context;
 mod expr;
+mod project;
 mod query;
 #[cfg(test)]
 mod scalar_tests;
 mod scope;
+mod shared;
 mod standalone;
 mod teradata;
+mod virtual_table;
 mod write;
 
 use std::sync::Arc;

@@ -7,6 +7,7 @@ mod choice;
 mod function;
 mod literal;
 mod name;
+mod operand;
 mod partition;
 mod predicate;
 mod subquery;
@@ -19,6 +20,8 @@ use std::sync::Arc;
 use amp::{ArithmeticOp, CompareOp, DataType};
 use parser::ast;
 
+pub(super) use operand::{Operand, row_of};
+use operand::{Operands, negated_if};
 pub(super) use partition::extra_partitions;
 pub(super) use title::default_title;
 pub use types::data_type;
@@ -27,33 +30,7 @@ use super::binder::Binder;
 use super::block::{Block, Work};
 use super::scope::Column;
 use crate::error::{Error, Result};
-use crate::sql::plan::{ColumnId, Scalar};
-
-type Operands = amp::Operands<ColumnId>;
-
-/// A value, with what its column or its attribute phrases say about it.
-pub(super) struct Operand {
-    pub scalar: Scalar,
-    pub name: Option<Arc<str>>,
-    pub title: Option<Arc<str>>,
-    pub format: Option<Arc<str>>,
-    pub nullable: bool,
-}
-
-impl Operand {
-    pub fn of(scalar: Scalar) -> Self {
-        let nullable = scalar.as_constant().is_none_or(amp::Value::is_null);
-        Self { scalar, name: None, title: None, format: None, nullable }
-    }
-}
-
-/// The values of `(a, b)`, or the one value of anything else.
-pub(super) fn row_of(expr: &ast::Expr) -> &[ast::Expr] {
-    match &expr.kind {
-        ast::ExprKind::Row(values) => values,
-        _ => std::slice::from_ref(expr),
-    }
-}
+use crate::sql::plan::Scalar;
 
 impl Binder<'_> {
     pub(super) fn operand(&mut self, expr: &ast::Expr, block: &Block) -> Result<Operand> {
@@ -240,8 +217,4 @@ impl Binder<'_> {
         };
         self.strict_arithmetic(op, written, [left.scalar, right.scalar])
     }
-}
-
-fn negated_if(negated: bool, condition: Scalar) -> Scalar {
-    if negated { condition.negated() } else { condition }
 }

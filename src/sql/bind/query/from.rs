@@ -7,12 +7,11 @@ use parser::ast;
 
 use super::RowOrder;
 use crate::error::{Error, Result};
-use crate::sql::bind::binder::{Binder, past_limit};
+use crate::sql::bind::binder::{Binder, ViewCheck, past_limit};
 use crate::sql::bind::block::Env;
 use crate::sql::bind::build::{add_hint_name, product, unit};
 use crate::sql::bind::context::Object;
 use crate::sql::bind::scope::{Column, Output, Relation, Scope, Stored, rename};
-use crate::sql::bind::write::ViewCheck;
 use crate::sql::catalog::{Table, View, same_name};
 use crate::sql::plan::{ColumnSet, Plan, Scan, deeper};
 use crate::sql::strict::refusals;

@@ -3,8 +3,7 @@
 use amp::{AggregateCall, DataType};
 use parser::{Span, ast};
 
-use super::order::{named_item, ordinal};
-use super::select::{Item, Results};
+use super::results::{Item, Results, named_item, ordinal};
 use crate::error::{Code, Error, Result};
 use crate::sql::bind::binder::{Binder, past_limit};
 use crate::sql::bind::block::{Block, Clause, Found, Work};
@@ -220,7 +219,7 @@ impl Binder<'_> {
             .map(|key| (key.clone(), "group key"))
             .chain(args.map(|arg| (arg.clone(), "argument")));
         let (plan, spooled) = self.project(input, values.collect());
-        if self.varies(&plan) {
+        if self.shared.varies(&plan) {
             return Err(Error::unsupported(
                 "ROLLUP, CUBE or GROUPING SETS in a correlated or recursive query",
             ));

@@ -6,35 +6,24 @@ mod join;
 mod order;
 mod pivot;
 mod recursive;
+mod results;
 mod sample;
 mod select;
 mod series;
 mod set_operation;
-mod shared;
 mod split;
 mod values;
-mod virtual_table;
 mod with;
 
 use parser::ast;
 
-pub(super) use order::sort_order;
-pub(super) use shared::SharedPlans;
-pub(super) use virtual_table::{UnfilledTable, fill_virtual_tables};
-pub(super) use with::With;
+pub(super) use order::{RowOrder, sort_order};
 
 use super::binder::Binder;
-use super::block::Env;
+use super::block::{Env, With};
 use super::scope::Output;
 use crate::error::Result;
 use order::Ending;
-
-/// Whether whoever reads a query can see the order of its rows.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum RowOrder {
-    Seen,
-    Unseen,
-}
 
 impl Binder<'_> {
     pub(super) fn query(

@@ -3,15 +3,20 @@
 use amp::{ArithmeticOp, CompareOp, DataType, Frame, SortOrder, Value, WindowCall, WindowFunction};
 use parser::{Span, ast};
 
-use super::RowOrder;
 use super::grouping::replace_parts;
-use super::select::{Item, Results};
+use super::results::{Item, Key, KeyValue, Results, named_item, ordinal};
 use crate::error::{Code, Error, Result};
 use crate::sql::bind::binder::Binder;
 use crate::sql::bind::block::{Block, Clause, Env};
-use crate::sql::bind::expr::Operand;
-use crate::sql::bind::scope::{Output, Scope, ambiguous};
+use crate::sql::bind::scope::{Output, Scope};
 use crate::sql::plan::{ColumnId, Plan, Scalar, SortKey};
+
+/// Whether whoever reads a query can see the order of its rows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::sql::bind) enum RowOrder {
+    Seen,
+    Unseen,
+}
 
 /// The clauses that follow a query's body.
 #[derive(Clone, Copy)]
@@ -21,75 +26,11 @@ pub(super) struct Ending<'a> {
     pub order: RowOrder,
 }
 
-pub(super) struct Key {
-    value: KeyValue,
-    order: SortOrder,
-    span: Span,
-}
-
-enum KeyValue {
-    /// A position in the select list.
-    Item(usize),
-    Scalar(Scalar),
-}
-
-impl Key {
-    pub fn scalar_mut(&mut self) -> Option<(&mut Scalar, Span)> {
-        match &mut self.value {
-            KeyValue::Item(_) => None,
-            KeyValue::Scalar(scalar) => Some((scalar, self.span)),
-        }
-    }
-
-    /// Adds the key to the items unless it is one of them.
-    pub fn position_among(self, items: &mut Vec<Item>) -> (usize, SortOrder) {
-        let at = match self.value {
-            KeyValue::Item(at) => at,
-            KeyValue::Scalar(scalar) => {
-                items.iter().position(|item| item.operand.scalar == scalar).unwrap_or_else(|| {
-                    items.push(Item::named("sort key", Operand::of(scalar), self.span));
-                    items.len() - 1
-                })
-            }
-        };
-        (at, self.order)
-    }
-}
-
 /// NULL is the lowest value.
 pub(in crate::sql::bind) fn sort_order(item: &ast::OrderItem) -> SortOrder {
     SortOrder {
         descending: item.descending,
         nulls_first: item.nulls_first.unwrap_or(!item.descending),
-    }
-}
-
-/// The select item that a whole number counts to, if the expression is one.
-pub(super) fn ordinal(expr: &ast::Expr, items: &[Item], code: Code) -> Result<Option<usize>> {
-    let ast::ExprKind::Literal(ast::Literal::Integer(number)) = expr.kind else { return Ok(None) };
-    match usize::try_from(number) {
-        Ok(number) if (1..=items.len()).contains(&number) => Ok(Some(number - 1)),
-        _ => {
-            let hint = format!("The select list has columns 1 to {}.", items.len());
-            Err(Error::from(code).with_hint(hint).at(expr.span))
-        }
-    }
-}
-
-/// The select item that a bare name stands for, if the expression is one.
-pub(super) fn named_item(expr: &ast::Expr, items: &[Item]) -> Result<Option<usize>> {
-    let ast::ExprKind::Column(ast::ColumnName { table: None, name }) = &expr.kind else {
-        return Ok(None);
-    };
-    let mut named =
-        items.iter().enumerate().filter(|(_, item)| item.is_named && name.is(&item.name));
-    match named.next() {
-        Some((_, first))
-            if named.any(|(_, other)| other.operand.scalar != first.operand.scalar) =>
-        {
-            Err(ambiguous(name))
-        }
-        found => Ok(found.map(|(at, _)| at)),
     }
 }
 

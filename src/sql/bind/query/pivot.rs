@@ -5,7 +5,7 @@ use amp::{CompareOp, DataType};
 use parser::ast;
 
 use super::grouping::Groups;
-use super::select::{Item, Results};
+use super::results::{Item, Results};
 use super::set_operation::widen;
 use crate::error::{Error, Result};
 use crate::sql::bind::binder::Binder;

@@ -5,13 +5,13 @@
 use amp::{DataType, TextKind, TextType};
 use parser::ast;
 
+use super::RowOrder;
 use super::order::Ending;
 use super::set_operation::widen;
-use super::with::{Definition, name_columns};
-use super::{RowOrder, With};
+use super::with::{Definition, name_columns, unwrapped};
 use crate::error::{Error, Result};
 use crate::sql::bind::binder::Binder;
-use crate::sql::bind::block::Env;
+use crate::sql::bind::block::{Env, With};
 use crate::sql::bind::scope::{Column, Output};
 use crate::sql::plan::{Plan, SharedId, deeper};
 
@@ -160,18 +160,6 @@ impl Binder<'_> {
         };
         columns.iter().zip(types).map(like).collect()
     }
-}
-
-/// What stands in parentheses, if they hold no WITH, ORDER BY or limit.
-pub(super) fn unwrapped(mut body: &ast::QueryBody) -> &ast::QueryBody {
-    while let ast::QueryBody::Nested(query) = body
-        && query.with.is_none()
-        && query.order_by.is_empty()
-        && query.limit.is_none()
-    {
-        body = &query.body;
-    }
-    body
 }
 
 /// The same chain without the parentheses that make no difference, so that each branch is seed or

@@ -2,60 +2,21 @@
 //! evaluation: WHERE, GROUP BY, HAVING, window functions, QUALIFY, DISTINCT, SAMPLE, ORDER BY and
 //! TOP.
 
-use std::sync::Arc;
-
 use parser::{Span, ast};
 
 use super::grouping::Groups;
-use super::order::{Ending, Key};
+use super::order::Ending;
+use super::results::{Item, Results};
 use crate::error::{Error, Result};
 use crate::sql::bind::binder::{Binder, past_limit};
 use crate::sql::bind::block::{Block, Clause, Env, Found};
 use crate::sql::bind::build::product;
-use crate::sql::bind::expr::{Operand, default_title};
+use crate::sql::bind::expr::default_title;
 use crate::sql::bind::scope::{Column, Output};
 use crate::sql::plan::{Plan, Scalar, SortKey};
 
 /// Enough for all the columns of two of the widest tables.
 const MAX_COLUMNS: usize = 4096;
-
-/// One column of the select list.
-pub(super) struct Item {
-    pub name: Arc<str>,
-    /// Whether the name is an alias or a column's own, rather than a default title.
-    pub is_named: bool,
-    pub operand: Operand,
-    pub span: Span,
-}
-
-impl Item {
-    pub fn named(name: impl Into<Arc<str>>, operand: Operand, span: Span) -> Self {
-        Self { name: name.into(), is_named: true, operand, span }
-    }
-}
-
-/// The expressions that are evaluated after grouping.
-pub(super) struct Results {
-    pub items: Vec<Item>,
-    pub having: Option<(Scalar, Span)>,
-    pub qualify: Option<(Scalar, Span)>,
-    /// What decides a row's stratum in SAMPLE WHEN.
-    pub strata: Vec<(Scalar, Span)>,
-    pub keys: Vec<Key>,
-}
-
-impl Results {
-    pub fn of(items: Vec<Item>) -> Self {
-        Self { items, having: None, qualify: None, strata: Vec::new(), keys: Vec::new() }
-    }
-
-    pub fn scalars_mut(&mut self) -> impl Iterator<Item = (&mut Scalar, Span)> {
-        let items = self.items.iter_mut().map(|item| (&mut item.operand.scalar, item.span));
-        let conditions = self.having.iter_mut().chain(&mut self.qualify).chain(&mut self.strata);
-        let keys = self.keys.iter_mut().filter_map(Key::scalar_mut);
-        items.chain(conditions.map(|(scalar, span)| (scalar, *span))).chain(keys)
-    }
-}
 
 impl Binder<'_> {
     pub(super) fn select(

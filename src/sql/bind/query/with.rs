@@ -1,60 +1,20 @@
 //! WITH. A common table is bound when it is first read, so its definitions may come in either
 //! order.
 
-use std::cell::RefCell;
-
 use parser::ast;
 
 use super::RowOrder;
-use super::recursive::unwrapped;
 use crate::error::{Error, Result};
 use crate::sql::bind::binder::Binder;
-use crate::sql::bind::block::Env;
+use crate::sql::bind::block::{CommonTableState, Env, With};
 use crate::sql::bind::scope::{Column, Output, rename};
 use crate::sql::plan::{Plan, SharedId};
-
-pub(in crate::sql::bind) struct With<'a> {
-    clause: &'a ast::With,
-    around: Env<'a>,
-    states: RefCell<Vec<State>>,
-    /// The definitions being bound, innermost last.
-    open: RefCell<Vec<usize>>,
-}
-
-#[derive(Clone)]
-enum State {
-    /// Bound afresh for its next reader.
-    Unbound,
-    /// Its definition is being bound, and cannot yet be read.
-    Open,
-    Shared(SharedId, Vec<Column>),
-}
 
 /// One definition of a WITH clause.
 #[derive(Clone, Copy)]
 pub(super) struct Definition<'a> {
     with: &'a With<'a>,
     at: usize,
-}
-
-impl<'a> With<'a> {
-    pub fn new(clause: &'a ast::With, around: Env<'a>) -> Result<Self> {
-        let mut names = ahash::AHashSet::new();
-        if let Some(repeated) = clause.tables.iter().find(|table| !names.insert(&table.name)) {
-            return Err(Error::syntax(format!("WITH defines {} twice", repeated.name))
-                .at(repeated.name.span));
-        }
-        let states = RefCell::new(vec![State::Unbound; clause.tables.len()]);
-        Ok(Self { clause, around, states, open: RefCell::default() })
-    }
-
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.outwards().flat_map(|with| &with.clause.tables).map(|table| table.name.as_str())
-    }
-
-    fn outwards(&self) -> impl Iterator<Item = &With<'_>> {
-        std::iter::successors(Some(self), |with| with.around.with)
-    }
 }
 
 impl<'a> Definition<'a> {
@@ -68,10 +28,10 @@ impl<'a> Definition<'a> {
 
     /// Makes the name stand for a shared plan with these columns.
     pub fn read_from(self, id: SharedId, columns: Vec<Column>) {
-        self.set(State::Shared(id, columns));
+        self.set(CommonTableState::Shared(id, columns));
     }
 
-    fn set(self, state: State) {
+    fn set(self, state: CommonTableState) {
         self.with.states.borrow_mut()[self.at] = state;
     }
 }
@@ -108,17 +68,17 @@ impl Binder<'_> {
         let table = definition.table();
         let state = definition.with.states.borrow()[definition.at].clone();
         let (id, columns) = match state {
-            State::Shared(id, columns) => (id, columns),
-            State::Open => {
+            CommonTableState::Shared(id, columns) => (id, columns),
+            CommonTableState::Open => {
                 let hint = "Write WITH RECURSIVE name AS (seed UNION ALL a query that reads name).";
                 return Err(Error::syntax(format!("{} is defined in terms of itself", table.name))
                     .with_hint(hint));
             }
-            State::Unbound => {
+            CommonTableState::Unbound => {
                 let output = self.define(definition)?;
                 let must_spool = table.materialized == Some(true) || is_volatile(&output.plan);
                 let inline = table.materialized == Some(false) || is_plain_scan(&output.plan);
-                if (inline && !must_spool) || self.varies(&output.plan) {
+                if (inline && !must_spool) || self.shared.varies(&output.plan) {
                     return Ok(output);
                 }
                 let columns = output.columns.clone();
@@ -143,7 +103,7 @@ impl Binder<'_> {
 
     fn define(&mut self, definition: Definition) -> Result<Output> {
         let table = definition.table();
-        definition.set(State::Open);
+        definition.set(CommonTableState::Open);
         definition.with.open.borrow_mut().push(definition.at);
         let output = match unwrapped(&table.query.body) {
             ast::QueryBody::SetOperations { first, rest } if definition.with.clause.recursive => {
@@ -152,12 +112,24 @@ impl Binder<'_> {
             _ => self.query(&table.query, definition.env(), RowOrder::Unseen),
         };
         definition.with.open.borrow_mut().pop();
-        definition.set(State::Unbound);
+        definition.set(CommonTableState::Unbound);
         let mut output = output?;
         name_columns(&mut output.columns, table)?;
         self.check_distinct_names(table.name.as_str(), &output.columns, table.name.span)?;
         Ok(output)
     }
+}
+
+/// What stands in parentheses, if they hold no WITH, ORDER BY or limit.
+pub(super) fn unwrapped(mut body: &ast::QueryBody) -> &ast::QueryBody {
+    while let ast::QueryBody::Nested(query) = body
+        && query.with.is_none()
+        && query.order_by.is_empty()
+        && query.limit.is_none()
+    {
+        body = &query.body;
+    }
+    body
 }
 
 pub(super) fn name_columns(columns: &mut [Column], table: &ast::CommonTable) -> Result<()> {

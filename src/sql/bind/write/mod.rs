@@ -4,5 +4,3 @@ mod insert;
 mod merge;
 mod target;
 mod update;
-
-pub(super) use target::ViewCheck;

@@ -10,7 +10,7 @@ use amp::{CompareOp, Field};
 use parser::ast;
 
 use crate::error::{Code, Error, Result};
-use crate::sql::bind::binder::Binder;
+use crate::sql::bind::binder::{Binder, ViewCheck};
 use crate::sql::bind::block::Env;
 use crate::sql::bind::context::Object;
 use crate::sql::bind::scope::{Relation, Scope};
@@ -32,14 +32,6 @@ pub(super) struct TargetRows {
     pub scope: Scope,
     /// Every field of the table, all of which the plan emits.
     pub fields: Vec<(ColumnId, Field)>,
-}
-
-/// The conditions of a view WITH CHECK OPTION, which rows written through it must meet.
-pub(in crate::sql::bind) struct ViewCheck {
-    view: String,
-    /// Tells the scan under the view from other scans.
-    fields: Vec<(ColumnId, Field)>,
-    conditions: Vec<Scalar>,
 }
 
 impl Target {

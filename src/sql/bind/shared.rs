@@ -1,11 +1,10 @@
 //! Plans that several places read, which are computed once into a spool.
 
-use crate::sql::bind::binder::Binder;
-use crate::sql::bind::build::{add_hint_name, outer_columns};
-use crate::sql::plan::{Body, ColumnId, Columns, Plan, Rows, SharedId};
+use super::build::{add_hint_name, outer_columns};
+use crate::sql::plan::{Body, Columns, Plan, Rows, SharedId};
 
 #[derive(Default)]
-pub(in crate::sql::bind) struct SharedPlans {
+pub(super) struct SharedPlans {
     /// Each reads only those before it.
     plans: Vec<SharedPlan>,
     ids: u32,
@@ -37,6 +36,23 @@ impl SharedPlans {
         let id = self.new_id();
         self.plans.push(SharedPlan { id, rows, kept });
         id
+    }
+
+    /// Whether a plan's rows depend on an outer row or a round of recursion, so that it cannot be
+    /// computed once.
+    pub fn varies(&self, plan: &Plan) -> bool {
+        let is_spooled = |id| self.plans.iter().any(|shared| shared.id == id);
+        let is_defined_here = |id| {
+            plan.nodes().any(|operator| match operator {
+                Plan::Recursive { id: defined, .. } => *defined == id,
+                _ => false,
+            })
+        };
+        let reads_a_round = |operator: &Plan| match operator {
+            Plan::Shared { id, .. } => !is_spooled(*id) && !is_defined_here(*id),
+            _ => false,
+        };
+        !outer_columns(plan).is_empty() || plan.nodes().any(reads_a_round)
     }
 
     /// Drops the plans that nothing reads, inlines those with one reader, and gives the rest.
@@ -88,33 +104,4 @@ fn inline(plan: &mut Plan, inlined: &mut [Option<Rows>], columns: &Columns) {
             *operator = rows.plan.project(columns);
         }
     });
-}
-
-impl Binder<'_> {
-    /// A reader of a shared plan that has these columns, and its own ids for them.
-    pub(in crate::sql::bind) fn read_shared(
-        &mut self,
-        id: SharedId,
-        columns: &[ColumnId],
-    ) -> (Plan, Vec<ColumnId>) {
-        let ids: Vec<_> = columns.iter().map(|column| self.columns.add_like(*column)).collect();
-        (
-            Plan::Shared { id, columns: ids.iter().copied().zip(0..).collect(), names: Vec::new() },
-            ids,
-        )
-    }
-
-    /// Whether its rows depend on an outer row or a round of recursion, so that it cannot be
-    /// computed once.
-    pub(super) fn varies(&self, plan: &Plan) -> bool {
-        let is_spooled = |id| self.shared.plans.iter().any(|shared| shared.id == id);
-        let is_defined_here = |id| {
-            plan.nodes()
-                .any(|operator| matches!(operator, Plan::Recursive { id: defined, .. } if *defined == id))
-        };
-        !outer_columns(plan).is_empty()
-            || plan.nodes().any(
-                |operator| matches!(operator, Plan::Shared { id, .. } if !is_spooled(*id) && !is_defined_here(*id)),
-            )
-    }
 }

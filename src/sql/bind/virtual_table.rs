@@ -7,40 +7,19 @@ use std::sync::Arc;
 
 use amp::Expr;
 
-use crate::sql::bind::binder::Binder;
-use crate::sql::bind::context::{Objects, VirtualColumn, VirtualTable};
-use crate::sql::bind::scope::{Column, Output};
+use super::context::{Objects, VirtualColumn, VirtualTable};
+use super::scope::{Column, Output};
 use crate::sql::plan::{ColumnId, ColumnSet, Columns, Plan, Request};
 
 /// A virtual table in a plan, still without its rows.
-pub(in crate::sql::bind) struct UnfilledTable {
+pub(super) struct UnfilledTable {
     table: VirtualTable,
     /// One for each of its columns.
     ids: Vec<ColumnId>,
 }
 
-impl Binder<'_> {
-    pub(super) fn virtual_table(&mut self, name: &str, table: VirtualTable) -> Output {
-        let relation: Arc<str> = name.into();
-        let add = |column: &VirtualColumn| {
-            Column::new(
-                self.columns.add(Some(relation.clone()), column.name.into(), column.ty),
-                column.name,
-            )
-        };
-        let columns: Vec<_> = table.columns.iter().map(add).collect();
-        let ids: Vec<_> = columns.iter().map(|column| column.id).collect();
-        // From two rows of NULLs the binder can conclude nothing: no key, no bound on the rows, no
-        // NOT NULL.
-        let nulls: Vec<_> = table.columns.iter().map(|column| Expr::null(column.ty)).collect();
-        let plan = Plan::Values { columns: ids.clone(), rows: vec![nulls; 2] };
-        self.unfilled.push(UnfilledTable { table, ids });
-        Output { plan, columns }
-    }
-}
-
 /// Gives each of the tables its rows.
-pub(in crate::sql::bind) fn fill_virtual_tables(
+pub(super) fn fill_virtual_tables(
     request: &mut Request,
     tables: &[UnfilledTable],
     objects: &dyn Objects,
@@ -66,6 +45,21 @@ pub(in crate::sql::bind) fn fill_virtual_tables(
 }
 
 impl UnfilledTable {
+    /// The table, and the plan that stands for it until it is filled.
+    pub fn new(name: &str, table: VirtualTable, all: &mut Columns) -> (Self, Output) {
+        let relation: Arc<str> = name.into();
+        let add = |column: &VirtualColumn| {
+            Column::new(all.add(Some(relation.clone()), column.name.into(), column.ty), column.name)
+        };
+        let columns: Vec<_> = table.columns.iter().map(add).collect();
+        let ids: Vec<_> = columns.iter().map(|column| column.id).collect();
+        // From two rows of NULLs the binder can conclude nothing: no key, no bound on the rows, no
+        // NOT NULL.
+        let nulls: Vec<_> = table.columns.iter().map(|column| Expr::null(column.ty)).collect();
+        let plan = Plan::Values { columns: ids.clone(), rows: vec![nulls; 2] };
+        (Self { table, ids }, Output { plan, columns })
+    }
+
     fn filled(&self, read: &ColumnSet, objects: &dyn Objects, columns: &Columns) -> Plan {
         let wanted = self.ids.iter().zip(&self.table.columns).filter(|(id, _)| read.contains(id));
         let (null, stored): (Vec<_>, Vec<_>) =
