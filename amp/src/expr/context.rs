@@ -6,8 +6,18 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
+use serde::Serialize;
 
-use crate::{Alert, AmpId, BucketMap, Error, Result};
+use crate::{AmpId, BucketMap, Code, Error, Result};
+
+/// An error or a warning that only the data can call for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Alert {
+    /// With none, the request goes on and gains a warning.
+    #[serde(skip)]
+    pub code: Option<Code>,
+    pub message: String,
+}
 
 /// Shared by all the steps of one request. Cheap to clone.
 #[derive(Clone, Debug)]

@@ -123,10 +123,10 @@ impl<C> Expr<C> {
                 Function::Operand(index) => (format!("Operand_{}", index + 1), Binding::Atom),
                 Function::Alert(_) => deeper(|| args[0].words(name_of)),
                 Function::RangeN(_) => call("RANGE_N", args),
-                Function::Scalar(function) if function.name == "CONCAT" => {
+                Function::Scalar(function) if function.name() == "CONCAT" => {
                     joined(args, "||", Binding::Arithmetic)
                 }
-                Function::Scalar(function) => call(function.name, args),
+                Function::Scalar(function) => call(function.name(), args),
             },
         }
     }

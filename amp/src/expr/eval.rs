@@ -6,8 +6,7 @@
 
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer};
 
-use super::functions::Call;
-use super::kernel::{self, broadcast};
+use super::kernel::{self, Call, broadcast};
 use super::walk::deeper;
 use super::{EvalContext, Expr, ExprKind, Function, cast_column};
 use crate::types::kept_rows;
@@ -149,7 +148,7 @@ impl<'a> Rows<'a> {
                 Function::Negate => kernel::negate(&call),
                 Function::Like { escape } => kernel::like(&call, *escape),
                 Function::RangeN(ranges) => Ok(ranges.partition_numbers(&columns[0])),
-                Function::Scalar(function) => function.run(&call, context),
+                Function::Scalar(function) => function.run(columns, args, whole.ty, rows, context),
                 Function::Coalesce | Function::Let | Function::Operand(_) | Function::Alert(_) => {
                     Err(Error::internal(format_args!("{function:?} has no kernel")))
                 }

@@ -16,14 +16,14 @@ mod tree;
 mod typing;
 mod walk;
 
-pub use context::{EvalContext, RequestContext};
+pub use context::{Alert, EvalContext, RequestContext};
 pub use convert::{cast_column, cast_value, fit_text, is_latin, parse_value};
 pub use eval::{evaluate, select};
 pub use format::{Format, format_width};
 pub use functions::{Category, ScalarFunction};
 pub use operands::Operands;
-pub use range_n::{Extra, PartitionRange, RangeN, RangeSpec};
+pub use range_n::{Extra, PartitionRange, RangeN};
 pub use tree::{
-    Alert, ArithmeticOp, CastOptions, CompareOp, Expr, ExprKind, Function, Truncation, ValueSet,
+    ArithmeticOp, Callable, CastOptions, CompareOp, Expr, ExprKind, Function, Truncation, ValueSet,
 };
-pub use typing::{Comparison, common_type};
+pub use typing::{Comparison, RangeSpec, common_type};

@@ -1,12 +1,14 @@
 //! The typed expression tree.
 
+use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
-use super::{RangeN, ScalarFunction};
+use super::{Alert, EvalContext, RangeN};
 use crate::key::value_key;
-use crate::{Code, DataType, Value};
+use crate::{Column, DataType, Result, Value};
 
 /// An expression over columns named by `C`: positions in a batch, or a planner's column ids.
 ///
@@ -112,7 +114,7 @@ pub enum Function {
     /// The number of the range that holds the argument.
     RangeN(Arc<RangeN>),
     /// A row of the function table.
-    Scalar(&'static ScalarFunction),
+    Scalar(&'static dyn Callable),
     /// The last argument, for which each of the others is evaluated once.
     /// [`Operands`](crate::Operands) makes it.
     Let,
@@ -122,13 +124,50 @@ pub enum Function {
     Alert(Arc<Alert>),
 }
 
-/// An error or a warning that only the data can call for.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-pub struct Alert {
-    /// With none, the request goes on and gains a warning.
-    #[serde(skip)]
-    pub code: Option<Code>,
-    pub message: String,
+/// What the tree needs of a row of the function table, which is itself written in terms of the
+/// tree. Each property is as [`Function`] describes it, and functions of one name are equal.
+pub trait Callable: Sync {
+    fn name(&self) -> &'static str;
+    fn is_volatile(&self) -> bool;
+    fn is_pure(&self) -> bool;
+    fn is_strict(&self) -> bool;
+    fn can_fail(&self) -> bool;
+
+    /// The results, of type `ty`, for `rows` rows. `columns` are the values of `args`.
+    fn run(
+        &self,
+        columns: &[Column],
+        args: &[Expr],
+        ty: DataType,
+        rows: usize,
+        context: &mut EvalContext,
+    ) -> Result<Column>;
+}
+
+impl PartialEq for dyn Callable {
+    fn eq(&self, other: &Self) -> bool {
+        self.name() == other.name()
+    }
+}
+
+impl Eq for dyn Callable {}
+
+impl Hash for dyn Callable {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name().hash(state);
+    }
+}
+
+impl fmt::Debug for dyn Callable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl Serialize for dyn Callable {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
 }
 
 /// The constants of an IN list, as sorted, distinct comparison keys.

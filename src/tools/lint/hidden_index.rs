@@ -281,7 +281,7 @@ impl<'a> Test<'a> {
             ExprKind::Call { function: Function::Scalar(function), args }
                 if is_equality && args.iter().all(is_bare) =>
             {
-                match function.name {
+                match function.name() {
                     "UPPER" | "LOWER"
                         if self.ty.text()?.case == CaseRule::Specific
                             || ty.text()?.case == CaseRule::Specific =>

@@ -2,19 +2,18 @@
 
 use arrow_array::StringViewArray;
 
+use super::fit::{fit_bytes, fit_exact, fit_interval, fit_text};
 use super::parse::{Numeral, parse_value};
 use super::print::{default_format, padded};
 use crate::decimal::{Rounding, power_of_ten, rescale, to_float};
 use crate::expr::Format;
-use crate::expr::kernel::datetime::{Moment, truncate_interval};
+use crate::expr::kernel::datetime::Moment;
 use crate::expr::kernel::{fits, multiply_narrow, per_distinct};
 use crate::host::Strings;
-use crate::key::trim_blanks;
-use crate::temporal::{CivilDate, MAX_DAYS, MICROS_PER_DAY, MICROS_PER_SECOND, MIN_DAYS};
+use crate::temporal::{CivilDate, MICROS_PER_SECOND};
 use crate::types::is_ascii;
 use crate::{
-    CastOptions, Charset, Code, Column, DataType, Error, IntervalType, Number, Result, TextKind,
-    TextType, Truncation, Value,
+    CastOptions, Code, Column, DataType, Error, Number, Result, TextKind, TextType, Value,
 };
 
 /// Refuses the casts that no value could pass.
@@ -266,59 +265,4 @@ fn from_exact(value: i128, from: DataType, to: DataType) -> Result<Value> {
             fit_exact(rescale(value, scale, to.scale().unwrap_or(0), rounding)?, to)
         }
     }
-}
-
-pub fn fit_exact(unscaled: i128, ty: DataType) -> Result<Value> {
-    match ty.range() {
-        Some((min, max)) if (min..=max).contains(&unscaled) => Ok(Value::Int(unscaled)),
-        _ => Err(Code::NumericOverflow.into()),
-    }
-}
-
-pub fn fit_interval(value: i128, interval: IntervalType) -> Result<Value> {
-    let calendar =
-        if interval.is_months() { 12 * 10_000 } else { (MAX_DAYS - MIN_DAYS) * MICROS_PER_DAY };
-    let limit = (power_of_ten(interval.precision.min(9)) * i128::from(interval.start.unit()))
-        .min(calendar.into());
-    if value.unsigned_abs() >= limit.unsigned_abs() {
-        return Err(Code::IntervalOverflow.into());
-    }
-    Ok(truncate_interval(value, interval).into())
-}
-
-/// The text as a value of the type holds it.
-pub fn fit_text(text: &str, to: TextType, truncation: Truncation) -> Result<&str> {
-    let cut = if text.len() <= to.length as usize {
-        None
-    } else {
-        text.char_indices().nth(to.length as usize)
-    };
-    let (kept, lost) = text.split_at(cut.map_or(text.len(), |(at, _)| at));
-    if truncation == Truncation::Refuse && !trim_blanks(lost).is_empty() {
-        return Err(Code::RightTruncation.into());
-    }
-    if to.charset == Charset::Latin && !kept.is_ascii() && !kept.chars().all(is_latin) {
-        return Err(Code::Untranslatable.into());
-    }
-    Ok(if to.kind == TextKind::Char { trim_blanks(kept) } else { kept })
-}
-
-/// Teradata's LATIN has the characters of both ISO 8859-1 and ISO 8859-15.
-pub fn is_latin(character: char) -> bool {
-    character <= '\u{FF}' || "€ŠšŽžŒœŸ".contains(character)
-}
-
-pub fn fit_bytes(bytes: &[u8], to: DataType, truncation: Truncation) -> Result<Value> {
-    let (DataType::Byte(length) | DataType::VarByte(length) | DataType::Blob(length)) = to else {
-        return Err(Code::ByteConversion.into());
-    };
-    let (kept, lost) = bytes.split_at(bytes.len().min(length as usize));
-    if truncation == Truncation::Refuse && lost.iter().any(|&byte| byte != 0) {
-        return Err(Code::RightTruncation.into());
-    }
-    let mut kept = kept.to_vec();
-    if matches!(to, DataType::Byte(_)) {
-        kept.resize(length as usize, 0);
-    }
-    Ok(kept.into())
 }

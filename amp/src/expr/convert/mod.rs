@@ -1,9 +1,12 @@
 //! Conversions between types, and between values and text.
 
 mod cast;
+mod fit;
 pub(super) mod parse;
 pub(super) mod print;
 
-pub(super) use cast::{Cast, check_castable, fit_interval};
-pub use cast::{cast_column, cast_value, fit_text, is_latin};
+pub(super) use cast::{Cast, check_castable};
+pub use cast::{cast_column, cast_value};
+pub(super) use fit::fit_interval;
+pub use fit::{fit_text, is_latin};
 pub use parse::parse_value;

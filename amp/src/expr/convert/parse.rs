@@ -1,6 +1,6 @@
 //! Reading values from text that has no FORMAT.
 
-use super::cast::{fit_bytes, fit_exact, fit_interval, fit_text};
+use super::fit::{fit_bytes, fit_exact, fit_interval, fit_text};
 use crate::decimal::{Rounding, divide};
 use crate::expr::kernel::datetime::Moment;
 use crate::temporal::{CivilDate, MICROS_PER_SECOND};

@@ -1,6 +1,6 @@
 //! Numeric FORMAT phrases, which compile to a row of slots.
 
-use super::expand;
+use super::phrase::expand;
 use crate::decimal::{Rounding, rescale};
 use crate::expr::convert::print::decimal_text;
 use crate::{DataType, Result, Value, parse_value};

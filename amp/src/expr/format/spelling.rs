@@ -37,7 +37,7 @@ pub fn roman(number: i64) -> Option<String> {
 pub fn from_roman(numeral: &str) -> Option<i64> {
     let (mut rest, mut number) = (numeral, 0);
     for (value, letters) in ROMAN {
-        while super::take(&mut rest, letters).is_some() {
+        while super::phrase::take(&mut rest, letters).is_some() {
             number += value;
         }
     }

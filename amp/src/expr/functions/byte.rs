@@ -1,10 +1,10 @@
 //! Functions on bytes, and on the bits of integers.
 
-use super::call::bad_argument;
+use super::definition::{ScalarFunction, function};
 use super::signature::{INTEGER, Param, Returns, wrong_type};
-use super::{Row, ScalarFunction, function};
 use crate::expr::convert::parse::parse_hexadecimal;
 use crate::expr::convert::print::hexadecimal;
+use crate::expr::kernel::{Row, bad_argument};
 use crate::{DataType, Error, Expr, Result, Value, common_type};
 
 const INTS: &[Param] = &[Param::Int];

@@ -1,7 +1,8 @@
 //! The functions of Teradata's calendar, whose weeks start on Sunday and which starts in 1900.
 
+use super::definition::{ScalarFunction, function};
 use super::signature::{INTEGER, Param, Returns};
-use super::{Row, ScalarFunction, function};
+use crate::expr::kernel::Row;
 use crate::expr::kernel::datetime::Moment;
 use crate::temporal::CivilDate;
 use crate::{DataType, Error, Result};

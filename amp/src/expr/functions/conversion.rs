@@ -1,11 +1,11 @@
 //! Conversions by template, between character sets, and from numbers to intervals.
 
-use super::call::bad_argument;
+use super::definition::{ScalarFunction, function};
 use super::signature::{INTEGER, Param, Returns, wrong_type};
-use super::{Call, Row, ScalarFunction, function};
 use crate::expr::convert::{fit_interval, is_latin};
 use crate::expr::format::{Digits, MomentFormat, NumberTemplate, Symbols, invalid};
 use crate::expr::kernel::datetime::Moment;
+use crate::expr::kernel::{Call, Row, bad_argument};
 use crate::temporal::CivilDate;
 use crate::{
     CastOptions, Charset, Code, Column, DataType, Error, EvalContext, Expr, Function,

@@ -2,11 +2,11 @@
 
 use jiff::tz::TimeZoneDatabase;
 
-use super::call::bad_argument;
+use super::definition::{Dependency, ScalarFunction, function};
 use super::signature::{FLOAT, INTEGER, Param, Returns, wrong_type};
-use super::{Call, Dependency, Row, ScalarFunction, function};
 use crate::expr::convert::parse::Scanner;
 use crate::expr::kernel::datetime::{Moment, WEEKDAYS};
+use crate::expr::kernel::{Call, Row, bad_argument};
 use crate::temporal::{
     CivilDate, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, pack_zoned,
 };

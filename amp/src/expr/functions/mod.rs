@@ -2,9 +2,9 @@
 
 mod byte;
 mod calendar;
-mod call;
 mod conversion;
 mod datetime;
+mod definition;
 mod null;
 mod numeric;
 mod pcre;
@@ -13,14 +13,9 @@ mod signature;
 mod string;
 mod system;
 
-use std::fmt;
-use std::hash::{Hash, Hasher};
+pub use definition::ScalarFunction;
 
-pub(super) use call::{Call, Row};
-use serde::{Serialize, Serializer};
-use signature::{Param, Returns};
-
-use crate::{Code, Column, Error, EvalContext, Expr, Function, Operands, Result, Value};
+use crate::{Code, Error, Expr, Operands, Result};
 
 /// The most nodes in the arguments of one call.
 const MAX_NODES: usize = 100_000;
@@ -84,101 +79,6 @@ impl Category {
     }
 }
 
-/// One row of the table.
-pub struct ScalarFunction {
-    pub name: &'static str,
-    pub aliases: &'static [&'static str],
-    /// The parameters as the manual shows them: `[...]` is optional, and `...` repeats.
-    parameters: &'static str,
-    pub doc: &'static str,
-    /// A SQL expression that calls the function, and the text of its result.
-    pub example: (&'static str, &'static str),
-    params: &'static [Param],
-    returns: Returns,
-    body: Body,
-    strict: bool,
-    total: bool,
-    depends_on: Dependency,
-}
-
-#[derive(Clone, Copy)]
-enum Body {
-    Row(fn(&Row) -> Result<Value>),
-    Batch(fn(&Call, &mut EvalContext) -> Result<Column>),
-    /// The call is another way to write this expression.
-    Rewrite(fn(Vec<Expr>) -> Result<Expr>),
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Dependency {
-    Arguments,
-    /// The clock or the hash map, which hold still for a request.
-    Request,
-    EachCall,
-}
-
-/// Starts a row of the table. `parameters` also gives the least and the most arguments.
-const fn function(
-    name: &'static str,
-    parameters: &'static str,
-    doc: &'static str,
-) -> ScalarFunction {
-    ScalarFunction {
-        name,
-        aliases: &[],
-        parameters,
-        doc,
-        example: ("", ""),
-        params: &[Param::Any],
-        returns: Returns::First,
-        body: Body::Row(|row| Ok(row.value(0))),
-        strict: true,
-        total: false,
-        depends_on: Dependency::Arguments,
-    }
-}
-
-/// The builder methods of the table's rows.
-impl ScalarFunction {
-    const fn aliases(self, aliases: &'static [&'static str]) -> Self {
-        ScalarFunction { aliases, ..self }
-    }
-
-    const fn example(self, call: &'static str, result: &'static str) -> Self {
-        ScalarFunction { example: (call, result), ..self }
-    }
-
-    /// The last of `params` serves for any further arguments.
-    const fn typed(self, params: &'static [Param], returns: Returns) -> Self {
-        ScalarFunction { params, returns, ..self }
-    }
-
-    const fn by_row(self, kernel: fn(&Row) -> Result<Value>) -> Self {
-        ScalarFunction { body: Body::Row(kernel), ..self }
-    }
-
-    const fn by_batch(self, kernel: fn(&Call, &mut EvalContext) -> Result<Column>) -> Self {
-        ScalarFunction { body: Body::Batch(kernel), ..self }
-    }
-
-    const fn rewrites(self, rewrite: fn(Vec<Expr>) -> Result<Expr>) -> Self {
-        ScalarFunction { body: Body::Rewrite(rewrite), ..self }
-    }
-
-    /// The kernel is called for NULL arguments too.
-    const fn sees_nulls(self) -> Self {
-        ScalarFunction { strict: false, ..self }
-    }
-
-    const fn never_fails(self) -> Self {
-        ScalarFunction { total: true, ..self }
-    }
-
-    const fn depends_on(self, depends_on: Dependency) -> Self {
-        ScalarFunction { depends_on, ..self }
-    }
-}
-
 impl ScalarFunction {
     pub fn all() -> impl Iterator<Item = &'static ScalarFunction> {
         Category::ALL.iter().flat_map(|category| category.functions())
@@ -187,48 +87,6 @@ impl ScalarFunction {
     /// By name or alias, in any case.
     pub fn find(name: &str) -> Option<&'static ScalarFunction> {
         Self::all().find(|function| function.names().any(|known| known.eq_ignore_ascii_case(name)))
-    }
-
-    /// The name, then the aliases.
-    pub fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
-        std::iter::once(self.name).chain(self.aliases.iter().copied())
-    }
-
-    pub fn signature(&self) -> String {
-        format!("{}({})", self.name, self.parameters)
-    }
-
-    pub(super) fn is_volatile(&self) -> bool {
-        self.depends_on == Dependency::EachCall
-    }
-
-    pub(super) fn is_pure(&self) -> bool {
-        self.depends_on == Dependency::Arguments
-    }
-
-    pub(super) fn is_strict(&self) -> bool {
-        self.strict
-    }
-
-    pub(super) fn can_fail(&self) -> bool {
-        !self.total
-    }
-
-    pub(super) fn run(&self, call: &Call, context: &mut EvalContext) -> Result<Column> {
-        match self.body {
-            Body::Row(kernel) => call.each_row(self.strict, kernel),
-            Body::Batch(kernel) => kernel(call, context),
-            Body::Rewrite(_) => Err(Error::internal(format_args!("{} has no kernel", self.name))),
-        }
-    }
-
-    fn bind(&'static self, args: Vec<Expr>) -> Result<Expr> {
-        let args = self.coerce(args)?;
-        if let Body::Rewrite(rewrite) = self.body {
-            return rewrite(args);
-        }
-        let ty = self.returns.type_for(&args)?;
-        Ok(Expr::apply(Function::Scalar(self), args, ty))
     }
 }
 
@@ -258,31 +116,5 @@ impl<C: Clone> Expr<C> {
         let shared = |(arg, reads)| if reads > 1 { operands.share(arg) } else { arg };
         let args: Vec<_> = args.into_iter().zip(reads).map(shared).collect();
         Ok(operands.around(bound.substitute(|&index, _| args[index].clone())))
-    }
-}
-
-impl PartialEq for ScalarFunction {
-    fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
-    }
-}
-
-impl Eq for ScalarFunction {}
-
-impl Hash for ScalarFunction {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.name.hash(state);
-    }
-}
-
-impl fmt::Debug for ScalarFunction {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name)
-    }
-}
-
-impl Serialize for ScalarFunction {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name)
     }
 }

@@ -1,8 +1,8 @@
 //! Functions that choose among their arguments.
 
+use super::definition::{ScalarFunction, function};
 use super::signature::{Param, Returns};
-use super::{Call, Row, ScalarFunction, function};
-use crate::expr::kernel::{broadcast, compare};
+use crate::expr::kernel::{Call, Row, broadcast, compare};
 use crate::key::value_key;
 use crate::{Column, CompareOp, Comparison, EvalContext, Expr, NO_ROW, Result, Value};
 

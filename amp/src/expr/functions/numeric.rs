@@ -1,9 +1,10 @@
 //! Numeric functions.
 
-use super::call::bad_argument;
+use super::datetime;
+use super::definition::{ScalarFunction, function};
 use super::signature::{FLOAT, INTEGER, Param, Returns, wrong_type};
-use super::{Row, ScalarFunction, datetime, function};
 use crate::decimal::{Rounding, divide};
+use crate::expr::kernel::{Row, bad_argument};
 use crate::{ArithmeticOp, Code, DataType, Expr, Result, Value};
 
 const NUMBER: &[Param] = &[Param::Number];

@@ -6,11 +6,11 @@ use std::rc::Rc;
 
 use regex::{Captures, Regex, RegexBuilder};
 
-use super::call::bad_argument;
+use super::definition::{ScalarFunction, function};
 use super::signature::Param::{Int, Text};
 use super::signature::{INTEGER, Returns};
 use super::string::characters;
-use super::{Row, ScalarFunction, function};
+use crate::expr::kernel::{Row, bad_argument};
 use crate::{Error, Result, Value};
 
 /// How many compiled patterns each thread keeps.

@@ -1,6 +1,5 @@
 //! How a function's arguments are converted, and its result typed.
 
-use super::ScalarFunction;
 use crate::{
     CaseRule, Charset, Code, Comparison, DataType, Error, Expr, Result, TextKind, TextType,
     common_type,
@@ -79,7 +78,7 @@ pub fn text_like(args: &[Expr], length: impl FnOnce(u32) -> u32) -> DataType {
 }
 
 impl Param {
-    fn coerce(self, arg: Expr, compared_as: DataType) -> Result<Expr> {
+    pub(super) fn coerce(self, arg: Expr, compared_as: DataType) -> Result<Expr> {
         match (self, arg.ty) {
             (Param::Any, _)
             | (
@@ -108,33 +107,8 @@ impl Param {
     }
 }
 
-impl ScalarFunction {
-    /// The least and the most arguments, read from the parameter list that the manual shows.
-    fn arity(&self) -> std::ops::RangeInclusive<usize> {
-        let count =
-            |list: &str| list.split(',').filter(|name| name.contains(char::is_alphabetic)).count();
-        let required = count(self.parameters.split('[').next().unwrap_or_default());
-        required..=if self.parameters.contains("...") { usize::MAX } else { count(self.parameters) }
-    }
-
-    pub(super) fn coerce(&self, mut args: Vec<Expr>) -> Result<Vec<Expr>> {
-        let misuse = |detail: &str| {
-            Error::new(Code::ArgumentTypes, format!("Wrong call of {}: {detail}", self.signature()))
-        };
-        if !self.arity().contains(&args.len()) {
-            return Err(misuse(&format!("it cannot take {} argument(s).", args.len())));
-        }
-        let param = |index: usize| self.params[index.min(self.params.len() - 1)];
-        let compared_as =
-            if param(0) == Param::Compared { ordering_type(&mut args)? } else { DataType::Null };
-        let coerced =
-            args.into_iter().enumerate().map(|(index, arg)| param(index).coerce(arg, compared_as));
-        coerced.collect::<Result<_>>().map_err(|error| misuse(&error.message))
-    }
-}
-
 /// Among numbers, text that spells a number is that number, as it is in a comparison.
-fn ordering_type(args: &mut [Expr]) -> Result<DataType> {
+pub(super) fn ordering_type(args: &mut [Expr]) -> Result<DataType> {
     if let Some(numeric) = args.iter().map(|arg| arg.ty).find(|ty| ty.is_numeric()) {
         for text in args.iter_mut().filter(|arg| arg.ty.is_text()) {
             *text = text.clone().adapted_to(numeric);

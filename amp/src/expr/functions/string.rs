@@ -2,9 +2,9 @@
 
 use md5::{Digest, Md5};
 
-use super::call::bad_argument;
+use super::definition::{ScalarFunction, function};
 use super::signature::{INTEGER, Param, Returns, text_like};
-use super::{Call, Row, ScalarFunction, function};
+use crate::expr::kernel::{Call, Row, bad_argument};
 use crate::key::{fold_char, fold_into};
 use crate::{CaseRule, Charset, Code, Column, DataType, Error, EvalContext, Expr, Result, Value};
 

@@ -4,10 +4,9 @@ use arrow_array::BinaryViewArray;
 use rand::RngExt;
 use rand_distr::{Normal, Zipf};
 
-use super::call::bad_argument;
+use super::definition::{Dependency, ScalarFunction, function};
 use super::signature::{FLOAT, INTEGER, Param, Returns};
-use super::{Call, Dependency, Row, ScalarFunction, function};
-use crate::expr::kernel::broadcast;
+use crate::expr::kernel::{Call, Row, bad_argument, broadcast};
 use crate::{
     AmpId, Bucket, BucketMap, Code, Column, DataType, Error, EvalContext, Result, RowHash, Value,
     row_hashes,

@@ -3,16 +3,17 @@
 //! Exact arithmetic first runs the whole batch in 64 bits, with one overflow flag. Only if that
 //! overflows does it run again, row by row in 128 bits, skipping NULLs.
 
-use super::{any_null, datetime};
+use super::call::{Call, Row};
+use super::columns::any_null;
+use super::interval;
 use crate::decimal::{Rounding, divide, multiply_divide};
-use crate::expr::functions::{Call, Row};
 use crate::temporal::{MAX_DAYS, MIN_DAYS};
 use crate::{ArithmeticOp, Code, Column, DataType, Error, Result, Value, with_exact};
 
 pub fn arithmetic(op: ArithmeticOp, call: &Call) -> Result<Column> {
     let is_interval = |ty: DataType| matches!(ty, DataType::Interval(_));
     if is_interval(call.ty) || call.args.iter().any(|arg| is_interval(arg.ty)) {
-        return call.each_row(true, |row| datetime::arithmetic(op, row));
+        return call.each_row(true, |row| interval::arithmetic(op, row));
     }
     match call.ty {
         DataType::Float => floats(op, call),

@@ -6,7 +6,7 @@ use arrow_array::builder::make_view;
 use arrow_array::{Array, StringViewArray};
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 
-use super::{any_null, broadcast, test_each, test_pairs};
+use super::columns::{any_null, broadcast, test_each, test_pairs};
 use crate::key::{compare_rows, compare_texts, comparison_key, is_inline};
 use crate::{Column, CompareOp, DataType, ValueSet, with_exact};
 

@@ -3,7 +3,7 @@
 use arrow_buffer::BooleanBuffer;
 use memchr::memmem::Finder;
 
-use crate::expr::functions::Call;
+use super::call::Call;
 use crate::key::{fold_char, fold_into};
 use crate::{CaseRule, Code, Column, Error, Result};
 

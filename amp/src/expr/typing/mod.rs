@@ -6,7 +6,9 @@ mod arithmetic;
 mod coerce;
 mod comparison;
 mod literal;
+mod partitioning;
 mod predicate;
 
 pub use coerce::common_type;
 pub use comparison::Comparison;
+pub use partitioning::RangeSpec;

@@ -3,7 +3,7 @@
 use super::Field::{self, *};
 use super::{Element, Length, Letters, MomentFormat, Unit};
 use crate::DataType;
-use crate::expr::format::take;
+use crate::expr::format::phrase::take;
 
 const MERIDIEM: Field = Meridiem { has_points: false };
 

@@ -3,8 +3,8 @@
 use super::Field::{self, *};
 use super::{Element, JULIAN_EPOCH, MomentFormat, Unit};
 use crate::expr::convert::parse::{Scanner, invalid_moment, not_a};
+use crate::expr::format::phrase::take;
 use crate::expr::format::spelling::{from_roman, ordinal_suffix};
-use crate::expr::format::take;
 use crate::expr::kernel::datetime::{MONTHS, Moment, WEEKDAYS};
 use crate::temporal::{CivilDate, MICROS_PER_SECOND};
 use crate::{DataType, Result, Value};

@@ -56,7 +56,7 @@ impl NumberTemplate {
             return None;
         }
         let mut written = template;
-        let is_compact = super::take(&mut written, "FM").is_some();
+        let is_compact = super::phrase::take(&mut written, "FM").is_some();
         let elements = written.to_ascii_uppercase();
         let is_lower_case = written.trim_start_matches('0').starts_with(char::is_lowercase);
         let notation = match elements.as_str() {

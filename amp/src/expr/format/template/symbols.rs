@@ -1,6 +1,6 @@
 //! The separators and currency symbols of a number template, which a third argument may set.
 
-use crate::expr::format::take;
+use crate::expr::format::phrase::take;
 
 const MAX_CURRENCY_CHARACTERS: usize = 10;
 

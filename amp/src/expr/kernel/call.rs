@@ -1,8 +1,8 @@
 //! What a kernel is given: a call's arguments as columns, or one row of them.
 
+use super::columns::any_null;
+use super::datetime::Moment;
 use crate::decimal::to_float;
-use crate::expr::kernel::any_null;
-use crate::expr::kernel::datetime::Moment;
 use crate::host::Strings;
 use crate::types::text_builder;
 use crate::{CaseRule, Code, Column, DataType, Error, Expr, Number, Result, Value};
