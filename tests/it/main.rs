@@ -19,6 +19,7 @@ mod front;
 mod generate;
 mod identity;
 mod idioms;
+mod layers;
 mod limits;
 #[cfg(unix)]
 mod manual;
