@@ -227,6 +227,19 @@ impl<'a> Meeting<'a> {
         )
     }
 
+    /// For `b`'s values written as constants. A text constant that spells a number is that number,
+    /// so it keeps the digits that a text column loses on its way to FLOAT.
+    fn pairs_with_constants(&mut self, op: &str) -> Pairs {
+        let is_exact = ["BYTEINT", "SMALLINT", "INTEGER", "BIGINT", "DECIMAL", "NUMBER"];
+        let is_exact = is_exact.iter().any(|name| self.a.ty.starts_with(name));
+        let b = if is_exact && self.b.ty.starts_with("VARCHAR") {
+            "CAST(b.v AS NUMBER)"
+        } else {
+            "b.v"
+        };
+        self.pairs_where(&format!("a.v {op} {b}"))
+    }
+
     #[track_caller]
     fn expect<T: PartialEq + std::fmt::Debug>(&self, found: T, expected: T, what: &str) {
         assert_eq!(found, expected, "{} with {}: {what}", self.a.ty, self.b.ty);
@@ -267,10 +280,13 @@ impl<'a> Meeting<'a> {
     fn memberships(&mut self) {
         let (a, b) = (&self.a.tables[1], &self.b.tables[0]);
         let list: Vec<&str> = self.b.rows.iter().map(|(_, value)| value.as_str()).collect();
-        let unmatched: BTreeSet<usize> =
-            self.a.ids().filter(|id| !self.matched().contains(id)).collect();
-        for members in [format!("SELECT v FROM {b}"), list.join(", ")] {
-            for (negation, expected) in [("", self.matched()), ("NOT", unmatched.clone())] {
+        let equal_to_constants = self.pairs_with_constants("=");
+        let all: BTreeSet<usize> = self.a.ids().collect();
+        for (members, equal) in
+            [(format!("SELECT v FROM {b}"), &self.equal), (list.join(", "), &equal_to_constants)]
+        {
+            let matched: BTreeSet<usize> = equal.iter().map(|(a, _)| *a).collect();
+            for (negation, expected) in [("NOT", &all - &matched), ("", matched)] {
                 let sql = format!("SELECT id FROM {a} WHERE v {negation} IN ({members})");
                 let found = ids_of(self.db.rows(&sql));
                 self.expect(found, expected, &sql);
@@ -280,14 +296,11 @@ impl<'a> Meeting<'a> {
 
     /// By the primary index, a NUSI and partition elimination.
     fn lookups(&mut self) {
-        let below = self.pairs_where("a.v < b.v");
+        let [equal, below] = ["=", "<"].map(|op| self.pairs_with_constants(op));
         for (id, value) in &self.b.rows {
-            for (table, op, pairs) in [
-                (1, "=", &self.equal),
-                (2, "=", &self.equal),
-                (3, "=", &self.equal),
-                (3, "<", &below),
-            ] {
+            for (table, op, pairs) in
+                [(1, "=", &equal), (2, "=", &equal), (3, "=", &equal), (3, "<", &below)]
+            {
                 let sql = format!("SELECT id FROM {} WHERE v {op} {value}", self.a.tables[table]);
                 let expected = pairs.iter().filter(|(_, b)| b == id).map(|(a, _)| *a).collect();
                 let found = ids_of(self.db.rows(&sql));

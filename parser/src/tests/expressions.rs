@@ -96,7 +96,7 @@ fn literals_have_their_values() {
         ("-01.50", Literal::Decimal { unscaled: -150, scale: 2 }),
         ("1.", Literal::Decimal { unscaled: 1, scale: 0 }),
         (".5e1", Literal::Float(5.0)),
-        ("100000000000000000000000000000000000000", Literal::Float(1e38)),
+        ("100000000000000000000000000000000000000", Literal::LongNumber(1e38)),
         ("'FF'XI1", Literal::Integer(-1)),
         ("'FF'xi2", Literal::Integer(255)),
         ("'0aF'XB", Literal::Bytes(vec![0x0A, 0xF0])),

@@ -3,7 +3,7 @@
 use super::phrase::expand;
 use crate::decimal::{Rounding, rescale};
 use crate::expr::convert::print::decimal_text;
-use crate::{DataType, Result, Value, parse_value};
+use crate::{DataType, Number, Result, Value, parse_value};
 
 /// Longer than any number's digits and their separators.
 const MAX_SLOTS: usize = 400;
@@ -110,6 +110,9 @@ impl NumberFormat {
             Value::Int(unscaled) => {
                 decimal_text(rescale(*unscaled, scale, kept, Rounding::HalfEven).unwrap_or(0), kept)
             }
+            Value::Bytes(number) => Number::decode(number)
+                .rounded(places as i32, Rounding::HalfAwayFromZero)
+                .to_string(),
             _ => format!("{:.places$}", value.as_float().unwrap_or(0.0)),
         }
     }
