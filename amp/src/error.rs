@@ -154,6 +154,7 @@ error_table! {
     InvalidTime = 6758, "Invalid time.";
     InvalidTimestamp = 6760, "Invalid timestamp.";
     TopSyntax = 6916, "TOP N syntax error.";
+    Locked = 7423, "Object already locked.";
     InvalidInterval = 7452, "Invalid interval.";
     IntervalOverflow = 7453, "Interval field overflow.";
     DateTimeOverflow = 7454, "DateTime field overflow.";

@@ -13,7 +13,7 @@ pub mod storage;
 pub mod types;
 
 pub use cluster::{
-    AmpReport, Load, MessageKind, MessageMatrix, Party, RunOptions, Savepoint, StepReport,
+    AmpReport, Growth, Load, MessageKind, MessageMatrix, Party, RunOptions, Savepoint, StepReport,
     TraceEvent,
 };
 pub use error::{Code, Error, Result};

@@ -14,7 +14,7 @@ const MAX_TEXT_BYTES: usize = 10_000;
 const MAX_STEPS: usize = 256;
 
 #[derive(Debug, Default)]
-pub struct QueryLog(VecDeque<LoggedRequest>);
+pub struct QueryLog(VecDeque<Arc<LoggedRequest>>);
 
 /// Who asked for what, and when.
 #[derive(Debug)]
@@ -114,7 +114,7 @@ impl QueryLog {
                 usage: Usage::new(&report.counters, &report.per_amp, amps),
             })
         };
-        self.0.push_back(LoggedRequest {
+        self.0.push_back(Arc::new(LoggedRequest {
             origin,
             text: kept_text(text).into(),
             kind,
@@ -133,12 +133,17 @@ impl QueryLog {
                 .sum(),
             steps: outcome.steps().filter_map(logged).take(MAX_STEPS).collect(),
             objects: outcome.objects.clone(),
-        });
+        }));
     }
 
     /// Oldest first.
     pub fn requests(&self) -> impl Iterator<Item = &LoggedRequest> {
-        self.0.iter()
+        self.0.iter().map(Arc::as_ref)
+    }
+
+    /// Oldest first, for use after the request's turn on the machine.
+    pub fn copy(&self) -> Vec<Arc<LoggedRequest>> {
+        self.0.iter().cloned().collect()
     }
 }
 

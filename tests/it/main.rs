@@ -30,6 +30,7 @@ mod queries;
 mod random_joins;
 mod recursion;
 mod rewrites;
+mod sessions;
 mod shapes;
 mod sqllogic;
 mod statistics;

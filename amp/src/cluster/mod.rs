@@ -5,25 +5,27 @@
 //! for the AMPs that it leaves out, and one on few rows runs on the calling thread.
 
 mod env;
-mod ledger;
+mod journal;
 mod matrix;
 mod memory;
 mod options;
 mod port;
 mod report;
+mod totals;
 mod workers;
 
 pub use env::{Env, PhaseNumber};
-pub use ledger::{Ledger, Savepoint};
+pub use journal::{Journal, Savepoint};
 pub use matrix::{Matrix, MessageMatrix};
 pub use memory::{MemoryBudget, Reservation, RowBuffer};
 pub use options::RunOptions;
 pub use port::{Load, MessageKind, Notes, Party, Port, TraceEvent};
 pub use report::{AmpReport, StepReport, skew_of};
+pub use totals::{Growth, Totals};
 pub use workers::Workers;
 
 use crate::meter::Meter;
-use crate::storage::{Disk, StoredTable};
+use crate::storage::{ChangeId, Disk, StoredTable};
 use crate::{AmpId, Error, Result, TableId};
 
 /// One item for each of some AMPs, in the order of the AMPs.
@@ -96,7 +98,12 @@ pub struct Cluster {
     /// Work on an AMP belongs in a [`Cluster::phase`], which sees to it that the meter is read.
     pub amps: Vec<Amp>,
     pub workers: Workers,
-    pub ledger: Ledger,
+    pub totals: Totals,
+    /// That of the session whose turn it is.
+    pub journal: Journal,
+    last_change: ChangeId,
+    /// The AMPs whose undo records have yet to reach the journal.
+    changing: Vec<AmpId>,
     busy: Vec<AmpId>,
     pe_meter: Meter,
     pe_notes: Notes,
@@ -109,7 +116,10 @@ impl Cluster {
         Self {
             amps: (0..amps).map(|amp| Amp::new(AmpId::new(amp))).collect(),
             workers: Workers::new(threads),
-            ledger: Ledger::default(),
+            totals: Totals::default(),
+            journal: Journal::default(),
+            last_change: ChangeId::default(),
+            changing: Vec::new(),
             busy: Vec::new(),
             pe_meter: Meter::default(),
             pe_notes: Notes::default(),
@@ -127,7 +137,8 @@ impl Cluster {
         Self {
             amps: self.amps.iter().map(fork).collect(),
             workers: self.workers.clone(),
-            ledger: self.ledger.fork(),
+            totals: self.totals.clone(),
+            last_change: self.last_change,
             ..Self::new(0, 1)
         }
     }

@@ -1,8 +1,10 @@
 //! The settings that one request runs under.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use crate::TableId;
 use crate::meter::Prices;
 
 #[derive(Clone, Debug)]
@@ -33,6 +35,8 @@ pub struct RunOptions {
     pub recursion_limit: u64,
     /// Setting this from another thread ends the request at its next batch.
     pub cancel: Option<Arc<AtomicBool>>,
+    /// Tables that the request may neither read nor change.
+    pub locked: BTreeSet<TableId>,
     /// Keep each step's sender-by-receiver matrix.
     pub matrix: bool,
     /// Keep each step's messages and block accesses.
@@ -56,6 +60,7 @@ impl Default for RunOptions {
             real_memory_bytes: 4 << 30,
             recursion_limit: 10_000,
             cancel: None,
+            locked: BTreeSet::new(),
             matrix: false,
             trace: false,
         }

@@ -2,12 +2,14 @@
 
 mod execution;
 mod records;
+mod sessions;
 mod tables;
 #[cfg(test)]
 mod tests;
 mod topology;
 
 use std::any::Any;
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use execution::Execution;
@@ -23,6 +25,10 @@ pub struct Machine {
     map: BucketMap,
     tables: Tables,
     memory: MemoryBudget,
+    /// The session whose turn it is. The first one finds the machine as it was made or forked.
+    session: Option<u32>,
+    /// The others that have an open transaction or temporary rows.
+    waiting: BTreeMap<u32, sessions::Waiting>,
 }
 
 impl Machine {
@@ -32,19 +38,18 @@ impl Machine {
     pub fn new(amps: usize, threads: usize) -> Result<Self> {
         Self::check_amp_count(amps)?;
         let (cluster, map) = (Cluster::new(amps, threads), BucketMap::new(amps));
-        Ok(Self { cluster, map, tables: Tables::default(), memory: MemoryBudget::default() })
+        Ok(Self::with(cluster, map, Tables::default()))
     }
 
     /// An independent copy, in which any open transaction counts as committed and the caches are
     /// cold. It shares the rows and the threads, so it costs only the lists of blocks.
     pub fn fork(&self) -> Self {
-        let Self { cluster, map, tables, .. } = self;
-        Self {
-            cluster: cluster.fork(),
-            map: map.clone(),
-            tables: tables.clone(),
-            memory: MemoryBudget::default(),
-        }
+        Self::with(self.cluster.fork(), self.map.clone(), self.tables.clone())
+    }
+
+    fn with(cluster: Cluster, map: BucketMap, tables: Tables) -> Self {
+        let memory = MemoryBudget::default();
+        Self { cluster, map, tables, memory, session: None, waiting: BTreeMap::new() }
     }
 
     fn check_amp_count(amps: usize) -> Result<()> {
@@ -83,7 +88,7 @@ impl Machine {
         options: &RunOptions,
         work: impl FnOnce(&mut Cluster, Env, &mut [StepReport]) -> Result<Finished>,
     ) -> Execution {
-        let Self { cluster, map, tables, memory } = self;
+        let Self { cluster, map, tables, memory, .. } = self;
         let matrices: Vec<_> =
             (0..steps).filter(|_| options.matrix).map(|_| Matrix::new(map.amps())).collect();
         let request =
@@ -92,12 +97,11 @@ impl Machine {
             Env { options, map, tables, request, memory, matrices: &matrices, step: StepId(0) };
         let mut reports = vec![StepReport::default(); steps];
         cluster.begin_request(options);
-        let savepoint = cluster.ledger.savepoint();
+        let savepoint = cluster.journal.savepoint();
         let finished = catch_unwind(AssertUnwindSafe(|| work(cluster, env, &mut reports)))
             .unwrap_or_else(|panic| Err(fault(&*panic)));
-        if finished.is_err() {
-            cluster.roll_back_to(env, savepoint);
-        }
+        let finished =
+            finished.or_else(|error| cluster.roll_back_to(env, savepoint).and(Err(error)));
         let last_begun = reports.iter().rposition(|report| report.loops > 0).unwrap_or(0);
         cluster.read_meters(
             options,

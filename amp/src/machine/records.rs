@@ -62,8 +62,8 @@ impl Machine {
                     format!("Saved rows of {} are on the wrong AMP.", shape.label),
                 ));
             }
-            cluster.change_disks(env, vec![(record.amp, ())], 0, |amp, (), change| {
-                amp.disk.import(shape, &record.subtable, change)
+            cluster.change_disks(env, vec![(record.amp, ())], 0, |amp, (), _| {
+                amp.disk.import(shape, &record.subtable)
             })?;
             if shape.fallback {
                 let keeper = env.map.fallback_amp(record.amp);
@@ -132,7 +132,7 @@ impl Machine {
             bytes += amp.disk.size(shape.id, Role::Own).bytes;
             shares.push(Placed::join(own.rows, own.ids));
         }
-        let total = self.cluster.ledger.size(shape.id);
+        let total = self.cluster.totals.size(shape.id);
         ensure(
             (total.rows, total.blocks, total.bytes) == (rows, blocks, bytes),
             shape,

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use super::{Execution, Machine};
-use crate::cluster::{Cluster, Env, RunOptions, Savepoint};
+use crate::cluster::{Cluster, Env, Growth, RunOptions, Savepoint};
 use crate::exec::run::Finished;
 use crate::exec::write::{self, LoadRules, clear};
 use crate::storage::{Role, Shape, StoredTable, SubtableId};
@@ -26,11 +26,12 @@ impl Machine {
     /// as they are written.
     pub fn alter_table(&mut self, layout: Arc<TableLayout>, options: &RunOptions) -> Execution {
         let (id, savepoint) = (layout.id, self.savepoint());
-        let old = self.tables.get(&id).cloned();
+        let (old, is_free) = (self.tables.get(&id).cloned(), self.check_not_in_use(id));
         self.set_layout(id, Some(layout));
         let execution = self.administer(options, |cluster, env| {
+            let new = is_free.and(env.stored(id))?;
             let old = old.ok_or_else(|| Error::internal(format_args!("no table {}", id.0)))?;
-            alter(cluster, env, &old, env.stored(id)?).map(|()| 0)
+            alter(cluster, env, &old, new).map(|()| 0)
         });
         if execution.answer.is_err() {
             self.roll_back_to(savepoint, options);
@@ -39,12 +40,13 @@ impl Machine {
     }
 
     pub fn drop_table(&mut self, table: TableId, options: &RunOptions) -> Execution {
+        let is_free = self.check_not_in_use(table);
         let execution = self.administer(options, |cluster, env| {
-            let stored = env.stored(table)?;
+            let stored = is_free.and(env.stored(table))?;
             for (index, _) in
                 stored.layout.columns.iter().enumerate().filter(|(_, c)| c.identity.is_some())
             {
-                cluster.ledger.set_next_identity(table, index, None);
+                cluster.set_next_identity(table, index, None);
             }
             clear(cluster, env, stored.shapes(), &[Role::Own, Role::Fallback], &[]).map(|()| 0)
         });
@@ -77,7 +79,7 @@ impl Machine {
     /// time.
     pub fn subtable_size(&self, table: TableId, index: Option<IndexId>) -> Result<SubtableSize> {
         let shape = self.stored(table)?.shape(index)?;
-        let mut size = self.cluster.ledger.size(shape.id);
+        let mut size = self.cluster.totals.size(shape.id);
         if shape.local {
             size.distinct_hashes = distinct_over_amps(size, self.amps());
         }
@@ -106,28 +108,33 @@ impl Machine {
         amps.map(|amp| subtables().map(|(id, role)| amp.disk.size(id, role).bytes).sum()).collect()
     }
 
+    pub fn growth(&self) -> Growth {
+        self.cluster.totals.growth
+    }
+
     /// The number that an identity column gives next, or `None` if it has given none.
     pub fn next_identity(&self, table: TableId, column: usize) -> Option<i128> {
-        self.cluster.ledger.next_identity(table, column)
+        self.cluster.totals.next_identity(table, column)
     }
 
     pub fn set_next_identity(&mut self, table: TableId, column: usize, next: Option<i128>) {
-        self.cluster.ledger.set_next_identity(table, column, next);
+        self.cluster.set_next_identity(table, column, next);
     }
 
     pub fn savepoint(&self) -> Savepoint {
-        self.cluster.ledger.savepoint()
+        self.cluster.journal.savepoint()
     }
 
     /// Restores the tables, their rows and their block boundaries. A request that fails does this
     /// itself.
     pub fn roll_back_to(&mut self, savepoint: Savepoint, options: &RunOptions) -> Execution {
-        let mut layouts = Vec::new();
+        let mut layouts = Default::default();
         let execution = self.administer(options, |cluster, env| {
-            layouts = cluster.roll_back_to(env, savepoint);
+            layouts = cluster.roll_back_to(env, savepoint)?;
             Ok(0)
         });
         for (id, layout) in layouts {
+            self.cluster.totals.growth.times += 1;
             match layout {
                 Some(layout) => self.tables.insert(id, *layout),
                 None => self.tables.remove(&id),
@@ -143,7 +150,7 @@ impl Machine {
     /// Commits the changes since a savepoint alone, as for a built-in table that is filled in the
     /// middle of a transaction. They must be to tables that the earlier changes left alone.
     pub fn keep_since(&mut self, savepoint: Savepoint) {
-        self.cluster.keep_since(savepoint);
+        self.cluster.journal.keep_since(savepoint);
     }
 
     pub(super) fn stored(&self, table: TableId) -> Result<&StoredTable> {
@@ -168,7 +175,8 @@ impl Machine {
             Some(layout) => self.tables.insert(id, StoredTable::new(layout)),
             None => self.tables.remove(&id),
         };
-        self.cluster.ledger.log_layout((id, old.map(Box::new)));
+        self.cluster.totals.growth.times += 1;
+        self.cluster.journal.log_layout(id, old);
     }
 }
 

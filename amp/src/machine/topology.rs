@@ -30,7 +30,7 @@ impl Machine {
         let down = &mut self.cluster.amps[amp.index()];
         down.disk.go_down(copies, |id| has_fallback(&self.tables, id));
         down.charged_to = keeper;
-        self.cluster.ledger.settle(down);
+        self.cluster.totals.settle(down);
         self.map.set_down(amp, true);
         Ok(())
     }
@@ -44,7 +44,7 @@ impl Machine {
         let (keeper, up) = (self.map.fallback_amp(amp), &mut self.cluster.amps[amp.index()]);
         let copies = up.disk.come_up(|id| has_fallback(&self.tables, id));
         up.charged_to = amp;
-        self.cluster.ledger.settle(up);
+        self.cluster.totals.settle(up);
         self.cluster.amps[keeper.index()].disk.take_back_copies(copies);
         self.map.set_down(amp, false);
         let execution = self.administer(options, |cluster, env| {
@@ -84,7 +84,7 @@ impl Machine {
         }
         self.commit();
         self.cluster.amps.truncate(self.map.amps());
-        self.cluster.ledger.forget_map();
+        self.cluster.totals.forget_map();
         Ok(execution)
     }
 
@@ -101,6 +101,10 @@ impl Machine {
         if self.savepoint() != Savepoint::default() {
             return Err(Error::unsupported("Changing the AMPs inside a transaction"));
         }
+        if !self.waiting.is_empty() {
+            let message = "Another session has an open transaction or temporary rows.";
+            return Err(Error::new(Code::Locked, message));
+        }
         Ok(())
     }
 }
@@ -112,11 +116,11 @@ fn reconfigure(cluster: &mut Cluster, env: Env, old_map: &BucketMap) -> Result<u
     for &table in env.tables.keys().filter(|_| old_map.amps() != env.map.amps()) {
         moved += rebalance(cluster, env, table)?;
     }
-    cluster.change_disks(env, all, 0, |amp, (), change| {
+    cluster.change_disks(env, all, 0, |amp, (), _| {
         let ward = |map: &BucketMap| (amp.id.index() < map.amps()).then(|| ward_of(map, amp.id));
         if ward(old_map) != ward(env.map) {
             shapes_with_fallback(env.tables)
-                .for_each(|shape| amp.disk.clear(shape, Role::Fallback, change));
+                .for_each(|shape| amp.disk.clear(shape, Role::Fallback));
         }
         bynet::complete(&mut amp.port(), env);
         Ok(())

@@ -118,7 +118,7 @@ impl Block {
         blocks
     }
 
-    fn folded(mut self, shape: &Shape) -> Self {
+    pub fn folded(mut self, shape: &Shape) -> Self {
         if self.pieces.len() > MAX_PIECES {
             let selection = Selection { pieces: self.pieces, rows: self.rows as usize };
             let chunk =

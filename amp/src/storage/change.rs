@@ -1,8 +1,7 @@
 //! Writing: a step's removals and additions go into a subtable at once, so each block is written
 //! once.
 //!
-//! A changed block is replaced, never altered, and the undo log keeps the block that it replaced.
-//! Undoing therefore restores block boundaries as well as rows.
+//! A changed block is replaced, never altered. Each change leaves an [`Undo`] record.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,7 +10,7 @@ use super::block::{Block, Fill};
 use super::chunk::Selection;
 use super::keys::{Key, first_not};
 use super::subtable::{Header, Splice, Subtable};
-use super::{Chunk, Disk, Keys, Reread, Role, RowId, Shape, SubtableId, address};
+use super::{Chunk, Disk, Keys, Reread, Resize, Role, RowId, Shape, SubtableId, Undo, address};
 use crate::meter::BlockKind;
 use crate::{Code, Error, Result};
 
@@ -46,16 +45,11 @@ impl Delta {
     }
 }
 
-#[derive(Debug)]
-pub(super) struct Undo {
-    change: ChangeId,
-    subtable: (SubtableId, Role),
-    header: Header,
-    splices: Vec<Splice>,
-    journal_blocks: u64,
-    journal_bytes: u64,
-    /// Whether blocks were only let go, so that taking them back touches none of them.
-    released: bool,
+impl ChangeId {
+    /// Names the undoing of this change, alike in a subtable and in its fallback copy.
+    pub(super) fn reversed(self) -> Self {
+        Self(self.0 | 1 << 63)
+    }
 }
 
 impl Disk {
@@ -87,28 +81,33 @@ impl Disk {
 
     /// Reads each block that the delta changes, unless the step has opened it, and writes what it
     /// becomes.
-    pub fn apply(
+    pub fn apply(&mut self, shape: &Shape, role: Role, delta: &Delta) -> Result<()> {
+        if delta.rows() == 0 {
+            return Ok(());
+        }
+        let before = self.subtable_in(shape, role)?.header;
+        let (replaced, removed) = self.write_delta(shape, role, delta)?;
+        // Filling an empty subtable is undone by emptying it, which one record can say.
+        let records = if before.size.blocks == 0 { 1 } else { delta.rows() };
+        let journal_bytes = self.journal(shape, records * JOURNAL_RECORD_BYTES + removed.bytes());
+        let undo = Undo::of_rows((shape, role), before, delta, removed, &replaced, journal_bytes);
+        self.undo.push(undo);
+        Ok(())
+    }
+
+    /// Returns the old blocks, each with the place of its new ones, and the rows removed.
+    pub(super) fn write_delta(
         &mut self,
         shape: &Shape,
         role: Role,
         delta: &Delta,
-        change: ChangeId,
-    ) -> Result<()> {
-        if delta.rows() == 0 {
-            return Ok(());
-        }
-        let subtable = self.subtable_in(shape, role)?;
-        let (mut splices, image_bytes) = rewrite(subtable, shape, delta)?;
-        // Filling an empty subtable is undone by emptying it, which one record can say.
-        let records = if subtable.blocks.is_empty() { 1 } else { delta.rows() };
-        let mut header = subtable.header;
+    ) -> Result<(Vec<Splice>, Selection)> {
+        let subtable = self.stored(shape.id, role);
+        let (mut splices, removed) = rewrite(subtable, shape, delta)?;
+        let mut header = Header { last_change: delta.version, ..subtable.header };
         let kind = self.kind(shape.id, role);
-        self.open_in(
-            shape,
-            role,
-            splices.iter().flat_map(|splice| splice.range.clone()),
-            Reread::NotInThisStep,
-        );
+        let changed = splices.iter().flat_map(|splice| splice.range.clone());
+        self.open_in(shape, role, changed, Reread::NotInThisStep);
 
         let old = self.subtables.get(&(shape.id, role)).unwrap_or(Subtable::EMPTY);
         for Splice { range, blocks } in &mut splices {
@@ -125,95 +124,60 @@ impl Disk {
         let added = (0..delta.added.keys.len()).map(|row| delta.added.keys.id(row).uniqueness);
         header.highest_uniqueness = added.fold(header.highest_uniqueness, u32::max);
         self.meter.handle_rows(delta.rows());
-        // A local index is not journaled, since its base row's record is enough to undo it.
-        let journal_bytes =
-            if shape.local { 0 } else { records * JOURNAL_RECORD_BYTES + image_bytes };
-        self.replace(shape, role, splices, header, change, journal_bytes);
-        Ok(())
+        Ok((self.splice(shape, role, splices, header), removed))
     }
 
     /// Lets go of all a subtable's blocks without opening them.
-    pub fn clear(&mut self, shape: &Shape, role: Role, change: ChangeId) {
-        let Some(Subtable { blocks, header }) = self.subtables.get(&(shape.id, role)) else {
-            return;
-        };
-        let (all, header) = (Splice { range: 0..blocks.len(), blocks: Vec::new() }, *header);
-        let journal_bytes = if shape.local { 0 } else { JOURNAL_RECORD_BYTES };
-        self.replace(shape, role, vec![all], header, change, journal_bytes).released = true;
+    pub fn clear(&mut self, shape: &Shape, role: Role) {
+        if self.subtables.contains_key(&(shape.id, role)) {
+            let old = self.put_subtable((shape.id, role), Subtable::default());
+            let journal_bytes = self.journal(shape, JOURNAL_RECORD_BYTES);
+            self.undo.push(Undo::of_whole((shape, role), old, journal_bytes, true));
+        }
     }
 
-    /// Makes the splices and logs their undoing.
-    pub(super) fn replace(
+    /// Puts a whole subtable in the place of what is there.
+    pub(super) fn replace(&mut self, shape: &Shape, role: Role, subtable: Subtable) {
+        let old = self.put_subtable((shape.id, role), subtable);
+        self.undo.push(Undo::of_whole((shape, role), old, 0, false));
+    }
+
+    /// Charges for journal records, and returns their bytes. A local index is not journaled, since
+    /// its base row's record is enough to undo it.
+    fn journal(&mut self, shape: &Shape, bytes: u64) -> u64 {
+        let bytes = if shape.local { 0 } else { bytes };
+        self.meter.write_transient(BlockKind::Journal, bytes.div_ceil(shape.block_bytes));
+        bytes
+    }
+
+    /// Makes the splices under a new header, whose size it brings up to date. Returns the splices
+    /// that would reverse them.
+    pub(super) fn splice(
         &mut self,
         shape: &Shape,
         role: Role,
         splices: Vec<Splice>,
-        mut header: Header,
-        change: ChangeId,
-        journal_bytes: u64,
-    ) -> &mut Undo {
-        let key = (shape.id, role);
-        let subtable = self.subtables.entry(key).or_default();
-        let (gone, crossings_gone) = subtable.measure(&splices, shape);
-        let splices = subtable.splice(splices);
-        let (come, crossings_come) = subtable.measure(&splices, shape);
-        header.size += come;
-        header.size.distinct_hashes += crossings_gone;
-        header.size -= gone;
-        header.size.distinct_hashes -= crossings_come;
-        let header = self.set_header(key, header);
-        let journal_blocks = journal_bytes.div_ceil(shape.block_bytes);
-        self.meter.write_transient(BlockKind::Journal, journal_blocks);
-        let undo = Undo {
-            change,
-            subtable: key,
-            header,
-            splices,
-            journal_blocks,
-            journal_bytes,
-            released: false,
-        };
-        self.undo_log.push_mut(undo)
-    }
-
-    /// Undoes this change and all later ones. It reads their journal, and reads and writes each
-    /// block again.
-    pub fn undo(&mut self, from: ChangeId) {
-        while let Some(undo) = self.undo_log.pop_if(|undo| undo.change >= from) {
-            let (id, role) = undo.subtable;
-            let kind = self.kind(id, role);
-            self.meter.read_transient(BlockKind::Journal, undo.journal_blocks, undo.journal_bytes);
-            let subtable = self.subtables.entry(undo.subtable).or_default();
-            for Splice { range, blocks } in
-                subtable.splice(undo.splices).iter().filter(|_| !undo.released)
-            {
-                // Blocks that filled an empty subtable are let go unread.
-                for block in blocks.iter().filter(|_| !range.is_empty()) {
-                    self.meter.read_block(address(id, kind, block.number), block.bytes);
-                }
-                for block in &subtable.blocks[range.clone()] {
-                    self.meter.write_block(address(id, kind, block.number), block.bytes);
-                }
-            }
-            self.set_header(undo.subtable, undo.header);
-        }
-    }
-
-    /// Makes this change and all later ones permanent.
-    pub fn keep(&mut self, from: ChangeId) {
-        self.undo_log.truncate(self.undo_log.partition_point(|undo| undo.change < from));
-    }
-
-    /// Returns the header that it replaces. A subtable with no blocks is not kept.
-    fn set_header(&mut self, key: (SubtableId, Role), header: Header) -> Header {
-        let subtable = self.subtables.entry(key).or_default();
-        let old = std::mem::replace(&mut subtable.header, header);
+        header: Header,
+    ) -> Vec<Splice> {
+        let subtable = self.subtables.entry((shape.id, role)).or_default();
+        let old = std::mem::replace(&mut subtable.header, header).size;
+        let reverse = subtable.splice_and_measure(splices, shape);
+        self.resized.push(Resize { subtable: shape.id, role, old, new: subtable.header.size });
         if subtable.blocks.is_empty() {
-            self.subtables.remove(&key);
+            self.subtables.remove(&(shape.id, role));
         }
-        if key.1 == Role::Own {
-            self.resized.push((key.0, old.size, header.size));
-        }
+        reverse
+    }
+
+    /// Returns the subtable that it replaces. One with no blocks is not kept.
+    pub(super) fn put_subtable(&mut self, key: (SubtableId, Role), subtable: Subtable) -> Subtable {
+        let new = subtable.header.size;
+        let old = match subtable.blocks.is_empty() {
+            true => self.subtables.remove(&key),
+            false => self.subtables.insert(key, subtable),
+        };
+        let old = old.unwrap_or_default();
+        self.resized.push(Resize { subtable: key.0, role: key.1, old: old.header.size, new });
         old
     }
 }
@@ -225,23 +189,22 @@ impl Header {
     }
 }
 
-/// What each block that the delta touches becomes, and the bytes of the rows removed.
-fn rewrite(subtable: &Subtable, shape: &Shape, delta: &Delta) -> Result<(Vec<Splice>, u64)> {
+/// What each block that the delta touches becomes, and the rows removed.
+fn rewrite(subtable: &Subtable, shape: &Shape, delta: &Delta) -> Result<(Vec<Splice>, Selection)> {
     let (removed, added, blocks) = (&delta.removed, &delta.added.keys, &subtable.blocks);
     if blocks.is_empty() {
         if removed.len() > 0 {
             return Err(super::missing_row(shape));
         }
-        let mut all = Selection::default();
-        all.push(&delta.added, 0..added.len());
-        return Ok((vec![Splice { range: 0..0, blocks: Block::cut(all, Fill::Full, shape) }], 0));
+        let blocks = Block::cut(Selection::all_of(&delta.added), Fill::Full, shape);
+        return Ok((vec![Splice { range: 0..0, blocks }], Selection::default()));
     }
     let home = |keys: &Keys, row: usize| {
         let starts_no_later = |block: &Block| block.first().compare(keys.key(row), shape).is_le();
         (row < keys.len()).then(|| blocks.partition_point(starts_no_later).saturating_sub(1))
     };
     let fill = if shape.appends() { Fill::Full } else { Fill::Even };
-    let (mut splices, mut image_bytes) = (Vec::new(), 0);
+    let (mut splices, mut gone) = (Vec::new(), Selection::default());
     let (mut removing, mut adding) = (0..0, 0..0);
     while let Some(index) =
         home(removed, removing.end).into_iter().chain(home(added, adding.end)).min()
@@ -261,24 +224,23 @@ fn rewrite(subtable: &Subtable, shape: &Shape, delta: &Delta) -> Result<(Vec<Spl
             vec![grown]
         } else {
             Block::cut(
-                merge(block, shape, delta, removing.clone(), adding.clone(), &mut image_bytes)?,
+                merge(block, shape, delta, (removing.clone(), adding.clone()), &mut gone)?,
                 fill,
                 shape,
             )
         };
         splices.push(Splice { range: index..index + 1, blocks });
     }
-    Ok((splices, image_bytes))
+    Ok((splices, gone))
 }
 
-/// A block's rows, less and plus these of the delta's.
-fn merge(
+/// A block's rows, less and plus these of the delta's. Those that go are added to `removed`.
+pub(super) fn merge(
     block: &Block,
     shape: &Shape,
     delta: &Delta,
-    removing: Range<usize>,
-    adding: Range<usize>,
-    image_bytes: &mut u64,
+    (removing, adding): (Range<usize>, Range<usize>),
+    removed: &mut Selection,
 ) -> Result<Selection> {
     let slot_of = |sought: Key| block.search(|key| key.compare(sought, shape).is_lt());
     let mut removals =
@@ -294,7 +256,7 @@ fn merge(
                 return Err(super::missing_row(shape));
             }
             block.select(copied, gone, &mut rows);
-            *image_bytes += block.pieces[gone.0].chunk.size(gone.1);
+            removed.push(&block.pieces[gone.0].chunk, gone.1..gone.1 + 1);
             copied = block.after(gone);
         }
         block.select(copied, slot, &mut rows);

@@ -124,6 +124,17 @@ pub(super) struct Selection {
 }
 
 impl Selection {
+    pub fn all_of(chunk: &Arc<Chunk>) -> Self {
+        let mut all = Self::default();
+        all.push(chunk, 0..chunk.rows.rows);
+        all
+    }
+
+    /// The rows' size if none shares anything with the row before.
+    pub fn bytes(&self) -> u64 {
+        self.pieces.iter().map(|piece| piece.chunk.bytes(piece.rows.clone())).sum()
+    }
+
     #[inline]
     pub fn push(&mut self, chunk: &Arc<Chunk>, rows: Range<usize>) {
         self.rows += rows.len();

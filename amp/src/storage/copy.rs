@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::block::Block;
 use super::chunk::Selection;
 use super::subtable::{Header, Splice, Subtable};
-use super::{ChangeId, Chunk, Disk, Reread, Role, RowId, Shape, SubtableId, address};
-use crate::{Batch, Code, Error, Result};
+use super::{Chunk, Disk, Reread, Resize, Role, RowId, Shape, SubtableId, address};
+use crate::{Batch, Code, Error, Result, TableId};
 
 /// Which blocks a copy of a subtable has, each by its number and the change that last wrote it.
 pub struct Versions(BTreeSet<(u32, u64)>);
@@ -21,6 +21,12 @@ pub struct Shipment {
 
 /// The fallback copies that one AMP keeps for another.
 pub struct Copies(BTreeMap<SubtableId, Subtable>);
+
+/// Subtables that have been set aside.
+pub struct Subtables {
+    own: BTreeMap<SubtableId, Subtable>,
+    copies: BTreeMap<SubtableId, Subtable>,
+}
 
 /// One AMP's subtable as plain data.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,18 +67,13 @@ impl Disk {
     }
 
     /// Writes the blocks that were shipped, which brings this copy level with the sender's.
-    pub fn install(&mut self, shape: &Shape, role: Role, shipment: Shipment, change: ChangeId) {
-        let Subtable { blocks, header } = shipment.subtable;
+    pub fn install(&mut self, shape: &Shape, role: Role, shipment: Shipment) {
+        let Shipment { subtable, lacking, .. } = shipment;
         let kind = self.kind(shape.id, role);
-        for block in shipment.lacking.iter().map(|&index| &blocks[index]) {
+        for block in lacking.iter().map(|&index| &subtable.blocks[index]) {
             self.meter.write_block(address(shape.id, kind, block.number), block.bytes);
         }
-        let old = self.stored(shape.id, role);
-        let (all, header) = (
-            Splice { range: 0..old.blocks.len(), blocks },
-            Header { size: old.header.size, ..header },
-        );
-        self.replace(shape, role, vec![all], header, change, 0);
+        self.replace(shape, role, subtable);
     }
 
     pub fn lend_copies(&mut self) -> Copies {
@@ -81,6 +82,17 @@ impl Disk {
 
     pub fn take_back_copies(&mut self, copies: Copies) {
         self.put_in(copies.0, Role::Fallback);
+    }
+
+    /// Takes some tables' subtables off the disk, for as long as their session is away.
+    pub fn set_aside(&mut self, is_wanted: impl Fn(TableId) -> bool) -> Subtables {
+        let mut take = |wanted| self.take_out(|id, role| role == wanted && is_wanted(id.table));
+        Subtables { own: take(Role::Own), copies: take(Role::Fallback) }
+    }
+
+    pub fn put_back(&mut self, subtables: Subtables) {
+        self.put_in(subtables.own, Role::Own);
+        self.put_in(subtables.copies, Role::Fallback);
     }
 
     /// Sets aside the subtables that have a fallback copy, and lets the copies stand in for them.
@@ -108,9 +120,8 @@ impl Disk {
         for ((id, role), subtable) in
             self.subtables.extract_if(.., |&(id, role), _| wanted(id, role))
         {
-            if role == Role::Own {
-                self.resized.push((id, subtable.header.size, Default::default()));
-            }
+            let (old, new) = (subtable.header.size, Default::default());
+            self.resized.push(Resize { subtable: id, role, old, new });
             taken.insert(id, subtable);
         }
         taken
@@ -119,10 +130,7 @@ impl Disk {
     fn put_in(&mut self, subtables: impl IntoIterator<Item = (SubtableId, Subtable)>, role: Role) {
         for (id, mut subtable) in subtables {
             subtable.blocks.iter_mut().for_each(|block| block.opened = None);
-            if role == Role::Own {
-                self.resized.push((id, Default::default(), subtable.header.size));
-            }
-            self.subtables.insert((id, role), subtable);
+            self.put_subtable((id, role), subtable);
         }
     }
 
@@ -140,12 +148,7 @@ impl Disk {
     }
 
     /// Fills an empty subtable with what [`Disk::export`] gave.
-    pub fn import(
-        &mut self,
-        shape: &Shape,
-        record: &SubtableRecord,
-        change: ChangeId,
-    ) -> Result<()> {
+    pub fn import(&mut self, shape: &Shape, record: &SubtableRecord) -> Result<()> {
         let role = Role::Own;
         let SubtableRecord { rows, ids, block_rows, highest_uniqueness } = record;
         let damaged = || {
@@ -175,7 +178,9 @@ impl Disk {
         let blocks: Vec<Block> = block_rows.iter().zip(0..).map(block).collect();
         let (next_block_number, highest_uniqueness) = (blocks.len() as u32, *highest_uniqueness);
         let header = Header { next_block_number, highest_uniqueness, ..Header::default() };
-        self.replace(shape, role, vec![Splice { range: 0..0, blocks }], header, change, 0);
+        let mut subtable = Subtable { blocks: Vec::new(), header };
+        subtable.splice_and_measure(vec![Splice { range: 0..0, blocks }], shape);
+        self.replace(shape, role, subtable);
         Ok(())
     }
 }

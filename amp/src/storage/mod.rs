@@ -17,20 +17,21 @@ mod cursor;
 mod keys;
 mod shape;
 mod subtable;
+mod undo;
 
 use std::collections::BTreeMap;
 
 pub use change::{ChangeId, Delta};
 pub use chunk::{Chunk, RowHashes};
-pub use copy::SubtableRecord;
+pub use copy::{SubtableRecord, Subtables};
 pub use cursor::{Cursor, Partitions};
 pub use keys::{Keys, RowId};
 pub use shape::{Shape, StoredTable, SubtableId};
 
 use crate::meter::{BlockAddress, BlockKind, Meter};
 use crate::{Code, Error, Result, SubtableSize};
-use change::Undo;
 use subtable::Subtable;
+pub use undo::Undo;
 
 /// Whose rows a subtable holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,14 +49,22 @@ enum Reread {
     NotInThisStep,
 }
 
+#[derive(Debug)]
+pub struct Resize {
+    pub subtable: SubtableId,
+    pub role: Role,
+    pub old: SubtableSize,
+    pub new: SubtableSize,
+}
+
 #[derive(Debug, Default)]
 pub struct Disk {
     meter: Meter,
     subtables: BTreeMap<(SubtableId, Role), Subtable>,
-    undo_log: Vec<Undo>,
-    /// The old and the new size for each change to the AMP's own subtables, until the totals take
-    /// them.
-    resized: Vec<(SubtableId, SubtableSize, SubtableSize)>,
+    /// For the latest changes, until the transaction's journal takes them.
+    undo: Vec<Undo>,
+    /// For the latest changes, until the totals take them.
+    resized: Vec<Resize>,
     /// While the AMP is down: its own subtables of FALLBACK tables as it left them. Their fallback
     /// copies stand in their place.
     offline: Option<BTreeMap<SubtableId, Subtable>>,
@@ -81,11 +90,14 @@ impl Disk {
         self.stored(id, role).header.size
     }
 
-    /// The old and the new size for each change since the last call.
-    pub fn take_resized(
-        &mut self,
-    ) -> impl Iterator<Item = (SubtableId, SubtableSize, SubtableSize)> + '_ {
+    /// Each change of size since the last call.
+    pub fn take_resized(&mut self) -> impl Iterator<Item = Resize> + '_ {
         self.resized.drain(..)
+    }
+
+    /// How to undo each change since the last call, oldest first.
+    pub fn take_undo(&mut self) -> impl Iterator<Item = Undo> + '_ {
+        self.undo.drain(..)
     }
 
     /// Fails if the AMP is down and the table has no fallback copy to stand in.

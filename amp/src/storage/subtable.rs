@@ -6,9 +6,9 @@
 
 use std::ops::Range;
 
-use super::Shape;
 use super::block::{Block, Slot};
 use super::keys::Key;
+use super::{ChangeId, Shape};
 use crate::SubtableSize;
 
 #[derive(Clone, Debug, Default)]
@@ -22,6 +22,7 @@ pub(super) struct Header {
     pub size: SubtableSize,
     pub next_block_number: u32,
     pub highest_uniqueness: u32,
+    pub last_change: ChangeId,
 }
 
 /// A row of a subtable. The end is the first slot of the block after the last.
@@ -45,6 +46,7 @@ impl Subtable {
             size: SubtableSize { rows: 0, blocks: 0, bytes: 0, distinct_hashes: 0 },
             next_block_number: 0,
             highest_uniqueness: 0,
+            last_change: ChangeId(0),
         },
     };
 
@@ -108,8 +110,21 @@ impl Subtable {
         if at == self.start_of(at.block) { at.block.saturating_sub(1) } else { at.block }
     }
 
+    /// As [`Subtable::splice`], and brings the size up to date.
+    pub fn splice_and_measure(&mut self, splices: Vec<Splice>, shape: &Shape) -> Vec<Splice> {
+        let (gone, crossings_gone) = self.measure(&splices, shape);
+        let reverse = self.splice(splices);
+        let (come, crossings_come) = self.measure(&reverse, shape);
+        let size = &mut self.header.size;
+        *size += come;
+        size.distinct_hashes += crossings_gone;
+        *size -= gone;
+        size.distinct_hashes -= crossings_come;
+        reverse
+    }
+
     /// Makes splices that are in order and do not overlap, and returns those that undo them.
-    pub fn splice(&mut self, splices: Vec<Splice>) -> Vec<Splice> {
+    fn splice(&mut self, splices: Vec<Splice>) -> Vec<Splice> {
         // Most changes leave each block in its place, and then the others need not move.
         if splices.len() == 1
             || splices.iter().all(|splice| splice.range.len() == splice.blocks.len())
@@ -137,7 +152,7 @@ impl Subtable {
 
     /// The size of the blocks in the splices' ranges, and how many values run across those blocks'
     /// borders.
-    pub fn measure(&self, splices: &[Splice], shape: &Shape) -> (SubtableSize, u64) {
+    fn measure(&self, splices: &[Splice], shape: &Shape) -> (SubtableSize, u64) {
         let (mut size, mut crossings) = (SubtableSize::default(), 0);
         let mut next_border = 1;
         for Splice { range, .. } in splices {

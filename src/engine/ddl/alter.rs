@@ -10,7 +10,7 @@ use crate::engine::dictionary::with_binder;
 use crate::engine::outcome::StatementKind;
 use crate::error::{Code, Error, Result};
 use crate::sql::bind;
-use crate::sql::catalog::{Catalog, Column, ForeignKey};
+use crate::sql::catalog::{Column, ForeignKey, SessionCatalog};
 
 impl Ddl<'_, '_> {
     pub(super) fn alter_table(&mut self, alter: &AlterTable) -> Result<StatementKind> {
@@ -44,7 +44,7 @@ impl Ddl<'_, '_> {
 fn apply(
     change: &mut Change,
     binder: &bind::Context,
-    catalog: &Catalog,
+    catalog: &SessionCatalog,
     action: &AlterAction,
     source: &str,
 ) -> Result<Option<String>> {
@@ -141,7 +141,7 @@ fn remove<T>(items: &mut Vec<T>, unwanted: impl Fn(&T) -> bool) -> bool {
     items.len() < before
 }
 
-fn drop_column(change: &mut Change, catalog: &Catalog, position: usize) -> Result<()> {
+fn drop_column(change: &mut Change, catalog: &SessionCatalog, position: usize) -> Result<()> {
     change.draft.table.checks.retain(|check| check.column != Some(position));
     check_no_expression_reads(change, position)?;
     let Draft { table, layout } = &mut change.draft;

@@ -7,6 +7,7 @@ use super::draft::Draft;
 use super::keys::declared_key;
 use super::{Ddl, check_name, invalid};
 use crate::engine::dictionary::{describe_query, select_all, with_binder};
+use crate::engine::dispatch::Purpose;
 use crate::engine::outcome::{Response, StatementKind};
 use crate::error::Result;
 use crate::sql::catalog::{Column, IndexKind, KeyConstraint, Object, OnCommit, TableKind};
@@ -39,10 +40,10 @@ impl Ddl<'_, '_> {
             draft.finish(binder)
         })?;
         if let Some(rule) = strict::tables::identity_refusal(&table) {
-            self.dispatcher.strict.refuse(rule, create.name.span())?;
+            self.dispatcher.statement.strict.refuse(rule, create.name.span())?;
         }
         // A saved table may date from when the bounds had no effect.
-        if !self.dispatcher.restoring {
+        if self.dispatcher.statement.purpose != Purpose::Restore {
             check_identity_bounds(&table.layout)?;
         }
         self.note_what_has_no_effect(create);
@@ -128,7 +129,7 @@ type Copied = bool;
 fn add_columns(
     draft: &mut Draft,
     binder: &bind::Context,
-    catalog: &catalog::Catalog,
+    catalog: &catalog::SessionCatalog,
     create: &CreateTable,
     source: &str,
 ) -> Result<Copied> {
@@ -247,7 +248,7 @@ fn is_set(draft: &Draft, settings: &Settings, create: &CreateTable, copied: Copi
 /// Foreign keys come last, since one may reference a key of its own table.
 fn add_constraints_and_indexes(
     draft: &mut Draft,
-    catalog: &catalog::Catalog,
+    catalog: &catalog::SessionCatalog,
     create: &CreateTable,
     source: &str,
 ) -> Result<()> {

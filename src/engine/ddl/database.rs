@@ -100,12 +100,7 @@ impl Ddl<'_, '_> {
                 .at(name.span));
         }
         self.remove_objects(objects, true)?;
-        let catalog = &mut *self.dispatcher.catalog;
-        catalog.remove_database(name.as_str());
-        if name.is(catalog.default_database()) {
-            let user = catalog.user().to_owned();
-            catalog.set_default_database(&user)?;
-        }
+        self.dispatcher.catalog.remove_database(name.as_str());
         Ok(())
     }
 

@@ -51,9 +51,10 @@ impl Draft {
             indexes: Vec::new(),
             is_set: false,
             fallback: false,
-            block_bytes: dispatcher.settings.block_bytes,
+            block_bytes: dispatcher.statement.settings.block_bytes,
         };
-        let mut table = Table::new(database, name, kind, Arc::new(layout.clone()), dispatcher.now);
+        let mut table =
+            Table::new(database, name, kind, Arc::new(layout.clone()), dispatcher.statement.now);
         table.authors = dispatcher.authors();
         Self { table, layout }
     }

@@ -8,8 +8,8 @@ use super::draft::Draft;
 use super::invalid;
 use crate::error::{Code, Error, Result};
 use crate::sql::catalog::{
-    Catalog, CheckConstraint, ForeignKey, Index, IndexKind, KeyConstraint, Sql, Table, TableKind,
-    same_name, written_database,
+    CheckConstraint, ForeignKey, Index, IndexKind, KeyConstraint, SessionCatalog, Sql, Table,
+    TableKind, same_name, written_database,
 };
 use crate::sql::settings::PrimaryKeyLayout;
 
@@ -160,7 +160,7 @@ impl Draft {
 
     pub fn add_constraint(
         &mut self,
-        catalog: &Catalog,
+        catalog: &SessionCatalog,
         constraint: &ast::Constraint,
         source: &str,
     ) -> Result<()> {
@@ -234,7 +234,11 @@ impl Draft {
         Ok(())
     }
 
-    pub fn foreign_key(&self, catalog: &Catalog, key: &ast::ForeignKey) -> Result<ForeignKey> {
+    pub fn foreign_key(
+        &self,
+        catalog: &SessionCatalog,
+        key: &ast::ForeignKey,
+    ) -> Result<ForeignKey> {
         let database =
             catalog.database(written_database(&key.parent).unwrap_or(catalog.default_database()));
         let database = &database.map_err(|error| error.at(key.parent.span()))?.name;

@@ -74,7 +74,7 @@ impl Ddl<'_, '_> {
 
     pub(super) fn finish_change(&mut self, change: Change) -> Result<()> {
         let Change { old, mut draft, origins, repartitioned, has_new_partitioning } = change;
-        draft.table.altered = self.dispatcher.now;
+        draft.table.altered = self.dispatcher.statement.now;
         draft.table.authors.note_alteration(self.dispatcher.author());
         // The table's old expressions are bound again, and they are not in this request's text.
         let finished = with_binder(self.dispatcher, |binder, _| {
@@ -85,7 +85,7 @@ impl Ddl<'_, '_> {
         if let Some(rule) =
             strict::tables::change_refusal(&old, &table, has_rows, has_new_partitioning)
         {
-            self.dispatcher.strict.refuse(rule, self.span)?;
+            self.dispatcher.statement.strict.refuse(rule, self.span)?;
         }
         let moved = |column: &usize| origins.iter().position(|origin| *origin == Some(*column));
         let is_old_key = |key: &&ForeignKey| {
@@ -160,9 +160,10 @@ impl Ddl<'_, '_> {
         self.dispatcher.catalog.remove(&old.database, &old.name);
         self.dispatcher.create_table(&unkeyed)?;
         for (column, origin) in origins.iter().enumerate() {
-            let machine = &mut *self.dispatcher.machine;
-            if let Some(next) = origin.and_then(|origin| machine.next_identity(old.id(), origin)) {
-                machine.set_next_identity(id, column, Some(next));
+            let dispatcher = &mut *self.dispatcher;
+            if let Some(next) = origin.and_then(|origin| dispatcher.next_identity(old.id(), origin))
+            {
+                dispatcher.set_next_identity(id, column, Some(next));
             }
         }
         if let Some(mut filling) = filling {

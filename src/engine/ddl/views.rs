@@ -6,6 +6,7 @@ use parser::ast;
 
 use super::{Ddl, column};
 use crate::engine::dictionary::{describe_query, select_all, with_binder};
+use crate::engine::dispatch::Purpose;
 use crate::engine::outcome::StatementKind;
 use crate::error::{Code, Error, Result};
 use crate::sql::catalog::{Column, Definition, Macro, Object, View, same_name};
@@ -22,7 +23,7 @@ impl Ddl<'_, '_> {
         let described = match with_binder(self.dispatcher, |binder, _| {
             describe_query(binder, &query, &columns)
         }) {
-            Err(_) if self.dispatcher.restoring => Vec::new(),
+            Err(_) if self.dispatcher.statement.purpose == Purpose::Restore => Vec::new(),
             described => described?,
         };
         check_distinct(described.iter().map(|column| &*column.name), &create.name)?;
@@ -36,7 +37,7 @@ impl Ddl<'_, '_> {
             default_database: self.dispatcher.catalog.default_database().to_owned(),
             text: self.definition(&create.name),
             comment: comment.flatten(),
-            created: self.dispatcher.now,
+            created: self.dispatcher.statement.now,
             authors: self.dispatcher.authors(),
         })));
         Ok(if replaced { StatementKind::ReplaceView } else { StatementKind::CreateView })
@@ -62,6 +63,7 @@ impl Ddl<'_, '_> {
             body: create.body.clone(),
             hints: self
                 .dispatcher
+                .statement
                 .hints
                 .iter()
                 .filter(|hint| create.body_span.range().contains(&hint.span.start))
@@ -70,7 +72,7 @@ impl Ddl<'_, '_> {
             source: source.into(),
             text: self.definition(&create.name),
             comment: comment.flatten(),
-            created: self.dispatcher.now,
+            created: self.dispatcher.statement.now,
             authors: self.dispatcher.authors(),
         })));
         Ok(if replaced { StatementKind::ReplaceMacro } else { StatementKind::CreateMacro })

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use amp::temporal::CivilDate;
 use amp::{Batch, ColumnLayout, DataType, KeyLayout, TableLayout};
 
-use crate::sql::catalog::{Authors, Catalog, Column, DBC, SYS_CALENDAR, Table, TableKind};
+use crate::sql::catalog::{
+    Authors, Catalog, Column, DBC, Edit, Object, SYS_CALENDAR, Table, TableKind,
+};
 
 /// 1900-01-01, a Monday, in days from 1970.
 const FIRST_DAY: i32 = -25_567;
@@ -79,7 +81,8 @@ pub fn define(catalog: &mut Catalog, block_bytes: u32) {
         Arc::new(layout),
         0,
     );
-    catalog.put_table(Table { columns, authors: Authors::new(Some(DBC)), ..table });
+    let table = Table { columns, authors: Authors::new(Some(DBC)), ..table };
+    catalog.apply(Edit::Put(Object::Table(table.into())));
 }
 
 pub fn rows() -> Batch {

@@ -6,15 +6,15 @@ use parser::ast::{self, Help, ObjectKind};
 
 use super::codes::{self, ListedIndex};
 use super::listing::{BIGINT, CODE, INTEGER, flag, listing, name, text};
-use super::{dbc_view_names, describe_query, select_all, show, with_binder};
-use crate::engine::dispatch::Dispatcher;
+use super::{Names, dbc_view_names, describe_query, select_all, show};
+use crate::engine::dispatch::PlanContext;
 use crate::engine::outcome::Listing;
 use crate::error::{Code, Error, Result};
 use crate::sql::catalog::{Catalog, Column, DBC, IndexKind, Object, OnCommit, Table, TableKind};
 use crate::sql::settings::{DateForm, Setting, Settings};
 
-pub fn help(dispatcher: &Dispatcher, help: &Help, query_band: Option<&str>) -> Result<Listing> {
-    let catalog = &*dispatcher.catalog;
+pub fn help(context: PlanContext, help: &Help, query_band: Option<&str>) -> Result<Listing> {
+    let catalog = context.catalog;
     Ok(match help {
         Help::Object { kind: ObjectKind::Database | ObjectKind::User, name } => {
             database(catalog, name.name.as_str()).map_err(|error| error.at(name.span()))?
@@ -28,11 +28,11 @@ pub fn help(dispatcher: &Dispatcher, help: &Help, query_band: Option<&str>) -> R
                 carried.map(|column| (table.columns[column].clone(), Keyed::default())).collect(),
             )
         }
-        Help::Object { name, .. } => columns(columns_of(dispatcher, name)?),
+        Help::Object { name, .. } => columns(columns_of(context, name)?),
         Help::Columns(wanted) => {
             let mut listed = Vec::new();
             for ast::HelpColumn { table, column } in wanted {
-                let mut all = columns_of(dispatcher, table)?;
+                let mut all = columns_of(context, table)?;
                 if let Some(name) = column {
                     let at =
                         all.iter().position(|(own, _)| name.is(&own.name)).ok_or_else(|| {
@@ -49,11 +49,9 @@ pub fn help(dispatcher: &Dispatcher, help: &Help, query_band: Option<&str>) -> R
             }
             columns(listed)
         }
-        Help::Index { table, columns } => {
-            indexes(dispatcher, catalog.table_named(table)?, columns)?
-        }
+        Help::Index { table, columns } => indexes(context, catalog.table_named(table)?, columns)?,
         Help::Constraint { table, name } => constraint(catalog, catalog.table_named(table)?, name)?,
-        Help::Session => session(dispatcher, query_band),
+        Help::Session => session(context, query_band),
         Help::VolatileTables => {
             listing!(for table in catalog.tables().filter(|table| table.is_volatile()) =>
                 "Table Name": name() => table.name.as_str(),
@@ -82,11 +80,11 @@ struct Keyed {
     primary: bool,
 }
 
-fn columns_of(dispatcher: &Dispatcher, name: &ast::ObjectName) -> Result<Vec<(Column, Keyed)>> {
+fn columns_of(context: PlanContext, name: &ast::ObjectName) -> Result<Vec<(Column, Keyed)>> {
     let plain = |columns: Vec<Column>| {
         columns.into_iter().map(|column| (column, Keyed::default())).collect()
     };
-    match dispatcher.catalog.object_named(name) {
+    match context.catalog.object_named(name) {
         Ok(Object::Table(table)) => {
             let keyed = |position| {
                 let index = codes::indexes(table)
@@ -104,8 +102,7 @@ fn columns_of(dispatcher: &Dispatcher, name: &ast::ObjectName) -> Result<Vec<(Co
                 .collect())
         }
         Ok(Object::Macro(definition)) => Ok(plain(definition.parameters.clone())),
-        _ => with_binder(dispatcher, |binder, _| describe_query(binder, &select_all(name), &[]))
-            .map(plain),
+        _ => describe_query(&Names::new(context).binder(), &select_all(name), &[]).map(plain),
     }
 }
 
@@ -152,7 +149,7 @@ fn database(catalog: &Catalog, wanted: &str) -> Result<Listing> {
     ))
 }
 
-fn indexes(dispatcher: &Dispatcher, table: &Table, on: &[ast::Ident]) -> Result<Listing> {
+fn indexes(context: PlanContext, table: &Table, on: &[ast::Ident]) -> Result<Listing> {
     let on = table.find_columns(on)?;
     let wanted = |index: &ListedIndex| on.is_empty() || index.key.is_on(&on);
     let listed: Vec<ListedIndex> = codes::indexes(table).filter(wanted).collect();
@@ -167,7 +164,7 @@ fn indexes(dispatcher: &Dispatcher, table: &Table, on: &[ast::Ident]) -> Result<
         "Primary or Secondary?": CODE => if index.id.is_none() { "P" } else { "S" },
         "Column Names": DataType::TEXT => column_names(&index),
         "Index Id": INTEGER => index.number(),
-        "Approximate Count": BIGINT => dispatcher.size(table.id(), index.id).distinct_hashes,
+        "Approximate Count": BIGINT => context.sizes.subtable(table.id(), index.id).distinct_hashes,
         "Index Name": name() => index.name,
         "Ordered or Partitioned?": CODE => match (index.key.partitioning.is_empty(), index.key.order_columns.is_empty()) {
             (false, _) => "P",
@@ -204,18 +201,18 @@ fn constraint(catalog: &Catalog, table: &Table, wanted: &ast::Ident) -> Result<L
     ))
 }
 
-fn session(dispatcher: &Dispatcher, query_band: Option<&str>) -> Listing {
-    listing!(for catalog in [&*dispatcher.catalog] =>
+fn session(context: PlanContext, query_band: Option<&str>) -> Listing {
+    listing!(for catalog in [context.catalog] =>
         "User Name": name() => catalog.user(),
         "Account Name": name() => "DBC",
         "Current DataBase": name() => catalog.default_database(),
         "Collation": text(8) => "ASCII",
         "Character Set": text(8) => "UTF8",
-        "Transaction Semantics": text(8) => match dispatcher.settings.transaction_mode {
+        "Transaction Semantics": text(8) => match context.statement.settings.transaction_mode {
             SessionMode::Teradata => "Teradata",
             SessionMode::Ansi => "ANSI",
         },
-        "Current DateForm": text(11) => match dispatcher.settings.dateform {
+        "Current DateForm": text(11) => match context.statement.settings.dateform {
             DateForm::Ansi => "ANSIDate",
             DateForm::Integer => "IntegerDate",
         },

@@ -17,36 +17,40 @@ use parser::ast;
 pub use help::{help, settings_listing};
 pub use show::{catalog_script, foreign_key, index_text};
 
-use crate::engine::dispatch::Dispatcher;
+use crate::engine::dispatch::{Dispatcher, PlanContext};
 use crate::engine::outcome::{Response, StatementKind};
 use crate::error::{Code, Error, Result};
 use crate::sql::bind;
-use crate::sql::catalog::{Catalog, Column, DBC, Object, Table, TableKind, same_name};
+use crate::sql::catalog::{Column, DBC, Object, SessionCatalog, Table, TableKind, same_name};
 use crate::sql::settings::DateForm;
 use dbc::DbcView;
 
 /// Resolves the names of one statement, and remembers what they named.
 pub struct Names<'a> {
-    dispatcher: &'a Dispatcher<'a>,
+    context: PlanContext<'a>,
     used: RefCell<Vec<Object>>,
 }
 
 impl<'a> Names<'a> {
-    pub fn new(dispatcher: &'a Dispatcher<'a>) -> Self {
-        Self { dispatcher, used: RefCell::default() }
+    pub fn new(context: PlanContext<'a>) -> Self {
+        Self { context, used: RefCell::default() }
     }
 
     pub fn binder(&self) -> bind::Context<'_> {
-        let dispatcher = self.dispatcher;
+        let context = self.context;
         bind::Context {
             objects: self,
-            database: dispatcher.scope.database.unwrap_or(dispatcher.catalog.default_database()),
-            settings: dispatcher.settings,
-            request: &dispatcher.constants,
-            user: dispatcher.catalog.user(),
-            session_id: dispatcher.origin.session,
-            parameters: dispatcher.scope.parameters,
-            strict: dispatcher.strict,
+            database: context
+                .statement
+                .scope
+                .database
+                .unwrap_or(context.catalog.default_database()),
+            settings: context.statement.settings,
+            request: &context.statement.constants,
+            user: context.catalog.user(),
+            session_id: context.statement.origin.session,
+            parameters: context.statement.scope.parameters,
+            strict: context.statement.strict,
         }
     }
 
@@ -62,7 +66,7 @@ impl bind::Objects for Names<'_> {
         default_database: &str,
         name: &str,
     ) -> Result<bind::Object> {
-        let resolved = self.dispatcher.catalog.resolve_from(default_database, database, name);
+        let resolved = self.context.catalog.resolve_from(default_database, database, name);
         if resolved.is_err() && same_name(database.unwrap_or(default_database), DBC) {
             return Ok(bind::Object::Virtual(dbc_view(name)?.table()));
         }
@@ -76,7 +80,7 @@ impl bind::Objects for Names<'_> {
     }
 
     fn virtual_rows(&self, table: &str, columns: &[&str]) -> Vec<Vec<Value>> {
-        DbcView::named(table).map(|view| view.rows(self.dispatcher, columns)).unwrap_or_default()
+        DbcView::named(table).map(|view| view.rows(self.context, columns)).unwrap_or_default()
     }
 }
 
@@ -95,9 +99,9 @@ pub fn dbc_view_names() -> impl Iterator<Item = &'static str> {
 /// For binding that runs nothing.
 pub fn with_binder<T>(
     dispatcher: &Dispatcher,
-    bind: impl FnOnce(&bind::Context, &Catalog) -> Result<T>,
+    bind: impl FnOnce(&bind::Context, &SessionCatalog) -> Result<T>,
 ) -> Result<T> {
-    bind(&Names::new(dispatcher).binder(), dispatcher.catalog)
+    bind(&Names::new(dispatcher.planning()).binder(), dispatcher.catalog)
 }
 
 /// Binds what is about to be planned, and makes ready the tables that it names.
@@ -105,11 +109,11 @@ pub fn bind_to_run<T>(
     dispatcher: &mut Dispatcher,
     bind: impl FnOnce(&bind::Context) -> Result<T>,
 ) -> Result<T> {
-    let names = Names::new(dispatcher);
+    let names = Names::new(dispatcher.planning());
     let bound = bind(&names.binder())?;
     let mut assumed = Vec::new();
     let used = names.into_used();
-    used.iter().for_each(|object| dispatcher.outcome.note_use(object));
+    used.iter().for_each(|object| dispatcher.note_use(object));
     for table in used.iter().filter_map(Object::as_table) {
         if table.kind == TableKind::System {
             dispatcher.fill_for_free(table, calendar::rows)?;
@@ -120,7 +124,7 @@ pub fn bind_to_run<T>(
             }
         }
     }
-    if dispatcher.runs_steps {
+    if dispatcher.statement.runs_steps() {
         assumed.iter().for_each(|name| {
             dispatcher.warn(format!("{name} holds no rows: its statistics are assumed."))
         });
@@ -135,11 +139,11 @@ pub fn bind_to_run<T>(
 
 /// SHOW TABLE, VIEW, MACRO or JOIN INDEX.
 pub fn show_object(
-    dispatcher: &Dispatcher,
+    context: PlanContext,
     kind: ast::ObjectKind,
     name: &ast::ObjectName,
 ) -> Result<Response> {
-    let catalog = &*dispatcher.catalog;
+    let catalog = context.catalog;
     let text = match kind {
         _ if name.database.as_ref().is_some_and(|database| database.is(DBC)) => {
             let view = dbc_view(name.name.as_str()).map_err(|error| error.at(name.span()))?.name();
@@ -152,17 +156,16 @@ pub fn show_object(
         ast::ObjectKind::Database | ast::ObjectKind::User => {
             show::database_text(catalog.database(name.name.as_str())?)
         }
-        kind => definition(dispatcher, catalog.object_of_kind(kind, name)?),
+        kind => definition(context, catalog.object_of_kind(kind, name)?),
     };
     Ok(Response::text(StatementKind::Show, text))
 }
 
 /// The definition of each object that a statement used: tables, then views, the innermost first.
-pub fn show_used(dispatcher: &Dispatcher, mut used: Vec<Object>) -> Response {
+pub fn show_used(context: PlanContext, mut used: Vec<Object>) -> Response {
     let tables: Vec<Object> = used.extract_if(.., |object| object.as_table().is_some()).collect();
     let mut texts: Vec<String> = Vec::new();
-    for text in tables.iter().chain(used.iter().rev()).map(|object| definition(dispatcher, object))
-    {
+    for text in tables.iter().chain(used.iter().rev()).map(|object| definition(context, object)) {
         if !texts.contains(&text) {
             texts.push(text);
         }
@@ -172,15 +175,16 @@ pub fn show_used(dispatcher: &Dispatcher, mut used: Vec<Object>) -> Response {
 
 /// The text that would make the object again in this session, whose DATEFORM may not be that of its
 /// columns.
-fn definition(dispatcher: &Dispatcher, object: &Object) -> String {
-    let (Object::Table(table), DateForm::Integer) = (object, dispatcher.settings.dateform) else {
-        return show::object_text(dispatcher.catalog, object);
+fn definition(context: PlanContext, object: &Object) -> String {
+    let (Object::Table(table), DateForm::Integer) = (object, context.statement.settings.dateform)
+    else {
+        return show::object_text(context.catalog, object);
     };
     let mut table = Table::clone(table);
     for column in table.columns.iter_mut().filter(|column| column.ty == DataType::Date) {
         column.format.get_or_insert_with(|| DataType::Date.default_format().into());
     }
-    show::object_text(dispatcher.catalog, &Object::Table(Arc::new(table)))
+    show::object_text(context.catalog, &Object::Table(Arc::new(table)))
 }
 
 /// `SELECT * FROM name`.

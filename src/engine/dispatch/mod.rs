@@ -2,63 +2,49 @@
 //! the machine, and records what they cost. Whatever a statement does on the AMPs goes through
 //! here.
 
+mod context;
 mod tables;
 mod topology;
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use amp::{Batch, Execution, IndexId, Machine, RequestContext, RunOptions, SubtableSize, TableId};
-use parser::ast::Hint;
+use amp::{Batch, Execution, Machine, RunOptions, TableId};
+
+pub use context::{PlanContext, Purpose, Scope, StatementContext};
 
 use crate::engine::outcome::{Notice, Outcome, Planning, Run, Work};
-use crate::engine::query_log::{Origin, QueryLog};
-use crate::engine::space;
+use crate::engine::query_log::QueryLog;
+use crate::engine::space::{Sizes, SpaceLimits};
 use crate::error::Result;
-use crate::sql::catalog::{Authors, Catalog, OnCommit, Table, TableKind};
+use crate::sql::catalog::{Authors, Object, OnCommit, SessionCatalog, Table, TableKind};
+use crate::sql::optimize;
 use crate::sql::plan::{self, Body};
-use crate::sql::settings::Settings;
-use crate::sql::{bind, optimize, rewrite, strict};
 
-/// The system as one statement sees it.
-pub struct Dispatcher<'a> {
-    pub machine: &'a mut Machine,
-    pub catalog: &'a mut Catalog,
-    pub log: &'a QueryLog,
-    /// With the request's `Set` hints applied.
-    pub settings: &'a Settings,
-    pub hints: &'a [Hint],
-    pub scope: Scope<'a>,
-    pub origin: &'a Origin,
-    /// When the request began, in microseconds since 1970.
-    pub now: i64,
-    /// False under a plain EXPLAIN, which only plans.
-    pub runs_steps: bool,
-    pub record_rivals: bool,
-    pub record_plans: bool,
-    /// A saved catalog is being made again, so a view may come before what it reads.
-    pub restoring: bool,
-    pub strict: strict::Check<'a>,
-    pub options: RunOptions,
-    /// The clock and the hash map, for what the Parsing Engine evaluates itself.
-    pub constants: RequestContext,
+/// The part of a system that one request at a time may use.
+pub struct Runtime {
+    pub machine: Machine,
+    pub log: QueryLog,
     /// Numbers the plans that have run, so that each draws its own random values.
-    pub plans_run: &'a mut u64,
-    /// The tables that are to be emptied when the transaction commits.
-    pub emptied_on_commit: &'a mut Vec<TableId>,
-    pub outcome: &'a mut Outcome,
+    pub plans_run: u64,
 }
 
-/// What a request, a macro or a USING clause puts around a statement.
-#[derive(Clone, Copy, Default)]
-pub struct Scope<'a> {
-    pub parameters: &'a [bind::Parameter],
-    /// Where unqualified names are looked up, if not in the session's default database.
-    pub database: Option<&'a str>,
-    /// A commit follows at once, in the same request.
-    pub ends_transaction: bool,
-    /// Where the request calls the macro that holds the statement.
-    pub call: Option<parser::Span>,
+/// What a session's statements leave for its later ones.
+#[derive(Default)]
+pub struct Upkeep {
+    /// The tables that are to be emptied when the transaction commits.
+    pub emptied_on_commit: Vec<TableId>,
+    space: SpaceLimits,
+}
+
+/// Runs one statement. Only through this is the machine reached, so all its work is recorded.
+pub struct Dispatcher<'a> {
+    pub statement: StatementContext<'a>,
+    pub catalog: &'a mut SessionCatalog,
+    runtime: &'a mut Runtime,
+    options: RunOptions,
+    upkeep: &'a mut Upkeep,
+    outcome: &'a mut Outcome,
 }
 
 #[derive(Debug, Default)]
@@ -67,42 +53,52 @@ pub struct Ran {
     pub activity_count: u64,
 }
 
-impl Dispatcher<'_> {
+impl<'a> Dispatcher<'a> {
+    pub fn new(
+        statement: StatementContext<'a>,
+        (catalog, upkeep): (&'a mut SessionCatalog, &'a mut Upkeep),
+        (runtime, options): (&'a mut Runtime, RunOptions),
+        outcome: &'a mut Outcome,
+    ) -> Self {
+        Self { statement, catalog, runtime, options, upkeep, outcome }
+    }
+
+    pub fn planning(&self) -> PlanContext<'_> {
+        let Self { statement, catalog, runtime, .. } = self;
+        PlanContext { statement, catalog, sizes: self.sizes(), log: &runtime.log }
+    }
+
+    pub fn sizes(&self) -> Sizes<'_> {
+        Sizes::of(&self.runtime.machine)
+    }
+
     pub fn run(&mut self, request: plan::Request) -> Result<Ran> {
         let targets: Vec<Arc<Table>> = match &request.body {
             Body::Query(_) => Vec::new(),
             Body::Writes(writes) => writes.iter().map(|write| Arc::clone(&write.table)).collect(),
         };
         targets.iter().try_for_each(|table| table.check_writable())?;
-        self.options.request = *self.plans_run;
+        self.options.request = self.runtime.plans_run;
         let program = self.plan(request)?;
-        if !self.runs_steps {
+        if !self.statement.runs_steps() {
             self.outcome.record(Run { work: Work::Planned(program), reports: Vec::new() });
             return Ok(Ran::default());
         }
-        *self.plans_run += 1;
-        let execution = self.machine.run(&program.steps, &self.options);
+        self.runtime.plans_run += 1;
+        let execution = self.runtime.machine.run(&program.steps, &self.options);
         let ran = self.record(Work::Planned(program), execution)?;
         targets.iter().try_for_each(|table| self.after_write(table))?;
         Ok(ran)
     }
 
     fn plan(&mut self, request: plan::Request) -> Result<optimize::Program> {
-        let request = rewrite::rewrite(request, &mut self.constants.for_step(0, None))?;
-        if self.record_plans {
-            let (settings, hints) = (self.settings.clone(), self.hints.to_vec());
+        let request = self.planning().rewrite(request)?;
+        if self.statement.keeps_plans {
+            let (settings, hints) =
+                (self.statement.settings.clone(), self.statement.hints.to_vec());
             self.outcome.plans.push(Planning { request: request.clone(), settings, hints });
         }
-        let context = optimize::Context {
-            catalog: self.catalog,
-            settings: self.settings,
-            hints: self.hints,
-            amps: self.machine.amps(),
-            size: &|table, index| self.size(table, index),
-            record_rivals: self.record_rivals,
-            deletes_fast: self.scope.ends_transaction && !self.machine.bucket_map().any_down(),
-        };
-        let program = optimize::optimize(request, &context)?;
+        let program = self.planning().optimize(request)?;
         program.warnings.iter().for_each(|warning| self.warn(warning.clone()));
         Ok(program)
     }
@@ -118,16 +114,16 @@ impl Dispatcher<'_> {
     fn after_write(&mut self, table: &Table) -> Result<()> {
         use {OnCommit::DeleteRows, TableKind::*};
         if matches!(table.kind, Volatile(DeleteRows) | GlobalTemporary(DeleteRows))
-            && !self.emptied_on_commit.contains(&table.id())
+            && !self.upkeep.emptied_on_commit.contains(&table.id())
         {
-            self.emptied_on_commit.push(table.id());
+            self.upkeep.emptied_on_commit.push(table.id());
         }
         self.check_space(&table.database)
     }
 
     /// The user whose definition this is, unless it comes from a saved system.
     pub fn author(&self) -> Option<&str> {
-        (!self.restoring).then(|| self.catalog.user())
+        (self.statement.purpose != Purpose::Restore).then(|| self.catalog.user())
     }
 
     /// Those of a new object.
@@ -135,17 +131,25 @@ impl Dispatcher<'_> {
         Authors::new(self.author())
     }
 
-    pub fn check_space(&self, database: &str) -> Result<()> {
-        space::check_limits(self.machine, self.catalog.database(database)?)
-    }
-
-    /// What a dynamic AMP sample tells of a table, or of one of its indexes.
-    pub fn size(&self, table: TableId, index: Option<IndexId>) -> SubtableSize {
-        self.machine.subtable_size(table, index).unwrap_or_default()
+    pub fn check_space(&mut self, database: &str) -> Result<()> {
+        self.upkeep.space.check(&self.runtime.machine, self.catalog.database(database)?)
     }
 
     pub fn row_count(&self, table: &Table) -> u64 {
-        self.size(table.id(), None).rows
+        self.sizes().subtable(table.id(), None).rows
+    }
+
+    pub fn outcome(&self) -> &Outcome {
+        self.outcome
+    }
+
+    pub fn seed(&self) -> u64 {
+        self.options.seed
+    }
+
+    /// Set from another thread to end the request.
+    pub fn cancel_flag(&self) -> Option<Arc<AtomicBool>> {
+        self.options.cancel.clone()
     }
 
     /// For long work in the Parsing Engine. The machine checks for itself.
@@ -153,6 +157,15 @@ impl Dispatcher<'_> {
         let is_cancelled =
             self.options.cancel.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed));
         if is_cancelled { Err(amp::Error::from(amp::Code::Cancelled).into()) } else { Ok(()) }
+    }
+
+    /// For the query log.
+    pub fn note_use(&mut self, object: &Object) {
+        self.outcome.note_use(object);
+    }
+
+    pub fn add_notice(&mut self, notice: Notice) {
+        self.outcome.add_notice(notice);
     }
 
     pub fn notify(&mut self, note: String) {

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use amp::{Batch, Execution, LoadRules, RunOptions, Savepoint};
+use amp::{Batch, Execution, LoadRules, RunOptions, Savepoint, TableId};
 
 use super::Dispatcher;
 use crate::engine::outcome::{StepKind, Work};
@@ -14,7 +14,7 @@ use crate::sql::optimize;
 impl Dispatcher<'_> {
     /// On the AMPs, and in the catalog.
     pub fn create_table(&mut self, table: &Table) -> Result<()> {
-        self.machine.create_table(Arc::clone(&table.layout))?;
+        self.runtime.machine.create_table(Arc::clone(&table.layout))?;
         self.catalog.put_table(table.clone());
         self.check_space(&table.database)
     }
@@ -22,19 +22,19 @@ impl Dispatcher<'_> {
     /// Gives the AMPs a layout whose rows are stored as before, but whose indexes or fallback may
     /// differ.
     pub fn alter_table(&mut self, table: &Table) -> Result<()> {
-        let execution = self.machine.alter_table(Arc::clone(&table.layout), &self.options);
+        let execution = self.runtime.machine.alter_table(Arc::clone(&table.layout), &self.options);
         self.record_unplanned(StepKind::Build, "Build the indexes and copies of", table, execution)
             .map(drop)
     }
 
     /// On the AMPs alone.
     pub fn drop_table(&mut self, table: &Table) -> Result<()> {
-        let execution = self.machine.drop_table(table.id(), &self.options);
+        let execution = self.runtime.machine.drop_table(table.id(), &self.options);
         self.record_unplanned(StepKind::Delete, "Drop", table, execution).map(drop)
     }
 
     pub fn empty_table(&mut self, table: &Table) -> Result<()> {
-        let execution = self.machine.delete_all(table.id(), &self.options);
+        let execution = self.runtime.machine.delete_all(table.id(), &self.options);
         self.record_unplanned(StepKind::Delete, "Empty", table, execution).map(drop)
     }
 
@@ -48,14 +48,15 @@ impl Dispatcher<'_> {
         table.check_writable()?;
         let checks: Vec<_> =
             table.checks.iter().map(|constraint| constraint.check.clone()).collect();
-        let parents = optimize::parent_checks(self.catalog, self.settings, table, |_| true);
+        let parents =
+            optimize::parent_checks(self.catalog, self.statement.settings, table, |_| true);
         let rules = LoadRules { checks: &checks, parents: &parents, ..LoadRules::default() };
         // The machine's errors have no room for a hint, so the source's own is kept aside.
         let mut failure: Option<Error> = None;
         let batches = batches.into_iter().map(|batch| {
             batch.map_err(|error| amp::Error::internal(failure.insert(error).message()))
         });
-        let execution = self.machine.load(table.id(), batches, rules, &self.options);
+        let execution = self.runtime.machine.load(table.id(), batches, rules, &self.options);
         let stored = self.record_unplanned(StepKind::Load, "Load", table, execution);
         let stored = failure.map_or(stored, Err)?;
         self.after_write(table)?;
@@ -65,19 +66,32 @@ impl Dispatcher<'_> {
     /// Makes a built-in table, unless the AMPs have it. No request pays for it, and no rollback
     /// undoes it.
     pub fn fill_for_free(&mut self, table: &Table, rows: fn() -> Batch) -> Result<()> {
-        if self.machine.subtable_size(table.id(), None).is_ok() {
+        if self.runtime.machine.subtable_size(table.id(), None).is_ok() {
             return Ok(());
         }
         let options = RunOptions { cache_bytes: self.options.cache_bytes, ..RunOptions::default() };
-        let before = self.machine.savepoint();
-        self.machine.create_table(Arc::clone(&table.layout))?;
-        self.machine.load(table.id(), [Ok(rows())], LoadRules::default(), &options).answer?;
-        self.machine.keep_since(before);
+        let before = self.runtime.machine.savepoint();
+        self.runtime.machine.create_table(Arc::clone(&table.layout))?;
+        self.runtime
+            .machine
+            .load(table.id(), [Ok(rows())], LoadRules::default(), &options)
+            .answer?;
+        self.runtime.machine.keep_since(before);
         Ok(())
+    }
+
+    /// The number that an identity column gives next, or `None` if it has given none.
+    pub fn next_identity(&self, table: TableId, column: usize) -> Option<i128> {
+        self.runtime.machine.next_identity(table, column)
+    }
+
+    pub fn set_next_identity(&mut self, table: TableId, column: usize, next: Option<i128>) {
+        self.runtime.machine.set_next_identity(table, column, next);
     }
 
     pub fn roll_back_to(&mut self, savepoint: Savepoint) {
         let execution = self
+            .runtime
             .machine
             .roll_back_to(savepoint, &RunOptions { cancel: None, ..self.options.clone() });
         if took_an_amp(&execution) {

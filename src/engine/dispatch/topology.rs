@@ -9,13 +9,13 @@ use crate::error::{Code, Error, Result};
 impl Dispatcher<'_> {
     pub fn amp_down(&mut self, amp: usize) -> Result<()> {
         let amp = self.amp(amp)?;
-        Ok(self.machine.amp_down(amp)?)
+        Ok(self.runtime.machine.amp_down(amp)?)
     }
 
     /// Returns the rows that its recovery copied.
     pub fn amp_up(&mut self, amp: usize) -> Result<u64> {
         let amp = self.amp(amp)?;
-        let execution = self.machine.amp_up(amp, &self.options)?;
+        let execution = self.runtime.machine.amp_up(amp, &self.options)?;
         Ok(self
             .record(
                 Work::Unplanned(StepKind::Build, format!("Recover AMP {}", amp.index())),
@@ -26,8 +26,8 @@ impl Dispatcher<'_> {
 
     /// Returns the base rows that moved.
     pub fn reconfigure(&mut self, amps: usize) -> Result<u64> {
-        let execution = self.machine.reconfigure(amps, &self.options)?;
-        self.outcome.system_amps = self.outcome.system_amps.max(self.machine.amps());
+        let execution = self.runtime.machine.reconfigure(amps, &self.options)?;
+        self.outcome.system_amps = self.outcome.system_amps.max(self.runtime.machine.amps());
         Ok(self
             .record(
                 Work::Unplanned(StepKind::Build, format!("Reconfigure to {amps} AMPs")),
@@ -37,7 +37,7 @@ impl Dispatcher<'_> {
     }
 
     fn amp(&self, number: usize) -> Result<AmpId> {
-        let last = self.machine.amps() - 1;
+        let last = self.runtime.machine.amps() - 1;
         if number > last {
             return Err(Error::new(
                 Code::BadSetting,

@@ -9,10 +9,9 @@ use amp::{AmpId, Batch, Machine, ShareRecord};
 use super::frame::{Fault, read_header, read_record};
 use super::record::{Record, RowsRecord, TableRecord};
 use super::version_1;
-use crate::engine::query_log::QueryLog;
-use crate::engine::session::{Config, System};
+use crate::engine::session::{Config, System, SystemState};
 use crate::error::Error;
-use crate::sql::catalog::{Statistics, Table};
+use crate::sql::catalog::{Edit, Object, SessionCatalog, Statistics, Table};
 
 /// The settings, seed and threads are those of `like`.
 pub fn read_system(file: &mut impl Read, like: &System) -> Result<System, Fault> {
@@ -21,20 +20,13 @@ pub fn read_system(file: &mut impl Read, like: &System) -> Result<System, Fault>
         return Err(out_of_order());
     };
     let history: Vec<usize> = amp_history.into_iter().map(|amps| amps as usize).collect();
-    let machine = Machine::with_history(&history, like.machine.threads()).map_err(Error::from)?;
+    let machine = Machine::with_history(&history, like.threads()).map_err(Error::from)?;
     // The definitions were written for the default settings.
-    let mut session = System { machine, ..System::new(Config::default().threads(1))? }.session();
-    session.restore_catalog(&definitions)?;
-    let (settings, log) = (like.settings.clone(), QueryLog::default());
-    let mut system = System {
-        settings,
-        seed: like.seed,
-        log,
-        requests: 0,
-        sessions: 0,
-        plans_run,
-        ..session.log_off()
-    };
+    let blank = System::new(Config::default().threads(1))?;
+    blank.lock().runtime.machine = machine;
+    blank.session().restore_catalog(&definitions)?;
+    let mut system = blank.lock().fork();
+    (system.requests, system.sessions, system.runtime.plans_run) = (0, 0, plans_run);
 
     let (mut table, mut rows) = (None, Vec::new());
     let mut misplaced = version_1::Misplaced::default();
@@ -54,7 +46,8 @@ pub fn read_system(file: &mut impl Read, like: &System) -> Result<System, Fault>
                         .ok_or_else(out_of_order)
                 };
                 let index = index.map(position).transpose()?;
-                let types = system.machine.stored_types(table.id(), index).map_err(Error::from)?;
+                let types =
+                    system.runtime.machine.stored_types(table.id(), index).map_err(Error::from)?;
                 let mut subtable = subtable(
                     std::mem::take(&mut rows),
                     types.len(),
@@ -65,7 +58,7 @@ pub fn read_system(file: &mut impl Read, like: &System) -> Result<System, Fault>
                     version_1::upgrade_rows(&mut subtable.rows, types)?;
                 }
                 let amp = Some(amp as usize)
-                    .filter(|amp| *amp < system.amps())
+                    .filter(|amp| *amp < system.runtime.machine.amps())
                     .map(AmpId::new)
                     .ok_or_else(out_of_order)?;
                 let share = ShareRecord { amp, index, subtable };
@@ -73,21 +66,21 @@ pub fn read_system(file: &mut impl Read, like: &System) -> Result<System, Fault>
                     misplaced.keep(table, share);
                     continue;
                 }
-                system.machine.import(table.id(), &share).map_err(Error::from)?;
-                system.machine.commit();
+                system.runtime.machine.import(table.id(), &share).map_err(Error::from)?;
+                system.runtime.machine.commit();
             }
             (Record::End, _) if rows.is_empty() && file.read(&mut [0])? == 0 => break,
             _ => return Err(out_of_order()),
         }
     }
-    misplaced.restore(&mut system.machine)?;
-    system.machine.commit();
+    misplaced.restore(&mut system.runtime.machine)?;
+    system.runtime.machine.commit();
     system.has_unsaved_changes = false;
-    Ok(system)
+    Ok(like.like(system))
 }
 
 fn restore_table(
-    system: &mut System,
+    system: &mut SystemState,
     record: TableRecord,
     is_version_1: bool,
 ) -> Result<Arc<Table>, Fault> {
@@ -100,7 +93,7 @@ fn restore_table(
         statistics,
         source_statistics,
     } = record;
-    let table = Table::clone(system.catalog.table(Some(&database), &name)?);
+    let table = Table::clone(SessionCatalog::new(&system.catalog).table(Some(&database), &name)?);
     let source = source_statistics.map(|source| Arc::new(Statistics::from(source)));
     let mut statistics = Statistics { source, ..statistics.into() };
     let fits = |own: &Statistics| {
@@ -120,9 +113,11 @@ fn restore_table(
     }
     for (column, next) in next_identities.into_iter().enumerate().filter(|(_, next)| next.is_some())
     {
-        system.machine.set_next_identity(table.id(), column, next);
+        system.runtime.machine.set_next_identity(table.id(), column, next);
     }
-    Ok(system.catalog.put_table(Table { created, altered, statistics, ..table }))
+    let table = Arc::new(Table { created, altered, statistics, ..table });
+    system.catalog.apply(Edit::Put(Object::Table(Arc::clone(&table))));
+    Ok(table)
 }
 
 fn subtable(

@@ -14,10 +14,10 @@ use crate::sql::catalog::{Table, TableKind};
 const RECORD_BYTES: usize = 8 << 20;
 const RECORD_VALUES: usize = 1 << 18;
 
-pub fn write_system(
-    out: &mut impl Write,
-    System { machine, catalog, plans_run, .. }: &System,
-) -> io::Result<()> {
+pub fn write_system(out: &mut impl Write, system: &System) -> io::Result<()> {
+    let state = system.lock();
+    let (machine, catalog, plans_run) =
+        (&state.runtime.machine, &state.catalog, &state.runtime.plans_run);
     write_header(out)?;
     let amp_history = machine.bucket_map().history().iter().map(|amps| *amps as u32).collect();
     write_record(

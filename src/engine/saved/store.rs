@@ -63,7 +63,7 @@ impl Store {
             return Err(Error::new(Code::File, "A system cannot be saved in a transaction.")
                 .with_hint("End it first."));
         }
-        if session.system.machine.bucket_map().any_down() {
+        if session.system.lock().runtime.machine.bucket_map().any_down() {
             return Err(Error::new(
                 Code::AmpDown,
                 "A system cannot be saved while an AMP is down.",

@@ -175,7 +175,7 @@ fn writes_rollbacks_index_changes_saves_failures_and_growth_keep_a_table_whole()
             );
             let table = session.catalog().table(None, "t").unwrap().id();
             assert_eq!(
-                session.system.machine.check_table(table),
+                session.system.lock().runtime.machine.check_table(table),
                 Ok(()),
                 "seed {seed}, turn {turn}"
             );

@@ -1,19 +1,31 @@
-//! A table's rows per AMP: as they lie, and as they would under another primary index.
+//! A table's size, and its rows per AMP: as they lie, and as they would under another primary
+//! index.
 
+use amp::{IndexId, SubtableSize, TableId};
 use parser::quote_identifier;
 
 use super::Session;
 use crate::engine::outcome::Cell;
+use crate::engine::space::Sizes;
 use crate::error::{Error, Result};
 use crate::sql::catalog::{Table, qualified};
 
 impl Session {
+    pub(crate) fn subtable_size(&self, table: TableId, index: Option<IndexId>) -> SubtableSize {
+        self.measure(|sizes| sizes.subtable(table, index))
+    }
+
+    pub(crate) fn table_bytes_per_amp(&self, table: &Table) -> Vec<u64> {
+        self.measure(|sizes| sizes.table_bytes_per_amp(table))
+    }
+
     pub(crate) fn stored_rows(&self, table: &Table) -> Vec<u64> {
-        let machine = &self.system.machine;
-        let mut rows: Vec<u64> =
-            machine.subtable_size_per_amp(table.id(), None).iter().map(|size| size.rows).collect();
-        rows.resize(machine.amps(), 0);
-        rows
+        let shares = self.measure(|sizes| sizes.subtable_per_amp(table.id(), None));
+        shares.iter().map(|share| share.rows).collect()
+    }
+
+    fn measure<T>(&self, read: impl FnOnce(Sizes) -> T) -> T {
+        read(Sizes::of(&self.system.take_turn(self.id).runtime.machine))
     }
 
     /// Runs a query, as a request of its own.

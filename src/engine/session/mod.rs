@@ -17,28 +17,33 @@ mod transaction;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub(crate) use system::SystemState;
 pub use system::{Config, System};
 
-use crate::engine::dispatch::{Dispatcher, Scope};
+use crate::engine::dispatch::{Dispatcher, Scope, Upkeep};
 use crate::engine::outcome::{Outcome, Response};
+use crate::engine::query_log::LoggedRequest;
 use crate::error::Result;
-use crate::sql::catalog::{Catalog, DEFAULT_USER};
+use crate::sql::catalog::{DEFAULT_USER, SessionCatalog};
 use crate::sql::settings::Settings;
 use setup::QueryBands;
 use transaction::Transaction;
 
-/// A connection to a [`System`], with its settings, its volatile tables and its open transaction.
+/// A connection to a [`System`]. Its user, default database, settings, volatile tables, rows of
+/// global temporary tables and open transaction are its own.
 pub struct Session {
     pub(crate) system: System,
     pub(crate) settings: Settings,
+    /// What RESET returns to.
+    pub(crate) initial_settings: Settings,
+    catalog: SessionCatalog,
     pub(crate) recording: Recording,
     id: u32,
     /// When it began, in microseconds since 1970.
     logon: i64,
     requests: u64,
     transaction: Option<Transaction>,
-    /// The ON COMMIT DELETE ROWS tables that the transaction has written.
-    emptied_on_commit: Vec<amp::TableId>,
+    upkeep: Upkeep,
     bands: QueryBands,
     /// DIAGNOSTIC HELPSTATS.
     suggests_statistics: bool,
@@ -71,16 +76,21 @@ impl CancelHandle {
 }
 
 impl Session {
-    fn new(mut system: System) -> Self {
-        system.sessions += 1;
+    fn new(system: System) -> Self {
+        let mut state = system.lock();
+        state.sessions += 1;
+        let (id, catalog) = (state.sessions, SessionCatalog::new(&state.catalog));
+        drop(state);
         Self {
-            settings: system.settings.clone(),
+            settings: system.settings().clone(),
+            initial_settings: system.settings().clone(),
+            catalog,
             recording: Recording::default(),
-            id: system.sessions,
-            logon: system.settings.clock.now(),
+            id,
+            logon: system.settings().clock.now(),
             requests: 0,
             transaction: None,
-            emptied_on_commit: Vec::new(),
+            upkeep: Upkeep::default(),
             bands: QueryBands::default(),
             suggests_statistics: false,
             cancel: CancelHandle::default(),
@@ -100,19 +110,30 @@ impl Session {
     }
 
     /// Rolls back any open transaction, drops the volatile tables, and gives back the system.
-    pub fn log_off(mut self) -> System {
-        self.log_on(DEFAULT_USER);
-        self.system
+    pub fn log_off(self) -> System {
+        self.system.clone()
     }
 
     /// A session with these settings and volatile tables on a copy of the system, to try things out
-    /// on.
+    /// on. Any open transaction counts as committed there.
     pub(crate) fn fork(&self) -> Self {
-        Self {
-            settings: self.settings.clone(),
-            cancel: self.cancel.clone(),
-            ..Self::new(self.system.fork())
-        }
+        let state = self.system.take_turn(self.id).fork();
+        let mut fork = self.system.like(state).session();
+        (fork.settings, fork.initial_settings) =
+            (self.settings.clone(), self.initial_settings.clone());
+        (fork.catalog, fork.cancel) = (self.catalog.clone(), self.cancel.clone());
+        fork.edit_catalog(|_| ());
+        fork
+    }
+
+    /// Changes the catalog outside any request, and for good. It is for forks.
+    pub(crate) fn edit_catalog<T>(&mut self, edit: impl FnOnce(&mut SessionCatalog) -> T) -> T {
+        let committed = &mut self.system.lock().catalog;
+        self.catalog.refresh(committed);
+        let edited = edit(&mut self.catalog);
+        self.catalog.commit(committed);
+        committed.reserve_ids_of(&self.catalog);
+        edited
     }
 
     /// A fork that refuses only what ampsim itself cannot do.
@@ -126,17 +147,36 @@ impl Session {
     /// in BTEQ.
     pub(crate) fn log_on(&mut self, user: &str) {
         drop(self.request("LOGOFF", Self::end_session));
-        self.system.catalog.set_user(user);
+        self.begin_session(user);
+    }
+
+    /// Logs off, and logs on to another system.
+    pub(crate) fn move_to(&mut self, system: System) {
+        drop(self.request("LOGOFF", Self::end_session));
+        (self.catalog, self.upkeep) =
+            (SessionCatalog::new(&system.lock().catalog), Upkeep::default());
+        self.system = system;
+        self.begin_session(DEFAULT_USER);
+    }
+
+    fn begin_session(&mut self, user: &str) {
+        let mut state = self.system.lock();
+        state.sessions += 1;
+        self.id = state.sessions;
+        self.catalog.set_user(user);
         // This one is Teradata's, and ends with the session.
-        self.settings.dateform = self.system.settings.dateform;
-        self.system.sessions += 1;
-        (self.id, self.bands, self.suggests_statistics) =
-            (self.system.sessions, QueryBands::default(), false);
+        self.settings.dateform = self.initial_settings.dateform;
+        (self.bands, self.suggests_statistics) = (QueryBands::default(), false);
         (self.logon, self.requests) = (self.settings.clock.now(), 0);
     }
 
-    pub(crate) fn catalog(&self) -> &Catalog {
-        &self.system.catalog
+    /// As it was at the end of the last request.
+    pub(crate) fn catalog(&self) -> &SessionCatalog {
+        &self.catalog
+    }
+
+    pub(crate) fn logged_requests(&self) -> Vec<Arc<LoggedRequest>> {
+        self.system.lock().runtime.log.copy()
     }
 
     /// Runs the request once for each record, whose fields its USING clause names. All succeed or
@@ -170,6 +210,15 @@ impl Session {
             });
             outcome.into_result().map(drop)
         })
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        // With no other handle, the whole system is about to go.
+        if self.system.is_shared() {
+            drop(self.request("LOGOFF", Self::end_session));
+        }
     }
 }
 

@@ -9,11 +9,11 @@ use std::time::Instant;
 use amp::{RequestContext, RunOptions};
 use parser::ast::{self, ExplainMode, Hint, HintKind};
 
-use super::Session;
 use super::statement::Text;
+use super::{Session, SystemState};
 use crate::engine::ddl;
 use crate::engine::dictionary::with_binder;
-use crate::engine::dispatch::{Dispatcher, Scope};
+use crate::engine::dispatch::{Dispatcher, Purpose, Runtime, Scope, StatementContext};
 use crate::engine::outcome::{Notice, Outcome};
 use crate::engine::query_log::Origin;
 use crate::error::{Code, Error, Result};
@@ -22,7 +22,8 @@ use crate::sql::catalog::Column;
 use crate::sql::settings::{Clock, Settings};
 use crate::sql::strict::{self, Departures};
 
-pub(super) struct Request {
+pub(super) struct Request<'a> {
+    pub state: &'a mut SystemState,
     origin: Origin,
     pub outcome: Outcome,
     pub explain: Option<ExplainMode>,
@@ -41,10 +42,13 @@ impl Session {
     ) -> Outcome {
         let started = Instant::now();
         self.cancel.0.store(false, Ordering::Relaxed);
-        self.system.requests += 1;
+        let system = self.system.clone();
+        let state = &mut *system.take_turn(self.id);
+        self.catalog.refresh(&state.catalog);
+        state.requests += 1;
         self.requests += 1;
         let origin = Origin {
-            number: self.system.requests,
+            number: state.requests,
             session: self.id,
             number_in_session: self.requests,
             mode: self.settings.transaction_mode,
@@ -54,8 +58,9 @@ impl Session {
             band: self.bands.logged(),
             start: self.settings.clock.now(),
         };
-        let outcome = Outcome { system_amps: self.system.amps(), ..Outcome::default() };
+        let outcome = Outcome { system_amps: state.runtime.machine.amps(), ..Outcome::default() };
         let mut request = Request {
+            state,
             outcome,
             explain: None,
             restoring: false,
@@ -65,7 +70,7 @@ impl Session {
             origin,
         };
 
-        self.begin_request();
+        self.begin_request(&request);
         let result = catch_unwind(AssertUnwindSafe(|| work(self, &mut request)))
             .unwrap_or_else(|_| Err(Error::internal("the Parsing Engine failed")));
         let kind = request.outcome.responses.last().map(|response| response.kind);
@@ -77,9 +82,10 @@ impl Session {
 
         let mut outcome = request.outcome;
         outcome.departures = request.departures.into_sorted();
-        self.system.has_unsaved_changes |=
+        request.state.has_unsaved_changes |=
             outcome.responses.iter().any(|response| response.kind.can_change_the_system());
-        self.system.log.add(request.origin, text, kind, &outcome);
+        request.state.catalog.reserve_ids_of(&self.catalog);
+        request.state.runtime.log.add(request.origin, text, kind, &outcome);
         outcome.wall_us = started.elapsed().as_micros().try_into().unwrap_or(u64::MAX);
         outcome
     }
@@ -106,8 +112,15 @@ impl Session {
         }
         self.apply_hints(request, &parsed.hints);
         let dispatcher = self.dispatcher(request, &[], Scope::default());
-        parsed.ignored.iter().try_for_each(|clause| dispatcher.strict.allow_ignoring(clause))?;
-        dispatcher.strict.request(parsed, sql, dispatcher.settings.transaction_mode)?;
+        parsed
+            .ignored
+            .iter()
+            .try_for_each(|clause| dispatcher.statement.strict.allow_ignoring(clause))?;
+        dispatcher.statement.strict.request(
+            parsed,
+            sql,
+            dispatcher.statement.settings.transaction_mode,
+        )?;
         let text = Text { source: sql, hints: &parsed.hints, scope: Scope::default(), depth: 0 };
         if parsed.using.is_empty() {
             self.run_statements(request, &parsed.statements, text)?;
@@ -196,37 +209,33 @@ impl Session {
         let options = self.run_options(request);
         let settings = request.hinted.as_deref().unwrap_or(&self.settings);
         let check = strict::Check::new(settings.strict, &request.departures).called_at(scope.call);
-        let system = &mut self.system;
-        Dispatcher {
-            constants: RequestContext::new(
-                system.seed,
-                system.plans_run,
-                request.now,
-                system.machine.bucket_map().clone(),
-            ),
-            machine: &mut system.machine,
-            catalog: &mut system.catalog,
-            log: &system.log,
+        let runtime = &mut request.state.runtime;
+        let map = runtime.machine.bucket_map().clone();
+        let purpose = match request.explain {
+            _ if request.restoring => Purpose::Restore,
+            None | Some(ExplainMode::Analyze) => Purpose::Run,
+            Some(ExplainMode::Why) => Purpose::ExplainWhy,
+            Some(_) => Purpose::Explain,
+        };
+        let statement = StatementContext {
             settings,
             hints,
             scope,
             origin: &request.origin,
             now: request.now,
-            runs_steps: matches!(request.explain, None | Some(ExplainMode::Analyze)),
-            record_rivals: request.explain == Some(ExplainMode::Why),
-            record_plans: self.recording.plans,
-            restoring: request.restoring,
+            purpose,
+            keeps_plans: self.recording.plans,
             strict: if request.restoring { check.exempt() } else { check },
-            options,
-            plans_run: &mut system.plans_run,
-            emptied_on_commit: &mut self.emptied_on_commit,
-            outcome: &mut request.outcome,
-        }
+            constants: RequestContext::new(options.seed, runtime.plans_run, request.now, map),
+        };
+        let session = (&mut self.catalog, &mut self.upkeep);
+        Dispatcher::new(statement, session, (runtime, options), &mut request.outcome)
     }
 
     fn run_options(&self, request: &Request) -> RunOptions {
         let (settings, catalog) =
             (request.hinted.as_deref().unwrap_or(&self.settings), self.catalog());
+        let Runtime { machine, plans_run, .. } = &request.state.runtime;
         let spool_bytes = catalog.database(catalog.user()).ok().and_then(|user| user.spool_bytes);
         RunOptions {
             block_bytes: settings.block_bytes.into(),
@@ -236,13 +245,14 @@ impl Session {
             spill: settings.spill,
             cache_bytes: settings.cache_bytes,
             prices: settings.prices,
-            seed: self.system.seed,
-            request: self.system.plans_run,
+            seed: self.system.seed(),
+            request: *plans_run,
             clock_us: request.now,
-            spool_bytes_per_amp: spool_bytes.map(|bytes| bytes / self.system.amps() as u64),
+            spool_bytes_per_amp: spool_bytes.map(|bytes| bytes / machine.amps() as u64),
             real_memory_bytes: settings.memory_limit_bytes,
             recursion_limit: settings.recursion_limit,
             cancel: Some(Arc::clone(&self.cancel.0)),
+            locked: machine.changed_by_others(),
             matrix: self.recording.matrix,
             trace: self.recording.trace,
         }

@@ -26,7 +26,7 @@ impl Session {
             SessionStatement::Set { name, value } if name.is("search_path") => {
                 let first = value.split(',').next().unwrap_or_default().trim();
                 if self.catalog().database(first).is_ok() {
-                    self.system.catalog.set_default_database(first)?;
+                    self.catalog.set_default_database(first)?;
                 }
                 Some(format!(
                     "Names are looked up in one database, {}.",
@@ -41,16 +41,15 @@ impl Session {
                 settings.set(name.as_str(), value).map_err(|e| e.at(name.span))?
             }
             SessionStatement::Reset(Some(name)) => settings
-                .reset(name.as_str(), &self.system.settings)
+                .reset(name.as_str(), &self.initial_settings)
                 .map_err(|error| error.at(name.span))?,
             SessionStatement::Reset(None) => {
-                settings = self.system.settings.clone();
+                settings = self.initial_settings.clone();
                 None
             }
             SessionStatement::ShowSetting(name) => return self.show_setting(name.as_ref()),
             SessionStatement::Database(name) => {
-                self.system
-                    .catalog
+                self.catalog
                     .set_default_database(name.as_str())
                     .map_err(|error| error.at(name.span))?;
                 return Ok(Response::done(StatementKind::Database, 0));
@@ -73,7 +72,9 @@ impl Session {
             SessionStatement::EndQueryLogging => Some("Every request is always logged.".to_owned()),
             SessionStatement::TimeZone(None) | SessionStatement::BeginQueryLogging => None,
         };
-        if settings.transaction_mode != self.settings.transaction_mode && self.in_transaction() {
+        if settings.transaction_mode != self.settings.transaction_mode
+            && self.has_open_transaction(request.state)
+        {
             return Err(Error::syntax("the transaction mode cannot change inside a transaction"));
         }
         self.settings = settings;

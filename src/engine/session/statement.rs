@@ -72,7 +72,7 @@ impl Session {
                 let dispatcher = self.dispatcher(request, text.hints, text.scope);
                 Response::listing(
                     StatementKind::Help,
-                    dictionary::help(&dispatcher, help, band.as_deref())?,
+                    dictionary::help(dispatcher.planning(), help, band.as_deref())?,
                 )
             }
             Written::Definition(definition) => {
@@ -86,7 +86,7 @@ impl Session {
         Ok(())
     }
 
-    /// One session at a time needs no locks, but what a LOCKING modifier names must exist.
+    /// A LOCKING modifier takes no lock, but what it names must exist.
     fn check_locks(&self, locks: &[ast::Lock], scope: Scope) -> Result<()> {
         let catalog = self.catalog();
         locks.iter().try_for_each(|lock| match &lock.target {
@@ -118,19 +118,19 @@ fn run_on_tables(dispatcher: &mut Dispatcher, statement: &Written) -> Result<Res
     match statement {
         Written::Statistics(statement) => statistics::execute(dispatcher, statement),
         Written::Show(Show::Object { kind, name }) => {
-            dictionary::show_object(dispatcher, *kind, name)
+            dictionary::show_object(dispatcher.planning(), *kind, name)
         }
         Written::Show(Show::Statement(shown)) => {
-            let names = Names::new(dispatcher);
+            let names = Names::new(dispatcher.planning());
             bind_statement(&names.binder(), &shown.kind)?;
-            Ok(dictionary::show_used(dispatcher, names.into_used()))
+            Ok(dictionary::show_used(dispatcher.planning(), names.into_used()))
         }
         Written::LocksOnly => Ok(Response::done(StatementKind::Accepted, 0)),
         Written::Update(update) if let Some(insert) = &update.else_insert => {
             let (change, addition) = bind_to_run(dispatcher, |binder| {
                 Ok((bind::update(binder, update)?, bind::insert(binder, insert)?))
             })?;
-            if !dispatcher.runs_steps {
+            if !dispatcher.statement.runs_steps() {
                 dispatcher.notify(
                     "The second plan, of the INSERT, runs only if the UPDATE finds no row."
                         .to_owned(),
@@ -169,7 +169,7 @@ fn run(dispatcher: &mut Dispatcher, kind: StatementKind, bound: Bound) -> Result
     let column =
         |bind::ResultColumn { name, title, ty, format, .. }| Column { name, title, ty, format };
     let columns = bound.columns.into_iter().map(column).collect();
-    let changes = dispatcher.outcome.latest_changes();
+    let changes = dispatcher.outcome().latest_changes();
     Ok(Response {
         kind,
         columns,

@@ -1,12 +1,15 @@
 //! A simulated system, and how a new one is configured.
 
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
 use amp::Machine;
 
 use super::Session;
 use crate::engine::dictionary::calendar;
+use crate::engine::dispatch::Runtime;
 use crate::engine::query_log::QueryLog;
 use crate::error::{Error, Result};
-use crate::sql::catalog::Catalog;
+use crate::sql::catalog::{Catalog, TableKind};
 use crate::sql::settings::{Profile, Settings};
 
 /// The shape of a new [`System`]. The default is 8 AMPs, a thread for each core, and seed 0.
@@ -54,20 +57,51 @@ impl Config {
     }
 }
 
-/// A machine of AMPs, with its catalog, its tables and its query log. It serves one session at a
-/// time.
-pub struct System {
-    pub(crate) machine: Machine,
-    pub(crate) catalog: Catalog,
-    pub(crate) log: QueryLog,
-    /// What each session starts with, and what RESET returns to.
-    pub(crate) settings: Settings,
-    pub(crate) seed: u64,
-    pub(crate) sessions: u32,
-    pub(crate) requests: u64,
-    pub(crate) plans_run: u64,
+/// A machine of AMPs, with its catalog, its tables and its query log.
+///
+/// This is a cheap handle: its clones are the same system, and any thread may log on to it.
+/// Sessions take turns, a request at a time.
+#[derive(Clone)]
+pub struct System(Arc<Shared>);
+
+struct Shared {
+    /// What each session starts with.
+    settings: Settings,
+    seed: u64,
+    state: Mutex<SystemState>,
+}
+
+/// What a request has to itself while it runs.
+pub(crate) struct SystemState {
+    pub runtime: Runtime,
+    /// As last committed.
+    pub catalog: Catalog,
+    /// The session whose open transaction has changed the catalog. No other may until it ends.
+    pub catalog_writer: Option<u32>,
+    pub sessions: u32,
+    pub requests: u64,
     /// A request has changed something since the system was made, opened or saved.
-    pub(crate) has_unsaved_changes: bool,
+    pub has_unsaved_changes: bool,
+}
+
+impl SystemState {
+    pub fn new(machine: Machine, catalog: Catalog) -> Self {
+        Self {
+            runtime: Runtime { machine, log: QueryLog::default(), plans_run: 0 },
+            catalog,
+            catalog_writer: None,
+            sessions: 0,
+            requests: 0,
+            has_unsaved_changes: false,
+        }
+    }
+
+    /// An independent copy with an empty query log. See [`Machine::fork`].
+    pub fn fork(&self) -> Self {
+        let mut fork = Self::new(self.runtime.machine.fork(), self.catalog.clone());
+        fork.runtime.plans_run = self.runtime.plans_run;
+        Self { sessions: self.sessions, requests: self.requests, ..fork }
+    }
 }
 
 impl System {
@@ -86,39 +120,63 @@ impl System {
         let machine = Machine::new(config.amps.unwrap_or(profile.amps), threads)?;
         let mut catalog = Catalog::default();
         calendar::define(&mut catalog, settings.block_bytes);
-        let log = QueryLog::default();
-        Ok(Self {
-            machine,
-            catalog,
-            log,
-            settings,
-            seed: config.seed,
-            sessions: 0,
-            requests: 0,
-            plans_run: 0,
-            has_unsaved_changes: false,
-        })
+        Ok(Self::with(settings, config.seed, SystemState::new(machine, catalog)))
     }
 
-    /// An independent copy with an empty query log. See [`Machine::fork`].
-    pub(crate) fn fork(&self) -> Self {
-        Self {
-            machine: self.machine.fork(),
-            catalog: self.catalog.clone(),
-            log: QueryLog::default(),
-            settings: self.settings.clone(),
-            ..*self
-        }
+    fn with(settings: Settings, seed: u64, state: SystemState) -> Self {
+        Self(Arc::new(Shared { settings, seed, state: Mutex::new(state) }))
+    }
+
+    /// Another system, with the settings and the seed of this one.
+    pub(crate) fn like(&self, state: SystemState) -> Self {
+        Self::with(self.0.settings.clone(), self.0.seed, state)
     }
 
     /// The number of AMPs.
     pub fn amps(&self) -> usize {
-        self.machine.amps()
+        self.lock().runtime.machine.amps()
     }
 
-    /// Logs on. [`Session::log_off`] gives the system back.
-    pub fn session(self) -> Session {
-        Session::new(self)
+    /// Logs on, with the configuration's settings. Dropping the session logs it off.
+    pub fn session(&self) -> Session {
+        Session::new(self.clone())
+    }
+
+    pub(crate) fn threads(&self) -> usize {
+        self.lock().runtime.machine.threads()
+    }
+
+    pub(super) fn settings(&self) -> &Settings {
+        &self.0.settings
+    }
+
+    pub(super) fn seed(&self) -> u64 {
+        self.0.seed
+    }
+
+    pub(super) fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+
+    /// Waits for the request that is running, if any. A request that panics is rolled back before
+    /// it lets go, so the state is sound whatever became of the last holder.
+    pub(crate) fn lock(&self) -> MutexGuard<'_, SystemState> {
+        self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// As [`System::lock`], with the session's transaction and temporary rows on the machine.
+    pub(super) fn take_turn(&self, session: u32) -> MutexGuard<'_, SystemState> {
+        let mut state = self.lock();
+        let SystemState { runtime, catalog, .. } = &mut *state;
+        runtime.machine.switch_to(session, || {
+            let is_temporary = |kind| matches!(kind, TableKind::GlobalTemporary(_));
+            catalog
+                .tables()
+                .filter(|table| is_temporary(table.kind))
+                .map(|table| table.id())
+                .collect()
+        });
+        state
     }
 }
 
@@ -126,7 +184,7 @@ impl std::fmt::Debug for System {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("System")
             .field("amps", &self.amps())
-            .field("seed", &self.seed)
+            .field("seed", &self.seed())
             .finish_non_exhaustive()
     }
 }

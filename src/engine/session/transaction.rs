@@ -1,4 +1,5 @@
-//! Transactions. The machine's journal puts back the tables, and a kept copy puts back the catalog.
+//! Transactions. A session's changes to the catalog are its own until it commits, and its journal
+//! on the machine puts back the rows.
 //!
 //! In Teradata mode a request commits by itself unless BT has opened a transaction, and any failure
 //! rolls the whole transaction back. In ANSI mode nothing commits until COMMIT, and a failure
@@ -10,15 +11,15 @@ use amp::{Savepoint, SessionMode};
 use parser::Span;
 use parser::ast::{self, QueryBody};
 
-use super::Session;
 use super::request::Request;
 use super::statement::Text;
+use super::{Session, SystemState};
 use crate::engine::dictionary::bind_to_run;
 use crate::engine::dispatch::Scope;
 use crate::engine::outcome::{Notice, Response, StatementKind};
 use crate::error::{Code, Error, Result};
 use crate::sql::bind;
-use crate::sql::catalog::{Catalog, Table, TableKind};
+use crate::sql::catalog::{Definitions, Table, TableKind};
 use crate::sql::strict::refusals;
 
 pub(super) struct Transaction {
@@ -34,7 +35,7 @@ pub(super) struct Transaction {
 /// A state to return to.
 #[derive(Clone)]
 struct Mark {
-    catalog: Catalog,
+    catalog: Definitions,
     tables: Savepoint,
 }
 
@@ -48,11 +49,15 @@ enum Ddl {
 impl Session {
     /// Whether there is uncommitted work, or a BT that waits for its ET.
     pub(crate) fn in_transaction(&self) -> bool {
+        self.has_open_transaction(&self.system.take_turn(self.id))
+    }
+
+    pub(super) fn has_open_transaction(&self, state: &SystemState) -> bool {
         self.transaction.as_ref().is_some_and(|transaction| {
             let Mark { catalog, tables } = &transaction.start;
             transaction.depth > 0
-                || *tables != self.system.machine.savepoint()
-                || !catalog.is_same(self.catalog())
+                || *tables != state.runtime.machine.savepoint()
+                || self.catalog.definitions().has_changed_since(catalog)
         })
     }
 
@@ -68,9 +73,11 @@ impl Session {
         }
     }
 
-    pub(super) fn begin_request(&mut self) {
-        let mark =
-            Mark { catalog: self.catalog().clone(), tables: self.system.machine.savepoint() };
+    pub(super) fn begin_request(&mut self, request: &Request) {
+        let mark = Mark {
+            catalog: self.catalog.definitions().clone(),
+            tables: request.state.runtime.machine.savepoint(),
+        };
         match &mut self.transaction {
             Some(transaction) => transaction.request_start = mark,
             None => {
@@ -87,7 +94,9 @@ impl Session {
     }
 
     pub(super) fn end_request(&mut self, request: &mut Request) -> Result<()> {
-        let waits = self.is_explicit() || (self.is_ansi() && self.in_transaction());
+        let waits =
+            self.is_explicit() || (self.is_ansi() && self.has_open_transaction(request.state));
+        self.lock_catalog(request.state)?;
         match &mut self.transaction {
             Some(transaction) if waits => {
                 if transaction.ddl == Ddl::InThisRequest {
@@ -179,7 +188,7 @@ impl Session {
             }
         };
         self.commit(request)?;
-        self.begin_request();
+        self.begin_request(request);
         Ok(Response::done(kind, 0))
     }
 
@@ -204,13 +213,14 @@ impl Session {
             && self.transaction.as_ref().is_some_and(|transaction| !transaction.is_postgres)
         {
             self.dispatcher(request, &[], text.scope)
+                .statement
                 .strict
                 .refuse(refusals::rollback_in_teradata_mode(), span)?;
             let note = "Teradata reports this ROLLBACK as failure 3514, as ABORT does here.";
             request.outcome.add_notice(Notice::Note(note.to_owned()));
         }
         self.roll_back(request);
-        self.begin_request();
+        self.begin_request(request);
         Ok(Response::done(StatementKind::Rollback, 0))
     }
 
@@ -242,29 +252,55 @@ impl Session {
         Ok(dispatcher.run(bound.request)?.activity_count > 0)
     }
 
+    /// A transaction that has changed the catalog is the only one to do so until it ends.
+    fn lock_catalog(&self, state: &mut SystemState) -> Result<()> {
+        let has_changes = self.catalog.uncommitted().next().is_some();
+        match state.catalog_writer {
+            Some(writer) if writer != self.id && has_changes => {
+                let message = format!(
+                    "The dictionary is locked by the open transaction of session {writer}."
+                );
+                return Err(Error::new(Code::Locked, message));
+            }
+            Some(writer) if writer != self.id => {}
+            _ => state.catalog_writer = has_changes.then_some(self.id),
+        }
+        Ok(())
+    }
+
     pub(super) fn commit(&mut self, request: &mut Request) -> Result<()> {
-        for id in std::mem::take(&mut self.emptied_on_commit) {
+        self.lock_catalog(request.state)?;
+        for id in std::mem::take(&mut self.upkeep.emptied_on_commit) {
             if let Some(table) = self.catalog().table_by_id(id).cloned() {
                 self.dispatcher(request, &[], Scope::default()).empty_table(&table)?;
             }
         }
-        self.system.machine.commit();
+        request.state.runtime.machine.commit();
+        self.catalog.commit(&mut request.state.catalog);
+        self.unlock_catalog(request.state);
         self.transaction = None;
         self.bands.end_transaction();
         Ok(())
+    }
+
+    fn unlock_catalog(&self, state: &mut SystemState) {
+        if self.catalog.uncommitted().next().is_none() {
+            state.catalog_writer.take_if(|writer| *writer == self.id);
+        }
     }
 
     fn roll_back(&mut self, request: &mut Request) {
         if let Some(transaction) = self.transaction.take() {
             self.return_to(request, transaction.start);
         }
-        self.emptied_on_commit.clear();
+        self.upkeep.emptied_on_commit.clear();
         self.bands.end_transaction();
     }
 
     fn return_to(&mut self, request: &mut Request, mark: Mark) {
-        self.system.catalog = mark.catalog;
-        if mark.tables != self.system.machine.savepoint() {
+        self.catalog.roll_back_to(mark.catalog, &request.state.catalog);
+        self.unlock_catalog(request.state);
+        if mark.tables != request.state.runtime.machine.savepoint() {
             self.dispatcher(request, &[], Scope::default()).roll_back_to(mark.tables);
         }
     }
@@ -272,16 +308,19 @@ impl Session {
     /// Rolls back what is open, drops the volatile tables, and empties the global temporary ones.
     pub(super) fn end_session(&mut self, request: &mut Request) -> Result<()> {
         self.roll_back(request);
-        let tables: Vec<Arc<Table>> = self.catalog().tables().cloned().collect();
+        let volatile: Vec<Arc<Table>> = self.catalog.volatile_tables().cloned().collect();
+        let is_temporary =
+            |table: &&Arc<Table>| matches!(table.kind, TableKind::GlobalTemporary(_));
+        let temporary: Vec<Arc<Table>> =
+            self.catalog.tables().filter(is_temporary).cloned().collect();
         let mut dispatcher = self.dispatcher(request, &[], Scope::default());
-        for table in tables {
-            match table.kind {
-                TableKind::Volatile(_) => {
-                    dispatcher.catalog.remove(&table.database, &table.name);
-                    dispatcher.drop_table(&table)?;
-                }
-                TableKind::GlobalTemporary(_) => dispatcher.empty_table(&table)?,
-                TableKind::Permanent | TableKind::System => {}
+        for table in volatile {
+            dispatcher.catalog.remove(&table.database, &table.name);
+            dispatcher.drop_table(&table)?;
+        }
+        for table in temporary {
+            if dispatcher.row_count(&table) > 0 {
+                dispatcher.empty_table(&table)?;
             }
         }
         self.commit(request)

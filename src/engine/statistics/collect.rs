@@ -168,7 +168,7 @@ fn gather(
         histogram::fill(&mut histogram, &counts, &types);
         put_histogram(&mut statistics, histogram);
     }
-    let size = dispatcher.size(table.id(), None);
+    let size = dispatcher.sizes().subtable(table.id(), None);
     statistics.rows = Some(size.rows);
     statistics.row_bytes = (size.rows > 0).then(|| size.bytes as f64 / size.rows as f64);
     statistics.rows_per_block =

@@ -37,7 +37,7 @@ pub fn from_values(
     let now_us = now_us(dispatcher);
     match &statement.targets[..] {
         [] if statement.summary => {
-            read_summary(&mut statistics, Figures(values), dispatcher.machine.amps(), now_us)?
+            read_summary(&mut statistics, Figures(values), dispatcher.sizes().amps(), now_us)?
         }
         [target] if !statement.summary => {
             let subject = Subject::resolve(table, target)?;

@@ -57,7 +57,7 @@ pub fn execute(dispatcher: &mut Dispatcher, statement: &StatisticsStatement) -> 
             let shown = selection(dispatcher, &table, &show.targets, show.current)?;
             Ok(Response::text(
                 StatementKind::Show,
-                export::show(&table, &shown, show, dispatcher.machine.amps()),
+                export::show(&table, &shown, show, dispatcher.sizes().amps()),
             ))
         }
         StatisticsStatement::Help(help) => {
@@ -122,7 +122,7 @@ fn no_statistics(table: &Table) -> Error {
 
 /// To the second, which is all that exported text keeps.
 fn now_us(dispatcher: &Dispatcher) -> i64 {
-    dispatcher.now - dispatcher.now.rem_euclid(MICROS_PER_SECOND)
+    dispatcher.statement.now - dispatcher.statement.now.rem_euclid(MICROS_PER_SECOND)
 }
 
 /// Adds a histogram, or puts it in the place of the one on the same columns.

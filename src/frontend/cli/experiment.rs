@@ -41,7 +41,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Exit {
             .into());
     }
     // Refuses a bad flag in the words of any other command.
-    let threads = System::new(common.config())?.machine.threads();
+    let threads = System::new(common.config())?.threads();
     let mut printer = common.printer();
     let source = Source::read(&arguments.file, common.encoding)?;
     let experiment = match Experiment::read(source, &overrides(common), common.encoding) {

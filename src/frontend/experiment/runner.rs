@@ -141,7 +141,7 @@ impl<'a> Runner<'a> {
     fn measure(&self, trial: &Trial, mut session: Session) -> Result<Measurement> {
         for (name, value) in &trial.settings {
             session.settings.set(name, value)?;
-            session.system.settings.set(name, value)?;
+            session.initial_settings.set(name, value)?;
         }
         let amps = session.system.amps();
         let mut measurement =

@@ -5,7 +5,7 @@ use parser::{quote_identifier, script::bteq_commands};
 use crate::engine::dictionary::dbc_view_names;
 use crate::frontend::script::commands;
 use crate::render::output::text::printable;
-use crate::sql::catalog::{Catalog, DBC, Object, same_name};
+use crate::sql::catalog::{DBC, Object, SessionCatalog, same_name};
 use crate::sql::settings::{SETTINGS, Setting};
 
 const BEFORE_A_TABLE: &str =
@@ -21,7 +21,7 @@ pub enum Completion {
     Path,
 }
 
-pub fn complete(catalog: &Catalog, input: &str, cursor: usize) -> Completion {
+pub fn complete(catalog: &SessionCatalog, input: &str, cursor: usize) -> Completion {
     let typed = input.get(..cursor).unwrap_or(input);
     let before = typed.trim_end_matches(is_name_character);
     let stem = &typed[before.len()..];
@@ -83,7 +83,7 @@ fn quoted<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
 }
 
 /// The objects that need no database before them, and the databases.
-fn tables(catalog: &Catalog) -> Vec<String> {
+fn tables(catalog: &SessionCatalog) -> Vec<String> {
     let objects = catalog.databases().flat_map(|database| database.objects()).map(Object::name);
     let databases = catalog.databases().map(|database| database.name.as_str());
     quoted(objects.filter(|name| catalog.get(None, name).is_some()).chain(databases))
@@ -97,13 +97,16 @@ fn columns(object: &Object) -> Vec<String> {
     }
 }
 
-fn objects_named<'a>(catalog: &'a Catalog, name: &'a str) -> impl Iterator<Item = &'a Object> {
+fn objects_named<'a>(
+    catalog: &'a SessionCatalog,
+    name: &'a str,
+) -> impl Iterator<Item = &'a Object> {
     catalog.databases().filter_map(move |database| catalog.get(Some(&database.name), name))
 }
 
 /// The columns of the tables that the input names, or if it names none so far, of the default
 /// database.
-fn columns_in_reach(catalog: &Catalog, input: &str) -> Vec<String> {
+fn columns_in_reach(catalog: &SessionCatalog, input: &str) -> Vec<String> {
     let named: Vec<String> =
         names_in(input).flat_map(|name| objects_named(catalog, name)).flat_map(columns).collect();
     match catalog.database(catalog.default_database()) {
@@ -113,7 +116,7 @@ fn columns_in_reach(catalog: &Catalog, input: &str) -> Vec<String> {
 }
 
 /// What may follow the dot after a database, a table or an alias.
-fn members(catalog: &Catalog, input: &str, qualified: &str) -> Vec<String> {
+fn members(catalog: &SessionCatalog, input: &str, qualified: &str) -> Vec<String> {
     let owner = names_in(qualified).next_back().unwrap_or_default();
     if same_name(owner, DBC) {
         return quoted(dbc_view_names());

@@ -15,14 +15,14 @@ use rustyline::{Context, Helper};
 use super::completion::{self, Completion};
 use super::shorthand;
 use crate::render::output::styles;
-use crate::sql::catalog::Catalog;
+use crate::sql::catalog::SessionCatalog;
 
 pub struct Assistant {
-    catalog: Catalog,
+    catalog: SessionCatalog,
 }
 
 impl Assistant {
-    pub fn new(catalog: Catalog) -> Self {
+    pub fn new(catalog: SessionCatalog) -> Self {
         Self { catalog }
     }
 }

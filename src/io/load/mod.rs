@@ -26,8 +26,8 @@ const REPEATED_KEY: [Code; 2] = [Code::DuplicatePrimaryKey, Code::SecondaryIndex
 
 pub fn load(dispatcher: &mut Dispatcher, load: &Load) -> Result<Response> {
     let reading = Reading {
-        workers: Workers::new(dispatcher.machine.threads()),
-        cancel: dispatcher.options.cancel.clone(),
+        workers: Workers::new(dispatcher.sizes().threads()),
+        cancel: dispatcher.cancel_flag(),
     };
     let existing = existing_table(dispatcher, load)?;
     let mut source = Source::open(load, existing.as_deref())?;
@@ -80,7 +80,7 @@ pub fn load(dispatcher: &mut Dispatcher, load: &Load) -> Result<Response> {
         stored => stored?,
     };
     notices.extend(rejects.store(dispatcher, &table)?);
-    notices.into_iter().for_each(|notice| dispatcher.outcome.add_notice(notice));
+    notices.into_iter().for_each(|notice| dispatcher.add_notice(notice));
     if stored < sent {
         let dropped = counted((sent - stored) as f64, "duplicate row");
         dispatcher.warn(format!("Dropped {dropped}, since {} is a SET table.", table.name));

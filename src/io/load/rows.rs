@@ -28,7 +28,12 @@ impl<'a> RowMaker<'a> {
         let given: Vec<usize> =
             wanted.iter().filter_map(|own| table.column_position(&own.column.name)).collect();
         let values = with_binder(dispatcher, |binder, _| bind::loaded_row(binder, table, &given))?;
-        Ok(Self { table, values, context: dispatcher.constants.for_step(0, None), keys: None })
+        Ok(Self {
+            table,
+            values,
+            context: dispatcher.statement.constants.for_step(0, None),
+            keys: None,
+        })
     }
 
     pub fn complete(&mut self, mut part: Part) -> Result<Part> {

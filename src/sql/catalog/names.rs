@@ -1,6 +1,8 @@
 //! Names, which keep their letter case but are compared without it.
 
-use std::cmp::Ordering;
+use std::borrow::Cow;
+
+use rpds::RedBlackTreeMapSync;
 
 /// As SQL would spell it, in quotes where they are needed.
 pub fn qualified(database: &str, name: &str) -> String {
@@ -8,59 +10,52 @@ pub fn qualified(database: &str, name: &str) -> String {
 }
 
 pub fn same_name(a: &str, b: &str) -> bool {
-    a.eq_ignore_ascii_case(b) || (!(a.is_ascii() && b.is_ascii()) && compare(a, b).is_eq())
+    a.eq_ignore_ascii_case(b) || (!(a.is_ascii() && b.is_ascii()) && folded(a) == folded(b))
 }
 
-fn compare(a: &str, b: &str) -> Ordering {
-    if a.is_ascii() && b.is_ascii() {
-        return a
-            .bytes()
-            .map(|b| b.to_ascii_lowercase())
-            .cmp(b.bytes().map(|b| b.to_ascii_lowercase()));
+/// The same for all spellings of a name.
+pub fn folded(name: &str) -> Cow<'_, str> {
+    match name.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
+        true => name.into(),
+        false => name.chars().flat_map(char::to_lowercase).collect(),
     }
-    a.chars().flat_map(char::to_lowercase).cmp(b.chars().flat_map(char::to_lowercase))
 }
 
 pub trait Named {
     fn name(&self) -> &str;
 }
 
-/// Things in the order of their names. A lookup allocates nothing.
+/// Things in the order of their names. A copy shares them with its original.
 #[derive(Clone, Debug)]
-pub struct ByName<T>(Vec<T>);
+pub struct ByName<T>(RedBlackTreeMapSync<String, T>);
 
 impl<T> Default for ByName<T> {
     fn default() -> Self {
-        Self(Vec::new())
+        Self(RedBlackTreeMapSync::default())
     }
 }
 
-impl<T: Named> ByName<T> {
+impl<T: Named + Clone> ByName<T> {
     pub fn get(&self, name: &str) -> Option<&T> {
-        self.position(name).ok().map(|at| &self.0[at])
+        self.0.get(&*folded(name))
     }
 
     pub fn get_mut(&mut self, name: &str) -> Option<&mut T> {
-        self.position(name).ok().map(|at| &mut self.0[at])
+        self.0.get_mut(&*folded(name))
     }
 
     /// Takes the place of any other of the same name.
     pub fn put(&mut self, item: T) {
-        match self.position(item.name()) {
-            Ok(at) => self.0[at] = item,
-            Err(at) => self.0.insert(at, item),
-        }
+        self.0.insert_mut(folded(item.name()).into_owned(), item);
     }
 
     pub fn remove(&mut self, name: &str) -> Option<T> {
-        self.position(name).ok().map(|at| self.0.remove(at))
+        let item = self.get(name)?.clone();
+        self.0.remove_mut(&*folded(name));
+        Some(item)
     }
 
-    pub fn iter(&self) -> std::slice::Iter<'_, T> {
-        self.0.iter()
-    }
-
-    fn position(&self, name: &str) -> Result<usize, usize> {
-        self.0.binary_search_by(|item| compare(item.name(), name))
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        self.0.values()
     }
 }

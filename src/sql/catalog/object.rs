@@ -24,6 +24,14 @@ pub struct Database {
     pub comment: Option<String>,
     pub authors: Authors,
     pub(super) objects: ByName<Object>,
+    pub(super) join_indexes: ByName<JoinIndexName>,
+}
+
+/// A join index is a part of its table, but its name is one of the database's.
+#[derive(Clone, Debug)]
+pub(super) struct JoinIndexName {
+    pub name: String,
+    pub table: amp::TableId,
 }
 
 #[derive(Clone, Debug)]
@@ -99,6 +107,7 @@ impl Database {
             comment: None,
             authors: Authors::default(),
             objects: ByName::default(),
+            join_indexes: ByName::default(),
         }
     }
 
@@ -177,6 +186,12 @@ impl Named for Object {
 }
 
 impl Named for Database {
+    fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+impl Named for JoinIndexName {
     fn name(&self) -> &str {
         &self.name
     }

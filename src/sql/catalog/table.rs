@@ -251,6 +251,11 @@ impl Table {
             .find(|index| index.name.as_deref().is_some_and(|own| same_name(own, name)))
     }
 
+    pub(super) fn join_index_names(&self) -> impl Iterator<Item = &str> {
+        let join_indexes = self.indexes.iter().filter(|index| index.kind == IndexKind::Join);
+        join_indexes.filter_map(|index| index.name.as_deref())
+    }
+
     pub fn is_volatile(&self) -> bool {
         matches!(self.kind, TableKind::Volatile(_))
     }

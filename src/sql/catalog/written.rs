@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use parser::ast;
 
-use super::{Catalog, Index, Object, Table};
+use super::{Index, Object, SessionCatalog, Table};
 use crate::error::{Code, Error, Result};
 
-impl Catalog {
+impl SessionCatalog {
     pub fn object_named(&self, name: &ast::ObjectName) -> Result<&Object> {
         self.resolve(written_database(name), name.name.as_str())
             .map_err(|error| error.at(name.span()))

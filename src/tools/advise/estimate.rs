@@ -16,7 +16,7 @@ use super::study::{Study, visit_tables};
 use crate::engine::outcome::{Planning, Response, StatementKind};
 use crate::engine::session::Session;
 use crate::error::{Code, Result};
-use crate::sql::catalog::{Catalog, Table};
+use crate::sql::catalog::{SessionCatalog, Table};
 use crate::sql::optimize::{self, Sampled};
 
 pub struct Estimator<'a> {
@@ -45,7 +45,7 @@ impl<'a> Estimator<'a> {
             Ok(Response::done(StatementKind::Delete, 0))
         });
         outcome.into_result()?;
-        let workers = Workers::new(study.session.system.machine.threads());
+        let workers = Workers::new(study.session.system.threads());
         Ok(Self {
             study,
             progress,
@@ -93,7 +93,7 @@ impl<'a> Estimator<'a> {
 fn cost(
     plans: &[Planning],
     sketches: &[Sketch],
-    catalog: &Catalog,
+    catalog: &SessionCatalog,
     amps: usize,
 ) -> Result<Figures> {
     let mut figures = Figures::default();

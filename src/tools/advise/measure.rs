@@ -12,7 +12,6 @@ use super::study::{Study, is_shortage};
 use super::workload::Kind;
 use crate::engine::outcome::Outcome;
 use crate::engine::session::Session;
-use crate::engine::space::table_bytes_per_amp;
 use crate::error::{Code, Result};
 use crate::sql::catalog::Table;
 
@@ -60,10 +59,7 @@ pub fn effort_us(outcome: &Outcome) -> f64 {
 /// The space of each of the study's tables in this copy.
 pub fn spaces(study: &Study, copy: &Session) -> Result<Vec<Space>> {
     let space = |old: &Table| {
-        let sizes = table_bytes_per_amp(
-            &copy.system.machine,
-            copy.catalog().table(Some(&old.database), &old.name)?,
-        );
+        let sizes = copy.table_bytes_per_amp(copy.catalog().table(Some(&old.database), &old.name)?);
         let fullest = sizes.iter().max().map_or(0.0, |bytes| *bytes as f64);
         Ok(Space {
             bytes: sizes.iter().sum::<u64>() as f64,
@@ -126,9 +122,10 @@ impl<'a> Measurer<'a> {
                 let table = Table::clone(
                     copy.catalog().table(Some(&subject.table.database), &subject.table.name)?,
                 );
-                copy.system
-                    .catalog
-                    .put_table(Table { statistics: subject.after_collecting(&keys), ..table });
+                copy.edit_catalog(|catalog| {
+                    catalog
+                        .put_table(Table { statistics: subject.after_collecting(&keys), ..table })
+                });
             }
         }
         Ok(copy.fork())

@@ -14,7 +14,7 @@ use crate::engine::outcome::{Outcome, Planning, StepKind};
 use crate::engine::session::Session;
 use crate::error::{Code, Error};
 use crate::render::output::Failure;
-use crate::sql::catalog::{Catalog, Table, TableKind};
+use crate::sql::catalog::{SessionCatalog, Table, TableKind};
 use crate::sql::optimize::MissingStatistics;
 use crate::sql::plan::{Body, Plan, Request};
 use crate::sql::settings::Clock;
@@ -158,7 +158,7 @@ impl Study {
                 let rows =
                     table.statistics.rows.unwrap_or(0).saturating_add(note.estimate.rows as u64);
                 (table.statistics.rows, table.statistics.assumed) = (Some(rows), true);
-                copy.system.catalog.put_table(table);
+                copy.edit_catalog(|catalog| catalog.put_table(table));
             }
         }
         outcome
@@ -252,7 +252,7 @@ pub fn is_shortage(error: &Error) -> bool {
     error.is(Code::NoMoreSpool) || error.is(Code::OutOfMemory)
 }
 
-fn is_subject(before_workload: &Catalog, table: &Table) -> bool {
+fn is_subject(before_workload: &SessionCatalog, table: &Table) -> bool {
     table.kind != TableKind::System && before_workload.table_by_id(table.id()).is_some()
 }
 

@@ -10,7 +10,7 @@ use super::key::{Key, collect_statistics, key_of};
 use crate::engine::session::Session;
 use crate::error::Result;
 use crate::sql::catalog::statistics::{Histogram, is_large_object};
-use crate::sql::catalog::{Catalog, Statistics, Table};
+use crate::sql::catalog::{SessionCatalog, Statistics, Table};
 
 /// Rows lie evenly enough if no value has more than this share of an AMP's due.
 const EVEN_SHARE: f64 = 0.02;
@@ -32,7 +32,7 @@ pub struct Subject {
 
 impl Subject {
     pub fn new(session: &Session, table: &Arc<Table>) -> Self {
-        let size = session.system.machine.subtable_size(table.id(), None).unwrap_or_default();
+        let size = session.subtable_size(table.id(), None);
         let known = table.statistics.clone();
         Self {
             table: Arc::clone(table),
@@ -181,7 +181,7 @@ impl Subject {
 
 /// If the user has a limit on spool: the statement that raises it, since copying a table may need
 /// more spool than any query, and the one that restores it.
-pub fn spool_limits(catalog: &Catalog) -> Option<[String; 2]> {
+pub fn spool_limits(catalog: &SessionCatalog) -> Option<[String; 2]> {
     let own = catalog.database(catalog.user()).ok()?.spool_bytes?;
     Some(
         [own.max(AMPLE_SPOOL_BYTES), own]

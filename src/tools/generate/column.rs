@@ -61,9 +61,8 @@ impl Generator<'_, '_> {
     ) -> Result<Tally> {
         self.dispatcher.check_cancelled()?;
         let mut wanted = self.wanted_values(table, column, rows)?;
-        let (ty, rules, seed) =
-            (table.columns[column].ty, rules_of(table), self.dispatcher.options.seed);
-        let allowed = Allowed::new(table, column, &rules, &self.dispatcher.constants);
+        let (ty, rules, seed) = (table.columns[column].ty, rules_of(table), self.dispatcher.seed());
+        let allowed = Allowed::new(table, column, &rules, &self.dispatcher.statement.constants);
         let is_unique = unique_keys(table).contains(&vec![column]);
         let mut histogram =
             histogram_of(table, column).unwrap_or_else(|| self.guess(table, column));
@@ -134,9 +133,9 @@ impl Generator<'_, '_> {
     /// Gives a column so many more values, with no rows of their own.
     pub(super) fn widen(&self, table: &Table, column: usize, tally: &mut Tally, count: usize) {
         let rules = rules_of(table);
-        let allowed = Allowed::new(table, column, &rules, &self.dispatcher.constants);
+        let allowed = Allowed::new(table, column, &rules, &self.dispatcher.statement.constants);
         let own: Vec<&Value> = tally.values().collect();
-        let seed = self.dispatcher.options.seed;
+        let seed = self.dispatcher.seed();
         let mut supply =
             Supply::new(table.columns[column].ty, &own, own.len() + count, allowed, seed);
         supply.exclude(own.iter().copied());
@@ -180,7 +179,8 @@ impl Generator<'_, '_> {
             values.extend(known_values(&histogram, 0).into_iter().cloned());
             if other != column && histogram.min.is_empty() {
                 let (low, high) =
-                    Allowed::new(table, other, rules, &self.dispatcher.constants).bounds();
+                    Allowed::new(table, other, rules, &self.dispatcher.statement.constants)
+                        .bounds();
                 values.extend(low.into_iter().chain(high));
             }
         }

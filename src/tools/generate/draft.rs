@@ -74,8 +74,7 @@ impl Generator<'_, '_> {
 
         let name = Value::from(table.name.to_lowercase());
         let name_hash = row_hash_of_values(&[(&name, amp::DataType::TEXT)]).0;
-        let mut random =
-            ChaCha8Rng::seed_from_u64(mix(self.dispatcher.options.seed, name_hash.into()));
+        let mut random = ChaCha8Rng::seed_from_u64(mix(self.dispatcher.seed(), name_hash.into()));
         let mut grid = Grid::new(rows, tallies);
         for (link, parent_keys) in &composites {
             let is_it = |group: &&mut Group| is_same_set(&group.columns, &link.columns);
@@ -99,8 +98,13 @@ impl Generator<'_, '_> {
         let unique = keys.iter().map(|key| Constraint::Unique(key));
         let constraints: Vec<Constraint> =
             joint_rules.map(Constraint::Rule).chain(unique).collect();
-        let removed =
-            repair(&mut grid, &constraints, &dealt, &self.dispatcher.constants, &mut random);
+        let removed = repair(
+            &mut grid,
+            &constraints,
+            &dealt,
+            &self.dispatcher.statement.constants,
+            &mut random,
+        );
         let losses = constraints.iter().zip(removed).filter(|(_, rows)| *rows > 0);
         let losses: Vec<_> =
             losses.map(|(constraint, rows)| (label(table, constraint), rows)).collect();

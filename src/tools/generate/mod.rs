@@ -84,7 +84,11 @@ pub fn generate(
     let tables = generator.parents_first(tables)?;
     let sizes: Vec<(&Table, usize)> =
         tables.iter().map(|table| (&**table, generator.rows_of(table))).collect();
-    size::check_memory(&sizes, fraction, generator.dispatcher.settings.memory_limit_bytes)?;
+    size::check_memory(
+        &sizes,
+        fraction,
+        generator.dispatcher.statement.settings.memory_limit_bytes,
+    )?;
     let mut stored = 0;
     for table in &tables {
         starting(&table.name);
@@ -233,7 +237,7 @@ impl Generator<'_, '_> {
             let numbers = rows.columns[position].values().filter_map(whole);
             let last = if identity.increment > 0 { numbers.max() } else { numbers.min() };
             let next = last.map(|last| last.saturating_add(identity.increment.into()));
-            self.dispatcher.machine.set_next_identity(table.id(), position, next);
+            self.dispatcher.set_next_identity(table.id(), position, next);
         }
     }
 }

@@ -38,7 +38,7 @@ impl Survey {
         // The user's spool limit is for the user's queries.
         if let Ok(mut user) = session.catalog().database(session.catalog().user()).cloned() {
             user.spool_bytes = None;
-            session.system.catalog.put_database(user);
+            session.edit_catalog(|catalog| catalog.put_database(user));
         }
         let (spreads, looks) = (HashMap::new(), HashMap::new());
         Self { session, findings: Vec::new(), hidden_indexes: Vec::new(), spreads, looks }
@@ -58,7 +58,7 @@ impl Survey {
     }
 
     fn held_rows(&self, table: &Table) -> u64 {
-        self.session.system.machine.subtable_size(table.id(), None).map_or(0, |size| size.rows)
+        self.session.subtable_size(table.id(), None).rows
     }
 
     /// Whether the table has only statistics, and no rows.

@@ -77,7 +77,7 @@ fn is_candidate(survey: &mut Survey, table: &Arc<Table>) -> Result<bool> {
             .is_some_and(|own| own.distinct == survey.rows(table)));
     }
     // Counting the hashes is free, and rules most tables out.
-    let size = survey.session.system.machine.subtable_size(table.id(), None)?;
+    let size = survey.session.subtable_size(table.id(), None);
     Ok(size.distinct_hashes >= size.rows / 2
         && survey.spread(table, key)?.is_some_and(|spread| spread.is_unique()))
 }
@@ -137,7 +137,7 @@ fn planned_with_upis(
     for table in tables {
         let mut table = Table::clone(table);
         Arc::make_mut(&mut table.layout).primary.unique = true;
-        session.system.catalog.put_table(table);
+        session.edit_catalog(|catalog| catalog.put_table(table));
     }
     unless_refused(query.planned_on(session, &[]))
 }

@@ -34,12 +34,7 @@ pub fn check(survey: &mut Survey, table: &Table, readers: &[&Query]) {
         {
             continue;
         }
-        let bytes = survey
-            .session
-            .system
-            .machine
-            .subtable_size(table.id(), Some(index.id))
-            .map_or(0, |size| size.bytes);
+        let bytes = survey.session.subtable_size(table.id(), Some(index.id)).bytes;
         let estimated = survey.is_assumed(table);
         let space = if estimated { String::new() } else { format!(" It takes {}.", size(bytes)) };
         let name = index

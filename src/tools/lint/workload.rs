@@ -119,7 +119,7 @@ impl Query {
     /// Its plan on another system, after these requests.
     pub fn planned_on(&self, mut session: Session, requests: &[String]) -> Result<Self> {
         session.settings = Settings::clone(&self.settings);
-        session.system.catalog.set_default_database(&self.database)?;
+        session.edit_catalog(|catalog| catalog.set_default_database(&self.database))?;
         for request in requests {
             drop(session.execute(request).into_result()?);
         }

@@ -8,7 +8,7 @@ use crate::{AmpId, Result, TableId, bynet};
 pub fn delete_all(cluster: &mut Cluster, env: Env, table: TableId, crew: &[AmpId]) -> Result<u64> {
     let stored = env.stored(table)?;
     cluster.amps.iter().try_for_each(|amp| amp.disk.check_available(&stored.base))?;
-    let rows = cluster.ledger.size(stored.base.id).rows;
+    let rows = cluster.totals.size(stored.base.id).rows;
     clear(cluster, env, stored.shapes(), &[Role::Own, Role::Fallback], crew).map(|()| rows)
 }
 
@@ -21,7 +21,7 @@ pub fn clear<'a>(
     roles: &[Role],
     crew: &[AmpId],
 ) -> Result<()> {
-    let shapes = shapes.filter(|shape| cluster.ledger.size(shape.id).blocks > 0);
+    let shapes = shapes.filter(|shape| cluster.totals.size(shape.id).blocks > 0);
     let subtables: Vec<_> =
         shapes.flat_map(|shape| roles.iter().map(move |role| (shape, *role))).collect();
     let mut amps = if subtables.is_empty() { Vec::new() } else { cluster.every_amp() };
@@ -32,11 +32,11 @@ pub fn clear<'a>(
     });
     let is_new = |amp: &AmpId| crew.binary_search(amp).is_err();
     bynet::dispatch(cluster, env, amps.iter().map(|(amp, ())| *amp).filter(is_new));
-    cluster.change_disks(env, amps, 0, |amp, (), change| {
+    cluster.change_disks(env, amps, 0, |amp, (), _| {
         // A down AMP's copies of others' rows are out of reach until it recovers.
         let is_down = amp.disk.is_down();
         for (shape, role) in subtables.iter().filter(|(_, role)| !is_down || *role == Role::Own) {
-            amp.disk.clear(shape, *role, change);
+            amp.disk.clear(shape, *role);
         }
         if is_new(&amp.id) {
             bynet::complete(&mut amp.port(), env);

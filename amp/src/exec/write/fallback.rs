@@ -30,8 +30,8 @@ impl Writer<'_, '_> {
         work.sort_by_key(|(keeper, _)| *keeper);
         self.involved.extend(work.iter().map(|(keeper, _)| *keeper));
         let rows = work.iter().map(|(_, delta)| delta.rows()).sum();
-        self.cluster.change_disks(env, work, rows, |amp, delta, change| {
-            amp.disk.apply(shape, Role::Fallback, delta, change)
+        self.cluster.change_disks(env, work, rows, |amp, delta, _| {
+            amp.disk.apply(shape, Role::Fallback, delta)
         })?;
         Ok(())
     }
@@ -61,8 +61,8 @@ pub fn catch_up(
             Load { kind: MessageKind::Rows, rows: shipment.rows, bytes: shipment.bytes },
         );
     }
-    cluster.change_disks(env, vec![(target, shipment)], 0, |amp, shipment, change| {
-        amp.disk.install(shape, target_role, shipment, change);
+    cluster.change_disks(env, vec![(target, shipment)], 0, |amp, shipment, _| {
+        amp.disk.install(shape, target_role, shipment);
         Ok(())
     })?;
     Ok(())

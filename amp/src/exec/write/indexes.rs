@@ -46,7 +46,7 @@ pub fn build_indexes(
 ) -> Result<()> {
     let mut writer = Writer::new(cluster, env, table)?;
     let (table, amps) = (writer.table, writer.cluster.every_amp());
-    let rows = writer.cluster.ledger.size(table.base.id).rows;
+    let rows = writer.cluster.totals.size(table.base.id).rows;
     if rows == 0 || wanted.is_empty() {
         return Ok(());
     }

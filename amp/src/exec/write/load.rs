@@ -73,7 +73,7 @@ impl Writer<'_, '_> {
         let mut shares: Spread<_> =
             (0..env.map.amps()).map(|amp| (AmpId::new(amp), (Vec::new(), Load::NO_ROWS))).collect();
         let (mut dealt, mut batches) =
-            (self.cluster.ledger.size(table.base.id).rows, batches.fuse());
+            (self.cluster.totals.size(table.base.id).rows, batches.fuse());
         loop {
             let mut parcels = Vec::new();
             while parcels.len() < PARCELS_AT_ONCE

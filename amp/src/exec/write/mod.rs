@@ -6,7 +6,7 @@
 //! ```
 //! The whole input is read first, and each subtable then takes all its removals and additions at
 //! once. So every constraint is judged on the statement's end state, and each changed block is
-//! written once. Nothing here undoes a failed step: the ledger does.
+//! written once. Nothing here undoes a failed step: the transient journal does.
 
 mod clear;
 mod duplicates;
@@ -119,7 +119,7 @@ impl<'a, 'c> Writer<'a, 'c> {
             Origin::ParsingEngine(mut batches) => {
                 self.number_identities(&mut batches)?;
                 let Some(rows) = joined(batches) else { return Ok(Vec::new()) };
-                let dealt = homes.dealt_from(self.cluster.ledger.size(table.base.id).rows);
+                let dealt = homes.dealt_from(self.cluster.totals.size(table.base.id).rows);
                 let placed = placer.place(rows, dealt, &mut env.context(phase, 0, None))?;
                 self.flush_to_owners(cargo, &placed, Placed::id_column)
             }
@@ -171,7 +171,7 @@ impl<'a, 'c> Writer<'a, 'c> {
 
     fn homes(&mut self) -> Homes {
         let has_no_primary_index = self.table.base.hash_columns.is_empty();
-        Homes(has_no_primary_index.then(|| self.cluster.ledger.home_hashes(self.env.map)))
+        Homes(has_no_primary_index.then(|| self.cluster.totals.home_hashes(self.env.map)))
     }
 }
 

@@ -172,7 +172,7 @@ impl Writer<'_, '_> {
         &mut self,
         batches: impl IntoIterator<Item = &'b mut Batch>,
     ) -> Result<()> {
-        let (layout, ledger) = (&self.table.layout, &mut self.cluster.ledger);
+        let layout = &self.table.layout;
         for batch in batches {
             for (index, (column, values)) in
                 layout.columns.iter().zip(&mut batch.columns).enumerate()
@@ -180,8 +180,11 @@ impl Writer<'_, '_> {
                 let Some(identity) = column.identity.filter(|_| values.null_count() > 0) else {
                     continue;
                 };
-                let mut next =
-                    ledger.next_identity(layout.id, index).unwrap_or(identity.start.into());
+                let mut next = self
+                    .cluster
+                    .totals
+                    .next_identity(layout.id, index)
+                    .unwrap_or(identity.start.into());
                 let mut numbers = Vec::with_capacity(values.len());
                 // A NUMBER is counted as a DECIMAL.
                 let (counted, options) = (column.ty.fixed_point(), CastOptions::default());
@@ -201,7 +204,7 @@ impl Writer<'_, '_> {
                 }
                 *values =
                     cast_column(&Column::from_i128s(numbers, None), counted, column.ty, &options)?;
-                ledger.set_next_identity(layout.id, index, Some(next));
+                self.cluster.set_next_identity(layout.id, index, Some(next));
             }
         }
         Ok(())

@@ -20,8 +20,8 @@ pub fn rebalance(cluster: &mut Cluster, env: Env, table: TableId) -> Result<u64>
     let base_rows = base_changes(&stored);
     for (index, shape) in table.layout.indexes.iter().zip(&table.indexes) {
         if shape.local {
-            writer.cluster.change_disks(env, writer.holders(shape), 0, |amp, (), change| {
-                amp.disk.clear(shape, Role::Own, change);
+            writer.cluster.change_disks(env, writer.holders(shape), 0, |amp, (), _| {
+                amp.disk.clear(shape, Role::Own);
                 Ok(())
             })?;
             writer.change_index(index, shape, &base_rows)?;
@@ -34,7 +34,7 @@ pub fn rebalance(cluster: &mut Cluster, env: Env, table: TableId) -> Result<u64>
 
 impl Writer<'_, '_> {
     fn holders(&self, shape: &Shape) -> Spread<()> {
-        if self.cluster.ledger.size(shape.id).rows == 0 {
+        if self.cluster.totals.size(shape.id).rows == 0 {
             Vec::new()
         } else {
             self.cluster.every_amp()
@@ -43,14 +43,13 @@ impl Writer<'_, '_> {
 
     /// Also returns how many rows changed AMP.
     fn place_again(&mut self, shape: &Shape) -> Result<(u64, Spread<Stored>)> {
-        let (env, rows) = (self.env, self.cluster.ledger.size(shape.id).rows);
-        let taken =
-            self.cluster.change_disks(env, self.holders(shape), rows, |amp, (), change| {
-                let (rows, ids) = amp.disk.read_all(shape)?;
-                amp.disk.clear(shape, Role::Own, change);
-                let strays = ids.iter().filter(|id| env.map.amp_of(id.hash) != amp.id).count();
-                Ok((strays as u64, vec![Placed::join(rows, ids)]))
-            })?;
+        let (env, rows) = (self.env, self.cluster.totals.size(shape.id).rows);
+        let taken = self.cluster.change_disks(env, self.holders(shape), rows, |amp, (), _| {
+            let (rows, ids) = amp.disk.read_all(shape)?;
+            amp.disk.clear(shape, Role::Own);
+            let strays = ids.iter().filter(|id| env.map.amp_of(id.hash) != amp.id).count();
+            Ok((strays as u64, vec![Placed::join(rows, ids)]))
+        })?;
         let moved = taken.iter().map(|(_, (strays, _))| strays).sum();
         let taken = taken.into_iter().map(|(amp, (_, rows))| (amp, rows)).collect();
         let arrivals =

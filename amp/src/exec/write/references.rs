@@ -168,7 +168,7 @@ impl Writer<'_, '_> {
         pe.meter.request_reads(1);
         pe.meter.wait(1);
         amps.iter().for_each(|(amp, ())| pe.send(env, Party::Amp(*amp), load));
-        let rows = self.cluster.ledger.size(base.id).rows;
+        let rows = self.cluster.totals.size(base.id).rows;
         let found = self.cluster.phase(env, amps, rows, |amp, ()| {
             let (mut cursor, mut matched) = (amp.disk.scan(base, None)?, Vec::new());
             while !cursor.is_done() {

@@ -78,6 +78,6 @@ fn store_here(
         added: Chunk::new(shape, &added.rows, &added.ids),
         version: change,
     };
-    amp.disk.apply(shape, Role::Own, &delta, change)?;
+    amp.disk.apply(shape, Role::Own, &delta)?;
     Ok(Stored { removed: Placed::join(removed.rows, removed.ids), delta })
 }

@@ -79,7 +79,7 @@ fn format_of(column: &Column) -> String {
 }
 
 fn columns<const WITH_VIEW_TYPES: bool>() -> Definition {
-    view!(|dispatcher| for entry @ Entry { object, position, column, typed } in entries(dispatcher.catalog, WITH_VIEW_TYPES) =>
+    view!(|context| for entry @ Entry { object, position, column, typed } in entries(context.catalog, WITH_VIEW_TYPES) =>
         "DatabaseName": name() => object.database(),
         "TableName": name() => object.name(),
         "ColumnName": name() => &*column.name,
@@ -100,9 +100,9 @@ fn columns<const WITH_VIEW_TYPES: bool>() -> Definition {
         "CompressValue": INTEGER,
         "ColumnConstraint": SQL => entry.constraint_text(),
         "ConstraintCount": SMALLINT => entry.constraint_count(),
-        "CreatorName": name() => object.authors().creator(dispatcher.catalog),
+        "CreatorName": name() => object.authors().creator(context.catalog),
         "CreateTimeStamp": TIMESTAMP_0 => created(object),
-        "LastAlterName": name() => object.authors().last_alterer(dispatcher.catalog),
+        "LastAlterName": name() => object.authors().last_alterer(context.catalog),
         "LastAlterTimeStamp": TIMESTAMP_0 => altered(object),
         "CharType": SMALLINT => typed.map(|column| codes::char_type(column.ty).unwrap_or(0)),
         "IdColType": CODE => codes::identity_code(column),

@@ -31,7 +31,7 @@ fn column_pairs(catalog: &Catalog) -> impl Iterator<Item = (Reference<'_>, &Colu
 }
 
 pub fn foreign_key_columns() -> Definition {
-    view!(|dispatcher| for (Reference { number, key, child, parent }, from, to) in column_pairs(dispatcher.catalog) =>
+    view!(|context| for (Reference { number, key, child, parent }, from, to) in column_pairs(context.catalog) =>
         "IndexID": SMALLINT => number,
         "IndexName": name() => key.name.as_deref(),
         "ChildDB": name() => child.database.as_str(),
@@ -41,7 +41,7 @@ pub fn foreign_key_columns() -> Definition {
         "ParentTable": name() => parent.name.as_str(),
         "ParentKeyColumn": name() => &*to.name,
         "InconsistencyFlag": LETTER => "N",
-        "CreatorName": name() => child.authors.creator(dispatcher.catalog),
+        "CreatorName": name() => child.authors.creator(context.catalog),
         "CreateTimeStamp": TIMESTAMP_0 => whole_seconds(child.created),
         // The rest are ampsim's own.
         "KeyNumber": INTEGER => number,
@@ -54,7 +54,7 @@ pub fn foreign_key_columns() -> Definition {
 }
 
 pub fn foreign_keys() -> Definition {
-    view!(|dispatcher| for Reference { number, key, child, parent } in references(dispatcher.catalog) =>
+    view!(|context| for Reference { number, key, child, parent } in references(context.catalog) =>
         "IndexID": SMALLINT => number,
         "IndexName": name() => key.name.as_deref(),
         "ChildDB": name() => child.database.as_str(),
@@ -62,7 +62,7 @@ pub fn foreign_keys() -> Definition {
         "ParentDB": name() => parent.database.as_str(),
         "ParentTable": name() => parent.name.as_str(),
         "InconsistencyFlag": LETTER => "N",
-        "CreatorName": name() => child.authors.creator(dispatcher.catalog),
+        "CreatorName": name() => child.authors.creator(context.catalog),
         "CreateTimeStamp": TIMESTAMP_0 => whole_seconds(child.created),
     )
 }
@@ -84,12 +84,12 @@ fn checks_on_columns(
 }
 
 pub fn table_level() -> Definition {
-    view!(|dispatcher| for (table, check) in checks_on_tables(dispatcher.catalog) =>
+    view!(|context| for (table, check) in checks_on_tables(context.catalog) =>
         "DatabaseName": name() => table.database.as_str(),
         "TableName": name() => table.name.as_str(),
         "ConstraintName": name() => check.name.as_deref(),
         "ConstraintText": SQL => show::check_text(check),
-        "CreatorName": name() => table.authors.creator(dispatcher.catalog),
+        "CreatorName": name() => table.authors.creator(context.catalog),
         "CreateTimeStamp": TIMESTAMP_0 => whole_seconds(table.created),
         "VTCheckType": LETTER,
         "TTCheckType": LETTER,
@@ -97,23 +97,23 @@ pub fn table_level() -> Definition {
 }
 
 pub fn table_checks() -> Definition {
-    view!(|dispatcher| for (table, check) in checks_on_tables(dispatcher.catalog) =>
+    view!(|context| for (table, check) in checks_on_tables(context.catalog) =>
         "DatabaseName": name() => table.database.as_str(),
         "TableName": name() => table.name.as_str(),
         "CheckName": name() => check.name.as_deref(),
         "TblCheck": SQL => show::check_text(check),
-        "CreatorName": name() => table.authors.creator(dispatcher.catalog),
+        "CreatorName": name() => table.authors.creator(context.catalog),
         "CreateTimeStamp": TIMESTAMP_0 => whole_seconds(table.created),
     )
 }
 
 pub fn column_checks() -> Definition {
-    view!(|dispatcher| for (table, column, check) in checks_on_columns(dispatcher.catalog) =>
+    view!(|context| for (table, column, check) in checks_on_columns(context.catalog) =>
         "DatabaseName": name() => table.database.as_str(),
         "TableName": name() => table.name.as_str(),
         "ColumnName": name() => &*column.name,
         "ColCheck": SQL => show::check_text(check),
-        "CreatorName": name() => table.authors.creator(dispatcher.catalog),
+        "CreatorName": name() => table.authors.creator(context.catalog),
         "CreateTimeStamp": TIMESTAMP_0 => whole_seconds(table.created),
     )
 }

@@ -5,9 +5,9 @@ use crate::engine::dictionary::codes::protection;
 use crate::sql::catalog::{Catalog, DBC, Database};
 
 pub fn databases() -> Definition {
-    view!(|dispatcher| for database in dispatcher.catalog.databases() =>
+    view!(|context| for database in context.catalog.databases() =>
         "DatabaseName": name() => database.name.as_str(),
-        "CreatorName": name() => database.authors.creator(dispatcher.catalog),
+        "CreatorName": name() => database.authors.creator(context.catalog),
         "OwnerName": name() => database.owner.as_str(),
         "AccountName": name() => ACCOUNT,
         "ProtectionType": LETTER => protection(database.fallback),
@@ -17,7 +17,7 @@ pub fn databases() -> Definition {
         "TempSpace": BIGINT => database.temporary_bytes,
         "CommentString": text(255) => database.comment.as_deref(),
         "CreateTimeStamp": TIMESTAMP_0,
-        "LastAlterName": name() => database.authors.last_alterer(dispatcher.catalog),
+        "LastAlterName": name() => database.authors.last_alterer(context.catalog),
         "LastAlterTimeStamp": TIMESTAMP_0,
         "DBKind": LETTER => if database.is_user { "U" } else { "D" },
         "AccessCount": BIGINT,
@@ -28,9 +28,9 @@ pub fn databases() -> Definition {
 }
 
 pub fn users() -> Definition {
-    view!(|dispatcher| for user in dispatcher.catalog.databases().filter(|database| database.is_user) =>
+    view!(|context| for user in context.catalog.databases().filter(|database| database.is_user) =>
         "UserName": name() => user.name.as_str(),
-        "CreatorName": name() => user.authors.creator(dispatcher.catalog),
+        "CreatorName": name() => user.authors.creator(context.catalog),
         "PasswordLastModDate": DATE,
         "PasswordLastModTime": FLOAT,
         "OwnerName": name() => user.owner.as_str(),
@@ -52,7 +52,7 @@ pub fn users() -> Definition {
         "TimeZoneMinute": BYTEINT,
         "DefaultDateForm": LETTER,
         "CreateTimeStamp": TIMESTAMP_0,
-        "LastAlterName": name() => user.authors.last_alterer(dispatcher.catalog),
+        "LastAlterName": name() => user.authors.last_alterer(context.catalog),
         "LastAlterTimeStamp": TIMESTAMP_0,
         "DefaultCharType": SMALLINT,
         "RoleName": name(),
@@ -68,8 +68,8 @@ pub fn users() -> Definition {
 
 /// Each database with each of its owners, however far above it.
 pub fn children() -> Definition {
-    view!(|dispatcher| for (child, owner) in dispatcher.catalog.databases()
-            .flat_map(|child| owners(dispatcher.catalog, child).map(move |owner| (child, owner))) =>
+    view!(|context| for (child, owner) in context.catalog.databases()
+            .flat_map(|child| owners(context.catalog, child).map(move |owner| (child, owner))) =>
         "Child": name() => child.name.as_str(),
         "Parent": name() => owner.name.as_str(),
     )

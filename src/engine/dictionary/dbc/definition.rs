@@ -7,7 +7,7 @@ use amp::{DataType, Value};
 pub use crate::engine::dictionary::listing::{
     BIGINT, CODE, FLOAT, INTEGER, TIMESTAMP, count, flag, name, text,
 };
-use crate::engine::dispatch::Dispatcher;
+use crate::engine::dispatch::PlanContext;
 use crate::sql::bind::VirtualColumn;
 
 pub const BYTEINT: DataType = DataType::ByteInt;
@@ -30,7 +30,7 @@ pub const HOST: u32 = 1;
 pub struct Definition {
     pub columns: Vec<VirtualColumn>,
     /// With only the named columns, in the view's order. None of them is one that is always NULL.
-    pub rows: fn(&Dispatcher, &[&str]) -> Vec<Vec<Value>>,
+    pub rows: fn(PlanContext, &[&str]) -> Vec<Vec<Value>>,
 }
 
 impl Definition {
@@ -40,19 +40,19 @@ impl Definition {
     }
 }
 
-/// `view!(|dispatcher| for pattern in items => "Name": type => value, "Unknown": type, ...)`.
+/// `view!(|context| for pattern in items => "Name": type => value, "Unknown": type, ...)`.
 ///
 /// A value is worked out only if the request reads its column. A column with no value is always
 /// NULL.
 macro_rules! view {
     (@is_missing) => { true };
     (@is_missing $value:expr) => { false };
-    (|$dispatcher:pat_param| for $item:pat in $items:expr => $($name:literal: $ty:expr $(=> $value:expr)?),+ $(,)?) => {
+    (|$context:pat_param| for $item:pat in $items:expr => $($name:literal: $ty:expr $(=> $value:expr)?),+ $(,)?) => {
         Definition {
             columns: vec![$(
                 $crate::sql::bind::VirtualColumn { name: $name, ty: $ty, is_always_null: view!(@is_missing $($value)?) }
             ),+],
-            rows: |$dispatcher, wanted| {
+            rows: |$context, wanted| {
                 let is_wanted = [$($name),+].map(|name| wanted.contains(&name));
                 let mut rows = Vec::new();
                 for $item in $items {

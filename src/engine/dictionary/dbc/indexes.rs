@@ -33,7 +33,7 @@ fn constraint_code(table: &Table, index: ListedIndex) -> Option<&'static str> {
 }
 
 pub fn indices() -> Definition {
-    view!(|dispatcher| for (table, index, place, column) in index_columns(dispatcher.catalog) =>
+    view!(|context| for (table, index, place, column) in index_columns(context.catalog) =>
         "DatabaseName": name() => table.database.as_str(),
         "TableName": name() => table.name.as_str(),
         "IndexNumber": SMALLINT => index.number(),
@@ -42,9 +42,9 @@ pub fn indices() -> Definition {
         "IndexName": name() => index.name,
         "ColumnName": name() => &*table.columns[column].name,
         "ColumnPosition": SMALLINT => place,
-        "CreatorName": name() => table.authors.creator(dispatcher.catalog),
+        "CreatorName": name() => table.authors.creator(context.catalog),
         "CreateTimeStamp": TIMESTAMP_0 => whole_seconds(table.created),
-        "LastAlterName": name() => table.authors.last_alterer(dispatcher.catalog),
+        "LastAlterName": name() => table.authors.last_alterer(context.catalog),
         "LastAlterTimeStamp": TIMESTAMP_0 => whole_seconds(table.altered),
         "IndexMode": LETTER => mode(table, index),
         "AccessCount": BIGINT,
@@ -64,7 +64,7 @@ pub fn indices() -> Definition {
 }
 
 pub fn join_indices() -> Definition {
-    view!(|dispatcher| for (table, index) in listed_tables(dispatcher.catalog)
+    view!(|context| for (table, index) in listed_tables(context.catalog)
             .flat_map(|table| join_indexes(table).map(move |index| (table, index))) =>
         "DatabaseName": name() => table.database.as_str(),
         "TableName": name() => table.name.as_str(),
@@ -75,7 +75,7 @@ pub fn join_indices() -> Definition {
 }
 
 pub fn partitioning() -> Definition {
-    view!(|dispatcher| for table in listed_tables(dispatcher.catalog).filter(|table| !table.partitioning.is_empty()) =>
+    view!(|context| for table in listed_tables(context.catalog).filter(|table| !table.partitioning.is_empty()) =>
         "DatabaseName": name() => table.database.as_str(),
         "TableName": name() => table.name.as_str(),
         "IndexName": name() => table.primary_name.as_deref(),
@@ -84,7 +84,7 @@ pub fn partitioning() -> Definition {
         "ConstraintText": SQL => table.partitioning.iter().map(|level| &*level.text).collect::<Vec<_>>().join(", "),
         "ConstraintCollation": LETTER,
         "CollationName": name(),
-        "CreatorName": name() => table.authors.creator(dispatcher.catalog),
+        "CreatorName": name() => table.authors.creator(context.catalog),
         "CreateTimeStamp": TIMESTAMP_0 => whole_seconds(table.created),
         "CharSetID": BYTEINT,
         "SessionMode": LETTER,

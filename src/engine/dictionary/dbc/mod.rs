@@ -17,7 +17,7 @@ mod system;
 
 use amp::Value;
 
-use crate::engine::dispatch::Dispatcher;
+use crate::engine::dispatch::PlanContext;
 use crate::sql::bind::VirtualTable;
 use definition::Definition;
 
@@ -90,7 +90,7 @@ impl DbcView {
         VirtualTable { name: self.name(), columns: self.1().columns }
     }
 
-    pub fn rows(self, dispatcher: &Dispatcher, columns: &[&str]) -> Vec<Vec<Value>> {
-        (self.1().rows)(dispatcher, columns)
+    pub fn rows(self, context: PlanContext, columns: &[&str]) -> Vec<Vec<Value>> {
+        (self.1().rows)(context, columns)
     }
 }

@@ -120,17 +120,17 @@ fn primary_key_index(table: &Table) -> Option<u32> {
 }
 
 pub fn tables() -> Definition {
-    view!(|dispatcher| for entry @ Entry { object, join_index, table, children } in entries(dispatcher.catalog) =>
+    view!(|context| for entry @ Entry { object, join_index, table, children } in entries(context.catalog) =>
         "DataBaseName": name() => object.database(),
         "TableName": name() => join_index.and_then(|index| index.name.as_deref()).unwrap_or(object.name()),
         "Version": SMALLINT,
         "TableKind": LETTER => join_index.map_or(codes::object_kind(object), |_| "I"),
         "ProtectionType": LETTER => object.as_table().map(|table| codes::protection(table.layout.fallback)),
         "JournalFlag": CODE => entry.journal_flag(),
-        "CreatorName": name() => object.authors().creator(dispatcher.catalog),
+        "CreatorName": name() => object.authors().creator(context.catalog),
         "RequestText": SQL => match (object, join_index) {
             (Object::Table(table), Some(index)) => show::index_text(table, index),
-            _ => show::object_text(dispatcher.catalog, object),
+            _ => show::object_text(context.catalog, object),
         },
         "CommentString": text(255) => object.comment().filter(|_| join_index.is_none()),
         "ParentCount": SMALLINT => table.map_or(0, |table| count(table.foreign_keys.len())),
@@ -142,7 +142,7 @@ pub fn tables() -> Definition {
         "PrimaryKeyIndexId": SMALLINT => table.and_then(primary_key_index),
         "RepStatus": LETTER,
         "CreateTimeStamp": TIMESTAMP_0 => created(object),
-        "LastAlterName": name() => object.authors().last_alterer(dispatcher.catalog),
+        "LastAlterName": name() => object.authors().last_alterer(context.catalog),
         "LastAlterTimeStamp": TIMESTAMP_0 => altered(object),
         "RequestTxtOverflow": LETTER,
         // Teradata leaves these two NULL as well, unless it is told to count uses.
@@ -172,7 +172,7 @@ pub fn tables() -> Definition {
         "LastArchiveId": INTEGER,
         "LastFullArchiveId": INTEGER,
         "BlockSize": INTEGER =>
-            table.map(|table| table.layout.block_bytes).filter(|bytes| *bytes != dispatcher.settings.block_bytes),
+            table.map(|table| table.layout.block_bytes).filter(|bytes| *bytes != context.statement.settings.block_bytes),
         "FreeSpacePercent": BYTEINT => entry.percentage("FREESPACE"),
         "MergeBlockRatio": BYTEINT => entry.percentage("MERGEBLOCKRATIO"),
         "CheckSum": name() => entry.option("CHECKSUM"),

@@ -35,7 +35,7 @@ fn end(request: &LoggedRequest) -> i64 {
 
 /// All AMPs are alike, so a normalised CPU time is the plain one.
 pub fn requests() -> Definition {
-    view!(|dispatcher| for request @ LoggedRequest { origin, usage, steps, error, .. } in dispatcher.log.requests() =>
+    view!(|context| for request @ LoggedRequest { origin, usage, steps, error, .. } in context.log.requests() =>
         "ProcID": INTEGER => PARSING_ENGINE,
         "CollectTimeStamp": TIMESTAMP => origin.start,
         "QueryID": BIGINT => origin.number,
@@ -191,7 +191,7 @@ pub fn requests() -> Definition {
 }
 
 pub fn texts() -> Definition {
-    view!(|dispatcher| for request in dispatcher.log.requests() =>
+    view!(|context| for request in context.log.requests() =>
         "ProcID": INTEGER => PARSING_ENGINE,
         "CollectTimeStamp": TIMESTAMP => request.origin.start,
         "QueryID": BIGINT => request.origin.number,
@@ -201,7 +201,7 @@ pub fn texts() -> Definition {
 }
 
 pub fn objects() -> Definition {
-    view!(|dispatcher| for (origin, object) in dispatcher.log.requests()
+    view!(|context| for (origin, object) in context.log.requests()
             .flat_map(|request| request.objects.iter().map(move |object| (&request.origin, object))) =>
         "ProcID": INTEGER => PARSING_ENGINE,
         "CollectTimeStamp": TIMESTAMP => origin.start,

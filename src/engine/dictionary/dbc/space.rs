@@ -2,23 +2,20 @@
 
 use super::definition::*;
 use super::objects::listed_tables;
-use crate::engine::dispatch::Dispatcher;
-use crate::engine::space::{database_bytes_per_amp, table_bytes_per_amp};
+use crate::engine::dispatch::PlanContext;
 use crate::sql::catalog::{Database, Table, TableKind};
 
-fn table_sizes<'a>(dispatcher: &'a Dispatcher) -> impl Iterator<Item = (&'a Table, u32, u64)> {
-    let machine = &*dispatcher.machine;
-    listed_tables(dispatcher.catalog).filter(|table| table.kind == TableKind::Permanent).flat_map(
+fn table_sizes<'a>(context: PlanContext<'a>) -> impl Iterator<Item = (&'a Table, u32, u64)> {
+    let sizes = context.sizes;
+    listed_tables(context.catalog).filter(|table| table.kind == TableKind::Permanent).flat_map(
         move |table| {
-            (0..)
-                .zip(table_bytes_per_amp(machine, table))
-                .map(move |(amp, bytes)| (table, amp, bytes))
+            (0..).zip(sizes.table_bytes_per_amp(table)).map(move |(amp, bytes)| (table, amp, bytes))
         },
     )
 }
 
 pub fn table_size() -> Definition {
-    view!(|dispatcher| for (table, amp, bytes) in table_sizes(dispatcher) =>
+    view!(|context| for (table, amp, bytes) in table_sizes(context) =>
         "Vproc": INTEGER => amp,
         "DataBaseName": name() => table.database.as_str(),
         "AccountName": name() => ACCOUNT,
@@ -46,25 +43,25 @@ struct Share<'a> {
     used: [f64; 3],
 }
 
-fn shares<'a>(dispatcher: &'a Dispatcher, with_tables: bool) -> Vec<Share<'a>> {
-    let (machine, mut shares) = (&*dispatcher.machine, Vec::new());
+fn shares<'a>(context: PlanContext<'a>, with_tables: bool) -> Vec<Share<'a>> {
+    let (sizes, mut shares) = (context.sizes, Vec::new());
     let kinds: [fn(TableKind) -> bool; 3] = [
         |kind| kind == TableKind::Permanent,
         |kind| matches!(kind, TableKind::Volatile(_)),
         |kind| matches!(kind, TableKind::GlobalTemporary(_)),
     ];
-    for database in dispatcher.catalog.databases() {
-        let sizes = kinds.map(|wanted| database_bytes_per_amp(machine, database, wanted));
+    for database in context.catalog.databases() {
+        let bytes_by_kind = kinds.map(|wanted| sizes.database_bytes_per_amp(database, wanted));
         let limits = [database.perm_bytes, database.spool_bytes, database.temporary_bytes]
-            .map(|limit| limit.map(|bytes| (bytes / count(machine.amps())) as f64));
-        for amp in 0..machine.amps() {
-            let used = sizes.each_ref().map(|bytes| bytes[amp] as f64);
+            .map(|limit| limit.map(|bytes| (bytes / count(sizes.amps())) as f64));
+        for amp in 0..sizes.amps() {
+            let used = bytes_by_kind.each_ref().map(|bytes| bytes[amp] as f64);
             shares.push(Share { amp, database, table: "All", limits, used });
         }
         for table in
             database.tables().filter(|table| with_tables && table.kind == TableKind::Permanent)
         {
-            for (amp, bytes) in table_bytes_per_amp(machine, table).into_iter().enumerate() {
+            for (amp, bytes) in sizes.table_bytes_per_amp(table).into_iter().enumerate() {
                 let used = [bytes as f64, 0.0, 0.0];
                 shares.push(Share {
                     amp,
@@ -80,8 +77,8 @@ fn shares<'a>(dispatcher: &'a Dispatcher, with_tables: bool) -> Vec<Share<'a>> {
 }
 
 fn space<const WITH_TABLES: bool>() -> Definition {
-    view!(|dispatcher| for Share { amp, database, table, limits: [max_perm, max_spool, max_temp], used: [perm, spool, temp] }
-            in shares(dispatcher, WITH_TABLES) =>
+    view!(|context| for Share { amp, database, table, limits: [max_perm, max_spool, max_temp], used: [perm, spool, temp] }
+            in shares(context, WITH_TABLES) =>
         "Vproc": INTEGER => count(amp),
         "DatabaseName": name() => database.name.as_str(),
         "AccountName": name() => ACCOUNT,

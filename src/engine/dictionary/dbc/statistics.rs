@@ -71,7 +71,7 @@ impl<'a> Entry<'a> {
 /// The view of the entries that pass a test.
 macro_rules! statistics_view {
     ($is_listed:expr) => {
-        view!(|dispatcher| for entry @ Entry { table, id, histogram, rows, time_us } in entries(dispatcher.catalog).filter($is_listed) =>
+        view!(|context| for entry @ Entry { table, id, histogram, rows, time_us } in entries(context.catalog).filter($is_listed) =>
             "DatabaseName": name() => table.database.as_str(),
             "TableName": name() => table.name.as_str(),
             "ColumnName": SQL => histogram.map(|histogram| column_names(table, histogram)),

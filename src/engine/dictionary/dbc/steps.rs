@@ -12,8 +12,8 @@ fn numbered(log: &QueryLog) -> impl Iterator<Item = (&LoggedRequest, u32, &Logge
 }
 
 pub fn steps() -> Definition {
-    view!(|dispatcher| for (request @ LoggedRequest { origin, .. }, number, step @ LoggedStep { usage, .. })
-            in numbered(dispatcher.log) =>
+    view!(|context| for (request @ LoggedRequest { origin, .. }, number, step @ LoggedStep { usage, .. })
+            in numbered(context.log) =>
         "ProcID": INTEGER => PARSING_ENGINE,
         "CollectTimeStamp": TIMESTAMP => origin.start,
         "QueryID": BIGINT => origin.number,

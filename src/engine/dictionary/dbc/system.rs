@@ -28,11 +28,11 @@ fn clock_number(time_us: i64) -> f64 {
 }
 
 pub fn session() -> Definition {
-    view!(|dispatcher| for origin in [dispatcher.origin] =>
+    view!(|context| for origin in [context.statement.origin] =>
         "UserName": name() => &*origin.user,
         "AccountName": name() => ACCOUNT,
         "SessionNo": INTEGER => origin.session,
-        "DefaultDataBase": name() => dispatcher.catalog.default_database(),
+        "DefaultDataBase": name() => context.catalog.default_database(),
         "IFPNo": INTEGER => PARSING_ENGINE,
         "Partition": text(16) => "DBC/SQL",
         "LogicalHostId": SMALLINT => HOST,

@@ -10,7 +10,7 @@ use parser::script::{Argument, OtherCommand};
 use super::DotCommand;
 use crate::error::{Error, Result};
 use crate::render::output::Place;
-use crate::sql::catalog::{Catalog, Table};
+use crate::sql::catalog::{SessionCatalog, Table};
 
 /// One use of a command.
 pub struct Call<'a> {
@@ -77,7 +77,7 @@ impl<'a> Call<'a> {
         self.expect(")").map(|()| names)
     }
 
-    pub fn table(&mut self, catalog: &Catalog) -> Result<Arc<Table>> {
+    pub fn table(&mut self, catalog: &SessionCatalog) -> Result<Arc<Table>> {
         let name = self.object_name()?;
         catalog.table_named(&name).cloned().map_err(|error| error.unplaced().at(name.span()))
     }

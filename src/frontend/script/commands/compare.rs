@@ -214,14 +214,15 @@ impl Way {
 /// The rows of a join's inputs, multiplied. A table that is read in place counts whole, so the
 /// figure is also held to the comparisons that fit in the step's estimated time.
 fn pairs(session: &Session, join: &Step, steps: &[Step]) -> f64 {
-    let (Some(note), machine) = (join.note(), &session.system.machine) else { return 0.0 };
+    let Some(note) = join.note() else { return 0.0 };
     let made =
         join.inputs().into_iter().filter_map(|position| steps.get(position)?.estimated_rows());
     let tables = note.inputs.iter().filter_map(|input| input.table.as_ref());
-    let stored = tables.filter_map(|(table, _)| machine.subtable_size(table.id(), None).ok());
+    let stored = tables.map(|(table, _)| session.subtable_size(table.id(), None));
     let all: f64 = made.chain(stored.map(|size| size.rows)).map(|rows| rows as f64).product();
     all.min(
-        note.estimate.cost.time_us * machine.amps() as f64 / session.settings.prices.comparison_us,
+        note.estimate.cost.time_us * session.system.amps() as f64
+            / session.settings.prices.comparison_us,
     )
 }
 

@@ -112,7 +112,8 @@ fn review_request(shell: &Shell, sql: &str, has_departures: bool) -> Result<Revi
 
 /// Each request is planned under today's settings, in the default database that it ran in.
 fn review_history(shell: &Shell, focus: Focus) -> Result<Review> {
-    let log = shell.session.system.log.requests().filter(|logged| logged.error.is_none());
+    let log = shell.session.logged_requests();
+    let log = log.iter().filter(|logged| logged.error.is_none());
     let logged: HashMap<&str, _> = log.map(|logged| (&*logged.text, logged)).collect();
     let own_database = shell.session.catalog().default_database();
     let (mut workload, mut current) = (Vec::new(), own_database);

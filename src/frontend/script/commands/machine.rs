@@ -44,10 +44,10 @@ fn reconfigure(shell: &mut Shell, call: &mut Call) -> Result<()> {
     let amps = call.number("a number of AMPs")?;
     call.end()?;
     perform(shell, call, StatementKind::Reconfigure, |dispatcher| {
-        let before = dispatcher.machine.bucket_map().clone();
+        let before = dispatcher.sizes().bucket_map().clone();
         let rows = dispatcher.reconfigure(amps)?;
         let [moved, all] =
-            [moved_buckets(&before, dispatcher.machine.bucket_map()), Bucket::COUNT.into()]
+            [moved_buckets(&before, dispatcher.sizes().bucket_map()), Bucket::COUNT.into()]
                 .map(grouped);
         dispatcher
             .notify(format!("{moved} of {all} hash buckets moved, with {}.", counted(rows, "row")));

@@ -71,9 +71,7 @@ fn spread(session: &Session, table: &Table) -> Spread {
     Spread {
         name: shown_name(session, table),
         primary_index: primary_index(table),
-        bytes: crate::engine::space::table_bytes_per_amp(&session.system.machine, table)
-            .iter()
-            .sum(),
+        bytes: session.table_bytes_per_amp(table).iter().sum(),
         rows_per_amp: session.stored_rows(table),
     }
 }

@@ -38,7 +38,7 @@ fn save(shell: &mut Shell, call: &mut Call) -> Result<()> {
     let path = match shell.store.as_ref().filter(is_own) {
         Some(own) => {
             own.save(shell.session)?;
-            shell.session.system.has_unsaved_changes = false;
+            shell.session.system.lock().has_unsaved_changes = false;
             own.path().to_owned()
         }
         None => {
@@ -62,8 +62,7 @@ fn open(shell: &mut Shell, call: &mut Call) -> Result<()> {
         return Err(Error::new(Code::File, message).with_hint("Start ampsim without --db."));
     }
     let system = Store::read(&path, &shell.session.system)?;
-    shell.session.log_on(DEFAULT_USER);
-    shell.session.system = system;
+    shell.session.move_to(system);
     let amps = counted(shell.session.system.amps() as u64, "AMP");
     shell.printer.banner(&format!("Opened {}, a system of {amps}.", path.display()));
     Ok(())
@@ -73,14 +72,15 @@ impl Shell<'_> {
     /// Ends the session, brings back any AMP that is down, and saves the `--db` file if anything
     /// has changed.
     pub fn save_store(&mut self) -> Result<()> {
-        let Some(store) = self.store.as_ref().filter(|_| self.session.system.has_unsaved_changes)
+        let Some(store) =
+            self.store.as_ref().filter(|_| self.session.system.lock().has_unsaved_changes)
         else {
             return Ok(());
         };
         self.session.log_on(DEFAULT_USER);
         let recovery = self.session.perform(".AMP UP", |dispatcher| {
-            for amp in 0..dispatcher.machine.amps() {
-                if dispatcher.machine.bucket_map().is_down(amp::AmpId::new(amp)) {
+            for amp in 0..dispatcher.sizes().amps() {
+                if dispatcher.sizes().bucket_map().is_down(amp::AmpId::new(amp)) {
                     dispatcher.amp_up(amp)?;
                 }
             }

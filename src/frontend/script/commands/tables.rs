@@ -61,11 +61,7 @@ fn tables(shell: &mut Shell, call: &mut Call) -> Result<()> {
                 || grouped(rows.iter().sum()),
                 |rows| format!("{} assumed", grouped(rows)),
             ),
-            size(
-                crate::engine::space::table_bytes_per_amp(&session.system.machine, table)
-                    .iter()
-                    .sum(),
-            ),
+            size(session.table_bytes_per_amp(table).iter().sum()),
             percent(&rows),
         ]);
     }

@@ -8,7 +8,7 @@ use crate::engine::outcome::Outcome;
 use crate::error::Result;
 use crate::render::output::text::{counted, size};
 use crate::render::output::{Grid, Place};
-use crate::sql::catalog::Catalog;
+use crate::sql::catalog::SessionCatalog;
 
 const MAX_EVENTS_OF_A_STEP: usize = 200;
 
@@ -65,7 +65,7 @@ impl Shell<'_> {
     }
 }
 
-fn trace(outcome: &Outcome, catalog: &Catalog) -> String {
+fn trace(outcome: &Outcome, catalog: &SessionCatalog) -> String {
     let mut text = String::new();
     for (position, step) in outcome.steps().enumerate() {
         let events = step.report().map_or(&[][..], |report| &report.trace);
@@ -90,7 +90,7 @@ fn trace(outcome: &Outcome, catalog: &Catalog) -> String {
     text
 }
 
-fn blocks(event: &BlockEvent, catalog: &Catalog) -> String {
+fn blocks(event: &BlockEvent, catalog: &SessionCatalog) -> String {
     let verb = match event.access {
         Access::Read => "reads",
         Access::Cached => "finds in its cache",

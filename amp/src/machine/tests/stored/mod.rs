@@ -5,6 +5,7 @@ mod blocks;
 mod constraints;
 mod model;
 mod topology;
+mod transactions;
 
 use std::ops::Bound;
 use std::sync::Arc;

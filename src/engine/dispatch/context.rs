@@ -1,0 +1,86 @@
+//! What a statement is planned with. Nothing here can change the catalog or run on the machine.
+
+use amp::RequestContext;
+use parser::ast::Hint;
+
+use crate::engine::query_log::{Origin, QueryLog};
+use crate::engine::space::Sizes;
+use crate::error::Result;
+use crate::sql::catalog::SessionCatalog;
+use crate::sql::settings::Settings;
+use crate::sql::{bind, optimize, plan, rewrite, strict};
+
+/// What a statement's session and request give it.
+pub struct StatementContext<'a> {
+    /// With the request's `Set` hints applied.
+    pub settings: &'a Settings,
+    pub hints: &'a [Hint],
+    pub scope: Scope<'a>,
+    pub origin: &'a Origin,
+    /// When the request began, in microseconds since 1970.
+    pub now: i64,
+    pub purpose: Purpose,
+    /// The outcome keeps what the optimizer was given.
+    pub keeps_plans: bool,
+    pub strict: strict::Check<'a>,
+    /// The seed, the clock and the hash map, for what the Parsing Engine evaluates itself.
+    pub constants: RequestContext,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Run,
+    /// A plain EXPLAIN, which only plans.
+    Explain,
+    /// EXPLAIN WHY, which also keeps the alternatives that were rejected.
+    ExplainWhy,
+    /// A catalog of format version 1 is being made again, so a view may come before what it reads.
+    Restore,
+}
+
+/// What a request, a macro or a USING clause puts around a statement.
+#[derive(Clone, Copy, Default)]
+pub struct Scope<'a> {
+    pub parameters: &'a [bind::Parameter],
+    /// Where unqualified names are looked up, if not in the session's default database.
+    pub database: Option<&'a str>,
+    /// A commit follows at once, in the same request.
+    pub ends_transaction: bool,
+    /// Where the request calls the macro that holds the statement.
+    pub call: Option<parser::Span>,
+}
+
+/// A statement, and the system as it may read it.
+#[derive(Clone, Copy)]
+pub struct PlanContext<'a> {
+    pub statement: &'a StatementContext<'a>,
+    pub catalog: &'a SessionCatalog,
+    pub sizes: Sizes<'a>,
+    pub log: &'a QueryLog,
+}
+
+impl StatementContext<'_> {
+    pub fn runs_steps(&self) -> bool {
+        matches!(self.purpose, Purpose::Run | Purpose::Restore)
+    }
+}
+
+impl PlanContext<'_> {
+    pub fn rewrite(self, request: plan::Request) -> Result<plan::Request> {
+        rewrite::rewrite(request, &mut self.statement.constants.for_step(0, None))
+    }
+
+    pub fn optimize(self, request: plan::Request) -> Result<optimize::Program> {
+        let StatementContext { settings, hints, scope, purpose, .. } = self.statement;
+        let context = optimize::Context {
+            catalog: self.catalog,
+            settings,
+            hints,
+            amps: self.sizes.amps(),
+            size: &|table, index| self.sizes.subtable(table, index),
+            record_rivals: *purpose == Purpose::ExplainWhy,
+            deletes_fast: scope.ends_transaction && !self.sizes.bucket_map().any_down(),
+        };
+        optimize::optimize(request, &context)
+    }
+}

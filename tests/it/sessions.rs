@@ -1,0 +1,121 @@
+//! Several sessions of one system: what they share, and what is each one's own.
+
+use std::sync::Barrier;
+
+use ampsim::{Config, System};
+
+use crate::support::Db;
+
+const LOCKED: u16 = 7423;
+const NO_SUCH_OBJECT: u16 = 3807;
+
+fn two_sessions() -> (Db, Db) {
+    let system = System::new(Config::default().amps(3).threads(1)).unwrap();
+    (Db(system.session()), Db(system.session()))
+}
+
+#[test]
+fn sessions_on_two_threads_see_committed_tables_and_not_each_others_volatile_ones() {
+    let (system, barrier) = (System::new(Config::default().amps(4)).unwrap(), Barrier::new(2));
+    let work = |me: &str, other: &str, number: u32| {
+        let mut db = Db(system.session());
+        db.script(&format!(
+            "CREATE TABLE kept_{me} (n INTEGER);
+             CREATE VOLATILE TABLE scratch_{me} (n INTEGER) ON COMMIT PRESERVE ROWS;
+             CREATE VOLATILE TABLE scratch (n INTEGER) ON COMMIT PRESERVE ROWS;
+             INSERT INTO scratch VALUES ({number});"
+        ));
+        (1..=100).for_each(|n| drop(db.run(&format!("INSERT INTO kept_{me} VALUES ({n})"))));
+        barrier.wait();
+        assert_eq!(db.row(&format!("SELECT SUM(n) FROM kept_{other}")), "5050");
+        assert_eq!(db.code(&format!("SELECT * FROM scratch_{other}")), NO_SUCH_OBJECT);
+        assert_eq!(db.row("SELECT n FROM scratch"), number.to_string());
+    };
+    std::thread::scope(|threads| {
+        threads.spawn(|| work("a", "b", 1));
+        threads.spawn(|| work("b", "a", 2));
+    });
+}
+
+#[test]
+fn the_default_database_and_settings_belong_to_a_session_and_outlast_a_rollback() {
+    let (mut a, mut b) = two_sessions();
+    a.script(
+        "CREATE DATABASE shop AS PERM = 1000000;\nBT;\nDATABASE shop;\nSET spill = off;\nROLLBACK",
+    );
+    assert_eq!((a.row("SELECT DATABASE"), a.row("SHOW spill")), ("shop".into(), "off".into()));
+    assert_eq!((b.row("SELECT DATABASE"), b.row("SHOW spill")), ("ampsim".into(), "on".into()));
+    drop(b.run("DROP DATABASE shop"));
+    assert_eq!(a.row("SELECT DATABASE"), "ampsim");
+}
+
+#[test]
+fn each_session_has_its_own_rows_in_a_global_temporary_table() {
+    let (mut a, mut b) = two_sessions();
+    a.script(
+        "CREATE GLOBAL TEMPORARY TABLE cart (n INTEGER) UNIQUE INDEX (n) ON COMMIT PRESERVE ROWS;
+         INSERT INTO cart VALUES (1), (2);
+         BT;
+         INSERT INTO cart VALUES (3);",
+    );
+    b.script("INSERT INTO cart VALUES (2), (40)");
+    assert_eq!(a.row("SELECT SUM(n) FROM cart"), "6");
+    a.script("ROLLBACK");
+    assert_eq!(
+        (a.row("SELECT SUM(n) FROM cart"), b.row("SELECT SUM(n) FROM cart")),
+        ("3".into(), "42".into())
+    );
+    assert_eq!(a.code("DROP TABLE cart"), LOCKED);
+    drop(b);
+    drop(a.run("DROP TABLE cart"));
+}
+
+#[test]
+fn two_open_transactions_end_each_its_own_way() {
+    let (mut a, mut b) = two_sessions();
+    a.script(
+        "CREATE TABLE x (n INTEGER);\nCREATE TABLE y (n INTEGER);\nBT;\nINSERT INTO x VALUES (1)",
+    );
+    b.script("BT;\nINSERT INTO y VALUES (2)");
+    a.script("INSERT INTO x VALUES (3);\nROLLBACK");
+    b.script("INSERT INTO y VALUES (4);\nET");
+    assert_eq!(a.row("SELECT (SELECT COUNT(*) FROM x), (SELECT SUM(n) FROM y)"), "0|6");
+}
+
+#[test]
+fn what_another_session_has_not_committed_is_neither_seen_nor_changed() {
+    let (mut a, mut b) = two_sessions();
+    a.script(
+        "CREATE TABLE x (n INTEGER);\nBEGIN;\nINSERT INTO x VALUES (1);\nCREATE TABLE fresh \
+        (n INTEGER)",
+    );
+    for refused in
+        ["SELECT * FROM x", "DELETE FROM x", "DROP TABLE x", "CREATE TABLE fresh (m DATE)"]
+    {
+        assert_eq!(b.code(refused), LOCKED, "{refused}");
+    }
+    assert_eq!(b.code("SELECT * FROM fresh"), NO_SUCH_OBJECT);
+    b.script("CREATE VOLATILE TABLE mine (n INTEGER)");
+    a.script("COMMIT");
+    assert_eq!(b.row("SELECT COUNT(*) FROM x, mine, fresh"), "0");
+    assert_eq!(b.row("SELECT n FROM x"), "1");
+}
+
+#[test]
+fn dropping_a_session_rolls_it_back() {
+    let (mut a, mut b) = two_sessions();
+    a.script("CREATE TABLE x (n INTEGER);\nBT;\nINSERT INTO x VALUES (1);\nDROP TABLE x");
+    drop(a);
+    assert_eq!(b.row("SELECT COUNT(*) FROM x"), "0");
+    drop(b.run("CREATE TABLE y (n INTEGER)"));
+}
+
+#[test]
+fn a_volatile_table_hides_a_later_permanent_one_until_it_goes() {
+    let (mut a, mut b) = two_sessions();
+    a.script("CREATE VOLATILE TABLE t (n INTEGER)");
+    b.script("CREATE TABLE t (n INTEGER);\nINSERT INTO t VALUES (7)");
+    assert_eq!(a.row("SELECT COUNT(*) FROM t"), "0");
+    a.script("DROP TABLE t");
+    assert_eq!(a.row("SELECT n FROM t"), "7");
+}
