@@ -81,18 +81,18 @@ fn steps(criterion: &mut Criterion) {
         ),
         (
             "join/merge",
-            "/*+ MergeJoin(big other) */ SELECT MAX(other.v) FROM big JOIN other ON big.k = \
-             other.id",
+            "/*+ MergeJoin(big other) */ SELECT MAX(other.v) FROM big JOIN other \
+             ON big.k = other.id",
         ),
         (
             "join/hash",
-            "/*+ HashJoin(big other) */ SELECT MAX(other.v) FROM big JOIN other ON big.k = \
-             other.id",
+            "/*+ HashJoin(big other) */ SELECT MAX(other.v) FROM big JOIN other \
+             ON big.k = other.id",
         ),
         (
             "join/bnl",
-            "/*+ Leading((small big)) NestLoop(small big) */ SELECT MAX(big.v) FROM small JOIN \
-             big ON small.k = big.id",
+            "/*+ Leading((small big)) NestLoop(small big) */ SELECT MAX(big.v) FROM small JOIN big \
+             ON small.k = big.id",
         ),
         ("join/product", "SELECT COUNT(*) FROM small a JOIN small b ON a.k < b.k"),
     ];
@@ -121,12 +121,11 @@ fn planning(criterion: &mut Criterion) {
         let values = format!(", RANDOM(1, {rows})").repeat(63);
         [
             format!(
-                "CREATE MULTISET TABLE t{number} (id INTEGER NOT NULL{columns}) UNIQUE PRIMARY \
-                 INDEX (id)"
+                "CREATE MULTISET TABLE t{number} (id INTEGER NOT NULL{columns}) \
+                 UNIQUE PRIMARY INDEX (id)"
             ),
             format!(
-                "INSERT INTO t{number} SELECT n{values} FROM generate_series(1, {rows}) \
-                AS g(n)"
+                "INSERT INTO t{number} SELECT n{values} FROM generate_series(1, {rows}) AS g(n)"
             ),
         ]
     });

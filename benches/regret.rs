@@ -75,16 +75,15 @@ fn generate(seed: u64) -> Case {
         });
         set_up.extend([
             format!(
-                "CREATE MULTISET TABLE t{table} (id INTEGER NOT NULL, a INTEGER, b INTEGER, f \
-                INTEGER, pad CHAR({width})) {primary} {secondary}"
+                "CREATE MULTISET TABLE t{table} (id INTEGER NOT NULL, a INTEGER, b INTEGER, \
+                 f INTEGER, pad CHAR({width})) {primary} {secondary}"
             ),
             format!(
-                "INSERT INTO t{table} SELECT n, {a}, {b}, RANDOM(0, 999), 'x' FROM \
-                generate_series(1, {rows}) AS g(n)"
+                "INSERT INTO t{table} SELECT n, {a}, {b}, RANDOM(0, 999), 'x' \
+                 FROM generate_series(1, {rows}) AS g(n)"
             ),
             format!(
-                "COLLECT STATISTICS COLUMN (id), COLUMN (a), COLUMN (b), COLUMN (f) ON \
-                t{table}"
+                "COLLECT STATISTICS COLUMN (id), COLUMN (a), COLUMN (b), COLUMN (f) ON t{table}"
             ),
         ]);
         match pick(random, &[0, 0, 0, 0, 1, 2, 3]) {

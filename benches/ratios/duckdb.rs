@@ -55,13 +55,17 @@ pub fn write_text(table: &tpch::TpchTable, folder: &Path) -> PathBuf {
     macro_rules! lines {
         ($($name:literal $generator:ident)*) => {
             match table.name {
-                $($name => Box::new($generator::new(1.0, 1, 1).iter().map(|row| row.to_string())) as Box<dyn Iterator<Item = String>>,)*
+                $($name => Box::new($generator::new(1.0, 1, 1).iter().map(|row| row.to_string()))
+                    as Box<dyn Iterator<Item = String>>,)*
                 other => panic!("TPC-H has no table {other}"),
             }
         };
     }
-    let lines = lines!("region" RegionGenerator "nation" NationGenerator "supplier" SupplierGenerator "customer" CustomerGenerator
-        "part" PartGenerator "partsupp" PartSuppGenerator "orders" OrderGenerator "lineitem" LineItemGenerator);
+    let lines = lines!(
+        "region" RegionGenerator "nation" NationGenerator "supplier" SupplierGenerator
+        "customer" CustomerGenerator "part" PartGenerator "partsupp" PartSuppGenerator
+        "orders" OrderGenerator "lineitem" LineItemGenerator
+    );
     let path = folder.join(table.name).with_extension("csv");
     let mut file = BufWriter::new(File::create(&path).expect("the folder is writable"));
     for line in std::iter::once(table.column_names().collect::<Vec<_>>().join("|")).chain(lines) {

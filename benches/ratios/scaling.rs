@@ -94,8 +94,8 @@ pub fn redistribution() {
         );
         run(
             &mut session,
-            "INSERT INTO moved SELECT n, RANDOM(1, 100000000), n FROM \
-            generate_series(1, 6000000) AS g(n)",
+            "INSERT INTO moved SELECT n, RANDOM(1, 100000000), n \
+             FROM generate_series(1, 6000000) AS g(n)",
         );
         run(&mut session, "INSERT INTO met VALUES (1)");
         session

@@ -11,9 +11,8 @@ use tempfile::NamedTempFile;
 
 const INTERNAL_ERROR: u16 = 9904;
 const TABLE: &str = "CREATE TABLE t (id INTEGER NOT NULL, n DECIMAL(9,2), ratio FLOAT, word \
-    VARCHAR(8), born DATE, \
-                     clock TIME, seen TIMESTAMP WITH TIME ZONE, yes BOOLEAN, raw VARBYTE(4)) \
-                     UNIQUE PRIMARY INDEX (id);";
+    VARCHAR(8), born DATE, clock TIME, seen TIMESTAMP WITH TIME ZONE, yes BOOLEAN, raw VARBYTE(4)) \
+    UNIQUE PRIMARY INDEX (id);";
 const OPTIONS: [&str; 7] = [
     "",
     "REJECTS 99",
@@ -28,8 +27,11 @@ static FILE: LazyLock<NamedTempFile> = LazyLock::new(|| NamedTempFile::new().unw
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     std::fs::write(FILE.path(), bytes).unwrap();
-    let options =
-        if bytes.starts_with(b"PAR1") { "REJECTS 99" } else { OPTIONS[bytes.len() % OPTIONS.len()] };
+    let options = if bytes.starts_with(b"PAR1") {
+        "REJECTS 99"
+    } else {
+        OPTIONS[bytes.len() % OPTIONS.len()]
+    };
     let load = format!(".LOAD t FROM '{}' {options}\nSELECT * FROM t;", FILE.path().display());
     for script in [load.clone(), format!("{TABLE}\n{load}")] {
         let mut session = System::new(Config::default().amps(1).threads(1)).unwrap().session();

@@ -13,7 +13,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             ItemKind::Command => parse_command(item.text).err(),
         };
         if let Some(error) = error {
-            assert!(item.text.get(error.span.start..error.span.end).is_some(), "{error:?} lies outside");
+            let marked = item.text.get(error.span.start..error.span.end);
+            assert!(marked.is_some(), "{error:?} lies outside");
         }
     }
 });

@@ -126,8 +126,7 @@ fn reference() -> String {
         (
             "Settings",
             "`SET name = value` holds for the session, `/*+ Set(name value) */` for one request, \
-             and \
-             `--set name=value` for a run.",
+             and `--set name=value` for a run.",
             settings(),
         ),
         ("Profiles", "`--profile name` chooses one. `--amps` and `--set` win over it.", profiles()),
@@ -139,8 +138,7 @@ fn reference() -> String {
         (
             "Unsupported features",
             "Each is refused by name, with error 9900. [differences.md](differences.md) lists the \
-             narrower \
-             refusals.",
+             narrower refusals.",
             table(["feature", "notes"], features),
         ),
         (

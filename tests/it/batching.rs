@@ -85,8 +85,8 @@ fn batches_may_be_empty_short_full_or_full_of_repeats() {
             "/*+ Leading((o i)) */ SELECT o.id, i.id FROM o JOIN i ON i.a = o.a WHERE o.id < 2",
             "/*+ Leading((o i)) */ SELECT o.id, i.id FROM o JOIN i ON i.a = o.a WHERE o.id < 29",
             "/*+ Leading((o i)) */ SELECT o.id, i.id FROM o JOIN i ON i.a = o.a",
-            "/*+ MergeJoin(o p) NestLoop(o p i) */ SELECT o.id, p.v, i.id FROM o JOIN pair p ON \
-             p.a = o.b JOIN i ON i.a = o.a",
+            "/*+ MergeJoin(o p) NestLoop(o p i) */ SELECT o.id, p.v, i.id FROM o JOIN pair p \
+             ON p.a = o.b JOIN i ON i.a = o.a",
             "SELECT u.k, i.id FROM (SELECT a AS k FROM o UNION ALL SELECT v FROM pair UNION ALL \
              SELECT 1) u LEFT JOIN i ON i.a = u.k",
         ],
@@ -101,8 +101,8 @@ fn null_keys_match_nothing_and_each_kind_of_join_keeps_its_rows_once() {
             "SELECT o.id, i.id FROM o LEFT JOIN i ON i.a = o.a AND i.b = o.b",
             "SELECT o.id, i.id FROM i RIGHT JOIN o ON i.a = o.a",
             "SELECT o.id, n.a FROM o LEFT JOIN none n ON n.id = o.a",
-            "SELECT o.id, i.id FROM o LEFT JOIN i ON i.a = o.a AND (i.id > o.id OR o.b = 1) WHERE \
-             i.b IS NULL OR i.b <> o.b",
+            "SELECT o.id, i.id FROM o LEFT JOIN i ON i.a = o.a AND (i.id > o.id OR o.b = 1) \
+             WHERE i.b IS NULL OR i.b <> o.b",
             "SELECT id FROM o WHERE EXISTS (SELECT 1 FROM i WHERE i.a = o.a)",
             "SELECT id FROM o WHERE EXISTS (SELECT 1 FROM i WHERE i.id = o.big)",
             "SELECT id FROM o WHERE NOT EXISTS (SELECT 1 FROM i WHERE i.a = o.a AND i.id > o.id)",
@@ -115,8 +115,8 @@ fn null_keys_match_nothing_and_each_kind_of_join_keeps_its_rows_once() {
     agree(
         false,
         &[
-            "SELECT x.k, i.id FROM (SELECT id, CAST(NULL AS int) AS k FROM o) x LEFT JOIN i ON \
-             i.a = x.k",
+            "SELECT x.k, i.id FROM (SELECT id, CAST(NULL AS int) AS k FROM o) x LEFT JOIN i \
+             ON i.a = x.k",
             "SELECT o.id, i.id FROM o FULL JOIN i ON i.a = o.a",
             "SELECT o.id, p.v FROM o JOIN pair p ON p.a > o.a",
             "SELECT o.id, x.one FROM o LEFT JOIN (SELECT id, 1 AS one FROM i) x ON x.id = o.big",
@@ -139,11 +139,11 @@ fn keys_travel_as_tuples_in_the_order_of_the_index() {
             "SELECT o.id, p.v FROM o JOIN pair p ON p.a = o.a AND p.v = o.id",
             "SELECT o.id, i.id FROM o LEFT JOIN i ON i.a = o.a AND i.a = o.b AND o.a = i.a",
             "SELECT o.id, i.id FROM o LEFT JOIN i ON i.a = o.a AND i.a <> o.a",
-            "SELECT o.id, i.id FROM o LEFT JOIN i ON i.a = o.a AND i.a IN (1, 3) AND i.b BETWEEN \
-             1 AND 2",
+            "SELECT o.id, i.id FROM o LEFT JOIN i ON i.a = o.a AND i.a IN (1, 3) \
+             AND i.b BETWEEN 1 AND 2",
             "SELECT o.id, p.v FROM o LEFT JOIN pair p ON p.a = 2 AND p.b = o.b",
-            "/*+ Leading(((o i) p)) */ SELECT o.id, i.id, p.v FROM o JOIN i ON i.id = o.id JOIN \
-             pair p ON p.a = o.a AND p.b = i.b",
+            "/*+ Leading(((o i) p)) */ SELECT o.id, i.id, p.v FROM o JOIN i ON i.id = o.id \
+             JOIN pair p ON p.a = o.a AND p.b = i.b",
         ],
     );
     agree(
@@ -188,16 +188,16 @@ fn stacked_joins_see_the_outer_row_that_they_were_paired_with() {
         &[
             "SELECT o.id, i.id FROM o JOIN i ON i.a = o.a AND i.id > o.id",
             "SELECT o.id, i.id, p.v FROM o, i, pair p WHERE i.id = o.id AND p.a = o.a + i.b",
-            "SELECT o.id, i.id, p.v FROM o, i, pair p WHERE i.a = o.a AND p.a = i.b AND p.v + \
-             i.id > o.id",
-            "SELECT o.id, i.id, p.v FROM o LEFT JOIN (i LEFT JOIN pair p ON p.a = i.b) ON i.a = \
-             o.a AND p.b = o.b",
+            "SELECT o.id, i.id, p.v FROM o, i, pair p WHERE i.a = o.a AND p.a = i.b \
+             AND p.v + i.id > o.id",
+            "SELECT o.id, i.id, p.v FROM o LEFT JOIN (i LEFT JOIN pair p ON p.a = i.b) \
+             ON i.a = o.a AND p.b = o.b",
             "SELECT o.id, i.id FROM o JOIN i ON i.a = o.a AND i.id > (SELECT MIN(v) FROM pair p \
              WHERE p.a = o.b)",
             "SELECT w.id, z.id FROM o w JOIN i x ON x.id = w.a JOIN pair y ON y.a = x.b JOIN i z \
              ON z.id = y.v AND 1 = 1",
-            "/*+ Leading(((o i) (p j))) */ SELECT o.id, j.id FROM o JOIN i ON i.id = o.id JOIN \
-             pair p ON p.a = i.b JOIN i j ON j.id = p.v",
+            "/*+ Leading(((o i) (p j))) */ SELECT o.id, j.id FROM o JOIN i ON i.id = o.id \
+             JOIN pair p ON p.a = i.b JOIN i j ON j.id = p.v",
         ],
     );
     let db = &mut tables();
@@ -216,14 +216,14 @@ fn order_groups_and_limits_hold_above_a_batch() {
     agree(
         true,
         &[
-            "SELECT i.b, i.id, o.a FROM i LEFT JOIN o ON o.id = i.small WHERE i.a = 1 ORDER BY \
-             i.b DESC, i.id",
-            "SELECT i.b, o.id IS NULL FROM i LEFT JOIN o ON o.id = i.small WHERE i.a = 1 ORDER BY \
-             i.b DESC LIMIT 5",
-            "SELECT i.b, o.id IS NULL FROM i LEFT JOIN o ON o.id = i.small WHERE i.a = 1 ORDER BY \
-             i.b LIMIT 5 OFFSET 2",
-            "SELECT o.a, o.id, i.id FROM o LEFT JOIN i ON i.a = o.a ORDER BY o.a NULLS LAST, o.id \
-             DESC, i.id LIMIT 17",
+            "SELECT i.b, i.id, o.a FROM i LEFT JOIN o ON o.id = i.small WHERE i.a = 1 \
+             ORDER BY i.b DESC, i.id",
+            "SELECT i.b, o.id IS NULL FROM i LEFT JOIN o ON o.id = i.small WHERE i.a = 1 \
+             ORDER BY i.b DESC LIMIT 5",
+            "SELECT i.b, o.id IS NULL FROM i LEFT JOIN o ON o.id = i.small WHERE i.a = 1 \
+             ORDER BY i.b LIMIT 5 OFFSET 2",
+            "SELECT o.a, o.id, i.id FROM o LEFT JOIN i ON i.a = o.a \
+             ORDER BY o.a NULLS LAST, o.id DESC, i.id LIMIT 17",
             "SELECT o.a, i.a FROM o LEFT JOIN i ON i.a = o.a ORDER BY o.a DESC NULLS FIRST LIMIT 9",
             "SELECT o.b, COUNT(i.id), COUNT(*) FROM o LEFT JOIN i ON i.a = o.a LEFT JOIN pair p \
              ON p.a = i.b GROUP BY o.b",
@@ -270,8 +270,8 @@ fn read_requests_are_the_pages_plus_the_batches() {
         let pages = scan_requests(db, amps, page);
         drop(db.run(&format!("SET bnl_batch_size = {batch}")));
         let join = db.run(
-            "/*+ Leading((outer_keys inner_keys)) */ SELECT v FROM outer_keys JOIN inner_keys \
-             USING (k)",
+            "/*+ Leading((outer_keys inner_keys)) */ SELECT v FROM outer_keys \
+             JOIN inner_keys USING (k)",
         );
         let batches = rows.div_ceil(batch);
         assert_eq!(
@@ -313,8 +313,8 @@ fn a_limit_pays_only_for_the_pages_and_batches_that_it_needs() {
             "CREATE INDEX ON outer_keys (list, k DESC);\nSET bnl_batch_size = {batch}"
         ));
         let top = db.run(&format!(
-            "SELECT v FROM outer_keys LEFT JOIN inner_keys USING (k) WHERE \
-            list = 1 ORDER BY k DESC LIMIT {limit}"
+            "SELECT v FROM outer_keys LEFT JOIN inner_keys USING (k) WHERE list = 1 \
+             ORDER BY k DESC LIMIT {limit}"
         ));
         assert_eq!(
             rows_of(&top),

@@ -164,8 +164,7 @@ fn partitioning(ty: &str) -> &'static str {
         "BYTE" | "VARBYTE" => "PARTITION BY RANGE_N(BYTES(v) BETWEEN 0 AND 4 EACH 1)",
         _ if ty.starts_with("TIMESTAMP") && ty.ends_with("ZONE") => {
             "PARTITION BY RANGE_N(CAST(v AS DATE AT SOURCE) BETWEEN DATE '2024-02-01' AND DATE \
-             '2024-03-31' \
-             EACH INTERVAL '1' DAY, NO RANGE)"
+             '2024-03-31' EACH INTERVAL '1' DAY, NO RANGE)"
         }
         _ => BY_SPELLING,
     }
@@ -260,8 +259,8 @@ impl<'a> Meeting<'a> {
         for (method, a, b) in ways {
             let (a, b) = (&self.a.tables[a], &self.b.tables[b]);
             let sql = format!(
-                "/*+ Leading((a b)) {method}(a b) */ SELECT a.id, b.id FROM {a} a JOIN {b} b ON \
-                 a.v = b.v"
+                "/*+ Leading((a b)) {method}(a b) */ SELECT a.id, b.id FROM {a} a JOIN {b} b \
+                 ON a.v = b.v"
             );
             let outcome = self.db.run(&sql);
             used.extend(outcome.steps().filter_map(|step| step.join_method()));
@@ -477,7 +476,8 @@ macro_rules! families {
             #[test]
             fn agree_on_7_amps() {
                 let used = check_every_pair($samples, 7);
-                for method in [JoinMethod::Nested, JoinMethod::Merge, JoinMethod::Hash, JoinMethod::Bnl] {
+                use JoinMethod::{Bnl, Hash, Merge, Nested};
+                for method in [Nested, Merge, Hash, Bnl] {
                     assert!(used.contains(&method), "no {method:?} join ran");
                 }
             }

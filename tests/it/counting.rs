@@ -17,8 +17,8 @@ fn system(amps: usize) -> Db {
 fn fill(db: &mut Db, name: &str, indexes: &str, rows: u64) {
     db.script(&format!("CREATE MULTISET TABLE {name} {COLUMNS} {indexes}"));
     db.script(&format!(
-        "INSERT INTO {name} SELECT n, n + 1000, n MOD 4, 'x' FROM generate_series(1, {rows}) \
-         AS g(n)"
+        "INSERT INTO {name} SELECT n, n + 1000, n MOD 4, 'x' \
+         FROM generate_series(1, {rows}) AS g(n)"
     ));
 }
 
@@ -165,8 +165,8 @@ fn a_merge_join_reads_only_the_blocks_that_the_other_input_reaches() {
     fill(&mut db, "few", "PRIMARY INDEX (id)", 1);
     let mut base_reads = |join_type: &str| {
         let sql = format!(
-            "/*+ MergeJoin(p f) */ SELECT p.note, f.bin FROM part p {join_type} few f ON \
-             p.id = f.id"
+            "/*+ MergeJoin(p f) */ SELECT p.note, f.bin FROM part p {join_type} few f \
+             ON p.id = f.id"
         );
         join(&mut db, JoinMethod::Merge, &sql).base_reads
     };
@@ -246,8 +246,8 @@ fn a_redistribution_moves_the_rows_that_hash_elsewhere_and_a_duplication_all() {
     );
     let mut moved = |hint: &str| {
         let sql = format!(
-            "/*+ MergeJoin(p s) {hint}(p) */ SELECT s.bin FROM part p JOIN stock s ON s.code \
-             = p.code"
+            "/*+ MergeJoin(p s) {hint}(p) */ SELECT s.bin FROM part p JOIN stock s \
+             ON s.code = p.code"
         );
         let counters = join(&mut db, JoinMethod::Merge, &sql);
         (counters.rows_moved, counters.cross_amp_messages)
@@ -375,8 +375,8 @@ fn a_nested_join_through_a_usi_reads_one_block_more() {
 fn a_bnl_through_a_usi_is_one_request_for_both_hops() {
     let mut db = parts(3, "UNIQUE PRIMARY INDEX (id) UNIQUE INDEX (code)", 100);
     fill(&mut db, "stock", "PRIMARY INDEX (id)", 120);
-    let sql = "/*+ Leading((s p)) NestLoop(s p) */ SELECT SUM(p.id) FROM stock s JOIN part p ON \
-        p.code = s.code";
+    let sql = "/*+ Leading((s p)) NestLoop(s p) */ SELECT SUM(p.id) FROM stock s JOIN part p \
+        ON p.code = s.code";
     let counters = join(&mut db, JoinMethod::Bnl, sql);
     assert_eq!(number(&mut db, sql), 100 * 101 / 2);
     // The left rows, then the index rows, then the base rows.
@@ -403,8 +403,8 @@ fn a_rowkey_merge_join_reads_each_block_once() {
     // 9 rows fill a block, so most blocks that end a partition also start the next.
     let mut db = parts(1, partitioned, 200);
     fill(&mut db, "stock", partitioned, 200);
-    let sql = "/*+ MergeJoin(p s) */ SELECT SUM(p.code - s.id) FROM part p JOIN stock s ON p.id = \
-        s.id AND p.bin = s.bin";
+    let sql = "/*+ MergeJoin(p s) */ SELECT SUM(p.code - s.id) FROM part p JOIN stock s \
+        ON p.id = s.id AND p.bin = s.bin";
     assert_eq!(join(&mut db, JoinMethod::RowkeyMerge, sql).base_reads, 2 * 200_u64.div_ceil(9));
     assert_eq!(number(&mut db, sql), 200 * 1000);
 }

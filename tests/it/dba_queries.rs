@@ -101,8 +101,8 @@ fn tables_and_columns() {
             "ward|NULL|NULL|I",
         ),
         (
-            "SELECT TableName FROM DBC.TablesV WHERE TableKind = 'V' AND RequestText LIKE \
-          '%visit%'",
+            "SELECT TableName FROM DBC.TablesV WHERE TableKind = 'V' \
+             AND RequestText LIKE '%visit%'",
             "busy",
         ),
         (
@@ -110,8 +110,8 @@ fn tables_and_columns() {
             "ampsim; clinic; DBC",
         ),
         (
-            "SELECT OwnerName, DefaultDataBase, ProfileName FROM DBC.UsersV WHERE UserName = \
-          'nurse'",
+            "SELECT OwnerName, DefaultDataBase, ProfileName FROM DBC.UsersV \
+             WHERE UserName = 'nurse'",
             "clinic|clinic|NULL",
         ),
     ]);
@@ -128,8 +128,8 @@ fn indexes_and_constraints() {
             "patient|Y|id,site; stay|N|badge; visit|N|ward",
         ),
         (
-            "SELECT IndexName, IndexType, IndexMode, UniqueOrPK FROM DBC.IndicesV WHERE \
-             IndexNumber > 1 ORDER BY 1",
+            "SELECT IndexName, IndexType, IndexMode, UniqueOrPK FROM DBC.IndicesV \
+             WHERE IndexNumber > 1 ORDER BY 1",
             "by_name|S|L|NULL; one_badge|K|H|K",
         ),
         (
@@ -138,8 +138,8 @@ fn indexes_and_constraints() {
              JOIN DBC.ColumnsV c ON c.TableName = p.TableName AND c.PartitioningColumn = 'Y'",
             "stay|arrived|13",
         ),
-        ("SELECT ChildTable, ParentTable, ParentKeyColumn, InconsistencyFlag FROM \
-          DBC.All_RI_ParentsV", "stay|patient|badge|N"),
+        ("SELECT ChildTable, ParentTable, ParentKeyColumn, InconsistencyFlag \
+          FROM DBC.All_RI_ParentsV", "stay|patient|badge|N"),
         (
             "SELECT ConstraintName, ConstraintText FROM DBC.Table_LevelConstraintsV",
             "capped|CONSTRAINT capped CHECK ( fee < 100 * site )",
@@ -169,9 +169,15 @@ fn stale_and_missing_statistics() {
             "patient",
         ),
         // One value in 256 rows.
-        ("SELECT UniqueValueCount / RowCount, IndexNumber FROM DBC.ColumnStatsV WHERE TableName = \
-          'visit'", "0.00390625|1"),
-        ("SELECT StatsName, FieldIdList, UniqueValueCount FROM DBC.MultiColumnStatsV", "pair|1025,1026|256"),
+        (
+            "SELECT UniqueValueCount / RowCount, IndexNumber FROM DBC.ColumnStatsV \
+             WHERE TableName = 'visit'",
+            "0.00390625|1",
+        ),
+        (
+            "SELECT StatsName, FieldIdList, UniqueValueCount FROM DBC.MultiColumnStatsV",
+            "pair|1025,1026|256",
+        ),
     ]);
 }
 

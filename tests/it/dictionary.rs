@@ -26,10 +26,10 @@ const TABLES: [&str; 5] = [
     "CREATE TABLE t (a text, b int8, c uuid DEFAULT gen_random_uuid(), e boolean, f bigserial, \
      PRIMARY KEY (a HASH, b DESC));
      CREATE UNIQUE INDEX newest ON t ((c, e) HASH, b DESC) INCLUDE (a)",
-    "CREATE TABLE t (a INTEGER, b INTEGER, up INTEGER, CONSTRAINT pk PRIMARY KEY (a, b), FOREIGN \
-     KEY (b, up) REFERENCES t (a, b))",
-    "CREATE VOLATILE MULTISET TABLE t, NO LOG (a CHAR(3), b CLOB(100)) NO PRIMARY INDEX ON COMMIT \
-     PRESERVE ROWS",
+    "CREATE TABLE t (a INTEGER, b INTEGER, up INTEGER, CONSTRAINT pk PRIMARY KEY (a, b), \
+     FOREIGN KEY (b, up) REFERENCES t (a, b))",
+    "CREATE VOLATILE MULTISET TABLE t, NO LOG (a CHAR(3), b CLOB(100)) NO PRIMARY INDEX \
+     ON COMMIT PRESERVE ROWS",
     "CREATE GLOBAL TEMPORARY TABLE t AS (SELECT '' AS a, NULL AS b, 1.5 AS c) WITH NO DATA",
 ];
 
@@ -83,8 +83,8 @@ fn the_dictionary_lists_objects_and_columns_but_no_volatile_table() {
     );
     assert_eq!(
         db.rows(
-            "SELECT TableName, TableKind, CommentString FROM dbc.tables WHERE DatabaseName = \
-            'AMPSIM' ORDER BY 1"
+            "SELECT TableName, TableKind, CommentString FROM dbc.tables \
+             WHERE DatabaseName = 'AMPSIM' ORDER BY 1"
         ),
         ["heap|O|NULL", "m|M|NULL", "t|T|things", "v|V|NULL"]
     );
@@ -124,8 +124,8 @@ fn table_sizes_show_a_skewed_primary_index() {
          INSERT INTO t SELECT n, 0 FROM generate_series(1, 256) AS g(n);",
     );
     // Each AMP holds a header of 1,024 bytes, and one of them 256 rows of 22 bytes.
-    let sizes = "SELECT COUNT(*), MIN(CurrentPerm), MAX(CurrentPerm) FROM DBC.TableSizeV WHERE \
-        TableName = 't'";
+    let sizes = "SELECT COUNT(*), MIN(CurrentPerm), MAX(CurrentPerm) FROM DBC.TableSizeV \
+        WHERE TableName = 't'";
     assert_eq!(db.row(sizes), "4|1024|6656");
     assert_eq!(
         db.row("SELECT SUM(CurrentPerm) FROM DBC.DiskSpaceV WHERE DatabaseName = 'ampsim'"),

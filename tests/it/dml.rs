@@ -149,8 +149,8 @@ fn merge_decides_its_matches_before_it_writes() {
         (&format!("{MERGE} WHEN MATCHED THEN DELETE {NEW}"), "1|10|A; 3|8|NULL"),
         (
             &format!(
-                "MERGE INTO stock s USING VALUES (4, 1) AS d (item, qty) ON s.item = d.item \
-                 {ADD} {NEW}"
+                "MERGE INTO stock s USING VALUES (4, 1) AS d (item, qty) \
+                 ON s.item = d.item {ADD} {NEW}"
             ),
             "1|10|A; 2|20|B; 4|1|NULL",
         ),

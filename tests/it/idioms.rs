@@ -27,7 +27,7 @@ fn a_subquery_gives_two_rows_only_to_the_rows_that_reach_it() {
         (
             &format!(
                 "SELECT CASE WHEN COUNT(*) = 1 THEN {colleague} END FROM staff GROUP BY team \
-            ORDER BY 1"
+                 ORDER BY 1"
             ),
             "NULL; 3",
         ),
@@ -58,7 +58,7 @@ fn a_subquery_gives_two_rows_only_to_the_rows_that_reach_it() {
         ),
         (
             "SELECT CASE WHEN COUNT(*) = 4 THEN SUM((SELECT o.id FROM staff o WHERE o.id = \
-          staff.id)) END FROM staff",
+             staff.id)) END FROM staff",
             "10",
         ),
     ]);
@@ -84,8 +84,8 @@ fn xmlagg_joins_text_with_blanks_in_the_order_asked_for() {
             "10+20|4",
         ),
         (
-            "SELECT STRING_AGG(name, '' ORDER BY id) FROM staff GROUP BY ROLLUP (team) ORDER \
-             BY team",
+            "SELECT STRING_AGG(name, '' ORDER BY id) FROM staff GROUP BY ROLLUP (team) \
+             ORDER BY team",
             "CyannBo; Cyann; Bo",
         ),
         ("SELECT XMLAGG(id * 5 ORDER BY id * 5) FROM staff", "5 10 15 20"),
@@ -276,7 +276,7 @@ fn older_and_looser_spellings_are_read() {
         ("SEL NVP('x:1;xy:2|xy:3', 'xy', '; |', ':', 2)", "3"),
         (
             "SEL MAX(GetQueryBandValue(QueryBand, 0, 'Job')), MAX(GetQueryBandValue(QueryBand, 1, \
-          'job')) FROM DBC.QryLogV",
+             'job')) FROM DBC.QryLogV",
             "load|",
         ),
     ]);

@@ -1,12 +1,14 @@
 //! Runs the manual. Each page runs in a fresh folder that holds a copy of `examples/`.
 //!
-//! | fenced block | what happens |
-//! |---|---|
-//! | `sql` | The page's blocks run in one session, where the first one stands. None may fail unless marked `fails`. |
-//! | `text output` | It is what the `sql` block before it prints. |
-//! | `console` | Each `$ ` line runs in `sh`, and the lines under it are what it prints. Its status is 0 unless marked `fails`. |
-//! | any with `file=NAME` | It is written to that file, before anything runs. |
-//! | any with `ignore`, and all others | Nothing. |
+//! What happens to a fenced block depends on the words after its fence:
+//!
+//! - `sql`: the page's blocks run in one session, where the first one stands. None may fail unless
+//!   marked `fails`.
+//! - `text output`: it is what the `sql` block before it prints.
+//! - `console`: each `$ ` line runs in `sh`, and the lines under it are what it prints. Its status
+//!   is 0 unless marked `fails`.
+//! - Any with `file=NAME`: it is written to that file, before anything runs.
+//! - Any with `ignore`, and all others: nothing.
 //!
 //! Output is compared without empty lines and runs of blanks. A line `...` stands for any lines,
 //! and `...` within a line for any text. A command with no lines under it may print anything.

@@ -43,10 +43,11 @@ fn functions_and_aggregates_keep_every_digit() {
     let totals = "SELECT SUM(grams), MIN(grams), MAX(grams), AVG(grams) FROM dose";
     assert_eq!(
         db.row(totals),
-        "5999999999999999999999999987.6550000025|-12.345|6000000000000000000000000000|2000000000000000000000000000"
+        "5999999999999999999999999987.6550000025|-12.345|\
+         6000000000000000000000000000|2000000000000000000000000000"
     );
-    let running = "SELECT SUM(grams) OVER (ORDER BY id DESC ROWS 1 PRECEDING) FROM dose WHERE id \
-        > 1 ORDER BY id";
+    let running = "SELECT SUM(grams) OVER (ORDER BY id DESC ROWS 1 PRECEDING) FROM dose \
+        WHERE id > 1 ORDER BY id";
     assert_eq!(db.rows(running), ["-12.3449999975", "-12.345", "NULL"]);
     let rounded = "SELECT ROUND(grams, 2), TRUNC(grams, -1), FLOOR(grams), CEILING(grams), \
         ABS(grams), -grams, SIGN(grams),

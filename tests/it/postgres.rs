@@ -16,23 +16,22 @@ fn types_and_defaults_fill_a_row() {
     accounts().check(&[
         (
             "select count(distinct token), count(distinct made), max(id) from account where \
-          not open",
+             not open",
             "3|1|3",
         ),
         ("select name from account where open is not true and name ilike 'A%'", "ann"),
         (
-            "select '41'::int4 + 1, 7::text || 'x', 7 % 4, 1::float8 / 4, \
-          '2024-02-28'::date + 2",
+            "select '41'::int4 + 1, 7::text || 'x', 7 % 4, 1::float8 / 4, '2024-02-28'::date + 2",
             "42|7x|3|0.25|2024-03-01",
         ),
         (
             "select count(*) filter (where score > 1), bool_and(id > 1)::int, bool_or(id > 2)::int \
-          from account",
+             from account",
             "2|0|1",
         ),
         (
-            "select string_agg(name, ', ' order by id desc), concat_ws('-', 'a', null, 'b') from \
-          account",
+            "select string_agg(name, ', ' order by id desc), concat_ws('-', 'a', null, 'b') \
+             from account",
             "cy, bo, ann|a-b",
         ),
         // 2021-01-03 is the Sunday that ends the 53rd ISO week of 2020.
@@ -56,7 +55,7 @@ fn limits_series_and_joins_read_as_in_postgres() {
         ("select id, n from account join (values (2, 'x'), (4, 'y')) v (id, n) using (id)", "2|x"),
         (
             "with r as materialized (select random() x) select count(*) from r a, r b where \
-          a.x = b.x",
+             a.x = b.x",
             "1",
         ),
     ]);

@@ -20,18 +20,16 @@ fn staff() -> Db {
 fn joins() {
     staff().check(&[
         (
-            "SELECT name, label FROM emp e JOIN dept d ON e.dept = d.dept AND pay > 100 \
-          ORDER BY 1",
+            "SELECT name, label FROM emp e JOIN dept d ON e.dept = d.dept AND pay > 100 ORDER BY 1",
             "Bo|Sales; Cy|Plant",
         ),
         (
-            "SELECT label, COUNT(id) FROM emp RIGHT JOIN dept USING (dept) GROUP BY 1 \
-          ORDER BY 1",
+            "SELECT label, COUNT(id) FROM emp RIGHT JOIN dept USING (dept) GROUP BY 1 ORDER BY 1",
             "Legal|0; Plant|2; Sales|2",
         ),
         (
             "SELECT dept, id FROM emp FULL JOIN dept USING (dept) WHERE id = 4 OR id IS NULL \
-          ORDER BY 1",
+             ORDER BY 1",
             "NULL|4; 30|NULL",
         ),
         ("SELECT * FROM dept NATURAL JOIN emp WHERE id = 3", "20|Plant|3|Cy|200|1"),
@@ -42,7 +40,7 @@ fn joins() {
         ("SELECT COUNT(*) FROM emp CROSS JOIN dept, dept AS other", "45"),
         (
             "SELECT n, one FROM (VALUES (1), (9)) v (n) LEFT JOIN (SELECT id, 1 AS one FROM emp) e \
-          ON n = id ORDER BY 1",
+             ON n = id ORDER BY 1",
             "1|1; 9|NULL",
         ),
     ]);
@@ -109,14 +107,14 @@ fn grouping_sets() {
         ),
         (
             "SELECT dept, SUM(dept) FROM emp WHERE id < 3 GROUP BY GROUPING SETS ((dept), ()) \
-          ORDER BY 1",
+             ORDER BY 1",
             "NULL|20; 10|20",
         ),
         ("SELECT 'all', COUNT(*) FROM emp GROUP BY ROLLUP (1) ORDER BY 1", "NULL|5; all|5"),
         ("SELECT COUNT(*) FROM emp WHERE id > 9 GROUP BY ROLLUP (dept)", "0"),
         (
-            "SELECT (SELECT label FROM dept d WHERE d.dept = e.dept), COUNT(*) FROM emp e WHERE \
-             id < 3 GROUP BY ROLLUP (e.dept) ORDER BY 1",
+            "SELECT (SELECT label FROM dept d WHERE d.dept = e.dept), COUNT(*) FROM emp e \
+             WHERE id < 3 GROUP BY ROLLUP (e.dept) ORDER BY 1",
             "NULL|2; Sales|2",
         ),
     ]);
@@ -127,7 +125,7 @@ fn subqueries_stand_in_any_clause() {
     staff().check(&[
         (
             "SELECT label, (SELECT COUNT(*) FROM emp e WHERE e.dept = d.dept) FROM dept d \
-          ORDER BY 1",
+             ORDER BY 1",
             "Legal|0; Plant|2; Sales|2",
         ),
         (
@@ -138,32 +136,32 @@ fn subqueries_stand_in_any_clause() {
         ("SELECT label FROM dept WHERE dept NOT IN (SELECT dept FROM emp WHERE id < 4)", "Legal"),
         (
             "SELECT id FROM emp WHERE (dept, pay) IN (SELECT dept, MAX(pay) FROM emp GROUP BY 1) \
-          ORDER BY 1",
+             ORDER BY 1",
             "2; 3",
         ),
         ("SELECT id FROM emp WHERE pay >= ALL (SELECT pay FROM emp WHERE id < 5)", "4"),
         ("SELECT dept FROM emp GROUP BY 1 HAVING SUM(pay) < (SELECT 250)", "20"),
         (
-            "SELECT dept FROM emp e GROUP BY 1 HAVING EXISTS (SELECT 1 FROM emp WHERE pay = \
-          SUM(e.pay)) ORDER BY 1",
+            "SELECT dept FROM emp e GROUP BY 1 \
+             HAVING EXISTS (SELECT 1 FROM emp WHERE pay = SUM(e.pay)) ORDER BY 1",
             "NULL; 20",
         ),
         (
-            "SELECT dept + 10 FROM emp GROUP BY dept + 10 HAVING dept + 10 IN (SELECT MAX(dept) \
-          FROM dept)",
+            "SELECT dept + 10 FROM emp GROUP BY dept + 10 \
+             HAVING dept + 10 IN (SELECT MAX(dept) FROM dept)",
             "30",
         ),
         ("SELECT SUM(CASE WHEN id IN (SELECT boss FROM emp) THEN pay END) FROM emp", "700"),
         (
             "SELECT id FROM emp QUALIFY ROW_NUMBER() OVER (ORDER BY id DESC) = (SELECT COUNT(*) \
-          FROM dept)",
+             FROM dept)",
             "3",
         ),
         ("SELECT id FROM emp WHERE (dept, pay) = (SELECT MIN(dept), MIN(pay) * 2 FROM emp)", "2"),
         ("SELECT (SELECT e.id) FROM emp e WHERE id = 2", "2"),
         (
-            "SELECT label, id FROM dept d LEFT JOIN emp e ON e.dept = d.dept AND id IN (SELECT \
-             boss FROM emp) ORDER BY 1",
+            "SELECT label, id FROM dept d LEFT JOIN emp e ON e.dept = d.dept \
+             AND id IN (SELECT boss FROM emp) ORDER BY 1",
             "Legal|NULL; Plant|3; Sales|1",
         ),
     ]);
@@ -190,12 +188,20 @@ fn set_operations() {
 fn common_tables() {
     let mut db = staff();
     db.check(&[
-        ("WITH b AS (SELECT n + 1 AS n FROM a), a (n) AS (SELECT COUNT(*) FROM emp) SELECT \
-          n FROM b", "6"),
-        ("WITH emp AS (SELECT * FROM emp WHERE id < 3) SELECT COUNT(*) FROM emp, emp \
-          AS again", "4"),
-        ("WITH r AS (SELECT id, RANDOM(1, 1000000) AS x FROM emp) SELECT COUNT(*) FROM r a JOIN r \
-          b USING (id, x)", "5"),
+        (
+            "WITH b AS (SELECT n + 1 AS n FROM a), a (n) AS (SELECT COUNT(*) FROM emp) \
+             SELECT n FROM b",
+            "6",
+        ),
+        (
+            "WITH emp AS (SELECT * FROM emp WHERE id < 3) SELECT COUNT(*) FROM emp, emp AS again",
+            "4",
+        ),
+        (
+            "WITH r AS (SELECT id, RANDOM(1, 1000000) AS x FROM emp) SELECT COUNT(*) FROM r a \
+             JOIN r b USING (id, x)",
+            "5",
+        ),
         (
             "SELECT (WITH m AS (SELECT id FROM emp WHERE dept = d.dept) SELECT COUNT(*) FROM m a, \
              m b) FROM dept d ORDER BY dept",
@@ -208,8 +214,11 @@ fn common_tables() {
              SELECT path FROM chain WHERE id = 5",
             "Al>>>>Cy>>>>Di>>>>Ed",
         ),
-        ("WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200) SELECT \
-          SUM(i) FROM n", "20100"),
+        (
+            "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200) \
+             SELECT SUM(i) FROM n",
+            "20100",
+        ),
     ]);
     db.run(
         "CREATE RECURSIVE VIEW doubling (x) AS (SELECT 1 UNION ALL SELECT x * 2 FROM doubling \
@@ -222,23 +231,34 @@ fn common_tables() {
 fn windows() {
     staff().check(&[
         ("SELECT SUM(pay) OVER (ORDER BY id) FROM emp WHERE id < 3", "300; 300"),
-        ("SELECT SUM(pay) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) FROM emp \
-          ORDER BY id", "100; 300; 500; 900; 900"),
-        ("SELECT SUM(pay) OVER (ORDER BY pay RANGE UNBOUNDED PRECEDING) FROM emp \
-          ORDER BY id", "100; 500; 500; 900; NULL"),
+        (
+            "SELECT SUM(pay) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) FROM emp ORDER BY id",
+            "100; 300; 500; 900; 900",
+        ),
+        (
+            "SELECT SUM(pay) OVER (ORDER BY pay RANGE UNBOUNDED PRECEDING) FROM emp ORDER BY id",
+            "100; 500; 500; 900; NULL",
+        ),
         ("SELECT LAST_VALUE(id) OVER (ORDER BY id) FROM emp WHERE id < 3 ORDER BY 1", "1; 2"),
         ("SELECT RANK() OVER (ORDER BY 1) FROM emp WHERE id < 3", "1; 1"),
-        ("SELECT name, RANK() OVER (PARTITION BY dept ORDER BY pay DESC) AS r FROM emp QUALIFY r \
-          = 2 ORDER BY 1", "Al|2; Ed|2"),
-        ("SELECT dept, SUM(pay) * 100 / SUM(SUM(pay)) OVER () FROM emp GROUP BY 1 \
-          ORDER BY 1", "NULL|44; 10|33; 20|22"),
+        (
+            "SELECT name, RANK() OVER (PARTITION BY dept ORDER BY pay DESC) AS r FROM emp \
+             QUALIFY r = 2 ORDER BY 1",
+            "Al|2; Ed|2",
+        ),
+        (
+            "SELECT dept, SUM(pay) * 100 / SUM(SUM(pay)) OVER () FROM emp GROUP BY 1 ORDER BY 1",
+            "NULL|44; 10|33; 20|22",
+        ),
         (
             "SELECT ROW_NUMBER() OVER (ORDER BY id RESET WHEN pay <= LAG(pay) OVER (ORDER BY id)) \
              FROM emp ORDER BY id",
             "1; 2; 1; 2; 3",
         ),
-        ("SELECT RANK(pay), CSUM(pay, id), MDIFF(pay, 1, id) FROM emp WHERE id < 4 \
-          ORDER BY id", "3|100|NULL; 1|300|100; 1|500|0"),
+        (
+            "SELECT RANK(pay), CSUM(pay, id), MDIFF(pay, 1, id) FROM emp WHERE id < 4 ORDER BY id",
+            "3|100|NULL; 1|300|100; 1|500|0",
+        ),
     ]);
 }
 
@@ -259,12 +279,18 @@ fn first_rows() {
 #[test]
 fn samples() {
     staff().check(&[
-        ("SELECT s, COUNT(*) FROM (SELECT SAMPLEID AS s FROM emp SAMPLE 1, 3) x GROUP BY 1 \
-          ORDER BY 1", "1|1; 2|3"),
+        (
+            "SELECT s, COUNT(*) FROM (SELECT SAMPLEID AS s FROM emp SAMPLE 1, 3) x GROUP BY 1 \
+             ORDER BY 1",
+            "1|1; 2|3",
+        ),
         ("SELECT COUNT(DISTINCT id) FROM (SELECT id FROM emp SAMPLE .4) x", "2"),
         ("SELECT DISTINCT dept FROM emp WHERE id < 3 SAMPLE 2", "10"),
-        ("SELECT dept, SAMPLEID FROM emp SAMPLE WHEN dept = 10 THEN 1 WHEN dept = 20 THEN .5, .5 \
-          END ORDER BY 2", "10|1; 20|2; 20|3"),
+        (
+            "SELECT dept, SAMPLEID FROM emp SAMPLE WHEN dept = 10 THEN 1 \
+             WHEN dept = 20 THEN .5, .5 END ORDER BY 2",
+            "10|1; 20|2; 20|3",
+        ),
     ]);
 }
 
@@ -296,8 +322,8 @@ fn predicates() {
         ("SELECT id FROM emp WHERE pay NOT BETWEEN 150 AND 300 ORDER BY 1", "1; 4"),
         ("SELECT id FROM emp WHERE (id + 1, id) OVERLAPS (2, 4) ORDER BY 1", "2; 3"),
         (
-            "SELECT COUNT(CASE RANDOM(1, 2) WHEN 1 THEN 'a' WHEN 2 THEN 'b' END) FROM \
-          generate_series(1, 200)",
+            "SELECT COUNT(CASE RANDOM(1, 2) WHEN 1 THEN 'a' WHEN 2 THEN 'b' END) \
+             FROM generate_series(1, 200)",
             "200",
         ),
     ]);
@@ -314,8 +340,8 @@ fn series() {
         ),
         ("SELECT generate_series(1, 3), generate_series(7, 8) ORDER BY 1", "1|7; 2|8; 3|NULL"),
         (
-            "SELECT * FROM generate_series(DATE '2024-01-31', DATE '2024-03-30', INTERVAL '1' \
-             MONTH) ORDER BY 1",
+            "SELECT * FROM generate_series(DATE '2024-01-31', DATE '2024-03-30', \
+             INTERVAL '1' MONTH) ORDER BY 1",
             "2024-01-31; 2024-02-29",
         ),
     ]);

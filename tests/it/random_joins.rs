@@ -88,8 +88,8 @@ impl Case {
         let mut db = Db::with(config.set("block_bytes", "128").set("fetch_rows", "3"));
         for (number, (design, rows)) in self.tables.iter().enumerate() {
             drop(db.run(&format!(
-                "CREATE MULTISET TABLE t{number} (id INTEGER NOT NULL, k INTEGER, v BIGINT) \
-                 {design}"
+                "CREATE MULTISET TABLE t{number} (id INTEGER NOT NULL, k INTEGER, \
+                 v BIGINT) {design}"
             )));
             let values: Vec<String> =
                 rows.iter().map(|row| format!("({})", text(row).replace('|', ", "))).collect();

@@ -10,8 +10,8 @@ const DRAWS: f64 = 20_000.0;
 fn measure<const N: usize>(draw: &str, aggregates: [&str; N]) -> [f64; N] {
     let mut db = Db::new(4);
     db.run(&format!(
-        "CREATE TABLE t AS (SELECT n, {draw} AS x FROM generate_series(1, {DRAWS}) AS g (n)) \
-         WITH DATA"
+        "CREATE TABLE t AS (SELECT n, {draw} AS x FROM generate_series(1, \
+         {DRAWS}) AS g (n)) WITH DATA"
     ));
     aggregates.map(|aggregate| {
         db.row(&format!("SELECT CAST({aggregate} AS FLOAT) FROM t")).parse().unwrap()

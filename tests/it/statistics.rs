@@ -2,9 +2,8 @@
 
 use crate::support::Db;
 
-const TABLE: &str = "CREATE MULTISET TABLE sale (id INTEGER NOT NULL, shop INTEGER, label \
-    VARCHAR(9), \
-    price DECIMAL(7,2), sold DATE, weight FLOAT) PRIMARY INDEX (id) \
+const TABLE: &str = "CREATE MULTISET TABLE sale (id INTEGER NOT NULL, shop INTEGER, \
+    label VARCHAR(9), price DECIMAL(7,2), sold DATE, weight FLOAT) PRIMARY INDEX (id) \
     PARTITION BY RANGE_N(id BETWEEN 1 AND 4000 EACH 1000) INDEX by_shop (shop)";
 
 /// 2,000 rows. Half are of shop 0, a quarter have no shop, and the other 500 are of a shop each.
@@ -21,8 +20,8 @@ fn sales() -> Db {
 
 fn figures(db: &mut Db, column: &str) -> String {
     db.row(&format!(
-        "SELECT RowCount, UniqueValueCount, NullCount, HighModeFreq FROM DBC.StatsV WHERE \
-         ColumnName = '{column}'"
+        "SELECT RowCount, UniqueValueCount, NullCount, HighModeFreq FROM DBC.StatsV \
+         WHERE ColumnName = '{column}'"
     ))
 }
 

@@ -274,8 +274,8 @@ fn each_row_may_have_a_template_of_its_own() {
          '1.250', '9D999', '.,')",
     )
     .check(&[(
-        "SELECT TO_NUMBER(written, template, 'NUMERIC_CHARACTERS=''' || marks || '''') FROM \
-         reading ORDER BY id",
+        "SELECT TO_NUMBER(written, template, 'NUMERIC_CHARACTERS=''' || marks || '''') \
+         FROM reading ORDER BY id",
         "1250; NULL; 1.25",
     )]);
 }

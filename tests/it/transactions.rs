@@ -21,8 +21,8 @@ fn balances(db: &mut Db) -> Vec<String> {
 #[test]
 fn a_request_of_several_statements_succeeds_or_fails_as_a_whole() {
     let mut db = with_account(Config::default());
-    let sql = "UPDATE account SET balance = 0; CREATE TABLE extra (a INTEGER); INSERT INTO \
-        account VALUES (1, 5)";
+    let sql = "UPDATE account SET balance = 0; CREATE TABLE extra (a INTEGER); INSERT INTO account \
+        VALUES (1, 5)";
     let error = db.error(sql);
     assert_eq!(
         (error.code(), &sql[error.span().unwrap()]),
@@ -132,8 +132,8 @@ fn temporary_rows_last_until_commit_or_until_the_session_ends() {
     );
     assert_eq!(db.rows("SELECT id FROM brief"), ["9"]);
     db.script("ET");
-    let counts = "SELECT (SELECT COUNT(*) FROM brief), (SELECT COUNT(*) FROM kept), (SELECT \
-        COUNT(*) FROM scratch)";
+    let counts = "SELECT (SELECT COUNT(*) FROM brief), (SELECT COUNT(*) FROM kept), \
+        (SELECT COUNT(*) FROM scratch)";
     assert_eq!(db.row(counts), "0|2|1");
 
     db.script("BT;\nDELETE FROM account;\n");

@@ -43,8 +43,8 @@ fn an_operand_is_drawn_once_in_every_clause_of_a_query() {
     let counts = [
         "SELECT COUNT(*) FROM dice a WHERE ?",
         "SELECT COUNT(*) FROM dice a WHERE CASE WHEN n MOD 3 = 0 THEN 1 WHEN ? THEN 1 END = 1",
-        "SELECT COUNT(*) FROM (SELECT CASE WHEN ? THEN 1 END AS x FROM dice a) d WHERE x BETWEEN \
-         1 AND 1",
+        "SELECT COUNT(*) FROM (SELECT CASE WHEN ? THEN 1 END AS x FROM dice a) d \
+         WHERE x BETWEEN 1 AND 1",
         "SELECT COUNT(CASE WHEN ? THEN 1 END) FROM dice a",
         "SELECT COUNT(*) FROM dice a JOIN dice b ON a.n = b.n AND ?",
         "SELECT COUNT(b.n) FROM dice a LEFT JOIN dice b ON a.n = b.n AND ?",

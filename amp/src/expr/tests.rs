@@ -201,7 +201,8 @@ fn a_comparison_converts_the_constant_where_that_loses_nothing() {
     let is_bare = |ty: DataType, constant: Result<Expr>| {
         let comparison =
             Expr::compare(CompareOp::Lt, Expr::column(0, ty), constant.unwrap()).unwrap();
-        matches!(comparison.children()[..], [left, right] if left.as_column().is_some() && right.as_constant().is_some())
+        let [left, right] = comparison.children()[..] else { return false };
+        left.as_column().is_some() && right.as_constant().is_some()
     };
     assert!(is_bare(DataType::Integer, Expr::number_literal("2.00")));
     assert!(is_bare(DataType::ByteInt, Expr::number_literal("5000000000")));

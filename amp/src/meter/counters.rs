@@ -113,8 +113,8 @@ impl Counters {
             ($($count:ident)*) => { $(bump(&mut self.$count, other.$count);)* };
         }
         add!(
-            block_reads block_writes physical_reads messages cross_amp_messages message_bytes rows_moved
-            read_requests write_requests rows_read rows_to_pe row_comparisons
+            block_reads block_writes physical_reads messages cross_amp_messages message_bytes
+            rows_moved read_requests write_requests rows_read rows_to_pe row_comparisons
             base_reads index_reads fallback_reads spool_reads journal_reads
             base_writes index_writes fallback_writes spool_writes journal_writes
         );

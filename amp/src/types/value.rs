@@ -112,7 +112,8 @@ macro_rules! value_from {
     )*};
 }
 
-value_from!(bool => Bool, i32 => Int, u32 => Int, i64 => Int, u64 => Int, i128 => Int, f64 => Float);
+value_from!(bool => Bool, f64 => Float);
+value_from!(i32 => Int, u32 => Int, i64 => Int, u64 => Int, i128 => Int);
 value_from!(&str => Text, String => Text, Vec<u8> => Bytes);
 
 impl<T: Into<Value>> From<Option<T>> for Value {

@@ -239,7 +239,7 @@ pub enum CastStyle {
 /// | `TRIM(LEADING [c] FROM s)`, `TRAILING` | `LTRIM(s [, c])`, `RTRIM(s [, c])` |
 /// | `SUBSTRING(s FROM a [FOR n])` | `SUBSTR(s, a [, n])` |
 /// | `POSITION(a IN s)` | `POSITION(a, s)` |
-/// | `CURRENT_DATE`, `CURRENT_TIME`, `CURRENT_TIMESTAMP`, `CURRENT_USER` | a call with no arguments |
+/// | `CURRENT_DATE`, `CURRENT_TIME`, `CURRENT_TIMESTAMP`, `CURRENT_USER` | a call with no `args` |
 /// | `COUNT(*)` | `COUNT()` with `star` |
 /// | `RANK(x, y ASC)` | `RANK() OVER (ORDER BY x DESC, y ASC)` |
 /// | `CSUM(v, k)` | `SUM(v) OVER (ORDER BY k ROWS UNBOUNDED PRECEDING)` |

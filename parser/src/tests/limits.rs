@@ -104,7 +104,9 @@ proptest! {
     }
 
     #[test]
-    fn arbitrary_text_never_panics(text in r#"(\.IF |\.SET |SEL |/\*\+?|\*/|--|[-'"();.=,#&\r\n 19aeUX]|\PC){0,24}"#) {
+    fn arbitrary_text_never_panics(
+        text in r#"(\.IF |\.SET |SEL |/\*\+?|\*/|--|[-'"();.=,#&\r\n 19aeUX]|\PC){0,24}"#
+    ) {
         read_every_way(&text);
     }
 }

@@ -114,8 +114,8 @@ fn explain_covers_the_request() {
 
 #[test]
 fn a_bad_hint_leaves_the_others_readable() {
-    let sql = "/*+ HashJion(a b) MergeJoin(a) Rows(a b #10) */ SELECT /*+ \
-        LEFT_TO_RIGHT_ENABLED=false */ 1";
+    let sql = "/*+ HashJion(a b) MergeJoin(a) Rows(a b #10) */ \
+        SELECT /*+ LEFT_TO_RIGHT_ENABLED=false */ 1";
     let hints = parse_request(sql).unwrap().hints;
     let texts: Vec<_> = hints.iter().map(|hint| hint.span.text(sql)).collect();
     assert_eq!(
@@ -126,10 +126,12 @@ fn a_bad_hint_leaves_the_others_readable() {
         matches!(&hints[0].kind, HintKind::Unreadable { reason, .. } if reason.contains("HASHJOIN"))
     );
     assert!(matches!(&hints[1].kind, HintKind::Unreadable { .. }));
-    assert!(
-        matches!(&hints[2].kind, HintKind::Rows { correction, .. } if *correction == RowsCorrection::Exactly(10.0))
-    );
-    assert!(
-        matches!(&hints[3].kind, HintKind::Set { name, value } if name.is("swap_outer_join") && value == "false")
-    );
+    assert!(matches!(
+        &hints[2].kind,
+        HintKind::Rows { correction, .. } if *correction == RowsCorrection::Exactly(10.0)
+    ));
+    assert!(matches!(
+        &hints[3].kind,
+        HintKind::Set { name, value } if name.is("swap_outer_join") && value == "false"
+    ));
 }

@@ -55,7 +55,8 @@ pub fn help(context: PlanContext, help: &Help, query_band: Option<&str>) -> Resu
         Help::VolatileTables => {
             listing!(for table in catalog.tables().filter(|table| table.is_volatile()) =>
                 "Table Name": name() => table.name.as_str(),
-                "Commit Option": CODE => if table.kind == TableKind::Volatile(OnCommit::DeleteRows) { "D" } else { "P" },
+                "Commit Option": CODE =>
+                    if table.kind == TableKind::Volatile(OnCommit::DeleteRows) { "D" } else { "P" },
             )
         }
     })
@@ -118,7 +119,8 @@ fn columns(columns: Vec<(Column, Keyed)>) -> Listing {
         "Decimal Total Digits": INTEGER => codes::total_digits(column.ty),
         "Decimal Fractional Digits": INTEGER => codes::fractional_digits(column.ty),
         "UpperCase": CODE => codes::case_flag(column),
-        "Default value": DataType::TEXT => column.default.as_ref().map(|default| default.text.as_str()),
+        "Default value": DataType::TEXT =>
+            column.default.as_ref().map(|default| default.text.as_str()),
         "Char Type": INTEGER => codes::char_type(column.ty),
         "IdCol Type": CODE => codes::identity_code(column),
         "Indexed?": CODE => flag(keyed.unique.is_some()),
@@ -166,7 +168,10 @@ fn indexes(context: PlanContext, table: &Table, on: &[ast::Ident]) -> Result<Lis
         "Index Id": INTEGER => index.number(),
         "Approximate Count": BIGINT => context.sizes.subtable(table.id(), index.id).distinct_hashes,
         "Index Name": name() => index.name,
-        "Ordered or Partitioned?": CODE => match (index.key.partitioning.is_empty(), index.key.order_columns.is_empty()) {
+        "Ordered or Partitioned?": CODE => match (
+            index.key.partitioning.is_empty(),
+            index.key.order_columns.is_empty(),
+        ) {
             (false, _) => "P",
             (true, false) => "V",
             (true, true) => "H",

@@ -33,7 +33,9 @@ macro_rules! listing {
     (for $item:pat in $items:expr => $($name:literal: $ty:expr => $value:expr),+ $(,)?) => {
         $crate::engine::dictionary::listing::build(
             &[$(($name, $ty)),+],
-            IntoIterator::into_iter($items).map(|$item| vec![$(amp::Value::from($value)),+]).collect(),
+            IntoIterator::into_iter($items)
+                .map(|$item| vec![$(amp::Value::from($value)),+])
+                .collect(),
         )
     };
 }

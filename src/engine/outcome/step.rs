@@ -170,13 +170,19 @@ impl<'a> Step<'a> {
                 Source::Stream(writer) => writers.push(writer.0),
                 Source::Spool(read) => {
                     // A spool's number may be used again once it has been freed.
-                    let frees = |input: &Input| matches!(&input.source, Source::Spool(other) if other.spool == read.spool && other.last_use);
+                    let frees = |input: &Input| match &input.source {
+                        Source::Spool(other) => other.spool == read.spool && other.last_use,
+                        _ => false,
+                    };
                     let since = earlier
                         .iter()
                         .rposition(|step| step.action.inputs().any(frees))
                         .unwrap_or(0);
                     writers.extend((since..self.position).filter(|at| {
-                        matches!(&earlier[*at].destination, Destination::Spool(write) if write.spool == read.spool)
+                        match &earlier[*at].destination {
+                            Destination::Spool(write) => write.spool == read.spool,
+                            _ => false,
+                        }
                     }));
                 }
                 Source::Table(_) | Source::Values(_) | Source::Series(_) => {}

@@ -19,7 +19,8 @@ pub struct Arguments {
     #[arg(long, value_name = "F", default_value_t = 1.0)]
     scale: f64,
     /// The timed runs of each query, after one to warm up
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=10_000))]
     runs: u32,
 }
 

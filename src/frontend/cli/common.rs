@@ -45,7 +45,8 @@ pub struct Common {
     #[arg(long, global = true)]
     pub exact_csv: bool,
     /// The encoding of scripts and imported files that have no byte order mark
-    #[arg(long, global = true, value_name = "NAME", default_value = "utf-8", value_parser = encoding)]
+    #[arg(long, global = true, value_name = "NAME", default_value = "utf-8")]
+    #[arg(value_parser = encoding)]
     pub encoding: &'static Encoding,
 }
 

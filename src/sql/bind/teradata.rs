@@ -182,7 +182,10 @@ impl Binder<'_> {
     ) -> Result<Scalar> {
         let ignores_case =
             |ty: DataType| ty.text().is_some_and(|text| text.case == CaseRule::NotSpecific);
-        let has_no_letters = matches!(sought.as_constant(), Some(Value::Text(text)) if !text.chars().any(char::is_alphabetic));
+        let has_no_letters = match sought.as_constant() {
+            Some(Value::Text(text)) => !text.chars().any(char::is_alphabetic),
+            _ => false,
+        };
         if ignores_case(tested)
             && ignores_case(sought.ty)
             && !has_no_letters

@@ -29,7 +29,10 @@ impl<'a> Wording<'a> {
     pub fn only_returns_a_spool(&self) -> bool {
         matches!(self.step.destination, Destination::Answer)
             && self.step.then.is_empty()
-            && matches!(&self.step.action, Action::Retrieve(input) if matches!(input.source, Source::Spool(_)))
+            && match &self.step.action {
+                Action::Retrieve(input) => matches!(input.source, Source::Spool(_)),
+                _ => false,
+            }
     }
 
     /// Goes on from "We".

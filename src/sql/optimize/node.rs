@@ -368,7 +368,10 @@ impl Node {
         let is_key =
             |column: &ColumnId| keys.iter().any(|key| self.cardinality.is_column(key, *column));
         matches!(self.shape.place, Place::OneAmp | Place::ParsingEngine)
-            || matches!(&self.shape.distribution, Distribution::Hashed(columns) if columns.iter().all(is_key))
+            || match &self.shape.distribution {
+                Distribution::Hashed(columns) => columns.iter().all(is_key),
+                _ => false,
+            }
     }
 }
 

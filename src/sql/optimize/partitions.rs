@@ -120,7 +120,10 @@ fn is_never_unknown(condition: &Expr<Field>, known: &[Constraint<Field>]) -> boo
     let ExprKind::IsNull(test) = &condition.kind else { return false };
     let terms = test.conjuncts();
     let tests = constraints(terms.iter().copied());
-    let lists_null = |term: &&Expr<Field>| matches!(&term.kind, ExprKind::InList { values, .. } if values.has_null());
+    let lists_null = |term: &&Expr<Field>| match &term.kind {
+        ExprKind::InList { values, .. } => values.has_null(),
+        _ => false,
+    };
     tests.iter().map(|test| test.conditions.len()).sum::<usize>() == terms.len()
         && !terms.iter().any(lists_null)
         && tests.iter().all(|test| known.iter().any(|known| known.column == test.column))

@@ -41,7 +41,10 @@ impl Plan {
     pub fn non_null_columns(&self) -> ColumnSet {
         deeper(|| match self {
             Plan::Scan(scan) => {
-                let is_nullable = |field: &Field| matches!(*field, Field::Column(position) if scan.table.columns[position].nullable);
+                let is_nullable = |field: &Field| match *field {
+                    Field::Column(position) => scan.table.columns[position].nullable,
+                    _ => false,
+                };
                 scan.columns
                     .iter()
                     .filter(|(_, field)| !is_nullable(field))

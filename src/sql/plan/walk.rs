@@ -29,7 +29,9 @@ impl Request {
 macro_rules! inputs {
     ($plan:expr, $iter:ident, $($borrow:tt)+) => {
         match $plan {
-            Plan::Scan(_) | Plan::Values { .. } | Plan::Series { .. } | Plan::Shared { .. } => Vec::new(),
+            Plan::Scan(_) | Plan::Values { .. } | Plan::Series { .. } | Plan::Shared { .. } => {
+                Vec::new()
+            }
             Plan::Filter { input, .. }
             | Plan::Project { input, .. }
             | Plan::Aggregate { input, .. }
@@ -38,9 +40,15 @@ macro_rules! inputs {
             | Plan::Sort { input, .. }
             | Plan::Limit { input, .. } => vec![input],
             Plan::Join(join) => vec![$($borrow)+ join.left, $($borrow)+ join.right],
-            Plan::Subquery(subquery) => vec![$($borrow)+ subquery.input, $($borrow)+ subquery.query],
-            Plan::Union { branches, .. } => branches.$iter().map(|branch| $($borrow)+ branch.plan).collect(),
-            Plan::Recursive { seed, round, .. } => vec![$($borrow)+ seed.plan, $($borrow)+ round.plan],
+            Plan::Subquery(subquery) => {
+                vec![$($borrow)+ subquery.input, $($borrow)+ subquery.query]
+            }
+            Plan::Union { branches, .. } => {
+                branches.$iter().map(|branch| $($borrow)+ branch.plan).collect()
+            }
+            Plan::Recursive { seed, round, .. } => {
+                vec![$($borrow)+ seed.plan, $($borrow)+ round.plan]
+            }
         }
     };
 }
@@ -62,7 +70,8 @@ macro_rules! expressions {
             }
             Plan::Window { partition, order, calls, .. } => {
                 let args = calls.$iter().flat_map(|(_, call)| $($borrow)+ call.args);
-                partition.$iter().chain(order.$iter().map(|key| $($borrow)+ key.expr)).chain(args).collect()
+                let keys = order.$iter().map(|key| $($borrow)+ key.expr);
+                partition.$iter().chain(keys).chain(args).collect()
             }
             Plan::Sort { keys, .. } => keys.$iter().map(|key| $($borrow)+ key.expr).collect(),
             Plan::Scan(_)

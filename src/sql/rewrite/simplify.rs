@@ -46,7 +46,10 @@ pub fn drop_repeats(terms: &mut Vec<Scalar>) {
 
 /// For an expression into which others were put. What depends on the request is left for the steps.
 pub fn simplify_again(expr: &mut Scalar) {
-    let is_impure = |node: &Scalar| matches!(&node.kind, ExprKind::Call { function, .. } if !function.is_pure());
+    let is_impure = |node: &Scalar| match &node.kind {
+        ExprKind::Call { function, .. } => !function.is_pure(),
+        _ => false,
+    };
     if !expr.nodes().any(is_impure) {
         simplify(expr, &mut EvalContext::default());
     }

@@ -27,7 +27,10 @@ pub struct Setting {
 
 macro_rules! settings {
     (
-        $($(#[doc = $meaning:literal])+ $name:ident $(| $alias:ident)*: $ty:ty = $default:expr $(, $range:expr)?;)*
+        $(
+            $(#[doc = $meaning:literal])+
+            $name:ident $(| $alias:ident)*: $ty:ty = $default:expr $(, $range:expr)?;
+        )*
         prices { $($(#[doc = $priced:literal])+ $price:ident;)* }
     ) => {
         #[derive(Clone, Debug)]

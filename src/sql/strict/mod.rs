@@ -34,11 +34,18 @@ pub struct Rule {
 /// Defines a table of rules. Each row, `name(words) [Code] "message" "hint";`, becomes a function
 /// that fills in the words. A row with no code is one that Teradata answers differently.
 macro_rules! rules {
-    ($($(#[$doc:meta])* $name:ident($($word:ident),*) $([$code:ident])? $message:literal $hint:literal;)*) => {
+    ($(
+        $(#[$doc:meta])*
+        $name:ident($($word:ident),*) $([$code:ident])? $message:literal $hint:literal;
+    )*) => {
         $($(#[$doc])*
         pub fn $name($($word: impl std::fmt::Display),*) -> $crate::sql::strict::Rule {
             let codes: &[$crate::error::Code] = &[$($crate::error::Code::$code)?];
-            $crate::sql::strict::Rule { code: codes.first().copied(), message: format!($message), hint: format!($hint) }
+            $crate::sql::strict::Rule {
+                code: codes.first().copied(),
+                message: format!($message),
+                hint: format!($hint),
+            }
         })*
 
         /// Every row, with each word standing for itself.

@@ -77,7 +77,9 @@ super::rules! {
         "The query of CREATE TABLE AS needs parentheses."
         "Write AS (SELECT ...) WITH DATA.";
     no_data_clause() [Syntax] "CREATE TABLE AS must say whether to copy the rows." "Add WITH DATA.";
-    rename_in_alter(from, to) [Syntax] "ALTER TABLE cannot rename a table." "Write RENAME TABLE {from} TO {to}.";
+    rename_in_alter(from, to) [Syntax]
+        "ALTER TABLE cannot rename a table."
+        "Write RENAME TABLE {from} TO {to}.";
     alter_column(column) [Syntax]
         "Teradata has no ALTER COLUMN."
         "Write ADD {column}, with its new type or attributes.";
@@ -130,7 +132,9 @@ super::rules! {
     nullable_key(column) [Syntax]
         "A column of a PRIMARY KEY or UNIQUE constraint must be NOT NULL."
         "Add NOT NULL to {column}, or declare a UNIQUE INDEX.";
-    no_perm_space() [Syntax] "A new database or user needs its PERM space." "Add AS PERM = and a number of bytes.";
+    no_perm_space() [Syntax]
+        "A new database or user needs its PERM space."
+        "Add AS PERM = and a number of bytes.";
     identity_in_index(column, index) [InvalidDefinition]
         "The identity column {column} cannot be in {index}."
         "Leave it out of the index, or number the rows with ROW_NUMBER.";

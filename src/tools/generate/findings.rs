@@ -12,8 +12,7 @@ use crate::sql::catalog::Table;
 const TOLERANCE: f64 = 0.05;
 
 pub const INDEPENDENCE: &str = "Columns are filled independently, so a correlation is kept only \
-    where statistics \
-on several columns, a key or a CHECK describe it.";
+    where statistics on several columns, a key or a CHECK describe it.";
 
 impl Generator<'_, '_> {
     pub(super) fn tell_of_draft(&mut self, table: &Table, draft: &Draft) {

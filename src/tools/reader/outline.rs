@@ -27,8 +27,8 @@ static REMOTE: LazyLock<Regex> = LazyLock::new(|| {
 });
 static TAIL_OF_A_STEP: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?:(?:second|minute|hour)s?\. | \d rows?\. | \d bytes\)\. | (?:the|all) amps\. | by row hash\.
-        | for (?:read|write|access)\. | deadlock\.) $",
+        r"(?:(?:second|minute|hour)s?\. | \d rows?\. | \d bytes\)\. | (?:the|all) amps\.
+        | by row hash\. | for (?:read|write|access)\. | deadlock\.) $",
     )
 });
 

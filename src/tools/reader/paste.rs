@@ -11,8 +11,10 @@ const MIN_NUMBERED_ROWS: usize = 3;
 
 static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r#"(?i-u)</?(br|p|div|pre|tr|li|td|th|code|span|font|b|i|u|em|strong|ol|ul|table|tbody|body|html)"#,
-        r#"(?: +[a-z-]+=(?u:"[^"]*"|[^ >]+))* */?>|&(?:amp;)*(#?[0-9a-z]{2,8});|\\([nrt"_*.)(>#-])"#,
+        r#"(?i-u)</?(br|p|div|pre|tr|li|td|th|code|span|font|b|i|u|em|strong"#,
+        r#"|ol|ul|table|tbody|body|html)"#,
+        r#"(?: +[a-z-]+=(?u:"[^"]*"|[^ >]+))* */?>"#,
+        r#"|&(?:amp;)*(#?[0-9a-z]{2,8});|\\([nrt"_*.)(>#-])"#,
         r"|\\u([0-9a-f]{4})|\x1b\[[0-9;]*m"
     ))
 });

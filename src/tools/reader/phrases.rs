@@ -120,12 +120,14 @@ const PHRASES: &[(Meaning, &str)] = {
         (
             Is(Operation::Spoil),
             r"(?:first|next|finally)? we spoil the (?:parser's dictionary|statistics) cache for the
-            (?:table view or query|table|database|user) | we flush the diskspace (?:and ampusage)? caches?",
+            (?:table view or query|table|database|user)
+            | we flush the diskspace (?:and ampusage)? caches?",
         ),
         (
             Is(Operation::Definition),
             r"(?:first|next|finally)? we (?:create|drop|delete|modify) the
-            (?:table header (?:and the data in the table)? | index subtable) | we insert default rights to .*",
+            (?:table header (?:and the data in the table)? | index subtable)
+            | we insert default rights to .*",
         ),
         (Is(Operation::EndFragment), r"we send an end plan fragment step for plan fragment \d+"),
         (Is(Operation::Statistics), "then we save the updated statistics"),
@@ -148,7 +150,8 @@ const PHRASES: &[(Meaning, &str)] = {
         (
             IntoSpool,
             r"(?:(?:and)? the result (?:goes|is split|rows are put) into | split into | into
-            | (?:then|the resulting bit map is|the result is|which is) placed in) spool (\d+) (\(last use\))?",
+            | (?:then|the resulting bit map is|the result is|which is) placed in) spool (\d+)
+            (\(last use\))?",
         ),
         (IntoSpool, r"and spool (\d+) \((?:all|group)_amps\)"),
         (Sent(Geography::Local), "(?:which is)? built locally on (?:the amps|that amp|the amp)"),
@@ -162,7 +165,8 @@ const PHRASES: &[(Meaning, &str)] = {
         ),
         (
             Size,
-            r"the (?:size (?:of spool (\d+))? | number of rows merged) is estimated (?:with (no|low|high|index join) confidence)?
+            r"the (?:size (?:of spool (\d+))? | number of rows merged) is estimated
+            (?:with (no|low|high|index join) confidence)?
             to be (?:\d+ to)? (\d*) rows? (?:\((\d*) bytes?\))?",
         ),
         (
@@ -200,18 +204,22 @@ const ASIDES: &str = r#"
     with no residual conditions? | with (?:a|an) (?:residual|join|additional)? condition of
     | with condition\(s\) used for non matching on (?:left|right) table
     | where unknown comparison will be ignored | and null value will be ignored
-    | (?:locking (?:rows?)?)? for (?:read|write|access|exclusive use|exclusive|single writer|checksum)
+    | (?:locking (?:rows?)?)? for
+    (?:read|write|access|exclusive use|exclusive|single writer|checksum)
     | on a (?:reserved)? row (?:hash|key) | (?:in|on) (?:a single partition|(?:all|\d+) partitions)
     | for deadlock prevention | \( no lock required \) | to prevent a? global deadlock
     | to serialize concurrent updates on the partition locked table
-    | \( (?:last use|all_amps|group_amps|one amp|compressed columns allowed|bit map set manipulation|set manipulation) \)
-    | \( used to materialize [^)]* \) | \( load (?:un)? committed \) | \( (?:non)? concurrent load isolated \)
+    | \( (?:last use|all_amps|group_amps|one amp|compressed columns allowed
+    |bit map set manipulation|set manipulation) \)
+    | \( used to materialize [^)]* \) | \( load (?:un)? committed \)
+    | \( (?:non)? concurrent load isolated \)
     | in td_\w*?map\d* (?:_\d+nodes?)?
     | to all amps | fanned out into \d+ hash join partitions | of \d+ partitions
     | built as in memory optimized spool with \d+ column partitions?
     | (?:by|and) (?:the)? row (?:hash|key|id) | (?:by way of|by|and) the sort key in spool field \d+
     | eliminating duplicate rows | without accessing the base table | extracting row ids only
-    | the (?:input table|result spool file|aggregate spool file)s? (?:will not be|is not|will be|is) cached in memory
+    | the (?:input table|result spool file|aggregate spool file)s?
+    (?:will not be|is not|will be|is) cached in memory
     | but it is eligible for synchronized scanning
     | and the grouping identifier in field \d+
     | enhanced by dynamic (?:row)? partition elimination
@@ -221,8 +229,10 @@ const ASIDES: &str = r#"
     | via (?:row id|the row id) | that intersects the following row id bit maps | \d\)
     | samples are specified as a (?:number|percentage|fraction) of rows
     | this step is used to retrieve the top [\d.]+ (?:rows?|percent)
-    | (?:load distribution|single amp) optimization is used | one amp is randomly selected to retrieve \d+ rows?
-    | if this step retrieves less than \d+ rows? then execute step \d+ | skipping sort when applicable
+    | (?:load distribution|single amp) optimization is used
+    | one amp is randomly selected to retrieve \d+ rows?
+    | if this step retrieves less than \d+ rows? then execute step \d+
+    | skipping sort when applicable
     | if one or more rows are inserted (?:into spool \d+)? then go to step \d+
     | and send the rows back to the dispatcher
     | begin explain for remote query .*? (?:end explain for remote query|$)"#;
@@ -232,13 +242,17 @@ const AMPSIM_ASIDES: &str = r"
     by way of a merge of the amps' sorted rows | with no local aggregation first
     | rows are kept | we skip the first \d+ rows? | we stop after \d+ rows? (?:on each amp)?
     | the result goes on to the next step with no spool
-    | keys are sent in batches of \d+ rows? (?:the first of \d+)? and paired with what returns by hashing
+    | keys are sent in batches of \d+ rows? (?:the first of \d+)?
+    and paired with what returns by hashing
     | keys are sent one at a time because .*? \.
     | the types do not match .*? or the amp that it lies on
     | the foreign key .*? is checked (?:one key at a time|in batches of \d+ keys?)
-    | the hash table is built on (?:spool \d+|the result of step \d+|a (?:list|series) of \d+ (?:row|value)s?)
-    | the rows of \d+ skewed values? are split into a part that is (?:kept locally|copied to every amp)
-    | rows reads writes messages rows moved time \(us\) .* | chosen .*? seconds? with its inputs .*";
+    | the hash table is built on
+    (?:spool \d+|the result of step \d+|a (?:list|series) of \d+ (?:row|value)s?)
+    | the rows of \d+ skewed values? are split into a part that is
+    (?:kept locally|copied to every amp)
+    | rows reads writes messages rows moved time \(us\) .*
+    | chosen .*? seconds? with its inputs .*";
 
 static COMPILED: LazyLock<Vec<(Meaning, Regex)>> = LazyLock::new(|| {
     PHRASES.iter().map(|(meaning, words)| (*meaning, pattern(&format!("^(?:{words})")))).collect()

@@ -21,7 +21,8 @@ static SOURCE: LazyLock<Regex> = LazyLock::new(|| {
 });
 static BEFORE_TABLE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^(?:(a single|all|\d+) (column|combined)? partitions? (?:\([^)]*\))? of)? (?:(?:join|hash) index table)?",
+        r"^(?:(a single|all|\d+) (column|combined)? partitions? (?:\([^)]*\))? of)?
+        (?:(?:join|hash) index table)?",
     )
 });
 static JOINED: LazyLock<Regex> =

@@ -200,8 +200,8 @@ impl Query {
             (0, _) => (format!("SELECT * FROM {{0}} WHERE {column} = {value}"), vec![table], 50),
             (1, _) => (
                 format!(
-                    "SELECT {column}, COUNT(*), MAX(note) FROM {{0}} GROUP BY 1 HAVING \
-                     COUNT(*) > 50"
+                    "SELECT {column}, COUNT(*), MAX(note) FROM {{0}} GROUP BY 1 \
+                     HAVING COUNT(*) > 50"
                 ),
                 vec![table],
                 5,
@@ -213,8 +213,8 @@ impl Query {
             ),
             (3, _) => (
                 format!(
-                    "SELECT COUNT(*) FROM {{1}} p WHERE NOT EXISTS (SELECT 1 FROM {{0}} c WHERE \
-                     c.{key} = p.id)"
+                    "SELECT COUNT(*) FROM {{1}} p \
+                     WHERE NOT EXISTS (SELECT 1 FROM {{0}} c WHERE c.{key} = p.id)"
                 ),
                 vec![child, parent],
                 5,
@@ -223,8 +223,8 @@ impl Query {
                 let alias = if *from == child { "c" } else { "p" };
                 (
                     format!(
-                        "SELECT MAX(c.note), MAX(p.note), MAX(q.note) {join} JOIN {{2}} q ON \
-                         {alias}.{key} = q.id"
+                        "SELECT MAX(c.note), MAX(p.note), MAX(q.note) {join} JOIN {{2}} q \
+                         ON {alias}.{key} = q.id"
                     ),
                     vec![child, parent, *to],
                     5,

@@ -188,8 +188,8 @@ fn a_range_of_dates_gets_partitions_and_a_second_key_a_join_index() {
 fn statistics_are_advised_only_where_they_change_a_plan() {
     // The rule of thumb passes a tenth of the rows, where all pass.
     let other = EVENT.replace("event", "other");
-    let sql = "SELECT MAX(e.note), MAX(o.note) FROM event e JOIN other o ON o.a = e.a WHERE \
-        e.note = 'e' AND o.b = 0;";
+    let sql = "SELECT MAX(e.note), MAX(o.note) FROM event e JOIN other o ON o.a = e.a \
+        WHERE e.note = 'e' AND o.b = 0;";
     assert_eq!(
         advise(&format!("{EVENT}{other}"), sql, "statistics").changes(),
         ["event statistics note"]

@@ -218,8 +218,8 @@ impl Case<'_> {
     fn draft(&self, table: &Table, change: &Change) -> Vec<u16> {
         let (name, columns) = (&table.name, names(&table.columns));
         let mut sql = format!(
-            "DROP TABLE IF EXISTS draft; CREATE TABLE draft ({}); INSERT INTO draft SELECT * FROM \
-             {name}; {};",
+            "DROP TABLE IF EXISTS draft; CREATE TABLE draft ({}); INSERT INTO draft SELECT * \
+             FROM {name}; {};",
             table.definitions(),
             change.sql
         );

@@ -134,9 +134,8 @@ impl Writer<'_> {
                  WHEN MATCHED THEN UPDATE SET {sets} WHEN NOT MATCHED THEN INSERT VALUES ({row})"
             ),
             format!(
-                "UPDATE draft AS t SET {sets} FROM {source} WHERE {on}; \
-                 INSERT INTO draft SELECT {row} FROM {source} WHERE NOT EXISTS (SELECT 1 FROM \
-                 {name} t WHERE {on})"
+                "UPDATE draft AS t SET {sets} FROM {source} WHERE {on}; INSERT INTO draft \
+                 SELECT {row} FROM {source} WHERE NOT EXISTS (SELECT 1 FROM {name} t WHERE {on})"
             ),
         )
     }

@@ -68,8 +68,8 @@ impl ForeignKey {
             joined(&self.columns, " AND ", |column| format!("c.{} IS NOT NULL", column.name));
         let equalities = self.equalities("c", "p");
         format!(
-            "FROM {child} AS c WHERE {whole} AND NOT EXISTS (SELECT 1 FROM {parent} p WHERE \
-             {equalities})"
+            "FROM {child} AS c WHERE {whole} \
+             AND NOT EXISTS (SELECT 1 FROM {parent} p WHERE {equalities})"
         )
     }
 }

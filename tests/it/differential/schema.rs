@@ -273,8 +273,8 @@ impl Table {
                 let columns = names(&[vec![leader.clone()], dice.some(&others, 1..=5)].concat());
                 let sparse = dice.pick(&["", "", " WHERE a > 1", " WHERE b IS NOT NULL"]);
                 format!(
-                    "CREATE JOIN INDEX {name} AS SELECT {columns} FROM {table}{sparse} PRIMARY \
-                     INDEX ({})",
+                    "CREATE JOIN INDEX {name} AS SELECT {columns} FROM {table}{sparse} \
+                     PRIMARY INDEX ({})",
                     leader.name
                 )
             }

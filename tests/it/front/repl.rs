@@ -73,8 +73,8 @@ fn a_session_survives_errors_and_ctrl_c_and_remembers_all_but_passwords() {
 
     terminal.press("DROP TABLE inventory\r", "Ctrl-C drops it");
     terminal.press("\u{3}", "ampsim> ");
-    let endless = "SELECT COUNT(*) FROM inventory a, inventory b, inventory c WHERE a.quantity + \
-        b.quantity + c.quantity < 0;";
+    let endless = "SELECT COUNT(*) FROM inventory a, inventory b, inventory c \
+        WHERE a.quantity + b.quantity + c.quantity < 0;";
     terminal.press(&format!("{endless}\r"), " s  SELECT COUNT(*)");
     terminal.press("\u{3}", "Failure 9903");
     terminal.0.exp_string("ampsim> ").unwrap();

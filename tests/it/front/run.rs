@@ -10,8 +10,8 @@ use super::{Folder, PARTS, Ran, run};
 
 #[test]
 fn a_table_has_a_banner_aligned_rows_and_a_line_of_cost() {
-    let query = "SELECT id, CAST(NULL AS CHAR(1)) AS nil, 1234.5 (FORMAT '9,999.99', TITLE \
-        'Unit//price') FROM part WHERE id = 7";
+    let query = "SELECT id, CAST(NULL AS CHAR(1)) AS nil, 1234.5 (FORMAT '9,999.99', \
+        TITLE 'Unit//price') FROM part WHERE id = 7";
     run(&format!("{PARTS}{query}"), &["--amps", "4"])
         .exits(0)
         .shows("*** Insert completed. 100 rows added.")

@@ -31,8 +31,8 @@ fn sparse_and_text_keys_meet() {
                 6000,
                 "USING MAXINTERVALS 37 COLUMN l_orderkey",
             );
-        let joined = "SELECT COUNT(*), COUNT(DISTINCT o_orderkey) FROM item JOIN orders ON \
-            l_orderkey = o_orderkey;";
+        let joined = "SELECT COUNT(*), COUNT(DISTINCT o_orderkey) FROM item JOIN orders \
+            ON l_orderkey = o_orderkey;";
         assert_eq!(
             in_both_orders(&set_up, &["orders", "item"], 1.0, joined),
             ["6000|2000"],
@@ -45,8 +45,8 @@ fn sparse_and_text_keys_meet() {
 #[test]
 fn keys_of_two_columns_meet() {
     let part = "CREATE TABLE part (p_partkey INTEGER NOT NULL) UNIQUE PRIMARY INDEX (p_partkey)";
-    let offers = "CREATE MULTISET TABLE offer (ps_partkey INTEGER, ps_suppkey INTEGER) PRIMARY \
-        INDEX (ps_partkey)";
+    let offers = "CREATE MULTISET TABLE offer (ps_partkey INTEGER, ps_suppkey INTEGER) \
+        PRIMARY INDEX (ps_partkey)";
     let items =
         "CREATE MULTISET TABLE item (l_partkey INTEGER, l_suppkey INTEGER) NO PRIMARY INDEX";
     let pair = "1 + n MOD 500, (n MOD 2000) * 7 MOD 301";

@@ -271,8 +271,8 @@ fn made_up_values_find_their_way_into_the_rules() {
             "(id INTEGER, d DATE NOT NULL CHECK (d {year}), sd DATE NOT NULL, CHECK (sd >= d))"
         ),
         format!(
-            "(id INTEGER, ts TIMESTAMP(0) NOT NULL) PRIMARY INDEX (id) \
-             PARTITION BY RANGE_N(CAST(ts AS DATE) {year} EACH INTERVAL '1' DAY)"
+            "(id INTEGER, ts TIMESTAMP(0) NOT NULL) PRIMARY INDEX (id) PARTITION BY \
+             RANGE_N(CAST(ts AS DATE) {year} EACH INTERVAL '1' DAY)"
         ),
         "(code VARCHAR(20) NOT NULL CHECK (CHAR_LENGTH(code) = 12)) UNIQUE PRIMARY INDEX (code)"
             .to_owned(),

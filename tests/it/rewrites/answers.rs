@@ -26,8 +26,8 @@ impl Engines {
         let (mut ours, sqlite) = (Db::new(4), rusqlite::Connection::open_in_memory().unwrap());
         for (name, rule, rows) in TABLES {
             let create = format!(
-                "CREATE TABLE {name} (id INTEGER NOT NULL PRIMARY KEY, a INTEGER{rule}, b \
-                 INTEGER{rule})"
+                "CREATE TABLE {name} (id INTEGER NOT NULL PRIMARY KEY, a INTEGER{rule}, \
+                 b INTEGER{rule})"
             );
             let insert = (!rows.is_empty()).then(|| format!("INSERT INTO {name} VALUES {rows}"));
             for sql in [create].into_iter().chain(insert) {
@@ -132,8 +132,8 @@ fn correlation_crosses_every_operator() {
         "SELECT MAX(r) FROM (SELECT RANK() OVER (ORDER BY s.id) AS r FROM s WHERE s.a = t.a) w",
         "SELECT SUM(v) FROM (SELECT t.b AS v FROM n) o",
         "SELECT SUM(v) FROM (SELECT s.b AS v FROM s WHERE s.a = t.a UNION ALL SELECT n.b FROM n) u",
-        "SELECT COUNT(*) FROM (SELECT s.b FROM s WHERE s.a = t.a UNION SELECT n.b FROM n WHERE \
-         n.a > t.b) u",
+        "SELECT COUNT(*) FROM (SELECT s.b FROM s WHERE s.a = t.a UNION SELECT n.b FROM n WHERE n.a \
+         > t.b) u",
         "SELECT COUNT(*) FROM (SELECT s.a FROM s EXCEPT SELECT n.a FROM n WHERE n.b = t.b) u",
         "SELECT COUNT(n.id) * 100 + COUNT(*) FROM s LEFT JOIN n ON n.a = s.a AND n.b = t.b",
         "SELECT COUNT(n.id) * 100 + COUNT(*) FROM s FULL JOIN n ON n.a = s.a AND n.b > t.b",
@@ -161,9 +161,9 @@ fn conditions_move_only_where_the_answer_stays() {
                 "(t.b = 1 AND v.b = 2) OR (t.b = 0 AND v.b = 3)",
             ] {
                 engines.check(&format!(
-                    "SELECT t.id, v.id, v.c FROM t {kind} JOIN (SELECT id, a, b, COALESCE(b, 7) \
-                     AS c FROM s) v \
-                     ON t.a = v.a{on} WHERE {filter}"
+                    "SELECT t.id, v.id, v.c FROM t {kind} \
+                     JOIN (SELECT id, a, b, COALESCE(b, 7) AS c FROM s) v ON t.a = v.a{on} \
+                     WHERE {filter}"
                 ));
             }
         }

@@ -9,8 +9,8 @@ fn family() -> Db {
     db.run("CREATE TABLE parent (id INTEGER NOT NULL, kind INTEGER) UNIQUE PRIMARY INDEX (id)");
     db.run(
         "CREATE TABLE child (id INTEGER NOT NULL, parent_id INTEGER, plain INTEGER, \
-         FOREIGN KEY (parent_id) REFERENCES WITH NO CHECK OPTION parent (id)) UNIQUE PRIMARY \
-         INDEX (id)",
+         FOREIGN KEY (parent_id) REFERENCES WITH NO CHECK OPTION parent (id)) \
+         UNIQUE PRIMARY INDEX (id)",
     );
     db.run("INSERT INTO parent SELECT n, n MOD 50 FROM generate_series(1, 100) g(n)");
     db.run(
@@ -30,8 +30,8 @@ fn an_expression_does_not_fail_on_rows_that_an_inner_query_removes() {
     assert_eq!(db.rows(&format!("SELECT COUNT(*) FROM {filtered} WHERE share = 99")), ["20"]);
     assert_eq!(
         db.rows(
-            "SELECT MAX((SELECT 99 / c.plain FROM child c WHERE c.id = p.id + 100)) \
-        FROM parent p WHERE id < 100"
+            "SELECT MAX((SELECT 99 / c.plain FROM child c WHERE c.id = p.id + 100)) FROM parent p \
+             WHERE id < 100"
         ),
         ["99"]
     );

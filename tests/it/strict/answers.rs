@@ -94,8 +94,8 @@ fn a_set_operation_warns_only_when_a_value_is_cut() {
         ("'maple' FROM target", false),
     ] {
         let outcome = db.run(&format!("SELECT short_tag FROM crate_log UNION ALL SELECT {later}"));
-        let warning = "Values in column 1 of a set operation were cut to VARCHAR(3), its type in \
-            the first SELECT.";
+        let warning = "Values in column 1 of a set operation were cut to VARCHAR(3), \
+            its type in the first SELECT.";
         assert_eq!(
             outcome.notices(),
             Vec::from_iter(warns.then(|| Notice::Warning(warning.into()))),
@@ -282,8 +282,8 @@ fn lint_lists_the_places_that_would_be_answered_differently() {
     let alike = [
         "SELECT long_tag, id FROM crate_log UNION SELECT 'elm', 1 FROM crate_log",
         "SELECT COUNT(*) / 2, MEDIAN(id * 1E0) FROM crate_log WHERE id < 5000000000",
-        "SELECT DECODE(short_tag, '1', 'a', 'b'), CAST(long_tag AS VARCHAR(2)), CAST(seen AS \
-         TIMESTAMP(6)) FROM crate_log",
+        "SELECT DECODE(short_tag, '1', 'a', 'b'), CAST(long_tag AS VARCHAR(2)), \
+         CAST(seen AS TIMESTAMP(6)) FROM crate_log",
         "SELECT TIME",
     ];
     lint(&alike).exits(0).shows("differently in 1 place.");

@@ -9,8 +9,8 @@ use crate::support::Db;
 fn show_table_quotes_reserved_words() {
     let mut lenient = Db::new(2);
     drop(lenient.run(
-        "CREATE TABLE account (key INTEGER, title VARCHAR(9)) PRIMARY INDEX (key) INDEX role \
-             (title)",
+        "CREATE TABLE account (key INTEGER, title VARCHAR(9)) \
+         PRIMARY INDEX (key) INDEX role (title)",
     ));
     let shown = lenient.rows("SHOW TABLE account").join("\n");
     let mut strict = Db::with(Config::default().amps(2).strict(true));

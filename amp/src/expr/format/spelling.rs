@@ -17,8 +17,7 @@ const ROMAN: [(i64, &str); 13] = [
 ];
 
 const BELOW_TWENTY: &str = "Zero One Two Three Four Five Six Seven Eight Nine Ten Eleven Twelve \
-    Thirteen \
-                            Fourteen Fifteen Sixteen Seventeen Eighteen Nineteen";
+    Thirteen Fourteen Fifteen Sixteen Seventeen Eighteen Nineteen";
 const TENS: [&str; 8] =
     ["Twenty", "Thirty", "Forty", "Fifty", "Sixty", "Seventy", "Eighty", "Ninety"];
 

@@ -204,8 +204,8 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
     function(
         "SOURCE_DATE",
         "value",
-        "`CAST(value AS DATE AT SOURCE)`: the date in the value's \
-        own zone. A plain cast gives the date in UTC.",
+        "`CAST(value AS DATE AT SOURCE)`: the date in the value's own zone. A plain cast gives the \
+         date in UTC.",
     )
     .example("SOURCE_DATE(TIMESTAMP '2024-07-01 01:00:00+02:00')", "2024-07-01")
     .typed(&[Param::Day], DATE)
@@ -216,8 +216,8 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
     function(
         "DATE_PART",
         "field, value",
-        "`EXTRACT(field FROM value)`. Beside Teradata's fields, \
-        both take QUARTER, DOY, DOW, ISODOW, WEEK, ISOYEAR and EPOCH.",
+        "`EXTRACT(field FROM value)`. Beside Teradata's fields, both take QUARTER, DOY, DOW, \
+         ISODOW, WEEK, ISOYEAR and EPOCH.",
     )
     .example("DATE_PART('dow', DATE '2024-05-17')", "5")
     .rewrites(|args| match args[0].as_constant() {
@@ -297,9 +297,11 @@ fn extract(field: IntervalField, call: &Call) -> Result<Column> {
     };
     let column = &call.columns[0];
     if call.args[0].ty == DataType::Date {
-        return Ok(
-            with_exact!(column, days => Column::from_i32s(of_dates(days, of_date), column.nulls()), _ => column.clone()),
-        );
+        return Ok(with_exact!(
+            column,
+            days => Column::from_i32s(of_dates(days, of_date), column.nulls()),
+            _ => column.clone()
+        ));
     }
     let larger_unit = match field {
         IntervalField::Year | IntervalField::Day => i64::MAX,

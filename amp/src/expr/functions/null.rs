@@ -34,8 +34,8 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
     function(
         "DECODE",
         "value, sought, result, ...",
-        "The result after the first `sought` that \
-        equals the value, NULL included; else an odd last argument.",
+        "The result after the first `sought` that equals the value, NULL included; else an odd \
+         last argument.",
     )
     .example("DECODE(2, 1, 'one', 2, 'two', 'many')", "two")
     .rewrites(|args| {

@@ -118,8 +118,10 @@ fn pieces<'a>(mut rest: &'a str, groups: &Captures<'a>) -> impl Iterator<Item = 
 }
 
 fn compiled(pattern: &str, flags: &str) -> Result<Rc<Regex>> {
+    /// Flags, a pattern, and what they compile to.
+    type Compiled = (String, String, Rc<Regex>);
     thread_local! {
-        static CACHE: RefCell<Vec<(String, String, Rc<Regex>)>> = const { RefCell::new(Vec::new()) };
+        static CACHE: RefCell<Vec<Compiled>> = const { RefCell::new(Vec::new()) };
     }
     CACHE.with_borrow_mut(|cache| {
         if let Some((.., regex)) = cache.iter().find(|known| known.0 == flags && known.1 == pattern)

@@ -24,15 +24,19 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
     .example("CONCAT('hash', 'ed')", "hashed")
     .typed(&[Param::TextOrBytes], Returns::Rule(concat_type))
     .by_batch(concat),
-    function("CONCAT_WS", "separator, text, ...", "Joins the strings that are not NULL, with a \
-        separator between them.")
-        .example("CONCAT_WS('-', 'a', NULL, 'b')", "a-b")
-        .typed(TEXT, Returns::LongText)
-        .sees_nulls()
-        .by_row(|row| {
-            let present: Vec<_> = (1..row.arity()).filter(|&arg| !row.is_null(arg)).map(|arg| row.text(arg)).collect();
-            Ok((!row.is_null(0)).then(|| present.join(row.text(0))).into())
-        }),
+    function(
+        "CONCAT_WS",
+        "separator, text, ...",
+        "Joins the strings that are not NULL, with a separator between them.",
+    )
+    .example("CONCAT_WS('-', 'a', NULL, 'b')", "a-b")
+    .typed(TEXT, Returns::LongText)
+    .sees_nulls()
+    .by_row(|row| {
+        let present: Vec<_> =
+            (1..row.arity()).filter(|&arg| !row.is_null(arg)).map(|arg| row.text(arg)).collect();
+        Ok((!row.is_null(0)).then(|| present.join(row.text(0))).into())
+    }),
     function(
         "SUBSTR",
         "text, start [, length]",
@@ -65,7 +69,9 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         .example("LTRIM('0070', '0')", "70")
         .typed(TEXT, Returns::First)
         .never_fails()
-        .by_batch(|call, _| call.each_slice(|row| Ok(row.text(0).trim_start_matches(trimmed(row))))),
+        .by_batch(|call, _| {
+            call.each_slice(|row| Ok(row.text(0).trim_start_matches(trimmed(row))))
+        }),
     function("RTRIM", "text [, characters]", "Drops blanks, or those characters, from the end.")
         .example("RTRIM('0070', '0')", "007")
         .typed(TEXT, Returns::First)
@@ -82,18 +88,29 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         .example("LOWER('Amp')", "amp")
         .typed(TEXT, Returns::First)
         .never_fails()
-        .by_batch(|call, _| call.each_text(|row, text| text.extend(row.text(0).chars().map(lower)))),
+        .by_batch(|call, _| {
+            call.each_text(|row, text| text.extend(row.text(0).chars().map(lower)))
+        }),
     function("INITCAP", "text", "Each word with a capital, and the rest in lower case.")
         .example("INITCAP('primary INDEX')", "Primary Index")
         .typed(TEXT, Returns::First)
         .by_row(|row| {
             let before = std::iter::once(' ').chain(row.text(0).chars());
-            let recase =
-                |(before, c): (char, char)| if before.is_alphanumeric() { lower(c) } else { fold_char(c) };
+            let recase = |(before, c): (char, char)| {
+                if before.is_alphanumeric() { lower(c) } else { fold_char(c) }
+            };
             Ok(before.zip(row.text(0).chars()).map(recase).collect::<String>().into())
         }),
     function("CHARACTER_LENGTH", "text", "The number of characters, a CHAR's pad included.")
-        .aliases(&["CHAR_LENGTH", "CHARACTERS", "CHARS", "CHARACTER", "CHAR", "MCHARACTERS", "LENGTH"])
+        .aliases(&[
+            "CHAR_LENGTH",
+            "CHARACTERS",
+            "CHARS",
+            "CHARACTER",
+            "CHAR",
+            "MCHARACTERS",
+            "LENGTH",
+        ])
         .example("CHARACTER_LENGTH('café')", "4")
         .typed(TEXT, INTEGER)
         .never_fails()
@@ -109,13 +126,16 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
             };
             Ok((length as i64).into())
         }),
-    function("INDEX", "text, sought", "Where a string first occurs, or 0. It ignores case as \
-        `=` does.")
-        .aliases(&["STRPOS"])
-        .example("INDEX('row hash', 'hash')", "5")
-        .typed(TEXT, INTEGER)
-        .never_fails()
-        .by_row(index),
+    function(
+        "INDEX",
+        "text, sought",
+        "Where a string first occurs, or 0. It ignores case as `=` does.",
+    )
+    .aliases(&["STRPOS"])
+    .example("INDEX('row hash', 'hash')", "5")
+    .typed(TEXT, INTEGER)
+    .never_fails()
+    .by_row(index),
     function("POSITION", "sought, text", "INDEX, written `POSITION(sought IN text)`.")
         .aliases(&["LOCATE"])
         .example("POSITION('hash' IN 'row hash')", "5")
@@ -151,39 +171,56 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
             Some(at) => row.text(2).chars().nth(at),
             None => Some(c),
         };
-        Ok((!row.is_null(0)).then(|| row.text(0).chars().filter_map(swap).collect::<String>()).into())
+        Ok((!row.is_null(0))
+            .then(|| row.text(0).chars().filter_map(swap).collect::<String>())
+            .into())
     }),
-    function("STRTOK", "text [, delimiters, n]", "The nth token between any of the delimiters, \
-        or NULL.")
-        .example("STRTOK('a,,b;c', ',;', 2)", "b")
-        .typed(TWO_TEXTS_THEN_INTS, Returns::First)
-        .by_row(|row| {
-            let mut tokens = row.text(0).split(trimmed(row)).filter(|token| !token.is_empty());
-            Ok(tokens.nth(row.ordinal_or(2, 1)? - 1).into())
-        }),
-    function("NVP", "text, name [, between_pairs, within_pair, occurrence]", "The value of a name among pairs, or NULL. The delimiters, `&` and `=` by default, are lists parted by blanks.")
-        .example("NVP('a=1&b=2', 'b')", "2")
-        .typed(&[Param::Text, Param::Text, Param::Text, Param::Text, Param::Int], Returns::First)
-        .by_row(named_value),
-    function("GETQUERYBANDVALUE", "band, scope, name", "A value in a logged query band: the \
-        transaction's (scope 1), the session's (2) or the first of either (0). Empty if there \
-        is none.")
-        .example("GETQUERYBANDVALUE('=S> job=load;', 0, 'JOB')", "load")
-        .typed(&[Param::Text, Param::Int, Param::Text], Returns::First)
-        .by_row(band_value),
+    function(
+        "STRTOK",
+        "text [, delimiters, n]",
+        "The nth token between any of the delimiters, or NULL.",
+    )
+    .example("STRTOK('a,,b;c', ',;', 2)", "b")
+    .typed(TWO_TEXTS_THEN_INTS, Returns::First)
+    .by_row(|row| {
+        let mut tokens = row.text(0).split(trimmed(row)).filter(|token| !token.is_empty());
+        Ok(tokens.nth(row.ordinal_or(2, 1)? - 1).into())
+    }),
+    function(
+        "NVP",
+        "text, name [, between_pairs, within_pair, occurrence]",
+        "The value of a name among pairs, or NULL. The delimiters, `&` and `=` by default, are \
+        lists parted by blanks.",
+    )
+    .example("NVP('a=1&b=2', 'b')", "2")
+    .typed(&[Param::Text, Param::Text, Param::Text, Param::Text, Param::Int], Returns::First)
+    .by_row(named_value),
+    function(
+        "GETQUERYBANDVALUE",
+        "band, scope, name",
+        "A value in a logged query band: the transaction's (scope 1), the session's (2) or the \
+         first of either (0). Empty if there is none.",
+    )
+    .example("GETQUERYBANDVALUE('=S> job=load;', 0, 'JOB')", "load")
+    .typed(&[Param::Text, Param::Int, Param::Text], Returns::First)
+    .by_row(band_value),
     function("MD5", "text", "The MD5 digest of the text in UTF-8, in hexadecimal.")
         .example("MD5('abc')", "900150983cd24fb0d6963f7d28e17f72")
         .typed(TEXT, Returns::Rule(|args| Ok(text_like(args, |_| 32))))
         .never_fails()
         .by_row(|row| Ok(format!("{:x}", Md5::digest(row.text(0))).into())),
-    function("SPLIT_PART", "text, delimiter, n", "The nth field between delimiters, which may \
-        be empty.")
-        .example("SPLIT_PART('a,,b', ',', 3)", "b")
-        .typed(TWO_TEXTS_THEN_INTS, Returns::First)
-        .by_row(|row| {
-            let fields = if row.text(1).is_empty() { 1 } else { usize::MAX };
-            Ok(row.text(0).splitn(fields, row.text(1)).nth(row.ordinal_or(2, 1)? - 1).unwrap_or("").into())
-        }),
+    function(
+        "SPLIT_PART",
+        "text, delimiter, n",
+        "The nth field between delimiters, which may be empty.",
+    )
+    .example("SPLIT_PART('a,,b', ',', 3)", "b")
+    .typed(TWO_TEXTS_THEN_INTS, Returns::First)
+    .by_row(|row| {
+        let fields = if row.text(1).is_empty() { 1 } else { usize::MAX };
+        let field = row.text(0).splitn(fields, row.text(1)).nth(row.ordinal_or(2, 1)? - 1);
+        Ok(field.unwrap_or("").into())
+    }),
     function("LPAD", "text, length [, fill]", "Pads on the left, or cuts, to a length.")
         .example("LPAD('7', 3, '0')", "007")
         .typed(&[Param::Text, Param::Int, Param::Text], Returns::Rule(pad_type))
@@ -222,8 +259,10 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
     .example("CHAR2HEXINT('A')", "0041")
     .typed(TEXT, Returns::LongText)
     .by_row(|row| {
-        let digits = row.ty(0).text().map_or(2, |text| 2 * text.charset.bytes_per_character() as usize);
-        Ok(row.text(0).encode_utf16().map(|unit| format!("{unit:0digits$X}")).collect::<String>().into())
+        let digits =
+            row.ty(0).text().map_or(2, |text| 2 * text.charset.bytes_per_character() as usize);
+        let codes = row.text(0).encode_utf16().map(|unit| format!("{unit:0digits$X}"));
+        Ok(codes.collect::<String>().into())
     }),
     function("SOUNDEX", "text", "The four-character code of how an English name sounds.")
         .example("SOUNDEX('Ashcraft')", "A261")

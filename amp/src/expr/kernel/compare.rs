@@ -59,8 +59,12 @@ impl CompareOp {
 /// Runs `$run` with `$test` bound to the operator's own function, so each gets its own loop.
 macro_rules! with_test {
     ($op:expr, $test:ident => $run:expr) => {
-        with_test!($op, $test, $run, (Eq | IsNotDistinctFrom, PartialEq::eq), (NotEq | IsDistinctFrom, PartialEq::ne),
-            (Lt, PartialOrd::lt), (LtEq, PartialOrd::le), (Gt, PartialOrd::gt), (GtEq, PartialOrd::ge))
+        with_test!(
+            $op, $test, $run,
+            (Eq | IsNotDistinctFrom, PartialEq::eq), (NotEq | IsDistinctFrom, PartialEq::ne),
+            (Lt, PartialOrd::lt), (LtEq, PartialOrd::le),
+            (Gt, PartialOrd::gt), (GtEq, PartialOrd::ge)
+        )
     };
     ($op:expr, $test:ident, $run:expr, $(($($variant:ident)|+, $function:path)),*) => {
         match $op {
@@ -104,7 +108,8 @@ fn against_constant(op: CompareOp, column: &Column, constant: &Column) -> Boolea
             if op.holds(Ordering::Equal) { equal } else { !&equal }
         }
         _ => with_exact!(column, values => exact_against(op, values, constant.int(0)), _ => {
-            BooleanBuffer::collect_bool(column.len(), |row| op.holds(compare_rows(column, row, constant, 0)))
+            let holds = |row| op.holds(compare_rows(column, row, constant, 0));
+            BooleanBuffer::collect_bool(column.len(), holds)
         }),
     }
 }

@@ -79,7 +79,8 @@ fn format_of(column: &Column) -> String {
 }
 
 fn columns<const WITH_VIEW_TYPES: bool>() -> Definition {
-    view!(|context| for entry @ Entry { object, position, column, typed } in entries(context.catalog, WITH_VIEW_TYPES) =>
+    view!(|context| for entry @ Entry { object, position, column, typed }
+        in entries(context.catalog, WITH_VIEW_TYPES) =>
         "DatabaseName": name() => object.database(),
         "TableName": name() => object.name(),
         "ColumnName": name() => &*column.name,
@@ -93,10 +94,12 @@ fn columns<const WITH_VIEW_TYPES: bool>() -> Definition {
         "Nullable": LETTER => typed.map(|column| flag(column.nullable)),
         "CommentString": text(255) => column.comment.as_deref(),
         "DecimalTotalDigits": SMALLINT => typed.and_then(|column| codes::total_digits(column.ty)),
-        "DecimalFractionalDigits": SMALLINT => typed.and_then(|column| codes::fractional_digits(column.ty)),
+        "DecimalFractionalDigits": SMALLINT =>
+            typed.and_then(|column| codes::fractional_digits(column.ty)),
         "ColumnId": SMALLINT => column_id(position),
         "UpperCaseFlag": LETTER => typed.map(|column| codes::case_flag(column).unwrap_or("N")),
-        "Compressible": LETTER => typed.map(|column| if column.compress.is_some() { "C" } else { "N" }),
+        "Compressible": LETTER =>
+            typed.map(|column| if column.compress.is_some() { "C" } else { "N" }),
         "CompressValue": INTEGER,
         "ColumnConstraint": SQL => entry.constraint_text(),
         "ConstraintCount": SMALLINT => entry.constraint_count(),

@@ -31,7 +31,8 @@ fn column_pairs(catalog: &Catalog) -> impl Iterator<Item = (Reference<'_>, &Colu
 }
 
 pub fn foreign_key_columns() -> Definition {
-    view!(|context| for (Reference { number, key, child, parent }, from, to) in column_pairs(context.catalog) =>
+    view!(|context| for (Reference { number, key, child, parent }, from, to)
+        in column_pairs(context.catalog) =>
         "IndexID": SMALLINT => number,
         "IndexName": name() => key.name.as_deref(),
         "ChildDB": name() => child.database.as_str(),

@@ -47,16 +47,24 @@ impl Definition {
 macro_rules! view {
     (@is_missing) => { true };
     (@is_missing $value:expr) => { false };
-    (|$context:pat_param| for $item:pat in $items:expr => $($name:literal: $ty:expr $(=> $value:expr)?),+ $(,)?) => {
+    (
+        |$context:pat_param| for $item:pat in $items:expr =>
+        $($name:literal: $ty:expr $(=> $value:expr)?),+ $(,)?
+    ) => {
         Definition {
             columns: vec![$(
-                $crate::sql::bind::VirtualColumn { name: $name, ty: $ty, is_always_null: view!(@is_missing $($value)?) }
+                $crate::sql::bind::VirtualColumn {
+                    name: $name,
+                    ty: $ty,
+                    is_always_null: view!(@is_missing $($value)?),
+                }
             ),+],
             rows: |$context, wanted| {
                 let is_wanted = [$($name),+].map(|name| wanted.contains(&name));
                 let mut rows = Vec::new();
                 for $item in $items {
-                    let (mut row, mut is_wanted) = (Vec::with_capacity(wanted.len()), is_wanted.iter());
+                    let mut row = Vec::with_capacity(wanted.len());
+                    let mut is_wanted = is_wanted.iter();
                     $(if is_wanted.next() == Some(&true) {
                         $(row.push(amp::Value::from($value));)?
                     })+

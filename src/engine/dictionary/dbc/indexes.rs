@@ -75,13 +75,15 @@ pub fn join_indices() -> Definition {
 }
 
 pub fn partitioning() -> Definition {
-    view!(|context| for table in listed_tables(context.catalog).filter(|table| !table.partitioning.is_empty()) =>
+    view!(|context| for table
+        in listed_tables(context.catalog).filter(|table| !table.partitioning.is_empty()) =>
         "DatabaseName": name() => table.database.as_str(),
         "TableName": name() => table.name.as_str(),
         "IndexName": name() => table.primary_name.as_deref(),
         "IndexNumber": SMALLINT => 1,
         "ConstraintType": LETTER => "Q",
-        "ConstraintText": SQL => table.partitioning.iter().map(|level| &*level.text).collect::<Vec<_>>().join(", "),
+        "ConstraintText": SQL =>
+            table.partitioning.iter().map(|level| &*level.text).collect::<Vec<_>>().join(", "),
         "ConstraintCollation": LETTER,
         "CollationName": name(),
         "CreatorName": name() => table.authors.creator(context.catalog),

@@ -120,12 +120,15 @@ fn primary_key_index(table: &Table) -> Option<u32> {
 }
 
 pub fn tables() -> Definition {
-    view!(|context| for entry @ Entry { object, join_index, table, children } in entries(context.catalog) =>
+    view!(|context| for entry @ Entry { object, join_index, table, children }
+        in entries(context.catalog) =>
         "DataBaseName": name() => object.database(),
-        "TableName": name() => join_index.and_then(|index| index.name.as_deref()).unwrap_or(object.name()),
+        "TableName": name() =>
+            join_index.and_then(|index| index.name.as_deref()).unwrap_or(object.name()),
         "Version": SMALLINT,
         "TableKind": LETTER => join_index.map_or(codes::object_kind(object), |_| "I"),
-        "ProtectionType": LETTER => object.as_table().map(|table| codes::protection(table.layout.fallback)),
+        "ProtectionType": LETTER =>
+            object.as_table().map(|table| codes::protection(table.layout.fallback)),
         "JournalFlag": CODE => entry.journal_flag(),
         "CreatorName": name() => object.authors().creator(context.catalog),
         "RequestText": SQL => match (object, join_index) {
@@ -136,9 +139,13 @@ pub fn tables() -> Definition {
         "ParentCount": SMALLINT => table.map_or(0, |table| count(table.foreign_keys.len())),
         "ChildCount": SMALLINT => children,
         "NamedTblCheckCount": SMALLINT =>
-            table.map_or(0, |table| count(table_level_checks(table).filter(|check| check.name.is_some()).count())),
+            table.map_or(0, |table| {
+                count(table_level_checks(table).filter(|check| check.name.is_some()).count())
+            }),
         "UnnamedTblCheckExist": LETTER =>
-            flag(table.is_some_and(|table| table_level_checks(table).any(|check| check.name.is_none()))),
+            flag(table.is_some_and(|table| {
+                table_level_checks(table).any(|check| check.name.is_none())
+            })),
         "PrimaryKeyIndexId": SMALLINT => table.and_then(primary_key_index),
         "RepStatus": LETTER,
         "CreateTimeStamp": TIMESTAMP_0 => created(object),
@@ -155,7 +162,8 @@ pub fn tables() -> Definition {
             Some(TableKind::GlobalTemporary(OnCommit::PreserveRows)) => "P",
             _ => "N",
         },
-        "TransLog": LETTER => flag(table.is_none_or(|table| table.options.iter().all(|option| option != "NO LOG"))),
+        "TransLog": LETTER =>
+            flag(table.is_none_or(|table| table.options.iter().all(|option| option != "NO LOG"))),
         "CheckOpt": LETTER => object.as_table().map(|table| flag(!table.layout.is_set)),
         "TemporalProperty": LETTER => "N",
         "ResolvedCurrent_Date": DATE,
@@ -163,8 +171,10 @@ pub fn tables() -> Definition {
         "SystemDefinedJI": LETTER,
         "VTQualifier": LETTER,
         "TTQualifier": LETTER,
-        "PIColumnCount": SMALLINT => entry.primary_index().map_or(0, |key| count(key.hash_columns.len())),
-        "PartitioningLevels": SMALLINT => entry.primary_index().map_or(0, |key| count(key.partitioning.len())),
+        "PIColumnCount": SMALLINT =>
+            entry.primary_index().map_or(0, |key| count(key.hash_columns.len())),
+        "PartitioningLevels": SMALLINT =>
+            entry.primary_index().map_or(0, |key| count(key.partitioning.len())),
         "LoadProperty": LETTER,
         "CurrentLoadId": INTEGER,
         "LoadIdLayout": LETTER,
@@ -172,7 +182,8 @@ pub fn tables() -> Definition {
         "LastArchiveId": INTEGER,
         "LastFullArchiveId": INTEGER,
         "BlockSize": INTEGER =>
-            table.map(|table| table.layout.block_bytes).filter(|bytes| *bytes != context.statement.settings.block_bytes),
+            table.map(|table| table.layout.block_bytes)
+                .filter(|bytes| *bytes != context.statement.settings.block_bytes),
         "FreeSpacePercent": BYTEINT => entry.percentage("FREESPACE"),
         "MergeBlockRatio": BYTEINT => entry.percentage("MERGEBLOCKRATIO"),
         "CheckSum": name() => entry.option("CHECKSUM"),

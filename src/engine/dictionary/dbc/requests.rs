@@ -35,7 +35,8 @@ fn end(request: &LoggedRequest) -> i64 {
 
 /// All AMPs are alike, so a normalised CPU time is the plain one.
 pub fn requests() -> Definition {
-    view!(|context| for request @ LoggedRequest { origin, usage, steps, error, .. } in context.log.requests() =>
+    view!(|context| for request @ LoggedRequest { origin, usage, steps, error, .. }
+        in context.log.requests() =>
         "ProcID": INTEGER => PARSING_ENGINE,
         "CollectTimeStamp": TIMESTAMP => origin.start,
         "QueryID": BIGINT => origin.number,
@@ -80,7 +81,8 @@ pub fn requests() -> Definition {
         "ErrorCode": INTEGER => error.as_ref().map_or(0, |error| u32::from(error.code())),
         "ErrorText": SQL => error.as_ref().map(|error| error.message()),
         "WarningOnly": LETTER,
-        "AbortFlag": LETTER => if error.as_ref().is_some_and(|error| error.is(Code::Cancelled)) { "T" } else { "F" },
+        "AbortFlag": LETTER =>
+            if error.as_ref().is_some_and(|error| error.is(Code::Cancelled)) { "T" } else { "F" },
         "CacheFlag": LETTER,
         "StatementType": text(30) => request.kind.map(|kind| kind.name()),
         "StatementGroup": name() => request.kind.map(statement_group),
@@ -108,9 +110,11 @@ pub fn requests() -> Definition {
         "TDWMAllAmpFlag": LETTER,
         "TDWMConfLevelUsed": LETTER,
         "TDWMRuleID": INTEGER,
-        "EstResultRows": FLOAT => steps.last().and_then(|step| step.estimated_rows).map(|rows| rows as f64),
+        "EstResultRows": FLOAT =>
+            steps.last().and_then(|step| step.estimated_rows).map(|rows| rows as f64),
         "EstProcTime": FLOAT => seconds(steps.iter().filter_map(|step| step.estimated_us).sum()),
-        "EstMaxRowCount": FLOAT => steps.iter().filter_map(|step| step.estimated_rows).max().map(|rows| rows as f64),
+        "EstMaxRowCount": FLOAT =>
+            steps.iter().filter_map(|step| step.estimated_rows).max().map(|rows| rows as f64),
         "TDWMEstMemUsage": FLOAT,
         "AMPCPUTimeNorm": FLOAT => seconds(usage.cpu_us.total),
         "ParserCPUTimeNorm": FLOAT => seconds(request.parser_cpu_us),
@@ -163,7 +167,8 @@ pub fn requests() -> Definition {
         "Statements": INTEGER => error.is_none().then_some(count(request.statements)),
         "DisCPUTime": FLOAT,
         "DisCPUTimeNorm": FLOAT,
-        "EstMaxStepTime": FLOAT => steps.iter().filter_map(|step| step.estimated_us).reduce(f64::max).map(seconds),
+        "EstMaxStepTime": FLOAT =>
+            steps.iter().filter_map(|step| step.estimated_us).reduce(f64::max).map(seconds),
         "ParamQuery": LETTER,
         "RemoteQuery": LETTER => "F",
         "PersistentSpool": BIGINT => 0,
@@ -202,7 +207,9 @@ pub fn texts() -> Definition {
 
 pub fn objects() -> Definition {
     view!(|context| for (origin, object) in context.log.requests()
-            .flat_map(|request| request.objects.iter().map(move |object| (&request.origin, object))) =>
+            .flat_map(|request| {
+                request.objects.iter().map(move |object| (&request.origin, object))
+            }) =>
         "ProcID": INTEGER => PARSING_ENGINE,
         "CollectTimeStamp": TIMESTAMP => origin.start,
         "QueryID": BIGINT => origin.number,

@@ -77,7 +77,9 @@ fn shares<'a>(context: PlanContext<'a>, with_tables: bool) -> Vec<Share<'a>> {
 }
 
 fn space<const WITH_TABLES: bool>() -> Definition {
-    view!(|context| for Share { amp, database, table, limits: [max_perm, max_spool, max_temp], used: [perm, spool, temp] }
+    view!(|context| for Share {
+            amp, database, table, limits: [max_perm, max_spool, max_temp], used: [perm, spool, temp]
+        }
             in shares(context, WITH_TABLES) =>
         "Vproc": INTEGER => count(amp),
         "DatabaseName": name() => database.name.as_str(),

@@ -71,7 +71,8 @@ impl<'a> Entry<'a> {
 /// The view of the entries that pass a test.
 macro_rules! statistics_view {
     ($is_listed:expr) => {
-        view!(|context| for entry @ Entry { table, id, histogram, rows, time_us } in entries(context.catalog).filter($is_listed) =>
+        view!(|context| for entry @ Entry { table, id, histogram, rows, time_us }
+            in entries(context.catalog).filter($is_listed) =>
             "DatabaseName": name() => table.database.as_str(),
             "TableName": name() => table.name.as_str(),
             "ColumnName": SQL => histogram.map(|histogram| column_names(table, histogram)),
@@ -87,7 +88,8 @@ macro_rules! statistics_view {
             "SampleSignature": text(256),
             "SampleSizePct": DataType::decimal(5, 2) => entry.sample_size(),
             "ThresholdSignature": text(512),
-            "MaxIntervals": SMALLINT => histogram.and_then(|histogram| histogram.max_intervals).map(count),
+            "MaxIntervals": SMALLINT =>
+                histogram.and_then(|histogram| histogram.max_intervals).map(count),
             "MaxValueLength": INTEGER,
             "RowCount": FLOAT => rows as f64,
             "UniqueValueCount": FLOAT => entry.figure(|histogram| histogram.distinct),

@@ -12,7 +12,8 @@ fn numbered(log: &QueryLog) -> impl Iterator<Item = (&LoggedRequest, u32, &Logge
 }
 
 pub fn steps() -> Definition {
-    view!(|context| for (request @ LoggedRequest { origin, .. }, number, step @ LoggedStep { usage, .. })
+    view!(|context|
+        for (request @ LoggedRequest { origin, .. }, number, step @ LoggedStep { usage, .. })
             in numbered(context.log) =>
         "ProcID": INTEGER => PARSING_ENGINE,
         "CollectTimeStamp": TIMESTAMP => origin.start,
@@ -21,7 +22,8 @@ pub fn steps() -> Definition {
         "StepLev2Num": SMALLINT => 0,
         "StepName": text(6) => step_name(step.kind),
         "StepStartTime": TIMESTAMP => origin.start.saturating_add(step.start_us as i64),
-        "StepStopTime": TIMESTAMP => origin.start.saturating_add((step.start_us + usage.simulated_us) as i64),
+        "StepStopTime": TIMESTAMP =>
+            origin.start.saturating_add((step.start_us + usage.simulated_us) as i64),
         "ElapsedTime": FLOAT => seconds(usage.simulated_us),
         "EstProcTime": FLOAT => step.estimated_us.map(seconds),
         "EstCPUCost": FLOAT,

@@ -8,7 +8,9 @@ use super::definition::*;
 const VERSION: &str = concat!("ampsim ", env!("CARGO_PKG_VERSION"));
 
 pub fn info() -> Definition {
-    view!(|_| for (key, data) in [("LANGUAGE SUPPORT MODE", "Standard"), ("RELEASE", VERSION), ("VERSION", VERSION)] =>
+    view!(|_| for (key, data) in [
+        ("LANGUAGE SUPPORT MODE", "Standard"), ("RELEASE", VERSION), ("VERSION", VERSION),
+    ] =>
         "InfoKey": text(30) => key,
         "InfoData": text(16_384) => data,
     )

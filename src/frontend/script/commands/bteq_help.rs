@@ -29,12 +29,9 @@ pub const COMMANDS: &[DotCommand] = &[
         "SET",
         "name value",
         "Changes one of BTEQ's settings. They are WIDTH n, SEPARATOR 'text', NULL AS 'text', \
-         TITLEDASHES, QUIET, \
-         ECHOREQ and REPEATSTOP (each ON or OFF), RETLIMIT n, PACK n, MAXERROR n, ERRORLEVEL code \
-         SEVERITY n, and \
-         SESSION TRANSACTION ANSI or BTET. Its other settings are accepted with a note. The names \
-         that .SETTINGS \
-         lists work too.",
+         TITLEDASHES, QUIET, ECHOREQ and REPEATSTOP (each ON or OFF), RETLIMIT n, PACK n, MAXERROR \
+         n, ERRORLEVEL code SEVERITY n, and SESSION TRANSACTION ANSI or BTET. Its other settings \
+         are accepted with a note. The names that .SETTINGS lists work too.",
         ".SET ERRORLEVEL (3807, 3803) SEVERITY 0",
     ),
     bteq(
@@ -63,8 +60,7 @@ pub const COMMANDS: &[DotCommand] = &[
         "IF",
         "condition THEN [command | request]",
         "Tests ERRORCODE, ERRORLEVEL, BTEQRETURNCODE, ACTIVITYCOUNT, INSERTCOUNT, UPDATECOUNT or \
-         DELETECOUNT. \
-         With nothing after THEN, it opens a block.",
+         DELETECOUNT. With nothing after THEN, it opens a block.",
         BLOCK,
     ),
     bteq("ELSEIF", "condition THEN", "Starts another branch of an .IF block.", BLOCK),

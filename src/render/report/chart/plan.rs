@@ -254,13 +254,17 @@ mod tests {
             count in 0..14usize,
             ends in prop::collection::vec((0..15usize, 0..15usize), 0..30),
         ) {
-            let edges = ends.iter().map(|&(from, to)| Edge { from, to, ..Edge::default() }).collect();
+            let edge = |&(from, to): &_| Edge { from, to, ..Edge::default() };
+            let edges = ends.iter().map(edge).collect();
             let drawing = PlanDiagram { nodes: vec![Node::default(); count], edges }.draw();
             let boxes = drawing.rects("node");
             prop_assert_eq!(boxes.len(), count);
             for (at, a) in boxes.iter().enumerate() {
-                prop_assert!(a.x >= 0.0 && a.right() <= drawing.width && a.bottom() <= drawing.height);
-                prop_assert!(boxes[..at].iter().all(|b| a.y != b.y || a.right() < b.x || b.right() < a.x));
+                prop_assert!(a.x >= 0.0 && a.right() <= drawing.width);
+                prop_assert!(a.bottom() <= drawing.height);
+                for b in &boxes[..at] {
+                    prop_assert!(a.y != b.y || a.right() < b.x || b.right() < a.x);
+                }
             }
             for (from, to) in ends.into_iter().filter(|(from, to)| from < to && *to < count) {
                 prop_assert!(boxes[from].bottom() < boxes[to].y);

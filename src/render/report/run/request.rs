@@ -80,8 +80,7 @@ fn figures(page: &mut Page, record: &RequestRecord, ran: &[(usize, &Actual)]) {
 
 fn describe_estimates(page: &mut Page, chart: Option<BarChart>) {
     let caption = "The rows that the optimizer expected of each step, and those that it gave. A \
-        wide gap often \
-                   means missing or stale statistics.";
+        wide gap often means missing or stale statistics.";
     chart
         .iter()
         .for_each(|chart| _ = page.figure("Estimates against actuals", caption, chart.draw()));

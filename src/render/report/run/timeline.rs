@@ -14,8 +14,7 @@ pub fn describe(page: &mut Page, steps: &[(usize, &Actual)], amps: usize) {
     let bins = Bins::new(amps, MAX_LANES);
     let caption = format!(
         "A step ends when its slowest AMP does, so the space after a bar is time spent waiting. \
-         The Parsing \
-         Engine's (PE) share of a step is drawn after the AMPs'.{}",
+         The Parsing Engine's (PE) share of a step is drawn after the AMPs'.{}",
         bins.remark("lane", "the slowest")
     );
     page.figure("Timeline", caption, draw(steps, bins));

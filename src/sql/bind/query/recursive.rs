@@ -199,8 +199,12 @@ fn check_operations(
 ) -> Result<()> {
     let mut is_distinct = false;
     for (operation, branch) in operations.iter().zip(branches) {
-        let hides_a_union = matches!(unwrapped(&operation.operand), ast::QueryBody::SetOperations { rest, .. }
-            if rest.iter().any(|inner| inner.op == ast::SetOperator::Union));
+        let hides_a_union = match unwrapped(&operation.operand) {
+            ast::QueryBody::SetOperations { rest, .. } => {
+                rest.iter().any(|inner| inner.op == ast::SetOperator::Union)
+            }
+            _ => false,
+        };
         let refused = if operation.op != ast::SetOperator::Union {
             "INTERSECT or EXCEPT after the seed of a recursive query"
         } else if (is_distinct && operation.all) || (hides_a_union && reads(&branch.plan, id)) {

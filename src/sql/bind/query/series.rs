@@ -189,7 +189,6 @@ fn span(start: Option<i128>, end: Option<i128>, increment: Option<i128>) -> Resu
 
 fn bad_arguments() -> Error {
     let message = "generate_series takes a start, an end and a step: exact numbers, dates with a \
-        step of \
-                   whole days or months, or timestamps with an interval.";
+        step of whole days or months, or timestamps with an interval.";
     Error::new(Code::ArgumentTypes, message)
 }

@@ -15,7 +15,8 @@ const DEFINITION: &str = r#"
     WITH RECURSIVE "tokens so far" (id, text, delimiters, n) AS (
         SELECT NULL, NULL, NULL, CAST(0 AS INTEGER)
         UNION ALL
-        SELECT id, text, delimiters, n + 1 FROM "tokens so far" WHERE STRTOK(text, delimiters, n + 1) IS NOT NULL)
+        SELECT id, text, delimiters, n + 1 FROM "tokens so far"
+        WHERE STRTOK(text, delimiters, n + 1) IS NOT NULL)
     SELECT id, n, STRTOK(text, delimiters, NULLIFZERO(n)) FROM "tokens so far" WHERE n > 0"#;
 
 impl Binder<'_> {
@@ -28,8 +29,7 @@ impl Binder<'_> {
     ) -> Result<Output> {
         if (args.len(), returns.len()) != (3, 3) {
             let message = "STRTOK_SPLIT_TO_TABLE takes a key, a text and delimiters, and RETURNS \
-                the key, \
-                           a token's number and the token.";
+                the key, a token's number and the token.";
             return Err(Error::new(Code::ArgumentTypes, message));
         }
         let mut query = parser::parse_query(DEFINITION)?;

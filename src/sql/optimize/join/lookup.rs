@@ -279,7 +279,12 @@ impl JoinEnumeration<'_> {
 
     fn why_not_one_row(&self, pair: &Pair) -> String {
         let name = pair.left.name(self.graph);
-        let is_seek = |node: &&Rc<Node>| matches!(&node.op, crate::sql::optimize::node::Op::Read(read) if read.seek.is_some() && read.path == Path::Base);
+        let is_seek = |node: &&Rc<Node>| match &node.op {
+            crate::sql::optimize::node::Op::Read(read) => {
+                read.seek.is_some() && read.path == Path::Base
+            }
+            _ => false,
+        };
         match (&pair.left.access, pair.left.choices.iter().find(is_seek)) {
             (Some(access), Some(_)) if !access.source.table.layout.primary.unique => {
                 let table = &access.source.table;

@@ -5,7 +5,8 @@
 //! join:
 //!
 //! ```sql
-//! SELECT MAX(y) FROM s WHERE s.k = t.k GROUP BY z   -- for one row of t, is the rows with k = t.k of
+//! SELECT MAX(y) FROM s WHERE s.k = t.k GROUP BY z
+//! -- for one row of t, is the rows with k = t.k of
 //! SELECT k, MAX(y) FROM s GROUP BY z, k
 //! ```
 //!

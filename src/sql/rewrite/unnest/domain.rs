@@ -3,7 +3,8 @@
 //! ```sql
 //! SELECT (SELECT SUM(y) FROM s WHERE s.x < t.x) FROM t   -- is
 //! SELECT g.total FROM t LEFT JOIN (
-//!     SELECT d.x, SUM(y) AS total FROM (SELECT DISTINCT x FROM t) d JOIN s ON s.x < d.x GROUP BY d.x) g
+//!     SELECT d.x, SUM(y) AS total FROM (SELECT DISTINCT x FROM t) d
+//!     JOIN s ON s.x < d.x GROUP BY d.x) g
 //! ON g.x IS NOT DISTINCT FROM t.x
 //! ```
 //!

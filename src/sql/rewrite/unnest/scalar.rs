@@ -2,7 +2,8 @@
 //!
 //! ```sql
 //! SELECT (SELECT COUNT(*) FROM s WHERE s.k = t.k) FROM t   -- is
-//! SELECT COALESCE(g.n, 0) FROM t LEFT JOIN (SELECT k, COUNT(*) AS n FROM s GROUP BY k) g ON g.k = t.k
+//! SELECT COALESCE(g.n, 0) FROM t
+//! LEFT JOIN (SELECT k, COUNT(*) AS n FROM s GROUP BY k) g ON g.k = t.k
 //! ```
 //!
 //! The query's own expressions are evaluated after the join, so that they see that 0, and never see
