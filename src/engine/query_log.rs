@@ -158,7 +158,7 @@ pub fn before_password(text: &str) -> &str {
     let end_of = |word: &str, from: usize| {
         let mut windows = text.as_bytes()[from..].windows(word.len());
         windows
-            .position(|own| own.eq_ignore_ascii_case(word.as_bytes()))
+            .position(|window| window.eq_ignore_ascii_case(word.as_bytes()))
             .map(|at| from + at + word.len())
     };
     let Some(end) = end_of("USER", 0).and_then(|user| end_of("PASSWORD", user)) else {

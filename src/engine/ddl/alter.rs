@@ -3,7 +3,7 @@
 use amp::KeyLayout;
 use parser::ast::{self, AlterAction, AlterTable, ModifyPrimaryIndex};
 
-use super::draft::Draft;
+use super::builder::TableBuilder;
 use super::rows::Change;
 use super::{Ddl, check_name, invalid};
 use crate::engine::dictionary::with_binder;
@@ -23,7 +23,7 @@ impl Ddl<'_, '_> {
         let mut change = self.begin_change(&alter.name)?;
         let (source, mut notices) = (self.source, Vec::new());
         with_binder(self.dispatcher, |binder, catalog| {
-            change.draft.set_options(&alter.options, binder.settings.block_bytes)?;
+            change.builder.set_options(&alter.options, binder.settings.block_bytes)?;
             for action in &alter.actions {
                 notices.extend(apply(&mut change, binder, catalog, action, source)?);
             }
@@ -32,7 +32,7 @@ impl Ddl<'_, '_> {
         notices.into_iter().for_each(|notice| self.dispatcher.notify(notice));
         for action in &alter.actions {
             if let AlterAction::Evict { into } = action {
-                self.evict(&change.draft.table, into.as_ref())?;
+                self.evict(&change.builder.table, into.as_ref())?;
             }
         }
         self.finish_change(change)?;
@@ -48,13 +48,13 @@ fn apply(
     action: &AlterAction,
     source: &str,
 ) -> Result<Option<String>> {
-    let draft = &mut change.draft;
-    let position = |draft: &Draft, name: &ast::Ident| {
-        draft.table.find_column(name.as_str()).map_err(|error| error.at(name.span))
+    let builder = &mut change.builder;
+    let position = |builder: &TableBuilder, name: &ast::Ident| {
+        builder.table.find_column(name.as_str()).map_err(|error| error.at(name.span))
     };
     match action {
         AlterAction::AddColumn { column, if_not_exists } => {
-            match draft.table.column_position(column.name.as_str()) {
+            match builder.table.column_position(column.name.as_str()) {
                 Some(_) if *if_not_exists => {
                     return Ok(Some(format!("Column {} already exists.", column.name)));
                 }
@@ -63,39 +63,39 @@ fn apply(
                     let (name, options) = (column.name.clone(), column.options.clone());
                     let again =
                         ast::ColumnChange { name, data_type: Some(column.data_type), options };
-                    draft.change_column(binder, at, &again, source)?;
+                    builder.change_column(binder, at, &again, source)?;
                 }
                 None => {
-                    draft.add_column(binder, column, source)?;
+                    builder.add_column(binder, column, source)?;
                     change.origins.push(None);
                 }
             }
         }
         AlterAction::ChangeColumn(column) => {
-            draft.change_column(binder, position(draft, &column.name)?, column, source)?
+            builder.change_column(binder, position(builder, &column.name)?, column, source)?
         }
-        AlterAction::DropColumn { name, if_exists } => match position(draft, name) {
+        AlterAction::DropColumn { name, if_exists } => match position(builder, name) {
             Err(missing) if *if_exists => return Ok(Some(missing.message().to_owned())),
             at => drop_column(change, catalog, at?).map_err(|error| error.at(name.span))?,
         },
         AlterAction::RenameColumn { from, to }
-            if draft.table.column_position(from.as_str()).is_none() =>
+            if builder.table.column_position(from.as_str()).is_none() =>
         {
-            rename_constraint(draft, from, to).or_else(|_| position(draft, from).map(drop))?;
+            rename_constraint(builder, from, to).or_else(|_| position(builder, from).map(drop))?;
         }
         AlterAction::RenameColumn { from, to } => {
-            let at = position(draft, from)?;
+            let at = position(builder, from)?;
             check_name(to)?;
             if from != to {
-                draft.check_column_name(to.as_str()).map_err(|error| error.at(to.span))?;
+                builder.check_column_name(to.as_str()).map_err(|error| error.at(to.span))?;
             }
             check_no_expression_reads(change, at).map_err(|error| error.at(from.span))?;
-            change.draft.table.columns[at].name = to.as_str().into();
+            change.builder.table.columns[at].name = to.as_str().into();
         }
         AlterAction::AddConstraint(constraint) => {
-            draft.add_constraint(catalog, constraint, source)?
+            builder.add_constraint(catalog, constraint, source)?
         }
-        AlterAction::DropConstraint { name, if_exists } => match drop_constraint(draft, name) {
+        AlterAction::DropConstraint { name, if_exists } => match drop_constraint(builder, name) {
             Err(missing) if *if_exists => return Ok(Some(missing.message().to_owned())),
             dropped => dropped?,
         },
@@ -103,28 +103,28 @@ fn apply(
             // A key that is never checked has no index, and DROP need not say which kind it is.
             let unchecked =
                 ast::ForeignKey { checking: ast::ForeignKeyChecking::None, ..key.clone() };
-            let named = draft.foreign_key(catalog, &unchecked)?;
+            let named = builder.foreign_key(catalog, &unchecked)?;
             let same =
                 |key: &ForeignKey| key.columns == named.columns && key.parent == named.parent;
-            if !remove(&mut draft.table.foreign_keys, same) {
+            if !remove(&mut builder.table.foreign_keys, same) {
                 return Err(invalid("The table has no such foreign key."));
             }
         }
         AlterAction::DropChecks { column } => {
-            let column = column.as_ref().map(|name| position(draft, name)).transpose()?;
-            if !remove(&mut draft.table.checks, |check| {
+            let column = column.as_ref().map(|name| position(builder, name)).transpose()?;
+            if !remove(&mut builder.table.checks, |check| {
                 check.name.is_none() && check.column == column
             }) {
                 return Err(invalid("The table has no such check."));
             }
         }
         AlterAction::ModifyPrimaryIndex(modify) => {
-            modify_primary_index(draft, modify, source)?;
+            modify_primary_index(builder, modify, source)?;
             change.has_new_partitioning |= modify.partitioning.is_some();
             change.repartitioned |= change.has_new_partitioning;
         }
         AlterAction::ChangeRanges(ranges) => {
-            draft
+            builder
                 .change_ranges(&binder.lenient(), ranges, source)
                 .map_err(|error| error.unplaced().at(ranges.ranges))?;
             change.repartitioned = true;
@@ -142,9 +142,9 @@ fn remove<T>(items: &mut Vec<T>, unwanted: impl Fn(&T) -> bool) -> bool {
 }
 
 fn drop_column(change: &mut Change, catalog: &SessionCatalog, position: usize) -> Result<()> {
-    change.draft.table.checks.retain(|check| check.column != Some(position));
+    change.builder.table.checks.retain(|check| check.column != Some(position));
     check_no_expression_reads(change, position)?;
-    let Draft { table, layout } = &mut change.draft;
+    let TableBuilder { table, layout } = &mut change.builder;
     let (id, origin) = (table.id(), change.origins[position]);
     let Column { name, .. } = table.columns.remove(position);
     layout.columns.remove(position);
@@ -182,7 +182,7 @@ fn key_columns(key: &mut KeyLayout) -> impl Iterator<Item = &mut usize> {
 
 /// Expressions are kept as text, which would go on naming the column.
 fn check_no_expression_reads(change: &Change, position: usize) -> Result<()> {
-    let Draft { table, layout } = &change.draft;
+    let TableBuilder { table, layout } = &change.builder;
     let partitioning = layout.primary.partitioning.iter().filter(|_| !change.repartitioned);
     let mut expressions = (table.checks.iter().map(|check| &check.check.condition))
         .chain(partitioning.map(|level| &level.number))
@@ -199,18 +199,19 @@ fn check_no_expression_reads(change: &Change, position: usize) -> Result<()> {
     Ok(())
 }
 
-fn drop_constraint(draft: &mut Draft, name: &ast::Ident) -> Result<()> {
-    let is_named = |own: &Option<String>| own.as_deref().is_some_and(|own| name.is(own));
-    let table = &mut draft.table;
+fn drop_constraint(builder: &mut TableBuilder, name: &ast::Ident) -> Result<()> {
+    let is_named =
+        |declared: &Option<String>| declared.as_deref().is_some_and(|declared| name.is(declared));
+    let table = &mut builder.table;
     if let Some(index) = table.index_named(name.as_str()).filter(|index| index.constraint.is_some())
     {
         let id = index.id;
-        draft.remove_index(id);
+        builder.remove_index(id);
     } else if is_named(&table.primary_name) && table.primary_constraint.take().is_some() {
         table.primary_name = None;
         // Only a constraint can declare ordering columns, so they go with it.
-        draft.layout.primary.order_columns.clear();
-        draft.layout.primary.unique = false;
+        builder.layout.primary.order_columns.clear();
+        builder.layout.primary.unique = false;
     } else if !remove(&mut table.checks, |check| is_named(&check.name))
         && !remove(&mut table.foreign_keys, |key| is_named(&key.name))
     {
@@ -220,9 +221,9 @@ fn drop_constraint(draft: &mut Draft, name: &ast::Ident) -> Result<()> {
 }
 
 /// Teradata's `RENAME a TO b` may name an index or a constraint as well as a column.
-fn rename_constraint(draft: &mut Draft, from: &ast::Ident, to: &ast::Ident) -> Result<()> {
-    let new_name = draft.claim_name(Some(to))?;
-    let table = &mut draft.table;
+fn rename_constraint(builder: &mut TableBuilder, from: &ast::Ident, to: &ast::Ident) -> Result<()> {
+    let new_name = builder.claim_name(Some(to))?;
+    let table = &mut builder.table;
     let mut names = (table.indexes.iter_mut().map(|index| &mut index.name))
         .chain(table.checks.iter_mut().map(|check| &mut check.name))
         .chain(table.foreign_keys.iter_mut().map(|key| &mut key.name))
@@ -237,25 +238,25 @@ fn no_such_constraint(name: &ast::Ident) -> Error {
 }
 
 fn modify_primary_index(
-    draft: &mut Draft,
+    builder: &mut TableBuilder,
     modify: &ModifyPrimaryIndex,
     source: &str,
 ) -> Result<()> {
-    let old = draft.layout.primary.clone();
+    let old = builder.layout.primary.clone();
     if let Some(columns) = &modify.columns {
-        draft.layout.primary.hash_columns = draft.table.find_columns(columns)?;
-        draft.layout.primary.order_columns.clear();
+        builder.layout.primary.hash_columns = builder.table.find_columns(columns)?;
+        builder.layout.primary.order_columns.clear();
     }
-    if draft.layout.is_set && draft.layout.primary.hash_columns.is_empty() {
+    if builder.layout.is_set && builder.layout.primary.hash_columns.is_empty() {
         return Err(invalid("A SET table needs a primary index."));
     }
-    let primary = &mut draft.layout.primary;
+    let primary = &mut builder.layout.primary;
     primary.unique = modify.unique.unwrap_or(old.unique);
     if primary.unique && primary.hash_columns.is_empty() {
         return Err(invalid("The table has no primary index to make unique."));
     }
     let still_enforced = primary.unique && old.is_on(&primary.columns().collect::<Vec<_>>());
-    if !still_enforced && let Some(constraint) = draft.table.primary_constraint.take() {
+    if !still_enforced && let Some(constraint) = builder.table.primary_constraint.take() {
         // The constraint outlives the primary index that enforced it, as a USI.
         primary.order_columns.clear();
         let key = KeyLayout {
@@ -263,18 +264,18 @@ fn modify_primary_index(
             unique: true,
             ..KeyLayout::default()
         };
-        let name = draft.table.primary_name.take();
-        draft.add_index(crate::sql::catalog::IndexKind::Usi, name, key, Vec::new())?.constraint =
+        let name = builder.table.primary_name.take();
+        builder.add_index(crate::sql::catalog::IndexKind::Usi, name, key, Vec::new())?.constraint =
             Some(constraint);
     }
     if modify.name.is_some() {
-        draft.table.primary_name = None;
-        draft.table.primary_name = draft.claim_name(modify.name.as_ref())?;
+        builder.table.primary_name = None;
+        builder.table.primary_name = builder.claim_name(modify.name.as_ref())?;
     }
     if let Some(levels) = &modify.partitioning {
-        draft.set_partitioning(levels, source);
-        draft.table.statistics.histograms.retain(|histogram| !histogram.with_partition);
+        builder.set_partitioning(levels, source);
+        builder.table.statistics.histograms.retain(|histogram| !histogram.with_partition);
     }
-    draft.remove_indexes_that_repeat_the_primary();
+    builder.remove_indexes_that_repeat_the_primary();
     Ok(())
 }

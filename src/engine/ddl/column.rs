@@ -3,7 +3,7 @@
 use amp::{CaseRule, Charset, DataType, Identity};
 use parser::ast::{self, ColumnDefault, ColumnOptions, Compress};
 
-use super::draft::Draft;
+use super::builder::TableBuilder;
 use super::{check_name, invalid};
 use crate::error::{Error, Result};
 use crate::sql::bind;
@@ -27,7 +27,7 @@ fn declare(binder: &bind::Context, definition: &ast::ColumnDef) -> Result<Column
     Ok(Column::new(definition.name.as_str(), ty.map_err(|error| error.at(definition.span))?))
 }
 
-impl Draft {
+impl TableBuilder {
     pub fn add_column(
         &mut self,
         binder: &bind::Context,

@@ -3,7 +3,7 @@
 use amp::{KeyLayout, SessionMode};
 use parser::ast::{self, CreateTable, Lifetime, PrimaryIndex, TableOrigin};
 
-use super::draft::Draft;
+use super::builder::TableBuilder;
 use super::keys::declared_key;
 use super::{Ddl, check_name, invalid};
 use crate::engine::dictionary::{describe_query, select_all, with_binder};
@@ -26,18 +26,18 @@ impl Ddl<'_, '_> {
         }
         let (database, fallback) = (database.name.clone(), database.fallback);
         let id = self.dispatcher.catalog.new_table_id();
-        let mut draft =
-            Draft::new(self.dispatcher, id, database, create.name.name.text.clone(), kind);
-        draft.layout.fallback = fallback;
+        let mut builder =
+            TableBuilder::new(self.dispatcher, id, database, create.name.name.text.clone(), kind);
+        builder.layout.fallback = fallback;
 
         let source = self.source;
         let table = with_binder(self.dispatcher, |binder, catalog| {
-            let copied = add_columns(&mut draft, binder, catalog, create, source)?;
-            draft.set_options(&create.options, binder.settings.block_bytes)?;
-            set_primary_index(&mut draft, binder.settings, create, copied, source)?;
-            draft.layout.is_set = is_set(&draft, binder.settings, create, copied);
-            add_constraints_and_indexes(&mut draft, catalog, create, source)?;
-            draft.finish(binder)
+            let copied = add_columns(&mut builder, binder, catalog, create, source)?;
+            builder.set_options(&create.options, binder.settings.block_bytes)?;
+            set_primary_index(&mut builder, binder.settings, create, copied, source)?;
+            builder.layout.is_set = is_set(&builder, binder.settings, create, copied);
+            add_constraints_and_indexes(&mut builder, catalog, create, source)?;
+            builder.finish(binder)
         })?;
         if let Some(rule) = strict::tables::identity_refusal(&table) {
             self.dispatcher.statement.strict.refuse(rule, create.name.span())?;
@@ -123,18 +123,18 @@ fn query_of(origin: &TableOrigin) -> ast::Query {
     }
 }
 
-/// Whether the draft has become the copy of another table, with its kind and its indexes.
+/// Whether the new table has become the copy of another table, with its kind and its indexes.
 type Copied = bool;
 
 fn add_columns(
-    draft: &mut Draft,
+    builder: &mut TableBuilder,
     binder: &bind::Context,
     catalog: &catalog::SessionCatalog,
     create: &CreateTable,
     source: &str,
 ) -> Result<Copied> {
     let Some(from) = &create.source else {
-        create.columns.iter().try_for_each(|column| draft.add_column(binder, column, source))?;
+        create.columns.iter().try_for_each(|column| builder.add_column(binder, column, source))?;
         return Ok(false);
     };
     let original = match &from.origin {
@@ -142,9 +142,11 @@ fn add_columns(
         TableOrigin::Query(_) => None,
     };
     let columns = match original {
-        Some(original) => {
-            original.columns.iter().map(|own| Column { comment: None, ..own.clone() }).collect()
-        }
+        Some(original) => original
+            .columns
+            .iter()
+            .map(|column| Column { comment: None, ..column.clone() })
+            .collect(),
         None => describe_query(binder, &query_of(&from.origin), &[])?,
     };
     if !from.columns.is_empty() && from.columns.len() != columns.len() {
@@ -157,13 +159,13 @@ fn add_columns(
         let change = from.columns.get(position);
         column.name = change.map_or(column.name, |change| change.name.as_str().into());
         check_name(&ast::Ident::new(&*column.name, create.name.span()))?;
-        draft.push_column(column)?;
-        draft.layout.columns[position].identity =
+        builder.push_column(column)?;
+        builder.layout.columns[position].identity =
             original.and_then(|table| table.layout.columns[position].identity);
-        change.map_or(Ok(()), |change| draft.change_column(binder, position, change, source))?;
+        change.map_or(Ok(()), |change| builder.change_column(binder, position, change, source))?;
     }
     if let Some(original) = original {
-        copy_design(draft, original, create, from.with_statistics && from.with_data);
+        copy_design(builder, original, create, from.with_statistics && from.with_data);
     }
     Ok(original.is_some())
 }
@@ -171,73 +173,78 @@ fn add_columns(
 /// `AS table` copies options, checks and indexes, but no foreign key or join index. An index clause
 /// of the statement's own takes the place of all the original's.
 fn copy_design(
-    draft: &mut Draft,
+    builder: &mut TableBuilder,
     original: &catalog::Table,
     create: &CreateTable,
     with_statistics: bool,
 ) {
     let layout = &original.layout;
-    (draft.layout.is_set, draft.layout.fallback) = (layout.is_set, layout.fallback);
-    draft.layout.block_bytes = layout.block_bytes;
-    draft.table.options = original.options.clone();
-    draft.table.checks = original.checks.clone();
+    (builder.layout.is_set, builder.layout.fallback) = (layout.is_set, layout.fallback);
+    builder.layout.block_bytes = layout.block_bytes;
+    builder.table.options = original.options.clone();
+    builder.table.checks = original.checks.clone();
     if with_statistics {
-        draft.table.statistics = original.statistics.clone();
+        builder.table.statistics = original.statistics.clone();
     }
     if create.layout.primary_index.is_some() || !create.layout.indexes.is_empty() {
-        draft.table.statistics.histograms.retain(|histogram| !histogram.with_partition);
+        builder.table.statistics.histograms.retain(|histogram| !histogram.with_partition);
         return;
     }
-    draft.layout.primary = layout.primary.clone();
-    draft.layout.indexes = layout.indexes.clone();
-    draft.table.indexes = original.indexes.clone();
-    draft.table.partitioning = original.partitioning.clone();
-    draft.table.primary_name = original.primary_name.clone();
-    draft.table.primary_constraint = original.primary_constraint;
+    builder.layout.primary = layout.primary.clone();
+    builder.layout.indexes = layout.indexes.clone();
+    builder.table.indexes = original.indexes.clone();
+    builder.table.partitioning = original.partitioning.clone();
+    builder.table.primary_name = original.primary_name.clone();
+    builder.table.primary_constraint = original.primary_constraint;
     for index in original.indexes.iter().filter(|index| index.kind == IndexKind::Join) {
-        draft.remove_index(index.id);
+        builder.remove_index(index.id);
     }
 }
 
 /// With no clause: the PRIMARY KEY, else the first UNIQUE constraint, else none for a partitioned
 /// table, else the first column.
 fn set_primary_index(
-    draft: &mut Draft,
+    builder: &mut TableBuilder,
     settings: &Settings,
     create: &CreateTable,
     copied: Copied,
     source: &str,
 ) -> Result<()> {
     if !create.layout.partitioning.is_empty() {
-        draft.set_partitioning(&create.layout.partitioning, source);
+        builder.set_partitioning(&create.layout.partitioning, source);
     }
     let declared = || create.constraints.iter().filter_map(declared_key);
     let primary_key = declared().find(|(kind, _)| *kind == KeyConstraint::PrimaryKey);
-    draft.layout.primary =
+    builder.layout.primary =
         match (&create.layout.primary_index, primary_key.or_else(|| declared().next())) {
             (Some(PrimaryIndex::None), _) => KeyLayout::default(),
             (Some(PrimaryIndex::Columns(definition)), _) => {
-                draft.table.primary_name = draft.claim_name(definition.name.as_ref())?;
-                draft.hashed_key(definition)?
+                builder.table.primary_name = builder.claim_name(definition.name.as_ref())?;
+                builder.hashed_key(definition)?
             }
             (None, _) if copied && create.layout.indexes.is_empty() => return Ok(()),
             (None, Some((KeyConstraint::PrimaryKey, columns))) => {
-                draft.key(columns, true, settings.primary_key_layout)?
+                builder.key(columns, true, settings.primary_key_layout)?
             }
             (None, Some((KeyConstraint::Unique, columns))) => {
-                draft.key(columns, true, PrimaryKeyLayout::HashAll)?
+                builder.key(columns, true, PrimaryKeyLayout::HashAll)?
             }
-            (None, None) if !draft.table.partitioning.is_empty() => KeyLayout::default(),
+            (None, None) if !builder.table.partitioning.is_empty() => KeyLayout::default(),
             (None, None) => KeyLayout { hash_columns: vec![0], ..KeyLayout::default() },
         };
     Ok(())
 }
 
-fn is_set(draft: &Draft, settings: &Settings, create: &CreateTable, copied: Copied) -> bool {
+fn is_set(
+    builder: &TableBuilder,
+    settings: &Settings,
+    create: &CreateTable,
+    copied: Copied,
+) -> bool {
     match create.kind {
         Some(kind) => kind == ast::TableKind::Set,
-        None if draft.layout.primary.hash_columns.is_empty() => false,
-        None if copied => draft.layout.is_set,
+        None if builder.layout.primary.hash_columns.is_empty() => false,
+        None if copied => builder.layout.is_set,
         None => {
             settings.default_table_kind == DefaultTableKind::Set
                 && settings.transaction_mode == SessionMode::Teradata
@@ -247,7 +254,7 @@ fn is_set(draft: &Draft, settings: &Settings, create: &CreateTable, copied: Copi
 
 /// Foreign keys come last, since one may reference a key of its own table.
 fn add_constraints_and_indexes(
-    draft: &mut Draft,
+    builder: &mut TableBuilder,
     catalog: &catalog::SessionCatalog,
     create: &CreateTable,
     source: &str,
@@ -258,9 +265,9 @@ fn add_constraints_and_indexes(
         .partition(|constraint| matches!(constraint.kind, ast::ConstraintKind::ForeignKey(_)));
     others
         .into_iter()
-        .try_for_each(|constraint| draft.add_constraint(catalog, constraint, source))?;
-    create.layout.indexes.iter().try_for_each(|index| draft.add_secondary_index(index))?;
+        .try_for_each(|constraint| builder.add_constraint(catalog, constraint, source))?;
+    create.layout.indexes.iter().try_for_each(|index| builder.add_secondary_index(index))?;
     references
         .into_iter()
-        .try_for_each(|constraint| draft.add_constraint(catalog, constraint, source))
+        .try_for_each(|constraint| builder.add_constraint(catalog, constraint, source))
 }

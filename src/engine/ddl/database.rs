@@ -37,7 +37,7 @@ impl Ddl<'_, '_> {
     }
 
     pub(super) fn modify_database(&mut self, modify: &DatabaseDef) -> Result<StatementKind> {
-        let mut database = self.own_database(&modify.name)?.clone();
+        let mut database = self.writable_database(&modify.name)?.clone();
         database.authors.note_alteration(self.dispatcher.author());
         self.define_database(database, modify)?;
         self.dispatcher.check_space(modify.name.as_str())?;
@@ -72,7 +72,7 @@ impl Ddl<'_, '_> {
         let is_volatile =
             |object: &&Object| object.as_table().is_some_and(|table| table.is_volatile());
         let objects = self
-            .own_database(name)?
+            .writable_database(name)?
             .objects()
             .filter(|object| !is_volatile(object))
             .cloned()
@@ -82,7 +82,7 @@ impl Ddl<'_, '_> {
     }
 
     pub(super) fn drop_database(&mut self, name: &ast::Ident, cascade: bool) -> Result<()> {
-        let (catalog, database) = (&self.dispatcher.catalog, self.own_database(name)?);
+        let (catalog, database) = (&self.dispatcher.catalog, self.writable_database(name)?);
         if database.name == DEFAULT_USER || database.name == catalog.user() {
             return Err(
                 invalid(format!("User {name} is in use, so it cannot be dropped.")).at(name.span)
@@ -104,7 +104,7 @@ impl Ddl<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn own_database(&self, name: &ast::Ident) -> Result<&Database> {
+    pub(super) fn writable_database(&self, name: &ast::Ident) -> Result<&Database> {
         self.dispatcher
             .catalog
             .database(name.as_str())

@@ -17,7 +17,7 @@ use crate::sql::settings::PrimaryKeyLayout;
 impl Ddl<'_, '_> {
     pub(super) fn create_index(&mut self, create: &ast::CreateIndex) -> Result<StatementKind> {
         let mut change = self.begin_change(&create.table)?;
-        create.indexes.iter().try_for_each(|index| change.draft.add_secondary_index(index))?;
+        create.indexes.iter().try_for_each(|index| change.builder.add_secondary_index(index))?;
         self.finish_change(change)?;
         Ok(StatementKind::CreateIndex)
     }
@@ -27,17 +27,17 @@ impl Ddl<'_, '_> {
         create: &ast::CreateGlobalIndex,
     ) -> Result<StatementKind> {
         let mut change = self.begin_change(&create.table)?;
-        let draft = &mut change.draft;
-        let name = match draft.claim_name(create.name.as_ref()) {
+        let builder = &mut change.builder;
+        let name = match builder.claim_name(create.name.as_ref()) {
             Err(taken) if create.if_not_exists && taken.is(Code::IndexExists) => {
                 return self.skip(StatementKind::CreateIndex, taken.message().to_owned());
             }
             name => name?,
         };
-        let key = draft.key(&create.columns, create.unique, PrimaryKeyLayout::HashFirst)?;
-        let mut included = draft.table.find_columns(&create.include)?;
-        included.retain(|column| !key.columns().any(|own| own == *column));
-        draft.add_index(IndexKind::Ordered, name, key, included)?;
+        let key = builder.key(&create.columns, create.unique, PrimaryKeyLayout::HashFirst)?;
+        let mut included = builder.table.find_columns(&create.include)?;
+        included.retain(|column| !key.columns().any(|keyed| keyed == *column));
+        builder.add_index(IndexKind::Ordered, name, key, included)?;
         self.note_range_key(&create.columns);
         self.finish_change(change)?;
         Ok(StatementKind::CreateIndex)
@@ -61,17 +61,17 @@ impl Ddl<'_, '_> {
         let (select, table_name, alias) =
             single_table_select(create).map_err(|error| error.at(create.query.span))?;
         let mut change = self.begin_change(table_name)?;
-        let draft = &mut change.draft;
-        if draft.table.kind != crate::sql::catalog::TableKind::Permanent {
+        let builder = &mut change.builder;
+        if builder.table.kind != crate::sql::catalog::TableKind::Permanent {
             return Err(invalid("Only a permanent table can have a join index."));
         }
-        if self.home(&create.name)?.name != draft.table.database {
+        if self.home(&create.name)?.name != builder.table.database {
             return Err(Error::unsupported("A join index in another database than its table's"));
         }
-        self.check_free(&draft.table.database, &create.name.name)?;
-        let columns = selected_columns(&draft.table, select)?;
+        self.check_free(&builder.table.database, &create.name.name)?;
+        let columns = selected_columns(&builder.table, select)?;
         let key = match &create.layout.primary_index {
-            Some(PrimaryIndex::Columns(definition)) => draft.hashed_key(definition)?,
+            Some(PrimaryIndex::Columns(definition)) => builder.hashed_key(definition)?,
             Some(PrimaryIndex::None) => {
                 return Err(Error::unsupported("A join index with no primary index"));
             }
@@ -85,8 +85,8 @@ impl Ddl<'_, '_> {
         }
         let included =
             columns.into_iter().filter(|column| !key.hash_columns.contains(column)).collect();
-        let name = draft.claim_name(Some(&create.name.name))?;
-        let index = draft.add_index(IndexKind::Join, name, key, included)?;
+        let name = builder.claim_name(Some(&create.name.name))?;
+        let index = builder.add_index(IndexKind::Join, name, key, included)?;
         index.alias = alias.map(|alias| alias.name.text.clone());
         index.condition = select.filter.as_ref().map(|condition| Sql::of(condition, self.source));
         self.finish_change(change)?;
@@ -104,7 +104,7 @@ impl Ddl<'_, '_> {
 
     pub(super) fn remove_index(&mut self, table: &Arc<Table>, id: IndexId) -> Result<()> {
         let mut change = Change::of(table)?;
-        change.draft.remove_index(id);
+        change.builder.remove_index(id);
         self.finish_change(change)
     }
 

@@ -4,7 +4,7 @@ use amp::step::Check;
 use amp::{DataType, Expr, IndexId, IndexLayout, KeyLayout, Placement, SortOrder};
 use parser::ast::{self, ConstraintKind, KeyColumn, KeyOrder};
 
-use super::draft::Draft;
+use super::builder::TableBuilder;
 use super::invalid;
 use crate::error::{Code, Error, Result};
 use crate::sql::catalog::{
@@ -29,7 +29,7 @@ pub fn is_unique(layout: &amp::TableLayout, columns: &[usize]) -> bool {
     whole.chain([&layout.primary]).any(|key| key.unique && key.is_on(columns))
 }
 
-impl Draft {
+impl TableBuilder {
     /// Marks on the columns decide what is hashed; with none, `unmarked` does.
     pub fn key(
         &self,
@@ -79,7 +79,7 @@ impl Draft {
                 ast::IndexOrder::Values(column) => ("VALUES", column),
                 ast::IndexOrder::Hash(column) => ("HASH", column),
             };
-            let at = definition.columns.iter().position(|own| own == column);
+            let at = definition.columns.iter().position(|defined| defined == column);
             at.map(|at| (by, at)).ok_or_else(|| {
                 invalid("An index is ordered by one of its own columns.").at(column.span)
             })
@@ -214,7 +214,7 @@ impl Draft {
         let is_own_name =
             is_primary && name.zip(self.table.primary_name.as_ref()).is_some_and(|(a, b)| a.is(b));
         let name = if is_own_name { None } else { self.claim_name(name)? };
-        let (constraint, own_name) = match existing {
+        let (constraint, declared_name) = match existing {
             _ if is_primary => (&mut self.table.primary_constraint, &mut self.table.primary_name),
             Some(at) => {
                 let index = &mut self.table.indexes[at];
@@ -230,7 +230,7 @@ impl Draft {
         if *constraint != Some(KeyConstraint::PrimaryKey) {
             *constraint = Some(kind);
         }
-        *own_name = name.or(own_name.take());
+        *declared_name = name.or(declared_name.take());
         Ok(())
     }
 
@@ -290,11 +290,13 @@ pub fn check_foreign_key(
             "The foreign key of {child} needs a unique index on the columns of {parent}."
         )));
     }
-    for (own, other) in key.columns.iter().zip(&key.parent_columns) {
-        let (own, other) = (&child.columns[*own], &parent.columns[*other]);
-        if !same_family(own.ty, other.ty) {
-            let (a, b) =
-                (format!("{} {}", own.name, own.ty), format!("{} {}", other.name, other.ty));
+    for (referencing, other) in key.columns.iter().zip(&key.parent_columns) {
+        let (referencing, other) = (&child.columns[*referencing], &parent.columns[*other]);
+        if !same_family(referencing.ty, other.ty) {
+            let (a, b) = (
+                format!("{} {}", referencing.name, referencing.ty),
+                format!("{} {}", other.name, other.ty),
+            );
             return Err(Error::new(
                 Code::TypeMismatch,
                 format!("Column {a} cannot reference {b}."),

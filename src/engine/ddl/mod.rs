@@ -4,10 +4,10 @@
 //! were.
 
 mod alter;
+mod builder;
 mod column;
 mod create;
 mod database;
-mod draft;
 mod index;
 mod keys;
 mod objects;

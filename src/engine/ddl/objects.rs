@@ -98,7 +98,7 @@ impl Ddl<'_, '_> {
         let (name, text) = match &mut object {
             Object::Table(table) => {
                 let mut change = Change::of(table)?;
-                change.draft.table.name = new_name.text.clone();
+                change.builder.table.name = new_name.text.clone();
                 self.finish_change(change)?;
                 return Ok(StatementKind::Rename);
             }
@@ -169,7 +169,7 @@ impl Ddl<'_, '_> {
                 self.dispatcher.catalog.put(object);
             }
             CommentTarget::Object { kind: Some(ObjectKind::Database | ObjectKind::User), name } => {
-                let mut database = self.own_database(&name.name)?.clone();
+                let mut database = self.writable_database(&name.name)?.clone();
                 edit(&mut database.comment);
                 self.dispatcher.catalog.put_database(database);
             }

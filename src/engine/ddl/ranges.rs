@@ -6,7 +6,7 @@ use std::ops::Bound;
 use amp::{DataType, ExprKind, Function, Value};
 use parser::ast::{self, ExtraPartitions, RangeChange, StatementKind};
 
-use super::draft::Draft;
+use super::builder::TableBuilder;
 use super::{Ddl, invalid};
 use crate::engine::dictionary::bind_to_run;
 use crate::error::{Error, Result};
@@ -33,7 +33,7 @@ struct Level {
     extra: ExtraPartitions,
 }
 
-impl Draft {
+impl TableBuilder {
     pub(super) fn change_ranges(
         &mut self,
         binder: &bind::Context,

@@ -11,7 +11,7 @@ use amp::{TableLayout, Value};
 use parser::{ast, quote_identifier as quoted};
 
 use super::Ddl;
-use super::draft::Draft;
+use super::builder::TableBuilder;
 use super::keys::check_foreign_key;
 use crate::engine::dictionary::{bind_to_run, with_binder};
 use crate::engine::dispatch::Dispatcher;
@@ -23,8 +23,8 @@ use crate::sql::{bind, strict};
 /// A table that is being altered.
 pub struct Change {
     old: Arc<Table>,
-    pub draft: Draft,
-    /// For each of the draft's columns, its position in the old table.
+    pub builder: TableBuilder,
+    /// For each of the new table's columns, its position in the old table.
     pub origins: Vec<Option<usize>>,
     pub repartitioned: bool,
     /// It has a new PARTITION BY or none, rather than other ranges.
@@ -37,7 +37,7 @@ impl Change {
         let origins = (0..table.columns.len()).map(Some).collect();
         Ok(Self {
             old: Arc::clone(table),
-            draft: Draft::of(table),
+            builder: TableBuilder::of(table),
             origins,
             repartitioned: false,
             has_new_partitioning: false,
@@ -73,12 +73,12 @@ impl Ddl<'_, '_> {
     }
 
     pub(super) fn finish_change(&mut self, change: Change) -> Result<()> {
-        let Change { old, mut draft, origins, repartitioned, has_new_partitioning } = change;
-        draft.table.altered = self.dispatcher.statement.now;
-        draft.table.authors.note_alteration(self.dispatcher.author());
+        let Change { old, mut builder, origins, repartitioned, has_new_partitioning } = change;
+        builder.table.altered = self.dispatcher.statement.now;
+        builder.table.authors.note_alteration(self.dispatcher.author());
         // The table's old expressions are bound again, and they are not in this request's text.
         let finished = with_binder(self.dispatcher, |binder, _| {
-            draft.finish(&bind::Context { strict: binder.strict.exempt(), ..*binder })
+            builder.finish(&bind::Context { strict: binder.strict.exempt(), ..*binder })
         });
         let mut table = finished.map_err(Error::unplaced)?;
         let has_rows = self.dispatcher.row_count(&old) > 0;
@@ -89,10 +89,12 @@ impl Ddl<'_, '_> {
         }
         let moved = |column: &usize| origins.iter().position(|origin| *origin == Some(*column));
         let is_old_key = |key: &&ForeignKey| {
-            let same = |own: &ForeignKey| {
-                own.columns.iter().map(moved).eq(key.columns.iter().copied().map(Some))
+            let same = |earlier: &ForeignKey| {
+                earlier.columns.iter().map(moved).eq(key.columns.iter().copied().map(Some))
             };
-            old.foreign_keys.iter().any(|own| own.parent == key.parent && own.checked && same(own))
+            old.foreign_keys
+                .iter()
+                .any(|earlier| earlier.parent == key.parent && earlier.checked && same(earlier))
         };
         let keys_to_check: Vec<bool> =
             table.foreign_keys.iter().map(|key| key.checked && !is_old_key(&key)).collect();
@@ -109,7 +111,7 @@ impl Ddl<'_, '_> {
         self.follow_references(&old, &table, moved)?;
 
         let is_old_check = |check: &&CheckConstraint| {
-            old.checks.iter().any(|own| own.condition.text == check.condition.text)
+            old.checks.iter().any(|earlier| earlier.condition.text == check.condition.text)
         };
         let checks = table.checks.iter().filter(|check| !copies && !is_old_check(check));
         let keys = table
@@ -219,7 +221,7 @@ fn same_rows(old: &TableLayout, new: &TableLayout) -> bool {
                 column.ty,
                 column.nullable,
                 column.compress.clone(),
-                column.identity.map(|own| (own.start, own.increment)),
+                column.identity.map(|identity| (identity.start, identity.increment)),
             )
         };
         let TableLayout { primary, block_bytes, .. } = layout;
@@ -265,14 +267,15 @@ pub fn check_rows<'a>(
         let column = |alias, table: &Table, column: &usize| {
             format!("{alias}.{}", quoted(&table.columns[*column].name))
         };
-        let own: Vec<String> = key.columns.iter().map(|at| column("c", table, at)).collect();
-        let equal = own
+        let referencing: Vec<String> =
+            key.columns.iter().map(|at| column("c", table, at)).collect();
+        let equal = referencing
             .iter()
             .zip(&key.parent_columns)
-            .map(|(own, at)| format!("{} = {own}", column("p", &parent, at)));
+            .map(|(referencing, at)| format!("{} = {referencing}", column("p", &parent, at)));
         let orphans = format!(
             "{name} c WHERE {} IS NOT NULL AND NOT EXISTS (SELECT 1 FROM {} p WHERE {})",
-            own.join(" IS NOT NULL AND "),
+            referencing.join(" IS NOT NULL AND "),
             qualified(&parent.database, &parent.name),
             equal.collect::<Vec<_>>().join(" AND "),
         );

@@ -34,15 +34,16 @@ pub fn help(context: PlanContext, help: &Help, query_band: Option<&str>) -> Resu
             for ast::HelpColumn { table, column } in wanted {
                 let mut all = columns_of(context, table)?;
                 if let Some(name) = column {
-                    let at =
-                        all.iter().position(|(own, _)| name.is(&own.name)).ok_or_else(|| {
+                    let at = all.iter().position(|(column, _)| name.is(&column.name)).ok_or_else(
+                        || {
                             Error::new(
                                 Code::ColumnNotFound,
                                 format!("Column {name} not found in {table}."),
                             )
-                            .suggesting(name.as_str(), all.iter().map(|(own, _)| &own.name))
+                            .suggesting(name.as_str(), all.iter().map(|(column, _)| &column.name))
                             .at(name.span)
-                        })?;
+                        },
+                    )?;
                     all = vec![all.swap_remove(at)];
                 }
                 listed.extend(all);
@@ -89,7 +90,7 @@ fn columns_of(context: PlanContext, name: &ast::ObjectName) -> Result<Vec<(Colum
         Ok(Object::Table(table)) => {
             let keyed = |position| {
                 let index = codes::indexes(table)
-                    .find(|index| index.key.columns().any(|own| own == position));
+                    .find(|index| index.key.columns().any(|indexed| indexed == position));
                 index.map(|index| Keyed {
                     unique: Some(index.key.unique),
                     primary: index.id.is_none(),
@@ -199,8 +200,8 @@ fn constraint(catalog: &Catalog, table: &Table, wanted: &ast::Ident) -> Result<L
         Error::new(Code::NoSuchObject, format!("Constraint '{wanted}' does not exist."))
             .at(wanted.span)
     };
-    Ok(listing!(for (own, kind, definition) in [found.ok_or_else(missing)?] =>
-        "Name": name() => own.as_deref(),
+    Ok(listing!(for (declared_name, kind, definition) in [found.ok_or_else(missing)?] =>
+        "Name": name() => declared_name.as_deref(),
         "Type": text(10) => kind,
         "Constraint": DataType::TEXT => definition,
     ))

@@ -1,6 +1,6 @@
 //! `.ASSUME`: statistics for an empty table, from a few figures.
 
-use super::subject::Subject;
+use super::column_group::ColumnGroup;
 use super::{now_us, put_histogram, store};
 use crate::engine::dispatch::Dispatcher;
 use crate::error::{Code, Error, Result};
@@ -43,7 +43,7 @@ pub fn assume(dispatcher: &mut Dispatcher, table: &Table, assumption: &Assumptio
             }
             let mode_rows = mode_rows(rows, *distinct, *nulls, *most_frequent)?;
             let (distinct, nulls, blank) =
-                (*distinct, *nulls, Subject::column(position).into_histogram());
+                (*distinct, *nulls, ColumnGroup::column(position).into_histogram());
             put_histogram(
                 &mut statistics,
                 Histogram { rows, distinct, nulls, all_nulls: nulls, mode_rows, time_us, ..blank },

@@ -8,7 +8,7 @@ use amp::step::{SampleSize, Sampling};
 use amp::{AggregateCall, AggregateFunction, Batch, DataType, SortOrder};
 use parser::ast::{AnalyzeTable, CollectStatistics, StatisticsOptions, StatisticsSample};
 
-use super::subject::Subject;
+use super::column_group::ColumnGroup;
 use super::{histogram, no_statistics, now_us, put_histogram, store};
 use crate::engine::dispatch::Dispatcher;
 use crate::error::{Error, Result};
@@ -29,15 +29,16 @@ pub fn collect(
     table: &Arc<Table>,
     statement: &CollectStatistics,
 ) -> Result<u64> {
-    let subjects = match &statement.targets[..] {
+    let groups = match &statement.targets[..] {
         _ if statement.summary => Vec::new(),
         [] if table.statistics.rows.is_none() => {
             return Err(no_statistics(table).at(statement.table.span()));
         }
-        [] => table.statistics.histograms.iter().map(Subject::of).collect(),
-        targets => {
-            targets.iter().map(|target| Subject::resolve(table, target)).collect::<Result<_>>()?
-        }
+        [] => table.statistics.histograms.iter().map(ColumnGroup::of).collect(),
+        targets => targets
+            .iter()
+            .map(|target| ColumnGroup::resolve(table, target))
+            .collect::<Result<_>>()?,
     };
     let length = statement.options.max_value_length.map(|_| "MAXVALUELENGTH");
     for option in statement.options.inert.iter().map(String::as_str).chain(length) {
@@ -45,7 +46,7 @@ pub fn collect(
             "{option} has no effect: statistics are always collected, on whole values."
         ));
     }
-    collect_subjects(dispatcher, table, subjects, &statement.options)
+    collect_groups(dispatcher, table, groups, &statement.options)
 }
 
 /// Each column gets a histogram of its own.
@@ -66,15 +67,18 @@ pub fn analyze(dispatcher: &mut Dispatcher, tables: &[AnalyzeTable]) -> Result<u
     let mut count = 0;
     for (id, names) in work {
         let Some(table) = dispatcher.catalog.table_by_id(id).cloned() else { continue };
-        let subjects = if names.is_empty() {
+        let groups = if names.is_empty() {
             (0..table.columns.len())
                 .filter(|at| !is_large_object(table.columns[*at].ty))
-                .map(Subject::column)
+                .map(ColumnGroup::column)
                 .collect()
         } else {
-            names.chunks(1).map(|name| Subject::of_columns(&table, name)).collect::<Result<_>>()?
+            names
+                .chunks(1)
+                .map(|name| ColumnGroup::of_columns(&table, name))
+                .collect::<Result<_>>()?
         };
-        count += collect_subjects(dispatcher, &table, subjects, &StatisticsOptions::default())?;
+        count += collect_groups(dispatcher, &table, groups, &StatisticsOptions::default())?;
     }
     Ok(count)
 }
@@ -89,8 +93,8 @@ pub fn describe_generated(
     let described = Arc::new(Table { statistics: source.clone(), ..table.clone() });
     let options =
         StatisticsOptions { sample: Some(StatisticsSample::None), ..StatisticsOptions::default() };
-    let subjects = source.histograms.iter().map(Subject::of).collect();
-    let statistics = gather(dispatcher, &described, subjects, &options)?;
+    let groups = source.histograms.iter().map(ColumnGroup::of).collect();
+    let statistics = gather(dispatcher, &described, groups, &options)?;
     let statistics = Statistics { source: Some(Arc::new(source.clone())), ..statistics };
     Ok(dispatcher.catalog.put_table(Table { statistics, ..table.clone() }))
 }
@@ -101,8 +105,8 @@ pub fn distinct_values(
     table: &Arc<Table>,
     columns: &[usize],
 ) -> Result<Batch> {
-    let subject = Subject { columns: columns.to_vec(), ..Subject::default() };
-    let mut values = count_values(dispatcher, table, &subject, None)?;
+    let group = ColumnGroup { columns: columns.to_vec(), ..ColumnGroup::default() };
+    let mut values = count_values(dispatcher, table, &group, None)?;
     values.columns.pop();
     Ok(values)
 }
@@ -117,10 +121,10 @@ pub fn max_intervals(options: &StatisticsOptions) -> Result<Option<usize>> {
     }
 }
 
-fn collect_subjects(
+fn collect_groups(
     dispatcher: &mut Dispatcher,
     table: &Arc<Table>,
-    subjects: Vec<Subject>,
+    groups: Vec<ColumnGroup>,
     options: &StatisticsOptions,
 ) -> Result<u64> {
     if table.statistics.assumed && dispatcher.row_count(table) == 0 {
@@ -131,39 +135,39 @@ fn collect_subjects(
         ));
         return Ok(0);
     }
-    let count = subjects.len() as u64 + 1;
-    let statistics = gather(dispatcher, table, subjects, options)?;
+    let count = groups.len() as u64 + 1;
+    let statistics = gather(dispatcher, table, groups, options)?;
     store(dispatcher, table, statistics);
     Ok(count)
 }
 
-/// The table's statistics, with a new summary and new histograms of the subjects.
+/// The table's statistics, with a new summary and new histograms of the column groups.
 fn gather(
     dispatcher: &mut Dispatcher,
     table: &Arc<Table>,
-    subjects: Vec<Subject>,
+    groups: Vec<ColumnGroup>,
     options: &StatisticsOptions,
 ) -> Result<Statistics> {
     let max_intervals = max_intervals(options)?;
-    if subjects.is_empty() {
-        count_values(dispatcher, table, &Subject::default(), None)?;
+    if groups.is_empty() {
+        count_values(dispatcher, table, &ColumnGroup::default(), None)?;
     }
     let mut statistics = table.statistics.clone();
-    for subject in subjects {
+    for group in groups {
         // Options that are not given again stay as they were.
-        let earlier = subject.histogram_in(table).ok();
+        let earlier = group.histogram_in(table).ok();
         let sample_percent = match options.sample {
             Some(sample) => sample_percent(sample, dispatcher.row_count(table))?,
             None => earlier.and_then(|earlier| earlier.sample_percent),
         };
-        let counts = count_values(dispatcher, table, &subject, sample_percent)?;
-        let types = subject.types(table);
+        let counts = count_values(dispatcher, table, &group, sample_percent)?;
+        let types = group.types(table);
         let mut histogram = Histogram {
             rows: dispatcher.row_count(table),
             sample_percent,
             max_intervals: max_intervals.or(earlier.and_then(|earlier| earlier.max_intervals)),
             time_us: now_us(dispatcher),
-            ..subject.into_histogram()
+            ..group.into_histogram()
         };
         histogram::fill(&mut histogram, &counts, &types);
         put_histogram(&mut statistics, histogram);
@@ -193,18 +197,18 @@ fn sample_percent(sample: StatisticsSample, rows: u64) -> Result<Option<f64>> {
     Ok((percent < 100.0).then_some(percent))
 }
 
-/// The subject's distinct values in ascending order, each with its number of rows in a last column.
+/// The group's distinct values in ascending order, each with its number of rows in a last column.
 fn count_values(
     dispatcher: &mut Dispatcher,
     table: &Arc<Table>,
-    subject: &Subject,
+    group: &ColumnGroup,
     sample_percent: Option<f64>,
 ) -> Result<Batch> {
     let mut columns = Columns::default();
     let mut add = |(field, name, ty): (_, &str, _)| {
         (columns.add(Some(table.name.as_str().into()), name.into(), ty), field)
     };
-    let fields: Vec<_> = subject.parts(table).into_iter().map(&mut add).collect();
+    let fields: Vec<_> = group.parts(table).into_iter().map(&mut add).collect();
     let groups: Vec<_> = fields.iter().map(|(id, _)| (*id, columns.scalar(*id))).collect();
     let keys: Vec<_> = groups
         .iter()

@@ -5,7 +5,7 @@ use amp::{DataType, Field, Value};
 use parser::ast::ShowStatistics;
 use parser::quote_identifier;
 
-use super::subject::Subject;
+use super::column_group::ColumnGroup;
 use crate::sql::catalog::qualified;
 use crate::sql::catalog::statistics::Histogram;
 use crate::sql::catalog::{Statistics, Table};
@@ -56,7 +56,7 @@ fn target(table: &Table, histogram: &Histogram) -> String {
             quote_identifier(name).into_owned()
         }
     };
-    let columns: Vec<_> = Subject::of(histogram).parts(table).into_iter().map(spell).collect();
+    let columns: Vec<_> = ColumnGroup::of(histogram).parts(table).into_iter().map(spell).collect();
     let name = histogram
         .name
         .as_ref()
@@ -101,7 +101,7 @@ fn summary_lines(statistics: &Statistics, amps: usize) -> Vec<Line> {
 }
 
 fn histogram_lines(table: &Table, histogram: &Histogram) -> Vec<Line> {
-    let types = Subject::of(histogram).types(table);
+    let types = ColumnGroup::of(histogram).types(table);
     let literals = |value: &[Value]| {
         let part = |(position, ty): (usize, &DataType)| {
             value.get(position).unwrap_or(&Value::Null).to_sql(*ty)

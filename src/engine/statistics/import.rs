@@ -12,8 +12,8 @@ use amp::{DataType, Value, parse_value};
 use parser::ast::{CollectStatistics, Literal, ObjectName, StatisticsTarget, StatisticsValue};
 
 use super::collect::max_intervals;
+use super::column_group::ColumnGroup;
 use super::export::TIMESTAMP;
-use super::subject::Subject;
 use super::{now_us, put_histogram, selection, store};
 use crate::engine::dispatch::Dispatcher;
 use crate::error::{Code, Error, Result};
@@ -40,9 +40,9 @@ pub fn from_values(
             read_summary(&mut statistics, Figures(values), dispatcher.sizes().amps(), now_us)?
         }
         [target] if !statement.summary => {
-            let subject = Subject::resolve(table, target)?;
-            let form = Form::of(table, &subject, target);
-            let mut histogram = read_histogram(Figures(values), &form, subject, now_us)?;
+            let group = ColumnGroup::resolve(table, target)?;
+            let form = Form::of(table, &group, target);
+            let mut histogram = read_histogram(Figures(values), &form, group, now_us)?;
             histogram.max_intervals = max_intervals(&statement.options)?;
             let supersedes =
                 histogram.time_us > statistics.time_us || statistics.rows.unwrap_or(0) == 0;
@@ -128,15 +128,15 @@ struct Form {
 }
 
 impl Form {
-    fn of(table: &Table, subject: &Subject, target: &StatisticsTarget) -> Self {
+    fn of(table: &Table, group: &ColumnGroup, target: &StatisticsTarget) -> Self {
         let partition_at = match target {
-            StatisticsTarget::Columns { columns, .. } if subject.with_partition => columns
+            StatisticsTarget::Columns { columns, .. } if group.with_partition => columns
                 .iter()
                 .position(|name| table.column_position(name.as_str()).is_none())
                 .unwrap_or(0),
             _ => 0,
         };
-        let mut types = subject.types(table);
+        let mut types = group.types(table);
         types[..=partition_at].rotate_left(1);
         Self { types, partition_at }
     }
@@ -145,7 +145,7 @@ impl Form {
 fn read_histogram(
     figures: Figures,
     form: &Form,
-    subject: Subject,
+    group: ColumnGroup,
     now_us: i64,
 ) -> Result<Histogram> {
     let nulls = figures.count("NumOfNulls")?;
@@ -159,7 +159,7 @@ fn read_histogram(
             .number("SamplePercent")?
             .filter(|percent| *percent > 0.0 && *percent < 100.0),
         time_us: figures.time_us()?.unwrap_or(now_us),
-        ..subject.into_histogram()
+        ..group.into_histogram()
     };
     let bound =
         |label| figures.onward_to(label).map_or(Ok(Vec::new()), |mut rest| rest.take_value(form));
@@ -206,8 +206,8 @@ impl<'a> Figures<'a> {
     /// From the first literal whose label opens with this word, or with the name of a list. History
     /// records repeat labels, and come later.
     fn onward_to(self, label: &str) -> Option<Self> {
-        let is_it = |own: &String| {
-            own.split_at_checked(label.len()).is_some_and(|(start, rest)| {
+        let is_it = |comment: &String| {
+            comment.split_at_checked(label.len()).is_some_and(|(start, rest)| {
                 start.eq_ignore_ascii_case(label)
                     && ([BIASED, INTERVAL].contains(&label)
                         || !rest.starts_with(char::is_alphabetic))

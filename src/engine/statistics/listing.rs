@@ -2,8 +2,8 @@
 
 use amp::{DataType, Value};
 
+use super::column_group::ColumnGroup;
 use super::export::TIMESTAMP;
-use super::subject::Subject;
 use crate::engine::outcome::Listing;
 use crate::sql::catalog::statistics::Histogram;
 use crate::sql::catalog::{Statistics, Table};
@@ -40,7 +40,7 @@ pub fn help(table: &Table, statistics: &Statistics, whole_table: bool) -> Listin
 
 /// With commas between them.
 pub fn column_names(table: &Table, histogram: &Histogram) -> String {
-    Subject::of(histogram).label(table)
+    ColumnGroup::of(histogram).label(table)
 }
 
 fn with_commas(count: u64) -> String {

@@ -5,11 +5,11 @@
 
 mod assume;
 mod collect;
+mod column_group;
 mod export;
 mod histogram;
 mod import;
 mod listing;
-mod subject;
 
 use amp::temporal::MICROS_PER_SECOND;
 use parser::ast::{self, StatisticsStatement};
@@ -23,7 +23,7 @@ use crate::engine::outcome::{Response, StatementKind};
 use crate::error::{Code, Error, Result};
 use crate::sql::catalog::statistics::Histogram;
 use crate::sql::catalog::{Statistics, Table};
-use subject::Subject;
+use column_group::ColumnGroup;
 
 pub fn execute(dispatcher: &mut Dispatcher, statement: &StatisticsStatement) -> Result<Response> {
     let table = |dispatcher: &Dispatcher, name| dispatcher.catalog.table_named(name).cloned();
@@ -101,7 +101,7 @@ fn selection(
         return Err(no_statistics(table));
     }
     if !targets.is_empty() {
-        let find = |target| Subject::resolve(table, target)?.histogram_in(table).cloned();
+        let find = |target| ColumnGroup::resolve(table, target)?.histogram_in(table).cloned();
         statistics.histograms = targets.iter().map(find).collect::<Result<_>>()?;
     }
     if current {

@@ -134,11 +134,11 @@ impl Generator<'_, '_> {
     pub(super) fn widen(&self, table: &Table, column: usize, tally: &mut Tally, count: usize) {
         let rules = rules_of(table);
         let allowed = Allowed::new(table, column, &rules, &self.dispatcher.statement.constants);
-        let own: Vec<&Value> = tally.values().collect();
+        let taken: Vec<&Value> = tally.values().collect();
         let seed = self.dispatcher.seed();
         let mut supply =
-            Supply::new(table.columns[column].ty, &own, own.len() + count, allowed, seed);
-        supply.exclude(own.iter().copied());
+            Supply::new(table.columns[column].ty, &taken, taken.len() + count, allowed, seed);
+        supply.exclude(taken.iter().copied());
         let spares = supply.any(count);
         tally.add(spares.into_iter().map(|value| (value, 0)));
     }

@@ -2,8 +2,8 @@
 
 use super::Generator;
 use super::describe::histogram_of;
-use super::draft::{Aim, Draft, names};
 use super::links::Link;
+use super::rows::{Aim, GeneratedRows, names};
 use crate::error::Result;
 use crate::render::output::text::{counted, grouped};
 use crate::sql::catalog::Table;
@@ -15,16 +15,16 @@ pub const INDEPENDENCE: &str = "Columns are filled independently, so a correlati
     where statistics on several columns, a key or a CHECK describe it.";
 
 impl Generator<'_, '_> {
-    pub(super) fn tell_of_draft(&mut self, table: &Table, draft: &Draft) {
+    pub(super) fn tell_of_rows(&mut self, table: &Table, generated: &GeneratedRows) {
         let name = &table.name;
-        if !draft.links.is_empty() {
+        if !generated.links.is_empty() {
             let links: Vec<String> =
-                draft.links.iter().map(|link| ends(link).join(" to ")).collect();
+                generated.links.iter().map(|link| ends(link).join(" to ")).collect();
             self.dispatcher.notify(format!("Keys are made to join: {}.", links.join("; ")));
         }
         let is_guessed = |column: &usize| {
             histogram_of(table, *column).is_none()
-                && !draft.links.iter().any(|link| link.columns.contains(column))
+                && !generated.links.iter().any(|link| link.columns.contains(column))
         };
         let guessed: Vec<usize> = (0..table.columns.len()).filter(is_guessed).collect();
         if !guessed.is_empty() {
@@ -33,7 +33,7 @@ impl Generator<'_, '_> {
                 "{name} has no statistics on {columns}, so their values are made up."
             ));
         }
-        for (constraint, rows) in &draft.losses {
+        for (constraint, rows) in &generated.losses {
             let rows = counted(*rows as u64, "row");
             self.dispatcher.warn(format!(
                 "{name} lacks {rows}, for which no values were found that keep {constraint}."

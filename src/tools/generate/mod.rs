@@ -11,13 +11,13 @@ mod axis;
 mod column;
 mod composite;
 mod describe;
-mod draft;
 mod findings;
 mod grid;
 mod links;
 mod pick;
 mod pool;
 mod repair;
+mod rows;
 mod rules;
 mod size;
 mod spelling;
@@ -161,8 +161,8 @@ impl Generator<'_, '_> {
         let (mut waiting, mut ordered) = (tables.to_vec(), Vec::<Arc<Table>>::new());
         while !waiting.is_empty() {
             let waits = |table: &Table, only_checked: bool| {
-                let own = self.links.iter().filter(|link| link.child.id() == table.id());
-                let mut parents = own
+                let table_links = self.links.iter().filter(|link| link.child.id() == table.id());
+                let mut parents = table_links
                     .filter(|link| link.is_checked || !only_checked)
                     .map(|link| link.parent.id());
                 parents.any(|parent| {
@@ -209,11 +209,11 @@ impl Generator<'_, '_> {
                 table.name
             ));
         }
-        let mut draft = self.draft(table, rows)?;
-        self.tell_of_draft(table, &draft);
-        size::pad(table, &mut draft.grid, &draft.fillers);
-        let all: Batch = draft.grid.batch(&(0..table.columns.len()).collect::<Vec<_>>());
-        drop(draft.grid);
+        let mut generated = self.make_rows(table, rows)?;
+        self.tell_of_rows(table, &generated);
+        size::pad(table, &mut generated.grid, &generated.fillers);
+        let all: Batch = generated.grid.batch(&(0..table.columns.len()).collect::<Vec<_>>());
+        drop(generated.grid);
         let starts = (0..all.rows).step_by(BATCH_ROWS);
         let stored = self
             .dispatcher
@@ -221,7 +221,7 @@ impl Generator<'_, '_> {
         self.advance_identities(table, &all);
         drop(all);
         let table = statistics::describe_generated(self.dispatcher, table, described(table))?;
-        self.tell_of_misses(&table, &draft.aims);
+        self.tell_of_misses(&table, &generated.aims);
         Ok(stored)
     }
 

@@ -85,7 +85,7 @@ impl Generator<'_, '_> {
                 .map(|value| vec![value.clone()])
                 .collect()
         } else {
-            let grid = self.draft(&link.parent, rows)?.grid;
+            let grid = self.make_rows(&link.parent, rows)?.grid;
             let key = |row| {
                 link.parent_columns.iter().map(|column| grid.value(*column, row).clone()).collect()
             };

@@ -41,14 +41,14 @@ fn run(shell: &mut Shell, call: &mut Call) -> Result<()> {
     let hint = ".COMPARE takes one SELECT, since it runs it many times.";
     parser::parse_query(sql)
         .map_err(|error| call.in_command(Error::from(error).with_hint(hint)))?;
-    let own = shell.session.settings.clone();
-    let compared = compare(shell, sql, &own);
-    shell.session.settings = own;
+    let original = shell.session.settings.clone();
+    let compared = compare(shell, sql, &original);
+    shell.session.settings = original;
     shell.printer.say(&compared.map_err(|error| call.in_command(error))?);
     Ok(())
 }
 
-fn compare(shell: &mut Shell, sql: &str, own: &Settings) -> Result<String> {
+fn compare(shell: &mut Shell, sql: &str, original: &Settings) -> Result<String> {
     let chosen = shell.session.execute(sql).into_result()?;
     chosen.notices().iter().for_each(|notice| shell.printer.notice(notice));
     let mut grid = Grid::of(
@@ -64,7 +64,7 @@ fn compare(shell: &mut Shell, sql: &str, own: &Settings) -> Result<String> {
             "simulated//time",
         ],
     );
-    let mut ways = vec![Way::plan(shell.session, sql, own.clone())?];
+    let mut ways = vec![Way::plan(shell.session, sql, original.clone())?];
     grid.row(ways[0].cells("*", &chosen));
     if ways[0].methods.is_empty() {
         return Ok(format!(
@@ -75,7 +75,7 @@ fn compare(shell: &mut Shell, sql: &str, own: &Settings) -> Result<String> {
     for (method, geography) in
         METHODS.into_iter().flat_map(|method| GEOGRAPHIES.map(|geography| (method, geography)))
     {
-        let way = Way::plan(shell.session, sql, forcing(own, method, geography))?;
+        let way = Way::plan(shell.session, sql, forcing(original, method, geography))?;
         if !way.uses(method) || ways.iter().any(|earlier| earlier.is_same(&way)) {
             continue;
         }
@@ -114,7 +114,7 @@ fn compare(shell: &mut Shell, sql: &str, own: &Settings) -> Result<String> {
     Ok(format!("\n{grid}\n{}\n\n", notes.join("\n")))
 }
 
-fn forcing(own: &Settings, method: JoinMethod, join_geography: JoinGeography) -> Settings {
+fn forcing(original: &Settings, method: JoinMethod, join_geography: JoinGeography) -> Settings {
     Settings {
         enable_nestedjoin: method == JoinMethod::Nested,
         enable_mergejoin: method == JoinMethod::Merge,
@@ -122,7 +122,7 @@ fn forcing(own: &Settings, method: JoinMethod, join_geography: JoinGeography) ->
         enable_hashjoin: method == JoinMethod::Hash,
         enable_productjoin: method == JoinMethod::Product,
         join_geography,
-        ..own.clone()
+        ..original.clone()
     }
 }
 

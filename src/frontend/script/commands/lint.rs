@@ -115,8 +115,8 @@ fn review_history(shell: &Shell, focus: Focus) -> Result<Review> {
     let log = shell.session.logged_requests();
     let log = log.iter().filter(|logged| logged.error.is_none());
     let logged: HashMap<&str, _> = log.map(|logged| (&*logged.text, logged)).collect();
-    let own_database = shell.session.catalog().default_database();
-    let (mut workload, mut current) = (Vec::new(), own_database);
+    let default_database = shell.session.catalog().default_database();
+    let (mut workload, mut current) = (Vec::new(), default_database);
     for sql in &shell.history {
         let logged = logged.get(query_log::kept_text(sql));
         if logged.is_some_and(|logged| {
@@ -124,7 +124,7 @@ fn review_history(shell: &Shell, focus: Focus) -> Result<Review> {
         }) {
             continue;
         }
-        let database = logged.map_or(own_database, |logged| &logged.origin.database);
+        let database = logged.map_or(default_database, |logged| &logged.origin.database);
         if database != std::mem::replace(&mut current, database) {
             workload.push(format!("DATABASE {}", quote_identifier(database)));
         }

@@ -32,14 +32,16 @@ fn save(shell: &mut Shell, call: &mut Call) -> Result<()> {
         Some(&call.word("a file name")?.text)
     };
     call.end()?;
-    let is_own = |own: &&Store| {
-        named.is_none_or(|name| std::fs::canonicalize(name).is_ok_and(|path| path == own.path()))
+    let is_named = |open_store: &&Store| {
+        named.is_none_or(|name| {
+            std::fs::canonicalize(name).is_ok_and(|path| path == open_store.path())
+        })
     };
-    let path = match shell.store.as_ref().filter(is_own) {
-        Some(own) => {
-            own.save(shell.session)?;
+    let path = match shell.store.as_ref().filter(is_named) {
+        Some(open_store) => {
+            open_store.save(shell.session)?;
             shell.session.system.lock().has_unsaved_changes = false;
-            own.path().to_owned()
+            open_store.path().to_owned()
         }
         None => {
             let other = Store::lock(Path::new(named.map_or("", String::as_str)))?;
@@ -54,10 +56,10 @@ fn save(shell: &mut Shell, call: &mut Call) -> Result<()> {
 fn open(shell: &mut Shell, call: &mut Call) -> Result<()> {
     let path = shell.find_file(&call.word("a file name")?.text);
     call.end()?;
-    if let Some(own) = &shell.store {
+    if let Some(open_store) = &shell.store {
         let message = format!(
             "Opening another system would overwrite {} when the session ends.",
-            own.path().display()
+            open_store.path().display()
         );
         return Err(Error::new(Code::File, message).with_hint("Start ampsim without --db."));
     }

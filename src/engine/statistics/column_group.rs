@@ -11,20 +11,24 @@ const PARTITION: &str = "PARTITION";
 const MAX_COLUMNS: usize = 64;
 
 #[derive(Clone, Debug, Default)]
-pub struct Subject {
+pub struct ColumnGroup {
     pub columns: Vec<usize>,
     pub with_partition: bool,
     pub name: Option<String>,
 }
 
-impl Subject {
+impl ColumnGroup {
     pub fn of(histogram: &Histogram) -> Self {
         let Histogram { columns, with_partition, name, .. } = histogram;
-        Subject { columns: columns.clone(), with_partition: *with_partition, name: name.clone() }
+        ColumnGroup {
+            columns: columns.clone(),
+            with_partition: *with_partition,
+            name: name.clone(),
+        }
     }
 
     pub fn column(position: usize) -> Self {
-        Subject { columns: vec![position], ..Subject::default() }
+        ColumnGroup { columns: vec![position], ..ColumnGroup::default() }
     }
 
     pub fn resolve(table: &Table, target: &StatisticsTarget) -> Result<Self> {
@@ -37,19 +41,20 @@ impl Subject {
                 {
                     return Ok(Self::of(histogram));
                 }
-                let subject = Self::of_columns(table, columns)?;
+                let group = Self::of_columns(table, columns)?;
                 let taken = name.as_ref().filter(|name| {
                     named(table, name.as_str())
-                        .is_some_and(|other| !other.is_on(&subject.columns, subject.with_partition))
+                        .is_some_and(|other| !other.is_on(&group.columns, group.with_partition))
                 });
                 match taken {
                     Some(name) => {
                         Err(Error::syntax(format!("other statistics are named {}", name.as_str()))
                             .at(name.span))
                     }
-                    None => {
-                        Ok(Subject { name: name.as_ref().map(|name| name.text.clone()), ..subject })
-                    }
+                    None => Ok(ColumnGroup {
+                        name: name.as_ref().map(|name| name.text.clone()),
+                        ..group
+                    }),
                 }
             }
         }
@@ -61,10 +66,10 @@ impl Subject {
                 format!("Statistics can be collected on at most {MAX_COLUMNS} columns together.");
             return Err(Error::new(Code::LimitExceeded, message));
         }
-        let mut subject = Subject::default();
+        let mut group = ColumnGroup::default();
         for name in names {
             if same_name(name.as_str(), PARTITION) && table.column_position(PARTITION).is_none() {
-                subject.with_partition = true;
+                group.with_partition = true;
                 continue;
             }
             if name.as_str().to_uppercase().starts_with("PARTITION#L")
@@ -80,13 +85,13 @@ impl Subject {
                     Error::unsupported("COLLECT STATISTICS on a CLOB or BLOB column").at(name.span)
                 );
             }
-            if subject.columns.contains(&position) {
+            if group.columns.contains(&position) {
                 let message = format!("Column {} is named twice.", name.as_str());
                 return Err(Error::new(Code::DuplicateColumn, message).at(name.span));
             }
-            subject.columns.push(position);
+            group.columns.push(position);
         }
-        Ok(subject)
+        Ok(group)
     }
 
     fn of_index(table: &Table, name: &Ident) -> Result<Self> {
@@ -101,7 +106,7 @@ impl Subject {
                 format!("{} has no index named {}.", table.qualified_name(), name.as_str());
             Error::new(Code::NoSuchIndex, message).at(name.span)
         })?;
-        Ok(Subject { columns: key.columns().collect(), ..Subject::default() })
+        Ok(ColumnGroup { columns: key.columns().collect(), ..ColumnGroup::default() })
     }
 
     pub fn histogram_in<'a>(&self, table: &'a Table) -> Result<&'a Histogram> {
@@ -119,7 +124,7 @@ impl Subject {
 
     /// A histogram of it, with no figures yet.
     pub fn into_histogram(self) -> Histogram {
-        let Subject { columns, with_partition, name } = self;
+        let ColumnGroup { columns, with_partition, name } = self;
         Histogram { columns, with_partition, name, ..Histogram::default() }
     }
 

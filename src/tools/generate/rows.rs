@@ -22,7 +22,7 @@ use crate::error::{Code, Error, Result};
 use crate::sql::catalog::Table;
 use crate::sql::catalog::statistics::Histogram;
 
-pub struct Draft {
+pub struct GeneratedRows {
     pub grid: Grid,
     pub aims: Vec<Aim>,
     /// The links that it drew on.
@@ -41,7 +41,7 @@ pub struct Aim {
 }
 
 impl Generator<'_, '_> {
-    pub(super) fn draft(&mut self, table: &Arc<Table>, rows: usize) -> Result<Draft> {
+    pub(super) fn make_rows(&mut self, table: &Arc<Table>, rows: usize) -> Result<GeneratedRows> {
         let composites = self.composite_links(table, rows)?;
         let all: Vec<usize> = (0..table.columns.len()).collect();
         let tallies = all.iter().map(|column| self.tally_in(table, *column, rows, &composites));
@@ -79,12 +79,13 @@ impl Generator<'_, '_> {
         for (link, parent_keys) in &composites {
             let is_it = |group: &&mut Group| is_same_set(&group.columns, &link.columns);
             let mut distinct = parent_keys.len();
-            if let Some((group, own)) =
+            if let Some((group, histogram)) =
                 groups.iter_mut().find(is_it).zip(described(table).histogram(&link.columns))
             {
                 let share =
                     self.share(table, rows).max(distinct as f64 / link.parent_values.max(1.0));
-                distinct = distinct.min((own.distinct as f64 * share).round() as usize).min(rows);
+                distinct =
+                    distinct.min((histogram.distinct as f64 * share).round() as usize).min(rows);
                 group.distinct = distinct;
             }
             refer(&mut grid, &link.columns, parent_keys, distinct, &mut random);
@@ -115,8 +116,9 @@ impl Generator<'_, '_> {
         }
 
         let single = |column: &usize| {
-            let nulls =
-                described(table).histogram(&[*column]).map(|own| scaled(own.nulls, own, rows))?;
+            let nulls = described(table)
+                .histogram(&[*column])
+                .map(|histogram| scaled(histogram.nulls, histogram, rows))?;
             Some(Aim { columns: vec![*column], distinct: grid.tallies[*column].aim, nulls })
         };
         let joint = groups.into_iter().map(|Group { columns, distinct, nulls, .. }| Aim {
@@ -136,18 +138,18 @@ impl Generator<'_, '_> {
                 && !rules.iter().any(|rule| rule.columns.contains(column))
         };
         let fillers = all.iter().copied().filter(is_filler).collect();
-        Ok(Draft { grid, aims, links, fillers, losses })
+        Ok(GeneratedRows { grid, aims, links, fillers, losses })
     }
 
     /// The table's links of several columns, as far as they do not overlap, each with its parent's
     /// keys.
     fn composite_links(&mut self, table: &Table, rows: usize) -> Result<Vec<(Link, Keys)>> {
-        let own = self
+        let table_links = self
             .links
             .iter()
             .filter(|link| link.child.id() == table.id() && link.columns.len() > 1);
         let mut chosen: Vec<(Link, Keys)> = Vec::new();
-        for link in own.cloned().collect::<Vec<_>>() {
+        for link in table_links.cloned().collect::<Vec<_>>() {
             if chosen
                 .iter()
                 .all(|(other, _)| !other.columns.iter().any(|column| link.columns.contains(column)))
@@ -183,7 +185,7 @@ impl Generator<'_, '_> {
         let values = || histogram.columns.iter().map(|column| tallies[*column].aim);
         let kept = |(column, values): (&usize, usize)| {
             histogram_of(table, *column)
-                .map_or(1.0, |own| values as f64 / own.distinct.max(1) as f64)
+                .map_or(1.0, |histogram| values as f64 / histogram.distinct.max(1) as f64)
         };
         let share = histogram.columns.iter().zip(values()).map(kept).fold(1.0, f64::min);
         let distinct = ((histogram.distinct as f64 * share).round() as usize).min(rows - nulls);

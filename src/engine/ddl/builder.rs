@@ -28,13 +28,13 @@ const MAXIMUM_BLOCK_BYTES: u32 = 1_048_064;
 /// An offset that changes the year, the month, the day and the time of day.
 const ANOTHER_TIME_US: i64 = 400 * amp::temporal::MICROS_PER_DAY + 3_661_000_000;
 
-pub struct Draft {
-    /// Its own `layout` is out of date until [`Draft::finish`].
+pub struct TableBuilder {
+    /// Its own `layout` is out of date until [`TableBuilder::finish`].
     pub table: Table,
     pub layout: TableLayout,
 }
 
-impl Draft {
+impl TableBuilder {
     /// A multiset table with no columns and no primary index.
     pub fn new(
         dispatcher: &Dispatcher,
@@ -237,7 +237,7 @@ impl Draft {
             || primary.partitioning.iter().flat_map(|level| level.number.columns().copied());
         if primary.unique
             && let Some(column) =
-                partitioning().find(|column| !primary.columns().any(|own| own == *column))
+                partitioning().find(|column| !primary.columns().any(|indexed| indexed == *column))
         {
             let name = &columns[column].name;
             return Err(invalid(format!(
