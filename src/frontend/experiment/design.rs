@@ -5,10 +5,7 @@
 //! merging all go by keys, so an edit of the file runs again just what it touched.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::hash::{DefaultHasher, Hasher};
-use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use encoding_rs::Encoding;
@@ -16,8 +13,8 @@ use parser::Span;
 use parser::script::split;
 
 use super::definition::{Definition, Layer, Variable};
+use super::digest::{digest, digest_file};
 use super::document::{Document, mistake};
-use super::measurement::digest;
 use super::parameter::{Parameter, Scalar};
 use super::template::{Script, Template};
 use crate::engine::session::Config;
@@ -341,20 +338,5 @@ impl Planner<'_> {
             self.document.refuse(first.map_or(Span::default(), |sweep| sweep.span), error);
         }
         self.sql_bytes <= MAX_SQL_BYTES
-    }
-}
-
-/// `None` if it cannot be read, which the script will report when it runs.
-fn digest_file(path: &Path) -> Option<u64> {
-    let (mut file, mut hasher) =
-        (BufReader::with_capacity(1 << 20, File::open(path).ok()?), DefaultHasher::new());
-    loop {
-        let bytes = file.fill_buf().ok()?;
-        if bytes.is_empty() {
-            return Some(hasher.finish());
-        }
-        hasher.write(bytes);
-        let length = bytes.len();
-        file.consume(length);
     }
 }

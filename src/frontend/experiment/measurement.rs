@@ -1,11 +1,11 @@
 //! What one query gave and cost at one point, and the table of the figures that results hold.
 
 use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 use amp::{AmpReport, Counters};
 use serde::{Deserialize, Serialize};
 
+use super::digest::digest;
 use crate::engine::outcome::{Cell, Notice, Outcome, Response};
 use crate::render::output::Failure;
 
@@ -187,13 +187,6 @@ impl Measurement {
             }
         }
     }
-}
-
-/// The same in every run of one build.
-pub fn digest(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
 }
 
 /// Blind to what a change of design may alter in a right answer: the order of rows, the padding of

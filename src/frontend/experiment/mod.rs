@@ -9,6 +9,7 @@ mod charts;
 mod condition;
 mod definition;
 mod design;
+mod digest;
 mod document;
 mod expectation;
 mod journal;

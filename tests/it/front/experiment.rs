@@ -309,6 +309,15 @@ word = \"SELECT 'NULL'\""
 }
 
 #[test]
+fn the_digest_of_an_answer_is_fixed() {
+    // By md5sum: the row `["7","x",null]` gives c791e49fdab2d8ea, which is N in decimal, and the
+    // count of rows with each result's sum, `[1,[N]]`, gives the answer.
+    let folder = file("queries.q = \"SELECT 7, 'x', NULL\"");
+    folder.experiment(&[]).exits(0);
+    assert_eq!(folder.column("answer"), json!(["h62363dc87327e31e"]));
+}
+
+#[test]
 fn a_failed_query_fails_the_run_unless_it_was_expected_to() {
     let text = format!(
         "{SETUP}[queries]\nq = '''\nSELECT 1;\nSELECT 6 / ${{d}};\n'''\n[sweep]\nd = [0, 2]\n"
