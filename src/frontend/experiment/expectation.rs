@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use parser::Span;
 
-use super::condition::{Condition, Subject};
+use super::condition::Condition;
 use super::design::{Design, Trial};
 use super::document::{Fields, Node, mistake};
+use super::operand::Observation;
 use super::results::{Results, Row};
 
 /// One condition of an `[[expect]]`, or its `same_answer`.
@@ -18,7 +19,7 @@ pub struct Expectation {
 
 enum Test {
     /// On each of these trials.
-    Holds(Condition, Vec<usize>),
+    Holds(Box<Condition>, Vec<usize>),
     /// Within each group of trials.
     SameAnswer(Vec<Vec<usize>>),
 }
@@ -51,7 +52,7 @@ pub fn read(node: Node, design: &Design) -> Vec<Expectation> {
     let holds = |(node, condition): (Node, Condition)| {
         let trials = subjects(&condition, &trials, design);
         let text = node.text().unwrap_or_default().trim().to_owned();
-        Expectation { text, span: node.span, test: Test::Holds(condition, trials) }
+        Expectation { text, span: node.span, test: Test::Holds(Box::new(condition), trials) }
     };
     let same_answer = same_answer.and_then(|node| read_same_answer(node, &trials, design));
     conditions.into_iter().map(holds).chain(same_answer).collect()
@@ -85,12 +86,13 @@ fn covered(fields: &Fields, design: &Design) -> Option<Vec<usize>> {
     let variants: Vec<usize> = variants.into_iter().collect::<Option<_>>()?;
     let filters: Vec<Condition> = filters.into_iter().collect::<Option<_>>()?;
     let is_covered = |trial: &Trial| {
-        let subject = Subject { point: &design.points[trial.point], measurement: &|_| None };
+        let observation =
+            Observation { point: &design.points[trial.point], measurement: &|_| None };
         (queries.is_empty() || queries.contains(&trial.query.as_str()))
-            && (variants.is_empty() || variants.contains(&subject.point.variant))
-            && filters
-                .iter()
-                .all(|filter| filter.test(&subject).is_some_and(|finding| finding.holds))
+            && (variants.is_empty() || variants.contains(&observation.point.variant))
+            && filters.iter().all(|filter| {
+                filter.test(design, &observation).is_some_and(|finding| finding.holds)
+            })
     };
     Some((0..design.trials.len()).filter(|at| is_covered(&design.trials[*at])).collect())
 }
@@ -163,8 +165,8 @@ impl Expectation {
                             results.beside(row, variant).map(|other| other.measurement)
                         }
                     };
-                    let finding =
-                        condition.test(&Subject { point: row.point, measurement: &measurement })?;
+                    let observation = Observation { point: row.point, measurement: &measurement };
+                    let finding = condition.test(results.design, &observation)?;
                     Some((!finding.holds).then(|| format!("{}: {}", row.label(), finding.found)))
                 };
                 trials.iter().filter_map(|at| test(results.row(*at)?)).collect()

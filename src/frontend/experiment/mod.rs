@@ -14,6 +14,7 @@ mod document;
 mod expectation;
 mod journal;
 mod measurement;
+mod operand;
 mod parameter;
 mod results;
 mod review;

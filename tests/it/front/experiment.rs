@@ -273,6 +273,15 @@ amps = [2, 4]
         ),
         ("that = 'join_method = hash'\nquery = 'pair'", "amps=4: merge"),
         ("that = 'join_method = merge'", "amps=2: no join"),
+        ("that = 'amps / 8 * 4 == 1 / 2 * amps'", ""),
+        ("that = 'spool_bytes < 4 * 1_024 * 1024 * 1024 - -1'", ""),
+        ("that = 'amps_used BETWEEN 1 AND amps AND id IN (7, 8)'", ""),
+        ("that = 'ROUND(amps / 3, 1) = 0.7'\nwhere = 'amps = 2 AND variant = even-id'", ""),
+        ("that = 'id = 7'\nwhere = \"variant <> 'even-id' OR (amps > 4)\"", ""),
+        ("that = 'amps_used = 1 OR odd.join_method has merge'", ""),
+        ("that = 'amps < 4 OR id = 7'", "one at variant=even-id, amps=4: amps is 4, id is 8"),
+        ("that = '1 / (amps - 2) > 0'", "amps=2: 2. Invalid calculation: division by zero."),
+        ("that = 'CAST(amps / 8 AS DECIMAL(3, 2)) IN (0.25, 0.5)'", ""),
         ("same_answer = 'amps'", ""),
         ("same_answer = true\nquery = 'pair'", ""),
         (
@@ -331,6 +340,9 @@ fn a_failed_query_fails_the_run_unless_it_was_expected_to() {
     let allowed = format!("{text}[[expect]]\nwhere = 'd = 0'\nthat = 'error_code = 2618'");
     let folder = folder.with("in/e.toml", &allowed);
     folder.experiment(&[]).exits(0).complains("1 of 2 measurements are kept");
+    let either = format!("{text}[[expect]]\nthat = 'error_code = 2618 OR result_rows = 2'");
+    let folder = folder.with("in/e.toml", either);
+    folder.experiment(&[]).exits(0).shows("1 of 1 expectations met");
     let folder = folder.with("in/e.toml", allowed.replace("INTO part", "INTO prat"));
     folder
         .experiment(&[])
@@ -381,7 +393,11 @@ fn each_mistake_is_reported_with_its_line_before_anything_runs() {
         ("queries.b = { file = 'none.sql' }", 3, "Cannot read"),
         ("queries.b = 'q.sql'", 3, "{ file = \"q.sql\" }"),
         ("[[expect]]\nthat = 'blok_reads < 2'", 4, "Did you mean block_reads?"),
-        ("[[expect]]\nthat = 'block_reads 2'", 4, "needs <"),
+        ("[[expect]]\nthat = 'block_reads 2'", 4, "The condition is not valid. Syntax error"),
+        ("[[expect]]\nthat = 'block_reads + 2'", 4, "A condition is needed"),
+        ("[[expect]]\nthat = 'steps = 1; SELECT 1'", 4, "Syntax error"),
+        ("[[expect]]\nthat = 'steps = 1 OR variant = defualt'", 4, "Did you mean default?"),
+        ("[[expect]]\nthat = 'NO_SUCH(steps) = 1'", 4, "The condition is not valid."),
         ("[[expect]]\nthat = 'join_method = marge'", 4, "Did you mean merge?"),
         ("[[expect]]\nthat = 'steps < old.steps'", 4, "no variant named old"),
         (
