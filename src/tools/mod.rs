@@ -7,3 +7,4 @@ pub mod lint;
 pub mod reader;
 #[doc(hidden)]
 pub mod tpch;
+mod workload;

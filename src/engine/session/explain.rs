@@ -4,18 +4,23 @@ use parser::ast::{self, Definition, Explain, ExplainMode, TableOrigin};
 
 use super::Session;
 use super::statement::has_plan;
-use crate::engine::outcome::{Outcome, Response, Run, StatementKind, Work};
+use crate::engine::outcome::{Outcome, Planning, Response, Run, StatementKind, Work};
 use crate::error::Result;
 use crate::sql::explain::{self, Options};
 use crate::sql::optimize::Program;
 
 impl Session {
-    /// The plans of a request's statements, as EXPLAIN WHY makes them. Nothing runs. A statement
-    /// that has no plan is passed over, and CREATE TABLE AS stands for its query.
-    pub(crate) fn plan(&mut self, sql: &str) -> Result<Vec<Program>> {
+    /// The plans of a request's statements, as EXPLAIN WHY makes them, each with what the optimizer
+    /// was given. Nothing runs. A statement that has no plan is passed over, and CREATE TABLE AS
+    /// stands for its query.
+    pub(crate) fn plan(&mut self, sql: &str) -> Result<Vec<(Planning, Program)>> {
         let program =
             |run: Run| if let Work::Planned(program) = run.work { Some(program) } else { None };
-        Ok(self.planned(sql).into_result()?.runs.into_iter().filter_map(program).collect())
+        let was_recording = std::mem::replace(&mut self.recording.plans, true);
+        let outcome = self.planned(sql);
+        self.recording.plans = was_recording;
+        let Outcome { plans, runs, .. } = outcome.into_result()?;
+        Ok(plans.into_iter().zip(runs.into_iter().filter_map(program)).collect())
     }
 
     /// The outcome of [`Session::plan`].

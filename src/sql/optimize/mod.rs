@@ -37,7 +37,7 @@ use lower::Lowering;
 use planner::Planner;
 
 pub fn optimize(request: Request, context: &Context) -> Result<Program> {
-    let Request { columns, shared, mut body } = request;
+    let Request { columns, shared, body } = request;
     let mut planner = Planner::new(context, columns);
     let filled = shared
         .iter()
@@ -62,11 +62,6 @@ pub fn optimize(request: Request, context: &Context) -> Result<Program> {
     let nodes = filled.iter().map(|(_, filling)| filling).chain(&ends).map(|rows| &rows.node);
     let warnings = planner.hint_warnings(nodes.fold(0, |broken, node| broken | node.broken_hints));
     let missing_statistics = planner.estimator.into_missing_statistics();
-    let mut logical = Vec::new();
-    if context.record_rivals {
-        logical.extend(shared.into_iter().map(|(_, rows)| rows.plan));
-        logical.extend(body.rows_mut().into_iter().map(|rows| rows.plan.take()));
-    }
     Ok(Program {
         steps,
         notes,
@@ -74,6 +69,5 @@ pub fn optimize(request: Request, context: &Context) -> Result<Program> {
         missing_statistics,
         columns: planner.columns,
         amps: context.amps,
-        logical,
     })
 }

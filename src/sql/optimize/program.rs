@@ -9,7 +9,7 @@ use amp::step::Step;
 use super::cost::Cost;
 use super::estimate::{Confidence, MissingStatistics};
 use crate::sql::catalog::Table;
-use crate::sql::plan::{Columns, Plan, Scalar};
+use crate::sql::plan::{Columns, Scalar};
 
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -24,9 +24,6 @@ pub struct Program {
     pub columns: Columns,
     /// The size of the system that it was planned for.
     pub amps: usize,
-    /// The rewritten plans that it carries out, shared ones first. Like the alternatives, they are
-    /// kept only if asked for.
-    pub logical: Vec<Plan>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -11,13 +11,13 @@ use super::key::{Key, collect_statistics, key_of, list};
 use super::proof::{Answer, prove};
 use super::rating::{Figures, Judge, Rating};
 use super::study::Study;
-use super::workload::Kind;
 use super::{LEAST_GAIN, Progress};
 use crate::engine::outcome::{Cell, Column, Response, StatementKind};
 use crate::error::{Error, Result};
 use crate::render::output::text::printable;
 use crate::sql::catalog::Table;
 use crate::tools::lint::{self, Finding};
+use crate::tools::workload::Kind;
 
 /// A request is worse if it takes this much longer.
 const WORSE: f64 = 1.02;

@@ -7,12 +7,12 @@ use amp::DataType;
 use amp::temporal::CivilDate;
 use parser::quote_identifier as quoted;
 
-use super::demands::Read;
 use super::design::{Alteration, Aspect, Change, Design, Partitioning};
 use super::key::Key;
 use super::study::Study;
 use super::subject::Subject;
 use crate::sql::catalog::{IndexKind, TableKind};
+use crate::tools::workload::Usage;
 
 /// How many ranges a column of whole numbers is cut into.
 const NUMBER_RANGES: i128 = 64;
@@ -44,7 +44,7 @@ impl Candidates {
             favourites: Vec::new(),
         };
         for (table, subject) in study.tables.iter().enumerate() {
-            let reads: Vec<&Read> = study.reads_of(table).map(|(_, read)| read).collect();
+            let reads: Vec<&Usage> = study.reads_of(table).map(|(_, read)| read).collect();
             let change = |alteration| Change { table, alteration };
             let is_fair = |key: &Key| {
                 !subject.has_few_made_up_values(key)
@@ -171,7 +171,7 @@ fn joint_moves(study: &Study) -> BTreeSet<Move> {
         .collect()
 }
 
-fn partitionings(subject: &Subject, reads: &[&Read]) -> Vec<Alteration> {
+fn partitionings(subject: &Subject, reads: &[&Usage]) -> Vec<Alteration> {
     let columns: BTreeSet<usize> =
         reads.iter().flat_map(|read| read.ranged.union(&read.equal).copied()).collect();
     let by_column =
@@ -216,7 +216,7 @@ fn partitioning(subject: &Subject, column: usize) -> Option<Partitioning> {
 }
 
 /// For each key: one that covers each read that uses it, and one that covers them all.
-fn join_indexes(subject: &Subject, reads: &[&Read]) -> Vec<Alteration> {
+fn join_indexes(subject: &Subject, reads: &[&Usage]) -> Vec<Alteration> {
     let mut covers: BTreeMap<Key, BTreeSet<BTreeSet<usize>>> = BTreeMap::new();
     for read in reads.iter().filter(|read| subject.can_index(&read.columns)) {
         for key in read.keys() {

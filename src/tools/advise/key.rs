@@ -1,17 +1,9 @@
-//! A set of a table's columns, and how SQL writes it.
-
-use std::collections::BTreeSet;
+//! How SQL writes a set of a table's columns.
 
 use parser::quote_identifier as quoted;
 
 use crate::sql::catalog::{Table, qualified};
-
-/// Positions of a table's columns, ascending.
-pub type Key = Vec<usize>;
-
-pub fn key_of(columns: impl IntoIterator<Item = usize>) -> Key {
-    columns.into_iter().collect::<BTreeSet<_>>().into_iter().collect()
-}
+pub use crate::tools::workload::{Key, key_of};
 
 pub fn names(table: &Table, columns: &[usize]) -> String {
     columns.iter().map(|column| quoted(&table.columns[*column].name)).collect::<Vec<_>>().join(", ")

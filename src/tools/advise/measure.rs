@@ -9,11 +9,11 @@ use super::Progress;
 use super::design::{Alteration, Design};
 use super::rating::{Figures, Judge, Rating, Space};
 use super::study::{Study, is_shortage};
-use super::workload::Kind;
 use crate::engine::outcome::Outcome;
 use crate::engine::session::Session;
 use crate::error::{Code, Result};
 use crate::sql::catalog::Table;
+use crate::tools::workload::Kind;
 
 /// Effort is modelled CPU time, which leaves out the planning of a step and most of the work of
 /// storing rows.
@@ -152,7 +152,7 @@ impl<'a> Measurer<'a> {
 
     fn read(&mut self, copy: &mut Session, at: usize, design: &Design) -> Result<Figures> {
         let (request, key) = (&self.study.requests[at], (at, self.study.bearing_on(at, design)));
-        let is_read = |table| request.demands.reads.iter().any(|read| read.table == table);
+        let is_read = |table| request.demands.reads_of(table).next().is_some();
         let statistics =
             design.only(|change| change.alteration.is_statistics() && is_read(change.table));
         if let Some(runs) = self.runs.get_mut(&key) {

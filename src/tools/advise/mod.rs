@@ -19,11 +19,10 @@ mod search;
 mod show;
 mod study;
 mod subject;
-mod workload;
 
+pub use crate::tools::workload::Workload;
 pub use advice::Advice;
 pub use design::Aspect;
-pub use workload::Workload;
 
 use crate::engine::session::Session;
 use crate::error::Result;

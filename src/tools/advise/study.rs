@@ -5,11 +5,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::Progress;
-use super::demands::{Demands, Read};
+use super::demands::Demands;
 use super::design::{Alteration, Change, Design};
 use super::key::key_of;
 use super::subject::Subject;
-use super::workload::{Kind, Query, Workload};
 use crate::engine::outcome::{Outcome, Planning, StepKind};
 use crate::engine::session::Session;
 use crate::error::{Code, Error};
@@ -18,6 +17,7 @@ use crate::sql::catalog::{SessionCatalog, Table, TableKind};
 use crate::sql::optimize::MissingStatistics;
 use crate::sql::plan::{Body, Plan, Request};
 use crate::sql::settings::Clock;
+use crate::tools::workload::{Kind, Query, Usage, Workload};
 
 pub struct Study {
     /// A copy of the user's, with its clock stopped. Only copies of it ever run a request.
@@ -119,8 +119,7 @@ impl Study {
         let tables = self.session.catalog().tables().filter(|table| used.contains(&table.id()));
         self.tables = tables.map(|table| Subject::new(&self.session, table)).collect();
         self.tables.sort_by_key(|subject| std::cmp::Reverse(subject.stored_bytes()));
-        let position =
-            |table: &Table| self.tables.iter().position(|subject| subject.table.id() == table.id());
+        let position = |id| self.tables.iter().position(|subject| subject.table.id() == id);
         for Studied { plans, demands, .. } in &mut self.requests {
             plans.iter().for_each(|planning| demands.add(&planning.request, &position));
         }
@@ -171,12 +170,7 @@ impl Study {
             let own = missing.iter().filter(|missing| missing.table.id() == subject.table.id());
             let mut wanted: BTreeSet<_> =
                 own.map(|missing| key_of(missing.columns.iter().copied())).collect();
-            for read in self
-                .requests
-                .iter()
-                .flat_map(|request| &request.demands.reads)
-                .filter(|read| read.table == at)
-            {
+            for read in self.requests.iter().flat_map(|request| request.demands.reads_of(at)) {
                 subject.keys.extend(read.keys());
                 wanted.extend(read.ranged.iter().map(|column| vec![*column]));
             }
@@ -199,20 +193,18 @@ impl Study {
     }
 
     /// Each with the weight of its request.
-    pub fn reads_of(&self, table: usize) -> impl Iterator<Item = (f64, &Read)> {
-        let weighted = self
-            .requests
-            .iter()
-            .flat_map(|own| own.demands.reads.iter().map(|read| (own.query.weight, read)));
-        weighted.filter(move |(_, read)| read.table == table)
+    pub fn reads_of(&self, table: usize) -> impl Iterator<Item = (f64, &Usage)> {
+        self.requests.iter().flat_map(move |request| {
+            request.demands.reads_of(table).map(|usage| (request.query.weight, usage))
+        })
     }
 
     /// The changes to storage that can alter a request's cost. Designs that agree on them cost it
     /// the same.
     pub fn bearing_on(&self, request: usize, design: &Design) -> Design {
-        let Demands { reads, written, .. } = &self.requests[request].demands;
+        let demands = &self.requests[request].demands;
         design.only(|Change { table, alteration }| {
-            let mut reads = reads.iter().filter(|read| read.table == *table);
+            let mut reads = demands.reads_of(*table);
             // An index serves a read that names its key, or that needs nothing beyond its columns.
             let mut serves = |key: &[usize], included: &[usize]| {
                 reads.any(|read| {
@@ -225,7 +217,7 @@ impl Study {
             };
             match alteration {
                 Alteration::Collect(_) => false,
-                _ if written.iter().any(|target| self.are_related(*target, *table)) => true,
+                _ if demands.written.iter().any(|target| self.are_related(*target, *table)) => true,
                 Alteration::Nusi(key) => serves(key, &[]),
                 Alteration::JoinIndex { key, included } => serves(key, included),
                 _ => serves(&[], &[]),

@@ -4,11 +4,12 @@ use amp::step::{Action, Destination, Geography, JoinMethod, Side};
 
 use super::finding::{Finding, Fix, Kind};
 use super::names;
+use super::query::{Query, table_names};
 use super::survey::Survey;
-use super::workload::{FilteredScan, Query, table_names};
 use crate::error::Result;
 use crate::numbers::counted;
 use crate::render::output::text::size;
+use crate::tools::workload::FilteredScan;
 
 /// The build side is the wrong one from so many rows, and so many times the other's bytes.
 const LEAST_ROWS: f64 = 10_000.0;

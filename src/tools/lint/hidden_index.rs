@@ -5,13 +5,14 @@ use amp::{ArithmeticOp, CaseRule, CompareOp, DataType, ExprKind, Function, Index
 
 use super::finding::{Finding, Fix, Kind};
 use super::names;
+use super::query::Query;
 use super::survey::Survey;
-use super::workload::{FilteredScan, Query, Stored};
 use crate::error::Result;
 use crate::render::output::text::{abridged, counted, grouped};
 use crate::sql::catalog::TableKind;
 use crate::sql::optimize::sole_column;
 use crate::sql::plan::Scalar;
+use crate::tools::workload::{FilteredScan, Stored};
 
 /// A condition that passes more of the rows than this gains little from an index; and from
 /// partitions.
@@ -34,7 +35,7 @@ enum Hidden {
 }
 
 pub fn check(survey: &mut Survey, query: &Query) -> Result<()> {
-    for source in &query.scans {
+    for source in &query.analysis.scans {
         let table = &source.scan.table;
         if !survey.is_small(table) && table.kind != TableKind::System {
             check_conditions(survey, query, source)?;
@@ -47,7 +48,9 @@ pub fn check(survey: &mut Survey, query: &Query) -> Result<()> {
 fn check_conditions(survey: &mut Survey, query: &Query, source: &FilteredScan) -> Result<()> {
     let table = &source.scan.table;
     let tests: Vec<(Test, Stored)> = (source.conditions.iter().filter_map(Test::of))
-        .filter_map(|test| query.stored(sole_column(test.tested)?).map(|stored| (test, stored)))
+        .filter_map(|test| {
+            query.analysis.stored(sole_column(test.tested)?).map(|stored| (test, stored))
+        })
         .collect();
     let is_fixed = |column: &usize| {
         tests.iter().any(|(test, own)| own.column == *column && test.op == CompareOp::Eq)
@@ -104,13 +107,17 @@ fn check_conditions(survey: &mut Survey, query: &Query, source: &FilteredScan) -
 
 /// A conversion alone is a finding about types.
 fn check_joins(survey: &mut Survey, query: &Query) {
-    for equality in query.equalities() {
-        let own = query.traced(equality.own);
-        let Some(stored) = sole_column(&own).and_then(|id| query.stored(id)) else { continue };
+    for equality in query.analysis.equalities() {
+        let own = query.analysis.traced(equality.own);
+        let Some(stored) = sole_column(&own).and_then(|id| query.analysis.stored(id)) else {
+            continue;
+        };
         let table = stored.table();
         let is_joined = |column: &usize| {
-            let mut joined =
-                query.equalities().filter_map(|other| query.stored(sole_column(other.own)?));
+            let mut joined = query
+                .analysis
+                .equalities()
+                .filter_map(|other| query.analysis.stored(sole_column(other.own)?));
             *column == stored.column
                 || joined.any(|other| {
                     std::ptr::eq(other.source, stored.source) && other.column == *column
@@ -122,7 +129,7 @@ fn check_joins(survey: &mut Survey, query: &Query) {
                 .is_none_or(|index| index.placement == amp::Placement::Global)
         };
         if hides(&own)
-            && query.stored_under_casts(&own).is_none()
+            && query.analysis.stored_under_casts(&own).is_none()
             && !survey.is_small(table)
             && table.kind != TableKind::System
             && let Some((id, _)) =

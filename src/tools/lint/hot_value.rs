@@ -9,13 +9,14 @@ use amp::{ExprKind, Function, row_hash_of_values};
 
 use super::finding::{Finding, Fix, Kind};
 use super::names;
+use super::query::Query;
 use super::spread::{Frequent, Spread};
 use super::survey::{LEAST_ROWS, Survey};
-use super::workload::{FilteredScan, Query};
 use crate::error::Result;
 use crate::render::output::text::{abridged, counted, grouped};
 use crate::sql::plan::Scalar;
 use crate::sql::settings::JoinGeography;
+use crate::tools::workload::FilteredScan;
 
 /// The least share of the rows that the value has, and how many times the rows of an average other
 /// value.
@@ -107,7 +108,7 @@ fn exchanges(query: &Query) -> Vec<Exchange<'_>> {
             }
             _ => continue,
         };
-        let keys: Vec<Scalar> = keys.iter().map(|key| query.traced(key)).collect();
+        let keys: Vec<Scalar> = keys.iter().map(|key| query.analysis.traced(key)).collect();
         let has_keys = |source: &&FilteredScan| {
             let mut read = keys.iter().flat_map(Scalar::columns).peekable();
             read.peek().is_some()
@@ -126,7 +127,8 @@ fn exchanges(query: &Query) -> Vec<Exchange<'_>> {
 
 impl Exchange<'_> {
     fn columns(&self, query: &Query) -> Vec<usize> {
-        let read = self.keys.iter().flat_map(Scalar::columns).filter_map(|id| query.stored(*id));
+        let read =
+            self.keys.iter().flat_map(Scalar::columns).filter_map(|id| query.analysis.stored(*id));
         read.map(|stored| stored.column)
             .collect::<std::collections::BTreeSet<_>>()
             .into_iter()
@@ -162,7 +164,7 @@ impl Exchange<'_> {
             .conditions
             .iter()
             .flat_map(Scalar::columns)
-            .filter_map(|id| query.stored(*id));
+            .filter_map(|id| query.analysis.stored(*id));
         if tested.any(|stored| columns.contains(&stored.column)) {
             return Ok(None);
         }
@@ -171,7 +173,7 @@ impl Exchange<'_> {
             &self.keys[..]
             && let [column, default] = &args[..]
             && let (Some(_), Some(default)) =
-                (query.stored_under_casts(column), default.as_constant())
+                (query.analysis.stored_under_casts(column), default.as_constant())
         {
             let filled = Frequent { value: Some(vec![default.clone()]), rows: spread.nulls };
             let mode = if filled.rows > spread.mode.rows { filled } else { spread.mode.clone() };

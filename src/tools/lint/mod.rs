@@ -12,13 +12,13 @@ mod hot_value;
 mod names;
 mod primary_index;
 mod product_join;
+mod query;
 mod spread;
 mod statistics;
 mod survey;
 mod types;
 mod unique_nupi;
 mod unused_index;
-mod workload;
 
 use std::sync::Arc;
 
@@ -29,8 +29,8 @@ use crate::error::{Error, Result};
 use crate::sql::catalog::{Table, TableKind};
 use crate::sql::strict::let_through;
 use finding::Kind;
+use query::Query;
 use survey::Survey;
-use workload::Query;
 
 /// What is examined.
 #[derive(Clone, Copy)]
@@ -61,23 +61,24 @@ pub fn findings(session: &mut Session, workload: &[&str]) -> Result<Vec<Finding>
 /// A DATABASE or SET in the workload holds for the requests after it.
 pub fn review(session: &Session, workload: &[&str], focus: Focus) -> Result<Review> {
     let survey = &mut Survey::of(session);
-    let (mut queries, failures) = workload::plan(session.lenient_fork(), workload)?;
+    let (mut queries, failures) = query::plan(session.lenient_fork(), workload)?;
     let is_in_focus = |table: &&Arc<Table>| match focus {
         Focus::Everything => true,
         Focus::Table(own) => own.id() == table.id(),
-        Focus::Requests => queries.iter().any(|query| query.touches(table)),
+        Focus::Requests => queries.iter().any(|query| query.analysis.touches(table)),
     };
     let own_tables = session.catalog().tables().filter(|table| table.kind != TableKind::System);
     let tables: Vec<&Arc<Table>> = own_tables.filter(is_in_focus).collect();
     if let Focus::Table(table) = focus {
-        queries.retain(|query| query.touches(table));
+        queries.retain(|query| query.analysis.touches(table));
     }
 
     for query in &queries {
         check_query(survey, query)?;
     }
     for table in &tables {
-        let readers: Vec<&Query> = queries.iter().filter(|query| query.reads(table)).collect();
+        let readers: Vec<&Query> =
+            queries.iter().filter(|query| query.analysis.reads(table)).collect();
         primary_index::check(survey, table, &readers)?;
         unique_nupi::check(survey, table, &readers)?;
         types::check_foreign_keys(survey, table)?;

@@ -8,9 +8,9 @@ use amp::Field;
 
 use super::finding::{Finding, Fix, Kind};
 use super::names;
+use super::query::Query;
 use super::spread::Spread;
 use super::survey::{LEAST_ROWS, Survey};
-use super::workload::Query;
 use crate::engine::dictionary::{foreign_key, index_text};
 use crate::error::Result;
 use crate::numbers;
@@ -116,8 +116,10 @@ fn better_index(
     let (old, rows) = (&table.layout.primary.hash_columns, survey.rows(table));
     let mut joins = vec![0_usize; table.columns.len()];
     for query in readers {
-        let joined =
-            query.equalities().filter_map(|equality| query.stored_under_casts(equality.own));
+        let joined = query
+            .analysis
+            .equalities()
+            .filter_map(|equality| query.analysis.stored_under_casts(equality.own));
         joined.filter(|own| own.table().id() == table.id()).for_each(|own| joins[own.column] += 1);
     }
     let is_key = |column: usize| {

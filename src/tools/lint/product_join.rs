@@ -7,10 +7,11 @@ use amp::ExprKind;
 use amp::step::{Action, JoinKind, JoinMethod};
 
 use super::finding::{Finding, Fix, Kind};
+use super::query::{Query, table_names};
 use super::survey::Survey;
-use super::workload::{FilteredScan, Query, Stored, table_names};
 use crate::numbers::{counted, grouped};
 use crate::sql::plan::{Equality, Scalar};
+use crate::tools::workload::{FilteredScan, Stored};
 
 const LEAST_PAIRS: f64 = 10_000.0;
 

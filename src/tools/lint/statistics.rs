@@ -7,9 +7,9 @@ use parser::quote_identifier;
 
 use super::finding::{Finding, Fix, Kind};
 use super::names;
+use super::query::Query;
 use super::spread::Spread;
 use super::survey::{LEAST_ROWS, Survey};
-use super::workload::Query;
 use crate::error::Result;
 use crate::render::output::text::{counted, grouped};
 use crate::sql::catalog::Table;

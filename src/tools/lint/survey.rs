@@ -7,14 +7,15 @@ use std::sync::Arc;
 use amp::{AggregateCall, AggregateFunction, DataType, Field, IndexId, TableId};
 
 use super::finding::{Finding, Fix, Kind};
+use super::query::Query;
 use super::spread::Spread;
-use super::workload::{FilteredScan, Query};
 use crate::engine::outcome::{Response, StatementKind};
 use crate::engine::session::Session;
 use crate::error::{Code, Error, Result};
 use crate::render::output::text::counted;
 use crate::sql::catalog::Table;
 use crate::sql::plan::{Body, Columns, Plan, Request, Rows, Scalar, Scan};
+use crate::tools::workload::FilteredScan;
 
 /// With fewer rows, a table is a block or so on each AMP, and no design costs much more than
 /// another.

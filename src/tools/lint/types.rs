@@ -7,8 +7,8 @@ use parser::quote_identifier;
 
 use super::finding::{Finding, Fix, Kind};
 use super::names;
+use super::query::Query;
 use super::survey::{Survey, unless_refused};
-use super::workload::Query;
 use crate::engine::outcome::Cell;
 use crate::error::Result;
 use crate::sql::catalog::{ForeignKey, Table, TableKind};
@@ -24,10 +24,11 @@ pub fn check_joins(survey: &mut Survey, query: &Query) -> Result<()> {
     let mut remarks = query.program.notes.iter().flat_map(|note| &note.remarks);
     let cannot_narrow = !query.settings.bnl_narrowing
         && remarks.any(|remark| matches!(remark, Remark::Unbatched(_)));
-    for equality in query.equalities() {
-        let (own, other) = (query.traced(equality.own), query.traced(equality.other));
+    for equality in query.analysis.equalities() {
+        let (own, other) =
+            (query.analysis.traced(equality.own), query.analysis.traced(equality.other));
         let Some((stored, partner)) =
-            query.stored_under_casts(&own).zip(query.stored_under_casts(&other))
+            query.analysis.stored_under_casts(&own).zip(query.analysis.stored_under_casts(&other))
         else {
             continue;
         };

@@ -7,8 +7,8 @@ use amp::step::{Action, JoinMethod};
 
 use super::finding::{Finding, Fix, Kind};
 use super::names;
+use super::query::Query;
 use super::survey::{Survey, unless_refused};
-use super::workload::Query;
 use crate::error::Result;
 use crate::numbers;
 use crate::render::output::text::counted;
@@ -23,7 +23,7 @@ pub fn check(survey: &mut Survey, table: &Arc<Table>, readers: &[&Query]) -> Res
         return Ok(());
     }
     let mut loss = None;
-    for query in readers.iter().filter(|query| query.scans.len() > 1) {
+    for query in readers.iter().filter(|query| query.analysis.scans.len() > 1) {
         loss = lost_join(survey, table, query)?;
         if loss.is_some() {
             break;
@@ -92,7 +92,7 @@ fn is_declared_unique(table: &Table) -> bool {
 /// tables.
 fn lost_join(survey: &mut Survey, table: &Arc<Table>, query: &Query) -> Result<Option<String>> {
     let mut others = Vec::new();
-    for other in query.scans.iter().map(|source| &source.scan.table) {
+    for other in query.analysis.scans.iter().map(|source| &source.scan.table) {
         if other.id() != table.id() && is_candidate(survey, other)? {
             others.push(other);
         }

@@ -9,8 +9,8 @@ use parser::quote_identifier;
 
 use super::finding::{Finding, Fix, Kind};
 use super::names;
+use super::query::Query;
 use super::survey::{LEAST_ROWS, Survey};
-use super::workload::Query;
 use crate::render::output::text::{counted, size};
 use crate::sql::catalog::{Index, IndexKind, Table, qualified};
 

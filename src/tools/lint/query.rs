@@ -1,22 +1,20 @@
-//! A workload as plans, and the questions that the rules ask of one.
+//! A statement of the workload with its steps, and the questions that the rules ask of those.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use amp::step::{Action, Destination, Input, JoinMethod, Source, TableRead};
-use amp::{ExprKind, Field};
-use parser::ast::{HintKind, SessionStatement, Statement, StatementKind};
+use parser::ast::{SessionStatement, Statement, StatementKind};
 
+use crate::engine::outcome::Planning;
 use crate::engine::session::Session;
 use crate::error::{Code, Error, Result};
 use crate::render::output::text::abridged;
-use crate::sql::catalog::Table;
 use crate::sql::optimize::Program;
-use crate::sql::plan::{ColumnId, Equality, Plan, Scalar, Scan};
+use crate::sql::plan::{ColumnId, Plan, Scalar};
 use crate::sql::settings::Settings;
+use crate::tools::workload::{Analysis, FilteredScan, Stored};
 
-/// How many computed columns deep an expression is traced. Each level can multiply its size.
-const TRACED_LEVELS: usize = 3;
 const LABEL_CHARACTERS: usize = 70;
 
 /// One statement, with what it takes to plan it again.
@@ -26,23 +24,11 @@ pub struct Query {
     position: usize,
     database: String,
     /// With the request's `Set` hints applied.
-    pub settings: Arc<Settings>,
+    pub settings: Settings,
+    /// What the optimizer was given, shared plans first.
+    plans: Vec<Plan>,
     pub program: Program,
-    pub scans: Vec<FilteredScan>,
-}
-
-/// A table as a statement reads it, with the conditions that concern it alone.
-#[derive(Clone)]
-pub struct FilteredScan {
-    pub scan: Scan,
-    pub conditions: Vec<Scalar>,
-}
-
-/// A column of a table, as a statement reads it.
-#[derive(Clone, Copy)]
-pub struct Stored<'a> {
-    pub source: &'a FilteredScan,
-    pub column: usize,
+    pub analysis: Analysis,
 }
 
 /// The statements that have a plan, and the errors of the requests that should have had one.
@@ -77,36 +63,17 @@ fn sets_up_session(statement: &Statement) -> bool {
 }
 
 fn plan_request(session: &mut Session, request: &Arc<str>) -> Result<Vec<Query>> {
-    let programs = session.plan(request)?;
-    let mut settings = session.settings.clone();
-    for hint in parser::parse_request(request)?.hints {
-        if let HintKind::Set { name, value } = hint.kind {
-            // The plan ignored a hint that cannot be followed, too.
-            drop(settings.set(name.as_str(), &value));
-        }
-    }
-    let settings = Arc::new(settings);
-    let query = |(position, program): (usize, Program)| Query {
+    let planned = session.plan(request)?;
+    let query = |(position, (mut planning, program)): (usize, (Planning, Program))| Query {
         request: Arc::clone(request),
         position,
         database: session.catalog().default_database().to_owned(),
-        settings: Arc::clone(&settings),
-        scans: filtered_scans(&program),
+        analysis: Analysis::of(&planning.request),
+        plans: planning.request.rows_mut().map(|rows| rows.plan.take()).collect(),
+        settings: planning.settings,
         program,
     };
-    Ok(programs.into_iter().enumerate().map(query).collect())
-}
-
-fn filtered_scans(program: &Program) -> Vec<FilteredScan> {
-    let (mut scans, mut filter) = (Vec::new(), &[][..]);
-    // An operator's only input is the next to be visited.
-    for node in program.logical.iter().flat_map(Plan::nodes) {
-        if let Plan::Scan(scan) = node {
-            scans.push(FilteredScan { scan: scan.clone(), conditions: filter.to_vec() });
-        }
-        filter = if let Plan::Filter { conditions, .. } = node { conditions } else { &[] };
-    }
-    scans
+    Ok(planned.into_iter().enumerate().map(query).collect())
 }
 
 impl Query {
@@ -118,8 +85,8 @@ impl Query {
 
     /// Its plan on another system, after these requests.
     pub fn planned_on(&self, mut session: Session, requests: &[String]) -> Result<Self> {
-        session.settings = Settings::clone(&self.settings);
         session.edit_catalog(|catalog| catalog.set_default_database(&self.database))?;
+        session.settings = self.settings.clone();
         for request in requests {
             drop(session.execute(request).into_result()?);
         }
@@ -127,66 +94,14 @@ impl Query {
         planned.ok_or_else(|| Error::internal("a statement lost its plan"))
     }
 
-    pub fn reads(&self, table: &Table) -> bool {
-        self.scans.iter().any(|source| source.scan.table.id() == table.id())
-    }
-
-    pub fn touches(&self, table: &Table) -> bool {
-        let mut targets = self.program.notes.iter().flat_map(|note| &note.target);
-        self.reads(table) || targets.any(|target| target.id() == table.id())
-    }
-
     pub fn operators(&self) -> impl Iterator<Item = &Plan> {
-        self.program.logical.iter().flat_map(Plan::nodes)
-    }
-
-    /// Each equality of each join, both ways round.
-    pub fn equalities(&self) -> impl Iterator<Item = Equality<'_>> {
-        let conditions = self.operators().flat_map(|node| match node {
-            Plan::Join(join) => &join.conditions[..],
-            _ => &[],
-        });
-        conditions.flat_map(Equality::both_ways)
-    }
-
-    pub fn stored(&self, id: ColumnId) -> Option<Stored<'_>> {
-        self.scans.iter().find_map(|source| {
-            source.scan.columns.iter().find_map(|(own, field)| match field {
-                Field::Column(column) if *own == id => Some(Stored { source, column: *column }),
-                _ => None,
-            })
-        })
-    }
-
-    /// The column that an expression is, but for conversions.
-    pub fn stored_under_casts(&self, mut expr: &Scalar) -> Option<Stored<'_>> {
-        while let ExprKind::Cast { expr: inner, .. } = &expr.kind {
-            expr = inner;
-        }
-        self.stored(*expr.as_column()?)
-    }
-
-    /// The expression with the definitions of computed columns in their places.
-    pub fn traced(&self, expr: &Scalar) -> Scalar {
-        let definition = |id: ColumnId| {
-            self.operators().find_map(|node| match node {
-                Plan::Project { columns, .. } => {
-                    columns.iter().find(|(own, expr)| *own == id && expr.as_column() != Some(&id))
-                }
-                _ => None,
-            })
-        };
-        (0..TRACED_LEVELS).fold(expr.clone(), |expr, _| {
-            expr.substitute(|id, ty| {
-                definition(*id).map_or(Scalar::column(*id, ty), |(_, expr)| expr.clone())
-            })
-        })
+        self.plans.iter().flat_map(Plan::nodes)
     }
 
     /// The expression as SQL.
     pub fn words(&self, expr: &Scalar) -> String {
         let name = |id: &ColumnId| {
-            self.stored(*id).map_or_else(|| self.program.columns.label(*id), Stored::name)
+            self.analysis.stored(*id).map_or_else(|| self.program.columns.label(*id), Stored::name)
         };
         expr.display_with(&name)
     }
@@ -214,7 +129,7 @@ impl Query {
         while let Some((step, input)) = open.pop() {
             let note = self.program.notes[step].inputs.get(input);
             if let Some((table, name)) = note.and_then(|note| note.table.as_ref()) {
-                scans.extend(self.scans.iter().find(|source| {
+                scans.extend(self.analysis.scans.iter().find(|source| {
                     source.scan.table.id() == table.id() && source.scan.names.contains(name)
                 }));
             }
@@ -249,28 +164,6 @@ fn looked_up(action: &Action) -> Option<&TableRead> {
     match &join.method {
         JoinMethod::Nested(lookup) | JoinMethod::Batched { lookup, .. } => Some(&lookup.read),
         _ => None,
-    }
-}
-
-impl FilteredScan {
-    /// What the statement calls the table.
-    pub fn name(&self) -> &str {
-        self.scan.names.first().unwrap_or(&self.scan.table.name)
-    }
-}
-
-impl<'a> Stored<'a> {
-    pub fn table(self) -> &'a Arc<Table> {
-        &self.source.scan.table
-    }
-
-    pub fn ty(self) -> amp::DataType {
-        self.table().columns[self.column].ty
-    }
-
-    /// As the statement would write it.
-    pub fn name(self) -> String {
-        crate::sql::catalog::qualified(self.source.name(), &self.table().columns[self.column].name)
     }
 }
 

@@ -16,8 +16,8 @@ pub struct Workload {
     /// What errors call its file. `None` is the session's history.
     file: Option<String>,
     text: String,
-    pub(super) queries: Vec<Query>,
-    pub(super) notes: Vec<String>,
+    pub(crate) queries: Vec<Query>,
+    pub(crate) notes: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -107,11 +107,11 @@ impl Workload {
     }
 
     /// The tables may have changed since a request of the history ran, so it may no longer work.
-    pub(super) fn is_history(&self) -> bool {
+    pub(crate) fn is_history(&self) -> bool {
         self.file.is_none()
     }
 
-    pub(super) fn failure(&self, query: &Query, error: Error) -> Failure {
+    pub(crate) fn failure(&self, query: &Query, error: Error) -> Failure {
         let Some(file) = &self.file else { return error.unplaced().into() };
         Failure::at(
             error,

@@ -1,0 +1,10 @@
+//! A workload: its requests, and what each statement asks of the tables. The lint and the advisor
+//! both judge by this one analysis.
+
+mod analysis;
+mod requests;
+mod usage;
+
+pub use analysis::{Analysis, FilteredScan, Stored};
+pub use requests::{Kind, Query, Workload};
+pub use usage::{Key, Link, Usage, key_of};
