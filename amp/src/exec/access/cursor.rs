@@ -1,8 +1,8 @@
-//! One AMP's part in a read: the first hop, and the fetch of base rows.
+//! One AMP's part in the first hop of a read.
 
 use std::ops::Bound;
 
-use super::Access;
+use super::{Access, Locators};
 use crate::cluster::Amp;
 use crate::storage::{self, Role};
 use crate::{Batch, EvalContext, Result, RowHash};
@@ -27,12 +27,6 @@ impl Cursor {
     pub fn is_done(&self) -> bool {
         self.rows.is_done() && self.later_partitions.is_empty() && self.fetched.is_empty()
     }
-}
-
-/// The base rows that passed the filter, and the locator that named each.
-pub struct Fetched {
-    pub rows: Batch,
-    pub located_by: Vec<u32>,
 }
 
 impl Access<'_> {
@@ -86,7 +80,7 @@ impl Access<'_> {
         if cursor.fetched.is_empty() {
             let matches =
                 self.next_stored(amp, cursor, if cursor.is_paged { most } else { usize::MAX })?;
-            cursor.fetched = self.fetch(amp, &matches, &mut cursor.context)?.rows;
+            cursor.fetched = self.fetch(amp, &matches, Locators::Alone, &mut cursor.context)?.rows;
         }
         let (fetched, given) = (&cursor.fetched, most.min(cursor.fetched.rows));
         let rows = fetched.slice(0, given);
@@ -100,26 +94,5 @@ impl Access<'_> {
         }
         let stored = amp.disk.next(self.shape, &mut cursor.rows, &self.first.fields, most)?;
         Ok(self.first.apply(stored, &mut cursor.context)?.0)
-    }
-
-    /// The base rows for the locators that are the leading columns of `matches`, in that order.
-    pub fn fetch(
-        &self,
-        amp: &mut Amp,
-        matches: &Batch,
-        context: &mut EvalContext,
-    ) -> Result<Fetched> {
-        let selection = self.base.as_ref().unwrap_or(&self.first);
-        if matches.is_empty() {
-            return Ok(Fetched {
-                rows: Batch::empty(selection.types().len()),
-                located_by: Vec::new(),
-            });
-        }
-        let locators =
-            Batch::new(matches.columns[..self.locator_types().count()].to_vec(), matches.rows);
-        let (rows, kept) = selection
-            .apply(amp.disk.fetch(self.base_shape, &locators, &selection.fields)?, context)?;
-        Ok(Fetched { rows, located_by: kept.unwrap_or_else(|| (0..matches.rows as u32).collect()) })
     }
 }

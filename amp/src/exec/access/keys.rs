@@ -6,7 +6,6 @@ use super::Access;
 use crate::bynet::split_by_amp;
 use crate::cluster::{Env, Spread};
 use crate::key::{compare_rows, comparison_key};
-use crate::storage::RowId;
 use crate::{AmpId, Batch, CastOptions, Column, DataType, Result, cast_column};
 
 impl Access<'_> {
@@ -83,11 +82,6 @@ impl Access<'_> {
         let Some(first) = seek.keys.first() else { return Vec::new() };
         let shares = self.route(env, &Batch::from_rows(first.len(), &seek.keys));
         shares.into_iter().map(|(amp, keys)| (amp, Some(keys))).collect()
-    }
-
-    /// The AMP that holds each of these base rows.
-    pub fn base_amps(&self, env: Env, row_ids: &Column) -> Vec<AmpId> {
-        (0..row_ids.len()).map(|row| env.map.amp_of(RowId::unpack(row_ids.int(row)).hash)).collect()
     }
 }
 

@@ -4,13 +4,10 @@
 //! load and answers with one; an AMP with no key gets nothing. Every hop passes through the Parsing
 //! Engine.
 
-use super::{Access, PIECE_ROWS};
-use crate::bynet::{Cargo, scatter};
+use super::{Access, PIECE_ROWS, ROWS_PER_SEEK};
+use crate::bynet::Cargo;
 use crate::cluster::{Amp, Cluster, Env, Party, RowBuffer};
-use crate::{Batch, Column, DataType, EvalContext, Result, RowLayout};
-
-/// A seek costs about as much real time as scanning this many rows.
-const ROWS_PER_SEEK: u64 = 16;
+use crate::{Batch, DataType, EvalContext, Result, RowLayout};
 
 impl Access<'_> {
     /// The rows for `keys`, which have `types`, and perhaps others. `None` if no key can match, in
@@ -69,48 +66,6 @@ impl Access<'_> {
             found.push(env, self.next(amp, &mut cursor, PIECE_ROWS)?)?;
         }
         Ok(found)
-    }
-
-    /// The second hop through a global index: the base rows of its matches, in the matches' order.
-    pub fn fetch_base_rows(
-        &self,
-        cluster: &mut Cluster,
-        env: Env,
-        mut matches: Batch,
-    ) -> Result<Batch> {
-        // Each match's position rides along, outside the layout, and so in no message.
-        let positions_at = matches.columns.len();
-        matches.columns.push(Column::from_i64s((0..matches.rows as i64).collect(), None));
-        let to = self.base_amps(env, &matches.columns[0]);
-        let shares = scatter(
-            cluster,
-            env,
-            Cargo::keys(&RowLayout::of_types(self.locator_types())),
-            &matches,
-            &to,
-        );
-        let (phase, layout) =
-            (cluster.next_phase(), RowLayout::of_types(self.types().iter().copied()));
-        let replies =
-            cluster.phase(env, shares, ROWS_PER_SEEK * matches.rows as u64, |amp, locators| {
-                let fetched =
-                    self.fetch(amp, &locators, &mut env.context(phase, 0, Some(amp.id)))?;
-                reply(amp, env, &layout, std::slice::from_ref(&fetched.rows));
-                let positions = fetched
-                    .located_by
-                    .iter()
-                    .map(|&row| locators.columns[positions_at].int(row as usize));
-                Ok((fetched.rows, positions.collect::<Vec<_>>()))
-            })?;
-        let (mut rows, mut positions) = (RowBuffer::default(), Vec::new());
-        for (_, (fetched, from)) in replies {
-            rows.push(env, fetched)?;
-            positions.extend(from);
-        }
-        cluster.pe().receive(rows.rows());
-        let mut order: Vec<u32> = (0..rows.rows() as u32).collect();
-        order.sort_unstable_by_key(|&row| positions[row as usize]);
-        Ok(rows.concat(env, self.types().len())?.take(&order))
     }
 }
 

@@ -2,13 +2,15 @@
 //!
 //! The *first hop* reads the subtable that the path names. A local index's base rows lie on the
 //! same AMP, and are part of that hop. A global index's lie on others, so its first hop gives
-//! locators, and the caller carries them to where [`Access::fetch`] is done.
+//! locators, which a second hop takes to the base rows.
 
+mod base_rows;
 mod cursor;
 mod keys;
 mod lookup;
 mod selection;
 
+pub use base_rows::Locators;
 pub use cursor::Cursor;
 pub use lookup::reply;
 
@@ -20,6 +22,8 @@ use selection::Selection;
 
 /// Rows go through operators in pieces of at most this many, which stay in cache.
 pub const PIECE_ROWS: usize = 8192;
+/// A seek costs about as much real time as scanning this many rows.
+const ROWS_PER_SEEK: u64 = 16;
 
 pub struct Access<'a> {
     read: &'a TableRead,

@@ -3,7 +3,7 @@
 use super::{AmpStep, Shares, emit_pieces};
 use crate::bynet::Cargo;
 use crate::cluster::{Amp, RowBuffer, Spread};
-use crate::exec::access::Access;
+use crate::exec::access::{Access, Locators};
 use crate::exec::operator::{Emit, Work};
 use crate::exec::run::no_stream;
 use crate::exec::run::row_ops::RowOps;
@@ -11,7 +11,7 @@ use crate::exec::run::series::SeriesRows;
 use crate::exec::run::task::Task;
 use crate::exec::spool::Spool;
 use crate::step::{Input, Source};
-use crate::{Batch, DataType, Error, Result, RowHash, RowLayout};
+use crate::{Batch, DataType, Error, Result, RowHash};
 
 /// One AMP's part of an input.
 #[derive(Default)]
@@ -76,7 +76,14 @@ impl<'a> AmpStep<'a, '_> {
         if let Origin::Table(access) = &origin
             && access.leaves_amp()
         {
-            parts = self.follow_index(access, parts)?;
+            let located =
+                self.follow_index(access, Locators::Alone, parts, |amp, task, part, emit| {
+                    let keys = if let Part::Keys(keys) = &part { Some(keys) } else { None };
+                    scan(access, amp, task, keys, None, emit)
+                })?;
+            parts = located.map(|located| {
+                if located.is_empty() { Part::Nothing } else { Part::Locators(located) }
+            });
         }
         Ok((Reader { input, origin }, parts))
     }
@@ -95,20 +102,23 @@ impl<'a> AmpStep<'a, '_> {
         Shares { items, rows }
     }
 
-    /// Reads a global index, and sends each match to the AMP that holds its base row.
-    fn follow_index(&mut self, access: &Access, parts: Shares<Part>) -> Result<Shares<Part>> {
-        let layout = RowLayout::of_types(access.locator_types());
-        let moved = self.exchange(Cargo::keys(&layout), parts, |amp, task, part, outbox| {
-            let keys = if let Part::Keys(keys) = &part { Some(keys) } else { None };
-            scan(access, amp, task, keys, None, &mut |matches| {
-                let to = access.base_amps(task.env, &matches.columns[0]);
-                outbox.post(matches, &to)
+    /// Sends the rows that `first_hop` finds in a global index to the AMPs of their base rows.
+    pub(super) fn follow_index<T: Send>(
+        &mut self,
+        access: &Access,
+        locators: Locators,
+        work: Shares<T>,
+        first_hop: impl Fn(&mut Amp, &Task<'a>, T, &mut Emit) -> Result<()> + Sync,
+    ) -> Result<Shares<Batch>> {
+        let layout = access.located_layout(locators);
+        let moved = self.exchange(Cargo::keys(&layout), work, |amp, task, item, outbox| {
+            let here = amp.id;
+            first_hop(amp, task, item, &mut |located| {
+                let to = locators.base_amps(task.env, &located, here);
+                outbox.post(located, &to)
             })
         })?;
-        let part = |locators: Batch| {
-            if locators.is_empty() { Part::Nothing } else { Part::Locators(locators) }
-        };
-        Ok(self.go_on_with(moved.arrivals).map(part))
+        Ok(self.go_on_with(moved.arrivals))
     }
 }
 
@@ -159,8 +169,9 @@ impl<'a> Reader<'a> {
             (Part::Keys(keys), Origin::Table(access)) => {
                 scan(access, amp, task, Some(&keys), None, emit)
             }
-            (Part::Locators(locators), Origin::Table(access)) => {
-                emit_pieces(task, &access.fetch(amp, &locators, &mut task.context())?.rows, emit)
+            (Part::Locators(located), Origin::Table(access)) => {
+                let fetched = access.fetch(amp, &located, Locators::Alone, &mut task.context())?;
+                emit_pieces(task, &fetched.rows, emit)
             }
             (Part::Whole, Origin::Spool(spool)) => spool
                 .read(task.env, amp.id, amp.meter())

@@ -7,7 +7,7 @@ use super::input::{Part, Reader};
 use super::{AmpStep, Product, Shares};
 use crate::bynet::Cargo;
 use crate::cluster::Amp;
-use crate::exec::access::Access;
+use crate::exec::access::{Access, Locators};
 use crate::exec::operator::{Emit, join_in_order};
 use crate::exec::run::pe::evaluate_rows;
 use crate::exec::run::row_ops::RowOps;
@@ -115,17 +115,10 @@ impl<'a> AmpStep<'a, '_> {
         let keys = nested.key.iter().zip(access.key_types()).enumerate().map(pair).collect();
         let output = (0..left_types.len() + locator_width).collect();
         let locate = Pairing { kind: JoinKind::Left, keys, residual: None, output };
-        let layout = RowLayout::of_types(left_types.iter().copied().chain(access.locator_types()));
-        let moved = self.exchange(Cargo::keys(&layout), at_owners, |amp, task, left, outbox| {
-            let here = amp.id;
-            nested.pair_here(amp, task, &left, &locate, &mut |located| {
-                let row_ids = &located.columns[left_types.len()];
-                let mut to = access.base_amps(task.env, row_ids);
-                (0..to.len()).filter(|&row| row_ids.is_null(row)).for_each(|row| to[row] = here);
-                outbox.post(located, &to)
-            })
-        })?;
-        Ok(self.go_on_with(moved.arrivals))
+        let locators = Locators::AfterLeftRow(left_types);
+        self.follow_index(access, locators, at_owners, |amp, task, left, emit| {
+            nested.pair_here(amp, task, &left, &locate, emit)
+        })
     }
 }
 
@@ -164,13 +157,9 @@ impl Nested<'_> {
         if left.is_empty() {
             return Ok(());
         }
-        let locators = Batch::new(left.columns.split_off(self.join.left.types.len()), left.rows);
-        let row_ids = &locators.columns[0];
-        let mut distinct: Vec<u32> =
-            (0..left.rows as u32).filter(|&row| !row_ids.is_null(row as usize)).collect();
-        distinct.sort_by_key(|&row| row_ids.int(row as usize));
-        distinct.dedup_by_key(|row| row_ids.int(*row as usize));
-        let right = self.access.fetch(amp, &locators.take(&distinct), &mut task.context())?.rows;
+        let locators = Locators::AfterLeftRow(&self.join.left.types);
+        let right = self.access.fetch(amp, &left, locators, &mut task.context())?.rows;
+        left.columns.truncate(self.join.left.types.len());
         task.charge(join_in_order(&self.join.pairing, &left, right, &mut task.context(), emit)?);
         Ok(())
     }

@@ -8,7 +8,7 @@ use std::vec;
 
 use super::{Pe, Pull};
 use crate::cluster::{Load, Party, RowBuffer};
-use crate::exec::access::{Access, Cursor, reply};
+use crate::exec::access::{Access, Cursor, Locators, reply};
 use crate::exec::run::row_ops::RowOps;
 use crate::exec::run::task::Task;
 use crate::step::{Input, TableRead};
@@ -56,7 +56,7 @@ impl<'a> TableScan<'a> {
     pub fn new(task: &Task<'a>, read: &'a TableRead, input: &'a Input) -> Result<Self> {
         let access = Access::new(task.env, read)?;
         let page_layout = match access.leaves_amp() {
-            true => RowLayout::of_types(access.locator_types()),
+            true => access.located_layout(Locators::Alone),
             false => RowLayout::of_types(input.types.iter().copied()),
         };
         let (ops, unread) = (RowOps::for_input(task, input)?, access.starts(task.env).into_iter());
