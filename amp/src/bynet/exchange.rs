@@ -12,7 +12,8 @@ use crossbeam::queue::SegQueue;
 
 use super::Cargo;
 use super::partition::{counting_sort, split_by_amp};
-use crate::cluster::{Amp, Cluster, Env, Load, Party, Port, Reservation, RowBuffer, Spread};
+use crate::cluster::{Amp, Cluster, Env, Load, Party, Port, Spread};
+use crate::storage::{Reservation, RowBuffer};
 use crate::{AmpId, Batch, Result};
 
 /// An outbox partitions once it has this many rows: enough for large parcels, and still in cache.

@@ -2,9 +2,10 @@
 
 use std::sync::atomic::Ordering;
 
-use super::{Matrix, MemoryBudget, RunOptions, Tables};
+use super::{Matrix, RunOptions, Tables};
 use crate::step::StepId;
-use crate::storage::StoredTable;
+use crate::storage::spool::SpoolSpace;
+use crate::storage::{Allowance, MemoryBudget, StoredTable};
 use crate::{
     AmpId, BucketMap, Code, Error, EvalContext, RequestContext, Result, TableId, TableLayout,
 };
@@ -59,5 +60,18 @@ impl<'a> Env<'a> {
 
     pub(super) fn matrix(&self) -> Option<&'a Matrix> {
         self.matrices.get(self.step.0)
+    }
+}
+
+impl<'a> From<Env<'a>> for Allowance<'a> {
+    fn from(env: Env<'a>) -> Self {
+        Self { budget: env.memory, limit_bytes: env.options.real_memory_bytes }
+    }
+}
+
+impl<'a> From<Env<'a>> for SpoolSpace<'a> {
+    fn from(env: Env<'a>) -> Self {
+        let (block_bytes, limit_bytes) = (env.options.block_bytes, env.options.spool_bytes_per_amp);
+        Self { block_bytes, limit_bytes, memory: env.into() }
     }
 }

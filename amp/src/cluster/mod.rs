@@ -7,7 +7,6 @@
 mod env;
 mod journal;
 mod matrix;
-mod memory;
 mod options;
 mod port;
 mod report;
@@ -17,7 +16,6 @@ mod workers;
 pub use env::{Env, PhaseNumber};
 pub use journal::{Journal, Savepoint};
 pub use matrix::{Matrix, MessageMatrix};
-pub use memory::{MemoryBudget, Reservation, RowBuffer};
 pub use options::RunOptions;
 pub use port::{Load, MessageKind, Notes, Party, Port, TraceEvent};
 pub use report::{AmpReport, StepReport, skew_of};

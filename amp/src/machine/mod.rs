@@ -15,9 +15,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 pub use execution::Execution;
 pub use records::ShareRecord;
 
-use crate::cluster::{Cluster, Env, Matrix, MemoryBudget, RunOptions, StepReport, Tables};
+use crate::cluster::{Cluster, Env, Matrix, RunOptions, StepReport, Tables};
 use crate::exec::run::{self, Finished};
 use crate::step::{Step, StepId};
+use crate::storage::MemoryBudget;
 use crate::{BucketMap, Code, Error, RequestContext, Result};
 
 pub struct Machine {

@@ -15,7 +15,9 @@ mod chunk;
 mod copy;
 mod cursor;
 mod keys;
+mod memory;
 mod shape;
+pub mod spool;
 mod subtable;
 mod undo;
 
@@ -26,6 +28,7 @@ pub use chunk::{Chunk, RowHashes};
 pub use copy::{SubtableRecord, Subtables};
 pub use cursor::{Cursor, Partitions};
 pub use keys::{Keys, RowId};
+pub use memory::{Allowance, MemoryBudget, Reservation, RowBuffer};
 pub use shape::{Shape, StoredTable, SubtableId};
 
 use crate::meter::{BlockAddress, BlockKind, Meter};

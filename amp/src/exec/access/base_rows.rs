@@ -7,8 +7,8 @@
 
 use super::{Access, ROWS_PER_SEEK, reply};
 use crate::bynet::{Cargo, scatter};
-use crate::cluster::{Amp, Cluster, Env, RowBuffer};
-use crate::storage::RowId;
+use crate::cluster::{Amp, Cluster, Env};
+use crate::storage::{RowBuffer, RowId};
 use crate::{AmpId, Batch, Column, DataType, EvalContext, Result, RowLayout};
 
 /// Where the locators stand in the rows that carry them.

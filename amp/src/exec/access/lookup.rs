@@ -6,7 +6,8 @@
 
 use super::{Access, PIECE_ROWS, ROWS_PER_SEEK};
 use crate::bynet::Cargo;
-use crate::cluster::{Amp, Cluster, Env, Party, RowBuffer};
+use crate::cluster::{Amp, Cluster, Env, Party};
+use crate::storage::RowBuffer;
 use crate::{Batch, DataType, EvalContext, Result, RowLayout};
 
 impl Access<'_> {

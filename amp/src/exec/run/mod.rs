@@ -16,10 +16,11 @@ mod task;
 
 use std::collections::BTreeMap;
 
-use crate::cluster::{Cluster, Env, RowBuffer, Spread, StepReport};
-use crate::exec::spool::Spools;
-use crate::step::{Site, Source, Step, StepId};
-use crate::{Batch, Code, Error, Result};
+use crate::cluster::{Cluster, Env, Spread, StepReport};
+use crate::step::{Site, Source, SpoolId, Step, StepId};
+use crate::storage::spool::{Addition, Disks, Spools};
+use crate::storage::{Disk, RowBuffer};
+use crate::{AmpId, Batch, Code, Error, Result};
 use books::Books;
 
 #[derive(Default)]
@@ -67,6 +68,12 @@ struct Request<'a, 'r> {
 struct Streams<'a> {
     on_amps: BTreeMap<StepId, Spread<RowBuffer>>,
     in_pe: BTreeMap<StepId, Box<dyn pe::Pull + 'a>>,
+}
+
+impl Disks for (&mut Cluster, Env<'_>) {
+    fn disk(&mut self, amp: AmpId) -> &mut Disk {
+        &mut self.0.amp(self.1, amp).disk
+    }
 }
 
 fn no_stream(step: StepId) -> Error {
@@ -129,6 +136,10 @@ impl Request<'_, '_> {
                 .any(|input| matches!(input.source, Source::Stream(id) if id == self.env.step))
         };
         self.steps.iter().find(reads_it).map_or(Site::ParsingEngine, |step| step.site)
+    }
+
+    fn write_spool(&mut self, id: SpoolId, addition: Addition) -> Result<()> {
+        self.spools.write(&mut (&mut *self.cluster, self.env), self.env.into(), id, addition)
     }
 
     fn count_changes(&mut self, rows: u64) {

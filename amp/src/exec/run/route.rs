@@ -3,8 +3,8 @@
 use super::task::{Hasher, Task, as_task};
 use crate::cluster::{Cluster, Env, Spread};
 use crate::exec::operator::sort_by_row_hash;
-use crate::exec::spool::Share;
 use crate::step::{Redistribution, SpoolWrite};
+use crate::storage::spool::Share;
 use crate::{AmpId, Batch, BucketMap, Expr, Result, RowLayout};
 
 pub struct Router<'a> {
@@ -61,7 +61,7 @@ pub fn sort_share(task: &Task, share: &mut Share, keys: &[Expr]) -> Result<()> {
         return Ok(());
     }
     task.hold(share.bytes());
-    share.reorder(task.env, |rows| {
+    share.reorder(task.env.into(), |rows| {
         let (sorted, _, work) = sort_by_row_hash(rows, &Hasher::new(task, keys).hashes(rows)?);
         task.charge(work);
         Ok(sorted)
@@ -81,7 +81,7 @@ pub fn take_in(
     let (phase, keys) = (cluster.next_phase(), &write.sort_by_hash_of);
     let once = Task::new(env, phase, None);
     // Many senders' few rows are quicker to read as one batch.
-    duplicated.reorder(env, |rows| Ok(rows.clone()))?;
+    duplicated.reorder(env.into(), |rows| Ok(rows.clone()))?;
     sort_share(&once, duplicated, keys)?;
     let shared_work = once.take_tally();
     let rows = arrivals.iter().map(|(_, rows)| rows.rows as u64).sum();
@@ -89,7 +89,7 @@ pub fn take_in(
         as_task(amp, env, phase, |_, task| {
             task.share(&shared_work);
             let mut share = Share::default();
-            share.push(env, layout, rows)?;
+            share.push(env.into(), layout, rows)?;
             sort_share(task, &mut share, keys).map(|()| share)
         })
     })

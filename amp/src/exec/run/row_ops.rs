@@ -1,9 +1,10 @@
 //! A step's filters, projections, sorts and limits, run a batch at a time.
 
 use super::task::Task;
-use crate::cluster::{Env, Reservation};
+use crate::cluster::Env;
 use crate::exec::operator::Sorter;
 use crate::step::{Input, RowOp, SortKey, Step};
+use crate::storage::Reservation;
 use crate::{
     Batch, Column, DataType, Error, EvalContext, Expr, Result, RowLayout, evaluate, select,
 };

@@ -4,9 +4,9 @@ use rand::RngExt;
 use rand::seq::index;
 
 use super::task::{PIECE_ROWS, Task};
-use crate::cluster::RowBuffer;
 use crate::exec::operator::{Emit, Work};
 use crate::step::{Sample, SampleSize, Sampling};
+use crate::storage::RowBuffer;
 use crate::{Batch, Column, Result};
 
 /// For each holder of so many rows, how many it gives to each sample.

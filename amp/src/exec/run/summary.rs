@@ -1,9 +1,9 @@
 //! Aggregates and windows on one AMP or in the Parsing Engine, with the memory that they hold.
 
 use super::task::Task;
-use crate::cluster::{Reservation, RowBuffer};
 use crate::exec::operator::{Aggregator, Phase, partial_types, window};
 use crate::step::{Aggregate, Window};
+use crate::storage::{Reservation, RowBuffer};
 use crate::{Batch, EvalContext, Result, RowLayout};
 
 /// A generous guess at the real bytes of one value in a hash table.

@@ -2,15 +2,16 @@
 
 use super::{AmpStep, Shares, emit_pieces};
 use crate::bynet::Cargo;
-use crate::cluster::{Amp, RowBuffer, Spread};
+use crate::cluster::{Amp, Spread};
 use crate::exec::access::{Access, Locators};
 use crate::exec::operator::{Emit, Work};
 use crate::exec::run::no_stream;
 use crate::exec::run::row_ops::RowOps;
 use crate::exec::run::series::SeriesRows;
 use crate::exec::run::task::Task;
-use crate::exec::spool::Spool;
 use crate::step::{Input, Source};
+use crate::storage::RowBuffer;
+use crate::storage::spool::{Prepared, Spool};
 use crate::{Batch, DataType, Error, Result, RowHash};
 
 /// One AMP's part of an input.
@@ -174,7 +175,7 @@ impl<'a> Reader<'a> {
                 emit_pieces(task, &fetched.rows, emit)
             }
             (Part::Whole, Origin::Spool(spool)) => spool
-                .read(task.env, amp.id, amp.meter())
+                .read(task.env.into(), amp.id, &mut amp.disk)
                 .try_for_each(|rows| emit_pieces(task, rows, emit)),
             (Part::Rows(rows), _) => {
                 rows.batches().iter().try_for_each(|rows| emit_pieces(task, rows, emit))
@@ -198,25 +199,24 @@ impl<'a> Reader<'a> {
         Ok(rows)
     }
 
-    /// The rows of a duplicated spool.
-    pub fn same_everywhere(&self) -> Option<&'a [Batch]> {
-        if let Origin::Spool(spool) = self.origin { spool.same_everywhere() } else { None }
+    pub fn is_duplicated(&self) -> bool {
+        matches!(self.origin, Origin::Spool(spool) if spool.is_duplicated())
     }
 
-    /// What every AMP would [`Reader::collect`], if that is the same for all.
-    pub fn shared_rows(&self, task: &Task) -> Result<Option<RowBuffer>> {
-        let Some(batches) = self.same_everywhere() else { return Ok(None) };
-        let mut rows = RowBuffer::default();
-        self.through_ops(task, &mut |batch| rows.push(task.env, batch), |emit| {
-            batches.iter().cloned().try_for_each(emit)
-        })?;
-        Ok(Some(rows))
-    }
-
-    pub fn charge_for_shared_rows(&self, amp: &mut Amp, task: &Task) {
-        if let Origin::Spool(spool) = self.origin {
-            drop(spool.read(task.env, amp.id, amp.meter()));
-        }
+    /// Runs `job` once on what every AMP would [`Reader::collect`], if that is the same for all.
+    pub fn prepare<T>(
+        &self,
+        task: &Task,
+        job: impl Fn(RowBuffer) -> Result<T>,
+    ) -> Result<Option<Prepared<'a, T>>> {
+        let Origin::Spool(spool) = self.origin else { return Ok(None) };
+        spool.prepare(|batches| {
+            let mut rows = RowBuffer::default();
+            self.through_ops(task, &mut |batch| rows.push(task.env, batch), |emit| {
+                batches.iter().cloned().try_for_each(emit)
+            })?;
+            job(rows)
+        })
     }
 
     fn through_ops(

@@ -5,10 +5,11 @@
 
 use super::input::{Part, Reader};
 use super::{AmpStep, Product, Shares};
-use crate::cluster::{Amp, Reservation, RowBuffer, pair_up};
+use crate::cluster::{Amp, pair_up};
 use crate::exec::operator::{Emit, Held, Probe, sort_by_row_hash};
-use crate::exec::run::task::{Hasher, Tally, Task};
+use crate::exec::run::task::{Hasher, Task};
 use crate::step::{Input, Join, JoinKind, JoinMethod, Pairing, Side};
+use crate::storage::{Reservation, RowBuffer};
 use crate::{Error, Result, RowHash, RowLayout};
 
 /// About what a held row takes in a hash table, besides its columns.
@@ -85,14 +86,18 @@ impl<'a> AmpStep<'a, '_> {
                 Side::Right => (right, left, right_parts, left_parts),
             };
         let join = LocalJoin { pairing, method, held, streamed };
-        let shared = join.build_once(&Task::new(self.env, self.cluster.next_phase(), None))?;
+        let once = Task::new(self.env, self.cluster.next_phase(), None);
+        let shared = join
+            .held
+            .reader
+            .prepare(&once, |rows| Ok((join.build(&once, rows)?, once.take_tally())))?;
         let items = pair_up(held_parts.items, streamed_parts.items).map(|(amp, held, streamed)| {
             (amp, (held.unwrap_or_default(), streamed.unwrap_or_default()))
         });
         self.output(Shares { items: items.collect(), rows }, |amp, task, (held, streamed), emit| {
             match &shared {
-                Some((built, tally)) => {
-                    join.held.reader.charge_for_shared_rows(amp, task);
+                Some(prepared) => {
+                    let (built, tally) = prepared.read(task.env.into(), amp.id, &mut amp.disk);
                     task.share(tally);
                     join.probe(amp, task, built, streamed, emit)
                 }
@@ -110,7 +115,7 @@ impl<'a> AmpStep<'a, '_> {
 fn side_to_hold(kind: JoinKind, left: &Operand, right: &Operand) -> Side {
     let fitness = |operand: &Operand| {
         (
-            operand.reader.same_everywhere().is_some(),
+            operand.reader.is_duplicated(),
             !operand.can_skip_blocks(kind),
             std::cmp::Reverse(operand.rows),
         )
@@ -137,11 +142,6 @@ impl<'a> Operand<'a> {
 }
 
 impl LocalJoin<'_> {
-    fn build_once(&self, task: &Task) -> Result<Option<(Built, Tally)>> {
-        let Some(rows) = self.held.reader.shared_rows(task)? else { return Ok(None) };
-        Ok(Some((self.build(task, rows)?, task.take_tally())))
-    }
-
     fn build(&self, task: &Task, mut buffer: RowBuffer) -> Result<Built> {
         let (types, side, context) =
             (self.held.reader.types(), self.held.side, &mut task.context());

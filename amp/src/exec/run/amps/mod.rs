@@ -11,13 +11,14 @@ use std::collections::BTreeMap;
 use super::task::{Task, as_task, pieces};
 use super::{Request, pe, sample, summary};
 use crate::bynet::{self, Cargo, Exchanged, Outbox};
-use crate::cluster::{Amp, Cluster, Env, RowBuffer, Spread, pair_up};
+use crate::cluster::{Amp, Cluster, Env, Spread, pair_up};
 use crate::exec::operator::Emit;
-use crate::exec::spool::{Addition, Spools};
 use crate::exec::write::{self, Origin};
 use crate::step::{
     Action, Change, Destination, Input, Sample, Site, SpoolId, Step, StepId, Window, Write,
 };
+use crate::storage::RowBuffer;
+use crate::storage::spool::{Addition, Spools};
 use crate::{AmpId, Batch, Result};
 
 /// What a step leaves for the request.
@@ -40,7 +41,7 @@ pub fn run(request: &mut Request, step: &Step) -> Result<()> {
     let product = running.act()?;
     let crew = running.crew;
     match product {
-        Product::Spool(id, addition) => request.spools.write(request.cluster, env, id, addition)?,
+        Product::Spool(id, addition) => request.write_spool(id, addition)?,
         Product::Kept(rows) => drop(request.streams.on_amps.insert(env.step, rows)),
         Product::Sent(rows) => receive(request, step, rows)?,
         Product::Changed(rows) => request.count_changes(rows),

@@ -2,13 +2,14 @@
 
 use super::{AmpStep, Product, Shares};
 use crate::bynet::{Cargo, Exchanged};
-use crate::cluster::{Amp, Env, Load, Party, RowBuffer, Spread, pair_up};
+use crate::cluster::{Amp, Env, Load, Party, Spread, pair_up};
 use crate::exec::operator::Emit;
 use crate::exec::run::route::{Router, sort_share, take_in};
 use crate::exec::run::row_ops::{RowOps, types_to_sort};
 use crate::exec::run::task::{Task, pieces};
-use crate::exec::spool::{Addition, Share};
 use crate::step::{Destination, Geography, Redistribution, RowOp, SpoolWrite};
+use crate::storage::RowBuffer;
+use crate::storage::spool::{Addition, Share};
 use crate::{AmpId, Batch, DataType, Result, RowLayout};
 
 /// Makes one AMP's rows.
@@ -50,7 +51,7 @@ impl<'a, T> Pipeline<'_, 'a, T> {
 
     fn fill_share(&self, amp: &mut Amp, task: &Task<'a>, item: T) -> Result<Share> {
         let mut share = Share::default();
-        self.run(amp, task, item, &mut |rows| share.push(task.env, &self.layout, rows))?;
+        self.run(amp, task, item, &mut |rows| share.push(task.env.into(), &self.layout, rows))?;
         Ok(share)
     }
 }
@@ -123,7 +124,9 @@ impl<'a> AmpStep<'a, '_> {
                 pipeline.run(amp, task, item, &mut |rows| {
                     let routed = router.route(rows)?;
                     outbox.post(routed.rows, &routed.to)?;
-                    routed.duplicated.map_or(Ok(()), |rows| duplicated.push(task.env, layout, rows))
+                    routed
+                        .duplicated
+                        .map_or(Ok(()), |rows| duplicated.push(task.env.into(), layout, rows))
                 })?;
                 broadcast(amp, task.env, &duplicated);
                 Ok(duplicated)
@@ -159,7 +162,9 @@ impl<'a> AmpStep<'a, '_> {
         write: &SpoolWrite,
     ) -> Result<(Spread<Share>, Share)> {
         let mut duplicated = Share::default();
-        broadcasts.into_iter().try_for_each(|(_, share)| duplicated.append(self.env, share))?;
+        broadcasts
+            .into_iter()
+            .try_for_each(|(_, share)| duplicated.append(self.env.into(), share))?;
         for &amp in &self.crew {
             self.cluster.amp(self.env, amp).port().receive(duplicated.rows());
         }

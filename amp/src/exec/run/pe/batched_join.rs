@@ -5,11 +5,11 @@
 //! order.
 
 use super::{Pe, Pull, Ready, Rows};
-use crate::cluster::RowBuffer;
 use crate::exec::access::Access;
 use crate::exec::operator::join_in_order;
 use crate::exec::run::task::{Hasher, Task};
 use crate::step::{Lookup, Pairing};
+use crate::storage::RowBuffer;
 use crate::{Batch, DataType, EvalContext, Result};
 
 pub struct BatchedJoin<'a> {

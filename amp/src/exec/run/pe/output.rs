@@ -1,12 +1,13 @@
 //! Where the rows of a step in the Parsing Engine go: to the answer, or back to the AMPs.
 
 use crate::bynet::{self, Cargo};
-use crate::cluster::{Load, Party, RowBuffer, pair_up};
+use crate::cluster::{Load, Party, pair_up};
 use crate::exec::run::Request;
 use crate::exec::run::route::{Router, take_in};
 use crate::exec::run::task::Task;
-use crate::exec::spool::{Addition, Share};
 use crate::step::{Destination, Geography, SpoolWrite, Step};
+use crate::storage::RowBuffer;
+use crate::storage::spool::{Addition, Share};
 use crate::{AmpId, Batch, DataType, Result, RowLayout};
 
 /// Where rows go that may lie on any one AMP.
@@ -50,12 +51,12 @@ fn spool(request: &mut Request, write: &SpoolWrite, types: &[DataType], rows: Ba
         Geography::Local => {
             arrivals = bynet::scatter(cluster, env, cargo, &rows, &vec![HOME; rows.rows])
         }
-        Geography::Duplicate => duplicated.push(env, &layout, rows)?,
+        Geography::Duplicate => duplicated.push(env.into(), &layout, rows)?,
         Geography::Redistribute(rule) => {
             let routed =
                 Router::new(&Task::new(env, cluster.next_phase(), None), rule, HOME).route(rows)?;
             arrivals = bynet::scatter(cluster, env, cargo, &routed.rows, &routed.to);
-            duplicated.push(env, &layout, routed.duplicated.unwrap_or_default())?;
+            duplicated.push(env.into(), &layout, routed.duplicated.unwrap_or_default())?;
         }
     }
     if duplicated.rows() > 0 {
@@ -68,12 +69,9 @@ fn spool(request: &mut Request, write: &SpoolWrite, types: &[DataType], rows: Ba
         .map(|(amp, rows, _)| (amp, rows.unwrap_or_default()))
         .collect();
     let shares = take_in(cluster, env, arrivals, &mut duplicated, &layout, write)?;
-    request.spools.write(
-        cluster,
-        env,
-        write.spool,
-        Addition { types: types.to_vec(), shares, duplicated },
-    )?;
-    scope.into_iter().for_each(|(amp, ())| bynet::complete(&mut cluster.amp(env, amp).port(), env));
+    request.write_spool(write.spool, Addition { types: types.to_vec(), shares, duplicated })?;
+    for (amp, ()) in scope {
+        bynet::complete(&mut request.cluster.amp(env, amp).port(), env);
+    }
     Ok(())
 }

@@ -1,16 +1,15 @@
 //! The Parsing Engine reads a spool: all of it unasked, as an answer, or a page at a time.
 
-use std::collections::VecDeque;
-
 use super::table_scan::{Waves, request_page};
 use super::{Pe, Pull, Rows, all_at_once};
 use crate::bynet;
-use crate::cluster::{Load, Party, RowBuffer, Spread};
+use crate::cluster::{Load, Party, Spread};
 use crate::exec::operator::{Work, merge_runs};
 use crate::exec::run::task::Task;
-use crate::exec::spool::{Spool, SpoolCursor};
 use crate::step::{SortKey, SpoolRead};
-use crate::{AmpId, Batch, Column, DataType, Result, RowLayout};
+use crate::storage::RowBuffer;
+use crate::storage::spool::{MergeStep, Page, PagedMerge, Spool, SpoolCursor};
+use crate::{AmpId, Batch, DataType, Result, RowLayout};
 
 pub fn open<'a>(spool: &Spool, read: &'a SpoolRead) -> Rows<'a> {
     let pages = Pages {
@@ -21,7 +20,7 @@ pub fn open<'a>(spool: &Spool, read: &'a SpoolRead) -> Rows<'a> {
     match (read.paged, &read.merge_by[..]) {
         (false, order) => all_at_once(move |pe, task| pages.receive_all(pe, task, order)),
         (true, []) => Box::new(InTurn { pages, at: 0, waves: Waves::default() }),
-        (true, order) => Box::new(Merged { pages, order, stretches: None, page_due: None }),
+        (true, order) => Box::new(Merged { pages, order, merge: None }),
     }
 }
 
@@ -69,8 +68,8 @@ impl Pages {
 
     fn read(&mut self, pe: &mut Pe, task: &Task, at: usize, most: usize) -> (Vec<Batch>, Load) {
         let (amp, cursor) = &mut self.cursors[at];
-        let (page, bytes) =
-            cursor.read(task.env, &self.layout, most, pe.cluster.amp(task.env, *amp).meter());
+        let disk = &mut pe.cluster.amp(task.env, *amp).disk;
+        let Page { rows: page, bytes } = cursor.read(task.env.into(), &self.layout, most, disk);
         let rows = page.iter().map(|batch| batch.rows as u64).sum();
         (page, Load { rows, bytes, ..Load::NO_ROWS })
     }
@@ -108,66 +107,43 @@ impl Pull for InTurn {
 }
 
 /// A merge of the AMPs' pages. It needs every AMP's first page at once, and each further page when
-/// the one before runs out. The merge itself is done in one go, and its rows are released as their
-/// pages are paid for.
+/// the one before runs out.
 struct Merged<'a> {
     pages: Pages,
     order: &'a [SortKey],
-    /// The merged rows, cut after each row that ends a page, with the cursor that must then go on.
-    stretches: Option<VecDeque<(Batch, Option<usize>)>>,
-    page_due: Option<usize>,
+    /// `None` until the first row is needed.
+    merge: Option<PagedMerge>,
 }
 
 impl Merged<'_> {
-    fn merge(&self, task: &Task) -> Result<VecDeque<(Batch, Option<usize>)>> {
-        let (mut runs, mut totals) = (Vec::new(), Vec::new());
-        for (at, (_, cursor)) in self.pages.cursors.iter().enumerate() {
-            let mut run = Batch::concat(&cursor.foresee().collect::<Vec<_>>());
-            totals.push(run.rows);
-            run.columns.push(Column::from_i32s(vec![at as i32; run.rows], None));
-            runs.extend((!run.is_empty()).then_some(run));
-        }
-        let mut stretches = VecDeque::new();
-        if runs.is_empty() {
-            return Ok(stretches);
-        }
-        let (mut merged, _) = merge_runs(
-            &runs,
-            &[&self.pages.types[..], &[DataType::Integer]].concat(),
-            self.order,
-            &mut task.context(),
-        )?;
-        let sources = merged.columns.pop().unwrap_or(Column::Null(0));
-        let (mut taken, mut start) = (vec![0; totals.len()], 0);
-        for row in 0..merged.rows {
-            let at = sources.int(row) as usize;
-            taken[at] += 1;
-            if taken[at] % task.env.options.fetch_rows.max(1) == 0 && taken[at] < totals[at] {
-                stretches.push_back((merged.slice(start, row + 1 - start), Some(at)));
-                start = row + 1;
-            }
-        }
-        stretches.push_back((merged.slice(start, merged.rows - start), None));
-        Ok(stretches)
+    fn start(&self, task: &Task) -> Result<PagedMerge> {
+        let types = [&self.pages.types[..], &[DataType::Integer]].concat();
+        PagedMerge::new(&self.pages.cursors, task.env.options.fetch_rows.max(1), |runs| {
+            Ok(merge_runs(runs, &types, self.order, &mut task.context())?.0)
+        })
     }
 }
 
 impl Pull for Merged<'_> {
     fn pull(&mut self, pe: &mut Pe, task: &Task) -> Result<Option<Batch>> {
-        let amps = self.pages.cursors.len();
-        if self.stretches.is_none() {
-            self.stretches = Some(self.merge(task)?);
-            (0..amps).for_each(|at| drop(self.pages.fetch(pe, task, at, at == 0)));
+        if self.merge.is_none() {
+            self.merge = Some(self.start(task)?);
         }
-        if let Some(at) = self.page_due.take() {
-            self.pages.fetch(pe, task, at, true);
+        loop {
+            match self.merge.as_mut().and_then(|merge| merge.advance(&self.pages.cursors)) {
+                Some(MergeStep::Read { at, is_first }) => {
+                    self.pages.fetch(pe, task, at, at == 0 || !is_first);
+                }
+                Some(MergeStep::Rows(rows)) => {
+                    let depth = u64::from(self.pages.cursors.len().next_power_of_two().ilog2());
+                    task.charge(Work {
+                        rows: rows.rows as u64,
+                        comparisons: rows.rows as u64 * depth,
+                    });
+                    return Ok(Some(rows));
+                }
+                None => return Ok(None),
+            }
         }
-        let Some((rows, page_due)) = self.stretches.as_mut().and_then(VecDeque::pop_front) else {
-            return Ok(None);
-        };
-        self.page_due = page_due;
-        let depth = u64::from(amps.next_power_of_two().ilog2());
-        task.charge(Work { rows: rows.rows as u64, comparisons: rows.rows as u64 * depth });
-        Ok(Some(rows))
     }
 }

@@ -7,11 +7,12 @@
 use std::vec;
 
 use super::{Pe, Pull};
-use crate::cluster::{Load, Party, RowBuffer};
+use crate::cluster::{Load, Party};
 use crate::exec::access::{Access, Cursor, Locators, reply};
 use crate::exec::run::row_ops::RowOps;
 use crate::exec::run::task::Task;
 use crate::step::{Input, TableRead};
+use crate::storage::RowBuffer;
 use crate::{AmpId, Batch, Result, RowLayout};
 
 pub struct TableScan<'a> {

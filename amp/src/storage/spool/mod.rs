@@ -3,15 +3,53 @@
 //! A spool is open on every AMP in its scope. Each pays one header write, and one header read for
 //! each use, with or without rows; data blocks are written once and read once for each use. Rows
 //! that are duplicated exist once in memory, and are charged to every AMP.
+//!
+//! As with a table's blocks, no function here gives a spool's rows without charging a [`Disk`], and
+//! rows enter only by [`Spools::write`], which charges too.
+
+mod cursor;
 
 use std::collections::BTreeMap;
 
-use crate::cluster::{Cluster, Env, RowBuffer, Spread};
-use crate::meter::{BlockKind, Meter};
+pub use cursor::{MergeStep, Page, PagedMerge, SpoolCursor};
+
+use super::{Allowance, Disk, RowBuffer};
+use crate::meter::BlockKind;
 use crate::step::SpoolId;
 use crate::{AmpId, Batch, Code, DataType, Error, Result, RowLayout};
 
-/// The rows of a spool on one AMP, and their size on paper.
+/// How a request's spool is cut into blocks, and how much of it there may be.
+#[derive(Clone, Copy)]
+pub struct SpoolSpace<'a> {
+    pub block_bytes: u64,
+    /// On each AMP.
+    pub limit_bytes: Option<u64>,
+    pub memory: Allowance<'a>,
+}
+
+impl SpoolSpace<'_> {
+    fn blocks(self, bytes: u64) -> u64 {
+        bytes.div_ceil(self.block_bytes.max(1))
+    }
+
+    fn check_limit(self, bytes: u64) -> Result<()> {
+        match self.limit_bytes {
+            Some(limit) if bytes > limit => {
+                let message =
+                    format!("No more spool space: an AMP needs more than its {limit} bytes.");
+                Err(Error::new(Code::NoMoreSpool, message))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Lends the disk of any AMP, for work that is charged to it.
+pub trait Disks {
+    fn disk(&mut self, amp: AmpId) -> &mut Disk;
+}
+
+/// The rows of a spool on one AMP, and their size on paper. Once written, it is out of reach.
 #[derive(Debug, Default)]
 pub struct Share {
     rows: RowBuffer,
@@ -20,13 +58,13 @@ pub struct Share {
 
 impl Share {
     /// Stops a runaway step as soon as this share alone passes the limit.
-    pub fn push(&mut self, env: Env, layout: &RowLayout, rows: Batch) -> Result<()> {
+    pub fn push(&mut self, space: SpoolSpace, layout: &RowLayout, rows: Batch) -> Result<()> {
         if rows.is_empty() {
             return Ok(());
         }
         self.bytes += layout.total_bytes(&rows);
-        check_limit(env, self.bytes)?;
-        self.rows.push(env, rows)
+        space.check_limit(self.bytes)?;
+        self.rows.push(space.memory, rows)
     }
 
     pub fn rows(&self) -> usize {
@@ -40,28 +78,18 @@ impl Share {
     /// Replaces the rows with the same rows in another order.
     pub fn reorder(
         &mut self,
-        env: Env,
+        space: SpoolSpace,
         reorder: impl FnOnce(&Batch) -> Result<Batch>,
     ) -> Result<()> {
         if self.rows() > 0 {
-            self.rows = RowBuffer::of(env, reorder(&self.rows.concat(env, 0)?)?)?;
+            self.rows = RowBuffer::of(space.memory, reorder(&self.rows.concat(space.memory, 0)?)?)?;
         }
         Ok(())
     }
 
-    pub fn append(&mut self, env: Env, more: Share) -> Result<()> {
+    pub fn append(&mut self, space: SpoolSpace, more: Share) -> Result<()> {
         self.bytes += more.bytes;
-        self.rows.append(env, more.rows)
-    }
-}
-
-fn check_limit(env: Env, bytes: u64) -> Result<()> {
-    match env.options.spool_bytes_per_amp {
-        Some(limit) if bytes > limit => {
-            let message = format!("No more spool space: an AMP needs more than its {limit} bytes.");
-            Err(Error::new(Code::NoMoreSpool, message))
-        }
-        _ => Ok(()),
+        self.rows.append(space.memory, more.rows)
     }
 }
 
@@ -69,7 +97,7 @@ fn check_limit(env: Env, bytes: u64) -> Result<()> {
 pub struct Spool {
     types: Vec<DataType>,
     /// One for each AMP in the scope.
-    shares: Spread<Share>,
+    shares: Vec<(AmpId, Share)>,
     /// The rows that every AMP has besides its share.
     duplicated: Share,
 }
@@ -88,27 +116,36 @@ impl Spool {
         self.shares.iter().map(|(_, share)| (share.rows() + self.duplicated.rows()) as u64).sum()
     }
 
-    /// The rows, if every AMP has the same ones, so that work on them can be done once for all.
-    /// Each AMP must still [`Spool::read`].
-    pub fn same_everywhere(&self) -> Option<&[Batch]> {
-        let same =
-            self.duplicated.rows() > 0 && self.shares.iter().all(|(_, share)| share.rows() == 0);
-        same.then(|| self.duplicated.rows.batches())
+    /// Whether every AMP has the same rows.
+    pub fn is_duplicated(&self) -> bool {
+        self.duplicated.rows() > 0 && self.shares.iter().all(|(_, share)| share.rows() == 0)
+    }
+
+    /// Works on the rows once, if the spool [is duplicated](Self::is_duplicated). The job is `Fn`,
+    /// so that what it makes comes out only through [`Prepared::read`].
+    pub fn prepare<T>(
+        &self,
+        job: impl Fn(&[Batch]) -> Result<T>,
+    ) -> Result<Option<Prepared<'_, T>>> {
+        if !self.is_duplicated() {
+            return Ok(None);
+        }
+        Ok(Some(Prepared { spool: self, made: job(self.duplicated.rows.batches())? }))
     }
 
     /// An AMP's rows, for a header read and a read of each data block. Outside the scope there are
     /// none.
     pub fn read(
         &self,
-        env: Env,
+        space: SpoolSpace,
         amp: AmpId,
-        meter: &mut Meter,
+        disk: &mut Disk,
     ) -> impl Iterator<Item = &Batch> + use<'_> {
         let share = self.share(amp);
         if let Some(share) = share {
             let bytes = share.bytes + self.duplicated.bytes;
-            meter.read_transient(BlockKind::Spool, 1 + blocks(env, bytes), bytes);
-            meter.handle_rows((share.rows() + self.duplicated.rows()) as u64);
+            disk.meter.read_transient(BlockKind::Spool, 1 + space.blocks(bytes), bytes);
+            disk.meter.handle_rows((share.rows() + self.duplicated.rows()) as u64);
         }
         share
             .into_iter()
@@ -117,20 +154,12 @@ impl Spool {
 
     /// A cursor on each AMP's rows, for the Parsing Engine. It takes duplicated rows from the first
     /// AMP only.
-    pub fn cursors(&self) -> Spread<SpoolCursor> {
+    pub fn cursors(&self) -> Vec<(AmpId, SpoolCursor)> {
         let mut duplicated = Some(&self.duplicated);
         let cursor = |(amp, share): &(AmpId, Share)| {
             let parts = [Some(share), duplicated.take()].into_iter().flatten();
-            let batches =
-                parts.clone().flat_map(|part| part.rows.batches()).rev().cloned().collect();
-            (
-                *amp,
-                SpoolCursor {
-                    unread: batches,
-                    bytes: parts.map(Share::bytes).sum(),
-                    bytes_read: None,
-                },
-            )
+            let batches = parts.clone().flat_map(|part| part.rows.batches()).cloned().collect();
+            (*amp, SpoolCursor::new(batches, parts.map(Share::bytes).sum()))
         };
         self.shares.iter().map(cursor).collect()
     }
@@ -151,56 +180,17 @@ impl Spool {
     }
 }
 
-fn blocks(env: Env, bytes: u64) -> u64 {
-    bytes.div_ceil(env.options.block_bytes.max(1))
+/// What was made of a duplicated spool's rows, once for all AMPs.
+pub struct Prepared<'s, T> {
+    spool: &'s Spool,
+    made: T,
 }
 
-/// Reads one AMP's rows a page at a time, and pays only for the blocks that it reaches.
-pub struct SpoolCursor {
-    /// Last first.
-    unread: Vec<Batch>,
-    bytes: u64,
-    /// `None` before the header is read.
-    bytes_read: Option<u64>,
-}
-
-impl SpoolCursor {
-    pub fn is_done(&self) -> bool {
-        self.unread.is_empty() && self.bytes_read.is_some()
-    }
-
-    /// The unread rows, so that a merge can tell which page it will need next.
-    pub fn foresee(&self) -> impl Iterator<Item = &Batch> {
-        self.unread.iter().rev()
-    }
-
-    /// Up to `rows` rows, and their size on paper.
-    pub fn read(
-        &mut self,
-        env: Env,
-        layout: &RowLayout,
-        rows: usize,
-        meter: &mut Meter,
-    ) -> (Vec<Batch>, u64) {
-        let (mut page, mut wanted) = (Vec::new(), rows);
-        while let Some(mut batch) = self.unread.pop_if(|_| wanted > 0) {
-            if batch.rows > wanted {
-                self.unread.push(batch.slice(wanted, batch.rows - wanted));
-                batch = batch.slice(0, wanted);
-            }
-            wanted -= batch.rows;
-            page.push(batch);
-        }
-        let (header, before) = (u64::from(self.bytes_read.is_none()), self.bytes_read.unwrap_or(0));
-        let bytes = match self.unread.is_empty() {
-            true => self.bytes.saturating_sub(before),
-            false => page.iter().map(|batch| layout.total_bytes(batch)).sum(),
-        };
-        self.bytes_read = Some(before + bytes);
-        let reached = blocks(env, before + bytes) - blocks(env, before);
-        meter.read_transient(BlockKind::Spool, header + reached, self.bytes);
-        meter.handle_rows((rows - wanted) as u64);
-        (page, bytes)
+impl<T> Prepared<'_, T> {
+    /// Each AMP that uses it pays for reading the spool.
+    pub fn read(&self, space: SpoolSpace, amp: AmpId, disk: &mut Disk) -> &T {
+        drop(self.spool.read(space, amp, disk));
+        &self.made
     }
 }
 
@@ -208,7 +198,7 @@ impl SpoolCursor {
 pub struct Addition {
     pub types: Vec<DataType>,
     /// One for each AMP that opens the spool: every AMP, if any rows are duplicated.
-    pub shares: Spread<Share>,
+    pub shares: Vec<(AmpId, Share)>,
     pub duplicated: Share,
 }
 
@@ -227,8 +217,8 @@ impl Spools {
     /// again.
     pub fn write(
         &mut self,
-        cluster: &mut Cluster,
-        env: Env,
+        disks: &mut impl Disks,
+        space: SpoolSpace,
         id: SpoolId,
         addition: Addition,
     ) -> Result<()> {
@@ -238,14 +228,14 @@ impl Spools {
                 self.0.get(&id).and_then(|spool| spool.bytes_on(*amp)),
                 share.bytes + duplicated.bytes,
             );
-            let unfilled = before.unwrap_or(0) % env.options.block_bytes.max(1);
-            let data = if added > 0 { blocks(env, unfilled + added) } else { 0 };
-            let meter = cluster.amp(env, *amp).meter();
+            let unfilled = before.unwrap_or(0) % space.block_bytes.max(1);
+            let data = if added > 0 { space.blocks(unfilled + added) } else { 0 };
+            let meter = &mut disks.disk(*amp).meter;
             meter.write_transient(BlockKind::Spool, u64::from(before.is_none()) + data);
             meter.handle_rows((share.rows() + duplicated.rows()) as u64);
             let held = self.bytes_on(*amp) + added;
             meter.hold_spool(held);
-            check_limit(env, held)?;
+            space.check_limit(held)?;
         }
         let Some(spool) = self.0.get_mut(&id) else {
             self.0.insert(id, Spool { types, shares, duplicated });
@@ -253,11 +243,11 @@ impl Spools {
         };
         for (amp, share) in shares {
             match spool.position(amp) {
-                Ok(at) => spool.shares[at].1.append(env, share)?,
+                Ok(at) => spool.shares[at].1.append(space, share)?,
                 Err(at) => spool.shares.insert(at, (amp, share)),
             }
         }
-        spool.duplicated.append(env, duplicated)
+        spool.duplicated.append(space, duplicated)
     }
 
     pub fn free(&mut self, id: SpoolId) {

@@ -5,12 +5,18 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::Env;
 use crate::{Batch, Code, Error, Result, host};
 
 /// The real bytes that intermediate rows hold.
 #[derive(Clone, Debug, Default)]
 pub struct MemoryBudget(Arc<AtomicU64>);
+
+/// A budget, and how much of it a request may hold.
+#[derive(Clone, Copy)]
+pub struct Allowance<'a> {
+    pub budget: &'a MemoryBudget,
+    pub limit_bytes: u64,
+}
 
 /// A share of the budget, given back when dropped.
 #[derive(Debug, Default)]
@@ -20,10 +26,10 @@ pub struct Reservation {
 }
 
 impl Reservation {
-    pub fn grow(&mut self, env: Env, bytes: u64) -> Result<()> {
-        let budget = self.budget.get_or_insert_with(|| env.memory.clone());
+    pub fn grow<'a>(&mut self, memory: impl Into<Allowance<'a>>, bytes: u64) -> Result<()> {
+        let Allowance { budget, limit_bytes: limit } = memory.into();
+        let budget = self.budget.get_or_insert_with(|| budget.clone());
         self.bytes += bytes;
-        let limit = env.options.real_memory_bytes;
         let held = budget.0.fetch_add(bytes, Ordering::Relaxed) + bytes;
         if held > limit {
             let message = format!(
@@ -36,14 +42,14 @@ impl Reservation {
         host::claim(bytes, held)
     }
 
-    pub fn grow_to(&mut self, env: Env, bytes: u64) -> Result<()> {
-        if bytes > self.bytes { self.grow(env, bytes - self.bytes) } else { Ok(()) }
+    pub fn grow_to<'a>(&mut self, memory: impl Into<Allowance<'a>>, bytes: u64) -> Result<()> {
+        if bytes > self.bytes { self.grow(memory, bytes - self.bytes) } else { Ok(()) }
     }
 
     /// Allows for the rows, for an index entry for each, and for the batch's own allocations.
-    pub fn cover(&mut self, env: Env, rows: &Batch) -> Result<()> {
+    pub fn cover<'a>(&mut self, memory: impl Into<Allowance<'a>>, rows: &Batch) -> Result<()> {
         self.grow(
-            env,
+            memory,
             (rows.memory_bytes() + 4 * rows.rows + 256 * (rows.columns.len() + 1)) as u64,
         )
     }
@@ -66,17 +72,17 @@ pub struct RowBuffer {
 }
 
 impl RowBuffer {
-    pub fn of(env: Env, rows: Batch) -> Result<Self> {
+    pub fn of<'a>(memory: impl Into<Allowance<'a>>, rows: Batch) -> Result<Self> {
         let mut buffer = Self::default();
-        buffer.push(env, rows)?;
+        buffer.push(memory, rows)?;
         Ok(buffer)
     }
 
-    pub fn push(&mut self, env: Env, rows: Batch) -> Result<()> {
+    pub fn push<'a>(&mut self, memory: impl Into<Allowance<'a>>, rows: Batch) -> Result<()> {
         if rows.is_empty() {
             return Ok(());
         }
-        self.reservation.cover(env, &rows)?;
+        self.reservation.cover(memory, &rows)?;
         self.rows += rows.rows;
         if self.rows >= u32::MAX as usize {
             let message = "One AMP cannot hold 4,294,967,295 intermediate rows or more.";
@@ -86,12 +92,13 @@ impl RowBuffer {
         Ok(())
     }
 
-    pub fn append(&mut self, env: Env, more: RowBuffer) -> Result<()> {
+    pub fn append<'a>(&mut self, memory: impl Into<Allowance<'a>>, more: RowBuffer) -> Result<()> {
         if self.rows == 0 {
             *self = more;
             return Ok(());
         }
-        more.into_batches().into_iter().try_for_each(|rows| self.push(env, rows))
+        let memory: Allowance = memory.into();
+        more.into_batches().into_iter().try_for_each(|rows| self.push(memory, rows))
     }
 
     pub fn rows(&self) -> usize {
@@ -108,10 +115,10 @@ impl RowBuffer {
 
     /// All the rows as one batch of `width` columns. They stay in the budget while the buffer
     /// lives.
-    pub fn concat(&mut self, env: Env, width: usize) -> Result<Batch> {
+    pub fn concat<'a>(&mut self, memory: impl Into<Allowance<'a>>, width: usize) -> Result<Batch> {
         if self.batches.len() > 1 {
             let mut copy = Reservation::default();
-            copy.grow(env, self.reservation.bytes)?;
+            copy.grow(memory, self.reservation.bytes)?;
             self.batches = vec![Batch::concat(&self.batches)];
         }
         Ok(self.batches.first().cloned().unwrap_or_else(|| Batch::empty(width)))
