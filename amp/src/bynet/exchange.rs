@@ -10,8 +10,8 @@
 
 use crossbeam::queue::SegQueue;
 
-use super::Cargo;
 use super::partition::{counting_sort, split_by_amp};
+use super::{Arrivals, Cargo};
 use crate::cluster::{Amp, Cluster, Env, Load, Party, Port, Spread};
 use crate::storage::{Reservation, RowBuffer};
 use crate::{AmpId, Batch, Result};
@@ -22,8 +22,7 @@ const FLUSH_ROWS: usize = 32_768;
 pub struct Exchanged<U> {
     /// What each sender's job returned.
     pub results: Spread<U>,
-    /// The rows of each AMP that got any, in the order of their senders.
-    pub arrivals: Spread<Batch>,
+    pub arrivals: Arrivals,
 }
 
 /// Runs `job` on each sender, and delivers what it posts. `rows` is as for [`Cluster::phase`].
@@ -52,7 +51,7 @@ pub fn exchange<T: Send, U: Send>(
     for (amp, rows) in &arrivals {
         cluster.amp(env, *amp).port().receive(rows.rows);
     }
-    Ok(Exchanged { results, arrivals })
+    Ok(Exchanged { results, arrivals: Arrivals(arrivals) })
 }
 
 /// Rows from one lane of senders for one queue's AMPs.

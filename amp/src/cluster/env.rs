@@ -58,7 +58,7 @@ impl<'a> Env<'a> {
         }
     }
 
-    pub(super) fn matrix(&self) -> Option<&'a Matrix> {
+    pub(crate) fn matrix(&self) -> Option<&'a Matrix> {
         self.matrices.get(self.step.0)
     }
 }

@@ -35,7 +35,7 @@ impl Matrix {
         Self { amps_per_bin, bins, messages: cells(), bytes: cells() }
     }
 
-    pub(super) fn add(&self, from: AmpId, to: AmpId, messages: u64, bytes: u64) {
+    pub(crate) fn add(&self, from: AmpId, to: AmpId, messages: u64, bytes: u64) {
         let cell = from.index() / self.amps_per_bin * self.bins + to.index() / self.amps_per_bin;
         self.messages[cell].fetch_add(messages, Ordering::Relaxed);
         self.bytes[cell].fetch_add(bytes, Ordering::Relaxed);

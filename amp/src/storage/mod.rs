@@ -25,7 +25,7 @@ use std::collections::BTreeMap;
 
 pub use change::{ChangeId, Delta};
 pub use chunk::{Chunk, RowHashes};
-pub use copy::{SubtableRecord, Subtables};
+pub use copy::{Shipment, SubtableRecord, Subtables};
 pub use cursor::{Cursor, Partitions};
 pub use keys::{Keys, RowId};
 pub use memory::{Allowance, MemoryBudget, Reservation, RowBuffer};

@@ -5,8 +5,8 @@
 //! differs: none from a local index, an exchange in a step on AMPs, and a round trip in a step that
 //! the Parsing Engine drives.
 
-use super::{Access, ROWS_PER_SEEK, reply};
-use crate::bynet::{Cargo, scatter};
+use super::{Access, ROWS_PER_SEEK};
+use crate::bynet::{Cargo, reply, scatter};
 use crate::cluster::{Amp, Cluster, Env};
 use crate::storage::{RowBuffer, RowId};
 use crate::{AmpId, Batch, Column, DataType, EvalContext, Result, RowLayout};
@@ -106,7 +106,8 @@ impl Access<'_> {
         matches.columns.push(Column::from_i64s((0..matches.rows as i64).collect(), None));
         let to = Locators::Alone.base_amps(env, &matches, AmpId::default());
         let located_layout = self.located_layout(Locators::Alone);
-        let shares = scatter(cluster, env, Cargo::keys(&located_layout), &matches, &to);
+        let shares =
+            scatter(cluster, env, Cargo::keys(&located_layout), &matches, &to).into_shares();
         let (phase, layout) =
             (cluster.next_phase(), RowLayout::of_types(self.types().iter().copied()));
         let replies =
@@ -116,15 +117,13 @@ impl Access<'_> {
                 let kept = kept.unwrap_or_else(|| (0..located.rows as u32).collect());
                 let position = |row: u32| located.columns[positions_at].int(row as usize);
                 let positions: Vec<_> = kept.into_iter().map(position).collect();
-                reply(amp, env, &layout, std::slice::from_ref(&rows));
-                Ok((rows, positions))
+                Ok((reply(amp, env, Cargo::rows(&layout).pack(rows)), positions))
             })?;
         let (mut rows, mut positions) = (RowBuffer::default(), Vec::new());
         for (_, (fetched, from)) in replies {
-            rows.push(env, fetched)?;
+            rows.push(env, fetched.receive(cluster))?;
             positions.extend(from);
         }
-        cluster.pe().receive(rows.rows());
         let mut order: Vec<u32> = (0..rows.rows() as u32).collect();
         order.sort_unstable_by_key(|&row| positions[row as usize]);
         Ok(rows.concat(env, self.types().len())?.take(&order))

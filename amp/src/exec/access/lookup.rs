@@ -5,8 +5,8 @@
 //! Engine.
 
 use super::{Access, PIECE_ROWS, ROWS_PER_SEEK};
-use crate::bynet::Cargo;
-use crate::cluster::{Amp, Cluster, Env, Party};
+use crate::bynet::{self, Cargo};
+use crate::cluster::{Amp, Cluster, Env};
 use crate::storage::RowBuffer;
 use crate::{Batch, DataType, EvalContext, Result, RowLayout};
 
@@ -24,26 +24,25 @@ impl Access<'_> {
         if keys.is_empty() {
             return Ok(None);
         }
-        let shares = self.route(env, &keys);
+        let mut shares = self.route(env, &keys);
         let key_layout = RowLayout::of_types(self.key_types().take(keys.columns.len()));
         let row_layout = RowLayout::of_types(self.first_hop_types().iter().copied());
-        let (phase, mut pe) = (cluster.next_phase(), cluster.pe());
+        let (phase, pe) = (cluster.next_phase(), cluster.pe());
         pe.meter.request_reads(1);
         pe.meter.wait(1);
         pe.meter.handle_rows(keys.rows as u64);
-        for (amp, keys) in &shares {
-            pe.send(env, Party::Amp(*amp), Cargo::keys(&key_layout).load([keys]));
+        for (amp, keys) in &mut shares {
+            let packet = Cargo::keys(&key_layout).pack(std::mem::take(keys));
+            *keys = bynet::send_to_amp(cluster, env, *amp, packet);
         }
         let replies =
             cluster.phase(env, shares, ROWS_PER_SEEK * keys.rows as u64, |amp, keys| {
                 let found =
                     self.look_up_here(env, amp, &keys, env.context(phase, 0, Some(amp.id)))?;
-                reply(amp, env, &row_layout, found.batches());
-                Ok(found)
+                Ok(bynet::reply(amp, env, Cargo::rows(&row_layout).pack(found)))
             })?;
         let mut found = RowBuffer::default();
-        replies.into_iter().try_for_each(|(_, rows)| found.append(env, rows))?;
-        cluster.pe().receive(found.rows());
+        replies.into_iter().try_for_each(|(_, reply)| found.append(env, reply.receive(cluster)))?;
         let found = found.concat(env, self.first_hop_types().len())?;
         if self.leaves_amp() {
             self.fetch_base_rows(cluster, env, found).map(Some)
@@ -68,11 +67,4 @@ impl Access<'_> {
         }
         Ok(found)
     }
-}
-
-/// Answers the Parsing Engine, which waits even for no rows.
-pub fn reply(amp: &mut Amp, env: Env, layout: &RowLayout, rows: &[Batch]) {
-    let load = Cargo::rows(layout).load(rows);
-    amp.meter().handle_rows(load.rows);
-    amp.port().send(env, Party::ParsingEngine, load);
 }

@@ -12,7 +12,6 @@ mod selection;
 
 pub use base_rows::Locators;
 pub use cursor::Cursor;
-pub use lookup::reply;
 
 use crate::cluster::Env;
 use crate::step::{Path, TableRead};

@@ -1,7 +1,8 @@
 //! Decides which AMP each row of a redistribution goes to, and orders a spool for a merge join.
 
 use super::task::{Hasher, Task, as_task};
-use crate::cluster::{Cluster, Env, Spread};
+use crate::bynet::{Arrivals, Broadcast};
+use crate::cluster::{Cluster, Env, Spread, pair_up};
 use crate::exec::operator::sort_by_row_hash;
 use crate::step::{Redistribution, SpoolWrite};
 use crate::storage::spool::Share;
@@ -68,29 +69,34 @@ pub fn sort_share(task: &Task, share: &mut Share, keys: &[Expr]) -> Result<()> {
     })
 }
 
-/// Makes each AMP's share of a spool from the rows that reached it. The duplicated rows are sorted
-/// once, and every AMP is charged.
+/// Makes the share of a spool of each AMP in `scope` from the rows that reached it, and the share
+/// that they all have. That is sorted once, and every AMP is charged.
 pub fn take_in(
     cluster: &mut Cluster,
     env: Env,
-    arrivals: Spread<Batch>,
-    duplicated: &mut Share,
+    scope: Spread<()>,
+    (arrivals, broadcast): (Arrivals, Broadcast),
     layout: &RowLayout,
     write: &SpoolWrite,
-) -> Result<Spread<Share>> {
+) -> Result<(Spread<Share>, Share)> {
+    let mut duplicated = broadcast.into_share();
+    let arrivals: Spread<Batch> = pair_up(arrivals.into_shares(), scope)
+        .map(|(amp, rows, _)| (amp, rows.unwrap_or_default()))
+        .collect();
     let (phase, keys) = (cluster.next_phase(), &write.sort_by_hash_of);
     let once = Task::new(env, phase, None);
     // Many senders' few rows are quicker to read as one batch.
     duplicated.reorder(env.into(), |rows| Ok(rows.clone()))?;
-    sort_share(&once, duplicated, keys)?;
+    sort_share(&once, &mut duplicated, keys)?;
     let shared_work = once.take_tally();
     let rows = arrivals.iter().map(|(_, rows)| rows.rows as u64).sum();
-    cluster.phase(env, arrivals, rows, |amp, rows| {
+    let shares = cluster.phase(env, arrivals, rows, |amp, rows| {
         as_task(amp, env, phase, |_, task| {
             task.share(&shared_work);
             let mut share = Share::default();
             share.push(env.into(), layout, rows)?;
             sort_share(task, &mut share, keys).map(|()| share)
         })
-    })
+    })?;
+    Ok((shares, duplicated))
 }

@@ -3,7 +3,8 @@
 
 use super::Writer;
 use super::store::Stored;
-use crate::cluster::{Cluster, Env, Load, MessageKind, Party, Spread};
+use crate::bynet;
+use crate::cluster::{Cluster, Env, Spread};
 use crate::storage::{Role, Shape};
 use crate::{AmpId, Result};
 
@@ -21,10 +22,7 @@ impl Writer<'_, '_> {
         {
             let keeper = env.map.fallback_amp(*amp);
             if keeper != *amp && !env.map.is_down(*amp) && !env.map.is_down(keeper) {
-                let load =
-                    Load { kind: MessageKind::Rows, rows: delta.rows(), bytes: delta.bytes() };
-                send(self.cluster, env, *amp, keeper, load);
-                work.push((keeper, delta));
+                work.push((keeper, bynet::forward(self.cluster, env, *amp, keeper, delta.into())));
             }
         }
         work.sort_by_key(|(keeper, _)| *keeper);
@@ -51,24 +49,13 @@ pub fn catch_up(
         return Ok(());
     }
     let versions = cluster.amps[target.index()].disk.versions(shape.id, target_role);
-    let shipment = cluster.amp(env, source).disk.ship(shape, source_role, &versions);
+    let mut shipment = cluster.amp(env, source).disk.ship(shape, source_role, &versions);
     if shipment.rows > 0 {
-        send(
-            cluster,
-            env,
-            source,
-            target,
-            Load { kind: MessageKind::Rows, rows: shipment.rows, bytes: shipment.bytes },
-        );
+        shipment = bynet::forward(cluster, env, source, target, shipment.into());
     }
     cluster.change_disks(env, vec![(target, shipment)], 0, |amp, shipment, _| {
         amp.disk.install(shape, target_role, shipment);
         Ok(())
     })?;
     Ok(())
-}
-
-fn send(cluster: &mut Cluster, env: Env, from: AmpId, to: AmpId, load: Load) {
-    cluster.amp(env, from).port().send(env, Party::Amp(to), load);
-    cluster.amp(env, to).port().receive(load.rows as usize);
 }

@@ -9,8 +9,8 @@ use super::place::Placer;
 use super::store::Edit;
 use super::transport::owners;
 use super::{Placed, Writer, joined, rows_changed};
-use crate::bynet::{Cargo, split_by_amp};
-use crate::cluster::{Cluster, Env, Load, Party, Spread};
+use crate::bynet::{self, Cargo, Packet, split_by_amp};
+use crate::cluster::{Cluster, Env, Spread};
 use crate::step::{Check, DuplicateRows, ReferenceCheck};
 use crate::{AmpId, Batch, Result, TableId};
 
@@ -46,10 +46,9 @@ pub fn load(
 ) -> Result<u64> {
     let mut writer = Writer::new(cluster, env, table)?;
     let (table, mut edits) = (writer.table, Vec::new());
-    for (amp, (added, load)) in writer.deal(batches, rules)? {
-        let mut pe = writer.cluster.pe();
-        pe.meter.handle_rows(load.rows);
-        pe.send(env, Party::Amp(amp), load);
+    for (amp, packet) in writer.deal(batches, rules)? {
+        writer.cluster.pe().meter.handle_rows(packet.rows());
+        let added = bynet::send_to_amp(writer.cluster, env, amp, packet);
         edits.push((amp, Edit { removed: Vec::new(), added }));
     }
     let stored =
@@ -61,17 +60,17 @@ pub fn load(
 }
 
 impl Writer<'_, '_> {
-    /// Each AMP's placed rows, and the load that they make on the BYNET.
+    /// Each AMP's placed rows, ready to send.
     fn deal(
         &mut self,
         batches: &mut dyn Iterator<Item = Result<Batch>>,
         rules: LoadRules,
-    ) -> Result<Spread<(Vec<Batch>, Load)>> {
+    ) -> Result<Spread<Packet<Vec<Batch>>>> {
         let (env, table, homes) = (self.env, self.table, self.homes());
         let (placer, cargo) =
             (Placer { table, checks: rules.checks }, Cargo::rows(&table.base.row_layout));
-        let mut shares: Spread<_> =
-            (0..env.map.amps()).map(|amp| (AmpId::new(amp), (Vec::new(), Load::NO_ROWS))).collect();
+        let mut shares: Spread<Packet<Vec<Batch>>> =
+            (0..env.map.amps()).map(|amp| (AmpId::new(amp), Packet::default())).collect();
         let (mut dealt, mut batches) =
             (self.cluster.totals.size(table.base.id).rows, batches.fuse());
         loop {
@@ -86,7 +85,7 @@ impl Writer<'_, '_> {
                 dealt += rows;
             }
             if parcels.is_empty() {
-                shares.retain(|(_, (_, load))| load.rows > 0);
+                shares.retain(|(_, packet)| packet.rows() > 0);
                 return Ok(shares);
             }
             let split = self.cluster.workers.map(parcels, |(rows, dealt, phase)| {
@@ -97,17 +96,12 @@ impl Writer<'_, '_> {
                 )?;
                 let to: Vec<AmpId> =
                     owners(env.map, &placed.columns[Placed::id_column(&placed)]).collect();
-                let own =
-                    |(amp, share): (AmpId, Batch)| (amp, cargo.load([&share]), share.compact());
-                Ok(split_by_amp(&placed.compact(), &to).into_iter().map(own).collect::<Vec<_>>())
+                let pack = |(amp, share): (AmpId, Batch)| (amp, cargo.pack(share.compact()));
+                Ok(split_by_amp(&placed.compact(), &to).into_iter().map(pack).collect::<Vec<_>>())
             });
-            for (amp, more, rows) in
-                split.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten()
+            for (amp, more) in split.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten()
             {
-                let (_, (share, load)) = &mut shares[amp.index()];
-                share.push(rows);
-                load.rows += more.rows;
-                load.bytes += more.bytes;
+                shares[amp.index()].1.push(more);
             }
         }
     }

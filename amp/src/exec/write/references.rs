@@ -4,9 +4,9 @@
 use super::duplicates::{first_equal_rows, fresh_rows};
 use super::store::Stored;
 use super::{Writer, joined};
-use crate::bynet::Cargo;
-use crate::cluster::{Party, Spread};
-use crate::exec::access::{Access, reply};
+use crate::bynet::{self, Cargo, Reply};
+use crate::cluster::Spread;
+use crate::exec::access::Access;
 use crate::step::{Path, ReferenceCheck, TableRead};
 use crate::{
     Batch, Code, Comparison, DataType, Error, Field, Result, RowLayout, TableId, TableLayout,
@@ -88,17 +88,14 @@ impl Writer<'_, '_> {
             let is_whole =
                 |&row: &u32| keys.columns.iter().all(|column| !column.is_null(row as usize));
             let keys = keys.take(&(0..keys.rows as u32).filter(is_whole).collect::<Vec<_>>());
-            reply(amp, env, &layout, std::slice::from_ref(&keys));
-            Ok(keys)
+            Ok(bynet::reply(amp, env, Cargo::rows(&layout).pack(keys)))
         })?;
         Ok(self.receive(keys, check.key.len()))
     }
 
-    fn receive(&mut self, shares: Spread<Batch>, width: usize) -> Batch {
-        let rows = joined(shares.into_iter().map(|(_, rows)| rows).collect());
-        let rows = rows.unwrap_or_else(|| Batch::empty(width));
-        self.cluster.pe().receive(rows.rows);
-        rows
+    fn receive(&mut self, replies: Spread<Reply<Batch>>, width: usize) -> Batch {
+        let shares = replies.into_iter().map(|(_, reply)| reply.receive(self.cluster));
+        joined(shares.collect()).unwrap_or_else(|| Batch::empty(width))
     }
 
     /// Looks for the keys in the other table, a batch at a time, until one `offends` by being there
@@ -163,13 +160,14 @@ impl Writer<'_, '_> {
     ) -> Result<Batch> {
         let (env, base) = (self.env, &self.env.stored(table)?.base);
         let layout = RowLayout::of_types(types.iter().copied());
-        let (amps, load) = (self.cluster.every_amp(), Cargo::keys(&layout).load([keys]));
-        let mut pe = self.cluster.pe();
+        let (amps, packet) = (self.cluster.every_amp(), Cargo::keys(&layout).pack(keys));
+        let pe = self.cluster.pe();
         pe.meter.request_reads(1);
         pe.meter.wait(1);
-        amps.iter().for_each(|(amp, ())| pe.send(env, Party::Amp(*amp), load));
+        let send = |(amp, ())| (amp, bynet::send_to_amp(self.cluster, env, amp, packet));
+        let sent = amps.into_iter().map(send).collect();
         let rows = self.cluster.totals.size(base.id).rows;
-        let found = self.cluster.phase(env, amps, rows, |amp, ()| {
+        let found = self.cluster.phase(env, sent, rows, |amp, keys: &Batch| {
             let (mut cursor, mut matched) = (amp.disk.scan(base, None)?, Vec::new());
             while !cursor.is_done() {
                 let rows = amp.disk.next(base, &mut cursor, fields, SCAN_ROWS)?;
@@ -178,9 +176,7 @@ impl Writer<'_, '_> {
             }
             matched.sort_unstable();
             matched.dedup();
-            let matched = keys.take(&matched);
-            reply(amp, env, &layout, std::slice::from_ref(&matched));
-            Ok(matched)
+            Ok(bynet::reply(amp, env, Cargo::rows(&layout).pack(keys.take(&matched))))
         })?;
         Ok(self.receive(found, types.len()))
     }

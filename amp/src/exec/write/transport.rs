@@ -41,7 +41,12 @@ impl Writer<'_, '_> {
                     outbox.post(batch, &to)
                 })
             })?;
-        Ok(exchanged.arrivals.into_iter().map(|(amp, rows)| (amp, vec![rows])).collect())
+        Ok(exchanged
+            .arrivals
+            .into_shares()
+            .into_iter()
+            .map(|(amp, rows)| (amp, vec![rows]))
+            .collect())
     }
 
     /// From the Parsing Engine, a page at a time. It waits for each AMP to acknowledge its part of
@@ -59,13 +64,8 @@ impl Writer<'_, '_> {
             let pe = self.cluster.pe();
             pe.meter.request_writes(1);
             pe.meter.wait(1);
-            for (amp, share) in bynet::scatter(
-                self.cluster,
-                env,
-                cargo,
-                &rows.slice(page * page_rows, to.len()),
-                to,
-            ) {
+            let page = rows.slice(page * page_rows, to.len());
+            for (amp, share) in bynet::scatter(self.cluster, env, cargo, &page, to).into_shares() {
                 bynet::complete(&mut self.cluster.amp(env, amp).port(), env);
                 arrivals.entry(amp).or_default().push(share);
             }

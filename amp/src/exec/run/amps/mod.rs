@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 use super::task::{Task, as_task, pieces};
 use super::{Request, pe, sample, summary};
-use crate::bynet::{self, Cargo, Exchanged, Outbox};
+use crate::bynet::{self, Arrivals, Cargo, Exchanged, Outbox, Reply};
 use crate::cluster::{Amp, Cluster, Env, Spread, pair_up};
 use crate::exec::operator::Emit;
 use crate::exec::write::{self, Origin};
@@ -27,7 +27,7 @@ enum Product {
     /// Rows that stay on their AMPs.
     Kept(Spread<RowBuffer>),
     /// Rows that went to the Parsing Engine.
-    Sent(Spread<RowBuffer>),
+    Sent(Vec<Reply<RowBuffer>>),
     Changed(u64),
 }
 
@@ -43,7 +43,7 @@ pub fn run(request: &mut Request, step: &Step) -> Result<()> {
     match product {
         Product::Spool(id, addition) => request.write_spool(id, addition)?,
         Product::Kept(rows) => drop(request.streams.on_amps.insert(env.step, rows)),
-        Product::Sent(rows) => receive(request, step, rows)?,
+        Product::Sent(replies) => receive(request, step, replies)?,
         Product::Changed(rows) => request.count_changes(rows),
     }
     for amp in crew {
@@ -54,13 +54,12 @@ pub fn run(request: &mut Request, step: &Step) -> Result<()> {
     Ok(())
 }
 
-fn receive(request: &mut Request, step: &Step, rows: Spread<RowBuffer>) -> Result<()> {
+fn receive(request: &mut Request, step: &Step, replies: Vec<Reply<RowBuffer>>) -> Result<()> {
     let mut streamed = RowBuffer::default();
     let is_answer = matches!(step.destination, Destination::Answer);
     let received = if is_answer { &mut request.answer } else { &mut streamed };
-    for (_, rows) in rows {
-        request.cluster.pe().receive(rows.rows());
-        received.append(request.env, rows)?;
+    for reply in replies {
+        received.append(request.env, reply.receive(request.cluster))?;
     }
     if !is_answer {
         request.streams.in_pe.insert(request.env.step, Box::new(pe::Ready::from(streamed)));
@@ -190,7 +189,8 @@ impl<'a> AmpStep<'a, '_> {
 
     /// The work after an exchange. An all-AMPs step goes on everywhere; another where its rows
     /// arrived, or on its first AMP if none did. An AMP with no rows has a batch with no columns.
-    fn go_on_with(&self, arrivals: Spread<Batch>) -> Shares<Batch> {
+    fn go_on_with(&self, arrivals: Arrivals) -> Shares<Batch> {
+        let arrivals = arrivals.into_shares();
         let rows = arrivals.iter().map(|(_, rows)| rows.rows as u64).sum();
         let idle =
             if self.is_on_all_amps() { self.crew.len() } else { usize::from(arrivals.is_empty()) };

@@ -1,8 +1,8 @@
 //! A step's last phase: its rows go through its row operators to their destination.
 
 use super::{AmpStep, Product, Shares};
-use crate::bynet::{Cargo, Exchanged};
-use crate::cluster::{Amp, Env, Load, Party, Spread, pair_up};
+use crate::bynet::{self, Arrivals, Broadcast, Cargo, Exchanged};
+use crate::cluster::{Amp, Spread};
 use crate::exec::operator::Emit;
 use crate::exec::run::route::{Router, sort_share, take_in};
 use crate::exec::run::row_ops::{RowOps, types_to_sort};
@@ -49,6 +49,12 @@ impl<'a, T> Pipeline<'_, 'a, T> {
         Ok(())
     }
 
+    fn collect(&self, amp: &mut Amp, task: &Task<'a>, item: T) -> Result<RowBuffer> {
+        let mut rows = RowBuffer::default();
+        self.run(amp, task, item, &mut |batch| rows.push(task.env, batch))?;
+        Ok(rows)
+    }
+
     fn fill_share(&self, amp: &mut Amp, task: &Task<'a>, item: T) -> Result<Share> {
         let mut share = Share::default();
         self.run(amp, task, item, &mut |rows| share.push(task.env.into(), &self.layout, rows))?;
@@ -82,18 +88,15 @@ impl<'a> AmpStep<'a, '_> {
         work: Shares<T>,
         pipeline: &Pipeline<'_, 'a, T>,
     ) -> Result<Product> {
-        let stays = self.stays_on_amps;
-        let rows = self.phase(work, |amp, task, item| {
-            let mut rows = RowBuffer::default();
-            pipeline.run(amp, task, item, &mut |batch| rows.push(task.env, batch))?;
-            if !stays && rows.rows() > 0 {
-                let load = Cargo::rows(&pipeline.layout).load(rows.batches());
-                amp.meter().handle_rows(load.rows);
-                amp.port().send(task.env, Party::ParsingEngine, load);
-            }
-            Ok(rows)
+        if self.stays_on_amps {
+            let kept = self.phase(work, |amp, task, item| pipeline.collect(amp, task, item))?;
+            return Ok(Product::Kept(kept));
+        }
+        let replies = self.phase(work, |amp, task, item| {
+            let packet = Cargo::rows(&pipeline.layout).pack(pipeline.collect(amp, task, item)?);
+            Ok((packet.rows() > 0).then(|| bynet::reply(amp, task.env, packet)))
         })?;
-        Ok(if stays { Product::Kept(rows) } else { Product::Sent(rows) })
+        Ok(Product::Sent(replies.into_iter().filter_map(|(_, reply)| reply).collect()))
     }
 
     fn spool_locally<T: Send>(
@@ -128,8 +131,7 @@ impl<'a> AmpStep<'a, '_> {
                         .duplicated
                         .map_or(Ok(()), |rows| duplicated.push(task.env.into(), layout, rows))
                 })?;
-                broadcast(amp, task.env, &duplicated);
-                Ok(duplicated)
+                Ok(bynet::broadcast(&mut amp.port(), task.env, duplicated))
             })?;
         self.open_everywhere(arrivals, results, layout, write)
     }
@@ -143,10 +145,9 @@ impl<'a> AmpStep<'a, '_> {
         self.dispatch_to_all();
         let sent = self.phase(work, |amp, task, item| {
             let share = pipeline.fill_share(amp, task, item)?;
-            broadcast(amp, task.env, &share);
-            Ok(share)
+            Ok(bynet::broadcast(&mut amp.port(), task.env, share))
         })?;
-        self.open_everywhere(Vec::new(), sent, &pipeline.layout, write)
+        self.open_everywhere(Arrivals::default(), sent, &pipeline.layout, write)
     }
 
     fn dispatch_to_all(&mut self) {
@@ -156,32 +157,13 @@ impl<'a> AmpStep<'a, '_> {
     /// Every AMP takes in what arrived for it, and what was broadcast.
     fn open_everywhere(
         &mut self,
-        arrivals: Spread<Batch>,
-        broadcasts: Spread<Share>,
+        arrivals: Arrivals,
+        broadcasts: Spread<Broadcast>,
         layout: &RowLayout,
         write: &SpoolWrite,
     ) -> Result<(Spread<Share>, Share)> {
-        let mut duplicated = Share::default();
-        broadcasts
-            .into_iter()
-            .try_for_each(|(_, share)| duplicated.append(self.env.into(), share))?;
-        for &amp in &self.crew {
-            self.cluster.amp(self.env, amp).port().receive(duplicated.rows());
-        }
-        let scope = pair_up(arrivals, self.cluster.every_amp())
-            .map(|(amp, rows, _)| (amp, rows.unwrap_or_default()));
-        let shares =
-            take_in(self.cluster, self.env, scope.collect(), &mut duplicated, layout, write)?;
-        Ok((shares, duplicated))
-    }
-}
-
-fn broadcast(amp: &mut Amp, env: Env, share: &Share) {
-    if share.rows() > 0 {
-        amp.meter().handle_rows(share.rows() as u64);
-        amp.port().broadcast(
-            env,
-            Load { rows: share.rows() as u64, bytes: share.bytes(), ..Load::NO_ROWS },
-        );
+        let broadcast = Broadcast::of_amps(self.cluster, self.env, broadcasts)?;
+        let scope = self.cluster.every_amp();
+        take_in(self.cluster, self.env, scope, (arrivals, broadcast), layout, write)
     }
 }

@@ -1,7 +1,6 @@
 //! Where the rows of a step in the Parsing Engine go: to the answer, or back to the AMPs.
 
-use crate::bynet::{self, Cargo};
-use crate::cluster::{Load, Party, pair_up};
+use crate::bynet::{self, Arrivals, Cargo};
 use crate::exec::run::Request;
 use crate::exec::run::route::{Router, take_in};
 use crate::exec::run::task::Task;
@@ -24,11 +23,8 @@ pub fn deliver(request: &mut Request, step: &Step, mut rows: RowBuffer) -> Resul
         Destination::Stream => {
             if rows.rows() > 0 {
                 let layout = RowLayout::of_types(step.types.iter().copied());
-                request.cluster.pe().send(
-                    env,
-                    Party::Amp(HOME),
-                    Cargo::rows(&layout).load(rows.batches()),
-                );
+                rows =
+                    bynet::send_to_amp(request.cluster, env, HOME, Cargo::rows(&layout).pack(rows));
             }
             request.streams.on_amps.insert(env.step, vec![(HOME, rows)]);
             Ok(())
@@ -46,7 +42,7 @@ fn spool(request: &mut Request, write: &SpoolWrite, types: &[DataType], rows: Ba
     };
     bynet::dispatch(cluster, env, scope.iter().map(|(amp, ())| *amp));
     let (cargo, mut duplicated) = (Cargo::rows(&layout), Share::default());
-    let mut arrivals = Vec::new();
+    let mut arrivals = Arrivals::default();
     match &write.geography {
         Geography::Local => {
             arrivals = bynet::scatter(cluster, env, cargo, &rows, &vec![HOME; rows.rows])
@@ -59,16 +55,8 @@ fn spool(request: &mut Request, write: &SpoolWrite, types: &[DataType], rows: Ba
             duplicated.push(env.into(), &layout, routed.duplicated.unwrap_or_default())?;
         }
     }
-    if duplicated.rows() > 0 {
-        cluster.pe().broadcast(
-            env,
-            Load { rows: duplicated.rows() as u64, bytes: duplicated.bytes(), ..Load::NO_ROWS },
-        );
-    }
-    let arrivals = pair_up(arrivals, scope.clone())
-        .map(|(amp, rows, _)| (amp, rows.unwrap_or_default()))
-        .collect();
-    let shares = take_in(cluster, env, arrivals, &mut duplicated, &layout, write)?;
+    let sent = (arrivals, bynet::broadcast(&mut cluster.pe(), env, duplicated));
+    let (shares, duplicated) = take_in(cluster, env, scope.clone(), sent, &layout, write)?;
     request.write_spool(write.spool, Addition { types: types.to_vec(), shares, duplicated })?;
     for (amp, ()) in scope {
         bynet::complete(&mut request.cluster.amp(env, amp).port(), env);

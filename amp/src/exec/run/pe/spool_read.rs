@@ -1,14 +1,14 @@
 //! The Parsing Engine reads a spool: all of it unasked, as an answer, or a page at a time.
 
-use super::table_scan::{Waves, request_page};
+use super::table_scan::Waves;
 use super::{Pe, Pull, Rows, all_at_once};
-use crate::bynet;
-use crate::cluster::{Load, Party, Spread};
+use crate::bynet::{self, Packet};
+use crate::cluster::Spread;
 use crate::exec::operator::{Work, merge_runs};
 use crate::exec::run::task::Task;
 use crate::step::{SortKey, SpoolRead};
 use crate::storage::RowBuffer;
-use crate::storage::spool::{MergeStep, Page, PagedMerge, Spool, SpoolCursor};
+use crate::storage::spool::{MergeStep, PagedMerge, Spool, SpoolCursor};
 use crate::{AmpId, Batch, DataType, Result, RowLayout};
 
 pub fn open<'a>(spool: &Spool, read: &'a SpoolRead) -> Rows<'a> {
@@ -36,10 +36,9 @@ impl Pages {
         bynet::dispatch(pe.cluster, env, self.cursors.iter().map(|(amp, _)| *amp));
         let mut runs = Vec::new();
         for at in 0..self.cursors.len() {
-            let (amp, (rows, load)) = (self.cursors[at].0, self.read(pe, task, at, usize::MAX));
-            if load.rows > 0 {
-                send(pe, task, amp, load);
-                runs.push(rows);
+            let (amp, packet) = (self.cursors[at].0, self.read(pe, task, at, usize::MAX));
+            if packet.rows() > 0 {
+                runs.push(send(pe, task, amp, packet));
             }
             bynet::complete(&mut pe.cluster.amp(env, amp).port(), env);
         }
@@ -60,26 +59,20 @@ impl Pages {
     /// Asks the AMP of the cursor at `at` for its next page.
     fn fetch(&mut self, pe: &mut Pe, task: &Task, at: usize, is_new_wave: bool) -> Vec<Batch> {
         let amp = self.cursors[at].0;
-        request_page(pe, task, amp, is_new_wave);
-        let (rows, load) = self.read(pe, task, at, task.env.options.fetch_rows.max(1));
-        send(pe, task, amp, load);
-        rows
+        bynet::request_page(pe.cluster, task.env, amp, is_new_wave);
+        let packet = self.read(pe, task, at, task.env.options.fetch_rows.max(1));
+        send(pe, task, amp, packet)
     }
 
-    fn read(&mut self, pe: &mut Pe, task: &Task, at: usize, most: usize) -> (Vec<Batch>, Load) {
+    fn read(&mut self, pe: &mut Pe, task: &Task, at: usize, most: usize) -> Packet<Vec<Batch>> {
         let (amp, cursor) = &mut self.cursors[at];
         let disk = &mut pe.cluster.amp(task.env, *amp).disk;
-        let Page { rows: page, bytes } = cursor.read(task.env.into(), &self.layout, most, disk);
-        let rows = page.iter().map(|batch| batch.rows as u64).sum();
-        (page, Load { rows, bytes, ..Load::NO_ROWS })
+        cursor.read(task.env.into(), &self.layout, most, disk).into()
     }
 }
 
-fn send(pe: &mut Pe, task: &Task, amp: AmpId, load: Load) {
-    let mut port = pe.cluster.amp(task.env, amp).port();
-    port.meter.handle_rows(load.rows);
-    port.send(task.env, Party::ParsingEngine, load);
-    pe.cluster.pe().receive(load.rows as usize);
+fn send(pe: &mut Pe, task: &Task, amp: AmpId, page: Packet<Vec<Batch>>) -> Vec<Batch> {
+    bynet::reply(pe.cluster.amp(task.env, amp), task.env, page).receive(pe.cluster)
 }
 
 /// One AMP's pages after another's.

@@ -7,8 +7,8 @@
 use std::vec;
 
 use super::{Pe, Pull};
-use crate::cluster::{Load, Party};
-use crate::exec::access::{Access, Cursor, Locators, reply};
+use crate::bynet::{self, Cargo};
+use crate::exec::access::{Access, Cursor, Locators};
 use crate::exec::run::row_ops::RowOps;
 use crate::exec::run::task::Task;
 use crate::step::{Input, TableRead};
@@ -46,13 +46,6 @@ impl Waves {
     }
 }
 
-pub fn request_page(pe: &mut Pe, task: &Task, amp: AmpId, is_new_wave: bool) {
-    let mut port = pe.cluster.pe();
-    port.meter.request_reads(1);
-    port.meter.wait(u64::from(is_new_wave));
-    port.send(task.env, Party::Amp(amp), Load::PAGE_REQUEST);
-}
-
 impl<'a> TableScan<'a> {
     pub fn new(task: &Task<'a>, read: &'a TableRead, input: &'a Input) -> Result<Self> {
         let access = Access::new(task.env, read)?;
@@ -80,7 +73,7 @@ impl<'a> TableScan<'a> {
                 )
             }
         };
-        request_page(pe, task, id, self.waves.next_page());
+        bynet::request_page(pe.cluster, env, id, self.waves.next_page());
         let (amp, mut page, page_rows) =
             (pe.cluster.amp(env, id), RowBuffer::default(), env.options.fetch_rows.max(1));
         while page.rows() < page_rows && !cursor.is_done() {
@@ -90,10 +83,9 @@ impl<'a> TableScan<'a> {
                 if self.access.leaves_amp() { Some(rows) } else { self.ops.push(task, rows)? };
             rows.map_or(Ok(()), |rows| page.push(env, rows))?;
         }
-        reply(amp, env, &self.page_layout, page.batches());
-        pe.cluster.pe().receive(page.rows());
+        let reply = bynet::reply(amp, env, Cargo::rows(&self.page_layout).pack(page));
         self.reading = (!cursor.is_done()).then_some((id, cursor));
-        page.concat(env, 0).map(Some)
+        reply.receive(pe.cluster).concat(env, 0).map(Some)
     }
 }
 
