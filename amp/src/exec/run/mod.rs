@@ -4,8 +4,8 @@
 //! the Parsing Engine pulls them, and one that streams to another such step does nothing until it
 //! is asked.
 
+mod accounting;
 mod amps;
-mod books;
 mod pe;
 mod route;
 mod row_ops;
@@ -21,7 +21,7 @@ use crate::step::{Site, Source, SpoolId, Step, StepId};
 use crate::storage::spool::{Addition, Disks, Spools};
 use crate::storage::{Disk, RowBuffer};
 use crate::{AmpId, Batch, Code, Error, Result};
-use books::Books;
+use accounting::StepAccounting;
 
 #[derive(Default)]
 pub struct Finished {
@@ -39,14 +39,14 @@ pub fn request(
         cluster,
         env,
         steps,
-        books: Books::new(env.options, reports),
+        accounting: StepAccounting::new(env.options, reports),
         spools: Spools::default(),
         streams: Streams::default(),
         answer: RowBuffer::default(),
         rows_changed: None,
     };
     let ran = request.run_steps();
-    request.books.close(request.cluster);
+    request.accounting.close(request.cluster);
     ran?;
     let activity_count = request.rows_changed.unwrap_or(request.answer.rows() as u64);
     Ok(Finished { answer: request.answer.into_batches(), activity_count })
@@ -56,7 +56,7 @@ struct Request<'a, 'r> {
     cluster: &'r mut Cluster,
     env: Env<'a>,
     steps: &'a [Step],
-    books: Books<'r>,
+    accounting: StepAccounting<'r>,
     spools: Spools,
     streams: Streams<'a>,
     answer: RowBuffer,
@@ -84,9 +84,9 @@ impl Request<'_, '_> {
     fn run_steps(&mut self) -> Result<()> {
         let mut id = StepId(0);
         while let Some(step) = self.steps.get(id.0) {
-            let rows_before = self.books.report(id).rows;
+            let rows_before = self.accounting.report(id).rows;
             self.run_step(id)?;
-            let StepReport { rows, loops, .. } = *self.books.report(id);
+            let StepReport { rows, loops, .. } = *self.accounting.report(id);
             id = match step.repeat_from {
                 Some(earlier) if rows > rows_before => {
                     self.check_recursion(loops).map(|()| earlier)?
@@ -100,13 +100,13 @@ impl Request<'_, '_> {
     fn run_step(&mut self, id: StepId) -> Result<()> {
         self.env.check_cancelled()?;
         self.env = self.env.at(id);
-        self.books.begin(id);
+        self.accounting.begin(id);
         let step = &self.steps[id.0];
         match step.site {
             Site::Amps => amps::run(self, step)?,
             Site::ParsingEngine => pe::run(self, step)?,
         }
-        self.books.close(self.cluster);
+        self.accounting.close(self.cluster);
         for input in step.action.inputs() {
             if let Source::Spool(read) = &input.source
                 && read.last_use
@@ -144,6 +144,6 @@ impl Request<'_, '_> {
 
     fn count_changes(&mut self, rows: u64) {
         *self.rows_changed.get_or_insert(0) += rows;
-        self.books.report(self.env.step).rows += rows;
+        self.accounting.report(self.env.step).rows += rows;
     }
 }

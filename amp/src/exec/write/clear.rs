@@ -4,22 +4,27 @@ use crate::cluster::{Cluster, Env};
 use crate::storage::{Role, Shape};
 use crate::{AmpId, Result, TableId, bynet};
 
-/// Returns the number of rows deleted. `crew` is as for [`clear`].
-pub fn delete_all(cluster: &mut Cluster, env: Env, table: TableId, crew: &[AmpId]) -> Result<u64> {
+/// Returns the number of rows deleted. `participants` is as for [`clear`].
+pub fn delete_all(
+    cluster: &mut Cluster,
+    env: Env,
+    table: TableId,
+    participants: &[AmpId],
+) -> Result<u64> {
     let stored = env.stored(table)?;
     cluster.amps.iter().try_for_each(|amp| amp.disk.check_available(&stored.base))?;
     let rows = cluster.totals.size(stored.base.id).rows;
-    clear(cluster, env, stored.shapes(), &[Role::Own, Role::Fallback], crew).map(|()| rows)
+    clear(cluster, env, stored.shapes(), &[Role::Own, Role::Fallback], participants).map(|()| rows)
 }
 
-/// It takes the AMPs that have any of the blocks. Those of `crew`, which is in order, have the step
-/// already and report its completion themselves.
+/// It takes the AMPs that have any of the blocks. Those of `participants`, which is in order, have
+/// the step already and report its completion themselves.
 pub fn clear<'a>(
     cluster: &mut Cluster,
     env: Env,
     shapes: impl Iterator<Item = &'a Shape>,
     roles: &[Role],
-    crew: &[AmpId],
+    participants: &[AmpId],
 ) -> Result<()> {
     let shapes = shapes.filter(|shape| cluster.totals.size(shape.id).blocks > 0);
     let subtables: Vec<_> =
@@ -30,7 +35,7 @@ pub fn clear<'a>(
             .iter()
             .any(|(shape, role)| cluster.amps[amp.index()].disk.size(shape.id, *role).blocks > 0)
     });
-    let is_new = |amp: &AmpId| crew.binary_search(amp).is_err();
+    let is_new = |amp: &AmpId| participants.binary_search(amp).is_err();
     bynet::dispatch(cluster, env, amps.iter().map(|(amp, ())| *amp).filter(is_new));
     cluster.change_disks(env, amps, 0, |amp, (), _| {
         // A down AMP's copies of others' rows are out of reach until it recovers.

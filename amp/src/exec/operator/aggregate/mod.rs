@@ -154,8 +154,8 @@ impl<'a> Aggregator<'a> {
         let (groups, mut states) = partials.columns.split_at(self.groups.len());
         let members = self.group(groups, partials.rows);
         for (call, accumulator) in self.calls.iter().zip(&mut self.accumulators) {
-            let (own, rest) = states.split_at(accumulator::state_types(call).len());
-            accumulator.merge(call, &members, own);
+            let (call_states, rest) = states.split_at(accumulator::state_types(call).len());
+            accumulator.merge(call, &members, call_states);
             states = rest;
         }
     }

@@ -63,11 +63,11 @@ impl HashOrder {
             if at > 0 && self.hashes[at - 1] >= hash {
                 at = 0;
             }
-            at += count_leading(&self.hashes[at..], |held| held < hash, &mut comparisons);
+            at += count_leading(&self.hashes[at..], |build| build < hash, &mut comparisons);
             if self.hashes.get(at) != Some(&hash) {
                 continue;
             }
-            let others = count_leading(&self.hashes[at + 1..], |held| held == hash, &mut 0);
+            let others = count_leading(&self.hashes[at + 1..], |build| build == hash, &mut 0);
             let id = search(at as u32..(at + 1 + others) as u32, |id| {
                 comparisons += 1;
                 comparer.compare(lists.first_row(id), row)

@@ -1,4 +1,5 @@
-//! Joins. One input is [`Held`], and the other streams past it through a [`Probe`].
+//! Joins. One input is the [`BuildSide`], which is held in memory, and the other streams past it
+//! through a [`Probe`].
 //!
 //! ```text
 //! streamed rows ─▶ find each row's key ─▶ pair with that key's rows ─▶ residual ─▶ match flags ─▶ gather
@@ -9,15 +10,15 @@
 //! rows that the kind still owes follow at the end. So with the right side held, left order is
 //! kept.
 
+mod build_side;
 mod hash_order;
-mod held;
 mod output;
 mod probe;
 mod row_lists;
 #[cfg(test)]
 mod tests;
 
-pub use held::Held;
+pub use build_side::BuildSide;
 pub use probe::Probe;
 
 use super::{Emit, Work};
@@ -36,10 +37,10 @@ pub fn join_in_order(
     context: &mut EvalContext,
     emit: &mut Emit,
 ) -> Result<Work> {
-    let held = Held::hashed(pairing, Side::Right, right, context)?;
-    let mut probe = Probe::of_width(&held, pairing, left.columns.len());
+    let build = BuildSide::hashed(pairing, Side::Right, right, context)?;
+    let mut probe = Probe::of_width(&build, pairing, left.columns.len());
     probe.push(left, context, emit)?;
     let mut work = probe.finish(emit)?;
-    work += held.work();
+    work += build.work();
     Ok(work)
 }

@@ -7,34 +7,34 @@ use crate::{Batch, Column, EvalContext, NO_ROW, Result, select};
 #[derive(Default)]
 pub(super) struct Pairs {
     pub streamed: Vec<u32>,
-    pub held: Vec<u32>,
+    pub build: Vec<u32>,
 }
 
 impl Pairs {
     pub fn of_streamed(streamed: Vec<u32>) -> Pairs {
-        Pairs { held: vec![NO_ROW; streamed.len()], streamed }
+        Pairs { build: vec![NO_ROW; streamed.len()], streamed }
     }
 
-    pub fn of_held(held: Vec<u32>) -> Pairs {
-        Pairs { streamed: vec![NO_ROW; held.len()], held }
+    pub fn of_build(build: Vec<u32>) -> Pairs {
+        Pairs { streamed: vec![NO_ROW; build.len()], build }
     }
 
     pub fn len(&self) -> usize {
-        self.held.len()
+        self.build.len()
     }
 
     #[inline]
-    pub fn push(&mut self, streamed: u32, held: u32) {
+    pub fn push(&mut self, streamed: u32, build: u32) {
         self.streamed.push(streamed);
-        self.held.push(held);
+        self.build.push(build);
     }
 
     pub fn append(&mut self, mut other: Pairs) {
-        if self.held.is_empty() {
+        if self.build.is_empty() {
             *self = other;
         } else {
             self.streamed.append(&mut other.streamed);
-            self.held.append(&mut other.held);
+            self.build.append(&mut other.build);
         }
     }
 }
@@ -44,8 +44,8 @@ impl Pairs {
 pub(super) struct Inputs<'a> {
     pub pairing: &'a Pairing,
     pub streamed: &'a Batch,
-    pub held: &'a Batch,
-    pub held_side: Side,
+    pub build: &'a Batch,
+    pub build_side: Side,
 }
 
 impl Inputs<'_> {
@@ -56,13 +56,13 @@ impl Inputs<'_> {
         wanted.sort_unstable();
         wanted.dedup();
         let mut columns =
-            vec![Column::Null(pairs.len()); self.streamed.columns.len() + self.held.columns.len()];
+            vec![Column::Null(pairs.len()); self.streamed.columns.len() + self.build.columns.len()];
         for (&position, column) in wanted.iter().zip(self.gather(&wanted, &pairs)) {
             columns[position] = column;
         }
         let passing = select(residual, &Batch::new(columns, pairs.len()), context)?;
         let pick = |rows: &[u32]| passing.iter().map(|&pair| rows[pair as usize]).collect();
-        Ok(Pairs { streamed: pick(&pairs.streamed), held: pick(&pairs.held) })
+        Ok(Pairs { streamed: pick(&pairs.streamed), build: pick(&pairs.build) })
     }
 
     pub fn output(self, pairs: &Pairs) -> Batch {
@@ -70,10 +70,10 @@ impl Inputs<'_> {
     }
 
     fn gather(self, positions: &[usize], pairs: &Pairs) -> Vec<Column> {
-        let (streamed, held) =
-            (Picks::new(self.streamed, &pairs.streamed), Picks::new(self.held, &pairs.held));
+        let (streamed, build) =
+            (Picks::new(self.streamed, &pairs.streamed), Picks::new(self.build, &pairs.build));
         let (left, right) =
-            if self.held_side == Side::Left { (held, streamed) } else { (streamed, held) };
+            if self.build_side == Side::Left { (build, streamed) } else { (streamed, build) };
         let column = |&position: &usize| match position.checked_sub(left.batch.columns.len()) {
             None => left.column(position),
             Some(position) => right.column(position),

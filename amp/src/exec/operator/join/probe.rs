@@ -1,10 +1,10 @@
-//! One AMP's pass over a held input: pairing, match flags and padding, for every method and kind.
+//! One AMP's pass over a build input: pairing, match flags and padding, for every method and kind.
 
 use std::mem;
 use std::ops::Range;
 
 use super::CHUNK_ROWS;
-use super::held::{Held, Index, key_columns};
+use super::build_side::{BuildSide, Index, key_columns};
 use super::output::{Inputs, Pairs};
 use crate::exec::operator::keys::Found;
 use crate::exec::operator::{Emit, Work};
@@ -16,28 +16,33 @@ use crate::{Batch, Code, Column, DataType, Error, EvalContext, NO_ROW, Result, R
 const CANDIDATE_GROWTH: u32 = 4;
 
 pub struct Probe<'a> {
-    held: &'a Held,
+    build: &'a BuildSide,
     pairing: &'a Pairing,
     streamed_width: usize,
-    /// Which held rows have matched; empty if the kind does not care.
-    held_matched: Vec<bool>,
+    /// Which build rows have matched; empty if the kind does not care.
+    build_matched: Vec<bool>,
     merge_cursor: usize,
     work: Work,
 }
 
 impl<'a> Probe<'a> {
-    pub fn new(held: &'a Held, pairing: &'a Pairing, streamed_types: &[DataType]) -> Self {
-        Probe::of_width(held, pairing, streamed_types.len())
+    pub fn new(build: &'a BuildSide, pairing: &'a Pairing, streamed_types: &[DataType]) -> Self {
+        Probe::of_width(build, pairing, streamed_types.len())
     }
 
-    pub(super) fn of_width(held: &'a Held, pairing: &'a Pairing, streamed_width: usize) -> Self {
-        let flagged = if needs_match_flags(pairing.kind, held.side) { held.rows().rows } else { 0 };
-        let held_matched = vec![false; flagged];
+    pub(super) fn of_width(
+        build: &'a BuildSide,
+        pairing: &'a Pairing,
+        streamed_width: usize,
+    ) -> Self {
+        let flagged =
+            if needs_match_flags(pairing.kind, build.side) { build.rows().rows } else { 0 };
+        let build_matched = vec![false; flagged];
         Probe {
-            held,
+            build,
             pairing,
             streamed_width,
-            held_matched,
+            build_matched,
             merge_cursor: 0,
             work: Work::default(),
         }
@@ -61,9 +66,9 @@ impl<'a> Probe<'a> {
             let rows =
                 if end - start == rows.rows { rows } else { &rows.slice(start, end - start) };
             let found = self.find(rows, hashes.get(start..end), context)?;
-            match (self.pairing.kind.emits_right(), self.held.side) {
+            match (self.pairing.kind.emits_right(), self.build.side) {
                 (true, _) => self.emit_pairs(rows, found, context, emit)?,
-                (false, Side::Left) => self.flag_held(rows, &found, context)?,
+                (false, Side::Left) => self.flag_build(rows, &found, context)?,
                 (false, Side::Right) => {
                     let matched = self.flag_streamed(rows, found, context)?;
                     self.emit_by_flag(rows, &matched, 0, Pairs::of_streamed, emit)?;
@@ -73,18 +78,18 @@ impl<'a> Probe<'a> {
         Ok(())
     }
 
-    /// Emits the held rows that the kind still owes, and gives the work of the whole pass.
+    /// Emits the build rows that the kind still owes, and gives the work of the whole pass.
     pub fn finish(mut self, emit: &mut Emit) -> Result<Work> {
-        let matched = mem::take(&mut self.held_matched);
+        let matched = mem::take(&mut self.build_matched);
         for chunk in chunks(matched.len()) {
             let (nothing, first_row) = (Batch::empty(self.streamed_width), chunk.start as u32);
-            self.emit_by_flag(&nothing, &matched[chunk], first_row, Pairs::of_held, emit)?;
+            self.emit_by_flag(&nothing, &matched[chunk], first_row, Pairs::of_build, emit)?;
         }
         Ok(self.work)
     }
 
     fn streamed_side(&self) -> Side {
-        if self.held.side == Side::Left { Side::Right } else { Side::Left }
+        if self.build.side == Side::Left { Side::Right } else { Side::Left }
     }
 
     fn inputs<'b>(&self, streamed: &'b Batch) -> Inputs<'b>
@@ -94,8 +99,8 @@ impl<'a> Probe<'a> {
         Inputs {
             pairing: self.pairing,
             streamed,
-            held: self.held.rows(),
-            held_side: self.held.side,
+            build: self.build.rows(),
+            build_side: self.build.side,
         }
     }
 
@@ -106,15 +111,15 @@ impl<'a> Probe<'a> {
         context: &mut EvalContext,
     ) -> Result<Found> {
         let keys = key_columns(self.pairing, self.streamed_side(), rows, context)?;
-        let (mut found, comparisons) = match &self.held.index {
+        let (mut found, comparisons) = match &self.build.index {
             Index::Hash(table) => (table.find(&keys, rows.rows), rows.rows),
             Index::Product(table) => {
-                (table.find(&keys, rows.rows), rows.rows * self.held.rows().rows)
+                (table.find(&keys, rows.rows), rows.rows * self.build.rows().rows)
             }
             Index::Merge(order) => {
                 let hashes =
                     hashes.ok_or_else(|| Error::internal("a merge join has no row hashes"))?;
-                order.find(&self.held.lists, &keys, hashes, &mut self.merge_cursor)
+                order.find(&self.build.lists, &keys, hashes, &mut self.merge_cursor)
             }
         };
         for (key, column) in self.pairing.keys.iter().zip(&keys) {
@@ -127,7 +132,7 @@ impl<'a> Probe<'a> {
     }
 
     fn passing(&mut self, rows: &Batch, pairs: Pairs, context: &mut EvalContext) -> Result<Pairs> {
-        if self.pairing.residual.is_some() && !matches!(self.held.index, Index::Product(_)) {
+        if self.pairing.residual.is_some() && !matches!(self.build.index, Index::Product(_)) {
             self.work.comparisons += pairs.len() as u64;
         }
         self.inputs(rows).passing(pairs, context)
@@ -142,10 +147,10 @@ impl<'a> Probe<'a> {
         emit: &mut Emit,
     ) -> Result<()> {
         let pads_streamed = needs_match_flags(self.pairing.kind, self.streamed_side());
-        let (held, mut ready, mut settled) = (self.held, Pairs::default(), 0);
+        let (build, mut ready, mut settled) = (self.build, Pairs::default(), 0);
         let mut take_chunk = |pairs: Pairs| {
             let pairs = self.passing(rows, pairs, context)?;
-            self.flag_held_rows(&pairs.held)?;
+            self.flag_build_rows(&pairs.build)?;
             if pads_streamed {
                 self.pad_between(&pairs, &mut settled, &mut ready)?;
             } else {
@@ -156,10 +161,10 @@ impl<'a> Probe<'a> {
             }
             Ok(())
         };
-        if held.lists.ids_are_rows() {
-            take_chunk(Pairs { streamed: found.rows, held: found.ids })?;
+        if build.lists.ids_are_rows() {
+            take_chunk(Pairs { streamed: found.rows, build: found.ids })?;
         } else {
-            pair_up(held, &found, 0..u32::MAX, &mut take_chunk)?;
+            pair_up(build, &found, 0..u32::MAX, &mut take_chunk)?;
         }
         if pads_streamed {
             ready.append(Pairs::of_streamed((settled..rows.rows as u32).collect()));
@@ -170,23 +175,23 @@ impl<'a> Probe<'a> {
     /// Adds the matches to `ready`, each after the unmatched streamed rows before it. Rows below
     /// `settled` are done.
     fn pad_between(&self, matches: &Pairs, settled: &mut u32, ready: &mut Pairs) -> Result<()> {
-        for (&row, &held_row) in matches.streamed.iter().zip(&matches.held) {
+        for (&row, &build_row) in matches.streamed.iter().zip(&matches.build) {
             if row < *settled && self.pairing.kind == JoinKind::Single {
                 return Err(Code::SubqueryRows.into());
             }
             (*settled..row).for_each(|unmatched| ready.push(unmatched, NO_ROW));
-            ready.push(row, held_row);
+            ready.push(row, build_row);
             *settled = row + 1;
         }
         Ok(())
     }
 
-    fn flag_held_rows(&mut self, rows: &[u32]) -> Result<()> {
-        if self.held_matched.is_empty() {
+    fn flag_build_rows(&mut self, rows: &[u32]) -> Result<()> {
+        if self.build_matched.is_empty() {
             return Ok(());
         }
         for &row in rows {
-            if mem::replace(&mut self.held_matched[row as usize], true)
+            if mem::replace(&mut self.build_matched[row as usize], true)
                 && self.pairing.kind == JoinKind::Single
             {
                 return Err(Code::SubqueryRows.into());
@@ -196,20 +201,21 @@ impl<'a> Probe<'a> {
     }
 
     /// Notes which held left rows have a match among these right rows.
-    fn flag_held(&mut self, rows: &Batch, found: &Found, context: &mut EvalContext) -> Result<()> {
-        let held = self.held;
+    fn flag_build(&mut self, rows: &Batch, found: &Found, context: &mut EvalContext) -> Result<()> {
+        let build = self.build;
         if self.pairing.residual.is_some() {
-            return pair_up(held, found, 0..u32::MAX, &mut |pairs| {
+            return pair_up(build, found, 0..u32::MAX, &mut |pairs| {
                 let pairs = self.passing(rows, pairs, context)?;
-                self.flag_held_rows(&pairs.held)
+                self.flag_build_rows(&pairs.build)
             });
         }
         // The rows of a key match together, so each key is visited once.
         for &id in &found.ids {
-            if !self.held_matched[held.lists.first_row(id)] {
-                held.lists
+            if !self.build_matched[build.lists.first_row(id)] {
+                build
+                    .lists
                     .positions(id)
-                    .for_each(|at| self.held_matched[held.lists.row(at) as usize] = true);
+                    .for_each(|at| self.build_matched[build.lists.row(at) as usize] = true);
             }
         }
         Ok(())
@@ -222,14 +228,14 @@ impl<'a> Probe<'a> {
         mut found: Found,
         context: &mut EvalContext,
     ) -> Result<Vec<bool>> {
-        let (held, mut matched) = (self.held, vec![false; rows.rows]);
+        let (build, mut matched) = (self.build, vec![false; rows.rows]);
         if self.pairing.residual.is_none() {
             found.rows.iter().for_each(|&row| matched[row as usize] = true);
             return Ok(matched);
         }
         let mut tried = 0..CANDIDATE_GROWTH;
         while !found.rows.is_empty() {
-            pair_up(held, &found, tried.clone(), &mut |pairs| {
+            pair_up(build, &found, tried.clone(), &mut |pairs| {
                 self.passing(rows, pairs, context)?
                     .streamed
                     .iter()
@@ -237,7 +243,7 @@ impl<'a> Probe<'a> {
                 Ok(())
             })?;
             found.retain(|row, id| {
-                !matched[row as usize] && held.lists.positions(id).len() > tried.end as usize
+                !matched[row as usize] && build.lists.positions(id).len() > tried.end as usize
             });
             tried = tried.end..tried.end.saturating_mul(CANDIDATE_GROWTH);
         }
@@ -281,18 +287,18 @@ fn chunks(rows: usize) -> impl Iterator<Item = Range<usize>> {
 
 /// Pairs each found row with the `part` of its key's list, a chunk at a time.
 fn pair_up(
-    held: &Held,
+    build: &BuildSide,
     found: &Found,
     part: Range<u32>,
     take: &mut dyn FnMut(Pairs) -> Result<()>,
 ) -> Result<()> {
     let mut pairs = Pairs::default();
     for (row, id) in found.iter() {
-        let list = held.lists.positions(id);
+        let list = build.lists.positions(id);
         for position in
             list.start.saturating_add(part.start)..list.end.min(list.start.saturating_add(part.end))
         {
-            pairs.push(row, held.lists.row(position));
+            pairs.push(row, build.lists.row(position));
             if pairs.len() == CHUNK_ROWS {
                 take(mem::take(&mut pairs))?;
             }

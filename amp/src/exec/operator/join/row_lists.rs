@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-/// The held rows, arranged so that those of each key are together and in their own order.
+/// The build rows, arranged so that those of each key are together and in their own order.
 pub(super) struct RowLists {
     /// Where each key's list starts, then the end of the last. `None` if every key has one row.
     pub starts: Option<Vec<u32>>,

@@ -74,17 +74,19 @@ fn join(
     tables: [&Table; 2],
     dice: &mut Dice,
 ) -> Result<Vec<Row>> {
-    let [held, streamed] = if side == Side::Left { tables } else { [tables[1], tables[0]] };
+    let [build, streamed] = if side == Side::Left { tables } else { [tables[1], tables[0]] };
     let hashes = |rows: &Batch| {
         Table::rows_of(rows).iter().map(|row| hash(pairing, row)).collect::<Vec<_>>()
     };
-    let (context, rows) = (&mut EvalContext::default(), dice.batch(held.types.len(), &held.rows));
-    let held = match method {
-        Method::Hash => Held::hashed(pairing, side, rows, context)?,
-        Method::Product => Held::unindexed(pairing, side, rows, context)?,
-        Method::Merge => Held::in_hash_order(pairing, side, rows.clone(), hashes(&rows), context)?,
+    let (context, rows) = (&mut EvalContext::default(), dice.batch(build.types.len(), &build.rows));
+    let build = match method {
+        Method::Hash => BuildSide::hashed(pairing, side, rows, context)?,
+        Method::Product => BuildSide::unindexed(pairing, side, rows, context)?,
+        Method::Merge => {
+            BuildSide::in_hash_order(pairing, side, rows.clone(), hashes(&rows), context)?
+        }
     };
-    let (mut probe, mut joined) = (Probe::new(&held, pairing, &streamed.types), Vec::new());
+    let (mut probe, mut joined) = (Probe::new(&build, pairing, &streamed.types), Vec::new());
     let emit = &mut |rows: Batch| {
         assert!((1..=3 * CHUNK_ROWS).contains(&rows.rows));
         joined.extend(Table::rows_of(&rows));
@@ -163,10 +165,11 @@ fn integers(values: impl Iterator<Item = i32>) -> Batch {
 fn a_merge_leaps_over_a_larger_side_and_can_start_again() {
     let (pairing, context) = (on_first_column(JoinKind::Inner), &mut EvalContext::default());
     let hashes = (0..65_536).map(RowHash).collect();
-    let held =
-        Held::in_hash_order(&pairing, Side::Right, integers(0..65_536), hashes, context).unwrap();
+    let build =
+        BuildSide::in_hash_order(&pairing, Side::Right, integers(0..65_536), hashes, context)
+            .unwrap();
     let (mut probe, wanted) =
-        (Probe::new(&held, &pairing, &[DataType::Integer]), [5, 30_000, 65_535, 8]);
+        (Probe::new(&build, &pairing, &[DataType::Integer]), [5, 30_000, 65_535, 8]);
     let (rows, mut joined) = (integers(wanted.into_iter()), Vec::new());
     let emit = &mut |rows| {
         joined.push(rows);
@@ -183,8 +186,8 @@ fn a_semi_join_makes_no_pairs_of_duplicates() {
     let (pairing, context) = (on_first_column(JoinKind::Semi), &mut EvalContext::default());
     let rows = integers(std::iter::repeat_n(7, 30_000));
     for side in [Side::Left, Side::Right] {
-        let held = Held::hashed(&pairing, side, rows.clone(), context).unwrap();
-        let mut probe = Probe::new(&held, &pairing, &[DataType::Integer]);
+        let build = BuildSide::hashed(&pairing, side, rows.clone(), context).unwrap();
+        let mut probe = Probe::new(&build, &pairing, &[DataType::Integer]);
         probe.push(&rows, context, &mut |_| Ok(())).unwrap();
         assert_eq!(probe.finish(&mut |_| Ok(())), Ok(Work { rows: 60_000, comparisons: 30_000 }));
     }

@@ -21,7 +21,7 @@ impl<'a> AmpStep<'a, '_> {
         }
         // With no groups, everything meets on this AMP, which gives the one row even if nothing
         // comes.
-        let home = self.crew.first().copied().unwrap_or_default();
+        let home = self.participants.first().copied().unwrap_or_default();
         self.dispatch([home]);
         let (moved, last_phase) = if *reach != Reach::Global
             && calls.iter().all(AggregateCall::splits)

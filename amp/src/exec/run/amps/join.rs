@@ -6,13 +6,13 @@
 use super::input::{Part, Reader};
 use super::{AmpStep, Product, Shares};
 use crate::cluster::{Amp, pair_up};
-use crate::exec::operator::{Emit, Held, Probe, sort_by_row_hash};
+use crate::exec::operator::{BuildSide, Emit, Probe, sort_by_row_hash};
 use crate::exec::run::task::{Hasher, Task};
 use crate::step::{Input, Join, JoinKind, JoinMethod, Pairing, Side};
 use crate::storage::{Reservation, RowBuffer};
 use crate::{Error, Result, RowHash, RowLayout};
 
-/// About what a held row takes in a hash table, besides its columns.
+/// About what a build row takes in a hash table, besides its columns.
 const REAL_INDEX_BYTES: u64 = 24;
 const PAIRS_AT_A_TIME: usize = 1 << 22;
 
@@ -33,13 +33,13 @@ struct Operand<'a> {
 struct LocalJoin<'a> {
     pairing: &'a Pairing,
     method: Method,
-    held: Operand<'a>,
+    build: Operand<'a>,
     streamed: Operand<'a>,
 }
 
 struct Built {
-    held: Held,
-    /// In a merge join, the held rows' hashes, in order.
+    build: BuildSide,
+    /// In a merge join, the build rows' hashes, in order.
     reach: Vec<RowHash>,
     _memory: (RowBuffer, Reservation),
 }
@@ -58,8 +58,8 @@ impl<'a> AmpStep<'a, '_> {
             JoinMethod::Hash { right, build } => {
                 self.local_join(join, right, Method::Hash, Some(*build))
             }
-            JoinMethod::Product { right, held } => {
-                self.local_join(join, right, Method::Product, Some(*held))
+            JoinMethod::Product { right, held: build } => {
+                self.local_join(join, right, Method::Product, Some(*build))
             }
         }
     }
@@ -69,7 +69,7 @@ impl<'a> AmpStep<'a, '_> {
         join: &'a Join,
         right: &'a Input,
         method: Method,
-        held: Option<Side>,
+        build: Option<Side>,
     ) -> Result<Product> {
         let pairing = &join.pairing;
         let (left_reader, left_parts) = self.open(&join.left)?;
@@ -80,39 +80,41 @@ impl<'a> AmpStep<'a, '_> {
             Method::Product => left.rows.max(1).saturating_mul(right.rows.max(1)),
             Method::Merge { .. } | Method::Hash => left.rows.saturating_add(right.rows),
         };
-        let (held, streamed, held_parts, streamed_parts) =
-            match held.unwrap_or_else(|| side_to_hold(pairing.kind, &left, &right)) {
+        let (build, streamed, build_parts, streamed_parts) =
+            match build.unwrap_or_else(|| side_to_build(pairing.kind, &left, &right)) {
                 Side::Left => (left, right, left_parts, right_parts),
                 Side::Right => (right, left, right_parts, left_parts),
             };
-        let join = LocalJoin { pairing, method, held, streamed };
+        let join = LocalJoin { pairing, method, build, streamed };
         let once = Task::new(self.env, self.cluster.next_phase(), None);
         let shared = join
-            .held
+            .build
             .reader
             .prepare(&once, |rows| Ok((join.build(&once, rows)?, once.take_tally())))?;
-        let items = pair_up(held_parts.items, streamed_parts.items).map(|(amp, held, streamed)| {
-            (amp, (held.unwrap_or_default(), streamed.unwrap_or_default()))
-        });
-        self.output(Shares { items: items.collect(), rows }, |amp, task, (held, streamed), emit| {
-            match &shared {
+        let items =
+            pair_up(build_parts.items, streamed_parts.items).map(|(amp, build, streamed)| {
+                (amp, (build.unwrap_or_default(), streamed.unwrap_or_default()))
+            });
+        self.output(
+            Shares { items: items.collect(), rows },
+            |amp, task, (build, streamed), emit| match &shared {
                 Some(prepared) => {
                     let (built, tally) = prepared.read(task.env.into(), amp.id, &mut amp.disk);
                     task.share(tally);
                     join.probe(amp, task, built, streamed, emit)
                 }
                 None => {
-                    let built = join.build(task, join.held.reader.collect(amp, task, held)?)?;
+                    let built = join.build(task, join.build.reader.collect(amp, task, build)?)?;
                     join.probe(amp, task, &built, streamed, emit)
                 }
-            }
-        })
+            },
+        )
     }
 }
 
 /// A merge join reads one input first, so that it can skip the blocks of a table that this does not
 /// reach.
-fn side_to_hold(kind: JoinKind, left: &Operand, right: &Operand) -> Side {
+fn side_to_build(kind: JoinKind, left: &Operand, right: &Operand) -> Side {
     let fitness = |operand: &Operand| {
         (
             operand.reader.is_duplicated(),
@@ -144,28 +146,28 @@ impl<'a> Operand<'a> {
 impl LocalJoin<'_> {
     fn build(&self, task: &Task, mut buffer: RowBuffer) -> Result<Built> {
         let (types, side, context) =
-            (self.held.reader.types(), self.held.side, &mut task.context());
+            (self.build.reader.types(), self.build.side, &mut task.context());
         let mut rows = buffer.concat(task.env, types.len())?;
         let mut index = Reservation::default();
         index.grow(task.env, REAL_INDEX_BYTES * rows.rows as u64)?;
         let mut reach = Vec::new();
-        let held = if let Method::Merge { hashed_keys } = self.method {
-            reach = self.held.hasher(task, self.pairing, hashed_keys).hashes(&rows)?;
+        let build = if let Method::Merge { hashed_keys } = self.method {
+            reach = self.build.hasher(task, self.pairing, hashed_keys).hashes(&rows)?;
             // Partitions, and appends to a spool, are each in hash order. Merging them is not
             // charged as a sort.
             if !reach.is_sorted() {
                 (rows, reach, _) = sort_by_row_hash(&rows, &reach);
             }
-            Held::in_hash_order(self.pairing, side, rows, reach.clone(), context)?
+            BuildSide::in_hash_order(self.pairing, side, rows, reach.clone(), context)?
         } else {
             task.hold(RowLayout::of_types(types.iter().copied()).total_bytes(&rows));
             match self.method {
-                Method::Hash => Held::hashed(self.pairing, side, rows, context)?,
-                _ => Held::unindexed(self.pairing, side, rows, context)?,
+                Method::Hash => BuildSide::hashed(self.pairing, side, rows, context)?,
+                _ => BuildSide::unindexed(self.pairing, side, rows, context)?,
             }
         };
-        task.charge(held.work());
-        Ok(Built { held, reach, _memory: (buffer, index) })
+        task.charge(build.work());
+        Ok(Built { build, reach, _memory: (buffer, index) })
     }
 
     fn probe(
@@ -177,7 +179,7 @@ impl LocalJoin<'_> {
         emit: &mut Emit,
     ) -> Result<()> {
         let (reader, context) = (&self.streamed.reader, &mut task.context());
-        let mut probe = Probe::new(&built.held, self.pairing, reader.types());
+        let mut probe = Probe::new(&built.build, self.pairing, reader.types());
         match self.method {
             Method::Merge { hashed_keys } => {
                 let mut hasher = self.streamed.hasher(task, self.pairing, hashed_keys);
@@ -192,7 +194,7 @@ impl LocalJoin<'_> {
             }
             Method::Product => {
                 // Short slices, so that a limit or a cancellation is noticed soon.
-                let slice_rows = (PAIRS_AT_A_TIME / built.held.rows().rows.max(1)).max(1);
+                let slice_rows = (PAIRS_AT_A_TIME / built.build.rows().rows.max(1)).max(1);
                 reader.read(amp, task, part, &mut |rows| {
                     for start in (0..rows.rows).step_by(slice_rows) {
                         if task.wants_more()? {

@@ -37,16 +37,16 @@ pub fn run(request: &mut Request, step: &Step) -> Result<()> {
     let Request { cluster, env, spools, streams, .. } = request;
     let (env, streams) = (*env, &mut streams.on_amps);
     let mut running =
-        AmpStep { cluster, env, step, spools, streams, stays_on_amps, crew: Vec::new() };
+        AmpStep { cluster, env, step, spools, streams, stays_on_amps, participants: Vec::new() };
     let product = running.act()?;
-    let crew = running.crew;
+    let participants = running.participants;
     match product {
         Product::Spool(id, addition) => request.write_spool(id, addition)?,
         Product::Kept(rows) => drop(request.streams.on_amps.insert(env.step, rows)),
         Product::Sent(replies) => receive(request, step, replies)?,
         Product::Changed(rows) => request.count_changes(rows),
     }
-    for amp in crew {
+    for amp in participants {
         let mut port = request.cluster.amp(env, amp).port();
         port.meter.hold_spool(request.spools.bytes_on(amp));
         bynet::complete(&mut port, env);
@@ -76,7 +76,7 @@ struct AmpStep<'a, 'r> {
     /// Whether the step streams to another on AMPs.
     stays_on_amps: bool,
     /// The AMPs that were sent the step, in order.
-    crew: Vec<AmpId>,
+    participants: Vec<AmpId>,
 }
 
 /// Work for a phase, and about how many rows it involves.
@@ -150,18 +150,18 @@ impl<'a> AmpStep<'a, '_> {
         if self.is_on_all_amps() {
             return;
         }
-        let had_it = self.crew.len();
+        let had_it = self.participants.len();
         for amp in amps {
-            if self.crew[..had_it].binary_search(&amp).is_err() {
-                self.crew.push(amp);
+            if self.participants[..had_it].binary_search(&amp).is_err() {
+                self.participants.push(amp);
             }
         }
-        bynet::dispatch(self.cluster, self.env, self.crew[had_it..].iter().copied());
-        self.crew.sort();
+        bynet::dispatch(self.cluster, self.env, self.participants[had_it..].iter().copied());
+        self.participants.sort();
     }
 
     fn is_on_all_amps(&self) -> bool {
-        self.crew.len() == self.env.map.amps()
+        self.participants.len() == self.env.map.amps()
     }
 
     fn phase<T: Send, U: Send>(
@@ -192,9 +192,12 @@ impl<'a> AmpStep<'a, '_> {
     fn go_on_with(&self, arrivals: Arrivals) -> Shares<Batch> {
         let arrivals = arrivals.into_shares();
         let rows = arrivals.iter().map(|(_, rows)| rows.rows as u64).sum();
-        let idle =
-            if self.is_on_all_amps() { self.crew.len() } else { usize::from(arrivals.is_empty()) };
-        let idle = self.crew.iter().take(idle).map(|&amp| (amp, ())).collect();
+        let idle = if self.is_on_all_amps() {
+            self.participants.len()
+        } else {
+            usize::from(arrivals.is_empty())
+        };
+        let idle = self.participants.iter().take(idle).map(|&amp| (amp, ())).collect();
         let items =
             pair_up(arrivals, idle).map(|(amp, rows, _)| (amp, rows.unwrap_or_default())).collect();
         Shares { items, rows }

@@ -94,7 +94,7 @@ impl Pull for BatchedJoin<'_> {
                 &self.keys.keys(&left)?,
                 &self.key_types,
             )?;
-            pe.books.report(task.env.step).batches += u64::from(found.is_some());
+            pe.accounting.report(task.env.step).batches += u64::from(found.is_some());
             let right = found.unwrap_or_else(|| Batch::empty(self.access.types().len()));
             let mut joined = RowBuffer::default();
             let emit = &mut |rows| joined.push(task.env, rows);

@@ -10,7 +10,7 @@ mod table_scan;
 
 use std::collections::VecDeque;
 
-use super::books::Books;
+use super::accounting::StepAccounting;
 use super::row_ops::{RowOps, types_to_sort};
 use super::series::SeriesRows;
 use super::summary::{Grouping, run_window};
@@ -28,7 +28,7 @@ use table_scan::TableScan;
 /// What a pull may use and charge.
 pub struct Pe<'p, 'r> {
     cluster: &'p mut Cluster,
-    books: &'p mut Books<'r>,
+    accounting: &'p mut StepAccounting<'r>,
 }
 
 pub trait Pull {
@@ -61,7 +61,7 @@ pub fn run<'a>(request: &mut Request<'a, '_>, step: &'a Step) -> Result<()> {
     }
     let mut rows = RowBuffer::default();
     while let Some(batch) =
-        node.next(&mut Pe { cluster: request.cluster, books: &mut request.books })?
+        node.next(&mut Pe { cluster: request.cluster, accounting: &mut request.accounting })?
     {
         rows.push(request.env, batch)?;
     }
@@ -73,7 +73,7 @@ pub fn run<'a>(request: &mut Request<'a, '_>, step: &'a Step) -> Result<()> {
             Origin::ParsingEngine(rows.into_batches()),
         )?;
         // The step's rows are those that it changed, not those that it read.
-        request.books.report(node.id).rows = 0;
+        request.accounting.report(node.id).rows = 0;
         request.count_changes(changed);
         return Ok(());
     }
@@ -159,7 +159,7 @@ pub fn evaluate_rows(task: &Task, rows: &[Vec<Expr>]) -> Result<Batch> {
     Ok(Batch::from_rows(rows.first().map_or(0, Vec::len), &values))
 }
 
-/// A whole step, which opens its own page of the books whenever it is asked for rows.
+/// A whole step, to which work is charged whenever it is asked for rows.
 struct StepNode<'a> {
     id: StepId,
     task: Task<'a>,
@@ -169,13 +169,13 @@ struct StepNode<'a> {
 impl StepNode<'_> {
     fn next(&mut self, pe: &mut Pe) -> Result<Option<Batch>> {
         self.task.env.check_cancelled()?;
-        let asker = pe.books.turn_to(pe.cluster, self.id);
+        let asker = pe.accounting.turn_to(pe.cluster, self.id);
         let rows = self.rows.pull(pe, &self.task);
         self.task.settle(&mut pe.cluster.pe());
         if let Ok(Some(rows)) = &rows {
-            pe.books.report(self.id).rows += rows.rows as u64;
+            pe.accounting.report(self.id).rows += rows.rows as u64;
         }
-        pe.books.turn_to(pe.cluster, asker);
+        pe.accounting.turn_to(pe.cluster, asker);
         rows
     }
 }

@@ -1,15 +1,15 @@
-//! The books: which step's report the meters are charged to.
+//! Step accounting: which step's report the meters are charged to.
 
 use crate::cluster::{Cluster, RunOptions, StepReport};
 use crate::step::StepId;
 
-pub struct Books<'r> {
+pub struct StepAccounting<'r> {
     options: &'r RunOptions,
     reports: &'r mut [StepReport],
     open: StepId,
 }
 
-impl<'r> Books<'r> {
+impl<'r> StepAccounting<'r> {
     pub fn new(options: &'r RunOptions, reports: &'r mut [StepReport]) -> Self {
         Self { options, reports, open: StepId(0) }
     }

@@ -9,7 +9,7 @@ use crate::step::{JoinKey, Pairing, Side};
 use crate::{Batch, Column, EvalContext, Result, RowHash, evaluate};
 
 /// Immutable once built, so that any number of AMPs and threads can probe one copy.
-pub struct Held {
+pub struct BuildSide {
     pub(super) side: Side,
     pub(super) index: Index,
     pub(super) lists: RowLists,
@@ -23,15 +23,15 @@ pub(super) enum Index {
     Merge(HashOrder),
 }
 
-impl Held {
+impl BuildSide {
     /// For a hash join. Even with no rows, `rows` has all its side's columns.
     pub fn hashed(
         pairing: &Pairing,
         side: Side,
         rows: Batch,
         context: &mut EvalContext,
-    ) -> Result<Held> {
-        Held::by_key(Index::Hash, pairing, side, rows, context)
+    ) -> Result<BuildSide> {
+        BuildSide::by_key(Index::Hash, pairing, side, rows, context)
     }
 
     /// For a product join.
@@ -40,8 +40,8 @@ impl Held {
         side: Side,
         rows: Batch,
         context: &mut EvalContext,
-    ) -> Result<Held> {
-        Held::by_key(Index::Product, pairing, side, rows, context)
+    ) -> Result<BuildSide> {
+        BuildSide::by_key(Index::Product, pairing, side, rows, context)
     }
 
     /// For a merge join. `hashes` ascend, and rows that match have equal ones.
@@ -51,9 +51,9 @@ impl Held {
         rows: Batch,
         hashes: Vec<RowHash>,
         context: &mut EvalContext,
-    ) -> Result<Held> {
+    ) -> Result<BuildSide> {
         let (order, lists) = HashOrder::new(key_columns(pairing, side, &rows, context)?, hashes);
-        Ok(Held { side, index: Index::Merge(order), lists, rows })
+        Ok(BuildSide { side, index: Index::Merge(order), lists, rows })
     }
 
     fn by_key(
@@ -62,10 +62,10 @@ impl Held {
         side: Side,
         rows: Batch,
         context: &mut EvalContext,
-    ) -> Result<Held> {
+    ) -> Result<BuildSide> {
         let (table, ids) = KeyTable::build(&key_columns(pairing, side, &rows, context)?, rows.rows);
         let lists = RowLists::by_id(&ids, table.len());
-        Ok(Held { side, index: index(table), lists, rows })
+        Ok(BuildSide { side, index: index(table), lists, rows })
     }
 
     pub fn rows(&self) -> &Batch {
