@@ -33,8 +33,8 @@ impl Charts {
     pub fn read(node: Option<Node>, design: &Design) -> Self {
         let sweeps = &design.definition.sweeps;
         let is_axis = |sweep: &Sweep| sweep.values.iter().all(|value| value.as_f64().is_some());
-        let first = sweeps.iter().position(|own| {
-            is_axis(own) && own.values.len() > 1 && own.parameter != Parameter::Seed
+        let first = sweeps.iter().position(|sweep| {
+            is_axis(sweep) && sweep.values.len() > 1 && sweep.parameter != Parameter::Seed
         });
         let Some(fields) = node.map(|node| node.fields(&["x", "y"])) else {
             return Self { x: first, y: Vec::new() };
@@ -75,7 +75,9 @@ impl Charts {
             return self.y.clone();
         }
         let is_seen = |name: &&str| {
-            results.rows().any(|row| row.measurement.figure(name).is_some_and(|own| own > 0.0))
+            results
+                .rows()
+                .any(|row| row.measurement.figure(name).is_some_and(|figure| figure > 0.0))
         };
         USUAL_MEASURES.into_iter().filter(is_seen).filter_map(Measure::named).collect()
     }

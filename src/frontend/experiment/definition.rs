@@ -96,7 +96,7 @@ impl Definition {
             return Err(mistake(format!("{name} is swept, so the command line cannot set it.")));
         }
         let value = parameter.accept(name, Scalar::word(value))?;
-        self.common.fixed.retain(|(own, _)| *own != parameter);
+        self.common.fixed.retain(|(fixed, _)| *fixed != parameter);
         self.common.fixed.push((parameter, value));
         Ok(())
     }

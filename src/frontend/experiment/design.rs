@@ -116,7 +116,7 @@ impl Design {
 }
 
 fn position(kind: &str, name: &str, names: &[&str]) -> Result<usize> {
-    names.iter().position(|own| *own == name).ok_or_else(|| {
+    names.iter().position(|known| *known == name).ok_or_else(|| {
         let error = mistake(format!("There is no {kind} named {name}."));
         error.with_hint(format!("The file has {}.", names.join(", "))).suggesting(name, names)
     })
@@ -124,7 +124,10 @@ fn position(kind: &str, name: &str, names: &[&str]) -> Result<usize> {
 
 impl Point {
     pub fn value(&self, name: &str) -> Option<&Scalar> {
-        self.values.iter().rfind(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+        self.values
+            .iter()
+            .rfind(|(known, _)| known.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value)
     }
 
     pub fn text(&self, name: &str) -> &str {
@@ -271,7 +274,7 @@ impl Planner<'_> {
 
     fn stage(&mut self, before: u64, layer: &Layer, point: &Point) -> Stage {
         let (scripts, digests): (_, Vec<u64>) =
-            layer.setup.iter().filter_map(|own| self.script(own, point)).unzip();
+            layer.setup.iter().filter_map(|template| self.script(template, point)).unzip();
         Stage { key: digest((before, digests)), scripts }
     }
 
@@ -309,8 +312,9 @@ impl Planner<'_> {
     }
 
     fn no_variable(&self, name: &str, point: &Point) -> Error {
-        let has =
-            |layer: &Layer| layer.variables.iter().any(|(own, _)| own.eq_ignore_ascii_case(name));
+        let has = |layer: &Layer| {
+            layer.variables.iter().any(|(known, _)| known.eq_ignore_ascii_case(name))
+        };
         let Definition { common, variants, .. } = self.definition;
         if has(common) || has(&variants[point.variant]) {
             return mistake(format!("The variable {name} is used before it is defined."));

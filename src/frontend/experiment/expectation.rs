@@ -50,7 +50,7 @@ pub fn read(node: Node, design: &Design) -> Vec<Expectation> {
             .unwrap_or_default();
     }
     let holds = |(node, condition): (Node, Condition)| {
-        let trials = subjects(&condition, &trials, design);
+        let trials = tested_trials(&condition, &trials, design);
         let text = node.text().unwrap_or_default().trim().to_owned();
         Expectation { text, span: node.span, test: Test::Holds(Box::new(condition), trials) }
     };
@@ -99,11 +99,11 @@ fn covered(fields: &Fields, design: &Design) -> Option<Vec<usize>> {
 
 /// A variant is not compared with itself, and a condition that names every variant in it is tested
 /// once a point.
-fn subjects(condition: &Condition, trials: &[usize], design: &Design) -> Vec<usize> {
+fn tested_trials(condition: &Condition, trials: &[usize], design: &Design) -> Vec<usize> {
     let named: Vec<Option<usize>> =
         condition.measures().into_iter().map(|(variant, _)| variant).collect();
     let mut seen = HashSet::new();
-    let is_subject = |at: &usize| {
+    let is_tested = |at: &usize| {
         let trial = &design.trials[*at];
         let point = &design.points[trial.point];
         if named.is_empty() || named.contains(&None) {
@@ -111,7 +111,7 @@ fn subjects(condition: &Condition, trials: &[usize], design: &Design) -> Vec<usi
         }
         seen.insert((&point.positions, &trial.query))
     };
-    trials.iter().copied().filter(is_subject).collect()
+    trials.iter().copied().filter(is_tested).collect()
 }
 
 fn read_same_answer(node: Node, trials: &[usize], design: &Design) -> Option<Expectation> {
@@ -120,7 +120,7 @@ fn read_same_answer(node: Node, trials: &[usize], design: &Design) -> Option<Exp
     let hint = format!("The answer can be the same across {}.", dimensions.join(", "));
     let dimension = |item: Node| {
         let name = if item.value.is_bool() { "variant" } else { item.text()? };
-        dimensions.iter().copied().find(|own| own.eq_ignore_ascii_case(name)).or_else(|| {
+        dimensions.iter().copied().find(|known| known.eq_ignore_ascii_case(name)).or_else(|| {
             item.refuse(
                 mistake(format!("{name} is not swept."))
                     .with_hint(&hint)
@@ -202,12 +202,12 @@ fn compare_answers(group: &[usize], results: &Results) -> Vec<Option<String>> {
     let Some((first, others)) = rows.split_first() else { return Vec::new() };
     let differs = |other: &Row| {
         (other.measurement.answer != first.measurement.answer).then(|| {
-            let [own, theirs] =
+            let [count, first_count] =
                 [other, first].map(|row| row.measurement.figure("result_rows").unwrap_or(0.0));
-            let how = if own == theirs {
+            let how = if count == first_count {
                 "other values".to_owned()
             } else {
-                format!("{own} rows against {theirs}")
+                format!("{count} rows against {first_count}")
             };
             format!("{}: {how}, beside {}", other.label(), first.label())
         })

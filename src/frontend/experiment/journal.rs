@@ -26,7 +26,7 @@ pub struct Journal {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Entry<M> {
+struct Record<M> {
     key: u64,
     measurement: M,
 }
@@ -51,7 +51,7 @@ impl Journal {
     }
 
     pub fn append(&self, key: u64, measurement: &Measurement) -> Result<()> {
-        let mut line = serde_json::to_vec(&Entry { key, measurement }).map_err(Error::internal)?;
+        let mut line = serde_json::to_vec(&Record { key, measurement }).map_err(Error::internal)?;
         line.push(b'\n');
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
         file.write_all(&line).map_err(|cause| cannot("write", &self.path, cause))
@@ -77,8 +77,9 @@ pub fn read<'a>(outs: impl IntoIterator<Item = &'a Path>) -> Result<Measurements
     }
     journals.sort();
     let mut measurements = Measurements::new();
-    for (_, path) in
-        journals.iter().filter(|(_, path)| path.extension().is_some_and(|own| own == EXTENSION))
+    for (_, path) in journals
+        .iter()
+        .filter(|(_, path)| path.extension().is_some_and(|extension| extension == EXTENSION))
     {
         read_file(path, &mut measurements).map_err(|cause| cannot("read", path, cause))?;
     }
@@ -87,7 +88,7 @@ pub fn read<'a>(outs: impl IntoIterator<Item = &'a Path>) -> Result<Measurements
 
 fn read_file(path: &Path, measurements: &mut Measurements) -> io::Result<()> {
     for line in BufReader::new(File::open(path)?).split(b'\n') {
-        if let Ok(Entry { key, measurement }) = serde_json::from_slice(&line?)
+        if let Ok(Record { key, measurement }) = serde_json::from_slice(&line?)
             && measurements.get(&key).is_none_or(|known| known.fault.is_some())
         {
             measurements.insert(key, measurement);

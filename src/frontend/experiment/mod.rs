@@ -115,13 +115,13 @@ impl Experiment {
         printer: &mut Printer,
     ) -> Result<u8> {
         let journal = Journal::open(out, &shard.journal_name())?;
-        let (own, earlier) = (shard.share(&self.distinct_trials()), journal::read([out])?);
+        let (share, earlier) = (shard.share(&self.distinct_trials()), journal::read([out])?);
         let is_pending =
             |trial: &&Trial| earlier.get(&trial.key).is_none_or(|made| made.fault.is_some());
-        let pending: Vec<&Trial> = own.iter().copied().filter(is_pending).collect();
-        if pending.len() < own.len() {
+        let pending: Vec<&Trial> = share.iter().copied().filter(is_pending).collect();
+        if pending.len() < share.len() {
             let [kept, all] =
-                [own.len() - pending.len(), own.len()].map(|count| grouped(count as u64));
+                [share.len() - pending.len(), share.len()].map(|count| grouped(count as u64));
             printer.note(format!(
                 "{kept} of {all} measurements are kept from an earlier run in {}.",
                 out.display()
@@ -132,7 +132,7 @@ impl Experiment {
             // own.
             OUTPUTS.iter().for_each(|name| drop(fs::remove_file(out.join(name))));
         }
-        let bar = progress_bar(own.len(), own.len() - pending.len());
+        let bar = progress_bar(share.len(), share.len() - pending.len());
         let ran = runner::run(&pending, threads, self.encoding, &|trial, measurement| {
             bar.inc(1);
             journal.append(trial.key, measurement)
@@ -147,7 +147,7 @@ impl Experiment {
         }
         // What other shards have done by now is a matter of timing, so it has no say in this one's
         // status.
-        let keys: HashSet<u64> = own.iter().map(|trial| trial.key).collect();
+        let keys: HashSet<u64> = share.iter().map(|trial| trial.key).collect();
         measurements.retain(|key, _| keys.contains(key));
         let results = Results { design: &self.design, measurements: &measurements };
         let review = Review::new(self, &results);

@@ -39,8 +39,10 @@ impl Parameter {
             "amps" => Self::Amps,
             "seed" => Self::Seed,
             "profile" => Self::Profile,
-            _ => Setting::named(name)
-                .map_or_else(|_| Self::Variable(name.to_owned()), |own| Self::Setting(own.name)),
+            _ => Setting::named(name).map_or_else(
+                |_| Self::Variable(name.to_owned()),
+                |setting| Self::Setting(setting.name),
+            ),
         }
     }
 

@@ -62,12 +62,12 @@ impl<'a> Results<'a> {
     fn parameters(&self) -> Vec<(String, &'a str)> {
         let always = ["variant", "amps", "seed", "profile"].map(|name| (name.to_owned(), name));
         let sweeps = self.design.definition.sweeps.iter();
-        let own = sweeps.filter(|sweep| {
+        let swept = sweeps.filter(|sweep| {
             matches!(sweep.parameter, Parameter::Setting(_) | Parameter::Variable(_))
         });
         always
             .into_iter()
-            .chain(own.map(|sweep| (sweep.column(), sweep.parameter.name())))
+            .chain(swept.map(|sweep| (sweep.column(), sweep.parameter.name())))
             .collect()
     }
 
@@ -78,9 +78,9 @@ impl<'a> Results<'a> {
             let text = |text: String| if text.is_empty() { Value::Null } else { text.into() };
             let mut cells = vec![(trial.point + 1).into()];
             cells.extend(
-                parameters
-                    .iter()
-                    .map(|(_, name)| point.value(name).map_or(Value::Null, |own| own.to_json())),
+                parameters.iter().map(|(_, name)| {
+                    point.value(name).map_or(Value::Null, |value| value.to_json())
+                }),
             );
             cells.push(trial.query.as_str().into());
             cells.extend(

@@ -29,14 +29,15 @@ pub struct Review<'a> {
 impl<'a> Review<'a> {
     pub fn new(experiment: &'a Experiment, results: &'a Results<'a>) -> Self {
         let expectations = &experiment.expectations;
-        let foreseen = expectations.iter().flat_map(|own| own.trials_that_may_fail()).filter_map(
-            |(trial, variant)| {
+        let foreseen = expectations
+            .iter()
+            .flat_map(|expectation| expectation.trials_that_may_fail())
+            .filter_map(|(trial, variant)| {
                 let row = results.row(trial)?;
                 variant
                     .map_or(Some(row), |variant| results.beside(row, variant))
                     .map(|row| (row.trial.point, &row.trial.query))
-            },
-        );
+            });
         let foreseen: HashSet<_> = foreseen.collect();
         let faults = results.rows().filter_map(|row| {
             let fault = row.measurement.fault.as_ref()?;
@@ -45,7 +46,7 @@ impl<'a> Review<'a> {
             is_news.then_some((fault.shown.as_str(), fault, row))
         });
         let warnings = results.rows().flat_map(|row| {
-            row.measurement.warnings.iter().map(move |own| (own.as_str(), own, row))
+            row.measurement.warnings.iter().map(move |warning| (warning.as_str(), warning, row))
         });
         Self {
             experiment,
@@ -76,7 +77,7 @@ impl<'a> Review<'a> {
         let (headings, rows) = self.results.overview(&measures);
         let is_text = |name: &str| {
             !measures.contains(&name)
-                && self.results.design.values(name).all(|own| own.as_f64().is_none())
+                && self.results.design.values(name).all(|value| value.as_f64().is_none())
         };
         let align = |name: &str| if is_text(name) { Align::Left } else { Align::Right };
         let mut grid = Grid::new(headings.iter().map(|name| (name.as_str(), align(name))));
@@ -127,7 +128,7 @@ impl<'a> Review<'a> {
             let first = design
                 .values(name)
                 .next()
-                .filter(|first| design.values(name).all(|own| own == *first));
+                .filter(|first| design.values(name).all(|value| value == *first));
             facts.extend(first.map(|value| (label, value.text.clone())));
         }
         facts.extend((!varying.is_empty()).then(|| ("Varied", varying.join(", "))));

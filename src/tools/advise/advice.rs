@@ -172,7 +172,7 @@ impl Advice {
         estimator: &mut dyn Judge,
         measurer: &mut dyn Judge,
     ) -> Result<()> {
-        let (own, mut hopes) = (estimator.score(study, design)?, Vec::new());
+        let (present_score, mut hopes) = (estimator.score(study, design)?, Vec::new());
         for ways in uniqueness(study, design, aspects) {
             let mut scored = Vec::new();
             for changes in ways {
@@ -184,7 +184,7 @@ impl Advice {
             hopes.extend(
                 scored
                     .into_iter()
-                    .filter(|(score, _)| *score < own)
+                    .filter(|(score, _)| *score < present_score)
                     .min_by(|a, b| a.0.total_cmp(&b.0)),
             );
         }
@@ -226,9 +226,10 @@ fn advised(
             .requests
             .iter()
             .enumerate()
-            .filter(|(_, own)| own.demands.written.is_empty() == of_reads);
-        let added = requests.map(|(at, own)| {
-            own.query.weight * (with.requests[at].simulated_us - without.requests[at].simulated_us)
+            .filter(|(_, request)| request.demands.written.is_empty() == of_reads);
+        let added = requests.map(|(at, request)| {
+            request.query.weight
+                * (with.requests[at].simulated_us - without.requests[at].simulated_us)
         });
         added.fold(0.0, |sum, added| sum + added)
     };
@@ -258,7 +259,7 @@ fn column_names(table: &Table, alteration: &Alteration) -> Vec<String> {
         Primary(key) | Unique(key) | Nusi(key) | JoinIndex { key, .. } | Collect(key) => {
             key.clone()
         }
-        Partition(partitioning) => partitioning.iter().map(|own| own.column).collect(),
+        Partition(partitioning) => partitioning.iter().map(|level| level.column).collect(),
         DropIndex(position) => table.layout.indexes[*position].key.hash_columns.clone(),
     };
     key.into_iter().map(|column| table.columns[column].name.to_string()).collect()
@@ -293,19 +294,19 @@ fn script(study: &Study, design: &Design, in_transaction: bool) -> String {
 fn notes(study: &Study, design: &Design) -> Vec<String> {
     let mut notes = study.notes.clone();
     let missing: Vec<_> = study.missing_statistics().collect();
-    for (at, subject) in study.tables.iter().enumerate() {
+    for (at, tuned) in study.tables.iter().enumerate() {
         let (table, name) =
-            (&subject.table, printable(&table_name(study, &subject.table)).into_owned());
+            (&tuned.table, printable(&table_name(study, &tuned.table)).into_owned());
         let is_written = study.requests.iter().any(|request| request.demands.written.contains(&at));
-        if !subject.holds_rows() && !subject.is_assumed() && !is_written {
+        if !tuned.holds_rows() && !tuned.is_assumed() && !is_written {
             notes.push(format!(
                 "{name} has neither rows nor statistics, so it counts as empty. Load it, or see \
                  .HELP ASSUME."
             ));
         }
-        let adds_index = design
-            .alterations(at)
-            .any(|own| matches!(own, Alteration::Nusi(_) | Alteration::JoinIndex { .. }));
+        let adds_index = design.alterations(at).any(|alteration| {
+            matches!(alteration, Alteration::Nusi(_) | Alteration::JoinIndex { .. })
+        });
         if adds_index && !is_written {
             notes.push(format!(
                 "The workload never writes to {name}, so only space counts against its new indexes."
@@ -313,8 +314,8 @@ fn notes(study: &Study, design: &Design) -> Vec<String> {
         }
         let primary = design.primary(at, &study.tables);
         let is_guess =
-            subject.known.histogram(&primary).is_none() && !subject.is_declared_unique(&primary);
-        if subject.is_assumed() && is_guess && !primary.is_empty() {
+            tuned.known.histogram(&primary).is_none() && !tuned.is_declared_unique(&primary);
+        if tuned.is_assumed() && is_guess && !primary.is_empty() {
             notes.push(format!(
                 "{name} has no statistics on {}, so its skew under that primary index is a guess.",
                 list(table, &primary)
@@ -322,7 +323,7 @@ fn notes(study: &Study, design: &Design) -> Vec<String> {
         }
         let tested =
             study.reads_of(at).flat_map(|(_, read)| read.equal.union(&read.ranged).copied());
-        let made_up = key_of(tested.filter(|column| subject.is_made_up(*column)));
+        let made_up = key_of(tested.filter(|column| tuned.is_made_up(*column)));
         if !made_up.is_empty() {
             notes.push(format!(
                 "{name} was generated with made-up values for {}, so conditions on them may find \
@@ -332,11 +333,11 @@ fn notes(study: &Study, design: &Design) -> Vec<String> {
                 list(table, &made_up)
             ));
         }
-        let own = missing.iter().filter(|missing| missing.table.id() == table.id());
+        let of_table = missing.iter().filter(|missing| missing.table.id() == table.id());
         let wanted: BTreeSet<Key> =
-            own.map(|missing| key_of(missing.columns.iter().copied())).collect();
+            of_table.map(|missing| key_of(missing.columns.iter().copied())).collect();
         if let Some(collect) = collect_statistics(table, &wanted).filter(|_| study.is_estimate) {
-            notes.push(if subject.holds_rows() {
+            notes.push(if tuned.holds_rows() {
                 format!("The estimates take this as done: {collect};")
             } else {
                 format!(

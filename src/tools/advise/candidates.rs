@@ -10,7 +10,7 @@ use parser::quote_identifier as quoted;
 use super::design::{Alteration, Aspect, Change, Design, Partitioning};
 use super::key::Key;
 use super::study::Study;
-use super::subject::Subject;
+use super::tuned_table::TunedTable;
 use crate::sql::catalog::{IndexKind, TableKind};
 use crate::tools::workload::Usage;
 
@@ -28,7 +28,7 @@ pub struct Candidates {
     pub primaries: Vec<Move>,
     /// Partitioning, and indexes to add or drop.
     pub others: Vec<Move>,
-    /// Every statistic that the survey found missing or stale.
+    /// Every statistic that the study found missing or stale.
     pub statistics: Move,
     /// Each table hashed on the key that the workload joins it by most.
     pub favourites: Move,
@@ -43,17 +43,17 @@ impl Candidates {
             statistics: Vec::new(),
             favourites: Vec::new(),
         };
-        for (table, subject) in study.tables.iter().enumerate() {
+        for (table, tuned) in study.tables.iter().enumerate() {
             let reads: Vec<&Usage> = study.reads_of(table).map(|(_, read)| read).collect();
             let change = |alteration| Change { table, alteration };
             let is_fair = |key: &Key| {
-                !subject.has_few_made_up_values(key)
-                    || !reads.iter().any(|read| read.sought().any(|own| own == *key))
+                !tuned.has_few_made_up_values(key)
+                    || !reads.iter().any(|read| read.sought().any(|sought| sought == *key))
             };
             let mut alone = BTreeSet::new();
             if allows(Aspect::Primary) {
                 candidates.primaries.extend(
-                    subject
+                    tuned
                         .keys
                         .iter()
                         .filter(|key| is_fair(key))
@@ -66,23 +66,23 @@ impl Candidates {
                 );
             }
             if allows(Aspect::Partitioning) {
-                alone.extend(partitionings(subject, &reads));
+                alone.extend(partitionings(tuned, &reads));
             }
             if allows(Aspect::Secondary) {
                 let keys =
                     reads.iter().flat_map(|read| read.sought().chain(read.joined.iter().cloned()));
-                alone.extend(keys.filter(|key| subject.can_index(key)).map(Alteration::Nusi));
+                alone.extend(keys.filter(|key| tuned.can_index(key)).map(Alteration::Nusi));
             }
-            if allows(Aspect::Join) && subject.table.kind == TableKind::Permanent {
-                alone.extend(join_indexes(subject, &reads));
+            if allows(Aspect::Join) && tuned.table.kind == TableKind::Permanent {
+                alone.extend(join_indexes(tuned, &reads));
             }
             alone.retain(|alteration| match alteration {
                 Alteration::Nusi(key) | Alteration::JoinIndex { key, .. } => is_fair(key),
-                Alteration::Partition(Some(ranges)) => !subject.is_made_up(ranges.column),
+                Alteration::Partition(Some(ranges)) => !tuned.is_made_up(ranges.column),
                 _ => true,
             });
             for (position, (index, layout)) in
-                subject.table.indexes.iter().zip(&subject.table.layout.indexes).enumerate()
+                tuned.table.indexes.iter().zip(&tuned.table.layout.indexes).enumerate()
             {
                 let aspect =
                     if index.kind == IndexKind::Join { Aspect::Join } else { Aspect::Secondary };
@@ -94,7 +94,7 @@ impl Candidates {
             candidates.others.extend(alone.into_iter().map(|alteration| vec![change(alteration)]));
             if allows(Aspect::Statistics) && !study.is_estimate {
                 candidates.statistics.extend(
-                    subject.surveyed.iter().map(|key| change(Alteration::Collect(key.clone()))),
+                    tuned.collected.iter().map(|key| change(Alteration::Collect(key.clone()))),
                 );
             }
         }
@@ -110,14 +110,15 @@ impl Candidates {
 pub fn uniqueness(study: &Study, design: &Design, aspects: &[Aspect]) -> Vec<Vec<Move>> {
     let allows = |aspect| aspects.is_empty() || aspects.contains(&aspect);
     let mut questions = Vec::new();
-    for (table, subject) in study.tables.iter().enumerate() {
-        let is_used =
-            |key: &Key| study.reads_of(table).any(|(_, read)| read.keys().any(|own| own == *key));
+    for (table, tuned) in study.tables.iter().enumerate() {
+        let is_used = |key: &Key| {
+            study.reads_of(table).any(|(_, read)| read.keys().any(|useful| useful == *key))
+        };
         let present = design.primary(table, &study.tables);
-        for key in subject
+        for key in tuned
             .keys
             .iter()
-            .filter(|key| subject.looks_unique(key) && (**key == present || is_used(key)))
+            .filter(|key| tuned.looks_unique(key) && (**key == present || is_used(key)))
         {
             let unique = Change { table, alteration: Alteration::Unique(key.clone()) };
             let as_secondary =
@@ -134,17 +135,17 @@ fn primary(table: usize, key: &Key) -> Change {
 }
 
 fn favourite(study: &Study, table: usize) -> Option<&Key> {
-    let subject = &study.tables[table];
+    let tuned = &study.tables[table];
     let merit = |key: &Key| {
         let joins = study.reads_of(table).filter(|(_, read)| read.joined.contains(key));
-        let distinct = subject.known.histogram(key).map_or(0, |histogram| histogram.distinct);
+        let distinct = tuned.known.histogram(key).map_or(0, |histogram| histogram.distinct);
         (
-            subject.spreads(key, study.session.system.amps()),
+            tuned.spreads(key, study.session.system.amps()),
             joins.map(|(weight, _)| weight).sum::<f64>(),
             distinct,
         )
     };
-    subject
+    tuned
         .keys
         .iter()
         .max_by(|a, b| merit(a).partial_cmp(&merit(b)).unwrap_or(std::cmp::Ordering::Equal))
@@ -171,19 +172,17 @@ fn joint_moves(study: &Study) -> BTreeSet<Move> {
         .collect()
 }
 
-fn partitionings(subject: &Subject, reads: &[&Usage]) -> Vec<Alteration> {
+fn partitionings(tuned: &TunedTable, reads: &[&Usage]) -> Vec<Alteration> {
     let columns: BTreeSet<usize> =
         reads.iter().flat_map(|read| read.ranged.union(&read.equal).copied()).collect();
-    let by_column =
-        columns.into_iter().filter_map(|column| partitioning(subject, column)).map(Some);
-    let none = (!subject.table.partitioning.is_empty()).then_some(None);
+    let by_column = columns.into_iter().filter_map(|column| partitioning(tuned, column)).map(Some);
+    let none = (!tuned.table.partitioning.is_empty()).then_some(None);
     by_column.chain(none).map(Alteration::Partition).collect()
 }
 
 /// Ranges over the values that the column has now, and one more partition for any others.
-fn partitioning(subject: &Subject, column: usize) -> Option<Partitioning> {
-    let (histogram, declared) =
-        (subject.known.histogram(&[column])?, &subject.table.columns[column]);
+fn partitioning(tuned: &TunedTable, column: usize) -> Option<Partitioning> {
+    let (histogram, declared) = (tuned.known.histogram(&[column])?, &tuned.table.columns[column]);
     let (low, high) = (histogram.min.first()?.as_int()?, histogram.max.first()?.as_int()?);
     let span = high.checked_sub(low).filter(|span| *span > 0)?;
     let ranges = match declared.ty {
@@ -216,9 +215,9 @@ fn partitioning(subject: &Subject, column: usize) -> Option<Partitioning> {
 }
 
 /// For each key: one that covers each read that uses it, and one that covers them all.
-fn join_indexes(subject: &Subject, reads: &[&Usage]) -> Vec<Alteration> {
+fn join_indexes(tuned: &TunedTable, reads: &[&Usage]) -> Vec<Alteration> {
     let mut covers: BTreeMap<Key, BTreeSet<BTreeSet<usize>>> = BTreeMap::new();
-    for read in reads.iter().filter(|read| subject.can_index(&read.columns)) {
+    for read in reads.iter().filter(|read| tuned.can_index(&read.columns)) {
         for key in read.keys() {
             let included =
                 read.columns.iter().copied().filter(|column| !key.contains(column)).collect();

@@ -9,7 +9,7 @@ use parser::quote_identifier as quoted;
 use super::design::{Alteration, Change, Design};
 use super::key::{Key, collect_statistics, key_of, list, names};
 use super::study::Study;
-use super::subject::spool_limits;
+use super::tuned_table::spool_limits;
 use crate::sql::catalog::{IndexKind, Table, qualified};
 use crate::sql::strict::let_through;
 
@@ -94,8 +94,8 @@ impl Study {
 
     /// One statement, since a foreign key must never be without its parent's unique index.
     fn modify(&self, design: &Design, at: usize) -> Option<String> {
-        let (subject, primary) = (&self.tables[at], design.primary(at, &self.tables));
-        let (table, old) = (&subject.table, &subject.table.layout.primary);
+        let (tuned, primary) = (&self.tables[at], design.primary(at, &self.tables));
+        let (table, old) = (&tuned.table, &tuned.table.layout.primary);
         let partitioning = design.alterations(at).find_map(|alteration| match alteration {
             Alteration::Partition(Some(new)) => {
                 Some(format!("\n  PARTITION BY {}", new.expression))
@@ -104,7 +104,7 @@ impl Study {
             _ => None,
         });
         let is_unique = self.is_upi(design, at);
-        if primary == subject.primary() && partitioning.is_none() && (old.unique || !is_unique) {
+        if primary == tuned.primary() && partitioning.is_none() && (old.unique || !is_unique) {
             return None;
         }
         let index = match (primary.is_empty(), is_unique) {
@@ -126,7 +126,7 @@ impl Study {
         let primary = design.primary(at, &self.tables);
         let is_asked = design
             .alterations(at)
-            .any(|own| matches!(own, Alteration::Unique(key) if *key == primary));
+            .any(|alteration| matches!(alteration, Alteration::Unique(key) if *key == primary));
         (is_asked || self.tables[at].is_declared_unique(&primary)) && self.may_be_unique(design, at)
     }
 
@@ -218,10 +218,10 @@ impl Study {
 fn drop_index(table: &Table, position: usize) -> String {
     let (index, name) = (&table.indexes[position], qualified(&table.database, &table.name));
     match &index.name {
-        Some(own) if index.kind == IndexKind::Join => {
-            format!("DROP JOIN INDEX {}", qualified(&table.database, own))
+        Some(index_name) if index.kind == IndexKind::Join => {
+            format!("DROP JOIN INDEX {}", qualified(&table.database, index_name))
         }
-        Some(own) => format!("DROP INDEX {} ON {name}", quoted(own)),
+        Some(index_name) => format!("DROP INDEX {} ON {name}", quoted(index_name)),
         None => {
             let columns: Vec<usize> = table.layout.indexes[position].key.columns().collect();
             format!("DROP INDEX {} ON {name}", list(table, &columns))

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::key::Key;
-use super::subject::Subject;
+use super::tuned_table::TunedTable;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Design(BTreeSet<Change>);
@@ -64,8 +64,10 @@ impl Alteration {
         use Alteration::*;
         match (self, other) {
             (Primary(_), Primary(_)) | (Partition(_), Partition(_)) => true,
-            (Primary(own) | Unique(own), Nusi(key)) => own == key,
-            (Primary(own) | JoinIndex { key: own, .. }, JoinIndex { key, .. }) => own == key,
+            (Primary(present) | Unique(present), Nusi(key)) => present == key,
+            (Primary(present) | JoinIndex { key: present, .. }, JoinIndex { key, .. }) => {
+                present == key
+            }
             _ => false,
         }
     }
@@ -85,7 +87,7 @@ impl Design {
     }
 
     /// A change to the primary index that a table already has takes back any other.
-    pub fn with(&self, changes: &[Change], tables: &[Subject]) -> Self {
+    pub fn with(&self, changes: &[Change], tables: &[TunedTable]) -> Self {
         let mut design = self.0.clone();
         for change in changes {
             design.retain(|old| {
@@ -100,7 +102,7 @@ impl Design {
     }
 
     pub fn without(&self, change: &Change) -> Self {
-        self.only(|own| own != change)
+        self.only(|kept| kept != change)
     }
 
     pub fn only(&self, keep: impl Fn(&Change) -> bool) -> Self {
@@ -112,7 +114,7 @@ impl Design {
         self.only(|change| !change.alteration.is_statistics())
     }
 
-    pub fn primary(&self, table: usize, tables: &[Subject]) -> Key {
+    pub fn primary(&self, table: usize, tables: &[TunedTable]) -> Key {
         let changed = self.alterations(table).find_map(|alteration| match alteration {
             Alteration::Primary(key) => Some(key.clone()),
             _ => None,

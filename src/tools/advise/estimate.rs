@@ -41,7 +41,7 @@ impl<'a> Estimator<'a> {
     pub fn new(study: &'a Study, progress: Progress<'a>) -> Result<Self> {
         let mut emptied = study.session.fork();
         let outcome = emptied.perform("", |dispatcher| {
-            study.tables.iter().try_for_each(|subject| dispatcher.empty_table(&subject.table))?;
+            study.tables.iter().try_for_each(|tuned| dispatcher.empty_table(&tuned.table))?;
             Ok(Response::done(StatementKind::Delete, 0))
         });
         outcome.into_result()?;
@@ -75,15 +75,15 @@ impl<'a> Estimator<'a> {
     }
 
     fn draw(&self, at: usize, design: &Design) -> Result<Sketch> {
-        let (subject, mut copy) = (&self.study.tables[at], self.emptied.fork());
+        let (tuned, mut copy) = (&self.study.tables[at], self.emptied.fork());
         for sql in self.study.statements(design) {
             copy.execute(&sql).into_result()?;
         }
-        let old = &subject.table;
+        let old = &tuned.table;
         let mut table = Table::clone(copy.catalog().table(Some(&old.database), &old.name)?);
         // It stands in for the old table, among the others of the old catalog.
         Arc::make_mut(&mut table.layout).id = old.id();
-        (table.foreign_keys, table.statistics) = (old.foreign_keys.clone(), subject.portrait());
+        (table.foreign_keys, table.statistics) = (old.foreign_keys.clone(), tuned.portrait());
         let table = Arc::new(table);
         Ok(Sketch { space: space(&table, copy.system.amps() as f64), table })
     }

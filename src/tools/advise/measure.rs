@@ -66,7 +66,7 @@ pub fn spaces(study: &Study, copy: &Session) -> Result<Vec<Space>> {
             claimed_bytes: fullest * sizes.len() as f64,
         })
     };
-    study.tables.iter().map(|subject| space(&subject.table)).collect()
+    study.tables.iter().map(|tuned| space(&tuned.table)).collect()
 }
 
 impl<'a> Measurer<'a> {
@@ -112,19 +112,18 @@ impl<'a> Measurer<'a> {
             outcome.into_result()?;
             self.checkpoints.push((statements[..=next].to_vec(), copy.fork()));
         }
-        // The survey has collected the statistics already.
-        for (at, subject) in self.study.tables.iter().enumerate() {
-            let keys = design.alterations(at).filter_map(|own| {
-                if let Alteration::Collect(key) = own { Some(key) } else { None }
+        // The study has collected the statistics already.
+        for (at, tuned) in self.study.tables.iter().enumerate() {
+            let keys = design.alterations(at).filter_map(|alteration| {
+                if let Alteration::Collect(key) = alteration { Some(key) } else { None }
             });
             let keys: Vec<_> = keys.collect();
             if !keys.is_empty() {
                 let table = Table::clone(
-                    copy.catalog().table(Some(&subject.table.database), &subject.table.name)?,
+                    copy.catalog().table(Some(&tuned.table.database), &tuned.table.name)?,
                 );
                 copy.edit_catalog(|catalog| {
-                    catalog
-                        .put_table(Table { statistics: subject.after_collecting(&keys), ..table })
+                    catalog.put_table(Table { statistics: tuned.after_collecting(&keys), ..table })
                 });
             }
         }

@@ -18,7 +18,7 @@ mod rating;
 mod search;
 mod show;
 mod study;
-mod subject;
+mod tuned_table;
 
 pub use crate::tools::workload::Workload;
 pub use advice::Advice;

@@ -8,7 +8,7 @@ use super::Progress;
 use super::measure::spaces;
 use super::rating::{Figures, Rating};
 use super::study::{Studied, Study, is_shortage};
-use super::subject::Subject;
+use super::tuned_table::TunedTable;
 use crate::engine::outcome::{Outcome, Response, StatementKind};
 use crate::error::{Code, Error, Result};
 use crate::sql::plan::Plan;
@@ -43,7 +43,7 @@ pub fn prove(study: &Study, script: &str, progress: Progress) -> Result<Proof> {
     }
     for old in &study.tables {
         let table = copy.catalog().table(Some(&old.table.database), &old.table.name)?;
-        if Subject::new(&copy, table).rows() != old.rows() {
+        if TunedTable::new(&copy, table).rows() != old.rows() {
             return Err(Error::internal(format!(
                 "the advised script changed the rows of {}",
                 table.qualified_name()

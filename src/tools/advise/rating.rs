@@ -76,12 +76,13 @@ pub trait Judge {
 
 impl Rating {
     pub fn time_us(&self, study: &Study) -> f64 {
-        let time =
-            |own: &Figures| if own.failure.is_some() { FAILURE_US } else { own.simulated_us };
+        let time = |figures: &Figures| {
+            if figures.failure.is_some() { FAILURE_US } else { figures.simulated_us }
+        };
         self.requests
             .iter()
             .zip(&study.requests)
-            .map(|(own, request)| time(own) * request.query.weight)
+            .map(|(figures, request)| time(figures) * request.query.weight)
             .sum()
     }
 
@@ -92,17 +93,17 @@ impl Rating {
     /// Weighted sums; but the largest spool, and the skew averaged over the time.
     pub fn total(&self, study: &Study) -> Figures {
         let (mut total, mut skewed_us) = (Figures::default(), None);
-        for (own, request) in self.requests.iter().zip(&study.requests) {
+        for (figures, request) in self.requests.iter().zip(&study.requests) {
             let weight = request.query.weight;
-            total.simulated_us += weight * own.simulated_us;
-            total.block_reads += weight * own.block_reads;
-            total.block_writes += weight * own.block_writes;
-            total.messages += weight * own.messages;
-            total.rows_moved += weight * own.rows_moved;
-            total.spool_bytes = total.spool_bytes.max(own.spool_bytes);
-            total.failure = total.failure.or(own.failure);
-            if let Some(skew) = own.skew {
-                *skewed_us.get_or_insert(0.0) += skew * weight * own.simulated_us;
+            total.simulated_us += weight * figures.simulated_us;
+            total.block_reads += weight * figures.block_reads;
+            total.block_writes += weight * figures.block_writes;
+            total.messages += weight * figures.messages;
+            total.rows_moved += weight * figures.rows_moved;
+            total.spool_bytes = total.spool_bytes.max(figures.spool_bytes);
+            total.failure = total.failure.or(figures.failure);
+            if let Some(skew) = figures.skew {
+                *skewed_us.get_or_insert(0.0) += skew * weight * figures.simulated_us;
             }
         }
         Figures {

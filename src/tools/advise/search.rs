@@ -128,7 +128,7 @@ impl<'a, 'study> Search<'a, 'study> {
     /// The moves that change the design, each with its estimated score over the design's. The best
     /// come first.
     fn ranked<'m>(&mut self, design: &Design, moves: &[&'m Move]) -> Result<Vec<(f64, &'m Move)>> {
-        let (own, mut ranked) = (self.estimator.score(self.study, design)?, Vec::new());
+        let (present_score, mut ranked) = (self.estimator.score(self.study, design)?, Vec::new());
         let is_thrifty = self.estimator.plans() > PLANS_IN_FULL;
         for changes in moves {
             let moved = design.with(changes, &self.study.tables);
@@ -137,7 +137,7 @@ impl<'a, 'study> Search<'a, 'study> {
             if moved == *design || is_passed_over {
                 continue;
             }
-            let ratio = self.estimator.score(self.study, &moved)? / own;
+            let ratio = self.estimator.score(self.study, &moved)? / present_score;
             if ratio < 1.0 {
                 self.fruitless.remove(*changes);
             } else {

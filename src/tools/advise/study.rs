@@ -8,7 +8,7 @@ use super::Progress;
 use super::demands::Demands;
 use super::design::{Alteration, Change, Design};
 use super::key::key_of;
-use super::subject::Subject;
+use super::tuned_table::TunedTable;
 use crate::engine::outcome::{Outcome, Planning, StepKind};
 use crate::engine::session::Session;
 use crate::error::{Code, Error};
@@ -23,7 +23,7 @@ pub struct Study {
     /// A copy of the user's, with its clock stopped. Only copies of it ever run a request.
     pub session: Session,
     /// The largest first.
-    pub tables: Vec<Subject>,
+    pub tables: Vec<TunedTable>,
     pub requests: Vec<Studied>,
     /// A table has only assumed statistics, so nothing can be measured.
     pub is_estimate: bool,
@@ -50,7 +50,7 @@ impl Study {
         let now = jiff::Timestamp::from_microsecond(session.settings.clock.now());
         session.settings.clock = Clock::Fixed(now.unwrap_or_default());
         let is_estimate =
-            session.catalog().tables().any(|table| Subject::new(&session, table).is_assumed());
+            session.catalog().tables().any(|table| TunedTable::new(&session, table).is_assumed());
         let mut study = Self {
             session,
             tables: Vec::new(),
@@ -59,7 +59,7 @@ impl Study {
             notes: Vec::new(),
         };
         study.run(workload, progress)?;
-        if is_estimate && !study.tables.iter().any(Subject::is_assumed) {
+        if is_estimate && !study.tables.iter().any(TunedTable::is_assumed) {
             study.is_estimate = false;
             study.run(workload, progress)?;
         }
@@ -70,7 +70,7 @@ impl Study {
             )
             .into());
         }
-        study.survey(progress)?;
+        study.gather_statistics(progress)?;
         Ok(study)
     }
 
@@ -98,11 +98,11 @@ impl Study {
             let mut plans = std::mem::take(&mut outcome.plans);
             for planning in &mut plans {
                 visit_tables(&mut planning.request, &mut |table| {
-                    if is_subject(self.session.catalog(), table) {
+                    if is_tuned(self.session.catalog(), table) {
                         used.insert(table.id());
                     } else {
                         *table = Arc::new(Table {
-                            statistics: Subject::new(&copy, table).portrait(),
+                            statistics: TunedTable::new(&copy, table).portrait(),
                             ..Table::clone(table)
                         });
                     }
@@ -117,9 +117,9 @@ impl Study {
         }
 
         let tables = self.session.catalog().tables().filter(|table| used.contains(&table.id()));
-        self.tables = tables.map(|table| Subject::new(&self.session, table)).collect();
-        self.tables.sort_by_key(|subject| std::cmp::Reverse(subject.stored_bytes()));
-        let position = |id| self.tables.iter().position(|subject| subject.table.id() == id);
+        self.tables = tables.map(|table| TunedTable::new(&self.session, table)).collect();
+        self.tables.sort_by_key(|tuned| std::cmp::Reverse(tuned.stored_bytes()));
+        let position = |id| self.tables.iter().position(|tuned| tuned.table.id() == id);
         for Studied { plans, demands, .. } in &mut self.requests {
             plans.iter().for_each(|planning| demands.add(&planning.request, &position));
         }
@@ -151,7 +151,7 @@ impl Study {
             .filter_map(|step| step.note())
         {
             let made =
-                note.target.as_ref().filter(|table| !is_subject(self.session.catalog(), table));
+                note.target.as_ref().filter(|table| !is_tuned(self.session.catalog(), table));
             if let Some(table) = made.and_then(|table| copy.catalog().table_by_id(table.id())) {
                 let mut table = Table::clone(table);
                 let rows =
@@ -163,26 +163,26 @@ impl Study {
         outcome
     }
 
-    fn survey(&mut self, progress: Progress) -> Result<(), Error> {
+    fn gather_statistics(&mut self, progress: Progress) -> Result<(), Error> {
         let missing: Vec<_> = self.missing_statistics().cloned().collect();
-        for (at, subject) in self.tables.iter_mut().enumerate() {
-            progress(&format!("Looking at the values of {}", subject.table.name))?;
-            let own = missing.iter().filter(|missing| missing.table.id() == subject.table.id());
+        for (at, tuned) in self.tables.iter_mut().enumerate() {
+            progress(&format!("Looking at the values of {}", tuned.table.name))?;
+            let of_table = missing.iter().filter(|missing| missing.table.id() == tuned.table.id());
             let mut wanted: BTreeSet<_> =
-                own.map(|missing| key_of(missing.columns.iter().copied())).collect();
+                of_table.map(|missing| key_of(missing.columns.iter().copied())).collect();
             for read in self.requests.iter().flat_map(|request| request.demands.reads_of(at)) {
-                subject.keys.extend(read.keys());
+                tuned.keys.extend(read.keys());
                 wanted.extend(read.ranged.iter().map(|column| vec![*column]));
             }
             wanted.extend(
-                subject
+                tuned
                     .table
                     .layout
                     .indexes
                     .iter()
                     .map(|index| key_of(index.key.hash_columns.iter().copied())),
             );
-            subject.survey(&self.session, wanted).map_err(Error::unplaced)?;
+            tuned.gather_statistics(&self.session, wanted).map_err(Error::unplaced)?;
         }
         Ok(())
     }
@@ -244,7 +244,7 @@ pub fn is_shortage(error: &Error) -> bool {
     error.is(Code::NoMoreSpool) || error.is(Code::OutOfMemory)
 }
 
-fn is_subject(before_workload: &SessionCatalog, table: &Table) -> bool {
+fn is_tuned(before_workload: &SessionCatalog, table: &Table) -> bool {
     table.kind != TableKind::System && before_workload.table_by_id(table.id()).is_some()
 }
 

@@ -3,9 +3,9 @@
 use amp::step::{Action, Destination, Geography, JoinMethod, Side};
 
 use super::finding::{Finding, Fix, Kind};
+use super::linter::Linter;
 use super::names;
 use super::query::{Query, table_names};
-use super::survey::Survey;
 use crate::error::Result;
 use crate::numbers::counted;
 use crate::render::output::text::size;
@@ -16,30 +16,30 @@ const LEAST_ROWS: f64 = 10_000.0;
 const TIMES_THE_PROBE: f64 = 4.0;
 
 struct Build<'a> {
-    held: Held<'a>,
-    probe: Held<'a>,
+    held: JoinInput<'a>,
+    probe: JoinInput<'a>,
     bytes_per_amp: u64,
     overflows: bool,
 }
 
 /// One input of a join.
-struct Held<'a> {
+struct JoinInput<'a> {
     sources: Vec<&'a FilteredScan>,
     rows: f64,
     bytes: f64,
     is_counted: bool,
 }
 
-pub fn check(survey: &mut Survey, query: &Query) -> Result<()> {
+pub fn check(linter: &mut Linter, query: &Query) -> Result<()> {
     for step in hash_joins(query) {
         let sources = query.scans_behind(step.0, step.1, |_| true);
         let subject = table_names(&sources);
-        if sources.iter().all(|source| survey.is_small(&source.scan.table))
-            || !survey.is_open(Kind::LargeBuildSide, &subject)
+        if sources.iter().all(|source| linter.is_small(&source.scan.table))
+            || !linter.is_open(Kind::LargeBuildSide, &subject)
         {
             continue;
         }
-        let Some(build) = large_build(survey, query, step)? else { continue };
+        let Some(build) = large_build(linter, query, step)? else { continue };
         let (held, probe) = (&build.held, &build.probe);
         let overflow = match (build.overflows, query.settings.spill) {
             (false, _) => String::new(),
@@ -58,10 +58,10 @@ pub fn check(survey: &mut Survey, query: &Query) -> Result<()> {
             table_names(&probe.sources),
             size(build.bytes_per_amp),
         );
-        let fixes = fixes(survey, query, &build);
-        let cure = survey.first_cure(query, fixes, |survey, planned| {
+        let fixes = fixes(linter, query, &build);
+        let cure = linter.first_cure(query, fixes, |linter, planned| {
             for step in hash_joins(planned) {
-                if large_build(survey, planned, step)?
+                if large_build(linter, planned, step)?
                     .is_some_and(|again| table_names(&again.held.sources) == subject)
                 {
                     return Ok(true);
@@ -69,7 +69,7 @@ pub fn check(survey: &mut Survey, query: &Query) -> Result<()> {
             }
             Ok(false)
         })?;
-        survey.findings.push(Finding {
+        linter.findings.push(Finding {
             kind: Kind::LargeBuildSide,
             subject,
             tables: sources.iter().map(|source| source.scan.table.id()).collect(),
@@ -98,12 +98,12 @@ fn hash_joins(query: &Query) -> impl Iterator<Item = (usize, usize)> {
 }
 
 fn large_build<'a>(
-    survey: &mut Survey,
+    linter: &mut Linter,
     query: &'a Query,
     (step, input): (usize, usize),
 ) -> Result<Option<Build<'a>>> {
     let (held, probe) =
-        (measure(survey, query, step, input)?, measure(survey, query, step, 1 - input)?);
+        (measure(linter, query, step, input)?, measure(linter, query, step, 1 - input)?);
     let steps = &query.program.steps;
     let mut producers = steps[step]
         .action
@@ -123,11 +123,11 @@ fn large_build<'a>(
 
 /// An input that is one table is counted, since a wrong estimate is the usual cause.
 fn measure<'a>(
-    survey: &mut Survey,
+    linter: &mut Linter,
     query: &'a Query,
     step: usize,
     input: usize,
-) -> Result<Held<'a>> {
+) -> Result<JoinInput<'a>> {
     let sources = query.scans_behind(step, input, |_| true);
     let (rows, bytes) = query.program.notes[step]
         .inputs
@@ -137,11 +137,11 @@ fn measure<'a>(
         query.operators().any(|node| matches!(node, crate::sql::plan::Plan::Limit { .. }));
     let count =
         match query.scans_behind(step, input, |action| matches!(action, Action::Retrieve(_)))[..] {
-            [source] if sources.len() == 1 && !has_limit => survey.count_in(query, source, &[])?,
+            [source] if sources.len() == 1 && !has_limit => linter.count_in(query, source, &[])?,
             _ => None,
         };
     let counted = count.as_ref().map_or(rows, |count| count.rows as f64);
-    Ok(Held {
+    Ok(JoinInput {
         sources,
         rows: counted,
         bytes: bytes * counted / rows.max(1.0),
@@ -150,7 +150,7 @@ fn measure<'a>(
 }
 
 /// What may shrink the hash table or make room for it, the best first.
-fn fixes(survey: &Survey, query: &Query, build: &Build) -> Vec<Fix> {
+fn fixes(linter: &Linter, query: &Query, build: &Build) -> Vec<Fix> {
     let mut fixes = Vec::new();
     if !query.settings.swap_outer_join {
         let advice =
@@ -161,7 +161,7 @@ fn fixes(survey: &Survey, query: &Query, build: &Build) -> Vec<Fix> {
         .program
         .missing_statistics
         .iter()
-        .filter(|missing| !survey.is_assumed(&missing.table));
+        .filter(|missing| !linter.is_assumed(&missing.table));
     let sql: Vec<String> = missing
         .map(|missing| {
             names::collect_statistics(&missing.table, std::slice::from_ref(&missing.columns))

@@ -4,9 +4,9 @@ use amp::step::TableRead;
 use amp::{ArithmeticOp, CaseRule, CompareOp, DataType, ExprKind, Function, IndexId, Value};
 
 use super::finding::{Finding, Fix, Kind};
+use super::linter::Linter;
 use super::names;
 use super::query::Query;
-use super::survey::Survey;
 use crate::error::Result;
 use crate::render::output::text::{abridged, counted, grouped};
 use crate::sql::catalog::TableKind;
@@ -34,18 +34,18 @@ enum Hidden {
     Partitioning,
 }
 
-pub fn check(survey: &mut Survey, query: &Query) -> Result<()> {
+pub fn check(linter: &mut Linter, query: &Query) -> Result<()> {
     for source in &query.analysis.scans {
         let table = &source.scan.table;
-        if !survey.is_small(table) && table.kind != TableKind::System {
-            check_conditions(survey, query, source)?;
+        if !linter.is_small(table) && table.kind != TableKind::System {
+            check_conditions(linter, query, source)?;
         }
     }
-    check_joins(survey, query);
+    check_joins(linter, query);
     Ok(())
 }
 
-fn check_conditions(survey: &mut Survey, query: &Query, source: &FilteredScan) -> Result<()> {
+fn check_conditions(linter: &mut Linter, query: &Query, source: &FilteredScan) -> Result<()> {
     let table = &source.scan.table;
     let tests: Vec<(Test, Stored)> = (source.conditions.iter().filter_map(Test::of))
         .filter_map(|test| {
@@ -53,7 +53,7 @@ fn check_conditions(survey: &mut Survey, query: &Query, source: &FilteredScan) -
         })
         .collect();
     let is_fixed = |column: &usize| {
-        tests.iter().any(|(test, own)| own.column == *column && test.op == CompareOp::Eq)
+        tests.iter().any(|(test, tested)| tested.column == *column && test.op == CompareOp::Eq)
     };
     let is_whole = |is_narrowed: fn(&TableRead) -> bool| {
         let mut scans = query.program.steps.iter().flat_map(|step| step.action.inputs());
@@ -77,19 +77,19 @@ fn check_conditions(survey: &mut Survey, query: &Query, source: &FilteredScan) -
             }
             _ => continue,
         };
-        if !survey.is_open(Kind::HiddenIndex, &names::key(table, &[stored.column])) {
+        if !linter.is_open(Kind::HiddenIndex, &names::key(table, &[stored.column])) {
             continue;
         }
-        let is_used = |own: &&(Test, Stored)| match index {
-            Some((_, key)) => key.contains(&own.1.column),
-            None => own.1.column == stored.column,
+        let is_used = |(_, tested): &&(Test, Stored)| match index {
+            Some((_, key)) => key.contains(&tested.column),
+            None => tested.column == stored.column,
         };
         let conditions =
             tests.iter().filter(is_used).map(|(test, _)| test.condition.clone()).collect();
         let passed =
-            survey.count_in(query, &FilteredScan { scan: source.scan.clone(), conditions }, &[])?;
+            linter.count_in(query, &FilteredScan { scan: source.scan.clone(), conditions }, &[])?;
         let wanted = match passed.map(|passed| passed.rows) {
-            Some(rows) if rows as f64 > most_share * survey.rows(table) as f64 => continue,
+            Some(rows) if rows as f64 > most_share * linter.rows(table) as f64 => continue,
             Some(rows) => format!(" to find {}", grouped(rows)),
             None => String::new(),
         };
@@ -100,16 +100,16 @@ fn check_conditions(survey: &mut Survey, query: &Query, source: &FilteredScan) -
                 stored.name()
             ),
         };
-        report(survey, query, *stored, hidden, test.condition, &wanted, fix);
+        report(linter, query, *stored, hidden, test.condition, &wanted, fix);
     }
     Ok(())
 }
 
 /// A conversion alone is a finding about types.
-fn check_joins(survey: &mut Survey, query: &Query) {
+fn check_joins(linter: &mut Linter, query: &Query) {
     for equality in query.analysis.equalities() {
-        let own = query.analysis.traced(equality.own);
-        let Some(stored) = sole_column(&own).and_then(|id| query.analysis.stored(id)) else {
+        let operand = query.analysis.traced(equality.own);
+        let Some(stored) = sole_column(&operand).and_then(|id| query.analysis.stored(id)) else {
             continue;
         };
         let table = stored.table();
@@ -128,19 +128,19 @@ fn check_joins(survey: &mut Survey, query: &Query) {
             id.and_then(|id| table.layout.index(id))
                 .is_none_or(|index| index.placement == amp::Placement::Global)
         };
-        if hides(&own)
-            && query.analysis.stored_under_casts(&own).is_none()
-            && !survey.is_small(table)
+        if hides(&operand)
+            && query.analysis.stored_under_casts(&operand).is_none()
+            && !linter.is_small(table)
             && table.kind != TableKind::System
             && let Some((id, _)) =
                 indexes_on(stored).find(|(id, key)| places_rows(id) && key.iter().all(is_joined))
-            && survey.is_open(Kind::HiddenIndex, &names::key(table, &[stored.column]))
+            && linter.is_open(Kind::HiddenIndex, &names::key(table, &[stored.column]))
         {
             let fix = format!(
                 "Join on {} itself, and move the expression to the other side.",
                 stored.name()
             );
-            report(survey, query, stored, Hidden::Index(id), &own, "", fix);
+            report(linter, query, stored, Hidden::Index(id), &operand, "", fix);
         }
     }
 }
@@ -167,7 +167,7 @@ fn indexes_on(stored: Stored<'_>) -> impl Iterator<Item = (Option<IndexId>, &[us
 }
 
 fn report(
-    survey: &mut Survey,
+    linter: &mut Linter,
     query: &Query,
     stored: Stored,
     hidden: Hidden,
@@ -179,17 +179,17 @@ fn report(
     let what = match hidden {
         Hidden::Index(None) => "the primary index",
         Hidden::Index(Some(id)) => {
-            survey.hidden_indexes.push((table.id(), id));
+            linter.hidden_indexes.push((table.id(), id));
             "a secondary index"
         }
         Hidden::Partitioning => "the partitioning",
     };
-    let read = match survey.rows(table) {
+    let read = match linter.rows(table) {
         0 => "the whole table".to_owned(),
         rows => format!("all {}", counted(rows, "row")),
     };
     let expr = abridged(&query.words(expr), 120);
-    survey.findings.push(Finding {
+    linter.findings.push(Finding {
         kind: Kind::HiddenIndex,
         subject: names::key(table, &[stored.column]),
         tables: vec![table.id()],
@@ -197,7 +197,7 @@ fn report(
             "In {}, {expr} hides the column from {what}. So it reads {read}{wanted}.",
             query.label()
         ),
-        estimated: survey.is_assumed(table),
+        estimated: linter.is_assumed(table),
         question: None,
         fix: Fix::by_hand(fix),
     });
@@ -266,8 +266,10 @@ impl<'a> Test<'a> {
                 if ty.is_numeric() || ty == DataType::Date =>
             {
                 let (inverse, term) = match (arithmetic, &args[..]) {
-                    (ArithmeticOp::Add, [own, term] | [term, own]) if is_bare(own) => ("-", term),
-                    (ArithmeticOp::Subtract, [own, term]) if is_bare(own) => ("+", term),
+                    (ArithmeticOp::Add, [operand, term] | [term, operand]) if is_bare(operand) => {
+                        ("-", term)
+                    }
+                    (ArithmeticOp::Subtract, [operand, term]) if is_bare(operand) => ("+", term),
                     _ => return None,
                 };
                 let term = term.as_constant().filter(|_| term.ty.is_numeric())?.to_sql(term.ty);
@@ -275,8 +277,8 @@ impl<'a> Test<'a> {
             }
             ExprKind::Call { function: Function::Coalesce, args } if is_equality => match &args[..]
             {
-                [own, default]
-                    if is_bare(own)
+                [operand, default]
+                    if is_bare(operand)
                         && !ty.is_text()
                         && default.ty == self.ty
                         && default.as_constant()? != value =>

@@ -8,10 +8,10 @@ use amp::step::{Action, Destination, Geography, Reach, Redistribution};
 use amp::{ExprKind, Function, row_hash_of_values};
 
 use super::finding::{Finding, Fix, Kind};
+use super::linter::{LEAST_ROWS, Linter};
 use super::names;
 use super::query::Query;
 use super::spread::{Frequent, Spread};
-use super::survey::{LEAST_ROWS, Survey};
 use crate::error::Result;
 use crate::render::output::text::{abridged, counted, grouped};
 use crate::sql::plan::Scalar;
@@ -31,17 +31,17 @@ struct Exchange<'a> {
     rules: Option<&'a Redistribution>,
 }
 
-pub fn check(survey: &mut Survey, query: &Query) -> Result<()> {
+pub fn check(linter: &mut Linter, query: &Query) -> Result<()> {
     for exchange in exchanges(query) {
         let (table, columns) = (&exchange.source.scan.table, exchange.columns(query));
         let subject = names::key(table, &columns);
-        if survey.amps() == 1
-            || survey.rows(table) < LEAST_ROWS
-            || !survey.is_open(Kind::SkewedRedistribution, &subject)
+        if linter.amps() == 1
+            || linter.rows(table) < LEAST_ROWS
+            || !linter.is_open(Kind::SkewedRedistribution, &subject)
         {
             continue;
         }
-        let Some((hot, rows)) = exchange.hot_value(survey, query)? else { continue };
+        let Some((hot, rows)) = exchange.hot_value(linter, query)? else { continue };
         let keys: Vec<String> =
             exchange.keys.iter().map(|key| abridged(&query.words(key), 80)).collect();
         let value = hot.words(exchange.keys.iter().map(|key| key.ty));
@@ -54,14 +54,14 @@ pub fn check(survey: &mut Survey, query: &Query) -> Result<()> {
             grouped(hot.rows),
             counted(rows, "row"),
             names::percent(hot.rows, rows),
-            counted(survey.amps() as u64, "AMP"),
+            counted(linter.amps() as u64, "AMP"),
         );
-        let fixes = exchange.fixes(survey, query);
-        let cure = survey.first_cure(query, fixes, |survey, planned| {
+        let fixes = exchange.fixes(linter, query);
+        let cure = linter.first_cure(query, fixes, |linter, planned| {
             for again in exchanges(planned) {
                 let is_same =
                     again.source.scan.table.id() == table.id() && again.columns(planned) == columns;
-                if is_same && again.hot_value(survey, planned)?.is_some() {
+                if is_same && again.hot_value(linter, planned)?.is_some() {
                     return Ok(true);
                 }
             }
@@ -74,8 +74,8 @@ pub fn check(survey: &mut Survey, query: &Query) -> Result<()> {
             )
         });
         let (kind, tables, estimated) =
-            (Kind::SkewedRedistribution, vec![table.id()], survey.is_assumed(table));
-        survey.findings.push(Finding {
+            (Kind::SkewedRedistribution, vec![table.id()], linter.is_assumed(table));
+        linter.findings.push(Finding {
             kind,
             subject,
             tables,
@@ -112,7 +112,7 @@ fn exchanges(query: &Query) -> Vec<Exchange<'_>> {
         let has_keys = |source: &&FilteredScan| {
             let mut read = keys.iter().flat_map(Scalar::columns).peekable();
             read.peek().is_some()
-                && read.all(|id| source.scan.columns.iter().any(|(own, _)| own == id))
+                && read.all(|id| source.scan.columns.iter().any(|(scanned, _)| scanned == id))
         };
         let mut sources = (0..note.inputs.len())
             .flat_map(|input| query.scans_behind(position, input, is_row_by_row));
@@ -136,10 +136,10 @@ impl Exchange<'_> {
     }
 
     /// The value that swamps an AMP, and all the rows that are sent.
-    fn hot_value(&self, survey: &mut Survey, query: &Query) -> Result<Option<(Frequent, u64)>> {
-        let spread = match survey.is_assumed(&self.source.scan.table) {
-            true => self.assumed_spread(survey, query)?,
-            false => survey.count_in(query, self.source, &self.keys)?,
+    fn hot_value(&self, linter: &mut Linter, query: &Query) -> Result<Option<(Frequent, u64)>> {
+        let spread = match linter.is_assumed(&self.source.scan.table) {
+            true => self.assumed_spread(linter, query)?,
+            false => linter.count_in(query, self.source, &self.keys)?,
         };
         let Some(spread) = spread else { return Ok(None) };
         let nulls_stay = self.rules.is_some_and(|rules| rules.nulls_stay);
@@ -157,7 +157,7 @@ impl Exchange<'_> {
 
     /// Statistics tell of a bare column, and of one whose NULLs are given a default, if no
     /// condition narrows it.
-    fn assumed_spread(&self, survey: &mut Survey, query: &Query) -> Result<Option<Spread>> {
+    fn assumed_spread(&self, linter: &mut Linter, query: &Query) -> Result<Option<Spread>> {
         let (table, columns) = (&self.source.scan.table, self.columns(query));
         let mut tested = self
             .source
@@ -168,7 +168,7 @@ impl Exchange<'_> {
         if tested.any(|stored| columns.contains(&stored.column)) {
             return Ok(None);
         }
-        let Some(spread) = survey.spread(table, &columns)? else { return Ok(None) };
+        let Some(spread) = linter.spread(table, &columns)? else { return Ok(None) };
         if let [Scalar { kind: ExprKind::Call { function: Function::Coalesce, args }, .. }] =
             &self.keys[..]
             && let [column, default] = &args[..]
@@ -183,7 +183,7 @@ impl Exchange<'_> {
     }
 
     /// What may let the optimizer spare that AMP, the least first.
-    fn fixes(&self, survey: &Survey, query: &Query) -> Vec<Fix> {
+    fn fixes(&self, linter: &Linter, query: &Query) -> Vec<Fix> {
         let table = &self.source.scan.table;
         let mut fixes = Vec::new();
         if self.rules.is_none() {
@@ -197,7 +197,7 @@ impl Exchange<'_> {
             "Let joins leave a frequent value where it is.",
             "SET skew_join = on;".into(),
         );
-        if !survey.is_assumed(table) {
+        if !linter.is_assumed(table) {
             let request = names::collect_statistics(table, &[self.columns(query)]);
             fixes.push(Fix::by_request(
                 "Collect statistics, so that the optimizer sees the value.",

@@ -1,7 +1,7 @@
 //! Findings: faults of a physical design or of a query, each with its evidence and its fix.
 //!
 //! Each rule has a file. It reads the catalog, the plans of a workload, and figures that a
-//! [`Survey`] counts on a copy of the system, so the user's own is never touched. The workload is
+//! [`Linter`] counts on a copy of the system, so the user's own is never touched. The workload is
 //! planned, and never run.
 
 mod build_side;
@@ -9,13 +9,13 @@ pub mod departures;
 mod finding;
 mod hidden_index;
 mod hot_value;
+mod linter;
 mod names;
 mod primary_index;
 mod product_join;
 mod query;
 mod spread;
 mod statistics;
-mod survey;
 mod types;
 mod unique_nupi;
 mod unused_index;
@@ -29,8 +29,8 @@ use crate::error::{Error, Result};
 use crate::sql::catalog::{Table, TableKind};
 use crate::sql::strict::let_through;
 use finding::Kind;
+use linter::Linter;
 use query::Query;
-use survey::Survey;
 
 /// What is examined.
 #[derive(Clone, Copy)]
@@ -60,35 +60,35 @@ pub fn findings(session: &mut Session, workload: &[&str]) -> Result<Vec<Finding>
 
 /// A DATABASE or SET in the workload holds for the requests after it.
 pub fn review(session: &Session, workload: &[&str], focus: Focus) -> Result<Review> {
-    let survey = &mut Survey::of(session);
+    let linter = &mut Linter::of(session);
     let (mut queries, failures) = query::plan(session.lenient_fork(), workload)?;
     let is_in_focus = |table: &&Arc<Table>| match focus {
         Focus::Everything => true,
-        Focus::Table(own) => own.id() == table.id(),
+        Focus::Table(focused) => focused.id() == table.id(),
         Focus::Requests => queries.iter().any(|query| query.analysis.touches(table)),
     };
-    let own_tables = session.catalog().tables().filter(|table| table.kind != TableKind::System);
-    let tables: Vec<&Arc<Table>> = own_tables.filter(is_in_focus).collect();
+    let user_tables = session.catalog().tables().filter(|table| table.kind != TableKind::System);
+    let tables: Vec<&Arc<Table>> = user_tables.filter(is_in_focus).collect();
     if let Focus::Table(table) = focus {
         queries.retain(|query| query.analysis.touches(table));
     }
 
     for query in &queries {
-        check_query(survey, query)?;
+        check_query(linter, query)?;
     }
     for table in &tables {
         let readers: Vec<&Query> =
             queries.iter().filter(|query| query.analysis.reads(table)).collect();
-        primary_index::check(survey, table, &readers)?;
-        unique_nupi::check(survey, table, &readers)?;
-        types::check_foreign_keys(survey, table)?;
-        statistics::check(survey, table, &readers)?;
+        primary_index::check(linter, table, &readers)?;
+        unique_nupi::check(linter, table, &readers)?;
+        types::check_foreign_keys(linter, table)?;
+        statistics::check(linter, table, &readers)?;
         if !matches!(focus, Focus::Requests) {
-            unused_index::check(survey, table, &readers);
+            unused_index::check(linter, table, &readers);
         }
     }
 
-    let mut findings = std::mem::take(&mut survey.findings);
+    let mut findings = std::mem::take(&mut linter.findings);
     if let Focus::Table(table) = focus {
         findings.retain(|finding| finding.tables.contains(&table.id()));
     }
@@ -103,10 +103,10 @@ pub fn review(session: &Session, workload: &[&str], focus: Focus) -> Result<Revi
     Ok(Review { findings, tables: tables.len(), statements: queries.len(), failures })
 }
 
-fn check_query(survey: &mut Survey, query: &Query) -> Result<()> {
-    types::check_joins(survey, query)?;
-    hidden_index::check(survey, query)?;
-    product_join::check(survey, query);
-    hot_value::check(survey, query)?;
-    build_side::check(survey, query)
+fn check_query(linter: &mut Linter, query: &Query) -> Result<()> {
+    types::check_joins(linter, query)?;
+    hidden_index::check(linter, query)?;
+    product_join::check(linter, query);
+    hot_value::check(linter, query)?;
+    build_side::check(linter, query)
 }

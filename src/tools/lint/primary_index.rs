@@ -7,10 +7,10 @@ use std::sync::Arc;
 use amp::Field;
 
 use super::finding::{Finding, Fix, Kind};
+use super::linter::{LEAST_ROWS, Linter};
 use super::names;
 use super::query::Query;
 use super::spread::Spread;
-use super::survey::{LEAST_ROWS, Survey};
 use crate::engine::dictionary::{foreign_key, index_text};
 use crate::error::Result;
 use crate::numbers;
@@ -28,50 +28,50 @@ const MANY_COMPARISONS: f64 = 50.0;
 /// How many other columns are counted in search of a better primary index.
 const MAX_CANDIDATES: usize = 24;
 
-pub fn check(survey: &mut Survey, table: &Arc<Table>, readers: &[&Query]) -> Result<()> {
+pub fn check(linter: &mut Linter, table: &Arc<Table>, readers: &[&Query]) -> Result<()> {
     let primary = &table.layout.primary;
-    let (key, rows) = (&primary.hash_columns, survey.rows(table));
+    let (key, rows) = (&primary.hash_columns, linter.rows(table));
     if key.is_empty() || (primary.unique && primary.order_columns.is_empty()) || rows < LEAST_ROWS {
         return Ok(());
     }
-    let estimated = survey.is_assumed(table);
+    let estimated = linter.is_assumed(table);
     let finding = |kind, evidence, question, fix| {
         let (subject, tables) = (names::key(table, key), vec![table.id()]);
         Finding { kind, subject, tables, evidence, estimated, question, fix }
     };
     let mut new_index = None;
-    if let Some(evidence) = skew(survey, table)? {
-        new_index = better_index(survey, table, readers)?;
+    if let Some(evidence) = skew(linter, table)? {
+        new_index = better_index(linter, table, readers)?;
         let fix = new_index.clone().unwrap_or_else(|| {
             Fix::by_hand(
                 "Choose a primary index with many more values than there are AMPs, or none.",
             )
         });
-        survey.findings.push(finding(Kind::SkewedPrimaryIndex, evidence, None, fix));
+        linter.findings.push(finding(Kind::SkewedPrimaryIndex, evidence, None, fix));
     }
-    if let Some(evidence) = collisions(survey, table)? {
+    if let Some(evidence) = collisions(linter, table)? {
         let question = new_index
             .is_none()
             .then(|| "Can the table do without its check for duplicate rows?".into());
-        let fix = new_index.map_or_else(|| as_multiset(survey, table), Ok)?;
-        survey.findings.push(finding(Kind::SetTableCollisions, evidence, question, fix));
+        let fix = new_index.map_or_else(|| as_multiset(linter, table), Ok)?;
+        linter.findings.push(finding(Kind::SetTableCollisions, evidence, question, fix));
     }
     Ok(())
 }
 
-fn skew(survey: &mut Survey, table: &Arc<Table>) -> Result<Option<String>> {
-    let (key, rows) = (&table.layout.primary.hash_columns, survey.rows(table));
-    let most = match survey.is_assumed(table) {
-        true => fullest_amp(survey, table, key)?,
-        false => survey.session.stored_rows(table).into_iter().max(),
+fn skew(linter: &mut Linter, table: &Arc<Table>) -> Result<Option<String>> {
+    let (key, rows) = (&table.layout.primary.hash_columns, linter.rows(table));
+    let most = match linter.is_assumed(table) {
+        true => fullest_amp(linter, table, key)?,
+        false => linter.session.stored_rows(table).into_iter().max(),
     };
-    let Some(most) = most.filter(|most| is_skewed(survey, *most, rows)) else { return Ok(None) };
-    let Some(spread) = survey.spread(table, key)? else { return Ok(None) };
-    let times = most as f64 * survey.amps() as f64 / rows as f64;
+    let Some(most) = most.filter(|most| is_skewed(linter, *most, rows)) else { return Ok(None) };
+    let Some(spread) = linter.spread(table, key)? else { return Ok(None) };
+    let times = most as f64 * linter.amps() as f64 / rows as f64;
     Ok(Some(format!(
         "The fullest of {} has {} of {}, {times:.1} times the average: a skew of {:.0}%. The \
          index has {}, and {} is in {}.",
-        counted(survey.amps() as u64, "AMP"),
+        counted(linter.amps() as u64, "AMP"),
         grouped(most),
         counted(rows, "row"),
         100.0 * (1.0 - 1.0 / times),
@@ -87,18 +87,18 @@ fn most_frequent(table: &Table, spread: &Spread) -> String {
         .words(table.layout.primary.hash_columns.iter().map(|column| table.columns[*column].ty))
 }
 
-fn is_skewed(survey: &Survey, most: u64, rows: u64) -> bool {
-    let (most, average) = (most as f64, rows as f64 / survey.amps() as f64);
+fn is_skewed(linter: &Linter, most: u64, rows: u64) -> bool {
+    let (most, average) = (most as f64, rows as f64 / linter.amps() as f64);
     most >= SKEWED * average && most - average >= LEAST_EXCESS
 }
 
 /// The rows of the fullest AMP, if the table were hashed on these columns.
-fn fullest_amp(survey: &mut Survey, table: &Arc<Table>, key: &[usize]) -> Result<Option<u64>> {
-    if !survey.is_assumed(table) {
-        return Ok(survey.session.hashed_rows(table, key)?.into_iter().max());
+fn fullest_amp(linter: &mut Linter, table: &Arc<Table>, key: &[usize]) -> Result<Option<u64>> {
+    if !linter.is_assumed(table) {
+        return Ok(linter.session.hashed_rows(table, key)?.into_iter().max());
     }
-    let (amps, rows) = (survey.amps() as f64, survey.rows(table) as f64);
-    Ok(survey.spread(table, key)?.map(|spread| {
+    let (amps, rows) = (linter.amps() as f64, linter.rows(table) as f64);
+    Ok(linter.spread(table, key)?.map(|spread| {
         let (top, distinct) =
             (spread.most().rows as f64 / spread.rows.max(1) as f64, spread.distinct.max(1) as f64);
         let share = (top + (1.0 - top) / amps).max(fullest_bin(amps, distinct) / distinct);
@@ -109,18 +109,20 @@ fn fullest_amp(survey: &mut Survey, table: &Arc<Table>, key: &[usize]) -> Result
 /// The first key that spreads the rows well: of the columns that the workload joins on most, the
 /// declared keys, any column, and last the present index with one column more.
 fn better_index(
-    survey: &mut Survey,
+    linter: &mut Linter,
     table: &Arc<Table>,
     readers: &[&Query],
 ) -> Result<Option<Fix>> {
-    let (old, rows) = (&table.layout.primary.hash_columns, survey.rows(table));
+    let (old, rows) = (&table.layout.primary.hash_columns, linter.rows(table));
     let mut joins = vec![0_usize; table.columns.len()];
     for query in readers {
         let joined = query
             .analysis
             .equalities()
             .filter_map(|equality| query.analysis.stored_under_casts(equality.own));
-        joined.filter(|own| own.table().id() == table.id()).for_each(|own| joins[own.column] += 1);
+        joined
+            .filter(|stored| stored.table().id() == table.id())
+            .for_each(|stored| joins[stored.column] += 1);
     }
     let is_key = |column: usize| {
         table.layout.indexes.iter().any(|index| index.key.unique && index.key.is_on(&[column]))
@@ -131,14 +133,14 @@ fn better_index(
     columns.truncate(MAX_CANDIDATES);
     let widened = columns.iter().map(|column| [&old[..], &[*column]].concat());
     for key in columns.iter().map(|column| vec![*column]).chain(widened) {
-        let Some(spread) = survey.spread(table, &key)? else { continue };
+        let Some(spread) = linter.spread(table, &key)? else { continue };
         if checks_whole_rows(table) && spread.pairs >= MANY_COMPARISONS * spread.rows as f64 {
             continue;
         }
-        let Some(most) = fullest_amp(survey, table, &key)? else { continue };
+        let Some(most) = fullest_amp(linter, table, &key)? else { continue };
         // A handful of values may happen to fall evenly today.
-        if is_skewed(survey, most, rows)
-            || spread.distinct < (10 * survey.amps() as u64).min(rows / 2)
+        if is_skewed(linter, most, rows)
+            || spread.distinct < (10 * linter.amps() as u64).min(rows / 2)
         {
             continue;
         }
@@ -166,19 +168,19 @@ fn checks_whole_rows(table: &Table) -> bool {
     layout.is_set && !layout.primary.unique && !has_usi
 }
 
-fn collisions(survey: &mut Survey, table: &Arc<Table>) -> Result<Option<String>> {
+fn collisions(linter: &mut Linter, table: &Arc<Table>) -> Result<Option<String>> {
     if !checks_whole_rows(table) {
         return Ok(None);
     }
     let primary = &table.layout.primary;
-    let Some(mut spread) = survey.spread(table, &primary.hash_columns)? else { return Ok(None) };
+    let Some(mut spread) = linter.spread(table, &primary.hash_columns)? else { return Ok(None) };
     // A row meets only those of its own partition.
-    if !primary.partitioning.is_empty() && survey.is_assumed(table) {
+    if !primary.partitioning.is_empty() && linter.is_assumed(table) {
         spread.pairs /= all_partitions(&primary.partitioning) as f64;
     } else if !primary.partitioning.is_empty() {
         let fields =
             primary.hash_columns.iter().copied().map(Field::Column).chain([Field::Partition]);
-        spread.pairs = survey.count_fields(table, fields.collect())?.pairs;
+        spread.pairs = linter.count_fields(table, fields.collect())?.pairs;
     }
     Ok((spread.pairs >= MANY_COMPARISONS * spread.rows.max(1) as f64).then(|| {
         format!(
@@ -195,8 +197,8 @@ fn collisions(survey: &mut Survey, table: &Arc<Table>) -> Result<Option<String>>
 
 /// No ALTER changes a table's kind, so it is copied. The statements are one request: if one fails,
 /// none has run.
-fn as_multiset(survey: &Survey, table: &Table) -> Result<Fix> {
-    let catalog = survey.session.catalog();
+fn as_multiset(linter: &Linter, table: &Table) -> Result<Fix> {
+    let catalog = linter.session.catalog();
     let mut free_names = (1..).map(|number| format!("multiset_copy_{number}"));
     let copy = free_names
         .find(|name| catalog.get(Some(&table.database), name).is_none())
@@ -222,7 +224,7 @@ fn as_multiset(survey: &Survey, table: &Table) -> Result<Fix> {
             .map(|key| format!("ALTER TABLE {name} ADD {}", foreign_key(catalog, table, key))),
     );
     let request = statements.join("\n;") + ";";
-    Ok(match table.kind == TableKind::Permanent && survey.can_run(&request)? {
+    Ok(match table.kind == TableKind::Permanent && linter.can_run(&request)? {
         true => Fix::by_request(
             "Make it a MULTISET table. A unique index also spares the comparisons.",
             request,

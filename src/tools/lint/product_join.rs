@@ -7,15 +7,15 @@ use amp::ExprKind;
 use amp::step::{Action, JoinKind, JoinMethod};
 
 use super::finding::{Finding, Fix, Kind};
+use super::linter::Linter;
 use super::query::{Query, table_names};
-use super::survey::Survey;
 use crate::numbers::{counted, grouped};
 use crate::sql::plan::{Equality, Scalar};
 use crate::tools::workload::{FilteredScan, Stored};
 
 const LEAST_PAIRS: f64 = 10_000.0;
 
-pub fn check(survey: &mut Survey, query: &Query) {
+pub fn check(linter: &mut Linter, query: &Query) {
     for (position, (step, note)) in query.program.steps.iter().zip(&query.program.notes).enumerate()
     {
         let (Action::Join(join), [left, right]) = (&step.action, &note.inputs[..]) else {
@@ -54,8 +54,8 @@ pub fn check(survey: &mut Survey, query: &Query) {
         };
         let [left_names, right_names] = [&sides[0], &sides[1]].map(|side| table_names(side));
         let subject = format!("{left_names} with {right_names}");
-        if survey.is_open(Kind::ProductJoin, &subject) {
-            survey.findings.push(Finding {
+        if linter.is_open(Kind::ProductJoin, &subject) {
+            linter.findings.push(Finding {
                 kind: Kind::ProductJoin,
                 subject,
                 tables: sides.iter().flatten().map(|source| source.scan.table.id()).collect(),
@@ -79,8 +79,8 @@ pub fn check(survey: &mut Survey, query: &Query) {
 fn has_equality_under_or(condition: &Scalar) -> bool {
     let ExprKind::Or(terms) = &condition.kind else { return false };
     let links = |term: &Scalar| {
-        Equality::both_ways(term).next().is_some_and(|Equality { own, other, .. }| {
-            own.columns().next().is_some() && other.columns().next().is_some()
+        Equality::both_ways(term).next().is_some_and(|equality| {
+            equality.own.columns().next().is_some() && equality.other.columns().next().is_some()
         })
     };
     let terms = || terms.iter().flat_map(Scalar::conjuncts);
@@ -94,12 +94,12 @@ fn likely_condition([left, right]: &[Vec<&FilteredScan>; 2]) -> Option<String> {
         left.iter()
             .flat_map(|left| right.iter().flat_map(move |right| [(*left, *right), (*right, *left)]))
     };
-    let equate = |child, own: &[usize], parent, other: &[usize]| {
+    let equate = |child, columns: &[usize], parent, other: &[usize]| {
         let name = |source, column: &usize| Stored { source, column: *column }.name();
-        let terms: Vec<_> = own
+        let terms: Vec<_> = columns
             .iter()
             .zip(other)
-            .map(|(own, other)| format!("{} = {}", name(child, own), name(parent, other)))
+            .map(|(column, other)| format!("{} = {}", name(child, column), name(parent, other)))
             .collect();
         terms.join(" AND ")
     };
@@ -117,10 +117,10 @@ fn likely_condition([left, right]: &[Vec<&FilteredScan>; 2]) -> Option<String> {
             let (table, key) = (&child.scan.table, &parent.scan.table.layout.primary.hash_columns);
             let namesake =
                 |column: &usize| table.column_position(&parent.scan.table.columns[*column].name);
-            let own: Vec<usize> = key.iter().map(namesake).collect::<Option<_>>()?;
+            let columns: Vec<usize> = key.iter().map(namesake).collect::<Option<_>>()?;
             // Two tables that each have an `id` are seldom joined on it.
-            (!own.is_empty() && !table.layout.primary.is_on(&own))
-                .then(|| equate(child, &own, parent, key))
+            (!columns.is_empty() && !table.layout.primary.is_on(&columns))
+                .then(|| equate(child, &columns, parent, key))
         })
     })
 }

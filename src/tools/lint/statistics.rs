@@ -6,10 +6,10 @@ use amp::step::Source;
 use parser::quote_identifier;
 
 use super::finding::{Finding, Fix, Kind};
+use super::linter::{LEAST_ROWS, Linter};
 use super::names;
 use super::query::Query;
 use super::spread::Spread;
-use super::survey::{LEAST_ROWS, Survey};
 use crate::error::Result;
 use crate::render::output::text::{counted, grouped};
 use crate::sql::catalog::Table;
@@ -18,9 +18,9 @@ use crate::sql::plan::Plan;
 /// A value with over so many times the average rows makes an estimate from the average wrong.
 const UNEVEN: u64 = 3;
 
-pub fn check(survey: &mut Survey, table: &Arc<Table>, readers: &[&Query]) -> Result<()> {
-    check_stale(survey, table);
-    if survey.rows(table) < LEAST_ROWS {
+pub fn check(linter: &mut Linter, table: &Arc<Table>, readers: &[&Query]) -> Result<()> {
+    check_stale(linter, table);
+    if linter.rows(table) < LEAST_ROWS {
         return Ok(());
     }
     let (mut wanted, mut askers): (Vec<Vec<usize>>, Vec<&Query>) = Default::default();
@@ -29,7 +29,7 @@ pub fn check(survey: &mut Survey, table: &Arc<Table>, readers: &[&Query]) -> Res
         for lacked in &query.program.missing_statistics {
             if lacked.table.id() == table.id()
                 && !lacked.stale
-                && !is_known(survey, table, &lacked.columns)?
+                && !is_known(linter, table, &lacked.columns)?
             {
                 missing.push(lacked.columns.clone());
             }
@@ -44,7 +44,7 @@ pub fn check(survey: &mut Survey, table: &Arc<Table>, readers: &[&Query]) -> Res
     let mut facts = Vec::new();
     for columns in &wanted {
         let name = names::columns(table, columns);
-        facts.push(match survey.spread(table, columns)? {
+        facts.push(match linter.spread(table, columns)? {
             Some(spread) => format!(
                 "{name}, which has {}, with up to {} each",
                 counted(spread.distinct, "value"),
@@ -53,7 +53,7 @@ pub fn check(survey: &mut Survey, table: &Arc<Table>, readers: &[&Query]) -> Res
             None => name,
         });
     }
-    let estimated = survey.is_assumed(table);
+    let estimated = linter.is_assumed(table);
     let fix = if estimated {
         let column = wanted
             .iter()
@@ -75,12 +75,12 @@ pub fn check(survey: &mut Survey, table: &Arc<Table>, readers: &[&Query]) -> Res
     let evidence = format!(
         "To plan {}{others}, the optimizer has to guess how {} fall on {}.",
         first.label(),
-        survey.size(table),
+        linter.size(table),
         facts.join("; ")
     );
     let (kind, subject, tables) =
         (Kind::MissingStatistics, names::table_sql(table), vec![table.id()]);
-    survey.findings.push(Finding {
+    linter.findings.push(Finding {
         kind,
         subject,
         tables,
@@ -94,7 +94,7 @@ pub fn check(survey: &mut Survey, table: &Arc<Table>, readers: &[&Query]) -> Res
 
 /// An index tells how many values there are, which is all that an equality needs if they are about
 /// as frequent.
-fn is_known(survey: &mut Survey, table: &Arc<Table>, columns: &[usize]) -> Result<bool> {
+fn is_known(linter: &mut Linter, table: &Arc<Table>, columns: &[usize]) -> Result<bool> {
     let indexes = || table.keys().filter(|key| key.is_on(columns));
     if indexes().any(|key| key.unique) {
         return Ok(true);
@@ -103,8 +103,8 @@ fn is_known(survey: &mut Survey, table: &Arc<Table>, columns: &[usize]) -> Resul
         spread.most().rows <= UNEVEN * spread.rows.div_ceil(spread.distinct.max(1))
     };
     Ok(indexes().next().is_some()
-        && !survey.is_assumed(table)
-        && survey.spread(table, columns)?.is_some_and(is_even))
+        && !linter.is_assumed(table)
+        && linter.spread(table, columns)?.is_some_and(is_even))
 }
 
 /// With one way to its rows, and no scan to join or group, a statement gets one plan whatever is
@@ -122,26 +122,26 @@ fn has_choices(query: &Query, table: &Table) -> bool {
         || (scans && query.operators().any(is_costed))
 }
 
-fn check_stale(survey: &mut Survey, table: &Table) {
-    let rows = survey.rows(table);
+fn check_stale(linter: &mut Linter, table: &Table) {
+    let rows = linter.rows(table);
     let stale: Vec<_> =
         table.statistics.histograms.iter().filter(|histogram| histogram.is_stale(rows)).collect();
     let Some(oldest) = stale.iter().max_by_key(|histogram| histogram.rows.abs_diff(rows)) else {
         return;
     };
-    if survey.is_assumed(table) || rows.max(oldest.rows) < LEAST_ROWS {
+    if linter.is_assumed(table) || rows.max(oldest.rows) < LEAST_ROWS {
         return;
     }
     let described: Vec<String> = (stale.iter())
-        .map(|own| {
-            if own.columns.is_empty() {
+        .map(|histogram| {
+            if histogram.columns.is_empty() {
                 "(PARTITION)".into()
             } else {
-                names::columns(table, &own.columns)
+                names::columns(table, &histogram.columns)
             }
         })
         .collect();
-    survey.findings.push(Finding {
+    linter.findings.push(Finding {
         kind: Kind::StaleStatistics,
         subject: names::table_sql(table),
         tables: vec![table.id()],

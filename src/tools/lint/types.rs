@@ -6,9 +6,9 @@ use amp::{DataType, TextKind};
 use parser::quote_identifier;
 
 use super::finding::{Finding, Fix, Kind};
+use super::linter::{Linter, unless_refused};
 use super::names;
 use super::query::Query;
-use super::survey::{Survey, unless_refused};
 use crate::engine::outcome::Cell;
 use crate::error::Result;
 use crate::sql::catalog::{ForeignKey, Table, TableKind};
@@ -20,21 +20,23 @@ struct Side<'a> {
     column: usize,
 }
 
-pub fn check_joins(survey: &mut Survey, query: &Query) -> Result<()> {
+pub fn check_joins(linter: &mut Linter, query: &Query) -> Result<()> {
     let mut remarks = query.program.notes.iter().flat_map(|note| &note.remarks);
     let cannot_narrow = !query.settings.bnl_narrowing
         && remarks.any(|remark| matches!(remark, Remark::Unbatched(_)));
     for equality in query.analysis.equalities() {
-        let (own, other) =
+        let (operand, other) =
             (query.analysis.traced(equality.own), query.analysis.traced(equality.other));
-        let Some((stored, partner)) =
-            query.analysis.stored_under_casts(&own).zip(query.analysis.stored_under_casts(&other))
+        let Some((stored, partner)) = query
+            .analysis
+            .stored_under_casts(&operand)
+            .zip(query.analysis.stored_under_casts(&other))
         else {
             continue;
         };
         let [side, partner] =
-            [stored, partner].map(|own| Side { table: own.table(), column: own.column });
-        let effect = if !side.ty().hashes_like(partner.ty()) && !side.ty().hashes_like(own.ty) {
+            [stored, partner].map(|stored| Side { table: stored.table(), column: stored.column });
+        let effect = if !side.ty().hashes_like(partner.ty()) && !side.ty().hashes_like(operand.ty) {
             let loss = if side.is_indexed() {
                 "its index is of no use"
             } else {
@@ -43,7 +45,7 @@ pub fn check_joins(survey: &mut Survey, query: &Query) -> Result<()> {
             format!(
                 "converts every {} to {}, which hashes differently, so {loss}",
                 side.name(),
-                own.ty
+                operand.ty
             )
         } else if cannot_narrow
             && side.ty().is_integer()
@@ -54,28 +56,28 @@ pub fn check_joins(survey: &mut Survey, query: &Query) -> Result<()> {
         } else {
             continue;
         };
-        if !survey.is_small(side.table) && side.table.kind != TableKind::System {
-            report(survey, [side, partner], format!("{} {effect}.", query.label()))?;
+        if !linter.is_small(side.table) && side.table.kind != TableKind::System {
+            report(linter, [side, partner], format!("{} {effect}.", query.label()))?;
         }
     }
     Ok(())
 }
 
 /// Those of the table, and those that refer to it.
-pub fn check_foreign_keys(survey: &mut Survey, table: &Arc<Table>) -> Result<()> {
-    let catalog = survey.session.catalog().clone();
-    let own = table.foreign_keys.iter().map(|key| (table, key));
-    for (child, key) in own.chain(catalog.references_to(table.id())) {
+pub fn check_foreign_keys(linter: &mut Linter, table: &Arc<Table>) -> Result<()> {
+    let catalog = linter.session.catalog().clone();
+    let outgoing = table.foreign_keys.iter().map(|key| (table, key));
+    for (child, key) in outgoing.chain(catalog.references_to(table.id())) {
         let Some(parent) = catalog.table_by_id(key.parent) else { continue };
-        if survey.is_small(child) && survey.is_small(parent) {
+        if linter.is_small(child) && linter.is_small(parent) {
             continue;
         }
-        for (own, other) in key.columns.iter().zip(&key.parent_columns) {
+        for (column, other) in key.columns.iter().zip(&key.parent_columns) {
             let sides =
-                [Side { table: child, column: *own }, Side { table: parent, column: *other }];
-            if let Some(effect) = foreign_key_effect(survey, key, sides.map(Side::ty)) {
+                [Side { table: child, column: *column }, Side { table: parent, column: *other }];
+            if let Some(effect) = foreign_key_effect(linter, key, sides.map(Side::ty)) {
                 report(
-                    survey,
+                    linter,
                     sides,
                     format!("The first is a foreign key to the second. {effect}"),
                 )?;
@@ -86,45 +88,45 @@ pub fn check_foreign_keys(survey: &mut Survey, table: &Arc<Table>) -> Result<()>
 }
 
 fn foreign_key_effect(
-    survey: &Survey,
+    linter: &Linter,
     key: &ForeignKey,
-    [own, parent]: [DataType; 2],
+    [child, parent]: [DataType; 2],
 ) -> Option<&'static str> {
-    if own == parent {
+    if child == parent {
         None
-    } else if key.checked && !survey.session.settings.fk_batch_casts {
+    } else if key.checked && !linter.session.settings.fk_batch_casts {
         Some("With fk_batch_casts off, each new row is checked on its own instead of in a batch.")
-    } else if !own.hashes_like(parent) {
+    } else if !child.hashes_like(parent) {
         Some(
             "Equal values hash differently, so every join along it converts one side and moves \
              its rows.",
         )
-    } else if !own.holds_all_of(parent) {
+    } else if !child.holds_all_of(parent) {
         Some("It cannot hold every key that the parent can.")
     } else {
-        (key.checked && own.is_numeric()).then_some(
+        (key.checked && child.is_numeric()).then_some(
             "Each check has to narrow the key first, and is batched only while \
              fk_batch_casts is on.",
         )
     }
 }
 
-fn report(survey: &mut Survey, sides: [Side; 2], effect: String) -> Result<()> {
+fn report(linter: &mut Linter, sides: [Side; 2], effect: String) -> Result<()> {
     let mut subjects = sides.map(|side| names::key(side.table, &[side.column]));
     subjects.sort();
     let subject = subjects.join(" and ");
-    if !survey.is_open(Kind::MismatchedTypes, &subject) {
+    if !linter.is_open(Kind::MismatchedTypes, &subject) {
         return Ok(());
     }
     let [first, second] =
-        sides.map(|side| format!("{} is {} ({})", side.name(), side.ty(), survey.size(side.table)));
-    let (question, fix) = retyping(survey, sides)?;
-    survey.findings.push(Finding {
+        sides.map(|side| format!("{} is {} ({})", side.name(), side.ty(), linter.size(side.table)));
+    let (question, fix) = retyping(linter, sides)?;
+    linter.findings.push(Finding {
         kind: Kind::MismatchedTypes,
         subject,
         tables: sides.map(|side| side.table.id()).into(),
         evidence: format!("{first}, and {second}. {effect}"),
-        estimated: sides.iter().any(|side| survey.is_assumed(side.table)),
+        estimated: sides.iter().any(|side| linter.is_assumed(side.table)),
         question,
         fix,
     });
@@ -133,7 +135,7 @@ fn report(survey: &mut Survey, sides: [Side; 2], effect: String) -> Result<()> {
 
 /// Gives one column the type of the other, if no value that it holds would change. A key keeps its
 /// type if it can.
-fn retyping(survey: &mut Survey, [first, second]: [Side; 2]) -> Result<(Option<String>, Fix)> {
+fn retyping(linter: &mut Linter, [first, second]: [Side; 2]) -> Result<(Option<String>, Fix)> {
     let mut ways = [(first, second), (second, first)];
     ways.sort_by_key(|(changed, _)| (changed.is_unique(), changed.is_indexed()));
     for (changed, kept) in ways {
@@ -142,7 +144,7 @@ fn retyping(survey: &mut Survey, [first, second]: [Side; 2]) -> Result<(Option<S
         let is_stricter =
             (to.is_text() && !from.is_text()) || (from == DataType::Date && !to.is_numeric());
         let is_safe = to.holds_all_of(from) && to != DataType::Float;
-        if is_stricter || !(is_safe || survives(survey, changed, to)?) {
+        if is_stricter || !(is_safe || survives(linter, changed, to)?) {
             continue;
         }
         let attributes = to.text().map_or_else(String::new, |text| match text.kind {
@@ -154,7 +156,7 @@ fn retyping(survey: &mut Survey, [first, second]: [Side; 2]) -> Result<(Option<S
             quote_identifier(&changed.table.columns[changed.column].name),
         );
         let request = format!("ALTER TABLE {table} ADD {column} {to}{attributes};");
-        if survey.can_run(&request)? {
+        if linter.can_run(&request)? {
             let question =
                 (!is_safe).then(|| format!("Will every value of {} fit {to}?", changed.name()));
             return Ok((
@@ -170,13 +172,13 @@ fn retyping(survey: &mut Survey, [first, second]: [Side; 2]) -> Result<(Option<S
 }
 
 /// Whether every value comes back from the other type as it was.
-fn survives(survey: &mut Survey, side: Side, ty: DataType) -> Result<bool> {
+fn survives(linter: &mut Linter, side: Side, ty: DataType) -> Result<bool> {
     let (table, column) =
         (names::table_sql(side.table), quote_identifier(&side.table.columns[side.column].name));
     let there_and_back = format!("TRYCAST(TRYCAST({column} AS {ty}) AS {})", side.ty());
     let query =
         format!("SELECT COUNT(*) FROM {table} WHERE {there_and_back} IS DISTINCT FROM {column}");
-    let changed = unless_refused(survey.session.execute(&query).into_result())?;
+    let changed = unless_refused(linter.session.execute(&query).into_result())?;
     Ok(changed.is_some_and(|changed| changed.rows().next() == Some(vec![Cell::Integer(0)])))
 }
 

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use amp::step::{Action, JoinMethod};
 
 use super::finding::{Finding, Fix, Kind};
+use super::linter::{Linter, unless_refused};
 use super::names;
 use super::query::Query;
-use super::survey::{Survey, unless_refused};
 use crate::error::Result;
 use crate::numbers;
 use crate::render::output::text::counted;
@@ -18,13 +18,13 @@ use crate::sql::catalog::Table;
 /// any size.
 const LEAST_ROWS: u64 = 100;
 
-pub fn check(survey: &mut Survey, table: &Arc<Table>, readers: &[&Query]) -> Result<()> {
-    if !is_candidate(survey, table)? {
+pub fn check(linter: &mut Linter, table: &Arc<Table>, readers: &[&Query]) -> Result<()> {
+    if !is_candidate(linter, table)? {
         return Ok(());
     }
     let mut loss = None;
     for query in readers.iter().filter(|query| query.analysis.scans.len() > 1) {
-        loss = lost_join(survey, table, query)?;
+        loss = lost_join(linter, table, query)?;
         if loss.is_some() {
             break;
         }
@@ -38,15 +38,15 @@ pub fn check(survey: &mut Survey, table: &Arc<Table>, readers: &[&Query]) -> Res
     };
     let key = &table.layout.primary.hash_columns;
     let columns = names::columns(table, key);
-    survey.findings.push(Finding {
+    linter.findings.push(Finding {
         kind: Kind::UniqueNupi,
         subject: names::key(table, key),
         tables: vec![table.id()],
         evidence: format!(
             "Its {} all differ in {columns}, but the optimizer cannot count on that. {loss}",
-            counted(survey.rows(table), "row")
+            counted(linter.rows(table), "row")
         ),
-        estimated: survey.is_assumed(table),
+        estimated: linter.is_assumed(table),
         question: (!is_declared_unique(table)).then(|| format!("Will {columns} always be unique?")),
         fix: Fix::by_request(
             "Declare it. A second row with the same value is then refused.",
@@ -59,7 +59,7 @@ pub fn check(survey: &mut Survey, table: &Arc<Table>, readers: &[&Query]) -> Res
     Ok(())
 }
 
-fn is_candidate(survey: &mut Survey, table: &Arc<Table>) -> Result<bool> {
+fn is_candidate(linter: &mut Linter, table: &Arc<Table>) -> Result<bool> {
     let primary = &table.layout.primary;
     let key = &primary.hash_columns;
     // A UPI has to hold the partitioning columns.
@@ -67,19 +67,19 @@ fn is_candidate(survey: &mut Survey, table: &Arc<Table>) -> Result<bool> {
         .partitioning
         .iter()
         .all(|level| level.number.columns().all(|column| key.contains(column)));
-    if primary.unique || key.is_empty() || !holds_partitioning || survey.rows(table) < LEAST_ROWS {
+    if primary.unique || key.is_empty() || !holds_partitioning || linter.rows(table) < LEAST_ROWS {
         return Ok(false);
     }
-    if survey.is_assumed(table) {
+    if linter.is_assumed(table) {
         return Ok(table
             .statistics
             .histogram(key)
-            .is_some_and(|own| own.distinct == survey.rows(table)));
+            .is_some_and(|histogram| histogram.distinct == linter.rows(table)));
     }
     // Counting the hashes is free, and rules most tables out.
-    let size = survey.session.subtable_size(table.id(), None);
+    let size = linter.session.subtable_size(table.id(), None);
     Ok(size.distinct_hashes >= size.rows / 2
-        && survey.spread(table, key)?.is_some_and(|spread| spread.is_unique()))
+        && linter.spread(table, key)?.is_some_and(|spread| spread.is_unique()))
 }
 
 fn is_declared_unique(table: &Table) -> bool {
@@ -90,16 +90,16 @@ fn is_declared_unique(table: &Table) -> bool {
 
 /// A chain of NESTED joins needs every link, so the table is also tried with the query's other such
 /// tables.
-fn lost_join(survey: &mut Survey, table: &Arc<Table>, query: &Query) -> Result<Option<String>> {
+fn lost_join(linter: &mut Linter, table: &Arc<Table>, query: &Query) -> Result<Option<String>> {
     let mut others = Vec::new();
     for other in query.analysis.scans.iter().map(|source| &source.scan.table) {
-        if other.id() != table.id() && is_candidate(survey, other)? {
+        if other.id() != table.id() && is_candidate(linter, other)? {
             others.push(other);
         }
     }
     for others in [&[][..], &others] {
-        let without = planned_with_upis(survey, query, others)?;
-        let with = planned_with_upis(survey, query, &[others, &[table]].concat())?;
+        let without = planned_with_upis(linter, query, others)?;
+        let with = planned_with_upis(linter, query, &[others, &[table]].concat())?;
         if let Some((without, with)) = without.zip(with)
             && nested_joins(&with) > nested_joins(&without)
         {
@@ -129,11 +129,11 @@ fn lost_join(survey: &mut Survey, table: &Arc<Table>, query: &Query) -> Result<O
 
 /// The optimizer reads only the catalog and the sizes, so no row has to be copied.
 fn planned_with_upis(
-    survey: &Survey,
+    linter: &Linter,
     query: &Query,
     tables: &[&Arc<Table>],
 ) -> Result<Option<Query>> {
-    let mut session = survey.session.fork();
+    let mut session = linter.session.fork();
     for table in tables {
         let mut table = Table::clone(table);
         Arc::make_mut(&mut table.layout).primary.unique = true;

@@ -8,14 +8,14 @@ use amp::step::Path;
 use parser::quote_identifier;
 
 use super::finding::{Finding, Fix, Kind};
+use super::linter::{LEAST_ROWS, Linter};
 use super::names;
 use super::query::Query;
-use super::survey::{LEAST_ROWS, Survey};
 use crate::render::output::text::{counted, size};
 use crate::sql::catalog::{Index, IndexKind, Table, qualified};
 
-pub fn check(survey: &mut Survey, table: &Table, readers: &[&Query]) {
-    if readers.is_empty() || survey.rows(table) < LEAST_ROWS {
+pub fn check(linter: &mut Linter, table: &Table, readers: &[&Query]) {
+    if readers.is_empty() || linter.rows(table) < LEAST_ROWS {
         return;
     }
     for (index, layout) in table.indexes.iter().zip(&table.layout.indexes) {
@@ -30,26 +30,26 @@ pub fn check(survey: &mut Survey, table: &Table, readers: &[&Query]) {
         if is_read
             || layout.key.unique
             || checks_key
-            || survey.hidden_indexes.contains(&(table.id(), index.id))
+            || linter.hidden_indexes.contains(&(table.id(), index.id))
         {
             continue;
         }
-        let bytes = survey.session.subtable_size(table.id(), Some(index.id)).bytes;
-        let estimated = survey.is_assumed(table);
+        let bytes = linter.session.subtable_size(table.id(), Some(index.id)).bytes;
+        let estimated = linter.is_assumed(table);
         let space = if estimated { String::new() } else { format!(" It takes {}.", size(bytes)) };
         let name = index
             .name
             .as_deref()
             .map(|name| format!("{} on ", quote_identifier(name)))
             .unwrap_or_default();
-        survey.findings.push(Finding {
+        linter.findings.push(Finding {
             kind: Kind::UnusedIndex,
             subject: format!("{name}{}", names::key(table, &columns)),
             tables: vec![table.id()],
             evidence: format!(
                 "The workload reads the table's {} in {}, and never through this index. Every \
                  write keeps it up.{space}",
-                survey.size(table),
+                linter.size(table),
                 counted(readers.len() as u64, "statement"),
             ),
             estimated,

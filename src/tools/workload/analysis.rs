@@ -257,25 +257,25 @@ impl Walk<'_> {
                 }
                 _ => continue,
             };
-            for (own, other) in [(left, right), (right, left)] {
+            for (tested, other) in [(left, right), (right, left)] {
                 match (op, other.columns().next().is_none()) {
                     (CompareOp::NotEq | CompareOp::IsDistinctFrom, _) => {}
                     (CompareOp::Eq | CompareOp::IsNotDistinctFrom, true) => {
-                        self.note(own, |usage, column| usage.equal.insert(column));
+                        self.note(tested, |usage, column| usage.equal.insert(column));
                     }
                     (CompareOp::Eq | CompareOp::IsNotDistinctFrom, false) => {
-                        self.note(own, |usage, column| usage.joined.insert(vec![column]));
+                        self.note(tested, |usage, column| usage.joined.insert(vec![column]));
                         let partners = self.hashed_like(other);
-                        for own in self.hashed_like(own) {
-                            for other in partners.iter().filter(|other| own.read < other.read) {
+                        for origin in self.hashed_like(tested) {
+                            for other in partners.iter().filter(|other| origin.read < other.read) {
                                 pairs
-                                    .entry([own.read, other.read])
+                                    .entry([origin.read, other.read])
                                     .or_default()
-                                    .push([own.column, other.column]);
+                                    .push([origin.column, other.column]);
                             }
                         }
                     }
-                    (_, true) => self.note(own, |usage, column| usage.ranged.insert(column)),
+                    (_, true) => self.note(tested, |usage, column| usage.ranged.insert(column)),
                     (_, false) => {}
                 }
             }

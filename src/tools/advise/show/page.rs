@@ -72,8 +72,9 @@ impl Advice {
         queries.sort_by(|a, b| {
             (b.weight * b.before.simulated_us).total_cmp(&(a.weight * a.before.simulated_us))
         });
-        let milliseconds =
-            |own: Figures| if own.failure.is_some() { f64::NAN } else { own.simulated_us / 1e3 };
+        let milliseconds = |figures: Figures| {
+            if figures.failure.is_some() { f64::NAN } else { figures.simulated_us / 1e3 }
+        };
         let group = |query: &Compared| {
             (query.short_name(), [query.before, query.after].map(milliseconds).to_vec())
         };

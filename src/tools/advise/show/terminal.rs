@@ -68,25 +68,25 @@ impl Advice {
             "error",
         ];
         let columns = labels.into_iter().chain(figures.map(|name| (name, DataType::Float)));
-        let row = |name: &str, weight: f64, design: &str, own: &Figures| {
+        let row = |name: &str, weight: f64, design: &str, figures: &Figures| {
             let labels = [name, design, if self.estimated { "estimated" } else { "measured" }]
                 .map(|text| Value::Text(text.to_owned()));
-            let figures = [
+            let numbers = [
                 weight,
-                own.block_reads,
-                own.block_writes,
-                own.messages,
-                own.rows_moved,
-                own.spool_bytes,
-                own.simulated_us,
+                figures.block_reads,
+                figures.block_writes,
+                figures.messages,
+                figures.rows_moved,
+                figures.spool_bytes,
+                figures.simulated_us,
             ];
-            let optional = [own.skew, own.failure.map(f64::from)]
+            let optional = [figures.skew, figures.failure.map(f64::from)]
                 .map(|figure| figure.map_or(Value::Null, Value::Float));
-            labels.into_iter().chain(figures.map(Value::Float)).chain(optional).collect()
+            labels.into_iter().chain(numbers.map(Value::Float)).chain(optional).collect()
         };
         let rows = self.queries.iter().flat_map(|query| {
             [("before", &query.before), ("after", &query.after)]
-                .map(|(design, own)| row(&query.name, query.weight, design, own))
+                .map(|(design, figures)| row(&query.name, query.weight, design, figures))
         });
         Listing {
             columns: columns.map(|(name, ty)| (name.to_owned(), ty)).collect(),

@@ -19,18 +19,18 @@ const SPARE_COLUMNS: usize = 8;
 const FEW_VALUES: u64 = 100;
 const AMPLE_SPOOL_BYTES: u64 = 1_000_000_000_000_000;
 
-pub struct Subject {
+pub struct TunedTable {
     pub table: Arc<Table>,
     size: SubtableSize,
-    /// The table's own statistics, and those that the survey added.
+    /// The table's own statistics, and those that the study added.
     pub known: Statistics,
     /// The keys of the added ones.
-    pub surveyed: BTreeSet<Key>,
+    pub collected: BTreeSet<Key>,
     /// The primary indexes worth trying.
     pub keys: BTreeSet<Key>,
 }
 
-impl Subject {
+impl TunedTable {
     pub fn new(session: &Session, table: &Arc<Table>) -> Self {
         let size = session.subtable_size(table.id(), None);
         let known = table.statistics.clone();
@@ -38,7 +38,7 @@ impl Subject {
             table: Arc::clone(table),
             size,
             known,
-            surveyed: BTreeSet::new(),
+            collected: BTreeSet::new(),
             keys: BTreeSet::new(),
         }
     }
@@ -77,7 +77,8 @@ impl Subject {
 
     /// Whether only the present rows suggest that the key is unique.
     pub fn looks_unique(&self, key: &Key) -> bool {
-        let is_unique = |own: &Histogram| own.rows > 1 && own.distinct == own.rows;
+        let is_unique =
+            |histogram: &Histogram| histogram.rows > 1 && histogram.distinct == histogram.rows;
         !self.is_declared_unique(key) && self.known.histogram(key).is_some_and(is_unique)
     }
 
@@ -88,7 +89,7 @@ impl Subject {
             !source
                 .histograms
                 .iter()
-                .any(|own| own.columns.contains(&column) && !own.min.is_empty())
+                .any(|histogram| histogram.columns.contains(&column) && !histogram.min.is_empty())
         })
     }
 
@@ -96,7 +97,7 @@ impl Subject {
     /// generated ones.
     pub fn has_few_made_up_values(&self, key: &Key) -> bool {
         key.iter().any(|column| self.is_made_up(*column))
-            && self.known.histogram(key).is_some_and(|own| own.distinct < FEW_VALUES)
+            && self.known.histogram(key).is_some_and(|histogram| histogram.distinct < FEW_VALUES)
     }
 
     pub fn can_index(&self, columns: &[usize]) -> bool {
@@ -114,11 +115,12 @@ impl Subject {
         Statistics { rows: Some(self.size.rows), row_bytes, assumed: true, ..known }
     }
 
-    /// The statistics that the table would have after collecting on these surveyed keys.
+    /// The statistics that the table would have after collecting on these keys.
     pub fn after_collecting(&self, keys: &[&Key]) -> Statistics {
         let is_collected =
             |histogram: &&Histogram| keys.iter().any(|key| histogram.is_on(key, false));
-        let old = self.table.statistics.histograms.iter().filter(|own| !is_collected(own));
+        let old =
+            self.table.statistics.histograms.iter().filter(|histogram| !is_collected(histogram));
         let histograms =
             old.chain(self.known.histograms.iter().filter(is_collected)).cloned().collect();
         Statistics { histograms, ..self.known.clone() }
@@ -126,7 +128,7 @@ impl Subject {
 
     /// Collects, on a copy, the statistics that the candidate keys and `wanted` lack. If no
     /// candidate spreads the rows, it looks for a column that does.
-    pub fn survey(&mut self, session: &Session, wanted: BTreeSet<Key>) -> Result<()> {
+    pub fn gather_statistics(&mut self, session: &Session, wanted: BTreeSet<Key>) -> Result<()> {
         let mut copy = session.fork();
         // Looking at the table is not part of the workload, so the user's limits do not apply.
         copy.settings.spill = true;
@@ -159,14 +161,16 @@ impl Subject {
     }
 
     pub fn spreads(&self, key: &Key, amps: usize) -> bool {
-        let is_even = |own: &Histogram| {
-            own.mode_rows.max(own.all_nulls) as f64 <= EVEN_SHARE * own.rows as f64 / amps as f64
+        let is_even = |histogram: &Histogram| {
+            histogram.mode_rows.max(histogram.all_nulls) as f64
+                <= EVEN_SHARE * histogram.rows as f64 / amps as f64
         };
         self.is_declared_unique(key) || self.known.histogram(key).is_some_and(is_even)
     }
 
     fn collect(&mut self, copy: &mut Session, key: Key) -> Result<()> {
-        let is_fresh = self.known.histogram(&key).is_some_and(|own| own.rows == self.size.rows);
+        let is_fresh =
+            self.known.histogram(&key).is_some_and(|histogram| histogram.rows == self.size.rows);
         if is_fresh || !self.holds_rows() || !self.can_index(&key) {
             return Ok(());
         }
@@ -174,7 +178,7 @@ impl Subject {
         copy.execute(&sql).into_result()?;
         self.known =
             copy.catalog().table(Some(&self.table.database), &self.table.name)?.statistics.clone();
-        self.surveyed.insert(key);
+        self.collected.insert(key);
         Ok(())
     }
 }
@@ -182,9 +186,9 @@ impl Subject {
 /// If the user has a limit on spool: the statement that raises it, since copying a table may need
 /// more spool than any query, and the one that restores it.
 pub fn spool_limits(catalog: &SessionCatalog) -> Option<[String; 2]> {
-    let own = catalog.database(catalog.user()).ok()?.spool_bytes?;
+    let limit = catalog.database(catalog.user()).ok()?.spool_bytes?;
     Some(
-        [own.max(AMPLE_SPOOL_BYTES), own]
+        [limit.max(AMPLE_SPOOL_BYTES), limit]
             .map(|bytes| format!("MODIFY USER {} AS SPOOL = {bytes}", quoted(catalog.user()))),
     )
 }

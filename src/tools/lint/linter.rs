@@ -24,7 +24,7 @@ pub const LEAST_ROWS: u64 = 1000;
 /// by.
 const MAX_LOOKS: usize = 8;
 
-pub struct Survey {
+pub struct Linter {
     pub session: Session,
     pub findings: Vec<Finding>,
     /// Indexes that a query would use but for an expression.
@@ -33,7 +33,7 @@ pub struct Survey {
     looks: HashMap<(Kind, String), usize>,
 }
 
-impl Survey {
+impl Linter {
     pub fn of(session: &Session) -> Self {
         let mut session = session.lenient_fork();
         // The user's spool limit is for the user's queries.
