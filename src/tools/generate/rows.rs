@@ -185,7 +185,7 @@ impl Generator<'_, '_> {
         let values = || histogram.columns.iter().map(|column| tallies[*column].aim);
         let kept = |(column, values): (&usize, usize)| {
             histogram_of(table, *column)
-                .map_or(1.0, |histogram| values as f64 / histogram.distinct.max(1) as f64)
+                .map_or(1.0, |alone| values as f64 / alone.distinct.max(1) as f64)
         };
         let share = histogram.columns.iter().zip(values()).map(kept).fold(1.0, f64::min);
         let distinct = ((histogram.distinct as f64 * share).round() as usize).min(rows - nulls);
