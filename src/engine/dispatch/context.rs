@@ -78,7 +78,7 @@ impl PlanContext<'_> {
             hints,
             amps: self.sizes.amps(),
             size: &|table, index| self.sizes.subtable(table, index),
-            record_rivals: *purpose == Purpose::ExplainWhy,
+            record_alternatives: *purpose == Purpose::ExplainWhy,
             deletes_fast: scope.ends_transaction && !self.sizes.bucket_map().any_down(),
         };
         optimize::optimize(request, &context)

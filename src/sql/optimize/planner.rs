@@ -24,7 +24,7 @@ pub struct Context<'a> {
     /// The dynamic sample: the size of a table, or of one of its indexes.
     pub size: &'a dyn Fn(TableId, Option<IndexId>) -> SubtableSize,
     /// Keep the ways that lost each join, for EXPLAIN WHY.
-    pub record_rivals: bool,
+    pub record_alternatives: bool,
     /// The statement ends its transaction and every AMP is up, so a DELETE of all rows need not log
     /// them.
     pub deletes_fast: bool,

@@ -21,7 +21,7 @@ pub fn compares_as_grouped(ty: DataType, other: DataType) -> bool {
 /// An equality between an expression over some columns, and one over none of them.
 #[derive(Clone, Copy)]
 pub struct Equality<'a> {
-    pub own: &'a Scalar,
+    pub local: &'a Scalar,
     pub other: &'a Scalar,
     /// `Eq` or `IsNotDistinctFrom`.
     pub op: CompareOp,
@@ -30,8 +30,8 @@ pub struct Equality<'a> {
 impl<'a> Equality<'a> {
     /// Either side of a condition may be the one that reads `columns`.
     pub fn split(condition: &'a Scalar, columns: &ColumnSet) -> Option<Self> {
-        Self::both_ways(condition).find(|Self { own, other, .. }| {
-            reads_any(own, columns) && reads_only(own, columns) && !reads_any(other, columns)
+        Self::both_ways(condition).find(|Self { local, other, .. }| {
+            reads_any(local, columns) && reads_only(local, columns) && !reads_any(other, columns)
         })
     }
 
@@ -43,17 +43,17 @@ impl<'a> Equality<'a> {
                 left,
                 right,
             } if !condition.is_volatile() => Some([
-                Self { own: left, other: right, op: *op },
-                Self { own: right, other: left, op: *op },
+                Self { local: left, other: right, op: *op },
+                Self { local: right, other: left, op: *op },
             ]),
             _ => None,
         };
         ways.into_iter().flatten()
     }
 
-    /// Whether one value of `other` picks exactly one group of `own`.
+    /// Whether one value of `other` picks exactly one group of `local`.
     pub fn picks_one_group(self) -> bool {
-        compares_as_grouped(self.own.ty, self.other.ty)
+        compares_as_grouped(self.local.ty, self.other.ty)
     }
 }
 

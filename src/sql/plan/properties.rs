@@ -244,7 +244,7 @@ fn pinned_columns(conditions: &[Scalar], is_given: impl Fn(&Scalar) -> bool) -> 
         .filter(|equality| {
             equality.op == CompareOp::Eq && equality.picks_one_group() && is_given(equality.other)
         })
-        .filter_map(|equality| equality.own.as_column().copied())
+        .filter_map(|equality| equality.local.as_column().copied())
         .collect()
 }
 

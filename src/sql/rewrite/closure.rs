@@ -65,7 +65,7 @@ impl Facts {
         }
         let equalities =
             conditions.iter().filter_map(|condition| Equality::split(condition, columns));
-        equalities.flat_map(|equality| self.restrictions_of(equality.own)).collect()
+        equalities.flat_map(|equality| self.restrictions_of(equality.local)).collect()
     }
 
     /// The restrictions that follow for an expression, if it is a bare column.
@@ -91,9 +91,9 @@ impl Facts {
 
 /// The two columns of an equality between columns that compare alike.
 pub fn equal_columns(condition: &Scalar) -> Option<(ColumnId, ColumnId)> {
-    let Equality { own, other, .. } = Equality::both_ways(condition).next()?;
-    let alike = compares_as_grouped(own.ty, other.ty) && compares_as_grouped(other.ty, own.ty);
-    own.as_column().copied().zip(other.as_column().copied()).filter(|_| alike)
+    let Equality { local, other, .. } = Equality::both_ways(condition).next()?;
+    let alike = compares_as_grouped(local.ty, other.ty) && compares_as_grouped(other.ty, local.ty);
+    local.as_column().copied().zip(other.as_column().copied()).filter(|_| alike)
 }
 
 /// The column that a condition compares with constants, by that column's own rule.

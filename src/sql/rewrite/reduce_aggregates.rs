@@ -39,10 +39,10 @@ fn reduce_right(join: &mut Join, context: &mut Context) -> Result<()> {
         return Ok(());
     };
     for condition in join.conditions.iter().filter(|condition| equal_columns(condition).is_some()) {
-        for Equality { own, other, op } in Equality::both_ways(condition) {
+        for Equality { local, other, op } in Equality::both_ways(condition) {
             if op == amp::CompareOp::Eq
                 && let Some((group, key)) =
-                    groups.iter().find(|(id, _)| own.as_column() == Some(id))
+                    groups.iter().find(|(id, _)| local.as_column() == Some(id))
                 && context.correlated_groups.contains(group)
                 && let Some((source, column)) =
                     other.as_column().and_then(|id| filtered_source(&join.left, *id))

@@ -110,7 +110,7 @@ fn cost(
             hints: &planning.hints,
             amps,
             size: &|_, _| SubtableSize::default(),
-            record_rivals: false,
+            record_alternatives: false,
             deletes_fast: true,
         };
         figures.add_estimate(&optimize::optimize(request, &context)?);

@@ -108,7 +108,7 @@ fn check_conditions(linter: &mut Linter, query: &Query, source: &FilteredScan) -
 /// A conversion alone is a finding about types.
 fn check_joins(linter: &mut Linter, query: &Query) {
     for equality in query.analysis.equalities() {
-        let operand = query.analysis.traced(equality.own);
+        let operand = query.analysis.traced(equality.local);
         let Some(stored) = sole_column(&operand).and_then(|id| query.analysis.stored(id)) else {
             continue;
         };
@@ -117,7 +117,7 @@ fn check_joins(linter: &mut Linter, query: &Query) {
             let mut joined = query
                 .analysis
                 .equalities()
-                .filter_map(|other| query.analysis.stored(sole_column(other.own)?));
+                .filter_map(|other| query.analysis.stored(sole_column(other.local)?));
             *column == stored.column
                 || joined.any(|other| {
                     std::ptr::eq(other.source, stored.source) && other.column == *column

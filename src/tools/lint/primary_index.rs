@@ -119,7 +119,7 @@ fn better_index(
         let joined = query
             .analysis
             .equalities()
-            .filter_map(|equality| query.analysis.stored_under_casts(equality.own));
+            .filter_map(|equality| query.analysis.stored_under_casts(equality.local));
         joined
             .filter(|stored| stored.table().id() == table.id())
             .for_each(|stored| joins[stored.column] += 1);

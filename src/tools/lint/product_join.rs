@@ -80,7 +80,7 @@ fn has_equality_under_or(condition: &Scalar) -> bool {
     let ExprKind::Or(terms) = &condition.kind else { return false };
     let links = |term: &Scalar| {
         Equality::both_ways(term).next().is_some_and(|equality| {
-            equality.own.columns().next().is_some() && equality.other.columns().next().is_some()
+            equality.local.columns().next().is_some() && equality.other.columns().next().is_some()
         })
     };
     let terms = || terms.iter().flat_map(Scalar::conjuncts);

@@ -26,7 +26,7 @@ pub fn check_joins(linter: &mut Linter, query: &Query) -> Result<()> {
         && remarks.any(|remark| matches!(remark, Remark::Unbatched(_)));
     for equality in query.analysis.equalities() {
         let (operand, other) =
-            (query.analysis.traced(equality.own), query.analysis.traced(equality.other));
+            (query.analysis.traced(equality.local), query.analysis.traced(equality.other));
         let Some((stored, partner)) = query
             .analysis
             .stored_under_casts(&operand)

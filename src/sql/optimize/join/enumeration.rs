@@ -125,7 +125,7 @@ impl Target {
         }
         let mut read = graph.read_outside(leaves);
         read.extend(&required.columns);
-        let alternatives = planner.context.record_rivals.then(Rc::default);
+        let alternatives = planner.context.record_alternatives.then(Rc::default);
         Self {
             row_bytes: cardinality.row_bytes(&read),
             cardinality: Rc::new(cardinality),

@@ -199,7 +199,8 @@ impl<'a, 'b> Decorrelator<'a, 'b> {
             lifted.plan.inputs().first().map(|input| input.column_set()).unwrap_or_default();
         let context = &mut self.unnester.context;
         for condition in &mut lifted.conditions {
-            let Some(Equality { own: key, other, op }) = Equality::split(condition, &inner_columns)
+            let Some(Equality { local: key, other, op }) =
+                Equality::split(condition, &inner_columns)
             else {
                 continue;
             };

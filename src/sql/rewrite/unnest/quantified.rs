@@ -105,8 +105,8 @@ impl Unnester<'_> {
         let (copy, renaming) = self.second_reader(&mut query)?;
         let mut calls = Calls::new();
         let equalities = doubtful.iter().filter_map(|term| as_plain_equality(term, &inner_columns));
-        let known =
-            equalities.map(|pair| self.miss_is_known(&mut calls, pair.other, pair.own, &non_null));
+        let known = equalities
+            .map(|pair| self.miss_is_known(&mut calls, pair.other, pair.local, &non_null));
         let is_known = Expr::and(known.collect::<Vec<_>>());
         calls
             .iter_mut()
@@ -145,7 +145,7 @@ impl Unnester<'_> {
                 .filter_map(|term| as_plain_equality(term, &inner_columns))
                 .collect();
             let mut reasons: Vec<_> =
-                pairs.iter().map(|pair| renaming.scalar(pair.own).null_test()).collect();
+                pairs.iter().map(|pair| renaming.scalar(pair.local).null_test()).collect();
             let nullable =
                 pairs.iter().map(|pair| pair.other).filter(|outer| can_be_null(outer, &non_null));
             let has_null = Expr::or(nullable.map(|outer| outer.clone().null_test()));
