@@ -74,10 +74,12 @@ measures! {
     result_rows Count "Rows returned or changed" = |totals| totals.result_rows as f64;
     steps Count "Steps" = |totals| totals.steps as f64;
     amps_used Count "AMPs that took part" = |totals| totals.busy.len() as f64;
-    skew Percent "Skew" = |totals| (amp::cluster::skew_of(&totals.busy, totals.system_amps) * 100.0).round() / 100.0;
+    skew Percent "Skew" =
+        |totals| (amp::cluster::skew_of(&totals.busy, totals.system_amps) * 100.0).round() / 100.0;
     simulated_us Microseconds "Simulated time" = |totals| totals.counters.simulated_us;
     cpu_us Microseconds "Simulated CPU time" = |totals| totals.counters.cpu_us;
-    block_accesses Count "Blocks read and written" = |totals| totals.counters.block_accesses() as f64;
+    block_accesses Count "Blocks read and written" =
+        |totals| totals.counters.block_accesses() as f64;
     block_reads Count "Blocks read";
     block_writes Count "Blocks written";
     physical_reads Count "Blocks read from disk";

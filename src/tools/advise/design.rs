@@ -93,8 +93,11 @@ impl Design {
             design.retain(|old| {
                 old.table != change.table || !change.alteration.displaces(&old.alteration)
             });
-            if !matches!(&change.alteration, Alteration::Primary(key) if *key == tables[change.table].primary())
-            {
+            let restores_primary = match &change.alteration {
+                Alteration::Primary(key) => *key == tables[change.table].primary(),
+                _ => false,
+            };
+            if !restores_primary {
                 design.insert(change.clone());
             }
         }

@@ -111,8 +111,9 @@ fn large_build<'a>(
         .skip(input)
         .take(1)
         .flat_map(|input| query.producers(step, input));
-    let is_duplicated = producers.any(|earlier| {
-        matches!(&steps[earlier].destination, Destination::Spool(spool) if matches!(spool.geography, Geography::Duplicate))
+    let is_duplicated = producers.any(|earlier| match &steps[earlier].destination {
+        Destination::Spool(spool) => matches!(spool.geography, Geography::Duplicate),
+        _ => false,
     });
     let holders = if is_duplicated { 1 } else { query.program.notes[step].estimate.amps.max(1) };
     let bytes_per_amp = (held.bytes / holders as f64) as u64;

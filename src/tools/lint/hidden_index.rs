@@ -57,8 +57,9 @@ fn check_conditions(linter: &mut Linter, query: &Query, source: &FilteredScan) -
     };
     let is_whole = |is_narrowed: fn(&TableRead) -> bool| {
         let mut scans = query.program.steps.iter().flat_map(|step| step.action.inputs());
-        scans.any(|input| {
-            matches!(&input.source, amp::step::Source::Table(read) if read.table == table.id() && !is_narrowed(read))
+        scans.any(|input| match &input.source {
+            amp::step::Source::Table(read) => read.table == table.id() && !is_narrowed(read),
+            _ => false,
         })
     };
     for (test, stored) in tests.iter().filter(|(test, _)| hides(test.tested)) {

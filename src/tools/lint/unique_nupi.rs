@@ -143,6 +143,9 @@ fn planned_with_upis(
 }
 
 fn nested_joins(query: &Query) -> usize {
-    let is_nested = |action: &Action| matches!(action, Action::Join(join) if matches!(join.method, JoinMethod::Nested(_)));
+    let is_nested = |action: &Action| match action {
+        Action::Join(join) => matches!(join.method, JoinMethod::Nested(_)),
+        _ => false,
+    };
     query.program.steps.iter().filter(|step| is_nested(&step.action)).count()
 }
