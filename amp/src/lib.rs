@@ -5,7 +5,7 @@ pub mod cluster;
 pub mod error;
 pub mod exec;
 pub mod expr;
-mod host;
+pub mod host;
 mod machine;
 pub mod meter;
 pub mod step;

@@ -28,7 +28,7 @@ fn row_bytes(table: &Table) -> f64 {
     described(table).row_bytes.unwrap_or_else(|| declared_row_bytes(table))
 }
 
-/// Refuses tables, each with its number of rows, that would pass the limit.
+/// Refuses tables, each with its number of rows, that would pass the limit or the process's memory.
 pub fn check_memory(tables: &[(&Table, usize)], fraction: f64, limit_bytes: u64) -> Result<()> {
     let (mut stored, mut working, mut rows) = (0.0, 0.0_f64, 0.0);
     for (table, count) in tables {
@@ -49,6 +49,8 @@ pub fn check_memory(tables: &[(&Table, usize)], fraction: f64, limit_bytes: u64)
             working.max(count * (WORKING_BYTES + columns * CODE_BYTES) + values * VALUE_BYTES);
         rows += count;
     }
+    let room_bytes = amp::host::room_bytes().filter(|&room| room < limit_bytes);
+    let limit_bytes = room_bytes.unwrap_or(limit_bytes).max(1);
     let excess = ((stored + working) / limit_bytes as f64).max(rows / MAX_ROWS);
     if excess <= 1.0 {
         return Ok(());
@@ -61,10 +63,11 @@ pub fn check_memory(tables: &[(&Table, usize)], fraction: f64, limit_bytes: u64)
         size(limit_bytes),
         grouped(MAX_ROWS as u64)
     );
-    let hint = format!(
-        "Add FRACTION 0.{:0>digits$}, or if the machine has the memory, raise memory_limit_bytes.",
-        1
-    );
+    let otherwise = match room_bytes {
+        Some(_) => ". The limit is what is left of the real memory that this process may have",
+        None => ", or if the machine has the memory, raise memory_limit_bytes",
+    };
+    let hint = format!("Add FRACTION 0.{:0>digits$}{otherwise}.", 1);
     Err(Error::new(Code::OutOfMemory, message).with_hint(hint))
 }
 

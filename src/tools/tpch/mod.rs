@@ -6,7 +6,11 @@ mod queries;
 mod rows;
 mod schema;
 
+use std::hint::black_box;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use rayon::prelude::*;
+use tpchgen::text::TextPool;
 
 pub use answers::check_answer;
 pub use queries::{QUERIES, query};
@@ -22,6 +26,8 @@ const SCALES: std::ops::RangeInclusive<f64> = 0.001..=300.0;
 /// The real memory at scale 1 of the tables, and of a query's intermediate rows.
 const TABLE_GB: f64 = 1.2;
 const QUERY_BYTES: f64 = 2e8;
+/// The generator draws its comments from a pool of this size, at any scale.
+const TEXT_POOL_BYTES: usize = 301 << 20;
 /// A table is made in parts of about so many rows, a few at a time on the worker threads.
 const PART_ROWS: f64 = 65_536.0;
 
@@ -29,6 +35,7 @@ const PART_ROWS: f64 = 65_536.0;
 /// `starting` hears each table's name. After a failure, none of the tables that it made is left.
 pub fn create(session: &mut Session, scale: f64, mut starting: impl FnMut(&str)) -> Result<u64> {
     check_scale(scale, session.settings.memory_limit_bytes)?;
+    claim_memory(scale)?;
     let mut made = Vec::new();
     let loaded = TABLES.iter().try_fold(0, |loaded, table| {
         starting(table.name);
@@ -67,6 +74,26 @@ fn check_scale(scale: f64, memory_limit_bytes: u64) -> Result<()> {
         );
         return Err(Error::new(Code::OutOfMemory, message).with_hint(hint));
     }
+    Ok(())
+}
+
+/// Refuses a scale that the process has no memory for, and builds the generator's pool of text.
+fn claim_memory(scale: f64) -> Result<()> {
+    static HAS_POOL: AtomicBool = AtomicBool::new(false);
+    let pool_bytes = if HAS_POOL.load(Ordering::Relaxed) { 0 } else { TEXT_POOL_BYTES };
+    let bytes = (scale * TABLE_GB * 1e9) as u64 + pool_bytes as u64;
+    amp::host::check_room(bytes, format_args!("TPC-H at scale {scale}"))?;
+    // The pool is one block, which a limit on addresses may refuse though there is room in all.
+    let mut trial = Vec::<u8>::new();
+    let fits = trial.try_reserve_exact(pool_bytes).is_ok();
+    drop(black_box(trial));
+    if !fits {
+        let message =
+            "TPC-H's 300 MB of text would not fit in the memory that this process may have.";
+        return Err(Error::new(Code::OutOfMemory, message));
+    }
+    TextPool::get_or_init_default();
+    HAS_POOL.store(true, Ordering::Relaxed);
     Ok(())
 }
 

@@ -12,7 +12,8 @@ use super::{Placed, Writer, joined, rows_changed};
 use crate::bynet::{self, Cargo, Packet, split_by_amp};
 use crate::cluster::{Cluster, Env, Spread};
 use crate::step::{Check, DuplicateRows, ReferenceCheck};
-use crate::{AmpId, Batch, Result, TableId};
+use crate::storage::RowId;
+use crate::{AmpId, Batch, Field, Result, TableId, host};
 
 /// Rows are split among the AMPs in parcels of at least this many, and of at least this many an
 /// AMP.
@@ -20,6 +21,10 @@ const PARCEL_ROWS: usize = 16_384;
 const PARCEL_ROWS_PER_AMP: usize = 64;
 /// The parcels that are split at once, by as many threads.
 const PARCELS_AT_ONCE: usize = 8;
+/// How often rows are copied while they are split among the AMPs, and while they are sorted.
+const COPIES: u64 = 2;
+const SORT_COPIES: f64 = 1.5;
+const LOADED_ROWS: &str = "The rows that are being loaded";
 
 /// The constraints on a load that the table's layout does not state.
 #[derive(Clone, Copy, Debug)]
@@ -73,12 +78,12 @@ impl Writer<'_, '_> {
             (0..env.map.amps()).map(|amp| (AmpId::new(amp), Packet::default())).collect();
         let (mut dealt, mut batches) =
             (self.cluster.totals.size(table.base.id).rows, batches.fuse());
+        let (mut row_bytes, mut index_bytes) = (0, 0);
         loop {
             let mut parcels = Vec::new();
             while parcels.len() < PARCELS_AT_ONCE
                 && let Some(mut parcel) = next_parcel(env, &mut batches)?
             {
-                crate::host::claim(parcel.memory_bytes() as u64, 0)?;
                 self.number_identities([&mut parcel])?;
                 let rows = parcel.rows as u64;
                 parcels.push((parcel, dealt, self.cluster.next_phase()));
@@ -86,8 +91,13 @@ impl Writer<'_, '_> {
             }
             if parcels.is_empty() {
                 shares.retain(|(_, packet)| packet.rows() > 0);
-                return Ok(shares);
+                let storing = self.sorting_bytes(&shares, row_bytes) + COPIES * index_bytes as u64;
+                return host::check_room(storing, LOADED_ROWS).map(|()| shares);
             }
+            let waiting: usize = parcels.iter().map(|(rows, ..)| placed_bytes(rows)).sum();
+            host::check_room(COPIES * waiting as u64, LOADED_ROWS)?;
+            row_bytes += waiting;
+            index_bytes += parcels.iter().map(|(rows, ..)| self.index_bytes(rows)).sum::<usize>();
             let split = self.cluster.workers.map(parcels, |(rows, dealt, phase)| {
                 let placed = placer.place(
                     rows,
@@ -105,6 +115,31 @@ impl Writer<'_, '_> {
             }
         }
     }
+
+    /// The real bytes of the index rows that these rows will bring.
+    fn index_bytes(&self, rows: &Batch) -> usize {
+        let id_bytes = rows.rows * size_of::<RowId>();
+        let field_bytes = |field: &Field| match field {
+            Field::Column(column) => rows.columns[*column].memory_bytes(),
+            _ => id_bytes,
+        };
+        let fields = self.table.indexes.iter().flat_map(|index| &index.fields);
+        self.table.indexes.len() * id_bytes + fields.map(field_bytes).sum::<usize>()
+    }
+
+    /// The real bytes that sorting takes beside the rows' own `bytes`. Each thread copies one share
+    /// at a time, and frees it as it goes.
+    fn sorting_bytes(&self, shares: &Spread<Packet<Vec<Batch>>>, bytes: usize) -> u64 {
+        let mut rows: Vec<u64> = shares.iter().map(|(_, packet)| packet.rows()).collect();
+        rows.sort_unstable();
+        let at_once: u64 = rows.iter().rev().take(self.cluster.workers.threads()).sum();
+        let part = at_once as f64 / rows.iter().sum::<u64>().max(1) as f64;
+        (SORT_COPIES * part * bytes as f64) as u64
+    }
+}
+
+fn placed_bytes(rows: &Batch) -> usize {
+    rows.memory_bytes() + rows.rows * size_of::<RowId>()
 }
 
 fn next_parcel(
@@ -119,5 +154,6 @@ fn next_parcel(
         rows += batch.rows;
         parcel.push(batch);
     }
+    host::check_room(parcel.iter().map(placed_bytes).sum::<usize>() as u64, LOADED_ROWS)?;
     Ok(joined(parcel))
 }
