@@ -2,7 +2,7 @@
 //! a failure or a kill leaves the old file as it was.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -55,15 +55,9 @@ impl Replacement {
 }
 
 /// Replaces the file with what `write` writes.
-pub fn replace_file(
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<()> {
+pub fn replace_file(path: &Path, write: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
     let replacement = Replacement::begin(path)?;
-    let mut out = BufWriter::new(replacement.file());
-    write(&mut out)?;
-    out.flush()?;
-    drop(out);
+    write(replacement.file())?;
     replacement.commit()
 }
 

@@ -8,7 +8,8 @@ pub const NULL_MARK: &str = "\\N";
 
 pub struct CsvWriter {
     pub separator: char,
-    /// Text that a spreadsheet would run as a formula gets an apostrophe before it.
+    /// Text that a spreadsheet would run as a formula gets an apostrophe before it, and
+    /// quotes, by which a load knows to take the apostrophe off.
     pub guards: bool,
     /// A row of nothing but NULLs starts with [`NULL_MARK`], since empty rows do not load.
     pub marks_null_rows: bool,
@@ -75,7 +76,9 @@ impl CsvWriter {
         self.formulas += u64::from(is_formula);
         let guard = if self.guards && is_formula { "'" } else { "" };
         let needs_quotes = text.is_empty()
+            || !guard.is_empty()
             || text == NULL_MARK
+            || text == "?"
             || text.starts_with([' ', '\u{FEFF}'])
             || text.ends_with(' ')
             || text.contains([',', ';', '|', '\t', '"', '\r', '\n']);

@@ -1,20 +1,83 @@
-//! Keeps a slip in a file's name from costing the user a saved system or a script.
+//! Keeps a slip in a file's name from costing the user a saved system, a script or data.
 
+use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Read;
-use std::path::Path;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::cannot_write;
+use super::compression::Compression;
 use crate::engine::saved;
 use crate::error::Result;
+use crate::replace::{check_writable, replace_file};
 
 const HTML_START: &[u8] = b"<!doctype html";
 
-/// Results may go over any file but a saved system.
+/// How the process first used each file. It is not a session's, since an experiment or the advisor
+/// reads in one session and writes outside any.
+static FIRST_USES: Mutex<BTreeMap<PathBuf, Use>> = Mutex::new(BTreeMap::new());
+
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Read,
+    Written,
+}
+
+/// From now on no output may replace the file, unless this run wrote it.
+pub fn note_input(path: &Path) {
+    note(path, Use::Read);
+}
+
+/// The run may read the file and then write it again, as a job does with a script that it makes.
+pub fn note_output(path: &Path) {
+    note(path, Use::Written);
+}
+
+fn note(path: &Path, used: Use) {
+    if let Some(path) = path.canonicalize().ok().filter(|path| path.is_file()) {
+        first_uses().entry(path).or_insert(used);
+    }
+}
+
+fn first_uses() -> MutexGuard<'static, BTreeMap<PathBuf, Use>> {
+    FIRST_USES.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Results may go over any file but a saved system, an input of this run, or a read-only one.
 pub fn check_output(path: &Path) -> Result<()> {
     if start_of(path).starts_with(&saved::MAGIC) {
         return Err(refusal(path, "it holds a saved system"));
     }
+    if path.canonicalize().is_ok_and(|path| first_uses().get(&path) == Some(&Use::Read)) {
+        return Err(refusal(path, "it is an input of this run"));
+    }
+    check_writable(path).map_err(|cause| cannot_write(&path.to_string_lossy(), cause))
+}
+
+/// Writes a whole output, such as a report, compressed if its name says so. A device or a pipe is
+/// written to, and any other file is replaced.
+pub fn write_output(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    check_output(path)?;
+    let name = path.to_string_lossy();
+    let fill = |file: &File| {
+        let mut out = Compression::of_path(&name).writer(file)?;
+        write(&mut out)?;
+        out.finish()
+    };
+    // Standard output may lead to a regular file, which the shell has open.
+    let is_stream = path.metadata().is_ok_and(|existing| !existing.is_file())
+        || path.starts_with("/dev/stdout")
+        || path.starts_with("/dev/fd");
+    let written = match is_stream {
+        true => File::options().append(true).open(path).and_then(|file| fill(&file)),
+        false => replace_file(path, fill),
+    };
+    written.map_err(|cause| cannot_write(&name, cause))?;
+    note_output(path);
     Ok(())
 }
 

@@ -1,24 +1,30 @@
-//! Files in and out: `.LOAD`, `.UNLOAD` and `.EXPORT`, for CSV, JSON and Parquet.
+//! Files in and out: `.LOAD`, `.UNLOAD` and `.EXPORT`, for CSV, JSON, Parquet and workbooks.
 //!
 //! A reader cuts its file into [`part::Part`]s: rows in the table's types, and the rows that are
 //! bad. `load` completes the rows and streams them to the AMPs, as one request.
 
+mod compression;
 mod csv;
 mod export;
 mod guard;
+mod input;
 mod load;
 mod names;
 mod options;
+mod panics;
 mod parquet;
 mod part;
+mod remarks;
 mod spelling;
 mod text;
+mod workbook;
 
 use std::fmt::Display;
 
-pub use csv::CsvWriter;
-pub use export::TableFile;
-pub use guard::{check_output, check_page_output};
+pub use compression::Compression;
+pub use csv::{CsvWriter, is_formula};
+pub use export::{TableFile, check_ending};
+pub use guard::{check_output, check_page_output, note_input, note_output, write_output};
 pub use load::load;
 pub use names::quoted_name;
 pub use options::{Format, Load, Options, PrimaryIndex};

@@ -5,17 +5,19 @@ use std::path::Path;
 use encoding_rs::Encoding;
 use parser::ast::{Ident, ObjectName};
 
-use super::spelling::{DateOrder, Marks};
+use super::compression::Compression;
+use super::spelling::{DateOrder, Marks, Spelling};
 use crate::sql::catalog::same_name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Csv,
     Tsv,
-    /// CSV for a spreadsheet, in which no text can pass for a formula.
+    /// CSV with a byte order mark, by which Excel knows it for UTF-8.
     Spreadsheet,
     Json,
     Parquet,
+    Xlsx,
 }
 
 impl Format {
@@ -26,12 +28,23 @@ impl Format {
             "SPREADSHEET" => Self::Spreadsheet,
             "JSON" | "JSONL" | "NDJSON" => Self::Json,
             "PARQUET" | "PQ" => Self::Parquet,
+            "XLSX" => Self::Xlsx,
             _ => return None,
         })
     }
 
+    /// By the file's ending, or the one before that of its compression.
     pub fn of_path(path: &str) -> Option<Self> {
-        Self::named(Path::new(path).extension()?.to_str()?)
+        let name = match Compression::of_path(path) {
+            Compression::None => Path::new(path),
+            _ => Path::new(Path::new(path).file_stem()?),
+        };
+        Self::named(name.extension()?.to_str()?)
+    }
+
+    /// Whether the file itself says which values are text.
+    pub fn marks_text(self) -> bool {
+        matches!(self, Self::Json | Self::Xlsx)
     }
 }
 
@@ -60,11 +73,23 @@ pub struct Options {
     pub null: Option<String>,
     pub dates: Option<DateOrder>,
     pub marks: Option<Marks>,
+    /// Digits that a column has no room for are dropped as in an INSERT, and make no bad row.
+    pub rounds: bool,
+    /// The apostrophe before a formula stays.
+    pub exact: bool,
+    pub sheet: Option<String>,
 }
 
 impl Options {
-    pub fn quote(&self) -> Option<u8> {
-        (!self.no_quotes).then_some(b'"')
+    /// What the user has said of how values are spelled.
+    pub(super) fn spelling(&self) -> Spelling {
+        Spelling {
+            marks: self.marks.unwrap_or_default(),
+            dates: self.dates,
+            short_years: self.dates.is_some(),
+            rounds: self.rounds,
+            quotes_mark_text: false,
+        }
     }
 
     pub fn ignores(&self, name: &str) -> bool {

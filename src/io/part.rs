@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use amp::Batch;
 use amp::cluster::Workers;
 
+use super::remarks::Remarks;
 use crate::error::{Code, Error, Result};
 use crate::sql::catalog::Column;
 
@@ -36,6 +37,7 @@ pub struct Part {
     /// Each row's line in the file, or in Parquet its number.
     pub lines: Vec<u64>,
     pub bad_rows: Vec<BadRow>,
+    pub remarks: Remarks,
 }
 
 #[derive(Debug)]
@@ -89,6 +91,6 @@ impl Part {
         self.bad_rows.extend(faults.into_iter().map(bad));
         self.bad_rows.sort_by_key(|row| row.line);
         let lines = kept.iter().map(|&row| self.lines[row as usize]).collect();
-        Self { batch: self.batch.take(&kept), lines, bad_rows: self.bad_rows }
+        Self { batch: self.batch.take(&kept), lines, ..self }
     }
 }

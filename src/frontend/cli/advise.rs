@@ -24,7 +24,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Exit {
     let setup = arguments.files.iter().map(|path| Source::read(path, common.encoding));
     let setup: Vec<Source> = setup.collect::<Result<_>>()?;
     let source = Source::read(&arguments.workload, common.encoding)?;
-    arguments.options.check_outputs(arguments.files.iter().chain([&arguments.workload]))?;
+    arguments.options.check_outputs()?;
     common.with_shell(|shell| {
         // What the set-up does to a saved system is not saved.
         shell.store = None;

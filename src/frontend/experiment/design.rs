@@ -289,6 +289,7 @@ impl Planner<'_> {
                 .into_iter()
                 .for_each(|failure| self.document.record(script.locate(failure)));
             let file = |path: PathBuf| {
+                crate::io::note_input(&path);
                 *self.files.entry(path).or_insert_with_key(|path| digest_file(path))
             };
             let files: Vec<_> = survey.files.into_iter().map(file).collect();

@@ -24,7 +24,6 @@ mod template;
 
 use std::collections::HashSet;
 use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
@@ -34,9 +33,9 @@ pub use shard::Shard;
 
 use crate::error::{Code, Error, Result};
 use crate::frontend::script::{FAILED, Source};
+use crate::io::{check_output, write_output};
 use crate::render::output::text::{counted, grouped};
 use crate::render::output::{Failure, Format, Printer};
-use crate::replace::replace_file;
 use charts::Charts;
 use definition::{Definition, TOP_KEYS};
 use design::{Design, Trial};
@@ -114,6 +113,7 @@ impl Experiment {
         threads: usize,
         printer: &mut Printer,
     ) -> Result<u8> {
+        OUTPUTS.iter().try_for_each(|name| check_output(&out.join(name)))?;
         let journal = Journal::open(out, &shard.journal_name())?;
         let (share, earlier) = (shard.share(&self.distinct_trials()), journal::read([out])?);
         let is_pending =
@@ -193,9 +193,9 @@ impl Experiment {
         let (review, exact) = (Review::new(self, &results), printer.options.exact_csv);
         let [csv, json, report] = OUTPUTS.map(|name| out.join(name));
         fs::create_dir_all(out).map_err(|cause| cannot("write", out, cause))?;
-        replace(&csv, |file| results.write_csv(file, exact))?;
-        replace(&json, |file| results.write_json(file, true))?;
-        replace(&report, |file| write!(file, "{}", review.page()))?;
+        write_output(&csv, |file| results.write_csv(file, exact))?;
+        write_output(&json, |file| results.write_json(file, true))?;
+        write_output(&report, |file| write!(file, "{}", review.page()))?;
         match printer.options.format {
             Format::Table => review.print_overview(printer),
             Format::Csv => printer.console.write(|out| results.write_csv(out, exact)),
@@ -227,9 +227,4 @@ fn progress_bar(all: usize, done: usize) -> ProgressBar {
     bar.reset_eta();
     bar.enable_steady_tick(std::time::Duration::from_millis(200));
     bar
-}
-
-/// Written aside and renamed, since two shards that end together both write it.
-fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    replace_file(path, write).map_err(|cause| cannot("write", path, cause))
 }

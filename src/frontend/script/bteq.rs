@@ -93,8 +93,9 @@ impl Shell<'_> {
             }
             Command::Export(export) => {
                 self.printer.end_export()?;
+                let (format, options) = (export_format(&export)?, &self.printer.options);
                 self.printer.export =
-                    Some(Export::open(&export.path, export_format(&export)?, export.limit)?);
+                    Some(Export::open(&export.path, format, export.limit, options)?);
             }
             Command::ExportReset => self.printer.end_export()?,
             Command::Repeat { count, pack } => self.repetition.next = Some(Repeat { count, pack }),
@@ -220,9 +221,11 @@ fn opens_block(text: &str) -> bool {
 
 fn export_format(export: &script::Export) -> Result<ExportFormat> {
     let Some(word) = &export.format else {
-        // BTEQ's jobs write reports to files of any name, but none to one named as Parquet.
-        let parquet = Format::of_path(&export.path).filter(|format| *format == Format::Parquet);
-        return Ok(parquet.map_or(ExportFormat::Report, ExportFormat::Table));
+        // BTEQ's jobs write reports to files of any name, but none to one named as Parquet or a
+        // workbook.
+        let named = Format::of_path(&export.path);
+        let binary = named.filter(|format| matches!(format, Format::Parquet | Format::Xlsx));
+        return Ok(binary.map_or(ExportFormat::Report, ExportFormat::Table));
     };
     match word.as_str().to_ascii_uppercase().as_str() {
         "REPORT" | "REPORTWIDE" => Ok(ExportFormat::Report),
@@ -231,8 +234,8 @@ fn export_format(export: &script::Export) -> Result<ExportFormat> {
         other => Format::named(other).map(ExportFormat::Table).ok_or_else(|| {
             Error::unsupported(format!(".EXPORT {other}"))
                 .with_hint(
-                    "The formats are REPORT, DATA, INDICDATA, CSV, TSV, SPREADSHEET, JSON and \
-                     PARQUET.",
+                    "The formats are REPORT, DATA, INDICDATA, CSV, TSV, SPREADSHEET, JSON, \
+                     PARQUET and XLSX.",
                 )
                 .at(word.span)
         }),

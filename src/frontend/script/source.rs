@@ -8,6 +8,7 @@ use encoding_rs::Encoding;
 use parser::script::{Item, ItemKind};
 
 use crate::error::{Code, Error, Result};
+use crate::io::note_input;
 use crate::render::output::Place;
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
@@ -30,6 +31,7 @@ impl Source {
     pub fn read(path: &Path, encoding: &'static Encoding) -> Result<Self> {
         let is_piped = path == Path::new("-");
         let name = if is_piped { "<stdin>".to_owned() } else { path.display().to_string() };
+        note_input(if is_piped { Path::new("/dev/stdin") } else { path });
         let bytes =
             if is_piped { read_all(io::stdin()) } else { File::open(path).and_then(read_all) };
         let bytes = bytes

@@ -12,6 +12,7 @@ use amp::cluster::Workers;
 
 use super::options::Load;
 use super::part::{Part, Reading, Wanted};
+use super::remarks::Remarks;
 use crate::engine::dispatch::Dispatcher;
 use crate::engine::outcome::{Notice, Response, StatementKind};
 use crate::error::{Code, Error, Result};
@@ -30,8 +31,9 @@ pub fn load(dispatcher: &mut Dispatcher, load: &Load) -> Result<Response> {
         cancel: dispatcher.cancel_flag(),
     };
     let existing = existing_table(dispatcher, load)?;
-    let mut source = Source::open(load, existing.as_deref())?;
-    let mut notices = Vec::from_iter(source.title_note());
+    let mut notices = Vec::new();
+    let mut source = Source::open(load, existing.as_deref(), &reading, &mut notices)?;
+    notices.extend(source.title_note());
     let table = match existing {
         Some(table) => table,
         None => {
@@ -53,11 +55,12 @@ pub fn load(dispatcher: &mut Dispatcher, load: &Load) -> Result<Response> {
     let mut rejects = Rejects::new(load, source.row_word());
     let unique_keys = || Some(UniqueKeys::of(&table, source.row_word()));
     maker.keys = unique_keys().filter(|_| load.options.rejects > 0);
-    let mut sent = 0;
+    let (mut sent, mut remarks) = (0, Remarks::default());
     let mut good_rows = |maker: &mut RowMaker, rejects: &mut Rejects, part: Result<Part>| {
         reading.check_cancel()?;
         let part = maker.complete(part?)?;
         rejects.add(part.bad_rows)?;
+        remarks.merge(part.remarks);
         sent += part.batch.rows as u64;
         Ok(part.batch)
     };
@@ -79,6 +82,7 @@ pub fn load(dispatcher: &mut Dispatcher, load: &Load) -> Result<Response> {
         }
         stored => stored?,
     };
+    notices.extend(remarks.notices(&load.path));
     notices.extend(rejects.store(dispatcher, &table)?);
     notices.into_iter().for_each(|notice| dispatcher.add_notice(notice));
     if stored < sent {

@@ -1,27 +1,26 @@
 //! The file that is being loaded, whatever its format, and which of its fields go to which columns.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::Read;
 
 use amp::DataType;
 
 use crate::engine::outcome::Notice;
 use crate::error::{Code, Error, Result, nearest};
+use crate::io::input::Input;
 use crate::io::names::{column_named, unnamed};
 use crate::io::options::{Format, Load};
 use crate::io::parquet::ParquetFile;
 use crate::io::part::{Part, Reading, Wanted};
 use crate::io::text::TextFile;
-use crate::io::{bad_data, cannot_read, shown};
+use crate::io::workbook::sheet_as_text;
+use crate::io::{bad_data, shown};
 use crate::sql::catalog::{Table, same_name};
 
 /// Files that are not read, by their first bytes.
-const FOREIGN: [(&[u8], &str, &str); 4] = [
-    (b"PK\x03\x04", "a zip archive or an Excel workbook", "Unpack it, or save the sheet as CSV."),
-    (b"\xD0\xCF\x11\xE0", "an Excel workbook", "Save the sheet as CSV."),
-    (b"\x1F\x8B", "a gzip file", "Unpack it first."),
-    (b"\x28\xB5\x2F\xFD", "a zstd file", "Unpack it first."),
+const FOREIGN: [(&[u8], &str, &str); 3] = [
+    (b"\xD0\xCF\x11\xE0", "an .xls or encrypted workbook", "Save it as plain .xlsx or CSV."),
+    (b"BZh91AY&SY", "a bzip2 file", "Unpack it first."),
+    (b"\xFD7zXZ\0", "an xz file", "Unpack it first."),
 ];
 
 pub enum Source<'a> {
@@ -30,10 +29,25 @@ pub enum Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub fn open(load: &'a Load, table: Option<&Table>) -> Result<Self> {
-        let source = match format_of(load)? {
-            Format::Parquet => Self::Parquet(ParquetFile::open(&load.path, &load.options)?),
-            format => Self::Text(TextFile::open(&load.path, &load.options, format, table)?),
+    pub fn open(
+        load: &'a Load,
+        table: Option<&Table>,
+        reading: &Reading,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Self> {
+        let Load { path, options, .. } = load;
+        let input = Input::open(path, reading)?;
+        let format = format_of(load, &input)?;
+        if options.sheet.is_some() && format != Format::Xlsx {
+            return Err(bad_data(format!("{path} is not a workbook, so it has no SHEET.")));
+        }
+        let text = |input| TextFile::open(input, options, format, table).map(Self::Text);
+        let source = match format {
+            Format::Parquet => {
+                Self::Parquet(ParquetFile::open(path, input.into_seekable(reading)?, options)?)
+            }
+            Format::Xlsx => text(sheet_as_text(input, load, reading, notices)?)?,
+            _ => text(input)?,
         };
         let names = source.names();
         match load
@@ -67,7 +81,7 @@ impl<'a> Source<'a> {
 
     /// What a row's place is counted in.
     pub fn row_word(&self) -> &'static str {
-        if matches!(self, Self::Text(_)) { "line" } else { "row" }
+        if let Self::Text(file) = self { file.row_word() } else { "row" }
     }
 
     pub fn title_note(&self) -> Option<Notice> {
@@ -135,27 +149,22 @@ impl<'a> Source<'a> {
 }
 
 /// The format that the user gave, or else the one that the first bytes or the name show.
-fn format_of(load: &Load) -> Result<Format> {
-    let path = &load.path;
-    // A file may be read twice, which a pipe cannot be.
-    if !fs::metadata(path).map_err(|error| cannot_read(path, error))?.is_file() {
-        return Err(cannot_read(path, "it is not a regular file"));
-    }
-    let mut start = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(5).read_to_end(&mut start))
-        .map_err(|error| cannot_read(path, error))?;
+fn format_of(load: &Load, input: &Input) -> Result<Format> {
+    let (path, start) = (&load.path, input.start(10)?);
     if let Some((_, kind, hint)) = FOREIGN.iter().find(|(magic, ..)| start.starts_with(magic)) {
         return Err(
             Error::unsupported(format!("{path} is {kind}, and loading one")).with_hint(*hint)
         );
     }
     let shown_by_bytes = match start.as_slice() {
-        b"PAR1\x15" => Some(Format::Parquet),
+        [b'P', b'K', 3, 4, ..] => return Ok(Format::Xlsx),
+        [b'P', b'A', b'R', b'1', 0x15, ..] => Some(Format::Parquet),
         [b'{', b'"', ..] | [b'[', b'{', b'"', ..] => Some(Format::Json),
         _ => None,
     };
-    Ok(load.options.format.or(shown_by_bytes).or(Format::of_path(path)).unwrap_or(Format::Csv))
+    // Some programs give text the name of a workbook.
+    let shown_by_name = Format::of_path(path).filter(|format| *format != Format::Xlsx);
+    Ok(load.options.format.or(shown_by_bytes).or(shown_by_name).unwrap_or(Format::Csv))
 }
 
 fn named_twice(path: &str, name: &str) -> Error {

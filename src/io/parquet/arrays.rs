@@ -40,8 +40,8 @@ pub fn sql_type(arrow: &Arrow, is_uuid: bool) -> Option<DataType> {
 }
 
 /// The column, in the type that [`sql_type`] gave. Its values are not yet checked against that
-/// type.
-pub fn column(array: &ArrayRef, ty: DataType) -> Column {
+/// type. `target` is the type that it is to be loaded as.
+pub fn column(array: &ArrayRef, ty: DataType, target: DataType) -> Column {
     let nulls = array.logical_nulls();
     match array.data_type() {
         Arrow::Boolean => Column::Bool(array.as_boolean().clone()),
@@ -55,6 +55,11 @@ pub fn column(array: &ArrayRef, ty: DataType) -> Column {
         Arrow::UInt64 => Column::from_i128s(wide::<UInt64Type>(array), nulls),
         Arrow::Decimal128(..) => Column::from_i128s(wide::<Decimal128Type>(array), nulls),
         Arrow::Float16 => Column::Float(array.as_primitive::<Float16Type>().unary(f64::from)),
+        // 19.99 in 32 bits is 19.989999771118164 in 64, which is not the decimal that was meant.
+        Arrow::Float32 if target != DataType::Float => {
+            let as_written = |float: f32| float.to_string().parse().unwrap_or(f64::NAN);
+            Column::Float(array.as_primitive::<Float32Type>().unary(as_written))
+        }
         Arrow::Float32 => Column::Float(array.as_primitive::<Float32Type>().unary(f64::from)),
         Arrow::Float64 => Column::Float(array.as_primitive().clone()),
         Arrow::Utf8 => Column::Text(StringViewArray::from(array.as_string::<i32>())),
@@ -86,6 +91,22 @@ pub fn column(array: &ArrayRef, ty: DataType) -> Column {
         }
         _ => Column::Null(array.len()),
     }
+}
+
+/// The rows whose times [`column`] cuts to microseconds. `finest` is the array itself, or the same
+/// times in nanoseconds that may have wrapped round.
+pub fn rows_with_nanoseconds(array: &ArrayRef, finest: &ArrayRef) -> Vec<usize> {
+    use TimeUnit::Nanosecond;
+    if !matches!(finest.data_type(), Arrow::Time64(Nanosecond) | Arrow::Timestamp(Nanosecond, _)) {
+        return Vec::new();
+    }
+    let is_in_nanos = array.data_type() == finest.data_type();
+    let has_rest = |(ticks, nanos): (i128, i128)| match is_in_nanos {
+        true => nanos % 1000 != 0,
+        false => (ticks as i64).wrapping_mul(1000) != nanos as i64,
+    };
+    let rests = ticks(array).into_iter().zip(ticks(finest)).map(has_rest).enumerate();
+    rests.filter(|&(row, has_rest)| has_rest && array.is_valid(row)).map(|(row, _)| row).collect()
 }
 
 fn ticks(array: &ArrayRef) -> Vec<i128> {

@@ -1,29 +1,28 @@
 //! Reads Parquet. A value that its column's type does not plainly hold is read as its text would
 //! be.
 
-use std::cell::Cell;
 use std::fmt::Display;
 use std::fs::File;
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Arc, Once};
+use std::sync::Arc;
 
 use amp::{Batch, CastOptions, Column, DataType, NO_ROW, Value};
-use arrow_array::RecordBatch;
-use arrow_schema::DataType as Arrow;
+use arrow_array::{ArrayRef, RecordBatch};
+use arrow_schema::{DataType as Arrow, FieldRef, Fields, TimeUnit};
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
 };
 use parquet::arrow::{ProjectionMask, parquet_to_arrow_field_levels};
-use parquet::basic::LogicalType;
+use parquet::basic::{LogicalType, Type as PhysicalType};
 
 use super::pages::CheckedFile;
 use super::{TYPES_KEY, arrays};
 use crate::error::{Code, Error, Result};
+use crate::io::bad_data;
 use crate::io::csv::CsvWriter;
 use crate::io::options::Options;
+use crate::io::panics::without_panic;
 use crate::io::part::{Fault, Faults, Part, Reading, Wanted};
-use crate::io::spelling::{Marks, Spelling, TextExtent, Written, read_column};
-use crate::io::{bad_data, cannot_read};
+use crate::io::spelling::{Marks, Spelling, TextExtent, Written, read_column, too_many_digits};
 use crate::sql::catalog;
 
 const BATCH_ROWS: usize = 16_384;
@@ -40,11 +39,10 @@ pub struct ParquetFile<'a> {
 }
 
 impl<'a> ParquetFile<'a> {
-    pub fn open(path: &'a str, options: &'a Options) -> Result<Self> {
-        let file = File::open(path).map_err(|error| cannot_read(path, error))?;
+    pub fn open(path: &'a str, file: Arc<File>, options: &'a Options) -> Result<Self> {
         // Without Arrow's own schema, each Parquet type arrives in one form.
         let plain = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
-        let metadata = guarded(path, || ArrowReaderMetadata::load(&file, plain))?;
+        let metadata = guarded(path, || ArrowReaderMetadata::load(&*file, plain))?;
         let groups =
             metadata.metadata().row_groups().iter().map(|group| i128::from(group.num_rows()));
         if groups.sum::<i128>() != i128::from(metadata.metadata().file_metadata().num_rows()) {
@@ -63,7 +61,7 @@ impl<'a> ParquetFile<'a> {
             });
         }
         let names = metadata.schema().fields().iter().map(|field| field.name().clone()).collect();
-        Ok(Self { path, options, file: file.into(), metadata, names, types })
+        Ok(Self { path, options, file, metadata, names, types })
     }
 
     pub fn names(&self) -> &[String] {
@@ -85,7 +83,7 @@ impl<'a> ParquetFile<'a> {
         let texts: Vec<usize> =
             (0..types.len()).filter(|&field| types[field].is_some_and(DataType::is_text)).collect();
         let mut extents = vec![TextExtent::default(); texts.len()];
-        for batch in self.batches(&texts)?.take_while(|_| !texts.is_empty()) {
+        for batch in self.batches(&texts, BATCH_ROWS, None)?.take_while(|_| !texts.is_empty()) {
             reading.check_cancel()?;
             for (array, extent) in batch?.columns().iter().zip(&mut extents) {
                 arrow_array::cast::AsArray::as_string::<i32>(array)
@@ -104,18 +102,43 @@ impl<'a> ParquetFile<'a> {
     /// `wanted` is in the order of the file's fields.
     pub fn parts<'p>(&'p self, wanted: &'p [Wanted]) -> Result<impl Iterator<Item = Result<Part>>> {
         let fields: Vec<usize> = wanted.iter().map(|own| own.field).collect();
+        // Room for values of a fixed length is taken before any is read.
+        let schema = self.metadata.schema();
+        let row_bytes: usize =
+            fields.iter().map(|&at| fixed_bytes(schema.field(at).data_type())).sum();
+        let rows = (BATCH_BYTES / row_bytes.max(1)).clamp(1, BATCH_ROWS);
+        // The library's nanoseconds wrap round after the year 2262. So an INT96 is read in
+        // microseconds, and again in nanoseconds to see whether that loses any.
+        let int96: Vec<usize> = fields.iter().copied().filter(|&at| self.is_int96(at)).collect();
+        let in_micros = |(at, field): (usize, &FieldRef)| match int96.contains(&at) {
+            true => (**field).clone().with_data_type(Arrow::Timestamp(TimeUnit::Microsecond, None)),
+            false => (**field).clone(),
+        };
+        let types: Fields = schema.fields().iter().enumerate().map(in_micros).collect();
+        let batches = self.batches(&fields, rows, (!int96.is_empty()).then_some(types))?;
+        let mut nanos = self.batches(&int96, rows, None)?.take_while(move |_| !int96.is_empty());
         let mut rows_before = 0;
-        Ok(self.batches(&fields)?.map(move |batch| {
-            let batch = batch?;
+        Ok(batches.map(move |batch| {
+            let (batch, nanos) = (batch?, nanos.next().transpose()?);
             let first = rows_before + 1;
             rows_before += batch.num_rows() as u64;
-            Ok(self.part(&batch, wanted, (first..=rows_before).collect()))
+            let nanos = nanos.as_ref().map_or(&[][..], RecordBatch::columns);
+            Ok(self.part(&batch, nanos, wanted, (first..=rows_before).collect()))
         }))
     }
 
+    /// The old form of a timestamp, which Spark, Hive and Impala still write.
+    fn is_int96(&self, field: usize) -> bool {
+        let stored = &self.metadata.parquet_schema().root_schema().get_fields()[field];
+        stored.is_primitive() && stored.get_physical_type() == PhysicalType::INT96
+    }
+
+    /// `types` are those in which to read all the file's fields, if not the usual ones.
     fn batches(
         &self,
         fields: &[usize],
+        rows: usize,
+        types: Option<Fields>,
     ) -> Result<impl Iterator<Item = Result<RecordBatch>> + use<'_>> {
         let file = CheckedFile {
             file: Arc::clone(&self.file),
@@ -126,30 +149,42 @@ impl<'a> ParquetFile<'a> {
             let levels = parquet_to_arrow_field_levels(
                 schema,
                 ProjectionMask::roots(schema, fields.iter().copied()),
-                None,
+                types.as_ref(),
             )?;
-            // Room for values of a fixed length is taken before any is read.
-            let row_bytes: usize = fields
-                .iter()
-                .map(|&field| fixed_bytes(self.metadata.schema().field(field).data_type()))
-                .sum();
-            let rows = (BATCH_BYTES / row_bytes.max(1)).clamp(1, BATCH_ROWS);
             ParquetRecordBatchReader::try_new_with_row_groups(&levels, &file, rows, None)
         })?;
         Ok(std::iter::from_fn(move || guarded(self.path, || reader.next().transpose()).transpose()))
     }
 
-    fn part(&self, batch: &RecordBatch, wanted: &[Wanted], lines: Vec<u64>) -> Part {
+    /// `int96_nanos` has each INT96 column again.
+    fn part(
+        &self,
+        batch: &RecordBatch,
+        int96_nanos: &[ArrayRef],
+        wanted: &[Wanted],
+        lines: Vec<u64>,
+    ) -> Part {
         let mut faults = Faults::new();
         let types: Vec<DataType> = wanted.iter().filter_map(|own| self.types[own.field]).collect();
+        let mut int96_nanos = int96_nanos.iter();
         let (mut stored, mut converted) = (Vec::new(), Vec::new());
         for ((array, own), &ty) in batch.columns().iter().zip(wanted).zip(&types) {
-            let column = in_range(arrays::column(array, ty), ty, &own.column, &mut faults);
+            let column = arrays::column(array, ty, own.column.ty);
+            let column = in_range(column, ty, &own.column, &mut faults);
+            let nanos = if self.is_int96(own.field) { int96_nanos.next() } else { None };
+            if !self.options.rounds {
+                for row in arrays::rows_with_nanoseconds(array, nanos.unwrap_or(array)) {
+                    let value = column.value(row).to_text(ty);
+                    let fault =
+                        || too_many_digits(own.column.ty).of_value(&own.column, Some(&value));
+                    faults.entry(row).or_insert_with(fault);
+                }
+            }
             converted.push(self.convert(&column, ty, &own.column, &mut faults));
             stored.push(column);
         }
         let (stored, batch) = (Batch::new(stored, lines.len()), Batch::new(converted, lines.len()));
-        let part = Part { batch, lines, bad_rows: Vec::new() };
+        let part = Part { batch, lines, bad_rows: Vec::new(), remarks: Default::default() };
         part.set_apart(faults, |_, row| CsvWriter::default().record(&stored, row, &types))
     }
 
@@ -160,9 +195,7 @@ impl<'a> ParquetFile<'a> {
         to: &catalog::Column,
         faults: &mut Faults,
     ) -> Column {
-        let drops_fraction = to.ty.is_integer() && from.scale() != Some(0);
-        let is_plain = (from == to.ty && !from.is_bytes())
-            || (from.is_numeric() && to.ty.is_numeric() && !drops_fraction);
+        let is_plain = (from == to.ty && !from.is_bytes()) || keeps_all_digits(from, to.ty);
         if is_plain && let Ok(cast) = amp::cast_column(column, from, to.ty, &CastOptions::default())
         {
             return cast;
@@ -176,9 +209,19 @@ impl<'a> ParquetFile<'a> {
         let fields = (0..texts.len()).map(|row| {
             (!texts.is_null(row)).then(|| Written { text: texts.text(row), quoted: true })
         });
-        let Options { marks, dates, .. } = *self.options;
-        let marks = marks.filter(|_| from.is_text()).unwrap_or(Marks::Plain);
-        read_column(fields, to, Spelling { marks, dates, short_years: dates.is_some() }, faults)
+        let given = self.options.spelling();
+        let marks = if from.is_text() { given.marks } else { Marks::Plain };
+        read_column(fields, to, Spelling { marks, ..given }, faults)
+    }
+}
+
+/// Whether a cast gives each number as it is, or else fails.
+fn keeps_all_digits(from: DataType, to: DataType) -> bool {
+    let Some((precision, scale)) = from.digits() else { return false };
+    match to {
+        DataType::Float => u32::from(precision) <= f64::DIGITS,
+        DataType::Number => true,
+        _ => to.fixed_point().scale().is_some_and(|kept| kept >= scale),
     }
 }
 
@@ -210,27 +253,13 @@ fn fixed_bytes(ty: &Arrow) -> usize {
     if let Arrow::FixedSizeBinary(bytes) = ty { bytes.unsigned_abs() as usize } else { 0 }
 }
 
-/// The Parquet library meets some kinds of damage with a panic. That is an error here, and is not
-/// printed.
 fn guarded<T, E: Display>(path: &str, read: impl FnOnce() -> Result<T, E>) -> Result<T> {
-    thread_local!(static IS_READING: Cell<bool> = const { Cell::new(false) });
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        let usual = panic::take_hook();
-        panic::set_hook(Box::new(move |info| {
-            if !IS_READING.get() {
-                usual(info)
-            }
-        }));
-    });
-    IS_READING.set(true);
-    let result = panic::catch_unwind(AssertUnwindSafe(read));
-    IS_READING.set(false);
+    let result = without_panic(read);
     let damaged = |cause: &str| {
         let cause = cause.rsplit("Parquet error: ").next().unwrap_or(cause).trim_end_matches('.');
         bad_data(format!("{path} cannot be read as Parquet: {cause}."))
     };
-    result.map_err(|_| damaged("it is damaged"))?.map_err(|error| damaged(&error.to_string()))
+    result.ok_or_else(|| damaged("it is damaged"))?.map_err(|error| damaged(&error.to_string()))
 }
 
 fn unsupported(path: &str, name: &str, ty: &Arrow) -> Error {

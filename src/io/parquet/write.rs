@@ -1,7 +1,6 @@
 //! Writes Parquet. What Parquet has no type for, such as an interval, a time with its zone or a
 //! NUMBER with a floating point, is written as text.
 
-use std::fs::File;
 use std::io;
 use std::sync::Arc;
 
@@ -21,18 +20,21 @@ use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 
 use super::TYPES_KEY;
+use crate::io::compression::Compressor;
 
 /// Keeps a column's text well under the 2 GB that an array can hold.
 const SLICE_ROWS: usize = 1024;
+/// A row group is held in memory until it is full.
+const ROW_GROUP_BYTES: usize = 64 << 20;
 
 pub struct ParquetWriter {
-    writer: ArrowWriter<File>,
+    writer: ArrowWriter<Compressor>,
     schema: SchemaRef,
     types: Vec<DataType>,
 }
 
 impl ParquetWriter {
-    pub fn new(file: File, names: &[String], types: &[DataType]) -> io::Result<Self> {
+    pub fn new(file: Compressor, names: &[String], types: &[DataType]) -> io::Result<Self> {
         let field = |(name, ty): (&String, &DataType)| {
             Field::new(name, array(&Column::Null(0), *ty).data_type().clone(), true)
         };
@@ -43,6 +45,7 @@ impl ParquetWriter {
             .collect();
         let properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
+            .set_max_row_group_bytes(Some(ROW_GROUP_BYTES))
             .set_key_value_metadata(Some(vec![KeyValue::new(
                 TYPES_KEY.into(),
                 serde_json::to_string(&listed)?,
@@ -68,7 +71,7 @@ impl ParquetWriter {
     }
 
     pub fn finish(self) -> io::Result<()> {
-        Ok(self.writer.close().map(drop)?)
+        self.writer.into_inner()?.finish()
     }
 }
 

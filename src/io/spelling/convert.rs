@@ -1,14 +1,14 @@
 //! Reads one column's fields as its type. Usual values take a short way, with no allocation.
 //!
-//! Nothing is cut to fit, as a cast would cut it: not a text's end, a number's fraction nor a
-//! date's time.
+//! Nothing is cut to fit, as a cast would cut it: not a text's end, a number's decimals, a
+//! second's fraction nor a date's time.
 
 use amp::arrow::NullBuffer;
 use amp::{Column, DataType, Format, TextKind, TextType, Value, parse_value};
 use arrow_array::builder::{NullBufferBuilder, StringViewBuilder};
 
 use super::date::{Clock, Moment, ORDERS, iso_date};
-use super::number::{Marks, Numeral, simple_number};
+use super::number::{Marks, Numeral, significant_digits, simple_float, simple_number};
 use super::{Spelling, Written};
 use crate::error::{Code, Error};
 use crate::io::part::{Fault, Faults};
@@ -23,8 +23,12 @@ pub fn read_column<'a>(
     spelling: Spelling,
     faults: &mut Faults,
 ) -> Column {
-    let format = column.format.as_ref().and_then(|phrase| Format::new(phrase, column.ty).ok());
-    let mut reader = Reader { column, spelling, format, faults };
+    let format = |ty| Format::new(column.format.as_ref()?, ty).ok();
+    let finest_format = match column.ty {
+        DataType::Timestamp { zoned, .. } => format(DataType::Timestamp { precision: 6, zoned }),
+        _ => None,
+    };
+    let mut reader = Reader { column, spelling, format: format(column.ty), finest_format, faults };
     let mark = spelling.marks.decimal_mark();
     match (column.ty, column.ty.scale().zip(column.ty.range())) {
         (DataType::Text(ty), _) => reader.texts(fields, ty),
@@ -34,9 +38,7 @@ pub fn read_column<'a>(
             Column::from_i32s(days, nulls)
         }
         (DataType::Float, _) => {
-            let simple = |text: &str| {
-                text.parse().ok().filter(|x: &f64| mark == Some(b'.') && x.is_finite())
-            };
+            let simple = |text: &str| simple_float(text).filter(|_| mark == Some(b'.'));
             let (floats, nulls) = reader.values(fields, simple, Value::as_float);
             Column::from_f64s(floats, nulls)
         }
@@ -75,6 +77,8 @@ struct Reader<'a> {
     column: &'a catalog::Column,
     spelling: Spelling,
     format: Option<Format>,
+    /// The same, for a timestamp that keeps every digit of its seconds.
+    finest_format: Option<Format>,
     faults: &'a mut Faults,
 }
 
@@ -118,7 +122,8 @@ impl Reader<'_> {
         let mut nulls = NullBufferBuilder::new(fields.len());
         for (row, field) in fields.enumerate() {
             let value = field.and_then(|field| {
-                simple(field.text).or_else(|| held(&self.unusual(row, field.typed()?)?))
+                simple(field.text)
+                    .or_else(|| held(&self.unusual(row, field.typed()?, field.quoted)?))
             });
             nulls.append(value.is_some());
             values.push(value.unwrap_or_default());
@@ -127,14 +132,18 @@ impl Reader<'_> {
     }
 
     #[inline(never)]
-    fn unusual(&mut self, row: usize, text: &str) -> Option<Value> {
+    fn unusual(&mut self, row: usize, text: &str, quoted: bool) -> Option<Value> {
         let ty = self.column.ty;
         let formatted = || self.format.as_ref()?.read(text).ok();
         let value = match ty {
             // The column's FORMAT gives the order of a date's fields, unless the user has.
             DataType::Date | DataType::Timestamp { .. } => {
                 match (!self.spelling.short_years).then(formatted) {
-                    Some(Some(value)) => Ok(value),
+                    Some(Some(value)) => {
+                        let finest =
+                            self.finest_format.as_ref().and_then(|all| all.read(text).ok());
+                        self.unless_rounded(finest.is_some_and(|finest| finest != value), value)
+                    }
                     _ => self.moment(text),
                 }
             }
@@ -143,19 +152,34 @@ impl Reader<'_> {
             }
             // A FORMAT's currency sign is read, but its marks must not settle what 1,234 means.
             _ if ty.is_numeric() => {
-                self.number(text).or_else(|fault| match super::is_value(text) {
+                self.number(text, quoted).or_else(|fault| match super::is_value(text) {
                     true => Err(fault),
-                    false => formatted().ok_or(fault),
+                    false => self.with_all_digits(text, formatted().ok_or(fault)?),
                 })
             }
             _ => cast(text, ty),
         };
+        let value = value.and_then(|value| self.unless_rounded(drops_seconds(text, ty), value));
         value.map_err(|fault| self.fail(row, text, fault)).ok()
     }
 
-    fn number(&self, text: &str) -> Reading {
+    /// Rounding always leaves a number with fewer significant digits.
+    fn with_all_digits(&self, text: &str, value: Value) -> Reading {
+        let kept = significant_digits(&value.to_text(self.column.ty));
+        self.unless_rounded(kept.len() < significant_digits(text).len(), value)
+    }
+
+    fn unless_rounded(&self, is_rounded: bool, value: Value) -> Reading {
+        if !is_rounded || self.spelling.rounds {
+            return Ok(value);
+        }
+        Err(too_many_digits(self.column.ty))
+    }
+
+    fn number(&self, text: &str, quoted: bool) -> Reading {
         let ty = self.column.ty;
         let numeral = match self.spelling.marks {
+            _ if self.spelling.quotes_mark_text && !quoted => Numeral::read(text, Marks::Plain),
             Marks::Unsettled => {
                 match (Numeral::read(text, Marks::Point), Numeral::read(text, Marks::Comma)) {
                     (Some(_), Some(_)) if text.contains(['.', ',']) => {
@@ -169,9 +193,18 @@ impl Reader<'_> {
             }
             marks => Numeral::read(text, marks),
         };
-        match numeral {
-            Some(numeral) if numeral.is_whole() || !ty.is_integer() => cast(&numeral.plain(), ty),
-            _ => Err(unfit(Code::BadCharacterInColumn, ty)),
+        let numeral = numeral.ok_or_else(|| unfit(Code::BadCharacterInColumn, ty))?;
+        let plain = numeral.plain();
+        match ty {
+            DataType::Float => self.unless_rounded(!numeral.fits_float(), cast(&plain, ty)?),
+            _ if numeral.is_whole() && !ty.is_number() => cast(&plain, ty),
+            // A cast to an integer would drop the fraction.
+            _ if ty.is_integer() => {
+                let whole = DataType::decimal(DataType::MAX_PRECISION, 0);
+                let rounded = self.unless_rounded(true, cast(&plain, whole)?)?;
+                cast(&rounded.to_text(whole), ty)
+            }
+            _ => self.with_all_digits(&plain, cast(&plain, ty)?),
         }
     }
 
@@ -185,8 +218,18 @@ impl Reader<'_> {
                 "Add DATES DMY or DATES MDY.",
             ));
         }
+        let time_of_day =
+            || Error::new(Code::InvalidDateForColumn, "A DATE cannot hold the time of day.").into();
         match day_first.or(month_first) {
-            None => cast(text, ty),
+            None => {
+                let value = cast(text, ty)?;
+                match text.split_once([' ', 'T']).and_then(|(_, clock)| Clock::read(clock)) {
+                    Some(clock) if ty == DataType::Date && !clock.is_midnight() => {
+                        Err(time_of_day())
+                    }
+                    _ => Ok(value),
+                }
+            }
             Some(moment) if moment.has_short_year && !self.spelling.short_years => Err(ambiguous(
                 "Its year has only two digits.",
                 "Add DATES DMY, DATES MDY or DATES YMD, which read such years as 1969 to 2068.",
@@ -194,20 +237,42 @@ impl Reader<'_> {
             Some(Moment { clock: Some(clock), .. })
                 if ty == DataType::Date && !clock.is_midnight() =>
             {
-                Err(Error::new(Code::InvalidDateForColumn, "A DATE cannot hold the time of day.")
-                    .into())
+                Err(time_of_day())
             }
             Some(moment) => cast(&moment.to_string(), ty),
         }
     }
 
-    fn fail(&mut self, row: usize, text: &str, fault: Fault) {
+    fn fail(&mut self, row: usize, text: &str, mut fault: Fault) {
+        if text == "?" {
+            fault.error = fault.error.with_hint("If ? stands for NULL, add NULL '?'.");
+        }
         self.faults.entry(row).or_insert_with(|| fault.of_value(self.column, Some(text)));
     }
 }
 
 fn cast(text: &str, ty: DataType) -> Reading {
     parse_value(text, ty).map_err(|error| unfit(error.code, ty))
+}
+
+/// Whether the text has more decimals in its seconds than the type keeps.
+fn drops_seconds(text: &str, ty: DataType) -> bool {
+    let (kept, clock) = match ty {
+        // The date may have points too.
+        DataType::Time { precision, .. } | DataType::Timestamp { precision, .. } => {
+            (precision, text.split_once(':').map_or("", |(_, clock)| clock))
+        }
+        DataType::Interval(interval) => (interval.fraction, text),
+        _ => return false,
+    };
+    let fraction = clock.split_once('.').map_or("", |(_, fraction)| fraction);
+    fraction.bytes().take_while(u8::is_ascii_digit).skip(kept.into()).any(|digit| digit != b'0')
+}
+
+pub fn too_many_digits(ty: DataType) -> Fault {
+    Error::new(Code::BadCharacterInColumn, format!("It has digits that {ty} does not keep."))
+        .with_hint("To load it without them, add ROUND.")
+        .into()
 }
 
 fn unfit(code: Code, ty: DataType) -> Fault {

@@ -5,9 +5,9 @@ mod date;
 mod number;
 mod survey;
 
-pub use convert::read_column;
+pub use convert::{read_column, too_many_digits};
 pub use date::DateOrder;
-pub use number::Marks;
+pub use number::{Marks, significant_digits};
 pub use survey::{Survey, TextExtent, settle};
 
 /// A field that is not NULL.
@@ -34,10 +34,29 @@ pub struct Spelling {
     pub dates: Option<DateOrder>,
     /// Whether a year may have two digits, which only the user can say.
     pub short_years: bool,
+    /// Digits that the column has no room for may be dropped.
+    pub rounds: bool,
+    /// As in JSON: a quoted value is a string, and a bare number has a decimal point.
+    pub quotes_mark_text: bool,
 }
 
 /// Whether the text is a number or a date, rather than a column's name.
 pub fn is_value(text: &str) -> bool {
     [Marks::Point, Marks::Comma].iter().any(|&marks| number::Numeral::read(text, marks).is_some())
         || date::ORDERS.iter().any(|&order| date::Moment::read(text, order).is_some())
+}
+
+/// Whether a column's values suggest that points part the file's thousands: it has dates such as
+/// 13.04.2025, or it has both 987 and 12.500, which no program would write with a decimal point.
+pub fn suggests_grouping_points<'a>(mut values: impl Iterator<Item = &'a str> + Clone) -> bool {
+    let is_dotted_date = |text: &str| {
+        text.split('.').nth(2).is_some() && date::Moment::read(text, DateOrder::Dmy).is_some()
+    };
+    let is_whole = |text: &str| text != "0" && text.parse::<i16>().is_ok();
+    let is_grouped = |text: &str| {
+        text.ends_with('0')
+            && text.contains('.')
+            && number::Numeral::read(text, Marks::Comma).is_some()
+    };
+    values.clone().any(is_dotted_date) || (values.clone().any(is_whole) && values.any(is_grouped))
 }

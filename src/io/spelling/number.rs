@@ -1,5 +1,8 @@
 //! Numbers with a decimal point or a decimal comma, and with their thousands marked or not.
 
+/// So many digits tell any two FLOATs apart.
+pub const FLOAT_DIGITS: usize = 17;
+
 /// What the points and commas of a column's numbers mean.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Marks {
@@ -58,6 +61,24 @@ pub fn simple_number(text: &str, decimal_mark: Option<u8>, scale: u8) -> Option<
     Some(if negative { -value } else { value })
 }
 
+/// The value of the usual kind of float, which has no more digits than a FLOAT keeps.
+#[inline]
+pub fn simple_float(text: &str) -> Option<f64> {
+    let digits = text.trim_start_matches(['-', '0', '.']);
+    let float: f64 = text.parse().ok()?;
+    let is_short = digits.len() <= FLOAT_DIGITS + usize::from(digits.contains('.'));
+    (is_short && float.abs() < 1e15 && (float.is_normal() || digits.is_empty())).then_some(float)
+}
+
+/// A number's digits from the first that is not zero to the last, without its exponent.
+pub fn significant_digits(number: &str) -> String {
+    let mantissa =
+        number.split(['e', 'E']).find(|part| part.contains(|c: char| c.is_ascii_digit()));
+    let digits: String =
+        mantissa.unwrap_or_default().chars().filter(char::is_ascii_digit).collect();
+    digits.trim_matches('0').to_owned()
+}
+
 /// A number, in its written parts.
 pub struct Numeral<'a> {
     negative: bool,
@@ -69,7 +90,11 @@ pub struct Numeral<'a> {
 
 impl<'a> Numeral<'a> {
     pub fn read(text: &'a str, marks: Marks) -> Option<Self> {
-        let unsigned = text.strip_prefix(['-', '\u{2212}']);
+        let in_brackets = || text.strip_prefix('(')?.strip_suffix(')');
+        let unsigned = text
+            .strip_prefix(['-', '\u{2212}'])
+            .or_else(|| text.strip_suffix('-'))
+            .or_else(in_brackets);
         let negative = unsigned.is_some();
         let text = unsigned.or_else(|| text.strip_prefix('+')).unwrap_or(text);
         let split = |text: &'a str, at: Option<usize>| at.map(|at| (&text[..at], &text[at + 1..]));
@@ -95,6 +120,22 @@ impl<'a> Numeral<'a> {
         let before_point =
             self.whole_digits().count() as i64 + i64::from(self.exponent.unwrap_or(0));
         digits.skip(before_point.max(0) as usize).all(|digit| digit == '0')
+    }
+
+    /// Whether a FLOAT gives the number back. The last of 17 digits may differ, unless it is a
+    /// unit.
+    pub fn fits_float(&self) -> bool {
+        let plain = self.plain();
+        let (digits, Ok(float)) = (significant_digits(&plain), plain.parse::<f64>()) else {
+            return false;
+        };
+        let Some(decimals) = digits.len().checked_sub(1) else { return true };
+        let is_inexact = self.exponent.is_some() || !self.is_whole();
+        let comes_back =
+            || significant_digits(&format!("{float:.0$e}", decimals.min(800))) == digits;
+        float != 0.0
+            && float.is_finite()
+            && ((is_inexact && digits.len() <= FLOAT_DIGITS) || comes_back())
     }
 
     /// As SQL writes it.

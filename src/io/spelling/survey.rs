@@ -4,12 +4,11 @@
 use amp::{CaseRule, Charset, DataType, TextKind, TextType};
 
 use super::date::{Clock, Moment, ORDERS, iso_date};
-use super::number::{Marks, Numeral};
+use super::number::{FLOAT_DIGITS, Marks, Numeral};
 use super::{Spelling, Written};
 
 /// Past this many decimals, numbers that a FLOAT can hold were written from one.
 const MOST_DECIMALS: usize = 10;
-const FLOAT_DIGITS: usize = 17;
 /// From this length, a number with a plus sign is a telephone's.
 const TELEPHONE_LENGTH: usize = 9;
 const MIN_VARCHAR: u32 = 32;
@@ -29,6 +28,9 @@ pub struct Survey {
     text: TextExtent,
     /// The line and text of the first value that is neither a number nor a date.
     pub first_word: Option<(u64, String)>,
+    /// Likewise the first that can be read as one, but may be meant as text, as a JSON string is.
+    /// Its column stays text, unless the user says how to read numbers or dates.
+    pub first_lookalike: Option<(u64, String)>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -64,11 +66,27 @@ impl Survey {
         self.text.add(written.text);
         let Some(text) = written.typed() else { return };
         self.values += 1;
+        let is_string = given.quotes_mark_text && written.quoted;
         if iso_date(text).is_some() {
             self.moments.iter_mut().for_each(|moments| moments.count += 1);
-        } else if !self.add_number(text) && !self.add_moment(text, given) {
-            self.booleans +=
-                u64::from(["true", "false"].iter().any(|word| word.eq_ignore_ascii_case(text)));
+        } else if given.quotes_mark_text
+            && !written.quoted
+            && let Some(numeral) = Numeral::read(text, Marks::Plain)
+        {
+            let numbers = Numbers::of(&numeral, text);
+            self.by_point.merge(numbers);
+            self.by_comma.merge(numbers);
+        } else if self.add_number(text) {
+            if (is_string || has_unusual_sign(text)) && given.marks == Marks::Plain {
+                self.first_lookalike.get_or_insert_with(|| (line, text.to_owned()));
+            }
+        } else if self.add_moment(text, given) {
+            if is_string && !is_iso(text) && given.dates.is_none() {
+                self.first_lookalike.get_or_insert_with(|| (line, text.to_owned()));
+            }
+        } else {
+            let is_boolean = ["true", "false"].iter().any(|word| word.eq_ignore_ascii_case(text));
+            self.booleans += u64::from(is_boolean && !is_string);
             self.first_word.get_or_insert_with(|| (line, text.to_owned()));
         }
     }
@@ -119,8 +137,9 @@ impl Survey {
         self.times.merge(later.times);
         self.text.characters = self.text.characters.max(later.text.characters);
         self.text.is_unicode |= later.text.is_unicode;
-        self.first_word =
-            self.first_word.take().or(later.first_word.map(|(at, text)| (line + at, text)));
+        let placed = |(at, text)| (line + at, text);
+        self.first_word = self.first_word.take().or(later.first_word.map(placed));
+        self.first_lookalike = self.first_lookalike.take().or(later.first_lookalike.map(placed));
     }
 
     pub fn data_type(&self, spelling: Spelling) -> DataType {
@@ -130,7 +149,7 @@ impl Survey {
             && (self.has_comma || self.by_point.count == self.values || numbers.whole_digits <= 9);
         let moments = self.moments.iter().find(|moments| moments.count == self.values);
         let ty = match moments {
-            _ if self.values == 0 => None,
+            _ if self.values == 0 || self.first_lookalike.is_some() => None,
             _ if self.booleans == self.values => Some(DataType::Boolean),
             _ if are_numbers => numbers.data_type(),
             _ if self.times.count == self.values => Some(DataType::Time {
@@ -161,6 +180,17 @@ impl Survey {
         !self.by_point.has_code && counts.iter().any(|count| 2 * count > self.values)
     }
 
+    fn has_decimal_points(&self) -> bool {
+        self.by_point.count > self.by_comma.count && 2 * self.by_point.count > self.values
+    }
+
+    /// As in 1.234.567.
+    fn has_grouping_points(&self) -> bool {
+        self.by_comma.count == self.values
+            && self.by_point.count < self.values
+            && self.by_comma.whole_digits <= 9
+    }
+
     fn has_decimal_commas(&self) -> bool {
         self.has_comma
             && self.by_comma.count > self.by_point.count
@@ -169,14 +199,17 @@ impl Survey {
 }
 
 /// Each column's spelling: what the user gave, or else the reading that fits more of its values.
-pub fn settle(surveys: &[Survey], given: Spelling) -> Vec<Spelling> {
+pub fn settle(surveys: &[Survey], given: Spelling, points_may_group: bool) -> Vec<Spelling> {
     use std::cmp::Ordering::{Equal, Greater, Less};
-    let file_has_decimal_commas = surveys.iter().any(Survey::has_decimal_commas);
+    let any = |has: fn(&Survey) -> bool| surveys.iter().any(has);
+    let doubts_points = any(Survey::has_decimal_commas)
+        || ((points_may_group || any(Survey::has_grouping_points))
+            && !any(Survey::has_decimal_points));
     let spelling = |survey: &Survey| {
         let marks = match survey.by_point.count.cmp(&survey.by_comma.count) {
             _ if given.marks != Marks::Plain => given.marks,
             Less => Marks::Comma,
-            Equal if survey.has_comma || file_has_decimal_commas => Marks::Unsettled,
+            Equal if survey.has_comma || doubts_points => Marks::Unsettled,
             Equal | Greater => Marks::Point,
         };
         let dates = match survey.moments[0].count.cmp(&survey.moments[1].count) {
@@ -187,6 +220,17 @@ pub fn settle(surveys: &[Survey], given: Spelling) -> Vec<Spelling> {
         Spelling { marks, dates, ..given }
     };
     surveys.iter().map(spelling).collect()
+}
+
+/// JSON has no other way to write a date or a time.
+fn is_iso(text: &str) -> bool {
+    text.get(..10).and_then(iso_date).is_some()
+        || matches!(text.as_bytes(), [_, _, b':', _, _, b':', ..])
+}
+
+/// As in `(12)` and `12-`, which accounts have for -12.
+fn has_unusual_sign(number: &str) -> bool {
+    number.ends_with([')', '-'])
 }
 
 impl Numbers {
@@ -221,7 +265,17 @@ impl Numbers {
             count: 1,
             whole_digits,
             decimals: numeral.fraction.len(),
-            significant_digits: digits.skip_while(|&digit| digit == '0').count(),
+            significant_digits: match digits.skip_while(|&digit| digit == '0').count() {
+                // Some programs write a FLOAT with more digits than tell it apart.
+                count
+                    if count > FLOAT_DIGITS
+                        && numeral.exponent.is_some()
+                        && numeral.fits_float() =>
+                {
+                    FLOAT_DIGITS
+                }
+                count => count,
+            },
             greatest: numeral
                 .whole_digits()
                 .fold(0, append)
@@ -231,8 +285,7 @@ impl Numbers {
                 || (text.starts_with('+')
                     && whole_digits >= TELEPHONE_LENGTH
                     && numeral.fraction.is_empty())
-                || (numeral.exponent.is_some()
-                    && !numeral.plain().parse().is_ok_and(f64::is_finite)),
+                || (numeral.exponent.is_some() && !numeral.fits_float()),
         }
     }
 
@@ -251,7 +304,7 @@ impl Numbers {
         let keeps_whole_parts = self.greatest <= 1 << f64::MANTISSA_DIGITS;
         let fits_float = self.significant_digits <= FLOAT_DIGITS && keeps_whole_parts;
         Some(match (self.whole_digits + self.decimals, self.decimals) {
-            _ if self.has_code || (self.has_exponent && !keeps_whole_parts) => return None,
+            _ if self.has_code || (self.has_exponent && !fits_float) => return None,
             _ if self.has_exponent || (self.decimals > MOST_DECIMALS && fits_float) => {
                 DataType::Float
             }

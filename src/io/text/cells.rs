@@ -2,6 +2,7 @@
 
 use crate::error::Error;
 use crate::io::part::BadRow;
+use crate::io::remarks::Remarks;
 use crate::io::spelling::Written;
 
 /// Where a field's text lies. A piece is far smaller than 4 GB.
@@ -37,6 +38,7 @@ pub struct Cells<'a> {
     pub width: usize,
     pub records: Vec<Record>,
     pub bad_rows: Vec<BadRow>,
+    pub remarks: Remarks,
     /// The bytes and lines that the records take. One whose quote is still open is left out.
     pub bytes: usize,
     pub lines: u64,

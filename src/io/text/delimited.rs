@@ -8,6 +8,9 @@ use csv_core::{ReadFieldResult, Reader, ReaderBuilder, Terminator};
 use super::cells::{Cells, Field, Record};
 use crate::io::bad_data;
 use crate::io::csv::{NULL_MARK, is_formula};
+use crate::io::options::{Format, Options};
+use crate::io::remarks::Remark;
+use crate::io::spelling::Written;
 use crate::numbers::counted;
 
 #[derive(Clone, Default)]
@@ -16,12 +19,53 @@ pub struct Dialect {
     pub separator: Option<u8>,
     /// A bare field that stands for NULL.
     pub null: Option<String>,
-    /// Text that looks like a formula has an apostrophe before it.
-    pub guarded: bool,
+    pub guards: Guards,
+    /// A record counts as one line, whatever line breaks its fields have.
+    pub is_sheet: bool,
     /// The blanks round a bare field are no part of it, as in `a, b, c`.
     pub padded: bool,
     /// `None` if a quote is a character like any other.
     pub quote: Option<u8>,
+}
+
+/// Which formulas have an apostrophe before them that is no part of the text.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Guards {
+    #[default]
+    None,
+    /// As ampsim writes them. Other programs seldom quote such a field.
+    Quoted,
+    All,
+}
+
+impl Dialect {
+    /// Its separator and its padding are yet to be found, unless they are given.
+    pub fn of(options: &Options, format: Format) -> Self {
+        let is_sheet = format == Format::Xlsx;
+        let guards = match format {
+            _ if options.exact || is_sheet => Guards::None,
+            Format::Spreadsheet => Guards::All,
+            _ => Guards::Quoted,
+        };
+        Self {
+            separator: if is_sheet { Some(b',') } else { options.separator },
+            null: options.null.clone(),
+            guards,
+            is_sheet,
+            padded: false,
+            quote: (!options.no_quotes).then_some(b'"'),
+        }
+    }
+
+    pub fn is_guarded(&self, field: Written) -> bool {
+        (self.guards == Guards::All || (self.guards == Guards::Quoted && field.quoted))
+            && field.text.starts_with('\'')
+            && is_formula(field.text)
+    }
+
+    pub fn is_null_mark(&self, text: &str) -> bool {
+        text == NULL_MARK || Some(text) == self.null.as_deref()
+    }
 }
 
 /// Why a record could not be cut.
@@ -73,6 +117,7 @@ impl<'a> Cutter<'a> {
             let (first, start, line) = (self.cells.fields.len(), self.position, self.line);
             let flaw = self.record();
             if flaw == Some(Flaw::OpenQuote) {
+                self.cells.fields.truncate(first);
                 break;
             }
             (self.cells.bytes, self.cells.lines) = (self.position, self.line);
@@ -101,6 +146,9 @@ impl<'a> Cutter<'a> {
                 })
             } else {
                 self.cells.fields.resize(first + width, Field::NULL);
+                if self.line > line + 1 && self.looks_like_rows(start, count) {
+                    self.cells.remarks.add(Remark::RowsInQuotes, line);
+                }
                 None
             };
             self.cells.end_record(Record { line, start, end: self.position }, error);
@@ -181,7 +229,9 @@ impl<'a> Cutter<'a> {
         let quotes = value.bytes().filter(|&byte| byte == quote).count();
         let is_clean =
             written.len() == value.len() + quotes + 2 && written.ends_with(char::from(quote));
-        self.line += line_breaks(value.as_bytes());
+        if !self.dialect.is_sheet {
+            self.line += line_breaks(value.as_bytes());
+        }
         let at = self.cells.unquoted.len();
         self.cells.unquoted.push_str(value);
         self.cells.fields.push(Field {
@@ -193,19 +243,40 @@ impl<'a> Cutter<'a> {
         Some((end, is_clean))
     }
 
-    /// Turns the marks for NULL into NULLs, and takes the guards off formulas.
+    /// Whether most lines of the record just cut have as many fields as the whole of it, if quotes
+    /// are taken for text.
+    fn looks_like_rows(&self, start: usize, fields: usize) -> bool {
+        let record = &self.cells.piece[start..self.position];
+        let lines = record.split(['\r', '\n']).filter(|line| !line.is_empty());
+        let is_row = |line: &&str| line.split(char::from(self.separator)).count() == fields;
+        2 * lines.clone().filter(is_row).count() > lines.count()
+    }
+
+    /// Turns the marks for NULL into NULLs, takes the guards off formulas, and notes each bare `?`.
     fn apply_marks(&mut self) {
-        let Dialect { null, guarded, .. } = self.dialect;
-        if null.is_none() && !guarded && !self.cells.piece.as_bytes().contains(&b'\\') {
+        let (dialect, cells) = (self.dialect, &mut self.cells);
+        let may_have_marks = dialect.null.is_some()
+            || dialect.guards == Guards::All
+            || cells.unquoted.contains('\'')
+            || cells.piece.contains('\\')
+            || cells.piece.contains('?');
+        if !may_have_marks {
             return;
         }
-        for at in 0..self.cells.fields.len() {
-            let Some(field) = self.cells.written(self.cells.fields[at]) else { continue };
-            if !field.quoted && (field.text == NULL_MARK || Some(field.text) == null.as_deref()) {
-                self.cells.fields[at] = Field::NULL;
-            } else if *guarded && field.text.starts_with('\'') && is_formula(field.text) {
-                self.cells.fields[at].start += 1;
-            }
+        for at in 0..cells.fields.len() {
+            let Some(field) = cells.written(cells.fields[at]) else { continue };
+            let remark = if !field.quoted && dialect.is_null_mark(field.text) {
+                cells.fields[at] = Field::NULL;
+                continue;
+            } else if dialect.is_guarded(field) {
+                cells.fields[at].start += 1;
+                Remark::GuardRemoved
+            } else if !field.quoted && field.text.trim_ascii() == "?" {
+                Remark::QuestionMark
+            } else {
+                continue;
+            };
+            cells.remarks.add(remark, cells.records[at / cells.width].line);
         }
     }
 }

@@ -6,13 +6,15 @@ use super::delimited::{Cutter, Dialect, Flaw};
 use crate::error::Result;
 use crate::io::names::column_named;
 use crate::io::options::{Format, Options};
-use crate::io::spelling::is_value;
+use crate::io::spelling::{is_value, suggests_grouping_points};
 use crate::io::{bad_data, shown};
 use crate::sql::catalog::Table;
 
 /// On a tie the first wins, so those that text holds least come first.
 const SEPARATORS: [u8; 4] = *b"\t|;,";
 const SAMPLE_ROWS: usize = 200;
+/// In a file of one column, more lines of text than this are not taken for a title.
+const MAX_TITLE_ROWS: usize = 4;
 
 /// What comes before the rows.
 #[derive(Default)]
@@ -24,6 +26,8 @@ pub struct Head {
     pub lines: u64,
     /// The rows above the header that were taken for a title.
     pub title: Vec<String>,
+    /// The first rows suggest a country in which 1.234 is a whole number.
+    pub points_may_group: bool,
 }
 
 /// A record that is not empty.
@@ -54,19 +58,21 @@ impl Head {
         table: Option<&Table>,
     ) -> Result<Self> {
         let mut start = after_lines(text, (0, 0), options.skip.unwrap_or(0));
-        let mut separator = options.separator;
+        let given = Dialect::of(options, format);
+        let mut separator = given.separator;
         if let Some(declared) = declared_separator(&text[start.0..]) {
             separator = separator.or(Some(declared));
             start = after_lines(text, start, 1);
         }
         let sample = match separator {
-            Some(_) => Sample::take(text, start, separator, options),
-            None => Sample::best(text, start, table, options),
+            Some(_) => Sample::take(text, start, separator, &given),
+            None => Sample::best(text, start, table, &given),
         };
         let found = match (options.skip, options.header) {
             (Some(_), _) | (_, Some(false)) => 0,
             _ => match table.and_then(|table| sample.naming(table)) {
                 Some((_, at)) => at,
+                None if sample.widest(0) == 1 => sample.single_header(path, options, &given)?,
                 None => sample.check_title(sample.first_full(), path)?,
             },
         };
@@ -89,14 +95,14 @@ impl Head {
         let title = sample.rows[..found]
             .iter()
             .map(|row| text[row.before.0..row.after.0].trim().to_owned());
-        let dialect = Dialect {
-            separator: sample.separator,
-            null: options.null.clone(),
-            guarded: format == Format::Spreadsheet,
-            padded: row.is_padded,
-            quote: options.quote(),
-        };
-        Ok(Self { dialect, names, bytes, lines, title: title.collect() })
+        Ok(Self {
+            points_may_group: !given.is_sheet && sample.points_may_group(found),
+            dialect: Dialect { separator: sample.separator, padded: row.is_padded, ..given },
+            names,
+            bytes,
+            lines,
+            title: title.collect(),
+        })
     }
 }
 
@@ -153,8 +159,8 @@ impl Row {
 }
 
 impl Sample {
-    fn take(text: &str, start: (usize, u64), separator: Option<u8>, options: &Options) -> Self {
-        let dialect = Dialect { separator, quote: options.quote(), ..Dialect::default() };
+    fn take(text: &str, start: (usize, u64), separator: Option<u8>, given: &Dialect) -> Self {
+        let dialect = Dialect { separator, ..given.clone() };
         let mut cutter = Cutter::new(text, &dialect);
         (cutter.position, cutter.line) = start;
         let mut rows = Vec::new();
@@ -165,7 +171,8 @@ impl Sample {
             }
             let cut = std::mem::take(&mut cutter.cells.fields);
             let text = |&field| {
-                cutter.cells.written(field).map_or("", |field| field.text.trim()).to_owned()
+                let Some(field) = cutter.cells.written(field) else { return String::new() };
+                field.text[usize::from(dialect.is_guarded(field))..].trim().to_owned()
             };
             let mut fields: Vec<String> = cut.iter().map(text).collect();
             while fields.pop_if(|last| last.is_empty()).is_some() {}
@@ -189,16 +196,16 @@ impl Sample {
     }
 
     /// By the separator that shows most of the table's names, or else cuts most rows alike.
-    fn best(text: &str, start: (usize, u64), table: Option<&Table>, options: &Options) -> Self {
+    fn best(text: &str, start: (usize, u64), table: Option<&Table>, given: &Dialect) -> Self {
         let separators = SEPARATORS.into_iter().map(Some);
         let samples = separators
-            .map(|separator| Self::take(text, start, separator, options))
+            .map(|separator| Self::take(text, start, separator, given))
             .filter(Self::has_columns);
         let score = |sample: &Self| {
             (table.and_then(|table| sample.naming(table)).map(|(names, _)| names), sample.usual())
         };
         let best = samples.min_by_key(|sample| Reverse(score(sample)));
-        let single = Self::take(text, start, None, options);
+        let single = Self::take(text, start, None, given);
         match best {
             Some(best) if score(&best).0 >= score(&single).0 => best,
             _ => single,
@@ -278,6 +285,59 @@ impl Sample {
              SEPARATOR.",
             above.after.1
         )))
+    }
+
+    /// The header of a file of one column, where a title is as wide as any row. An empty line
+    /// parts the two, and numbers or dates follow the header.
+    fn single_header(&self, path: &str, options: &Options, dialect: &Dialect) -> Result<usize> {
+        let is_null = |row: &Row| {
+            let text = &row.fields[0];
+            dialect.is_null_mark(text) || text == "?" || text.eq_ignore_ascii_case("NULL")
+        };
+        let follows_gap = |at: &usize| self.rows[*at].before.1 > self.rows[*at - 1].after.1;
+        let comments = self.rows.iter().take_while(|row| row.fields[0].starts_with("# ")).count();
+        if (1..self.rows.len()).contains(&comments) {
+            return Ok(comments);
+        }
+        let first_value = self.rows.iter().position(|row| row.has_values() || is_null(row));
+        let holds_values = |first: &usize| {
+            let rest = self.rows[*first..].iter().filter(|row| !is_null(row));
+            2 * rest.clone().filter(|row| row.has_values()).count() > rest.count()
+        };
+        let candidate = match first_value.filter(holds_values) {
+            Some(first @ 2..) if follows_gap(&(first - 1)) => return Ok(first - 1),
+            Some(first @ 2..=MAX_TITLE_ROWS) => Some(first - 1),
+            Some(_) => None,
+            None => {
+                let is_phrase = |row: &Row| row.fields[0].contains(' ');
+                let may_end_title =
+                    |at: usize| at == 1 || (at <= MAX_TITLE_ROWS && is_phrase(&self.rows[0]));
+                let mut gaps = (1..self.rows.len()).filter(follows_gap);
+                gaps.next().filter(|&at| may_end_title(at) && gaps.next().is_none())
+            }
+        };
+        let Some(row) = candidate.filter(|_| options.header.is_none()).map(|at| &self.rows[at])
+        else {
+            return Ok(0);
+        };
+        Err(bad_data(format!(
+            "{path}, line {}: {} may be a row, or the header under a title.",
+            row.before.1 + 1,
+            shown(&row.fields[0])
+        ))
+        .with_hint(format!(
+            "Add SKIP {} if it is the header, or HEADER if it is a row.",
+            row.before.1
+        )))
+    }
+
+    /// Semicolons part the fields where the comma is the decimal mark.
+    fn points_may_group(&self, header: usize) -> bool {
+        let column = |at: usize| {
+            self.rows[header..].iter().filter_map(move |row| Some(row.fields.get(at)?.as_str()))
+        };
+        self.separator == Some(b';')
+            || (0..self.widest(header)).any(|at| suggests_grouping_points(column(at)))
     }
 
     fn widest(&self, from: usize) -> usize {

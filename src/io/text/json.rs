@@ -29,7 +29,7 @@ pub fn names(mut text: &str) -> Vec<String> {
     names
 }
 
-pub fn cut<'a>(piece: &'a str, names: &[String]) -> Cells<'a> {
+pub fn cut<'a>(piece: &'a str, names: &[String], null: Option<&str>) -> Cells<'a> {
     let mut cells = Cells { piece, width: names.len(), ..Cells::default() };
     let pass = |cells: &mut Cells, length: usize| {
         cells.lines += line_breaks(&piece.as_bytes()[cells.bytes..][..length]);
@@ -40,7 +40,7 @@ pub fn cut<'a>(piece: &'a str, names: &[String]) -> Cells<'a> {
         pass(&mut cells, gap);
         let Some((members, length)) = next_record(&piece[cells.bytes..]) else { return cells };
         let record = Record { line: cells.lines, start: cells.bytes, end: cells.bytes + length };
-        let error = members.and_then(|members| add_fields(&mut cells, members, names)).err();
+        let error = members.and_then(|members| add_fields(&mut cells, members, names, null)).err();
         cells.end_record(record, error);
         pass(&mut cells, length);
     }
@@ -66,8 +66,13 @@ fn next_record(text: &str) -> Option<(Result<Members<'_>>, usize)> {
     }
 }
 
-/// Numbers keep their digits, and an array or object stays JSON text.
-fn add_fields(cells: &mut Cells, members: Members, names: &[String]) -> Result<()> {
+/// Only strings count as quoted. Numbers keep their digits, and an array or object stays JSON text.
+fn add_fields(
+    cells: &mut Cells,
+    members: Members,
+    names: &[String],
+    null: Option<&str>,
+) -> Result<()> {
     let first = cells.fields.len();
     cells.fields.resize(first + names.len(), Field::NULL);
     for (position, (key, value)) in members.0.into_iter().enumerate() {
@@ -76,18 +81,26 @@ fn add_fields(cells: &mut Cells, members: Members, names: &[String]) -> Result<(
         if !cells.fields[first + field].is_null() {
             return Err(bad_data(format!("It has the key {} twice.", shown(&key))));
         }
-        let start = cells.unquoted.len() as u32;
-        match value.get() {
+        cells.fields[first + field] = match value.get() {
             "null" => continue,
             text if text.starts_with('"') => {
                 let unpaired =
                     |_| bad_data(format!("The value of {} is not Unicode text.", shown(&key)));
-                cells.unquoted += &serde_json::from_str::<String>(text).map_err(unpaired)?;
+                let string = serde_json::from_str::<String>(text).map_err(unpaired)?;
+                if Some(string.as_str()) == null {
+                    continue;
+                }
+                let start = cells.unquoted.len() as u32;
+                cells.unquoted += &string;
+                Field { start, end: cells.unquoted.len() as u32, quoted: true }
             }
-            text => cells.unquoted += text,
-        }
-        cells.fields[first + field] =
-            Field { start, end: cells.unquoted.len() as u32, quoted: true };
+            text if Some(text) == null => continue,
+            text => {
+                // The text is borrowed from the piece.
+                let start = (text.as_ptr().addr() - cells.piece.as_ptr().addr()) as u32;
+                Field { start, end: start + text.len() as u32, quoted: false }
+            }
+        };
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Reads CSV, TSV and JSON.
+//! Reads CSV, TSV and JSON, and a sheet that has been turned into CSV.
 //!
 //! A file of plain values is read once. It is surveyed first if its table is to be created, or as
 //! soon as a value fails, since the rest of a column may settle how that value is spelled.
@@ -11,12 +11,15 @@ mod pieces;
 mod records;
 
 use std::io::Read;
+use std::mem::take;
 
 use amp::cluster::Workers;
 use amp::{Batch, DataType};
+use encoding_rs::Encoding;
 
 pub use records::Records;
 
+use super::input::Input;
 use super::names::unnamed;
 use super::options::{Format, Options};
 use super::part::{BadRow, Faults, Part, Reading, Wanted};
@@ -35,8 +38,10 @@ const HEAD_BYTES: usize = 1 << 20;
 
 pub struct TextFile<'a> {
     path: &'a str,
+    input: Input<'a>,
     options: &'a Options,
-    is_json: bool,
+    format: Format,
+    encoding: Option<&'static Encoding>,
     head: Head,
     /// One for each field, once the file is surveyed.
     spellings: Option<Vec<Spelling>>,
@@ -44,13 +49,14 @@ pub struct TextFile<'a> {
 
 impl<'a> TextFile<'a> {
     pub fn open(
-        path: &'a str,
+        input: Input<'a>,
         options: &'a Options,
         format: Format,
         table: Option<&Table>,
     ) -> Result<Self> {
+        let (path, encoding) = (input.path, options.encoding.filter(|_| format != Format::Xlsx));
         let mut bytes = Vec::new();
-        let mut start = decoded(path, options.encoding)?.take(HEAD_BYTES as u64);
+        let mut start = decoded(&input, encoding)?.take(HEAD_BYTES as u64);
         if start.read_to_end(&mut bytes).map_err(|error| cannot_read(path, error))? < HEAD_BYTES {
             bytes.push(b'\n');
         }
@@ -70,7 +76,11 @@ impl<'a> TextFile<'a> {
                 table,
             )?,
         };
-        Ok(Self { path, options, is_json: format == Format::Json, head, spellings: None })
+        Ok(Self { path, input, options, format, encoding, head, spellings: None })
+    }
+
+    pub fn row_word(&self) -> &'static str {
+        if self.format == Format::Xlsx { "row" } else { "line" }
     }
 
     pub fn names(&self) -> &[String] {
@@ -95,7 +105,7 @@ impl<'a> TextFile<'a> {
         notices: &mut Vec<Notice>,
     ) -> Result<Vec<Option<DataType>>> {
         let surveys = self.survey(reading)?;
-        let spellings = settle(&surveys, self.given_spelling());
+        let spellings = self.settle(&surveys);
         let mut types = Vec::new();
         for ((survey, spelling), name) in surveys.iter().zip(&spellings).zip(self.names()) {
             let ty = survey.data_type(*spelling);
@@ -103,9 +113,20 @@ impl<'a> TextFile<'a> {
                 survey.first_word.as_ref().filter(|_| ty.is_text() && survey.is_mostly_typed())
             {
                 notices.push(Notice::Warning(format!(
-                    "Column {name} is text, since line {line} has {0}. If that stands for NULL, \
+                    "Column {name} is text, since {1} {line} has {0}. If that stands for NULL, \
                      load with NULL {0}.",
-                    shown(word)
+                    shown(word),
+                    self.row_word()
+                )));
+            } else if let Some((line, text)) =
+                survey.first_lookalike.as_ref().filter(|_| survey.is_mostly_typed())
+            {
+                notices.push(Notice::Warning(format!(
+                    "Column {name} is text, since {0} {line} has {1}, which may be meant as text. \
+                     To read it as a number or a date, add DECIMAL or DATES, or create the table \
+                     first.",
+                    self.row_word(),
+                    shown(text)
                 )));
             }
             types.push(
@@ -122,17 +143,18 @@ impl<'a> TextFile<'a> {
         wanted: &'p [Wanted],
         reading: &'p Reading,
     ) -> Result<impl Iterator<Item = Result<Part>>> {
-        let mut is_surveyed = self.spellings.is_some();
-        let unsurveyed = || vec![self.given_spelling(); self.names().len()];
-        let mut pieces = self.converted(
-            wanted,
-            self.spellings.clone().unwrap_or_else(unsurveyed),
-            &reading.workers,
-        )?;
+        let is_in_doubt = self.head.points_may_group && self.options.marks.is_none();
+        let settled = match &self.spellings {
+            None if is_in_doubt => Some(self.settle(&self.survey(reading)?)),
+            spellings => spellings.clone(),
+        };
+        let mut is_surveyed = settled.is_some();
+        let spellings = settled.unwrap_or_else(|| vec![self.given_spelling(); self.names().len()]);
+        let mut pieces = self.converted(wanted, spellings, &reading.workers)?;
         let mut next = move |given: usize| {
             let Some(mut piece) = pieces.next().transpose()? else { return Ok(None) };
             if !is_surveyed && piece.1.bad_rows.iter().any(may_be_spelled_otherwise) {
-                let spellings = settle(&self.survey(reading)?, self.given_spelling());
+                let spellings = self.settle(&self.survey(reading)?);
                 if given > 0 {
                     self.check_points_were_decimal(wanted, &spellings, given, &reading.workers)?;
                 }
@@ -143,6 +165,7 @@ impl<'a> TextFile<'a> {
             let (line, mut part) = piece;
             part.lines.iter_mut().for_each(|own| *own += line);
             part.bad_rows.iter_mut().for_each(|row| row.line += line);
+            part.remarks.count_from(line);
             Ok(Some(part))
         };
         Ok((0..).map_while(move |given| next(given).transpose()))
@@ -159,6 +182,7 @@ impl<'a> TextFile<'a> {
         let is_in_doubt = |own: &&Wanted| {
             own.column.ty.is_numeric()
                 && self.options.marks.is_none()
+                && !self.format.marks_text()
                 && spellings[own.field].marks != Marks::Point
         };
         let first_point = |cells: Cells| {
@@ -182,14 +206,17 @@ impl<'a> TextFile<'a> {
     }
 
     fn given_spelling(&self) -> Spelling {
-        let Options { marks, dates, .. } = *self.options;
-        Spelling { marks: marks.unwrap_or_default(), dates, short_years: dates.is_some() }
+        Spelling { quotes_mark_text: self.format.marks_text(), ..self.options.spelling() }
+    }
+
+    fn settle(&self, surveys: &[Survey]) -> Vec<Spelling> {
+        settle(surveys, self.given_spelling(), self.head.points_may_group)
     }
 
     fn cut<'p>(&'p self, piece: &'p str) -> Cells<'p> {
         let names = self.names();
-        if self.is_json {
-            json::cut(piece, names)
+        if self.format == Format::Json {
+            json::cut(piece, names, self.options.null.as_deref())
         } else {
             Cutter::new(piece, &self.head.dialect).cut(names.len())
         }
@@ -247,8 +274,14 @@ impl<'a> TextFile<'a> {
                 }
             }
             let lines = cells.records.iter().map(|record| record.line).collect();
-            let part = Part { batch, lines, bad_rows: std::mem::take(&mut cells.bad_rows) };
-            part.set_apart(faults, |_, row| cells.text_of(&cells.records[row]))
+            let (bad_rows, remarks) = (take(&mut cells.bad_rows), take(&mut cells.remarks));
+            let part = Part { batch, lines, bad_rows, remarks };
+            let mut part = part.set_apart(faults, |_, row| cells.text_of(&cells.records[row]));
+            // One more than may be set aside fails the load, so the rest would only take memory.
+            let allowed = usize::try_from(self.options.rejects).unwrap_or(usize::MAX);
+            part.bad_rows.truncate(allowed.saturating_add(1));
+            part.bad_rows.shrink_to_fit();
+            part
         })
     }
 }

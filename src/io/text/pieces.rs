@@ -5,7 +5,6 @@
 //! depend on the thread count.
 
 use std::collections::VecDeque;
-use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
 
@@ -17,24 +16,27 @@ use super::TextFile;
 use super::cells::Cells;
 use super::delimited::line_breaks;
 use crate::error::{Code, Error, Result};
+use crate::io::input::Input;
+use crate::io::options::Format;
 use crate::io::{bad_data, cannot_read};
 
 /// A piece is gone over once for each column, so it and its fields should fit a core's cache.
 const PIECE_BYTES: usize = 256 << 10;
 const ROUND_BYTES: usize = 64 * PIECE_BYTES;
 const MAX_RECORD_BYTES: usize = 64 << 20;
+/// The real bytes that a byte of text can take while it is cut and read.
+const MEMORY_PER_BYTE: u64 = 16;
 
 /// The file's text as UTF-8. Bytes that claim to be UTF-8 pass unchecked, so that a bad one can be
 /// placed.
-pub fn decoded(path: &str, encoding: Option<&'static Encoding>) -> Result<Box<dyn Read>> {
-    let file = File::open(path).map_err(|error| cannot_read(path, error))?;
+pub fn decoded(input: &Input, encoding: Option<&'static Encoding>) -> Result<Box<dyn Read>> {
     let mut builder = DecodeReaderBytesBuilder::new();
     builder
         .encoding(encoding.filter(|&own| own != UTF_8))
         .utf8_passthru(true)
         .strip_bom(true)
         .bom_override(true);
-    Ok(Box::new(builder.build(file)))
+    Ok(Box::new(builder.build(input.reader()?)))
 }
 
 /// `line` is that on which the bytes start.
@@ -73,7 +75,7 @@ impl<'a, T: Send> Pieces<'a, T> {
         workers: &'a Workers,
         job: impl Fn(Cells) -> T + Sync + 'a,
     ) -> Result<Self> {
-        let mut reader = decoded(file.path, file.options.encoding)?;
+        let mut reader = decoded(&file.input, file.encoding)?;
         let mut header = reader.by_ref().take(file.head.bytes as u64);
         std::io::copy(&mut header, &mut std::io::sink())
             .map_err(|error| cannot_read(file.path, error))?;
@@ -97,8 +99,11 @@ impl<'a, T: Send> Pieces<'a, T> {
             self.buffer.push(b'\n');
         }
         let buffer = &self.buffer[..whole_lines(&self.buffer)];
+        let path = file.path;
         let work = |range: Range<usize>, line| {
-            let cells = file.cut(as_text(&buffer[range], file.path, line)?);
+            let bytes = MEMORY_PER_BYTE * range.len() as u64;
+            amp::host::check_room(bytes, format_args!("The rows of {path}"))?;
+            let cells = file.cut(as_text(&buffer[range], path, line)?);
             Ok::<_, Error>((cells.bytes, cells.lines, job(cells)))
         };
         let (mut done, mut is_stuck) = (0, false);
@@ -118,7 +123,7 @@ impl<'a, T: Send> Pieces<'a, T> {
         self.buffer.drain(..done);
         let place = format!("{}, line {}", file.path, self.line);
         if is_last && !self.buffer.is_empty() {
-            let open = if file.is_json { "an object" } else { "a quote" };
+            let open = if file.format == Format::Json { "an object" } else { "a quote" };
             return Err(bad_data(format!("{place}: {open} is never closed.")));
         }
         if self.buffer.len() > MAX_RECORD_BYTES {

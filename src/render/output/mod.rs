@@ -88,13 +88,15 @@ impl Printer {
             Format::Table if self.options.quiet => {}
             Format::Table => self.tables(responses, outcome),
         }
-        self.export.as_mut().map_or(Ok(()), |export| export.write(responses, &self.options))
+        let Some(export) = &mut self.export else { return Ok(()) };
+        export.write(responses, &self.options)?.iter().for_each(|notice| self.notice(notice));
+        Ok(())
     }
 
     /// Completes the file of any `.EXPORT`.
     pub fn end_export(&mut self) -> Result<()> {
-        let notice = self.export.take().map(Export::finish).transpose()?;
-        notice.flatten().iter().for_each(|notice| self.notice(notice));
+        let notices = self.export.take().map(Export::finish).transpose()?;
+        notices.iter().flatten().for_each(|notice| self.notice(notice));
         Ok(())
     }
 

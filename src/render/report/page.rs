@@ -6,7 +6,7 @@ use askama::Template;
 
 use super::drawing::Drawing;
 use crate::error::Result;
-use crate::io::{cannot_write, check_page_output};
+use crate::io::{check_page_output, write_output};
 use crate::render::output::text::{counted, printable, printable_lines};
 
 const MAX_TABLE_ROWS: usize = 2000;
@@ -123,8 +123,7 @@ impl Page {
 
     pub fn write(&self, path: &Path) -> Result<()> {
         check_page_output(path)?;
-        std::fs::write(path, self.to_string())
-            .map_err(|cause| cannot_write(&path.to_string_lossy(), cause))
+        write_output(path, |out| write!(out, "{self}"))
     }
 
     fn push(&mut self, block: Block) -> &mut Self {

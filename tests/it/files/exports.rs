@@ -1,6 +1,6 @@
 //! Files out, and back in.
 
-use super::{Folder, Reports, rows_of};
+use super::{Folder, Reports, loaded, rows_of};
 
 /// A type, and two of its values.
 const TYPES: [(&str, &str, &str); 24] = [
@@ -47,9 +47,17 @@ fn every_type() -> String {
 
 #[test]
 fn every_type_loads_back_from_every_format() {
-    for (file, format) in
-        [("f.csv", ""), ("f.tsv", ""), ("f.json", ""), ("f.parquet", ""), ("f.csv", "SPREADSHEET")]
-    {
+    for (file, format) in [
+        ("f.csv", ""),
+        ("f.tsv", ""),
+        ("f.json", ""),
+        ("f.parquet", ""),
+        ("f.csv", "SPREADSHEET"),
+        ("f.csv.gz", ""),
+        ("f.tsv", "EXACT"),
+        ("f.json.zst", ""),
+        ("f.parquet.gz", ""),
+    ] {
         let script = format!(
             "{}.UNLOAD t TO '{file}' {format}\n.LOAD u FROM '{file}' {format}
             SELECT * FROM t ORDER BY 1;\nSELECT * FROM u ORDER BY 1;",
@@ -81,7 +89,7 @@ fn parquet_brings_back_the_types_too() {
 
 #[test]
 fn an_export_gathers_results_and_ends_with_the_script() {
-    let selects = "SELECT 1 AS a, '' AS b, NULL AS a;\nSELECT 2, 'x,y', 1.50;";
+    let selects = "SELECT 1 AS a, '' AS b, NULL AS a;\nSELECT 2 AS A, 'x,y' AS b, 1.50 AS a;";
     let written = |format| {
         let folder = Folder::new().with("f", "old");
         folder.run(&format!(".EXPORT {format} FILE = f\n{selects}"), &[]).exits(0);
@@ -107,27 +115,79 @@ fn a_failed_query_leaves_the_old_file() {
 }
 
 #[test]
-fn a_table_too_large_to_unload_names_the_setting() {
+fn the_limit_on_a_requests_memory_holds_for_a_view_and_not_for_a_table() {
     let script = "CREATE MULTISET TABLE t AS
         (SELECT n, n * 1E0 AS a, n * 2E0 AS b, n * 3E0 AS c FROM generate_series(1, 60000) AS g \
         (n)) WITH DATA;
-        SET memory_limit_bytes = 1048576;\n.UNLOAD t TO 'f.csv'";
-    Folder::new().run(script, &[]).exits(8).complains("SET memory_limit_bytes allows more");
+        CREATE VIEW v AS SELECT n + 1 AS m, a + b AS d, b + c AS e FROM t;
+        SET memory_limit_bytes = 1048576;\n.UNLOAD t TO 'f.csv'\n.UNLOAD v TO 'g.csv'";
+    let ran = Folder::new().run(script, &[]);
+    ran.exits(8)
+        .shows("Wrote 60,000 rows to f.csv")
+        .complains("SET memory_limit_bytes allows more");
 }
 
 #[test]
 fn formulas_are_guarded_for_a_spreadsheet_and_numbers_are_not() {
     let select = "SELECT '=A1' AS \"@h\", '+A1' AS b, '-2+3' AS c, ' @x' AS d, -5 AS e, '-5.5' AS \
         f, 'a=b' AS g;";
-    let guarded = "'@h,b,c,d,e,f,g\n'=A1,'+A1,'-2+3,\"' @x\",-5,-5.5,a=b\n";
-    let exact = guarded.replace('\'', "");
+    let guarded = "\"'@h\",b,c,d,e,f,g\n\"'=A1\",\"'+A1\",\"'-2+3\",\"' @x\",-5,-5.5,a=b\n";
+    let exact = "@h,b,c,d,e,f,g\n=A1,+A1,-2+3,\" @x\",-5,-5.5,a=b\n";
     let folder = Folder::new();
     assert_eq!(folder.run(select, &["--format", "csv"]).complains("5 values").out, guarded);
     assert_eq!(folder.run(select, &["--format", "csv", "--exact-csv"]).out, exact);
     let script = format!(".EXPORT SPREADSHEET FILE = a\n{select}\n.EXPORT CSV FILE = b\n{select}");
-    folder.run(&script, &[]).exits(0).complains("b has 5 values that a spreadsheet would run");
+    folder.run(&script, &[]).exits(0).complains("In b, a ' was put before 5 values");
+    folder.run(&format!(".EXPORT CSV FILE = c\n{select}"), &["--exact-csv"]).exits(0);
     assert_eq!(
-        [folder.read("a"), folder.read("b")],
-        [format!("\u{FEFF}{guarded}"), exact].map(String::into_bytes)
+        ["a", "b", "c"].map(|name| folder.read(name)),
+        [format!("\u{FEFF}{guarded}"), guarded.into(), exact.into()].map(String::into_bytes)
     );
+    let back = Reports::of(&folder, ".LOAD t FROM b\nSELECT \"@h\", b, c, d FROM t;");
+    assert_eq!(back.rows(), ["=A1|+A1|-2+3| @x"]);
+}
+
+#[test]
+fn an_apostrophe_that_is_no_guard_is_kept() {
+    let file = "id,w\n1,'=bare\n2,\"'tis\"\n3,\"'=quoted\"\n";
+    let reports = loaded(file, "");
+    assert_eq!(reports.rows(), ["1|'=bare", "2|'tis", "3|=quoted"]);
+    reports.ran.complains("f.csv, line 4: the '");
+    assert_eq!(loaded(file, "EXACT").rows()[2], "3|'=quoted");
+}
+
+#[test]
+fn a_result_with_other_columns_is_kept_out_of_the_file() {
+    for (second, difference) in [
+        ("2 AS b", "b in the place of a"),
+        ("DATE '2020-01-02' AS a", "a is DATE"),
+        ("2 AS a, 3 AS b", "it has 2, not 1"),
+    ] {
+        let folder = Folder::new();
+        let script = format!(".EXPORT CSV FILE = f\nSELECT 1 AS a;\nSELECT {second};");
+        folder.run(&script, &[]).exits(8).complains(difference);
+        assert_eq!(folder.read("f"), b"a\n1\n");
+    }
+}
+
+#[test]
+fn a_cut_by_retlimit_is_told_in_every_format() {
+    for format in ["CSV", "REPORT", "DATA", "XLSX"] {
+        let script = format!(
+            ".SET RETLIMIT 4\n.EXPORT {format} FILE = f\nSELECT n FROM generate_series(1, 9) \
+             AS g (n);"
+        );
+        Folder::new().run(&script, &[]).exits(0).complains("RETLIMIT let only 4 of 9 rows into f");
+    }
+}
+
+#[test]
+fn a_name_never_promises_another_format() {
+    for export in
+        ["CSV FILE = f.xlsx", "REPORT FILE = f.parquet", "CSV FILE = f.xls", "FILE = f.zip"]
+    {
+        let folder = Folder::new();
+        folder.run(&format!(".EXPORT {export}\nSELECT 1;"), &[]).exits(8).complains("Cannot write");
+        assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 0);
+    }
 }

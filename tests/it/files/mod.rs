@@ -1,10 +1,16 @@
 //! Files in and out, through the binary.
 
 mod bad_rows;
+mod compressed;
+mod exactness;
 mod exports;
+#[cfg(target_os = "linux")]
+mod memory;
+mod overwrites;
 mod parquet;
 mod spellings;
 mod text;
+mod workbooks;
 
 use serde_json::Value;
 

@@ -93,3 +93,34 @@ fn a_page_that_claims_two_gigabytes_is_refused_before_it_is_unpacked() {
     file[7..14].copy_from_slice(&[0xFE, 0xFF, 0xFF, 0xFF, 0x0F, 0x15, 0x02]);
     loaded(file, "").refuses(&["cannot be read as Parquet", "256 MiB"]);
 }
+
+#[test]
+fn timestamps_keep_far_years_and_lose_nanoseconds_only_on_request() {
+    for file in ["pyarrow_int96", "pyarrow_nanos"].map(fixture) {
+        let options = "IGNORE (single, exact)";
+        loaded(&file, "IGNORE (single, exact) REJECTS 1").ran.complains("row 2, column fine");
+        let rows = [
+            "0001-01-01 00:00:00.000000|2023-11-14 22:13:20.000001",
+            "2999-12-31 01:02:03.000004|2023-11-14 22:13:20.000000",
+        ];
+        assert_eq!(loaded(&file, &format!("{options} ROUND")).rows(), rows);
+    }
+}
+
+#[test]
+fn numbers_are_not_rounded_to_fit() {
+    let file = fixture("pyarrow_nanos");
+    for (column, others, first) in [("single", "exact", "19.99"), ("exact", "single", "1.25")] {
+        let options = format!("IGNORE (far, fine, {others}) REJECTS 1");
+        let reports = loaded_into(&format!("{column} DECIMAL(4,2)"), &file, &options);
+        assert_eq!(reports.rows(), [first]);
+    }
+}
+
+#[test]
+fn a_page_that_fails_its_checksum_is_refused() {
+    let mut file = fixture("pyarrow_nanos");
+    let value = file.windows(4).position(|bytes| bytes == 19.99_f32.to_le_bytes()).unwrap();
+    file[value] ^= 1;
+    loaded(file, "ROUND").refuses(&["checksum"]);
+}

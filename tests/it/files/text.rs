@@ -102,7 +102,7 @@ fn bytes_that_are_not_utf8_need_their_encoding() {
     let file = b"id,name\n1,Bo\n2,Zo\xEB\n";
     loaded(file, "").refuses(&["f.csv, line 3", "0xEB", "ENCODING"]);
     assert_eq!(loaded(file, "ENCODING 'windows-1252'").rows(), ["1|Bo", "2|Zoë"]);
-    loaded(b"PK\x03\x04....", "").refuses(&["Excel workbook", "CSV"]);
+    loaded(b"\xD0\xCF\x11\xE0....", "").refuses(&["an .xls", "CSV"]);
     loaded("", "").refuses(&["no rows"]);
 }
 
@@ -175,7 +175,10 @@ fn a_late_value_settles_a_spelling_or_shows_a_conflict() {
         SELECT n FROM t WHERE n > 0 ORDER BY 1;";
     assert_eq!(with_file(file("1,234"), script).rows(), ["1.234", "2.500"]);
     assert_eq!(with_file(file("1"), script).rows(), ["1.000", "2.500"]);
-    with_file(file("1.234"), script).refuses(&["line 2, column n", "DECIMAL ','"]);
+    // Semicolons have the whole file read first. Without them, the first rows are already taken.
+    assert_eq!(with_file(file("1.234"), script).rows(), ["2.500", "1234.000"]);
+    let with_pipes = file("1.234").replace(';', "|");
+    with_file(with_pipes, script).refuses(&["line 2, column n", "DECIMAL ','"]);
 }
 
 /// Of several pieces, which are cut inside quotes.

@@ -479,7 +479,9 @@ fn names_stay_text_in_the_report_and_in_a_spreadsheet() {
     assert_eq!(ran.exits(0).json()[0]["query"], "=1+1");
     let [report, csv] = ["report.html", "results.csv"]
         .map(|name| String::from_utf8(folder.read(&format!("e-results/{name}"))).unwrap());
-    assert!(!report.contains("<img") && report.contains("img src=x") && csv.contains(",'=1+1,"));
+    assert!(
+        !report.contains("<img") && report.contains("img src=x") && csv.contains(",\"'=1+1\",")
+    );
 }
 
 #[test]

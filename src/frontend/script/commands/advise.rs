@@ -8,7 +8,7 @@ use clap::ValueEnum;
 use super::{Call, DotCommand, Shell};
 use crate::error::{Code, Result};
 use crate::frontend::script::Source;
-use crate::io::{cannot_write, check_output, check_page_output};
+use crate::io::{cannot_write, check_output, check_page_output, write_output};
 use crate::render::output::Failure;
 use crate::tools::advise::{Aspect, Workload, advise};
 
@@ -39,14 +39,10 @@ pub struct AdviceOptions {
 impl AdviceOptions {
     /// Before the search, which is slow. A slip in the order of the arguments must not cost the
     /// user a script.
-    pub fn check_outputs<'a>(&self, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    pub fn check_outputs(&self) -> Result<()> {
         self.report.as_deref().map(check_page_output).transpose()?;
         let Some(emit) = &self.emit else { return Ok(()) };
         check_output(emit)?;
-        let target = emit.canonicalize().ok();
-        if target.is_some() && inputs.into_iter().any(|input| input.canonicalize().ok() == target) {
-            return Err(cannot_write(&emit.to_string_lossy(), "it is an input"));
-        }
         if self.report == self.emit {
             return Err(cannot_write(
                 &emit.to_string_lossy(),
@@ -77,8 +73,9 @@ fn run(shell: &mut Shell, call: &mut Call) -> Result<()> {
             return Err(call.expected("WRITES or WORKLOAD, ONLY, EMIT or REPORT"));
         }
     }
-    options.check_outputs(&file)?;
-    let workload = match file.map(|path| Source::read(&path, shell.encoding)).transpose()? {
+    let source = file.map(|path| Source::read(&path, shell.encoding)).transpose()?;
+    options.check_outputs()?;
+    let workload = match source {
         Some(source) => Workload::read(&source.name, &source.text),
         None => Workload::of_history(shell.history.iter().map(String::as_str), with_writes),
     };
@@ -108,6 +105,8 @@ impl Shell<'_> {
         workload: &Workload,
         options: &AdviceOptions,
     ) -> Result<(), Failure> {
+        // The set-up may have loaded a file that an output names.
+        options.check_outputs()?;
         let progress = |what: &str| {
             self.printer.console.working(what);
             if self.interrupted.load(Ordering::Relaxed) {
@@ -119,8 +118,7 @@ impl Shell<'_> {
         let advice = advise(self.session, workload, &options.only, &progress)?;
         advice.print(&mut self.printer);
         if let Some(path) = &options.emit {
-            std::fs::write(path, &advice.script)
-                .map_err(|cause| cannot_write(&path.to_string_lossy(), cause))?;
+            write_output(path, |out| out.write_all(advice.script.as_bytes()))?;
         }
         Ok(options.report.iter().try_for_each(|path| advice.page().write(path))?)
     }

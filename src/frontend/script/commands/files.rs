@@ -12,27 +12,31 @@ use crate::render::output::text::counted;
 pub const LOAD: DotCommand = DotCommand {
     name: "LOAD",
     usage: "table FROM 'file' [options]",
-    help: "Fills a table from a CSV, TSV, JSON or Parquet file. A missing table is created, with \
+    help: "Fills a table from a CSV, TSV, JSON, Parquet or .xlsx file, which may be compressed or \
+           a pipe. A missing table is created, with \
            types that hold the values. \
            The options are [UNIQUE] PRIMARY INDEX (columns), NO PRIMARY INDEX, REJECTS n [INTO \
            table], IGNORE (columns), \
            FORMAT name, SEPARATOR 'c', ENCODING 'name', SKIP n, [NO] HEADER, NO QUOTES, NULL \
-           'text', DATES DMY|MDY|YMD and DECIMAL ','.",
+           'text', DATES DMY|MDY|YMD, DECIMAL ',', ROUND, SHEET 'name' and EXACT.",
     example: ".UNLOAD part TO 'part.csv'\n.LOAD part_copy FROM 'part.csv' REJECTS 10",
     run: Some(load),
 };
 
 pub const UNLOAD: DotCommand = DotCommand {
     name: "UNLOAD",
-    usage: "table TO 'file' [FORMAT CSV|TSV|SPREADSHEET|JSON|PARQUET]",
+    usage: "table TO 'file' [FORMAT CSV|TSV|SPREADSHEET|JSON|PARQUET|XLSX] [EXACT]",
     help: "Writes a table or view to a file that .LOAD reads. The file's ending gives the format, \
            unless it is named. \
-           SPREADSHEET is CSV in which no text can run as a formula. For a query, use .EXPORT.",
+           An ending of .gz or .zst compresses. EXACT leaves text that a spreadsheet would run as \
+           it is. For a query, use .EXPORT.",
     example: ".UNLOAD part TO 'part.parquet'",
     run: Some(unload),
 };
 
-const FORMATS: &str = "CSV, TSV, SPREADSHEET, JSON or PARQUET";
+const FORMATS: &str = "CSV, TSV, SPREADSHEET, JSON, PARQUET or XLSX";
+/// The most that the setting takes, which is 1,024 TiB.
+const NO_MEMORY_LIMIT: &str = "/*+ Set(memory_limit_bytes 1125899906842624) */ ";
 
 fn load(shell: &mut Shell, call: &mut Call) -> Result<()> {
     let load = read_load(shell, call);
@@ -46,7 +50,11 @@ fn read_load(shell: &Shell, call: &mut Call) -> Result<Load> {
     let table = call.object_name()?;
     call.expect("FROM")?;
     let path = shell.find_file(&call.word("a file")?.text).display().to_string();
-    let mut options = Options { encoding: Some(shell.encoding), ..Options::default() };
+    let mut options = Options {
+        encoding: Some(shell.encoding),
+        exact: shell.printer.options.exact_csv,
+        ..Options::default()
+    };
     while !call.is_at_end() {
         if !call.eat(",") {
             read_option(call, &mut options)?;
@@ -85,6 +93,12 @@ fn read_option(call: &mut Call, options: &mut Options) -> Result<()> {
     } else if call.eat("NULL") {
         options.null =
             Some(call.value("the text that stands for NULL", |text| Some(text.to_owned()))?);
+    } else if call.eat("ROUND") {
+        options.rounds = true;
+    } else if call.eat("EXACT") {
+        options.exact = true;
+    } else if call.eat("SHEET") {
+        options.sheet = Some(call.value("the name of a sheet", |text| Some(text.to_owned()))?);
     } else if call.eat("DATES") {
         options.dates = Some(call.value("DMY, MDY or YMD", DateOrder::named)?);
     } else if call.eat("DECIMAL") {
@@ -114,17 +128,22 @@ fn unload(shell: &mut Shell, call: &mut Call) -> Result<()> {
     let name = call.object_name()?;
     call.expect("TO")?;
     let path = &call.word("a file")?.text;
+    let mut exact = call.eat("EXACT");
     let format = match call.eat("FORMAT") || !call.is_at_end() {
         true => call.value(FORMATS, Format::named)?,
         false => Format::of_path(path).unwrap_or(Format::Csv),
     };
+    exact |= call.eat("EXACT") || shell.printer.options.exact_csv;
     call.end()?;
-    let mut file = TableFile::create(path, format)?;
-    let outcome = shell.session.execute(&format!("SELECT * FROM {}", io::quoted_name(&name)));
+    let mut file = TableFile::create(path, format, exact)?;
+    // A table's rows are not copied on their way out, so no size of them is a runaway request.
+    let is_table = shell.session.catalog().table_named(&name).is_ok();
+    let hint = if is_table { NO_MEMORY_LIMIT } else { "" };
+    let outcome = shell.session.execute(&format!("{hint}SELECT * FROM {}", io::quoted_name(&name)));
     let outcome = outcome.into_result().map_err(|error| {
-        let hint = "The rows are held in memory while they are written. SET memory_limit_bytes \
-            allows more.";
-        if error.is(Code::OutOfMemory) { error.with_hint(hint) } else { error }
+        let hint = "A view's rows are held in memory while they are written. SET \
+            memory_limit_bytes allows more.";
+        if error.is(Code::OutOfMemory) && !is_table { error.with_hint(hint) } else { error }
             .unplaced()
             .at(name.span())
     })?;
