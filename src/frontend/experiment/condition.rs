@@ -23,11 +23,11 @@ pub struct Condition {
     findings: RefCell<HashMap<String, Option<Finding>>>,
 }
 
-#[derive(Clone)]
-pub struct Finding {
-    pub holds: bool,
-    /// As in `3 against 2`.
-    pub found: String,
+#[derive(Clone, PartialEq, Eq)]
+pub enum Finding {
+    Met,
+    /// With what was found instead, as in `3 against 2`.
+    Unmet(String),
 }
 
 impl Condition {
@@ -46,7 +46,8 @@ impl Condition {
         let session = System::new(Config::default().amps(1).threads(1))?.session();
         let condition = Self { pieces, session: session.into(), findings: RefCell::default() };
         let null = |operand: &Operand| Some(literal(operand, Cell::Null));
-        condition.evaluate(&condition.query(&null).unwrap_or_default()).map_err(invalid)?;
+        let on_nulls = condition.words(&null).unwrap_or_default().join(" ");
+        condition.select(&format!("CASE WHEN {on_nulls} THEN 1 END")).map_err(invalid)?;
         Ok(condition)
     }
 
@@ -54,22 +55,17 @@ impl Condition {
     /// the NULL figures of a failed query. It does not hold where it fails, as by dividing by zero.
     pub fn test(&self, design: &Design, observation: &Observation) -> Option<Finding> {
         let value = |operand: &Operand| Some(literal(operand, operand.value(observation)?));
-        let query = self.query(&value)?;
-        let judge = |query: &String| {
-            let (holds, found) = match self.evaluate(query).as_deref() {
-                Ok([Cell::Null, ..]) => return None,
-                Ok([verdict, left, right]) => (
-                    *verdict == Cell::Integer(1),
-                    format!("{} against {}", shown(left), shown(right)),
-                ),
-                Ok(cells) => (cells == [Cell::Integer(1)], self.values(design, observation)),
-                Err(error) => {
-                    (false, format!("{}. {}", self.values(design, observation), error.message()))
-                }
-            };
-            Some(Finding { holds, found })
+        let words = self.words(&value)?;
+        let judge = |sql: &String| {
+            let values = || self.values(design, observation);
+            Some(match self.select(&format!("({sql})")) {
+                Ok(Cell::Null) => return None,
+                Ok(Cell::Boolean(true)) => Finding::Met,
+                Ok(_) => Finding::Unmet(self.sides(&words).unwrap_or_else(values)),
+                Err(error) => Finding::Unmet(format!("{}. {}", values(), error.message())),
+            })
         };
-        self.findings.borrow_mut().entry(query).or_insert_with_key(judge).clone()
+        self.findings.borrow_mut().entry(words.join(" ")).or_insert_with_key(judge).clone()
     }
 
     /// Each measure that it reads, with the variant that it names, if any.
@@ -88,23 +84,22 @@ impl Condition {
         })
     }
 
-    /// Selects 1, 0 or NULL for the condition; and its two sides, if it is one comparison.
-    fn query(&self, value: &dyn Fn(&Operand) -> Option<String>) -> Option<String> {
+    /// The SQL of each piece.
+    fn words(&self, value: &dyn Fn(&Operand) -> Option<String>) -> Option<Vec<String>> {
         let sql = |piece: &Piece| match piece {
             Piece::Sql(text) => Some(text.clone()),
             Piece::Number(text) if text.contains(['e', 'E']) => Some(text.clone()),
             Piece::Number(text) => Some(format!("{text}e0")),
             Piece::Operand(operand) => value(operand),
         };
-        let words: Vec<String> = self.pieces.iter().map(sql).collect::<Option<_>>()?;
-        let whole = words.join(" ");
-        let verdict = format!("SELECT CASE WHEN {whole} THEN 1 WHEN NOT ({whole}) THEN 0 END");
-        Some(match self.comparison() {
-            Some(at) => {
-                format!("{verdict}, {}, {}", words[..at].join(" "), words[at + 1..].join(" "))
-            }
-            None => verdict,
-        })
+        self.pieces.iter().map(sql).collect()
+    }
+
+    /// As in `3 against 2`, if the condition is one comparison.
+    fn sides(&self, words: &[String]) -> Option<String> {
+        let at = self.comparison()?;
+        let side = |words: &[String]| self.select(&words.join(" ")).ok().as_ref().map(shown);
+        Some(format!("{} against {}", side(&words[..at])?, side(&words[at + 1..])?))
     }
 
     /// Where the sign is, if there is only arithmetic on either side of it.
@@ -125,9 +120,10 @@ impl Condition {
         (compares && others.next().is_none()).then_some(at)
     }
 
-    fn evaluate(&self, query: &str) -> Result<Vec<Cell>> {
-        let outcome = self.session.borrow_mut().execute(query).into_result()?;
-        Ok(outcome.rows().next().unwrap_or_default())
+    fn select(&self, expression: &str) -> Result<Cell> {
+        let query = format!("SELECT {expression}");
+        let outcome = self.session.borrow_mut().execute(&query).into_result()?;
+        Ok(outcome.rows().flatten().next().unwrap_or(Cell::Null))
     }
 
     /// As in `amps is 4, steps is 2`; or for one name, its value alone.

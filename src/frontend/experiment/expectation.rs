@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use parser::Span;
 
-use super::condition::Condition;
+use super::condition::{Condition, Finding};
 use super::design::{Design, Trial};
 use super::document::{Fields, Node, mistake};
 use super::operand::Observation;
@@ -90,9 +90,7 @@ fn covered(fields: &Fields, design: &Design) -> Option<Vec<usize>> {
             Observation { point: &design.points[trial.point], measurement: &|_| None };
         (queries.is_empty() || queries.contains(&trial.query.as_str()))
             && (variants.is_empty() || variants.contains(&observation.point.variant))
-            && filters.iter().all(|filter| {
-                filter.test(design, &observation).is_some_and(|finding| finding.holds)
-            })
+            && filters.iter().all(|filter| filter.test(design, &observation) == Some(Finding::Met))
     };
     Some((0..design.trials.len()).filter(|at| is_covered(&design.trials[*at])).collect())
 }
@@ -166,8 +164,10 @@ impl Expectation {
                         }
                     };
                     let observation = Observation { point: row.point, measurement: &measurement };
-                    let finding = condition.test(results.design, &observation)?;
-                    Some((!finding.holds).then(|| format!("{}: {}", row.label(), finding.found)))
+                    Some(match condition.test(results.design, &observation)? {
+                        Finding::Met => None,
+                        Finding::Unmet(found) => Some(format!("{}: {found}", row.label())),
+                    })
                 };
                 trials.iter().filter_map(|at| test(results.row(*at)?)).collect()
             }
