@@ -9,7 +9,10 @@ use super::{Folder, Ran};
 
 /// 3 × 2 × 2 × 2 points on 6 common set-ups, with a query that writes before one that would see it.
 const SWEEP: &str = r#"
-setup = [{ file = "tables.sql" }, "INSERT INTO part SELECT n, RANDOM(1, 9) FROM generate_series(1, ${parts}) AS g (n)"]
+setup = [
+    { file = "tables.sql" },
+    "INSERT INTO part SELECT n, RANDOM(1, 9) FROM generate_series(1, ${parts}) AS g (n)",
+]
 
 [variables]
 parts = 60
