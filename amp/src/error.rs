@@ -139,6 +139,7 @@ error_table! {
     InvalidGroupByConstant = 3883, "Invalid GROUP BY constant.";
     SetOperandNeedsTable = 3888, "A SELECT for a UNION, INTERSECT or MINUS must reference a table.";
     OnlyEtAfterDdl = 3932, "Only an ET or null statement is legal after a DDL Statement.";
+    ParameterCount = 3939, "The number of values differs from the number of parameters.";
     RightTruncation = 3996, "Right truncation of string data.";
     CheckViolation = 5317, "Check constraint violation.";
     InvalidDateTimeOperation = 5407, "Invalid operation for DateTime or Interval.";

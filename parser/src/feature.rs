@@ -62,8 +62,6 @@ features! {
         the other.";
     CastAtZone: "AT in a cast to a type other than DATE", "Apply `AT TIME ZONE` to the cast's \
         result.";
-    PositionalParameter: "positional parameters", "`?` markers. `USING` and macros have `:name` \
-        parameters.";
     TableFunction: "Teradata's table functions", "`TABLE (f (...) RETURNS ...)`, for any function \
         but `STRTOK_SPLIT_TO_TABLE`.";
     TableOperator: "table operators", "A function in `FROM` with an `ON` clause, and foreign \

@@ -150,36 +150,7 @@ impl QueryLog {
 /// What the log keeps of a request's text.
 pub fn kept_text(text: &str) -> &str {
     let text = text.trim_ascii();
-    before_password(text.get(..text.floor_char_boundary(MAX_TEXT_BYTES)).unwrap_or(""))
-}
-
-/// A request that creates or modifies a user, up to the word PASSWORD. Any other is whole.
-pub fn before_password(text: &str) -> &str {
-    let end_of = |word: &str, from: usize| {
-        let mut windows = text.as_bytes()[from..].windows(word.len());
-        windows
-            .position(|window| window.eq_ignore_ascii_case(word.as_bytes()))
-            .map(|at| from + at + word.len())
-    };
-    let Some(end) = end_of("USER", 0).and_then(|user| end_of("PASSWORD", user)) else {
-        return text;
-    };
-    // The words count within a comment too, since DDL that is commented out still gives the
-    // password away.
-    if defines_user(&text[..end]) || defines_user(&parser::without_comments(text)) {
-        &text[..end]
-    } else {
-        text
-    }
-}
-
-fn defines_user(text: &str) -> bool {
-    let words =
-        text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
-    words.clone().zip(words.skip(1)).any(|(verb, noun)| {
-        ["CREATE", "MODIFY"].iter().any(|known| known.eq_ignore_ascii_case(verb))
-            && noun.eq_ignore_ascii_case("USER")
-    })
+    &text[..text.floor_char_boundary(MAX_TEXT_BYTES)]
 }
 
 impl Usage {

@@ -24,6 +24,8 @@ mod limits;
 #[cfg(unix)]
 mod manual;
 mod numbers;
+mod parameters;
+mod passwords;
 mod plans;
 mod postgres;
 mod queries;

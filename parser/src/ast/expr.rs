@@ -18,6 +18,8 @@ pub enum ExprKind {
     Column(ColumnName),
     /// `:name`, of a macro or a USING clause.
     Parameter(Ident),
+    /// `?`, with its position among those of the request, from 0.
+    Marker(usize),
     /// The word `DEFAULT`, which has a meaning as a value to insert or assign.
     Default,
     /// `(a, b)`: two or more values.

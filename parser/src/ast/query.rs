@@ -141,10 +141,12 @@ pub struct Stratum {
     pub sizes: Vec<SampleSize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum SampleSize {
     Rows(u64),
     Fraction(f64),
+    /// `?` or `:name`, whose value is one of the two.
+    Parameter(Expr),
 }
 
 /// An item of FROM. Parentheses around a join leave no node.

@@ -16,6 +16,8 @@ pub struct Request {
     pub explain: Option<Explain>,
     /// The fields of an imported record, which the statements read as `:name`.
     pub using: Vec<ColumnDef>,
+    /// Where each `?` stands.
+    pub markers: Vec<Span>,
     /// From every hint comment in the text, wherever it stands.
     pub hints: Vec<Hint>,
     /// Empty if the text holds only comments and semicolons.

@@ -25,6 +25,8 @@ pub(super) struct Parser<'a> {
     /// The clauses that were read and left out of the tree.
     pub ignored: Vec<String>,
     pub foreign: Vec<Foreign>,
+    /// The `?` markers that were read, in ascending order.
+    pub markers: Vec<Span>,
 }
 
 impl<'a> Parser<'a> {
@@ -40,6 +42,7 @@ impl<'a> Parser<'a> {
             old_windows: Vec::new(),
             ignored: Vec::new(),
             foreign: Vec::new(),
+            markers: Vec::new(),
         }
     }
 

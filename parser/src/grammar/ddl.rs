@@ -9,6 +9,7 @@ use crate::ast::{
 };
 use crate::error::Parsed;
 use crate::lexer::Lexeme;
+use crate::script::STRAY_QUOTE;
 use crate::{Feature, Span, Spelling, SyntaxError};
 
 /// These would change a session's answers, so the user is told that they do not.
@@ -236,7 +237,7 @@ impl Parser<'_> {
             self.parenthesised_list(Self::string)?;
             database.inert.push(self.normalised_since(start));
         } else if self.eat_pattern("WITH? PASSWORD =?") {
-            self.skip_password();
+            self.skip_password()?;
         } else {
             return Err(self.expected("PERM, SPOOL or another option"));
         }
@@ -244,15 +245,23 @@ impl Parser<'_> {
     }
 
     /// An unquoted password may be several tokens that touch.
-    fn skip_password(&mut self) {
+    fn skip_password(&mut self) -> Parsed<()> {
         let first = self.position;
+        if self.at("?") {
+            self.marker();
+        }
         while !self.at_statement_end()
             && !self.at(",")
             && (self.position == first || self.is_adjacent())
         {
+            if self.peek().starts_with(STRAY_QUOTE) {
+                let message = "this password has a quote with no partner";
+                return Err(SyntaxError::syntax(self.span(), message));
+            }
             self.skip();
         }
         self.eat("FOR USER");
+        Ok(())
     }
 
     pub fn delete_database(&mut self) -> Parsed<Definition> {

@@ -208,6 +208,7 @@ fn push_operands<'a>(kind: &'a mut ExprKind, pending: &mut Vec<&'a mut Expr>) {
         ExprKind::Literal(_)
         | ExprKind::Column(_)
         | ExprKind::Parameter(_)
+        | ExprKind::Marker(_)
         | ExprKind::Default
         | ExprKind::Exists(_)
         | ExprKind::Subquery(_) => {}

@@ -24,6 +24,15 @@ impl Parser<'_> {
         Ok(self.finish(start, kind))
     }
 
+    /// Consumes a `?`, and gives its position. One that is read again keeps the same.
+    pub fn marker(&mut self) -> usize {
+        let span = self.advance();
+        let position = self.markers.partition_point(|marker| marker.start < span.start);
+        self.markers.truncate(position);
+        self.markers.push(span);
+        position
+    }
+
     fn operand(&mut self) -> Parsed<ExprKind> {
         let opens = self.ahead(1).text == "(";
         match self.peek() {
@@ -55,7 +64,7 @@ impl Parser<'_> {
                     Ok(plain_call(name, Vec::new()))
                 }
             }
-            "?" => Err(self.unsupported(Feature::PositionalParameter)),
+            "?" => Ok(ExprKind::Marker(self.marker())),
             "PERIOD" | "BEGIN" | "END" if opens => Err(self.unsupported(Feature::Period)),
             "NEW" if self.ahead(1).text == "JSON" => Err(self.unsupported(Feature::Json)),
             "NEW" if self.ahead(1).text == "XML" => Err(self.unsupported(Feature::Xml)),

@@ -275,7 +275,9 @@ impl Parser<'_> {
     }
 
     fn sample_size(&mut self) -> Parsed<SampleSize> {
-        if self.peek().contains(['.', 'E']) {
+        if matches!(self.peek(), "?" | ":") {
+            self.primary().map(SampleSize::Parameter)
+        } else if self.peek().contains(['.', 'E']) {
             self.unsigned().map(SampleSize::Fraction)
         } else {
             self.unsigned().map(SampleSize::Rows)

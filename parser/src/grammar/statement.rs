@@ -4,11 +4,11 @@ use super::Parser;
 use super::hint::read_hints;
 use crate::ast::{
     Definition, Explain, ExplainMode, ExplainOption, Lock, LockMode, LockTarget, Request, Rollback,
-    Statement, StatementKind, Transaction,
+    Statement, StatementKind, TableOrigin, Transaction,
 };
 use crate::error::Parsed;
 use crate::lexer::Lexeme;
-use crate::{Feature, Span};
+use crate::{Feature, Span, SyntaxError};
 
 const EXPLAIN_OPTIONS: [&str; 12] = [
     "ANALYZE", "BUFFERS", "COMMIT", "COSTS", "DEBUG", "DIST", "FORMAT", "SETTINGS", "SUMMARY",
@@ -30,7 +30,12 @@ impl Parser<'_> {
         }
         let (ignored, foreign) =
             (std::mem::take(&mut self.ignored), std::mem::take(&mut self.foreign));
-        Ok(Request { explain, using, hints, statements, ignored, foreign })
+        let markers = std::mem::take(&mut self.markers);
+        if let Some(marker) = markers.first().filter(|_| !using.is_empty()) {
+            let message = "a request with USING names its parameters, and cannot also have ?";
+            return Err(SyntaxError::syntax(*marker, message));
+        }
+        Ok(Request { explain, using, markers, hints, statements, ignored, foreign })
     }
 
     /// Statements up to the end of the request, or of a macro's body.
@@ -99,10 +104,14 @@ impl Parser<'_> {
 
     pub fn statement(&mut self) -> Parsed<Statement> {
         let start = self.span();
+        let markers_before = self.markers.len();
         let locks = self.locks()?;
         let locks_only = !locks.is_empty() && self.at_statement_end();
         let kind =
             if locks_only { StatementKind::LocksOnly } else { self.nested(Self::statement_kind)? };
+        if let StatementKind::Definition(definition) = &kind {
+            refuse_stored_markers(definition, self.markers.get(markers_before..).unwrap_or(&[]))?;
+        }
         Ok(Statement { locks, kind, span: self.since(start) })
     }
 
@@ -229,6 +238,22 @@ impl Parser<'_> {
             })),
         })
     }
+}
+
+/// A value lasts for one request, so a `?` may stand only in a part that is evaluated at once.
+fn refuse_stored_markers(definition: &Definition, markers: &[Span]) -> Parsed<()> {
+    let evaluated = match definition {
+        Definition::CreateDatabase(_) | Definition::ModifyDatabase(_) => return Ok(()),
+        Definition::CreateTable(create) => match create.source.as_ref().map(|from| &from.origin) {
+            Some(TableOrigin::Query(query)) => query.span,
+            _ => Span::default(),
+        },
+        _ => Span::default(),
+    };
+    let message = "a ? parameter cannot stand in a stored definition, such as a view, a macro, a \
+        CHECK or a DEFAULT";
+    let stored = markers.iter().find(|marker| !evaluated.range().contains(&marker.start));
+    stored.map_or(Ok(()), |marker| Err(SyntaxError::syntax(*marker, message)))
 }
 
 fn unsupported_statement(first: &str, second: &str) -> Option<Feature> {

@@ -5,7 +5,7 @@ use crate::ast::{CompareOp, Ident};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
-    /// The password is never kept. Do not echo the command's text either.
+    /// The password is not kept.
     Logon {
         user: Option<String>,
     },

@@ -3,6 +3,7 @@
 //! The lexer cannot do this: a command may hold a bare path, a lone quote or a password.
 
 use super::bteq::bteq_commands;
+use super::passwords::takes_password;
 use crate::Span;
 use crate::lexer::blank_out;
 
@@ -21,7 +22,7 @@ impl LineCommand {
     pub fn scan(text: &str) -> Self {
         let name = first_word(text);
         // A password may hold quotes, `;` and `/*`.
-        let has_password = name.eq_ignore_ascii_case("LOGON");
+        let has_password = takes_password(name);
         // To one of ampsim's own commands `--name` is a mistaken flag, which must not be dropped
         // unseen.
         let is_bteq = bteq_commands().any(|known| known.eq_ignore_ascii_case(name));

@@ -104,7 +104,10 @@ pub(super) fn request_end(text: &str, boundaries: Boundaries, breaks: fn(&str) -
 /// in its error.
 fn steers_job(line: &str) -> bool {
     line.starts_with('.')
-        && is_one_of(first_word(line), &["LOGON", "LOGOFF", "QUIT", "EXIT", "IF", "GOTO"])
+        && is_one_of(
+            first_word(line),
+            &["LOGON", "LOGDATA", "LOGOFF", "QUIT", "EXIT", "IF", "GOTO"],
+        )
 }
 
 fn starts_statement(text: &str) -> bool {

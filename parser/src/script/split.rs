@@ -170,8 +170,7 @@ fn starts_another_item(line: &str) -> bool {
 }
 
 /// BTEQ prompts for a password that `.LOGON` leaves out, so a script has it alone on the next line.
-/// It must not be taken for SQL, which would show it in an error.
-fn password_line_length(after_logon: &str) -> usize {
+pub(super) fn password_line_length(after_logon: &str) -> usize {
     let Some(line) = after_logon.strip_prefix('\n').and_then(|rest| rest.split('\n').next()) else {
         return 0;
     };

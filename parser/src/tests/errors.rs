@@ -58,7 +58,6 @@ fn example(feature: Feature) -> &'static str {
         Feature::PatternOperator => "SEL a ~ 'x'",
         Feature::MixedInterval => "SEL INTERVAL '1 month 2 days'",
         Feature::CastAtZone => "SEL CAST(a AS TIMESTAMP AT LOCAL)",
-        Feature::PositionalParameter => "SEL ?",
         Feature::TableOperator => "SEL * FROM f (ON t) u",
         Feature::WithBeforeChange => "WITH a AS (SEL 1) DELETE FROM t",
         Feature::OnConflict => "INS t VALUES (1) ON CONFLICT DO NOTHING",

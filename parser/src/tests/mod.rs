@@ -4,6 +4,7 @@ mod comments;
 mod errors;
 mod expressions;
 mod limits;
+mod passwords;
 mod scripts;
 mod statements;
 

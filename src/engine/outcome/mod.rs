@@ -1,5 +1,6 @@
 //! The outcome of a request: what each statement gave back, and what every step cost.
 
+mod cell;
 mod response;
 mod step;
 
@@ -7,7 +8,8 @@ use std::fmt;
 
 use amp::{AmpReport, Counters};
 
-pub use response::{Cell, Column, Response, StatementKind};
+pub use cell::Cell;
+pub use response::{Column, Response, StatementKind};
 pub(crate) use response::{Listing, RowChanges};
 pub use step::{JoinMethod, Step, StepKind};
 pub(crate) use step::{Planning, Run, Work};

@@ -1,9 +1,10 @@
 //! What one statement gives back: rows, or a count of the rows that it changed.
 
-use std::fmt;
 use std::sync::Arc;
 
 use amp::{Batch, DataType, Value};
+
+use super::Cell;
 
 /// The result of one statement of a request.
 #[derive(Clone, Debug)]
@@ -117,22 +118,6 @@ pub struct Column {
     pub(crate) format: Option<Arc<str>>,
 }
 
-/// One value of a result.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Cell {
-    /// SQL's NULL.
-    Null,
-    /// A BOOLEAN.
-    Boolean(bool),
-    /// A BYTEINT, SMALLINT, INTEGER or BIGINT.
-    Integer(i64),
-    /// A FLOAT.
-    Float(f64),
-    /// Text, or a value of any other type written out exactly: `12.50`, `2024-01-31`.
-    Text(String),
-}
-
 /// Rows that the Parsing Engine has of its own, such as those of HELP or of a DBC view.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Listing {
@@ -211,29 +196,5 @@ impl Column {
     /// Its type in Teradata's spelling, such as `DECIMAL(15,2)`.
     pub fn type_name(&self) -> String {
         self.ty.to_string()
-    }
-}
-
-impl Cell {
-    pub(crate) fn new(value: Value, ty: DataType) -> Self {
-        match value {
-            Value::Null => Self::Null,
-            Value::Bool(value) => Self::Boolean(value),
-            Value::Int(value) if ty.is_integer() => Self::Integer(value as i64),
-            Value::Float(value) => Self::Float(value),
-            other => Self::Text(other.to_text(ty)),
-        }
-    }
-}
-
-impl fmt::Display for Cell {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Null => f.pad("NULL"),
-            Self::Boolean(value) => value.fmt(f),
-            Self::Integer(value) => value.fmt(f),
-            Self::Float(value) => value.fmt(f),
-            Self::Text(value) => value.fmt(f),
-        }
     }
 }

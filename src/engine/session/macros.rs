@@ -125,5 +125,5 @@ fn parameter(
         let message = format!("Parameter '{}' is NOT NULL. Give it a value.", column.name);
         return Err(Error::new(Code::ColumnNeedsValue, message));
     }
-    Ok(Parameter { name: column.name.to_string(), value, ty: column.ty })
+    Ok(Parameter::declared(&column.name, value, column.ty))
 }

@@ -6,6 +6,7 @@
 mod distribution;
 mod explain;
 mod macros;
+mod parameters;
 mod request;
 mod setup;
 mod statement;
@@ -17,11 +18,13 @@ mod transaction;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use parser::script::mask_passwords;
+
 pub(crate) use system::SystemState;
 pub use system::{Config, System};
 
 use crate::engine::dispatch::{Dispatcher, Scope, Upkeep};
-use crate::engine::outcome::{Outcome, Response};
+use crate::engine::outcome::{Cell, Outcome, Response};
 use crate::engine::query_log::LoggedRequest;
 use crate::error::Result;
 use crate::sql::catalog::{DEFAULT_USER, SessionCatalog};
@@ -104,6 +107,32 @@ impl Session {
         self.execute_using(sql, &[])
     }
 
+    /// Runs one request, with a value for each `?` in it, in the order of the text.
+    ///
+    /// A value is never read as SQL, and gives the plan and counts of its literal. Decimals, dates
+    /// and times go as text, which is read as the type that its place needs. A comparison neither
+    /// cuts nor rounds a value. If the request has a USING clause, the values are its fields.
+    ///
+    /// ```
+    /// use ampsim::{Cell, Config, System};
+    ///
+    /// let mut session = System::new(Config::default().amps(4))?.session();
+    /// let create = "CREATE TABLE part (id INTEGER, name VARCHAR(20), price DECIMAL(8,2))";
+    /// session.execute(create).into_result()?;
+    /// let part = [7.into(), "O'Ring".into(), "12.50".into()];
+    /// session.execute_with("INSERT INTO part VALUES (?, ?, ?)", &part).into_result()?;
+    ///
+    /// let query = "SELECT name, price + ? FROM part WHERE id = ?";
+    /// let outcome = session.execute_with(query, &["0.05".into(), 7.into()]).into_result()?;
+    /// assert_eq!(outcome.rows().next(), Some(vec![Cell::from("O'Ring"), Cell::from("12.55")]));
+    /// assert_eq!(outcome.amps(), 1);
+    /// # Ok::<(), ampsim::Error>(())
+    /// ```
+    #[must_use = "the request may have failed"]
+    pub fn execute_with(&mut self, sql: &str, values: &[Cell]) -> Outcome {
+        self.execute_using(sql, &[values.to_vec()])
+    }
+
     /// A handle that stays good for as long as the session does.
     pub fn cancel_handle(&self) -> CancelHandle {
         self.cancel.clone()
@@ -180,8 +209,9 @@ impl Session {
     }
 
     /// Runs the request once for each record, whose fields its USING clause names. All succeed or
-    /// fail together.
-    pub(crate) fn execute_using(&mut self, sql: &str, records: &[Vec<Option<String>>]) -> Outcome {
+    /// fail together. With no USING clause, one record holds the values of the `?` markers.
+    pub(crate) fn execute_using(&mut self, sql: &str, records: &[Vec<Cell>]) -> Outcome {
+        let sql = &*mask_passwords(sql);
         self.request(sql, |session, request| session.run_text(request, sql, records))
     }
 
@@ -203,6 +233,7 @@ impl Session {
     /// Runs the statements that [`catalog_script`](crate::engine::dictionary::catalog_script) gave.
     pub(crate) fn restore_catalog(&mut self, script: &[String]) -> Result<()> {
         script.iter().try_for_each(|sql| {
+            let sql = &*mask_passwords(sql);
             let outcome = self.request(sql, |session, request| {
                 request.restoring = true;
                 session.run_text(request, sql, &[])?;

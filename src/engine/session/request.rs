@@ -10,14 +10,13 @@ use amp::{RequestContext, RunOptions};
 use parser::ast::{self, ExplainMode, Hint, HintKind};
 
 use super::statement::Text;
-use super::{Session, SystemState};
+use super::{Session, SystemState, parameters};
 use crate::engine::ddl;
 use crate::engine::dictionary::with_binder;
 use crate::engine::dispatch::{Dispatcher, Purpose, Runtime, Scope, StatementContext};
-use crate::engine::outcome::{Notice, Outcome};
+use crate::engine::outcome::{Cell, Notice, Outcome};
 use crate::engine::query_log::Origin;
 use crate::error::{Code, Error, Result};
-use crate::sql::bind::Parameter;
 use crate::sql::catalog::Column;
 use crate::sql::settings::{Clock, Settings};
 use crate::sql::strict::{self, Departures};
@@ -94,7 +93,7 @@ impl Session {
         &mut self,
         request: &mut Request,
         sql: &str,
-        records: &[Vec<Option<String>>],
+        records: &[Vec<Cell>],
     ) -> Result<()> {
         self.run_parsed(request, &parser::parse_request(sql)?, sql, records)
     }
@@ -104,7 +103,7 @@ impl Session {
         request: &mut Request,
         parsed: &ast::Request,
         sql: &str,
-        records: &[Vec<Option<String>>],
+        records: &[Vec<Cell>],
     ) -> Result<()> {
         request.explain = parsed.explain.as_ref().map(|explain| explain.mode);
         for clause in &parsed.ignored {
@@ -123,7 +122,10 @@ impl Session {
         )?;
         let text = Text { source: sql, hints: &parsed.hints, scope: Scope::default(), depth: 0 };
         if parsed.using.is_empty() {
-            self.run_statements(request, &parsed.statements, text)?;
+            let values = records.first().map_or(&[][..], Vec::as_slice);
+            let parameters = parameters::for_markers(&parsed.markers, values)?;
+            let scope = Scope { parameters: &parameters, ..text.scope };
+            self.run_statements(request, &parsed.statements, Text { scope, ..text })?;
         } else {
             self.run_for_records(request, parsed, text, records)?;
         }
@@ -161,7 +163,7 @@ impl Session {
         request: &mut Request,
         parsed: &ast::Request,
         text: Text,
-        records: &[Vec<Option<String>>],
+        records: &[Vec<Cell>],
     ) -> Result<()> {
         let fields: Vec<Column> =
             with_binder(&self.dispatcher(request, &[], text.scope), |binder, _| {
@@ -171,7 +173,7 @@ impl Session {
                     .map(|field| ddl::parameter(binder, field, text.source))
                     .collect()
             })?;
-        let no_values = [vec![None; fields.len()]];
+        let no_values = [vec![Cell::Null; fields.len()]];
         let records = match (records, request.explain) {
             ([], None) => {
                 let error =
@@ -182,7 +184,7 @@ impl Session {
             _ => records,
         };
         for record in records {
-            let parameters = parameters(&fields, record)?;
+            let parameters = parameters::for_fields(&fields, record)?;
             let scope = Scope { parameters: &parameters, ..text.scope };
             self.run_statements(request, &parsed.statements, Text { scope, ..text })?;
         }
@@ -257,19 +259,4 @@ impl Session {
             trace: self.recording.trace,
         }
     }
-}
-
-fn parameters(fields: &[Column], record: &[Option<String>]) -> Result<Vec<Parameter>> {
-    if record.len() != fields.len() {
-        let hint =
-            format!("The record has {} fields, and USING names {}.", record.len(), fields.len());
-        return Err(Error::from(Code::ParcelLength).with_hint(hint));
-    }
-    let parameter = |(field, text): (&Column, &Option<String>)| {
-        // A field is in the client's character set. Only the column that takes it may be LATIN.
-        let ty = field.ty.with_charset(amp::Charset::Unicode);
-        let value = text.as_deref().map(|text| amp::parse_value(text, ty)).transpose()?;
-        Ok(Parameter { name: field.name.to_string(), value: value.unwrap_or_default(), ty })
-    };
-    fields.iter().zip(record).map(parameter).collect()
 }

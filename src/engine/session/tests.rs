@@ -51,7 +51,7 @@ fn the_catalogs_script_makes_the_same_catalog() {
 fn packed_records_are_stored_together_or_not_at_all() {
     let mut session = session("CREATE TABLE t (a INTEGER, b DATE) UNIQUE PRIMARY INDEX (a)");
     let sql = "USING (a VARCHAR(5), b VARCHAR(10)) INSERT INTO t VALUES (:a, :b)";
-    let record = |a: &str, b: Option<&str>| vec![Some(a.to_owned()), b.map(str::to_owned)];
+    let record = |a: &str, b: Option<&str>| vec![Cell::from(a), Cell::from(b)];
     let stored = session.execute_using(sql, &[record("1", Some("2024-01-31")), record("2", None)]);
     assert_eq!((stored.responses().len(), stored.activity_count()), (1, 2));
     let code = |outcome: Outcome| outcome.error().map(Error::code);
@@ -59,7 +59,7 @@ fn packed_records_are_stored_together_or_not_at_all() {
         code(session.execute_using(sql, &[record("3", None), record("1", None)])),
         Some(2801)
     );
-    assert_eq!(code(session.execute_using(sql, &[vec![None]])), Some(2673));
+    assert_eq!(code(session.execute_using(sql, &[vec![Cell::Null]])), Some(2673));
     assert_eq!(code(session.execute(sql)), Some(2673));
     assert_eq!(count(&mut session, "t"), Some(vec![Cell::Integer(2)]));
 }

@@ -43,7 +43,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Exit {
     // Refuses a bad flag in the words of any other command.
     let threads = System::new(common.config())?.threads();
     let mut printer = common.printer();
-    let source = Source::read(&arguments.file, common.encoding)?;
+    let source = Source::read_verbatim(&arguments.file, common.encoding)?;
     let experiment = match Experiment::read(source, &overrides(common), common.encoding) {
         Ok(experiment) => experiment,
         Err(mistakes) => {

@@ -63,6 +63,7 @@ impl Document {
 
     pub fn failure(&self, span: Span, error: Error) -> Failure {
         let Source { name, text, .. } = &self.source;
+        let text = &parser::script::mask_quoted_passwords(text);
         Failure::at(error.unplaced().at(span), Place { file: name, line: 1, before: "", text })
     }
 

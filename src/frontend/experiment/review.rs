@@ -163,7 +163,8 @@ impl<'a> Review<'a> {
         page.section("Results")
             .paragraph("results.csv and results.json hold every counter.")
             .table(table);
-        page.section("The file").preformatted(&document.source.text);
+        page.section("The file")
+            .preformatted(parser::script::mask_quoted_passwords(&document.source.text));
         page
     }
 

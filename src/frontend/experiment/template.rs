@@ -48,7 +48,7 @@ impl Template {
         }
         let file = node.fields(&["file"]).get("file")?;
         let folder = node.document.source.folder.as_deref().unwrap_or(Path::new(""));
-        let source = Source::read(&folder.join(file.text()?), encoding);
+        let source = Source::read_verbatim(&folder.join(file.text()?), encoding);
         let mut source = source.map_or_else(|error| file.refuse(error), Some)?;
         source.text = source.text.replace("\r\n", "\n");
         let lines = (1..=source.text.split('\n').count()).collect();
@@ -115,7 +115,7 @@ impl Template {
     }
 
     fn failure(&self, place: Range<usize>, error: Error) -> Failure {
-        let Source { name, text, .. } = &self.source;
+        let Source { name, text, .. } = &self.source.clone().masked();
         let error = error.at(Span::new(place.start, place.end));
         let failure = Failure::at(error, Place { file: name, line: 1, before: "", text });
         failure.moved(name, &self.lines, self.indent)
@@ -147,7 +147,7 @@ impl Template {
             copied = place.end;
         }
         Script {
-            source: Source { name: name.clone(), text, folder: folder.clone() },
+            source: Source { name: name.clone(), text, folder: folder.clone() }.masked(),
             lines,
             indent: self.indent,
         }

@@ -9,12 +9,13 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
 use anstyle::Style;
+use parser::script::mask_passwords;
 use rustyline::error::ReadlineError;
 use rustyline::history::DefaultHistory;
 use rustyline::{ColorMode, CompletionType, Config, Editor};
 
 use crate::error::{Code, Error, Result};
-use crate::frontend::script::{Shell, Source, may_hold_password};
+use crate::frontend::script::{Shell, Source};
 use crate::render::output::styles;
 use crate::render::output::text::counted;
 use editing::Assistant;
@@ -57,8 +58,8 @@ pub fn run(shell: &mut Shell) -> Result<()> {
             }
             Err(cause) => return Err(terminal_error(cause)),
         };
-        if !may_hold_password(&input) && editor.add_history_entry(input.trim_end()).unwrap_or(false)
-        {
+        let input = mask_passwords(&input).into_owned();
+        if editor.add_history_entry(input.trim_end()).unwrap_or(false) {
             let _ = history.as_ref().map(|path| editor.append_history(path));
         }
         shell.printer.options.table.window = editor.dimensions().map(|(columns, _)| columns.into());

@@ -21,22 +21,15 @@ use crate::sql::settings::Settings;
 const MAX_RUN_DEPTH: usize = 32;
 
 impl Shell<'_> {
-    /// `text` may hold a password, and `place` never does.
-    pub(super) fn run_command(&mut self, text: &str, place: Place) {
+    pub(super) fn run_command(&mut self, place: Place) {
         let ran = self.flow.runs();
-        let done = match parse_command(text) {
+        let done = match parse_command(place.text) {
             Ok(command) => self.steer(command, place),
             Err(error) => {
-                if opens_block(text) {
+                if opens_block(place.text) {
                     self.flow.open(None);
                 }
-                match (ran, place.text) {
-                    (false, _) => Ok(()),
-                    (true, "") => Err(Error::syntax(
-                        "the command cannot be read, and is not shown since it may hold a password",
-                    )),
-                    (true, _) => Err(error.into()),
-                }
+                if ran { Err(error.into()) } else { Ok(()) }
             }
         };
         done.unwrap_or_else(|error| self.fail_command(error, place));
@@ -88,7 +81,7 @@ impl Shell<'_> {
             Command::Import(import) => {
                 // After a failure, USING must not go on reading the file before.
                 self.repetition.import = None;
-                let source = Source::read(&self.find_file(&import.path), self.encoding)?;
+                let source = Source::read_verbatim(&self.find_file(&import.path), self.encoding)?;
                 self.repetition.import = Some(Import::new(source, &import)?);
             }
             Command::Export(export) => {

@@ -3,11 +3,12 @@
 use parser::script;
 
 use super::source::Source;
+use crate::engine::outcome::Cell;
 use crate::error::{Error, Result};
 use crate::io::Records;
 
 /// An empty field is NULL.
-pub type Record = Vec<Option<String>>;
+pub type Record = Vec<Cell>;
 
 pub struct Import {
     pub name: String,
@@ -26,6 +27,7 @@ impl Import {
     /// The next records: fewer than `count` at the end of the file.
     pub fn take(&mut self, count: u64) -> Result<Vec<Record>> {
         let records = self.records.by_ref().take(count.try_into().unwrap_or(usize::MAX));
+        let records = records.map(|fields| Ok(fields?.into_iter().map(Cell::from).collect()));
         let records: Vec<Record> = records.collect::<Result<_>>()?;
         self.records_taken += records.len() as u64;
         Ok(records)

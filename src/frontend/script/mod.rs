@@ -14,7 +14,7 @@ mod status;
 mod survey;
 
 pub use shell::{Request, Shell};
-pub use source::{Source, may_hold_password};
+pub use source::Source;
 pub use status::{FAILED, WRONG_CALL};
 pub use survey::survey;
 

@@ -13,7 +13,7 @@ use super::commands::Tracing;
 use super::flow::Flow;
 use super::repeat::Repetition;
 use super::rules::Rules;
-use super::source::{Source, find_file, may_hold_password};
+use super::source::{Source, find_file};
 use super::status::{FAILED, RequestStatus, Status};
 use crate::engine::outcome::Outcome;
 use crate::engine::session::Session;
@@ -115,7 +115,7 @@ impl<'a> Shell<'a> {
                     self.departures.extend(lint::departures::of_boundary(&item, &source.name));
                 }
                 ItemKind::Sql => {}
-                ItemKind::Command => self.run_command(item.text, source.place(&item)),
+                ItemKind::Command => self.run_command(source.place(&item)),
             }
         }
         self.folders.pop();
@@ -225,7 +225,7 @@ impl<'a> Shell<'a> {
     }
 
     pub(super) fn echo(&mut self, text: &str, ending: &str) {
-        if self.echoes && !text.is_empty() && !may_hold_password(text) {
+        if self.echoes && !text.is_empty() {
             self.printer.say_styled(styles::ECHO, &format!("{text}{ending}"));
         }
     }

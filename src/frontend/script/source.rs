@@ -1,11 +1,12 @@
 //! The text of a script, and the reading of text files.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
-use parser::script::{Item, ItemKind};
+use parser::script::{Item, mask_passwords};
 
 use crate::error::{Code, Error, Result};
 use crate::io::note_input;
@@ -24,11 +25,25 @@ pub struct Source {
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into(), folder: None }
+        Self { name: name.into(), text: text.into(), folder: None }.masked()
     }
 
-    /// `-` is standard input. A byte order mark wins over `encoding`.
+    /// A script, with its passwords masked.
     pub fn read(path: &Path, encoding: &'static Encoding) -> Result<Self> {
+        Self::read_verbatim(path, encoding).map(Self::masked)
+    }
+
+    /// Every script passes through here, so nothing that shows or keeps its text sees a password.
+    pub fn masked(mut self) -> Self {
+        if let Cow::Owned(masked) = mask_passwords(&self.text) {
+            self.text = masked;
+        }
+        self
+    }
+
+    /// For data, and other text that is not yet a script. `-` is standard input. A byte order mark
+    /// wins over `encoding`.
+    pub fn read_verbatim(path: &Path, encoding: &'static Encoding) -> Result<Self> {
         let is_piped = path == Path::new("-");
         let name = if is_piped { "<stdin>".to_owned() } else { path.display().to_string() };
         note_input(if is_piped { Path::new("/dev/stdin") } else { path });
@@ -55,21 +70,14 @@ impl Source {
     /// Skipped lines are left empty, so that the others keep their numbers.
     pub(super) fn skipping(self, skip: u64) -> Self {
         let lines = self.text.split_inclusive('\n').zip(0..);
-        Self {
-            text: lines.map(|(line, number)| if number < skip { "\n" } else { line }).collect(),
-            ..self
-        }
+        let text = lines.map(|(line, number)| if number < skip { "\n" } else { line }).collect();
+        // A quote in a skipped line may have hidden a password.
+        Self { text, ..self }.masked()
     }
 
     pub(super) fn place<'a>(&'a self, item: &Item<'a>) -> Place<'a> {
         let before = self.text.get(..item.offset).unwrap_or_default();
-        let is_secret = item.kind == ItemKind::Command && may_hold_password(item.text);
-        Place {
-            file: &self.name,
-            line: item.line,
-            before,
-            text: if is_secret { "" } else { item.text },
-        }
+        Place { file: &self.name, line: item.line, before, text: item.text }
     }
 
     pub(super) fn end(&self) -> Place<'_> {
@@ -91,12 +99,4 @@ fn read_all(reader: impl Read) -> io::Result<Vec<u8>> {
         return Err(io::Error::other("it is larger than the limit of 1 GiB"));
     }
     Ok(bytes)
-}
-
-/// Whether a text must be kept out of echoes and the history: a logon, however it is reached, or
-/// DDL that gives a password.
-pub fn may_hold_password(text: &str) -> bool {
-    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
-    let has = |wanted| words.clone().any(|word| word.eq_ignore_ascii_case(wanted));
-    has("LOGON") || has("LOGDATA") || (has("PASSWORD") && has("USER"))
 }

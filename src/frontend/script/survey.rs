@@ -50,14 +50,7 @@ impl Survey {
                 }
             };
             if let (Err(error), true) = (checked, self.failures.len() < MAX_FAILURES) {
-                let place = source.place(&item);
-                // A syntax error quotes the text, which here may hold a password.
-                let error = if place.text.is_empty() {
-                    Error::syntax("the command cannot be read")
-                } else {
-                    error
-                };
-                self.failures.push(Failure::at(error, place));
+                self.failures.push(Failure::at(error, source.place(&item)));
             }
         }
         scripts

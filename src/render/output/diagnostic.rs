@@ -16,8 +16,7 @@ const CONTEXT_CHARACTERS: usize = 60;
 pub struct Place<'a> {
     pub file: &'a str,
     pub line: usize,
-    /// What comes before it in the file. It is counted but never shown, since it may hold a
-    /// password.
+    /// What comes before it in the file. It is counted, and not shown.
     pub before: &'a str,
     /// The text in which its errors' spans lie.
     pub text: &'a str,

@@ -22,7 +22,7 @@ pub fn write(
     let responses = outcome.responses();
     let request = RequestRecord {
         line,
-        sql: crate::engine::query_log::before_password(sql),
+        sql,
         result: ResultRecord::new(outcome.answer(), outcome.activity_count()),
         results: (responses.len() > 1).then(|| {
             responses
@@ -171,6 +171,7 @@ impl Serialize for Cell {
             Self::Integer(value) => serializer.serialize_i64(*value),
             Self::Float(value) => serializer.serialize_f64(*value),
             Self::Text(value) => serializer.serialize_str(value),
+            Self::Bytes(_) => serializer.collect_str(self),
         }
     }
 }

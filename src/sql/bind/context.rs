@@ -32,12 +32,20 @@ impl Context<'_> {
     }
 }
 
-/// The value of a `:name`, from a macro call or a USING clause.
+/// The value of a `:name`, from a macro call or a USING clause, or of a `?`.
 #[derive(Clone, Debug)]
 pub struct Parameter {
-    pub name: String,
+    /// A `?` has none, and is found by its position.
+    pub name: Option<String>,
     pub value: Value,
-    pub ty: DataType,
+    /// With none declared, the value is typed by where it stands.
+    pub ty: Option<DataType>,
+}
+
+impl Parameter {
+    pub fn declared(name: &str, value: Value, ty: DataType) -> Self {
+        Self { name: Some(name.to_owned()), value, ty: Some(ty) }
+    }
 }
 
 /// Finds what a name in FROM stands for.

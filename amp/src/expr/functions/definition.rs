@@ -103,6 +103,13 @@ impl ScalarFunction {
 }
 
 impl ScalarFunction {
+    /// Whether the argument at this position must be a number, a date or the like.
+    pub fn takes_quantity(&self, position: usize) -> bool {
+        use Param::*;
+        let param = self.params.get(position).or(self.params.last());
+        matches!(param, Some(Int | Float | Number | NumberOrTemporal | Day | Moment | Temporal))
+    }
+
     /// The name, then the aliases.
     pub fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
         std::iter::once(self.name).chain(self.aliases.iter().copied())

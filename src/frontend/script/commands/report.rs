@@ -6,7 +6,7 @@ use super::tables::{primary_index, shown_name};
 use super::{Call, DotCommand, Shell};
 use crate::engine::session::Session;
 use crate::error::Result;
-use crate::frontend::script::{Request, Source, may_hold_password};
+use crate::frontend::script::{Request, Source};
 use crate::render::report::{Recorder, Sent, Spread};
 use crate::sql::catalog::{Table, TableKind};
 
@@ -62,8 +62,6 @@ impl Shell<'_> {
 }
 
 fn sent(Request { sql, line, outcome }: &Request) -> Sent<'_> {
-    let sql =
-        if may_hold_password(sql) { "-- Not shown, since it may hold a password." } else { sql };
     Sent { sql, line: *line, outcome }
 }
 

@@ -6,6 +6,7 @@
 use amp::CompareOp;
 use parser::ast;
 
+use super::parameter::type_markers_alike;
 use super::{Operand, Operands};
 use crate::error::{Error, Result};
 use crate::sql::bind::binder::Binder;
@@ -20,7 +21,8 @@ impl Binder<'_> {
         otherwise: Option<&ast::Expr>,
         block: &Block,
     ) -> Result<Scalar> {
-        let mut operand = operand.map(|operand| self.operand(operand, block)).transpose()?;
+        let written = operand;
+        let mut operand = written.map(|operand| self.operand(operand, block)).transpose()?;
         // A subquery's guard can read a volatile operand only as a column.
         let deferred_at = block.found.borrow().pending.len();
         let is_deferred = operand.as_ref().is_some_and(|operand| operand.scalar.is_volatile());
@@ -31,9 +33,9 @@ impl Binder<'_> {
         let start = block.path.borrow().len();
         let mut values = Vec::with_capacity(branches.len());
         for ast::CaseBranch { when, then } in branches {
-            let condition = match &operand {
-                Some(operand) => {
-                    let sought = self.operand(when, block)?.facing(operand)?;
+            let condition = match written.zip(operand.as_ref()) {
+                Some((written, operand)) => {
+                    let sought = self.compared_with(when, (written, operand), block)?;
                     Scalar::compare(CompareOp::Eq, self.copy(&operand.scalar)?, sought)
                         .map_err(|error| Error::from(error).at(when.span))?
                 }
@@ -41,7 +43,9 @@ impl Binder<'_> {
             };
             values.push(self.branch(condition, then, block)?);
         }
-        let otherwise = otherwise.map(|value| self.scalar(value, block)).transpose()?;
+        let results = branches.iter().map(|branch| &branch.then).chain(otherwise);
+        let mut otherwise = otherwise.map(|value| self.scalar(value, block)).transpose()?;
+        type_markers_alike(results.zip(values.iter_mut().chain(&mut otherwise)));
         let case = Scalar::case(leave_path(block, start).zip(values).collect(), otherwise)?;
         Ok(if is_deferred { with_operand_in_place(case, deferred_at, block) } else { case })
     }
@@ -56,7 +60,9 @@ impl Binder<'_> {
             let value = self.scalar(arg, block)?;
             block.path.borrow_mut().push((value, Met::Null));
         }
-        Ok(leave_path(block, start).collect())
+        let mut values: Vec<Scalar> = leave_path(block, start).collect();
+        type_markers_alike(args.iter().zip(&mut values));
+        Ok(values)
     }
 
     pub(super) fn decode_arguments(
@@ -84,6 +90,9 @@ impl Binder<'_> {
             }
         }
         block.path.borrow_mut().truncate(start);
+        let is_result = |at: usize| at > 0 && (at.is_multiple_of(2) || at + 1 == args.len());
+        let numbered = args.iter().zip(&mut values).enumerate();
+        type_markers_alike(numbered.filter(|(at, _)| is_result(*at)).map(|(_, result)| result));
         Ok(values)
     }
 
@@ -95,9 +104,10 @@ impl Binder<'_> {
         let [tested, if_present, if_null] = args else { return self.scalars(args, block) };
         let tested = self.scalar(tested, block)?;
         let is_present = self.copy(&tested)?.null_test().negated();
-        let values =
+        let mut values =
             vec![tested, self.branch(is_present, if_present, block)?, self.scalar(if_null, block)?];
         block.path.borrow_mut().pop();
+        type_markers_alike(args.iter().zip(&mut values).skip(1));
         Ok(values)
     }
 

@@ -3,7 +3,7 @@
 use amp::{AggregateFunction, DataType, ScalarFunction, WindowFunction};
 use parser::ast;
 
-use super::{Operand, default_title};
+use super::{Operand, as_quantity, default_title};
 use crate::error::{Code, Error, Result};
 use crate::sql::bind::binder::Binder;
 use crate::sql::bind::block::{Block, Clause};
@@ -85,7 +85,8 @@ impl Binder<'_> {
         args: &[ast::Expr],
         block: &Block,
     ) -> Result<Vec<Scalar>> {
-        let texts = match ScalarFunction::find(function.as_str()).map_or("", |known| known.name) {
+        let known = ScalarFunction::find(function.as_str());
+        let texts = match known.map_or("", |known| known.name) {
             "COALESCE" => return self.coalesce_arguments(args, block),
             "DECODE" => return self.decode_arguments(args, block),
             "NVL2" => return self.nvl2_arguments(args, block),
@@ -94,7 +95,13 @@ impl Binder<'_> {
         };
         let argument = |(at, arg): (usize, &ast::Expr)| {
             let operand = self.operand(arg, block)?;
-            if at < texts { operand.formatted() } else { Ok(operand.scalar) }
+            if at < texts {
+                operand.formatted()
+            } else if known.is_some_and(|known| known.takes_quantity(at)) {
+                Ok(as_quantity(arg, operand.scalar))
+            } else {
+                Ok(operand.scalar)
+            }
         };
         args.iter().enumerate().map(argument).collect()
     }

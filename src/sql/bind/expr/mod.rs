@@ -8,6 +8,7 @@ mod function;
 mod literal;
 mod name;
 mod operand;
+mod parameter;
 mod partition;
 mod predicate;
 mod subquery;
@@ -22,6 +23,7 @@ use parser::ast;
 
 pub(super) use operand::{Operand, row_of};
 use operand::{Operands, negated_if};
+use parameter::as_quantity;
 pub(super) use partition::extra_partitions;
 pub(super) use title::default_title;
 pub use types::data_type;
@@ -115,15 +117,16 @@ impl Binder<'_> {
         Ok(match &expr.kind {
             Column(_) | Cast(_) | Call(_) => self.scalar(expr, block)?,
             Literal(literal) => self.strict_literal(literal, self.literal(literal)?, expr.span)?,
-            Parameter(name) => self.parameter(name)?,
+            Parameter(name) => self.named_parameter(name)?,
+            Marker(position) => self.marker(*position)?,
             Default => {
                 return Err(Error::syntax("DEFAULT can only stand as a value to insert or assign"));
             }
             Row(_) => {
                 return Err(Error::syntax("a list of values can only be compared with another"));
             }
-            Unary { op: ast::UnaryOp::Minus, operand } => self.scalar(operand, block)?.minus()?,
-            Unary { op: ast::UnaryOp::Plus, operand } => match self.scalar(operand, block)? {
+            Unary { op: ast::UnaryOp::Minus, operand } => self.quantity(operand, block)?.minus()?,
+            Unary { op: ast::UnaryOp::Plus, operand } => match self.quantity(operand, block)? {
                 text if text.ty.is_text() => text.into_number()?,
                 other => other,
             },
@@ -165,7 +168,7 @@ impl Binder<'_> {
                 self.case(operand.as_deref(), branches, otherwise.as_deref(), block)?
             }
             Extract { field, operand } => {
-                Scalar::extract(field.as_str(), self.scalar(operand, block)?)?
+                Scalar::extract(field.as_str(), self.quantity(operand, block)?)?
             }
             Translate(translate) => {
                 let ast::Translate { operand, translation, with_error, check_only } = &**translate;
@@ -177,7 +180,7 @@ impl Binder<'_> {
                 )?
             }
             AtTimeZone { operand, zone } => {
-                let operand = self.scalar(operand, block)?;
+                let operand = self.quantity(operand, block)?;
                 let zone = zone.as_ref().map(|zone| self.scalar(zone, block)).transpose()?;
                 if operand == Scalar::call("CURRENT_DATE", Vec::new())? {
                     let now = Scalar::call("CURRENT_TIMESTAMP", Vec::new())?;
@@ -187,7 +190,7 @@ impl Binder<'_> {
                 }
             }
             Difference { left, right, qualifier } => {
-                let (later, earlier) = (self.scalar(left, block)?, self.scalar(right, block)?);
+                let (later, earlier) = (self.quantity(left, block)?, self.quantity(right, block)?);
                 Scalar::interval_between(later, earlier, types::interval_type(*qualifier)?)?
             }
             CaseN(case) => self.case_n(case, block)?,
@@ -215,6 +218,7 @@ impl Binder<'_> {
             ast::BinaryOp::Modulo => ArithmeticOp::Modulo,
             ast::BinaryOp::Power => ArithmeticOp::Power,
         };
-        self.strict_arithmetic(op, written, [left.scalar, right.scalar])
+        let values = [as_quantity(written[0], left.scalar), as_quantity(written[1], right.scalar)];
+        self.strict_arithmetic(op, written, values)
     }
 }

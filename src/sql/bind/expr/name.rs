@@ -12,7 +12,6 @@ use crate::error::{Code, Error, Result};
 use crate::sql::bind::binder::Binder;
 use crate::sql::bind::block::{Block, Clause};
 use crate::sql::bind::scope::{Column, Relation, Stored, ambiguous, find_column, not_found};
-use crate::sql::catalog::same_name;
 use crate::sql::plan::Scalar;
 use crate::sql::strict::refusals;
 
@@ -239,18 +238,6 @@ impl Binder<'_> {
         steps.into_iter().try_fold(combined, |value, (op, by)| {
             Scalar::arithmetic(op, value, Scalar::constant(by, ty))
         })
-    }
-
-    pub(super) fn parameter(&self, name: &ast::Ident) -> Result<Scalar> {
-        let parameters = self.context.parameters;
-        match parameters.iter().find(|parameter| same_name(&parameter.name, name.as_str())) {
-            Some(parameter) => Ok(Scalar::constant(parameter.value.clone(), parameter.ty)),
-            None => Err(Error::new(
-                Code::NoSuchColumnOrParameter,
-                format!("Column/Parameter ':{name}' does not exist."),
-            )
-            .suggesting(name.as_str(), parameters.iter().map(|parameter| &parameter.name))),
-        }
     }
 }
 

@@ -3,7 +3,7 @@
 use amp::{ArithmeticOp, CaseRule, CompareOp, DataType};
 use parser::ast;
 
-use super::{Operands, negated_if, row_of};
+use super::{Operand, Operands, negated_if, row_of};
 use crate::error::{Code, Error, Result};
 use crate::sql::bind::binder::Binder;
 use crate::sql::bind::block::Block;
@@ -28,6 +28,7 @@ impl Binder<'_> {
         right: &ast::Expr,
         block: &Block,
     ) -> Result<Scalar> {
+        let written = [row_of(left), row_of(right)];
         match (&left.kind, &right.kind) {
             (ast::ExprKind::Subquery(_), ast::ExprKind::Row(_)) => {
                 self.comparison(op.flipped(), right, left, block)
@@ -35,15 +36,20 @@ impl Binder<'_> {
             (ast::ExprKind::Row(values), ast::ExprKind::Subquery(query)) => {
                 let (left, right) =
                     (self.scalars(values, block)?, self.row_subquery(query, values.len(), block)?);
+                self.check_compared_markers(values, &right)?;
                 self.compare_rows(op, &left, &right)
             }
             (ast::ExprKind::Row(_), _) | (_, ast::ExprKind::Row(_)) => {
                 let (left, right) =
                     (self.scalars(row_of(left), block)?, self.scalars(row_of(right), block)?);
+                self.check_compared_markers(written[0], &right)?;
+                self.check_compared_markers(written[1], &left)?;
                 self.compare_rows(op, &left, &right)
             }
             _ => {
                 let (left, right) = (self.operand(left, block)?, self.operand(right, block)?);
+                self.check_compared_markers(written[0], [&right.scalar])?;
+                self.check_compared_markers(written[1], [&left.scalar])?;
                 if left.scalar.ty.is_text() {
                     return Ok(Scalar::compare(op, left.facing(&right)?, right.scalar)?);
                 }
@@ -51,6 +57,19 @@ impl Binder<'_> {
                 Ok(Scalar::compare(op, left.scalar, right)?)
             }
         }
+    }
+
+    /// A value that is to be compared with one that is bound already.
+    pub(super) fn compared_with(
+        &mut self,
+        expr: &ast::Expr,
+        (written, tested): (&ast::Expr, &Operand),
+        block: &Block,
+    ) -> Result<Scalar> {
+        let value = self.operand(expr, block)?;
+        self.check_compared_markers(row_of(expr), [&tested.scalar])?;
+        self.check_compared_markers(row_of(written), [&value.scalar])?;
+        value.facing(tested)
     }
 
     fn compare_copies(&mut self, op: CompareOp, left: &Scalar, right: &Scalar) -> Result<Scalar> {
@@ -116,8 +135,8 @@ impl Binder<'_> {
         block: &Block,
     ) -> Result<Scalar> {
         let tested = self.operand(operand, block)?;
-        let low = self.operand(ends[0], block)?.facing(&tested)?;
-        let high = self.operand(ends[1], block)?.facing(&tested)?;
+        let low = self.compared_with(ends[0], (operand, &tested), block)?;
+        let high = self.compared_with(ends[1], (operand, &tested), block)?;
         let mut operands = Operands::default();
         let value = operands.share(tested.scalar);
         let low = Scalar::compare(CompareOp::GtEq, self.copy(&value)?, low)?;
@@ -140,13 +159,14 @@ impl Binder<'_> {
         if matches!(operand.kind, ast::ExprKind::Row(_)) {
             let values = self.scalars(row_of(operand), block)?;
             let row: Vec<_> = values.into_iter().map(|value| operands.share(value)).collect();
-            let any = self.any_of_list(list, block, |binder, item| {
+            let any = self.any_of_list(&row, list, block, |binder, item| {
+                binder.check_compared_markers(row_of(operand), item)?;
                 binder.compare_rows(CompareOp::Eq, &row, item)
             })?;
             return Ok(operands.around(any));
         }
         let tested = self.operand(operand, block)?;
-        let items = list.iter().map(|item| self.operand(item, block)?.facing(&tested));
+        let items = list.iter().map(|item| self.compared_with(item, (operand, &tested), block));
         let items = items.collect::<Result<Vec<_>>>()?;
         let computed = items.iter().filter(|item| item.as_constant().is_none()).count();
         let value = operands.share(tested.scalar);
@@ -186,16 +206,20 @@ impl Binder<'_> {
             ast::ValueSet::List(_) => self.shared(value, &mut operands, block),
             ast::ValueSet::Query(_) => self.computed_once(value, block),
         };
-        let tested: Vec<_> = tested.iter().map(bind).collect::<Result<_>>()?;
-        let test = |binder: &mut Self, row: &[Scalar]| test(binder, &tested, row);
+        let values: Vec<_> = tested.iter().map(bind).collect::<Result<_>>()?;
+        let test = |binder: &mut Self, row: &[Scalar]| {
+            binder.check_compared_markers(tested, row)?;
+            test(binder, &values, row)
+        };
         Ok(operands.around(match set {
-            ast::ValueSet::List(list) => self.any_of_list(list, block, test)?,
+            ast::ValueSet::List(list) => self.any_of_list(&values, list, block, test)?,
             ast::ValueSet::Query(query) => self.any_of_query(query, whole, block, test)?,
         }))
     }
 
     fn any_of_list(
         &mut self,
+        tested: &[Scalar],
         list: &[ast::Expr],
         block: &Block,
         mut test: impl FnMut(&mut Self, &[Scalar]) -> Result<Scalar>,
@@ -203,6 +227,7 @@ impl Binder<'_> {
         let mut terms = Vec::with_capacity(list.len());
         for item in list {
             let values = self.scalars(row_of(item), block)?;
+            self.check_compared_markers(row_of(item), tested)?;
             terms.push(test(self, &values).map_err(|error| error.at(item.span))?);
         }
         Ok(Scalar::or(terms))
@@ -292,8 +317,8 @@ impl Binder<'_> {
         operands: &mut Operands,
         block: &Block,
     ) -> Result<[Scalar; 2]> {
-        let (first, mut second) =
-            (self.shared(first, operands, block)?, self.shared(second, operands, block)?);
+        let first = operands.share(self.quantity(first, block)?);
+        let mut second = operands.share(self.quantity(second, block)?);
         if matches!(second.ty, DataType::Interval(_)) {
             second = Scalar::arithmetic(ArithmeticOp::Add, self.copy(&first)?, second)?;
         }

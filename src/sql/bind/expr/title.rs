@@ -25,6 +25,7 @@ fn title(expr: &ast::Expr, depth: usize) -> String {
         }
         ExprKind::Column(column) => column.name.text.clone(),
         ExprKind::Parameter(name) => name.text.clone(),
+        ExprKind::Marker(_) => "?".into(),
         ExprKind::Cast(cast) => part(&cast.operand),
         ExprKind::Unary { op: ast::UnaryOp::Plus, operand } => part(operand),
         ExprKind::Unary { op: ast::UnaryOp::Minus, operand } => format!("-{}", part(operand)),

@@ -150,7 +150,7 @@ impl Binder<'_> {
 
     /// `None` for NULL, which sets no limit.
     fn row_count(&mut self, count: &ast::Expr) -> Result<Option<u64>> {
-        let (value, ty) = self.constant(count)?;
+        let (value, ty) = self.constant_quantity(count)?;
         let whole_type = ty.fixed_point();
         match (amp::cast_value(&value, ty, whole_type, &Default::default())?, whole_type.scale()) {
             (Value::Null, _) => Ok(None),
@@ -165,7 +165,7 @@ impl Binder<'_> {
 
     /// The share rounds up: a row is kept if those before it make less than the share.
     fn top_percent(&mut self, plan: Plan, top: &ast::Top, keys: &[SortKey]) -> Result<Plan> {
-        let (value, ty) = self.constant(&top.count)?;
+        let (value, ty) = self.constant_quantity(&top.count)?;
         let percent = Scalar::constant(value, ty);
         let share = self.evaluate(&percent.clone().convert(DataType::Float)?)?;
         if !share.as_float().is_some_and(|share| (0.0..=100.0).contains(&share)) {

@@ -1,7 +1,7 @@
 //! SAMPLE, plain and stratified.
 
 use amp::step::{SampleSize, Sampling};
-use amp::{ArithmeticOp, CompareOp, DataType, SortOrder, WindowFunction};
+use amp::{ArithmeticOp, CompareOp, DataType, SortOrder, Value, WindowFunction};
 use parser::{Span, ast};
 
 use super::order::big_integer;
@@ -38,33 +38,57 @@ impl Binder<'_> {
         sample_id: ColumnId,
         found: &mut Found,
     ) -> Result<Plan> {
-        sample
-            .strata
-            .iter()
-            .try_for_each(|stratum| check_sizes(stratum, sample).map_err(|e| e.at(sample.span)))?;
-        if let [ast::Stratum { condition: None, sizes }] = sample.strata.as_slice() {
-            let size = |size: &ast::SampleSize| match *size {
-                ast::SampleSize::Rows(rows) => SampleSize::Rows(rows),
-                ast::SampleSize::Fraction(fraction) => SampleSize::Fraction(fraction),
-            };
-            let sampling = Sampling {
-                sizes: sizes.iter().map(size).collect(),
-                with_replacement: sample.with_replacement,
-            };
+        let sizes = sample.strata.iter().map(|stratum| self.sample_sizes(stratum, sample));
+        let mut strata: Vec<Vec<SampleSize>> = sizes.collect::<Result<_>>()?;
+        if let [ast::Stratum { condition: None, .. }] = sample.strata.as_slice() {
+            let sampling =
+                Sampling { sizes: strata.remove(0), with_replacement: sample.with_replacement };
             return Ok(Plan::Sample { input: Box::new(input), sampling, sample_id });
         }
         if sample.with_replacement {
             return Err(Error::unsupported("SAMPLE WITH REPLACEMENT by strata").at(sample.span));
         }
         let input = self.supply(input, found, &conditions);
-        self.sample_strata(input, &sample.strata, conditions, sample_id)
+        self.sample_strata(input, &strata, conditions, sample_id)
+    }
+
+    fn sample_sizes(
+        &mut self,
+        stratum: &ast::Stratum,
+        sample: &ast::Sample,
+    ) -> Result<Vec<SampleSize>> {
+        let size = |size: &ast::SampleSize| match size {
+            ast::SampleSize::Rows(rows) => Ok(SampleSize::Rows(*rows)),
+            ast::SampleSize::Fraction(fraction) => Ok(SampleSize::Fraction(*fraction)),
+            ast::SampleSize::Parameter(parameter) => self.given_sample_size(parameter),
+        };
+        let sizes: Vec<SampleSize> = stratum.sizes.iter().map(size).collect::<Result<_>>()?;
+        check_sizes(&sizes, sample).map_err(|error| error.at(sample.span))?;
+        Ok(sizes)
+    }
+
+    /// As with a literal, a whole number counts rows and any other is a fraction.
+    fn given_sample_size(&mut self, parameter: &ast::Expr) -> Result<SampleSize> {
+        let (value, ty) = self.constant_quantity(parameter)?;
+        let size = match value {
+            Value::Int(rows) if ty.is_numeric() && ty.scale() == Some(0) => {
+                u64::try_from(rows).ok().map(SampleSize::Rows)
+            }
+            _ if ty.is_numeric() => {
+                let fraction = amp::cast_value(&value, ty, DataType::Float, &Default::default())?;
+                fraction.as_float().filter(|fraction| *fraction >= 0.0).map(SampleSize::Fraction)
+            }
+            _ => None,
+        };
+        let message = "the size of a SAMPLE must be a number, and not negative";
+        size.ok_or_else(|| Error::syntax(message).at(parameter.span))
     }
 
     /// Shuffles each stratum, and deals its leading rows to its samples in turn.
     fn sample_strata(
         &mut self,
         input: Plan,
-        strata: &[ast::Stratum],
+        strata: &[Vec<SampleSize>],
         conditions: Vec<Scalar>,
         sample_id: ColumnId,
     ) -> Result<Plan> {
@@ -80,15 +104,15 @@ impl Binder<'_> {
         let (plan, place, rows) =
             self.placed(plan, WindowFunction::RowNumber, vec![self.read(stratum)], order)?;
         let mut samples = Vec::new();
-        for (at, ast::Stratum { sizes, .. }) in strata.iter().enumerate() {
+        for (at, sizes) in strata.iter().enumerate() {
             let (mut counted, mut share) = (0_u64, 0.0);
             for size in sizes {
                 let last_place = match *size {
-                    ast::SampleSize::Rows(more) => {
+                    SampleSize::Rows(more) => {
                         counted = counted.saturating_add(more);
                         big_integer(counted)
                     }
-                    ast::SampleSize::Fraction(more) => {
+                    SampleSize::Fraction(more) => {
                         share += more;
                         let float = |number: f64| Scalar::constant(number, DataType::Float);
                         let part =
@@ -108,16 +132,16 @@ impl Binder<'_> {
     }
 }
 
-fn check_sizes(stratum: &ast::Stratum, sample: &ast::Sample) -> Result<()> {
-    if stratum.sizes.len() > MAX_SAMPLES {
+fn check_sizes(sizes: &[SampleSize], sample: &ast::Sample) -> Result<()> {
+    if sizes.len() > MAX_SAMPLES {
         return Err(past_limit(MAX_SAMPLES, "samples"));
     }
-    let fraction = |size: &ast::SampleSize| match size {
-        ast::SampleSize::Fraction(fraction) => Some(*fraction),
-        ast::SampleSize::Rows(_) => None,
+    let fraction = |size: &SampleSize| match size {
+        SampleSize::Fraction(fraction) => Some(*fraction),
+        SampleSize::Rows(_) => None,
     };
-    let fractions: Vec<f64> = stratum.sizes.iter().filter_map(fraction).collect();
-    if !fractions.is_empty() && fractions.len() < stratum.sizes.len() {
+    let fractions: Vec<f64> = sizes.iter().filter_map(fraction).collect();
+    if !fractions.is_empty() && fractions.len() < sizes.len() {
         return Err(Error::syntax("SAMPLE cannot mix fractions with counts of rows"));
     }
     // The margin lets tenths add up to 1.

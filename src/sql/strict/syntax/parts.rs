@@ -246,7 +246,7 @@ impl<'a> Children<'_, 'a> {
     fn of_expression(&mut self, expr: &'a ExprKind) {
         use ExprKind::*;
         match expr {
-            Literal(_) | Column(_) | Parameter(_) | Default => {}
+            Literal(_) | Column(_) | Parameter(_) | Marker(_) | Default => {}
             Row(values) => self.values(values),
             Unary { operand, .. } | IsNull { operand, .. } | Extract { operand, .. } => {
                 self.values([&**operand])

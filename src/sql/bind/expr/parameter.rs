@@ -1,0 +1,143 @@
+//! Parameters: `:name`, whose type is declared, and `?`, which takes one from where it stands.
+//!
+//! A `?` is bound as the literal of its value, and so gets that literal's conversions and plan.
+//! Text also carries decimals, dates and times. Comparisons, casts and assignments read any text as
+//! the type that they need; the other places that need no text ask for it here.
+
+use amp::{DataType, Value};
+use parser::ast;
+
+use crate::error::{Code, Error, Result};
+use crate::sql::bind::binder::Binder;
+use crate::sql::bind::block::Block;
+use crate::sql::bind::context::Parameter;
+use crate::sql::bind::scope::Scope;
+use crate::sql::catalog::same_name;
+use crate::sql::plan::Scalar;
+
+impl Binder<'_> {
+    pub(super) fn named_parameter(&self, name: &ast::Ident) -> Result<Scalar> {
+        let parameters = self.context.parameters;
+        let is_named = |parameter: &&Parameter| {
+            parameter.name.as_ref().is_some_and(|declared| same_name(declared, name.as_str()))
+        };
+        let parameter = parameters.iter().find(is_named).ok_or_else(|| {
+            let message = format!("Column/Parameter ':{name}' does not exist.");
+            let names = parameters.iter().filter_map(|parameter| parameter.name.as_ref());
+            Error::new(Code::NoSuchColumnOrParameter, message).suggesting(name.as_str(), names)
+        })?;
+        Ok(self.parameter_value(parameter))
+    }
+
+    pub(super) fn marker(&self, position: usize) -> Result<Scalar> {
+        let parameter = self.context.parameters.get(position);
+        let parameter = parameter.filter(|parameter| parameter.name.is_none());
+        Ok(self.parameter_value(parameter.ok_or(Code::ParameterCount)?))
+    }
+
+    fn parameter_value(&self, parameter: &Parameter) -> Scalar {
+        match (&parameter.value, parameter.ty) {
+            (value, Some(ty)) => Scalar::constant(value.clone(), ty),
+            (Value::Null, None) => Scalar::null(DataType::Null),
+            (Value::Bool(value), None) => Scalar::boolean(*value),
+            (Value::Int(value), None) => Scalar::integer(*value as i64),
+            (Value::Float(value), None) => Scalar::constant(*value, DataType::Float),
+            (Value::Text(text), None) => self.text(text),
+            (Value::Bytes(bytes), None) => Scalar::bytes_literal(bytes.clone()),
+        }
+    }
+
+    /// Refuses each `?` whose text would be cut to the type of the value that it is compared with,
+    /// and so would equal values that it does not.
+    pub(super) fn check_compared_markers<'a>(
+        &self,
+        written: &[ast::Expr],
+        others: impl IntoIterator<Item = &'a Scalar>,
+    ) -> Result<()> {
+        for (expr, other) in written.iter().zip(others) {
+            if let ast::ExprKind::Marker(position) = expr.kind
+                && let Some(parameter) = self.context.parameters.get(position)
+                && let Some(text) = parameter.value.as_text()
+                && let Some(part) = part_lost(text.trim(), other.ty)
+            {
+                let message = format!("'{text}' has {part}, which a {} cannot hold.", other.ty);
+                let error = Error::new(Code::TypeMismatch, message).at(expr.span);
+                return Err(error.with_hint("To compare without it, CAST the parameter."));
+            }
+        }
+        Ok(())
+    }
+
+    /// A value in a place that takes numbers, dates or the like, but no text.
+    pub(super) fn quantity(&mut self, expr: &ast::Expr, block: &Block) -> Result<Scalar> {
+        Ok(as_quantity(expr, self.scalar(expr, block)?))
+    }
+
+    /// A [quantity](Self::quantity) that must be known before the plan, such as a count of rows.
+    pub(in crate::sql::bind) fn constant_quantity(
+        &mut self,
+        expr: &ast::Expr,
+    ) -> Result<(Value, DataType)> {
+        let scalar = as_quantity(expr, self.standalone(expr, &Scope::default())?.scalar);
+        Ok((self.evaluate(&scalar).map_err(|error| error.at(expr.span))?, scalar.ty))
+    }
+}
+
+/// A `?` that holds text becomes the number, date, time or interval that the text spells.
+pub(super) fn as_quantity(written: &ast::Expr, value: Scalar) -> Scalar {
+    let spelled = marker_text(written, &value).map(str::trim).and_then(|text| {
+        let day = if text.contains(':') { Scalar::timestamp_literal } else { Scalar::date_literal };
+        Scalar::number_literal(text)
+            .or_else(|_| day(text))
+            .or_else(|_| Scalar::time_literal(text))
+            .or_else(|_| Scalar::interval_literal(text, None))
+            .ok()
+    });
+    spelled.unwrap_or(value)
+}
+
+/// Values that must share a type, such as the results of a CASE. Each `?` that holds text follows
+/// the others, unless one of them is text too.
+pub(super) fn type_markers_alike<'a>(
+    values: impl IntoIterator<Item = (&'a ast::Expr, &'a mut Scalar)>,
+) {
+    let (markers, others): (Vec<_>, Vec<_>) =
+        values.into_iter().partition(|(written, value)| marker_text(written, value).is_some());
+    let types = || others.iter().map(|(_, value)| value.ty).filter(|ty| *ty != DataType::Null);
+    let Some(shared) = types().next().filter(|_| !types().any(|ty| ty.is_text())) else { return };
+    for (written, value) in markers {
+        let typed = match (shared, marker_text(written, value)) {
+            (DataType::Interval(interval), Some(text)) => {
+                Scalar::interval_literal(text, Some((interval.start, interval.end))).ok()
+            }
+            _ => Some(as_quantity(written, value.clone())),
+        };
+        if let Some(typed) = typed.filter(|typed| amp::common_type(shared, typed.ty).is_ok()) {
+            *value = typed;
+        }
+    }
+}
+
+/// What the text would lose in being read as that type.
+fn part_lost(text: &str, ty: DataType) -> Option<&'static str> {
+    const FRACTION_DIGITS: usize = 6;
+    let has_significant_digit = |digits: &str| digits.contains(|c| matches!(c, '1'..='9'));
+    let is_timestamp = || Scalar::timestamp_literal(text).is_ok();
+    match ty {
+        DataType::Date if is_timestamp() => {
+            let time_of_day = text.split([' ', 'T', '+']).nth(1)?.split('-').next()?;
+            has_significant_digit(time_of_day).then_some("a time of day")
+        }
+        DataType::Time { .. } | DataType::Timestamp { .. } | DataType::Interval(_) => {
+            let fraction = text.rsplit_once('.')?.1.split(|c: char| !c.is_ascii_digit()).next()?;
+            has_significant_digit(fraction.get(FRACTION_DIGITS..)?)
+                .then_some("a part of a microsecond")
+        }
+        _ => None,
+    }
+}
+
+fn marker_text<'v>(written: &ast::Expr, value: &'v Scalar) -> Option<&'v str> {
+    let is_marker = matches!(written.kind, ast::ExprKind::Marker(_));
+    value.as_constant().filter(|_| is_marker)?.as_text()
+}
