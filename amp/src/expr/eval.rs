@@ -7,6 +7,7 @@
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer};
 
 use super::kernel::{self, Call, broadcast};
+use super::row_list::{RowList, find_lists};
 use super::walk::deeper;
 use super::{EvalContext, Expr, ExprKind, Function, cast_column};
 use crate::types::kept_rows;
@@ -73,8 +74,7 @@ impl<'a> Rows<'a> {
             }
             ExprKind::Compare { op, left, right } => {
                 let operands = [self.evaluate(left, context)?, self.evaluate(right, context)?];
-                let case = left.ty.text().zip(right.ty.text()).map(|(a, b)| a.case.max(b.case));
-                let ty = case.map_or(left.ty, |case| left.ty.with_case(case));
+                let ty = left.ty.compared_with(right.ty);
                 kernel::per_distinct(&operands, !op.is_null_safe(), |operands| {
                     Ok(kernel::compare(*op, &operands[0], &operands[1], ty))
                 })
@@ -175,18 +175,50 @@ impl<'a> Rows<'a> {
     fn truth(self, condition: &Expr, context: &mut EvalContext) -> Result<BooleanBuffer> {
         match &condition.kind {
             ExprKind::And(terms) => {
-                let all = BooleanBuffer::new_set(self.len());
-                terms
-                    .iter()
-                    .try_fold(all, |passing, term| self.truth_among(&passing, term, context))
+                let mut passing = BooleanBuffer::new_set(self.len());
+                let (listed, others) = self.test_lists(terms, false, context);
+                for result in listed {
+                    passing = &passing & &result.true_rows();
+                }
+                others
+                    .into_iter()
+                    .try_fold(passing, |open, term| self.truth_among(&open, term, context))
             }
             ExprKind::Or(terms) => {
-                terms.iter().try_fold(BooleanBuffer::new_unset(self.len()), |passing, term| {
+                let mut passing = BooleanBuffer::new_unset(self.len());
+                let (listed, others) = self.test_lists(terms, true, context);
+                for result in listed {
+                    passing = &passing | &result.true_rows();
+                }
+                others.into_iter().try_fold(passing, |passing, term| {
                     Ok(&passing | &self.truth_among(&!&passing, term, context)?)
                 })
             }
             _ => Ok(broadcast(self.evaluate(condition, context)?, self.len()).true_rows()),
         }
+    }
+
+    /// The results of the long lists among the terms of an OR, or else of an AND, and the terms
+    /// that are still to be evaluated.
+    fn test_lists<'t>(
+        self,
+        terms: &'t [Expr],
+        is_or: bool,
+        context: &mut EvalContext,
+    ) -> (Vec<Column>, Vec<&'t Expr>) {
+        let test = |list: &RowList| -> Result<Column> {
+            let value = |tested: &Expr| Ok(broadcast(self.evaluate(tested, context)?, self.len()));
+            let values = list.tested().map(value).collect::<Result<Vec<_>>>()?;
+            let found = list.contains(&values, self.len());
+            Ok(if is_or { found } else { Column::from_bits(!&found.true_rows(), found.nulls()) })
+        };
+        // A failure may be on a row that an earlier term would have settled.
+        if let Some((lists, others)) = find_lists(terms, is_or)
+            && let Ok(results) = lists.iter().map(test).collect()
+        {
+            return (results, others);
+        }
+        (Vec::new(), terms.iter().collect())
     }
 
     /// The rows among `open` at which the condition is true.
@@ -232,18 +264,24 @@ impl<'a> Rows<'a> {
     ) -> Result<Column> {
         let mut open = BooleanBuffer::new_set(self.len());
         let mut unknown = BooleanBuffer::new_unset(self.len());
-        for term in terms {
+        let mut take = |result: Column, open: &BooleanBuffer| {
+            let nulls = null_rows(&result);
+            let undecided =
+                if decisive { !&result.true_rows() } else { &result.true_rows() | &nulls };
+            unknown = &unknown | &scatter(&nulls, open);
+            scatter(&undecided, open)
+        };
+        let (listed, others) = self.test_lists(terms, decisive, context);
+        for result in listed {
+            open = &open & &take(result, &BooleanBuffer::new_set(self.len()));
+        }
+        for term in others {
             let count = open.count_set_bits();
             if count == 0 {
                 break;
             }
-            let result =
-                broadcast(self.narrowed(&open, |rows| rows.evaluate(term, context))?, count);
-            let nulls = null_rows(&result);
-            let undecided =
-                if decisive { !&result.true_rows() } else { &result.true_rows() | &nulls };
-            unknown = &unknown | &scatter(&nulls, &open);
-            open = scatter(&undecided, &open);
+            let result = self.narrowed(&open, |rows| rows.evaluate(term, context))?;
+            open = take(broadcast(result, count), &open);
         }
         let nulls = NullBuffer::new(!&(&unknown & &open));
         Ok(Column::from_bits(if decisive { !&open } else { open }, Some(nulls)))

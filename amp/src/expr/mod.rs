@@ -10,6 +10,7 @@ mod functions;
 mod kernel;
 mod operands;
 mod range_n;
+mod row_list;
 #[cfg(test)]
 mod tests;
 mod tree;

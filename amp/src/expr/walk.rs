@@ -157,6 +157,12 @@ impl<C> Expr<C> {
         self.calls(Function::is_volatile)
     }
 
+    /// Whether it matters on which rows, and how often, it is evaluated: it is volatile, or raises
+    /// an alert.
+    pub fn has_effects(&self) -> bool {
+        self.calls(|function| function.is_volatile() || matches!(function, Function::Alert(_)))
+    }
+
     /// Whether it has one value for all the rows of a request.
     pub fn is_constant(&self) -> bool {
         self.columns().next().is_none() && !self.is_volatile()

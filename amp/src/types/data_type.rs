@@ -214,6 +214,13 @@ impl DataType {
         }
     }
 
+    /// The type under which the operands of a comparison compare: text is CASESPECIFIC if either
+    /// is.
+    pub fn compared_with(self, other: DataType) -> DataType {
+        let case = self.text().zip(other.text()).map(|(a, b)| a.case.max(b.case));
+        case.map_or(self, |case| self.with_case(case))
+    }
+
     /// The scale at which an integer or a DECIMAL is held.
     pub fn scale(self) -> Option<u8> {
         self.digits().map(|(_, scale)| scale)

@@ -7,6 +7,7 @@ mod datetime;
 mod definition;
 mod null;
 mod numeric;
+mod occurrence;
 mod pcre;
 mod regexp;
 mod signature;

@@ -2,11 +2,13 @@
 //! (multi-line) and `x` (ignore blanks).
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::rc::Rc;
 
 use regex::{Captures, Regex, RegexBuilder};
 
 use super::definition::{ScalarFunction, function};
+use super::occurrence::nth_place;
 use super::signature::Param::{Int, Text};
 use super::signature::{INTEGER, Returns};
 use super::string::characters;
@@ -25,13 +27,8 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
     .example("REGEXP_SUBSTR('amp 12 of 48', '[0-9]+', 1, 2)", "48")
     .typed(&[Text, Text, Int, Int, Text], Returns::First)
     .by_row(|row| {
-        let (regex, (_, searched)) =
-            (compiled(row.text(1), row.text_or(4, ""))?, split_at_start(row, 2)?);
-        Ok(regex
-            .find_iter(searched)
-            .nth(row.ordinal_or(3, 1)? - 1)
-            .map(|found| found.as_str())
-            .into())
+        let (_, searched, found) = nth_match(row, row.text_or(4, ""))?;
+        Ok(found.map(|found| &searched[found]).into())
     }),
     function(
         "REGEXP_INSTR",
@@ -42,11 +39,9 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
     .example("REGEXP_INSTR('amp 12', '[0-9]+')", "5")
     .typed(&[Text, Text, Int, Int, Int, Text], INTEGER)
     .by_row(|row| {
-        let (regex, (before, searched)) =
-            (compiled(row.text(1), row.text_or(5, ""))?, split_at_start(row, 2)?);
-        let found = regex.find_iter(searched).nth(row.ordinal_or(3, 1)? - 1);
+        let (before, _, found) = nth_match(row, row.text_or(5, ""))?;
         let at = found.map(|found| {
-            before.len() + if row.int_or(4, 0) == 0 { found.start() } else { found.end() }
+            before.len() + if row.int_or(4, 0) == 0 { found.start } else { found.end }
         });
         Ok(at.map_or(0, |at| row.text(0)[..at].chars().count() as i64 + 1).into())
     }),
@@ -69,6 +64,15 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
             Ok(i32::from(whole.is_match(row.text(0))).into())
         }),
 ];
+
+/// For the arguments `text, pattern, start, occurrence`: the text before the start, the text from
+/// it, and where in that the match lies.
+fn nth_match<'a>(row: &Row<'a>, flags: &str) -> Result<(&'a str, &'a str, Option<Range<usize>>)> {
+    let (regex, (before, searched)) = (compiled(row.text(1), flags)?, split_at_start(row, 2)?);
+    let places = regex.find_iter(searched).map(|found| found.range());
+    let found = nth_place(searched, ["REGEXP", row.text(1), flags], row.ordinal_or(3, 1)?, places);
+    Ok((before, searched, found))
+}
 
 /// The text before and from the start position that argument `arg` gives.
 fn split_at_start<'a>(row: &Row<'a>, arg: usize) -> Result<(&'a str, &'a str)> {

@@ -3,6 +3,7 @@
 use md5::{Digest, Md5};
 
 use super::definition::{ScalarFunction, function};
+use super::occurrence::nth_place;
 use super::signature::{INTEGER, Param, Returns, text_like};
 use crate::expr::kernel::{Call, Row, bad_argument};
 use crate::key::{fold_char, fold_into};
@@ -183,8 +184,12 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
     .example("STRTOK('a,,b;c', ',;', 2)", "b")
     .typed(TWO_TEXTS_THEN_INTS, Returns::First)
     .by_row(|row| {
-        let mut tokens = row.text(0).split(trimmed(row)).filter(|token| !token.is_empty());
-        Ok(tokens.nth(row.ordinal_or(2, 1)? - 1).into())
+        let (text, rule) = (row.text(0), ["STRTOK", row.text_or(1, " "), ""]);
+        let places = text.split(trimmed(row)).filter(|token| !token.is_empty()).map(|token| {
+            let start = token.as_ptr().addr() - text.as_ptr().addr();
+            start..start + token.len()
+        });
+        Ok(nth_place(text, rule, row.ordinal_or(2, 1)?, places).map(|at| &text[at]).into())
     }),
     function(
         "NVP",
