@@ -55,6 +55,12 @@ pub enum Side {
     Right,
 }
 
+impl Side {
+    pub fn other(self) -> Side {
+        if self == Side::Left { Side::Right } else { Side::Left }
+    }
+}
+
 /// Two rows match when all keys are equal and the residual is true.
 #[derive(Clone, Debug, Serialize)]
 pub struct Pairing {

@@ -41,6 +41,12 @@ pub struct Step {
     pub repeat_from: Option<StepId>,
 }
 
+impl Step {
+    pub fn writes_spool(&self, spool: SpoolId) -> bool {
+        matches!(&self.destination, Destination::Spool(write) if write.spool == spool)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Site {
     /// On the AMPs where the inputs lie: the owners of a seek's keys, a spool's scope, or else all.

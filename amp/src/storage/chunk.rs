@@ -9,6 +9,7 @@ use std::sync::Arc;
 use ahash::AHashMap;
 use arrow_buffer::BooleanBuffer;
 
+use super::fingerprints::FingerprintIndex;
 use super::keys::Key;
 use super::{Keys, RowId, Shape};
 use crate::{Batch, Column, Error, Field, Result, RowHash};
@@ -23,6 +24,7 @@ pub struct Chunk {
     sizes: Sizes,
     /// Set for each row whose value differs from that of the row before.
     opens_value: BooleanBuffer,
+    pub(super) by_fingerprint: FingerprintIndex,
 }
 
 #[derive(Debug)]
@@ -45,6 +47,7 @@ impl Chunk {
             rows,
             keys,
             sizes,
+            by_fingerprint: FingerprintIndex::default(),
         })
     }
 

@@ -10,7 +10,7 @@ use std::ops::{Bound, Range, RangeInclusive};
 use super::chunk::{Piece, RowHashes, Selection};
 use super::keys::Key;
 use super::subtable::{Position, Subtable};
-use super::{Disk, Keys, Reread, RowId, Shape};
+use super::{Disk, Inspected, Keys, Reread, RowId, Shape};
 use crate::key::{compare_rows, value_key};
 use crate::{Batch, Column, Field, Result, RowHash, Value};
 
@@ -181,6 +181,11 @@ impl Disk {
         self.read_page(shape, cursor, max_rows)?.fields(shape, fields)
     }
 
+    /// Pays for all the rows that the cursor has left, and gives none.
+    pub fn skip(&mut self, shape: &Shape, mut cursor: Cursor) -> Result<()> {
+        self.read_page(shape, &mut cursor, usize::MAX).map(drop)
+    }
+
     /// As [`Disk::next`], with the rows' stored hashes.
     pub fn next_with_hashes(
         &mut self,
@@ -202,7 +207,7 @@ impl Disk {
     /// For a write: the rows under these keys or prefixes, which ascend, each row once. It does not
     /// read again a block that the step has opened, and the rows are not among the step's
     /// `rows_read`.
-    pub fn inspect(&mut self, shape: &Shape, keys: &Keys, fields: &[Field]) -> Result<Batch> {
+    pub fn inspect(&mut self, shape: &Shape, keys: &Keys) -> Result<Inspected> {
         let subtable = self.subtable(shape)?;
         let mut found: Vec<Range<Position>> = Vec::new();
         if !subtable.blocks.is_empty() {
@@ -214,8 +219,8 @@ impl Disk {
             }
         }
         found.retain(|rows| !rows.is_empty());
-        self.advance(shape, &mut Cursor::over(found), usize::MAX, Reread::NotInThisStep)?
-            .fields(shape, fields)
+        self.advance(shape, &mut Cursor::over(found), usize::MAX, Reread::NotInThisStep)
+            .map(Inspected)
     }
 
     fn read_page(

@@ -145,12 +145,18 @@ impl RowLayout {
         padded(self.base_bytes.saturating_add(varying_bytes))
     }
 
-    pub fn row_sizes(&self, batch: &Batch) -> Vec<u32> {
-        let mut sizes = vec![self.base_bytes; batch.rows];
+    /// What each row's variable-length and compressed columns take.
+    pub fn varying_bytes(&self, batch: &Batch) -> Vec<u32> {
+        let mut sizes = vec![0; batch.rows];
         for (position, layout) in &self.varying {
             layout.add_sizes(&batch.columns[*position], &mut sizes);
         }
-        sizes.iter_mut().for_each(|size| *size = padded(*size));
+        sizes
+    }
+
+    pub fn row_sizes(&self, batch: &Batch) -> Vec<u32> {
+        let mut sizes = self.varying_bytes(batch);
+        sizes.iter_mut().for_each(|size| *size = self.size_with(*size));
         sizes
     }
 

@@ -88,6 +88,11 @@ impl Access<'_> {
         Ok(rows)
     }
 
+    /// Pays for all that is left of a read that fetches no base rows, and gives nothing.
+    pub fn skip(&self, amp: &mut Amp, cursor: Cursor) -> Result<()> {
+        amp.disk.skip(self.shape, cursor.rows)
+    }
+
     fn next_stored(&self, amp: &mut Amp, cursor: &mut Cursor, most: usize) -> Result<Batch> {
         if let Some(next) = cursor.later_partitions.pop_if(|_| cursor.rows.is_done()) {
             cursor.rows = next.following(&cursor.rows);

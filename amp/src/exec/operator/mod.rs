@@ -14,7 +14,7 @@ mod window;
 use std::ops::AddAssign;
 
 pub use aggregate::{Aggregator, Phase, partial_types};
-pub use join::{BuildSide, Probe, join_in_order};
+pub use join::{BuildSide, FoundRows, JoinedRow, PairSummary, Probe, Summarizer, join_in_order};
 pub use sort::{Sorter, merge_runs, sort_by_row_hash};
 pub use window::window;
 

@@ -42,6 +42,7 @@ pub fn request(
         accounting: StepAccounting::new(env.options, reports),
         spools: Spools::default(),
         streams: Streams::default(),
+        kept_inputs: BTreeMap::new(),
         answer: RowBuffer::default(),
         rows_changed: None,
     };
@@ -59,6 +60,7 @@ struct Request<'a, 'r> {
     accounting: StepAccounting<'r>,
     spools: Spools,
     streams: Streams<'a>,
+    kept_inputs: BTreeMap<StepId, amps::KeptInput>,
     answer: RowBuffer,
     rows_changed: Option<u64>,
 }

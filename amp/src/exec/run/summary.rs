@@ -31,6 +31,16 @@ impl<'a> Grouping<'a> {
 
     pub fn push(&mut self, task: &Task, rows: &Batch) -> Result<()> {
         self.aggregator.push(rows, &mut self.context)?;
+        self.reserve(task)
+    }
+
+    /// Takes partial results in the place of so many rows.
+    pub fn push_summary(&mut self, task: &Task, partials: &Batch, rows: usize) -> Result<()> {
+        self.aggregator.push_summary(partials, rows);
+        self.reserve(task)
+    }
+
+    fn reserve(&mut self, task: &Task) -> Result<()> {
         let values = self.aggregate.groups.len() + self.aggregate.calls.len() + 1;
         self.memory
             .grow_to(task.env, (self.aggregator.rows_held() * values * REAL_VALUE_BYTES) as u64)

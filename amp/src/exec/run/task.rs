@@ -52,6 +52,11 @@ impl<'a> Task<'a> {
         }
     }
 
+    /// A task with a tally of its own, for work that is done once and charged again and again.
+    pub fn aside(&self) -> Self {
+        Self::new(self.env, self.phase, self.amp)
+    }
+
     /// A context for one operator, with a random stream of its own.
     pub fn context(&self) -> EvalContext {
         self.operators.update(|operators| operators + 1);

@@ -1,7 +1,8 @@
 //! Unique keys and the SET rule. NULL equals NULL here, and text compares by its column's rules.
 //!
 //! A SET table with no unique index is charged as if each new row met every row of its row hash,
-//! while the real work is one pass through a hash table.
+//! while the real work is one pass through a hash table, which for a few new rows holds only the
+//! stored rows with their fingerprints.
 
 use std::collections::BTreeSet;
 
@@ -11,10 +12,8 @@ use hashbrown::HashTable;
 use super::sorted::Sorted;
 use crate::key::{compare_rows, comparison_key};
 use crate::step::DuplicateRows;
-use crate::storage::{Disk, Keys, RowId, Shape};
-use crate::{
-    Batch, Code, Column, DataType, Error, Field, Result, RowHash, TableLayout, row_hashes,
-};
+use crate::storage::{Disk, Inspected, Keys, RowId, Shape, fingerprints_of_keys};
+use crate::{Batch, Code, Column, DataType, Error, Field, Result, RowHash, TableLayout};
 
 /// What the rows added to a subtable must not repeat.
 #[derive(Clone, Copy, Default)]
@@ -50,17 +49,23 @@ impl Uniqueness {
         if added.ids.is_empty() || !(self.key || self.whole_rows.is_some()) {
             return Ok(());
         }
-        let (neighbours, neighbour_ids) = self.neighbours(disk, shape, removed, added)?;
+        let mut stored = self.inspect(disk, shape, added)?;
         let differ_by_id = !shape.separates_equal_rows
             && added.ids.windows(2).all(|pair| pair[0].row_key() != pair[1].row_key());
-        if neighbours.is_empty() && differ_by_id {
+        if stored.is_empty() && differ_by_id {
             return Ok(());
         }
+        let stored_runs = if self.charged { stored.runs() } else { Vec::new() };
+        if !self.key {
+            stored.narrow_to(shape, &added.rows);
+        }
+        let neighbours = staying_rows(&stored, shape, removed)?;
         let error = |code, what: &str| Err(Error::new(code, format!("{what} in {}.", shape.label)));
         if let Some(duplicates) = self.whole_rows {
             let fresh = fresh_rows(&neighbours, &added.rows, &shape.types);
             if self.charged {
-                disk.meter().compare_whole_rows(comparisons(&neighbour_ids, &added.ids, &fresh));
+                let met = comparisons(stored_runs, &removed.ids, &added.ids, &fresh);
+                disk.meter().compare_whole_rows(met);
             }
             match duplicates {
                 _ if fresh.len() == added.ids.len() => {}
@@ -82,60 +87,59 @@ impl Uniqueness {
         }
     }
 
-    /// The stored rows that could equal an added one and are not being removed, with their base
-    /// rows' ids.
-    fn neighbours(
-        self,
-        disk: &mut Disk,
-        shape: &Shape,
-        removed: &Sorted,
-        added: &Sorted,
-    ) -> Result<(Batch, Vec<RowId>)> {
-        let order = if self.charged { &[] } else { shape.declared_order() };
-        let fields: Vec<Field> = shape.fields.iter().copied().chain([Field::RowId]).collect();
-        let found = if shape.separates_equal_rows {
-            in_every_partition(disk, shape, &added.ids, &fields)?
-        } else {
-            let order = order.iter().map(|&(column, _)| &added.rows.columns[column]);
-            disk.inspect(shape, &Keys::prefixes(shape, &added.ids, order), &fields)?
-        };
-        let (rows, ids) = super::Placed::split(found);
-        if removed.ids.is_empty() {
-            return Ok((rows, ids));
+    /// The stored rows that could equal an added one.
+    fn inspect(self, disk: &mut Disk, shape: &Shape, added: &Sorted) -> Result<Inspected> {
+        if shape.separates_equal_rows {
+            return in_every_partition(disk, shape, &added.ids);
         }
-        let leaving: AHashSet<RowId> =
-            match removed.rows.columns.last().filter(|_| shape.is_index()) {
-                Some(base_ids) => RowId::of_column(base_ids).into_iter().collect(),
-                None => removed.ids.iter().copied().collect(),
-            };
-        let (staying, ids): (Vec<u32>, _) =
-            (0..).zip(ids).filter(|(_, id)| !leaving.contains(id)).unzip();
-        Ok((rows.take(&staying), ids))
+        let order = if self.charged { &[] } else { shape.declared_order() };
+        let order = order.iter().map(|&(column, _)| &added.rows.columns[column]);
+        disk.inspect(shape, &Keys::prefixes(shape, &added.ids, order))
     }
+}
+
+/// Those of the stored rows that are not being removed.
+fn staying_rows(stored: &Inspected, shape: &Shape, removed: &Sorted) -> Result<Batch> {
+    if stored.is_empty() {
+        return Ok(Batch::empty(shape.fields.len()));
+    }
+    let fields: Vec<Field> = shape.fields.iter().copied().chain([Field::RowId]).collect();
+    let (rows, base_ids) = super::Placed::split(stored.fields(shape, &fields)?);
+    if removed.ids.is_empty() {
+        return Ok(rows);
+    }
+    let leaving: AHashSet<RowId> = match removed.rows.columns.last().filter(|_| shape.is_index()) {
+        Some(base_ids) => RowId::of_column(base_ids).into_iter().collect(),
+        None => removed.ids.iter().copied().collect(),
+    };
+    let staying = (0..).zip(base_ids).filter(|(_, id)| !leaving.contains(id));
+    Ok(rows.take(&staying.map(|(row, _)| row).collect::<Vec<u32>>()))
 }
 
 /// The stored rows that have the row hash of one of `ids`, whatever their partition.
-fn in_every_partition(
-    disk: &mut Disk,
-    shape: &Shape,
-    ids: &[RowId],
-    fields: &[Field],
-) -> Result<Batch> {
+fn in_every_partition(disk: &mut Disk, shape: &Shape, ids: &[RowId]) -> Result<Inspected> {
     let hashes: BTreeSet<RowHash> = ids.iter().map(|id| id.hash).collect();
-    let mut found = vec![Batch::empty(fields.len())];
+    let mut found = Inspected::default();
     for partition in disk.partitions(shape, None)? {
         let probes: Vec<RowId> =
             hashes.iter().map(|&hash| RowId { partition, hash, uniqueness: 0 }).collect();
-        found.push(disk.inspect(shape, &Keys::prefixes(shape, &probes, []), fields)?);
+        found.append(disk.inspect(shape, &Keys::prefixes(shape, &probes, []))?);
     }
-    Ok(Batch::concat(&found))
+    Ok(found)
 }
 
 /// Each added row meets the rows that its row hash holds when its turn comes.
-fn comparisons(stored: &[RowId], added: &[RowId], fresh: &[u32]) -> u64 {
+fn comparisons(
+    stored_runs: Vec<((u64, RowHash), u64)>,
+    removed: &[RowId],
+    added: &[RowId],
+    fresh: &[u32],
+) -> u64 {
     let same_hash = |a: &RowId, b: &RowId| a.row_key() == b.row_key();
-    let held: AHashMap<_, _> =
-        stored.chunk_by(same_hash).map(|run| (run[0].row_key(), run.len() as u64)).collect();
+    let mut held: AHashMap<_, _> = stored_runs.into_iter().collect();
+    for id in removed {
+        held.entry(id.row_key()).and_modify(|rows| *rows = rows.saturating_sub(1));
+    }
     let (mut total, mut rows, mut fresh) = (0, 0.., fresh.iter().peekable());
     for run in added.chunk_by(same_hash) {
         let mut met = held.get(&run[0].row_key()).copied().unwrap_or(0);
@@ -164,14 +168,7 @@ pub fn first_equal_rows(earlier: &Batch, rows: &Batch, types: &[DataType]) -> Ve
         comparison_key(&Column::concat(&[&earlier.columns[index], &rows.columns[index]]), ty)
     };
     let keys: Vec<Column> = types.iter().enumerate().map(key).collect();
-    // The row hash of several columns ignores their order, so each is hashed apart.
-    let mut hashes = vec![0_u64; total];
-    for (column, &ty) in keys.iter().zip(types) {
-        for (hash, part) in hashes.iter_mut().zip(row_hashes(&[(column, ty)], total)) {
-            *hash =
-                (*hash ^ u64::from(part.0) ^ 1).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29);
-        }
-    }
+    let hashes = fingerprints_of_keys(&keys, types, total);
     let mut seen: HashTable<usize> = HashTable::with_capacity(total);
     let first_of = |row: usize| {
         let equal = |&other: &usize| {

@@ -180,7 +180,7 @@ fn locate(amp: &mut Amp, table: &StoredTable, input: &Batch) -> Result<(Batch, B
     let base = &table.base;
     let input = input.take(&Keys::of_locators(base, input).sorted_order(base));
     let fields: Vec<Field> = base.fields.iter().copied().chain([Field::RowId]).collect();
-    let rows = amp.disk.inspect(base, &Keys::of_locators(base, &input), &fields)?;
+    let rows = amp.disk.inspect(base, &Keys::of_locators(base, &input))?.fields(base, &fields)?;
     let ids = &input.columns[0];
     let distinct = 1 + (1..input.rows).filter(|&row| ids.int(row) != ids.int(row - 1)).count();
     if rows.rows != distinct {

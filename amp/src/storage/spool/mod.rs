@@ -54,9 +54,17 @@ pub trait Disks {
 pub struct Share {
     rows: RowBuffer,
     bytes: u64,
+    /// If `rows` is only a summary, how many rows it stands for.
+    summarized_rows: Option<usize>,
 }
 
 impl Share {
+    /// Rows that were counted and measured, of which the one reader needs only this summary.
+    pub fn of_summary(space: SpoolSpace, summary: Batch, rows: usize, bytes: u64) -> Result<Self> {
+        space.check_limit(bytes)?;
+        Ok(Self { rows: RowBuffer::of(space.memory, summary)?, bytes, summarized_rows: Some(rows) })
+    }
+
     /// Stops a runaway step as soon as this share alone passes the limit.
     pub fn push(&mut self, space: SpoolSpace, layout: &RowLayout, rows: Batch) -> Result<()> {
         if rows.is_empty() {
@@ -68,7 +76,7 @@ impl Share {
     }
 
     pub fn rows(&self) -> usize {
-        self.rows.rows()
+        self.summarized_rows.unwrap_or(self.rows.rows())
     }
 
     pub fn bytes(&self) -> u64 {
@@ -114,6 +122,11 @@ impl Spool {
     /// On all AMPs together.
     pub fn rows(&self) -> u64 {
         self.shares.iter().map(|(_, share)| (share.rows() + self.duplicated.rows()) as u64).sum()
+    }
+
+    /// If a read on that AMP gives a [summary](Share::of_summary), how many rows it stands for.
+    pub fn summarized_rows(&self, amp: AmpId) -> Option<usize> {
+        self.share(amp)?.summarized_rows
     }
 
     /// Whether every AMP has the same rows.

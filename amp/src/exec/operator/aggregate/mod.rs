@@ -6,6 +6,7 @@ mod accumulator;
 mod extreme;
 mod moments;
 mod percentile;
+mod running;
 mod strings;
 #[cfg(test)]
 pub(super) mod tests;
@@ -15,6 +16,7 @@ use accumulator::Accumulator;
 pub(super) use extreme::beats;
 pub(super) use moments::Moments;
 pub(super) use percentile::percentiles;
+pub(super) use running::{Prefixes, has_running_state};
 pub(super) use total::{ExactTotal, FloatTotal, NumberTotal, counts_column};
 
 use super::Work;
@@ -125,8 +127,7 @@ impl<'a> Aggregator<'a> {
         if rows.is_empty() {
             return Ok(());
         }
-        let tables = usize::from(!self.groups.is_empty()) + self.taken.iter().flatten().count();
-        self.work += Work::new(rows.rows, rows.rows * tables);
+        self.count_work(rows.rows);
         if self.phase == Phase::Final {
             self.push_states(rows);
             return Ok(());
@@ -148,6 +149,17 @@ impl<'a> Aggregator<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Takes partial results in the place of so many rows, whose work it reports.
+    pub fn push_summary(&mut self, partials: &Batch, rows: usize) {
+        self.count_work(rows);
+        self.push_states(partials);
+    }
+
+    fn count_work(&mut self, rows: usize) {
+        let tables = usize::from(!self.groups.is_empty()) + self.taken.iter().flatten().count();
+        self.work += Work::new(rows, rows * tables);
     }
 
     fn push_states(&mut self, partials: &Batch) {

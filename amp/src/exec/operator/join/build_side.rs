@@ -1,6 +1,9 @@
 //! The input that a join holds in memory, with its rows listed key by key.
 
+use std::sync::OnceLock;
+
 use super::hash_order::HashOrder;
+use super::inequality::Inequality;
 use super::row_lists::RowLists;
 use crate::exec::operator::Work;
 use crate::exec::operator::keys::KeyTable;
@@ -8,12 +11,17 @@ use crate::key::comparison_key;
 use crate::step::{JoinKey, Pairing, Side};
 use crate::{Batch, Column, EvalContext, Result, RowHash, evaluate};
 
+/// Up to this many rows of one key are as quickly tried one by one as put in order.
+const SHORT_LIST_ROWS: usize = 16;
+
 /// Immutable once built, so that any number of AMPs and threads can probe one copy.
 pub struct BuildSide {
     pub(super) side: Side,
     pub(super) index: Index,
     pub(super) lists: RowLists,
     rows: Batch,
+    has_long_lists: OnceLock<bool>,
+    best_bounds: OnceLock<Option<Column>>,
 }
 
 pub(super) enum Index {
@@ -53,7 +61,7 @@ impl BuildSide {
         context: &mut EvalContext,
     ) -> Result<BuildSide> {
         let (order, lists) = HashOrder::new(key_columns(pairing, side, &rows, context)?, hashes);
-        Ok(BuildSide { side, index: Index::Merge(order), lists, rows })
+        Ok(BuildSide::new(side, Index::Merge(order), lists, rows))
     }
 
     fn by_key(
@@ -65,7 +73,41 @@ impl BuildSide {
     ) -> Result<BuildSide> {
         let (table, ids) = KeyTable::build(&key_columns(pairing, side, &rows, context)?, rows.rows);
         let lists = RowLists::by_id(&ids, table.len());
-        Ok(BuildSide { side, index: index(table), lists, rows })
+        Ok(BuildSide::new(side, index(table), lists, rows))
+    }
+
+    fn new(side: Side, index: Index, lists: RowLists, rows: Batch) -> BuildSide {
+        let (has_long_lists, best_bounds) = Default::default();
+        BuildSide { side, index, lists, rows, has_long_lists, best_bounds }
+    }
+
+    /// Whether a streamed row may have many rows to try.
+    pub fn has_long_lists(&self) -> bool {
+        *self.has_long_lists.get_or_init(|| self.lists.longest() > SHORT_LIST_ROWS)
+    }
+
+    /// For each position in a key's list, the bound that matches most among the rows up to there.
+    /// `None` if some row's bound fails, which is no error unless the row is tried.
+    pub(super) fn best_bounds(
+        &self,
+        inequality: Inequality,
+        context: &mut EvalContext,
+    ) -> Option<&Column> {
+        let find = || {
+            let bounds = inequality.bounds(self.side, &self.rows, context).ok()?;
+            let mut best_rows = Vec::with_capacity(self.rows.rows);
+            for list in self.lists.starts.as_ref()?.windows(2) {
+                let mut best = self.lists.row(list[0]);
+                for row in (list[0]..list[1]).map(|position| self.lists.row(position)) {
+                    if inequality.order(self.side, &bounds, row, best).is_lt() {
+                        best = row;
+                    }
+                    best_rows.push(best);
+                }
+            }
+            Some(bounds.take(&best_rows))
+        };
+        self.best_bounds.get_or_init(find).as_ref()
     }
 
     pub fn rows(&self) -> &Batch {

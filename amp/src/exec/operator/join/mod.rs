@@ -12,14 +12,18 @@
 
 mod build_side;
 mod hash_order;
+mod inequality;
 mod output;
 mod probe;
 mod row_lists;
+mod summary;
 #[cfg(test)]
 mod tests;
 
 pub use build_side::BuildSide;
+pub use inequality::JoinedRow;
 pub use probe::Probe;
+pub use summary::{FoundRows, PairSummary, Summarizer};
 
 use super::{Emit, Work};
 use crate::step::{Pairing, Side};

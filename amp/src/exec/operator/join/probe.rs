@@ -3,8 +3,11 @@
 use std::mem;
 use std::ops::Range;
 
+use ahash::AHashMap;
+
 use super::CHUNK_ROWS;
 use super::build_side::{BuildSide, Index, key_columns};
+use super::inequality::{Inequality, JoinedRow};
 use super::output::{Inputs, Pairs};
 use crate::exec::operator::keys::Found;
 use crate::exec::operator::{Emit, Work};
@@ -16,13 +19,13 @@ use crate::{Batch, Code, Column, DataType, Error, EvalContext, NO_ROW, Result, R
 const CANDIDATE_GROWTH: u32 = 4;
 
 pub struct Probe<'a> {
-    build: &'a BuildSide,
+    pub(super) build: &'a BuildSide,
     pairing: &'a Pairing,
     streamed_width: usize,
     /// Which build rows have matched; empty if the kind does not care.
     build_matched: Vec<bool>,
     merge_cursor: usize,
-    work: Work,
+    pub(super) work: Work,
 }
 
 impl<'a> Probe<'a> {
@@ -51,6 +54,32 @@ impl<'a> Probe<'a> {
     /// The next rows of a hash or product join.
     pub fn push(&mut self, rows: &Batch, context: &mut EvalContext, emit: &mut Emit) -> Result<()> {
         self.merge(rows, &[], context, emit)
+    }
+
+    /// As [`Probe::push`] of all the rows of `streamed`, in a kind of join that emits none of them
+    /// unmatched. Those whose key the build side lacks are only charged for.
+    pub fn push_indexed(
+        &mut self,
+        streamed: &BuildSide,
+        context: &mut EvalContext,
+        emit: &mut Emit,
+    ) -> Result<()> {
+        let (build_rows, all) = (self.build.rows(), streamed.rows());
+        let table = match &streamed.index {
+            Index::Hash(table) | Index::Product(table) if build_rows.rows < all.rows => table,
+            _ => return self.push(all, context, emit),
+        };
+        let mut rows = Vec::new();
+        if !build_rows.is_empty() {
+            let keys = key_columns(self.pairing, self.build.side, build_rows, context)?;
+            let listed = streamed.lists.rows_of(table.find(&keys, build_rows.rows).ids);
+            rows.extend(listed.into_iter().map(|(row, _)| row));
+        }
+        let skipped = all.rows - rows.len();
+        let is_product = matches!(self.build.index, Index::Product(_));
+        self.work +=
+            Work::new(skipped, if is_product { skipped * build_rows.rows } else { skipped });
+        if rows.is_empty() { Ok(()) } else { self.push(&all.take(&rows), context, emit) }
     }
 
     /// The next rows of a merge join. Their hashes ascend, though they may start again with each
@@ -89,7 +118,18 @@ impl<'a> Probe<'a> {
     }
 
     fn streamed_side(&self) -> Side {
-        if self.build.side == Side::Left { Side::Right } else { Side::Left }
+        self.build.side.other()
+    }
+
+    /// The residual, if it is an inequality that is worth using.
+    fn inequality(&self) -> Option<Inequality<'a>> {
+        let (build_width, streamed_width) = (self.build.rows().columns.len(), self.streamed_width);
+        let (left_width, right_width) = match self.build.side {
+            Side::Left => (build_width, streamed_width),
+            Side::Right => (streamed_width, build_width),
+        };
+        let inequality = Inequality::of(self.pairing, JoinedRow { left_width, right_width });
+        inequality.filter(|_| self.build.has_long_lists())
     }
 
     fn inputs<'b>(&self, streamed: &'b Batch) -> Inputs<'b>
@@ -104,7 +144,7 @@ impl<'a> Probe<'a> {
         }
     }
 
-    fn find(
+    pub(super) fn find(
         &mut self,
         rows: &Batch,
         hashes: Option<&[RowHash]>,
@@ -132,10 +172,15 @@ impl<'a> Probe<'a> {
     }
 
     fn passing(&mut self, rows: &Batch, pairs: Pairs, context: &mut EvalContext) -> Result<Pairs> {
-        if self.pairing.residual.is_some() && !matches!(self.build.index, Index::Product(_)) {
-            self.work.comparisons += pairs.len() as u64;
-        }
+        self.charge_residual(pairs.len());
         self.inputs(rows).passing(pairs, context)
+    }
+
+    /// A product join has already been charged for every pair.
+    pub(super) fn charge_residual(&mut self, pairs: usize) {
+        if self.pairing.residual.is_some() && !matches!(self.build.index, Index::Product(_)) {
+            self.work.comparisons += pairs as u64;
+        }
     }
 
     /// For the kinds that emit both sides.
@@ -204,7 +249,8 @@ impl<'a> Probe<'a> {
     fn flag_build(&mut self, rows: &Batch, found: &Found, context: &mut EvalContext) -> Result<()> {
         let build = self.build;
         if self.pairing.residual.is_some() {
-            return pair_up(build, found, 0..u32::MAX, &mut |pairs| {
+            let best = self.best_of_each_key(rows, found, context)?;
+            return pair_up(build, best.as_ref().unwrap_or(found), 0..u32::MAX, &mut |pairs| {
                 let pairs = self.passing(rows, pairs, context)?;
                 self.flag_build_rows(&pairs.build)
             });
@@ -221,6 +267,65 @@ impl<'a> Probe<'a> {
         Ok(())
     }
 
+    /// Under an inequality, one streamed row of each key matches all that the others do. The others
+    /// are only charged for.
+    fn best_of_each_key(
+        &mut self,
+        rows: &Batch,
+        found: &Found,
+        context: &mut EvalContext,
+    ) -> Result<Option<Found>> {
+        let Some(inequality) = self.inequality() else { return Ok(None) };
+        let side = self.streamed_side();
+        let bounds = inequality.bounds(side, &rows.take(&found.rows), context)?;
+        let (mut best, mut spared_pairs) = (AHashMap::<u32, u32>::new(), 0);
+        for (at, &id) in (0..).zip(&found.ids) {
+            let best = best.entry(id).or_insert(at);
+            if *best != at {
+                spared_pairs += self.build.lists.count(id);
+                if inequality.order(side, &bounds, at, *best).is_lt() {
+                    *best = at;
+                }
+            }
+        }
+        self.charge_residual(spared_pairs);
+        let (rows, ids) = best.into_iter().map(|(id, at)| (found.rows[at as usize], id)).unzip();
+        Ok(Some(Found { rows, ids }))
+    }
+
+    /// Under an inequality, finds each left row's first match by bisection, and charges for the
+    /// candidates that it would have tried. `None` if they must really be tried.
+    fn search_lists(
+        &mut self,
+        rows: &Batch,
+        found: &Found,
+        context: &mut EvalContext,
+    ) -> Option<Vec<bool>> {
+        let (build, inequality) = (self.build, self.inequality()?);
+        let best_bounds = build.best_bounds(inequality, context)?;
+        let bounds =
+            inequality.bounds(self.streamed_side(), &rows.take(&found.rows), context).ok()?;
+        let mut matched = vec![false; rows.rows];
+        for (at, (row, id)) in (0..).zip(found.iter()) {
+            let list = build.lists.positions(id);
+            let Range { start: mut first_match, mut end } = list.clone();
+            while first_match < end {
+                let middle = first_match.midpoint(end);
+                match inequality.holds(build.side, (best_bounds, middle), (&bounds, at)) {
+                    true => end = middle,
+                    false => first_match = middle + 1,
+                }
+            }
+            matched[row as usize] = first_match < list.end;
+            let mut tried = u64::from(CANDIDATE_GROWTH);
+            while tried <= u64::from(first_match - list.start) {
+                tried *= u64::from(CANDIDATE_GROWTH);
+            }
+            self.charge_residual(tried.min(list.len() as u64) as usize);
+        }
+        Some(matched)
+    }
+
     /// Which of these left rows have a match. A row stops looking soon after its first.
     fn flag_streamed(
         &mut self,
@@ -231,6 +336,9 @@ impl<'a> Probe<'a> {
         let (build, mut matched) = (self.build, vec![false; rows.rows]);
         if self.pairing.residual.is_none() {
             found.rows.iter().for_each(|&row| matched[row as usize] = true);
+            return Ok(matched);
+        }
+        if let Some(matched) = self.search_lists(rows, &found, context) {
             return Ok(matched);
         }
         let mut tried = 0..CANDIDATE_GROWTH;

@@ -42,6 +42,27 @@ impl RowLists {
     }
 
     #[inline]
+    pub fn count(&self, id: u32) -> usize {
+        self.positions(id).len()
+    }
+
+    /// The most rows that one key has, or 1.
+    pub fn longest(&self) -> usize {
+        let starts = self.starts.as_deref().unwrap_or_default();
+        starts.windows(2).map(|pair| (pair[1] - pair[0]) as usize).max().unwrap_or(1)
+    }
+
+    /// The rows of these keys, ascending and each once, with their keys' ids.
+    pub fn rows_of(&self, mut ids: Vec<u32>) -> Vec<(u32, u32)> {
+        ids.sort_unstable();
+        ids.dedup();
+        let listed = |id: u32| self.positions(id).map(move |at| (self.row(at), id));
+        let mut rows: Vec<_> = ids.into_iter().flat_map(listed).collect();
+        rows.sort_unstable();
+        rows
+    }
+
+    #[inline]
     pub fn row(&self, position: u32) -> u32 {
         self.rows.as_ref().map_or(position, |rows| rows[position as usize])
     }

@@ -15,7 +15,7 @@ impl<'a> AmpStep<'a, '_> {
         if *reach == Reach::Local && (!groups.is_empty() || parts.items.len() == 1) {
             return self.output(parts, |amp, task, part, emit| {
                 let mut grouping = Grouping::new(task, aggregate, Phase::Complete);
-                reader.read(amp, task, part, &mut |rows| grouping.push(task, &rows))?;
+                reader.read_into(amp, task, part, &mut grouping)?;
                 emit_pieces(task, &grouping.finish(task)?, emit)
             });
         }
@@ -31,7 +31,7 @@ impl<'a> AmpStep<'a, '_> {
                 groups.iter().enumerate().map(|(at, group)| Expr::column(at, group.ty)).collect();
             let moved = self.exchange(Cargo::rows(&layout), parts, |amp, task, part, outbox| {
                 let mut grouping = Grouping::new(task, aggregate, Phase::Partial);
-                reader.read(amp, task, part, &mut |rows| grouping.push(task, &rows))?;
+                reader.read_into(amp, task, part, &mut grouping)?;
                 pieces(&grouping.finish(task)?).try_for_each(poster(task, &keys, home, outbox))
             })?;
             (moved, Phase::Final)

@@ -8,6 +8,7 @@ use crate::exec::operator::{Emit, Work};
 use crate::exec::run::no_stream;
 use crate::exec::run::row_ops::RowOps;
 use crate::exec::run::series::SeriesRows;
+use crate::exec::run::summary::Grouping;
 use crate::exec::run::task::Task;
 use crate::step::{Input, Source};
 use crate::storage::RowBuffer;
@@ -197,6 +198,42 @@ impl<'a> Reader<'a> {
         let mut rows = RowBuffer::default();
         self.read(amp, task, part, &mut |batch| rows.push(task.env, batch))?;
         Ok(rows)
+    }
+
+    /// Pays for a read of rows that the AMP has [kept](super::rounds) from an earlier one.
+    pub fn charge_again(&self, amp: &mut Amp, task: &Task, part: Part) -> Result<()> {
+        let keys = if let Part::Keys(keys) = &part { Some(keys) } else { None };
+        match (&part, &self.origin) {
+            (Part::Nothing, _) => Ok(()),
+            (Part::Whole | Part::Keys(_), Origin::Table(access)) => {
+                let cursor = access.open(amp, keys, None, task.context())?;
+                access.skip(amp, cursor)
+            }
+            (Part::Whole, Origin::Spool(spool)) => {
+                drop(spool.read(task.env.into(), amp.id, &mut amp.disk));
+                Ok(())
+            }
+            _ => Err(Error::internal("a part cannot be read again")),
+        }
+    }
+
+    /// Reads the AMP's rows, or the summary that a spool holds of them, into their groups.
+    pub fn read_into(
+        &self,
+        amp: &mut Amp,
+        task: &Task,
+        part: Part,
+        grouping: &mut Grouping,
+    ) -> Result<()> {
+        if let Origin::Spool(spool) = self.origin
+            && let Some(rows) = spool.summarized_rows(amp.id)
+        {
+            let mut summary = spool.read(task.env.into(), amp.id, &mut amp.disk);
+            return summary
+                .next()
+                .map_or(Ok(()), |partials| grouping.push_summary(task, partials, rows));
+        }
+        self.read(amp, task, part, &mut |rows| grouping.push(task, &rows))
     }
 
     pub fn is_duplicated(&self) -> bool {

@@ -4,13 +4,19 @@
 //! What is held of a duplicated spool is built once, and charged to every AMP.
 
 use super::input::{Part, Reader};
+use super::pair_summary::summarized_spool;
+use super::rounds::{KeptInput, fits_in_memory};
 use super::{AmpStep, Product, Shares};
 use crate::cluster::{Amp, pair_up};
-use crate::exec::operator::{BuildSide, Emit, Probe, sort_by_row_hash};
-use crate::exec::run::task::{Hasher, Task};
-use crate::step::{Input, Join, JoinKind, JoinMethod, Pairing, Side};
+use crate::exec::operator::{
+    BuildSide, Emit, FoundRows, PairSummary, Probe, Summarizer, sort_by_row_hash,
+};
+use crate::exec::run::row_ops::RowOps;
+use crate::exec::run::task::{Hasher, Tally, Task};
+use crate::step::{Input, Join, JoinKind, JoinMethod, Pairing, Side, SpoolId};
+use crate::storage::spool::{Addition, Prepared, Share};
 use crate::storage::{Reservation, RowBuffer};
-use crate::{Error, Result, RowHash, RowLayout};
+use crate::{Batch, Error, Result, RowHash, RowLayout};
 
 /// About what a build row takes in a hash table, besides its columns.
 const REAL_INDEX_BYTES: u64 = 24;
@@ -35,9 +41,12 @@ struct LocalJoin<'a> {
     method: Method,
     build: Operand<'a>,
     streamed: Operand<'a>,
+    kept: Option<&'a KeptInput>,
+    /// What was built of a duplicated spool, with the work of building it.
+    shared: Option<Prepared<'a, (Built, Tally)>>,
 }
 
-struct Built {
+pub(super) struct Built {
     build: BuildSide,
     /// In a merge join, the build rows' hashes, in order.
     reach: Vec<RowHash>,
@@ -72,43 +81,77 @@ impl<'a> AmpStep<'a, '_> {
         build: Option<Side>,
     ) -> Result<Product> {
         let pairing = &join.pairing;
+        let summarized = summarized_spool(self.steps, self.env.step, join, right);
         let (left_reader, left_parts) = self.open(&join.left)?;
         let (right_reader, right_parts) = self.open(right)?;
+        let kept = self.kept.filter(|kept| match kept.side {
+            Side::Left => fits_in_memory(self.env, &join.left, left_parts.rows),
+            Side::Right => fits_in_memory(self.env, right, right_parts.rows),
+        });
         let left = Operand { side: Side::Left, reader: left_reader, rows: left_parts.rows };
         let right = Operand { side: Side::Right, reader: right_reader, rows: right_parts.rows };
-        let rows = match method {
-            Method::Product => left.rows.max(1).saturating_mul(right.rows.max(1)),
-            Method::Merge { .. } | Method::Hash => left.rows.saturating_add(right.rows),
+        let rows = match (method, kept.map(|kept| kept.side)) {
+            (_, Some(Side::Left)) => right.rows,
+            (_, Some(Side::Right)) => left.rows,
+            (Method::Product, None) => left.rows.max(1).saturating_mul(right.rows.max(1)),
+            (Method::Merge { .. } | Method::Hash, None) => left.rows.saturating_add(right.rows),
         };
         let (build, streamed, build_parts, streamed_parts) =
             match build.unwrap_or_else(|| side_to_build(pairing.kind, &left, &right)) {
                 Side::Left => (left, right, left_parts, right_parts),
                 Side::Right => (right, left, right_parts, left_parts),
             };
-        let join = LocalJoin { pairing, method, build, streamed };
+        let mut join = LocalJoin { pairing, method, build, streamed, kept, shared: None };
         let once = Task::new(self.env, self.cluster.next_phase(), None);
-        let shared = join
-            .build
-            .reader
-            .prepare(&once, |rows| Ok((join.build(&once, rows)?, once.take_tally())))?;
+        if join.kept_as(&join.build).is_none() {
+            let build = |rows| Ok((join.build(&join.build, &once, rows)?, once.take_tally()));
+            join.shared = join.build.reader.prepare(&once, build)?;
+        }
         let items =
             pair_up(build_parts.items, streamed_parts.items).map(|(amp, build, streamed)| {
                 (amp, (build.unwrap_or_default(), streamed.unwrap_or_default()))
             });
-        self.output(
-            Shares { items: items.collect(), rows },
-            |amp, task, (build, streamed), emit| match &shared {
-                Some(prepared) => {
-                    let (built, tally) = prepared.read(task.env.into(), amp.id, &mut amp.disk);
-                    task.share(tally);
-                    join.probe(amp, task, built, streamed, emit)
+        let work = Shares { items: items.collect(), rows };
+        if let Some((spool, summarizer)) = summarized {
+            return self.spool_summaries(&join, work, spool, &summarizer);
+        }
+        self.output(work, |amp, task, (build, streamed), emit| {
+            join.with_built(amp, task, build, |amp, built| {
+                join.probe(amp, task, built, streamed, emit)
+            })
+        })
+    }
+
+    /// Spools a summary of the pairs on each AMP where they may be many, and the pairs elsewhere.
+    fn spool_summaries(
+        &mut self,
+        join: &LocalJoin,
+        work: Shares<(Part, Part)>,
+        spool: SpoolId,
+        summarizer: &Summarizer,
+    ) -> Result<Product> {
+        let step = self.step;
+        let layout = RowLayout::of_types(step.types.iter().copied());
+        let shares = self.phase(work, |amp, task, (build, streamed)| {
+            let mut projections = RowOps::new(task, &step.then, &[]);
+            let share = join.with_built(amp, task, build, |amp, built| {
+                if built.build.has_long_lists() {
+                    let PairSummary { partials, pairs, bytes } =
+                        join.summarize(amp, task, built, streamed, summarizer)?;
+                    return Share::of_summary(task.env.into(), partials, pairs as usize, bytes);
                 }
-                None => {
-                    let built = join.build(task, join.build.reader.collect(amp, task, build)?)?;
-                    join.probe(amp, task, &built, streamed, emit)
-                }
-            },
-        )
+                let mut share = Share::default();
+                join.probe(amp, task, built, streamed, &mut |rows| {
+                    let rows = projections.push(task, rows)?;
+                    rows.map_or(Ok(()), |rows| share.push(task.env.into(), &layout, rows))
+                })?;
+                Ok(share)
+            })?;
+            amp.port().notes.rows_out += share.rows() as u64;
+            Ok(share)
+        })?;
+        let addition = Addition { types: step.types.clone(), shares, duplicated: Share::default() };
+        Ok(Product::Spool(spool, addition))
     }
 }
 
@@ -143,16 +186,57 @@ impl<'a> Operand<'a> {
     }
 }
 
-impl LocalJoin<'_> {
-    fn build(&self, task: &Task, mut buffer: RowBuffer) -> Result<Built> {
-        let (types, side, context) =
-            (self.build.reader.types(), self.build.side, &mut task.context());
+impl<'a> LocalJoin<'a> {
+    fn kept_as(&self, operand: &Operand) -> Option<&'a KeptInput> {
+        self.kept.filter(|kept| kept.side == operand.side)
+    }
+
+    /// Runs `job` on the AMP's build side, for which it is charged wherever that comes from.
+    fn with_built<T>(
+        &self,
+        amp: &mut Amp,
+        task: &Task,
+        part: Part,
+        job: impl FnOnce(&mut Amp, &Built) -> Result<T>,
+    ) -> Result<T> {
+        let (built, tally) = match (&self.shared, self.kept_as(&self.build)) {
+            (Some(prepared), _) => prepared.read(task.env.into(), amp.id, &mut amp.disk),
+            (None, Some(kept)) => self.read_kept(kept, &self.build, amp, task, part)?,
+            (None, None) => {
+                let rows = self.build.reader.collect(amp, task, part)?;
+                return job(amp, &self.build(&self.build, task, rows)?);
+            }
+        };
+        task.share(tally);
+        job(amp, built)
+    }
+
+    /// Pays for reading the operand, but really reads it only the first time.
+    fn read_kept(
+        &self,
+        kept: &'a KeptInput,
+        operand: &Operand,
+        amp: &mut Amp,
+        task: &Task,
+        part: Part,
+    ) -> Result<&'a (Built, Tally)> {
+        if let Some(built) = kept.on(amp.id).get() {
+            operand.reader.charge_again(amp, task, part)?;
+            return Ok(built);
+        }
+        let (rows, building) = (operand.reader.collect(amp, task, part)?, task.aside());
+        let built = self.build(operand, &building, rows)?;
+        Ok(kept.on(amp.id).get_or_init(|| (built, building.take_tally())))
+    }
+
+    fn build(&self, operand: &Operand, task: &Task, mut buffer: RowBuffer) -> Result<Built> {
+        let (types, side, context) = (operand.reader.types(), operand.side, &mut task.context());
         let mut rows = buffer.concat(task.env, types.len())?;
         let mut index = Reservation::default();
         index.grow(task.env, REAL_INDEX_BYTES * rows.rows as u64)?;
         let mut reach = Vec::new();
         let build = if let Method::Merge { hashed_keys } = self.method {
-            reach = self.build.hasher(task, self.pairing, hashed_keys).hashes(&rows)?;
+            reach = operand.hasher(task, self.pairing, hashed_keys).hashes(&rows)?;
             // Partitions, and appends to a spool, are each in hash order. Merging them is not
             // charged as a sort.
             if !reach.is_sorted() {
@@ -180,36 +264,66 @@ impl LocalJoin<'_> {
     ) -> Result<()> {
         let (reader, context) = (&self.streamed.reader, &mut task.context());
         let mut probe = Probe::new(&built.build, self.pairing, reader.types());
-        match self.method {
-            Method::Merge { hashed_keys } => {
-                let mut hasher = self.streamed.hasher(task, self.pairing, hashed_keys);
-                let reach =
-                    self.streamed.can_skip_blocks(self.pairing.kind).then_some(&built.reach[..]);
-                reader.read_within(amp, task, part, reach, &mut |rows| {
-                    probe.merge(&rows, &hasher.hashes(&rows)?, context, emit)
-                })?;
-            }
-            Method::Hash => {
-                reader.read(amp, task, part, &mut |rows| probe.push(&rows, context, emit))?
-            }
-            Method::Product => {
-                // Short slices, so that a limit or a cancellation is noticed soon.
-                let slice_rows = (PAIRS_AT_A_TIME / built.build.rows().rows.max(1)).max(1);
-                reader.read(amp, task, part, &mut |rows| {
-                    for start in (0..rows.rows).step_by(slice_rows) {
-                        if task.wants_more()? {
-                            probe.push(
-                                &rows.slice(start, slice_rows.min(rows.rows - start)),
-                                context,
-                                emit,
-                            )?;
-                        }
+        if let Some(kept) = self.kept_as(&self.streamed) {
+            let (streamed, _) = self.read_kept(kept, &self.streamed, amp, task, part)?;
+            probe.push_indexed(&streamed.build, context, emit)?;
+        } else if let Method::Product = self.method {
+            // Short slices, so that a limit or a cancellation is noticed soon.
+            let slice_rows = (PAIRS_AT_A_TIME / built.build.rows().rows.max(1)).max(1);
+            reader.read(amp, task, part, &mut |rows| {
+                for start in (0..rows.rows).step_by(slice_rows) {
+                    if task.wants_more()? {
+                        let slice = rows.slice(start, slice_rows.min(rows.rows - start));
+                        probe.push(&slice, context, emit)?;
                     }
-                    Ok(())
-                })?;
-            }
+                }
+                Ok(())
+            })?;
+        } else {
+            self.stream(amp, task, built, part, |rows, hashes| {
+                probe.merge(rows, hashes.unwrap_or_default(), context, emit)
+            })?;
         }
         task.charge(probe.finish(emit)?);
         Ok(())
+    }
+
+    fn summarize(
+        &self,
+        amp: &mut Amp,
+        task: &Task,
+        built: &Built,
+        part: Part,
+        summarizer: &Summarizer,
+    ) -> Result<PairSummary> {
+        let mut probe = Probe::new(&built.build, self.pairing, self.streamed.reader.types());
+        let (mut found, mut memory) = (FoundRows::default(), Reservation::default());
+        let context = &mut task.context();
+        self.stream(amp, task, built, part, |rows, hashes| {
+            memory.cover(task.env, &probe.keep(rows, hashes, &mut found, context)?)
+        })?;
+        let summary = probe.summarize(summarizer, found, context)?;
+        task.charge(probe.finish(&mut |_| Ok(()))?);
+        Ok(summary)
+    }
+
+    /// Reads the streamed rows, in a merge join with their hashes.
+    fn stream(
+        &self,
+        amp: &mut Amp,
+        task: &Task,
+        built: &Built,
+        part: Part,
+        mut take: impl FnMut(&Batch, Option<&[RowHash]>) -> Result<()>,
+    ) -> Result<()> {
+        let reader = &self.streamed.reader;
+        let Method::Merge { hashed_keys } = self.method else {
+            return reader.read(amp, task, part, &mut |rows| take(&rows, None));
+        };
+        let mut hasher = self.streamed.hasher(task, self.pairing, hashed_keys);
+        let reach = self.streamed.can_skip_blocks(self.pairing.kind).then_some(&built.reach[..]);
+        reader.read_within(amp, task, part, reach, &mut |rows| {
+            take(&rows, Some(&hasher.hashes(&rows)?))
+        })
     }
 }

@@ -5,8 +5,12 @@ mod input;
 mod join;
 mod nested;
 mod output;
+mod pair_summary;
+mod rounds;
 
 use std::collections::BTreeMap;
+
+pub use rounds::KeptInput;
 
 use super::task::{Task, as_task, pieces};
 use super::{Request, pe, sample, summary};
@@ -34,10 +38,25 @@ enum Product {
 pub fn run(request: &mut Request, step: &Step) -> Result<()> {
     let stays_on_amps =
         matches!(step.destination, Destination::Stream) && request.reader_site() == Site::Amps;
-    let Request { cluster, env, spools, streams, .. } = request;
+    let id = request.env.step;
+    if request.accounting.report(id).loops == rounds::FIRST_KEPT_ROUND
+        && let Some(kept) = KeptInput::of_step(request.env, request.steps)
+    {
+        request.kept_inputs.insert(id, kept);
+    }
+    let Request { cluster, env, steps, spools, streams, kept_inputs, .. } = request;
     let (env, streams) = (*env, &mut streams.on_amps);
-    let mut running =
-        AmpStep { cluster, env, step, spools, streams, stays_on_amps, participants: Vec::new() };
+    let mut running = AmpStep {
+        cluster,
+        env,
+        steps,
+        step,
+        kept: kept_inputs.get(&id),
+        spools,
+        streams,
+        stays_on_amps,
+        participants: Vec::new(),
+    };
     let product = running.act()?;
     let participants = running.participants;
     match product {
@@ -70,7 +89,9 @@ fn receive(request: &mut Request, step: &Step, replies: Vec<Reply<RowBuffer>>) -
 struct AmpStep<'a, 'r> {
     cluster: &'r mut Cluster,
     env: Env<'a>,
+    steps: &'a [Step],
     step: &'a Step,
+    kept: Option<&'a KeptInput>,
     spools: &'a Spools,
     streams: &'r mut BTreeMap<StepId, Spread<RowBuffer>>,
     /// Whether the step streams to another on AMPs.
