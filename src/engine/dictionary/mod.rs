@@ -79,8 +79,15 @@ impl bind::Objects for Names<'_> {
         }
     }
 
-    fn virtual_rows(&self, table: &str, columns: &[&str]) -> Vec<Vec<Value>> {
-        DbcView::named(table).map(|view| view.rows(self.context, columns)).unwrap_or_default()
+    fn virtual_rows(
+        &self,
+        table: &str,
+        columns: &[&str],
+        sought: &[bind::SoughtColumn],
+    ) -> Vec<Vec<Value>> {
+        DbcView::named(table)
+            .map(|view| view.rows(self.context, columns, sought))
+            .unwrap_or_default()
     }
 }
 

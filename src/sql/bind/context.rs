@@ -53,7 +53,13 @@ pub trait Objects {
     fn find(&self, database: Option<&str>, default_database: &str, name: &str) -> Result<Object>;
 
     /// The rows of a virtual table that [`find`](Self::find) gave, with only these of its columns.
-    fn virtual_rows(&self, _table: &str, _columns: &[&str]) -> Vec<Vec<Value>> {
+    /// Rows that are not sought may be left out.
+    fn virtual_rows(
+        &self,
+        _table: &str,
+        _columns: &[&str],
+        _sought: &[SoughtColumn],
+    ) -> Vec<Vec<Value>> {
         Vec::new()
     }
 }
@@ -68,6 +74,13 @@ pub enum Object {
 pub struct VirtualTable {
     pub name: &'static str,
     pub columns: Vec<VirtualColumn>,
+}
+
+/// A query needs only the rows in which the column has one of the names, in any case and with any
+/// blanks around it.
+pub struct SoughtColumn<'a> {
+    pub column: &'static str,
+    pub names: &'a [String],
 }
 
 pub struct VirtualColumn {

@@ -15,6 +15,7 @@ mod query;
 mod scalar_tests;
 mod scope;
 mod shared;
+mod sought_names;
 mod standalone;
 mod teradata;
 mod virtual_table;
@@ -26,7 +27,8 @@ use amp::DataType;
 use parser::ast;
 
 pub use context::{
-    Bound, Context, Object, Objects, Parameter, ResultColumn, VirtualColumn, VirtualTable,
+    Bound, Context, Object, Objects, Parameter, ResultColumn, SoughtColumn, VirtualColumn,
+    VirtualTable,
 };
 pub use expr::data_type;
 pub use standalone::{

@@ -1,14 +1,16 @@
 //! Tables whose rows the Parsing Engine makes, such as the DBC views.
 //!
 //! One may have 150 columns, of which a query reads three. So its rows are asked for only once the
-//! whole statement is bound, and only with the columns that something reads.
+//! whole statement is bound, and only with the columns that something reads and the rows that
+//! the conditions seek.
 
 use std::sync::Arc;
 
 use amp::Expr;
 
-use super::context::{Objects, VirtualColumn, VirtualTable};
+use super::context::{Objects, SoughtColumn, VirtualColumn, VirtualTable};
 use super::scope::{Column, Output};
+use super::sought_names::SoughtNames;
 use crate::sql::plan::{ColumnId, ColumnSet, Columns, Plan, Request};
 
 /// A virtual table in a plan, still without its rows.
@@ -33,11 +35,11 @@ pub(super) fn fill_virtual_tables(
     }
     let columns = std::mem::take(&mut request.columns);
     for rows in request.rows_mut() {
-        rows.plan.visit_up(&mut |plan| {
+        SoughtNames::default().visit_leaves(&mut rows.plan, &mut |plan, sought| {
             if let Plan::Values { columns: ids, .. } = plan
                 && let Some(table) = tables.iter().find(|table| table.ids == *ids)
             {
-                *plan = table.filled(&read, objects, &columns);
+                *plan = table.filled(&read, sought, objects, &columns);
             }
         });
     }
@@ -60,7 +62,13 @@ impl UnfilledTable {
         (Self { table, ids }, Output { plan, columns })
     }
 
-    fn filled(&self, read: &ColumnSet, objects: &dyn Objects, columns: &Columns) -> Plan {
+    fn filled(
+        &self,
+        read: &ColumnSet,
+        sought: &SoughtNames,
+        objects: &dyn Objects,
+        columns: &Columns,
+    ) -> Plan {
         let wanted = self.ids.iter().zip(&self.table.columns).filter(|(id, _)| read.contains(id));
         let (null, stored): (Vec<_>, Vec<_>) =
             wanted.partition(|(_, column)| column.is_always_null);
@@ -71,8 +79,16 @@ impl UnfilledTable {
                 .map(|(value, (_, column))| Expr::constant(value, column.ty))
                 .collect()
         };
-        let rows =
-            objects.virtual_rows(self.table.name, &names).into_iter().map(constants).collect();
+        let sought_in = |(id, column): (&ColumnId, &VirtualColumn)| {
+            Some(SoughtColumn { column: column.name, names: sought.of(*id)? })
+        };
+        let sought: Vec<_> =
+            self.ids.iter().zip(&self.table.columns).filter_map(sought_in).collect();
+        let rows = objects
+            .virtual_rows(self.table.name, &names, &sought)
+            .into_iter()
+            .map(constants)
+            .collect();
         let values = Plan::Values { columns: stored.iter().map(|(id, _)| **id).collect(), rows };
         if null.is_empty() {
             return values;

@@ -18,7 +18,7 @@ use rpds::{RedBlackTreeMapSync, RedBlackTreeSetSync};
 
 pub use authors::Authors;
 use names::ByName;
-pub use names::{qualified, same_name};
+pub use names::{folded, may_be_spelled, qualified, same_name};
 use object::JoinIndexName;
 pub use object::{Database, Definition, Macro, Object, View};
 pub use session::{Definitions, SessionCatalog};
@@ -77,6 +77,19 @@ impl Catalog {
 
     pub fn databases(&self) -> impl Iterator<Item = &Database> {
         self.databases.iter()
+    }
+
+    /// In order, at least the databases whose names SQL may find equal to one of the texts.
+    pub fn databases_spelled(&self, texts: &[String]) -> impl Iterator<Item = &Database> + use<'_> {
+        self.databases.spelled(texts)
+    }
+
+    /// The same for a database's objects. A join index's name finds its table.
+    pub fn objects_spelled<'a>(&self, database: &'a Database, texts: &[String]) -> Vec<&'a Object> {
+        let indexes = database.join_indexes.spelled(texts);
+        let indexed = indexes.filter_map(|index| Some(self.table_by_id(index.table)?.name.clone()));
+        let names: Vec<String> = texts.iter().cloned().chain(indexed).collect();
+        database.objects.spelled(&names).collect()
     }
 
     pub fn database(&self, name: &str) -> Result<&Database> {

@@ -3,9 +3,9 @@
 use amp::DataType;
 
 use super::definition::*;
-use super::objects::{altered, created, listed_objects};
+use super::objects::{altered, created};
 use crate::engine::dictionary::{codes, show};
-use crate::sql::catalog::{Catalog, CheckConstraint, Column, Object};
+use crate::sql::catalog::{CheckConstraint, Column, Object};
 
 const FIRST_COLUMN_ID: usize = 1025;
 
@@ -31,8 +31,8 @@ struct Entry<'a> {
     typed: Option<&'a Column>,
 }
 
-fn entries(catalog: &Catalog, with_view_types: bool) -> impl Iterator<Item = Entry<'_>> {
-    listed_objects(catalog).flat_map(move |object| {
+fn entries(listed: Listed<'_>, with_view_types: bool) -> impl Iterator<Item = Entry<'_>> {
+    listed.objects().flat_map(move |object| {
         let (columns, is_typed) = match object {
             Object::Table(table) => (&table.columns, true),
             Object::View(view) => (&view.described, with_view_types),
@@ -79,8 +79,8 @@ fn format_of(column: &Column) -> String {
 }
 
 fn columns<const WITH_VIEW_TYPES: bool>() -> Definition {
-    view!(|context| for entry @ Entry { object, position, column, typed }
-        in entries(context.catalog, WITH_VIEW_TYPES) =>
+    view!(|context, listed| for entry @ Entry { object, position, column, typed }
+        in entries(listed, WITH_VIEW_TYPES) =>
         "DatabaseName": name() => object.database(),
         "TableName": name() => object.name(),
         "ColumnName": name() => &*column.name,

@@ -1,9 +1,9 @@
 //! The DBC views of foreign keys and checks.
 
 use super::definition::*;
-use super::objects::{listed_tables, table_level_checks};
+use super::objects::table_level_checks;
 use crate::engine::dictionary::show;
-use crate::sql::catalog::{Catalog, CheckConstraint, Column, ForeignKey, Table};
+use crate::sql::catalog::{CheckConstraint, Column, ForeignKey, Table, folded};
 
 #[derive(Clone, Copy)]
 struct Reference<'a> {
@@ -14,8 +14,23 @@ struct Reference<'a> {
     parent: &'a Table,
 }
 
-fn references(catalog: &Catalog) -> impl Iterator<Item = Reference<'_>> {
-    listed_tables(catalog).flat_map(move |child| {
+/// The tables whose foreign keys are sought, by their own names or else by their parents'.
+fn children(listed: Listed<'_>) -> Vec<&Table> {
+    let (children, parents) =
+        (listed.by("ChildDB", "ChildTable"), listed.by("ParentDB", "ParentTable"));
+    if children.names_objects() || !parents.names_objects() {
+        return children.tables().collect();
+    }
+    let references = parents.tables().flat_map(|parent| listed.catalog.references_to(parent.id()));
+    let mut children: Vec<&Table> = references.map(|(child, _)| &**child).collect();
+    children.sort_by_key(|&child| (folded(&child.database), folded(&child.name)));
+    children.dedup_by_key(|child| child.id());
+    children
+}
+
+fn references(listed: Listed<'_>) -> impl Iterator<Item = Reference<'_>> {
+    let catalog = listed.catalog;
+    children(listed).into_iter().flat_map(move |child| {
         (1..).zip(&child.foreign_keys).filter_map(move |(number, key)| {
             Some(Reference { number, key, child, parent: catalog.table_by_id(key.parent)? })
         })
@@ -23,16 +38,16 @@ fn references(catalog: &Catalog) -> impl Iterator<Item = Reference<'_>> {
 }
 
 /// Each column of each foreign key, in the child and in the parent.
-fn column_pairs(catalog: &Catalog) -> impl Iterator<Item = (Reference<'_>, &Column, &Column)> {
-    references(catalog).flat_map(|reference @ Reference { key, child, parent, .. }| {
+fn column_pairs(listed: Listed<'_>) -> impl Iterator<Item = (Reference<'_>, &Column, &Column)> {
+    references(listed).flat_map(|reference @ Reference { key, child, parent, .. }| {
         let positions = key.columns.iter().zip(&key.parent_columns);
         positions.map(move |(from, to)| (reference, &child.columns[*from], &parent.columns[*to]))
     })
 }
 
 pub fn foreign_key_columns() -> Definition {
-    view!(|context| for (Reference { number, key, child, parent }, from, to)
-        in column_pairs(context.catalog) =>
+    view!(|context, listed| for (Reference { number, key, child, parent }, from, to)
+        in column_pairs(listed) =>
         "IndexID": SMALLINT => number,
         "IndexName": name() => key.name.as_deref(),
         "ChildDB": name() => child.database.as_str(),
@@ -55,7 +70,7 @@ pub fn foreign_key_columns() -> Definition {
 }
 
 pub fn foreign_keys() -> Definition {
-    view!(|context| for Reference { number, key, child, parent } in references(context.catalog) =>
+    view!(|context, listed| for Reference { number, key, child, parent } in references(listed) =>
         "IndexID": SMALLINT => number,
         "IndexName": name() => key.name.as_deref(),
         "ChildDB": name() => child.database.as_str(),
@@ -68,15 +83,14 @@ pub fn foreign_keys() -> Definition {
     )
 }
 
-fn checks_on_tables(catalog: &Catalog) -> impl Iterator<Item = (&Table, &CheckConstraint)> {
-    listed_tables(catalog)
-        .flat_map(|table| table_level_checks(table).map(move |check| (table, check)))
+fn checks_on_tables(listed: Listed<'_>) -> impl Iterator<Item = (&Table, &CheckConstraint)> {
+    listed.tables().flat_map(|table| table_level_checks(table).map(move |check| (table, check)))
 }
 
 fn checks_on_columns(
-    catalog: &Catalog,
+    listed: Listed<'_>,
 ) -> impl Iterator<Item = (&Table, &Column, &CheckConstraint)> {
-    listed_tables(catalog).flat_map(|table| {
+    listed.tables().flat_map(|table| {
         table
             .checks
             .iter()
@@ -85,7 +99,7 @@ fn checks_on_columns(
 }
 
 pub fn table_level() -> Definition {
-    view!(|context| for (table, check) in checks_on_tables(context.catalog) =>
+    view!(|context, listed| for (table, check) in checks_on_tables(listed) =>
         "DatabaseName": name() => table.database.as_str(),
         "TableName": name() => table.name.as_str(),
         "ConstraintName": name() => check.name.as_deref(),
@@ -98,7 +112,7 @@ pub fn table_level() -> Definition {
 }
 
 pub fn table_checks() -> Definition {
-    view!(|context| for (table, check) in checks_on_tables(context.catalog) =>
+    view!(|context, listed| for (table, check) in checks_on_tables(listed) =>
         "DatabaseName": name() => table.database.as_str(),
         "TableName": name() => table.name.as_str(),
         "CheckName": name() => check.name.as_deref(),
@@ -109,7 +123,7 @@ pub fn table_checks() -> Definition {
 }
 
 pub fn column_checks() -> Definition {
-    view!(|context| for (table, column, check) in checks_on_columns(context.catalog) =>
+    view!(|context, listed| for (table, column, check) in checks_on_columns(listed) =>
         "DatabaseName": name() => table.database.as_str(),
         "TableName": name() => table.name.as_str(),
         "ColumnName": name() => &*column.name,

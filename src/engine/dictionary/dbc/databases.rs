@@ -5,7 +5,7 @@ use crate::engine::dictionary::codes::protection;
 use crate::sql::catalog::{Catalog, DBC, Database};
 
 pub fn databases() -> Definition {
-    view!(|context| for database in context.catalog.databases() =>
+    view!(|context, listed| for database in listed.databases() =>
         "DatabaseName": name() => database.name.as_str(),
         "CreatorName": name() => database.authors.creator(context.catalog),
         "OwnerName": name() => database.owner.as_str(),
@@ -28,7 +28,8 @@ pub fn databases() -> Definition {
 }
 
 pub fn users() -> Definition {
-    view!(|context| for user in context.catalog.databases().filter(|database| database.is_user) =>
+    view!(|context, listed| for user
+        in listed.by("UserName", "").databases().filter(|database| database.is_user) =>
         "UserName": name() => user.name.as_str(),
         "CreatorName": name() => user.authors.creator(context.catalog),
         "PasswordLastModDate": DATE,

@@ -4,6 +4,7 @@
 use amp::temporal::MICROS_PER_SECOND;
 use amp::{DataType, Value};
 
+pub use super::listed::Listed;
 pub use crate::engine::dictionary::listing::{
     BIGINT, CODE, FLOAT, INTEGER, TIMESTAMP, count, flag, name, text,
 };
@@ -30,8 +31,10 @@ pub const HOST: u32 = 1;
 pub struct Definition {
     pub columns: Vec<VirtualColumn>,
     /// With only the named columns, in the view's order. None of them is one that is always NULL.
-    pub rows: fn(PlanContext, &[&str]) -> Vec<Vec<Value>>,
+    pub rows: MakeRows,
 }
+
+type MakeRows = fn((PlanContext, Listed), &[&str]) -> Vec<Vec<Value>>;
 
 impl Definition {
     pub fn without(mut self, names: &[&str]) -> Self {
@@ -42,13 +45,15 @@ impl Definition {
 
 /// `view!(|context| for pattern in items => "Name": type => value, "Unknown": type, ...)`.
 ///
+/// A view of objects starts `|context, listed|`, and takes its items from that [`Listed`].
+///
 /// A value is worked out only if the request reads its column. A column with no value is always
 /// NULL.
 macro_rules! view {
     (@is_missing) => { true };
     (@is_missing $value:expr) => { false };
     (
-        |$context:pat_param| for $item:pat in $items:expr =>
+        |$context:pat_param $(, $listed:ident)?| for $item:pat in $items:expr =>
         $($name:literal: $ty:expr $(=> $value:expr)?),+ $(,)?
     ) => {
         Definition {
@@ -59,7 +64,7 @@ macro_rules! view {
                     is_always_null: view!(@is_missing $($value)?),
                 }
             ),+],
-            rows: |$context, wanted| {
+            rows: |($context, $($listed,)? ..), wanted| {
                 let is_wanted = [$($name),+].map(|name| wanted.contains(&name));
                 let mut rows = Vec::new();
                 for $item in $items {

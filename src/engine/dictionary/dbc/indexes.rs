@@ -3,13 +3,15 @@
 use amp::Placement;
 
 use super::definition::*;
-use super::objects::{join_indexes, listed_tables};
+use super::objects::join_indexes;
 use crate::engine::dictionary::codes::{self, ListedIndex};
-use crate::sql::catalog::{Catalog, KeyConstraint, Table};
+use crate::sql::catalog::{KeyConstraint, Table};
 
 /// Each column of each index, with its place there from 1.
-fn index_columns(catalog: &Catalog) -> impl Iterator<Item = (&Table, ListedIndex<'_>, u32, usize)> {
-    listed_tables(catalog).flat_map(|table| {
+fn index_columns(
+    listed: Listed<'_>,
+) -> impl Iterator<Item = (&Table, ListedIndex<'_>, u32, usize)> {
+    listed.tables().flat_map(|table| {
         codes::indexes(table).flat_map(move |index| {
             (1..).zip(index.key.columns()).map(move |(place, column)| (table, index, place, column))
         })
@@ -33,7 +35,7 @@ fn constraint_code(table: &Table, index: ListedIndex) -> Option<&'static str> {
 }
 
 pub fn indices() -> Definition {
-    view!(|context| for (table, index, place, column) in index_columns(context.catalog) =>
+    view!(|context, listed| for (table, index, place, column) in index_columns(listed) =>
         "DatabaseName": name() => table.database.as_str(),
         "TableName": name() => table.name.as_str(),
         "IndexNumber": SMALLINT => index.number(),
@@ -64,7 +66,7 @@ pub fn indices() -> Definition {
 }
 
 pub fn join_indices() -> Definition {
-    view!(|context| for (table, index) in listed_tables(context.catalog)
+    view!(|_context, listed| for (table, index) in listed.tables()
             .flat_map(|table| join_indexes(table).map(move |index| (table, index))) =>
         "DatabaseName": name() => table.database.as_str(),
         "TableName": name() => table.name.as_str(),
@@ -75,8 +77,8 @@ pub fn join_indices() -> Definition {
 }
 
 pub fn partitioning() -> Definition {
-    view!(|context| for table
-        in listed_tables(context.catalog).filter(|table| !table.partitioning.is_empty()) =>
+    view!(|context, listed| for table
+        in listed.tables().filter(|table| !table.partitioning.is_empty()) =>
         "DatabaseName": name() => table.database.as_str(),
         "TableName": name() => table.name.as_str(),
         "IndexName": name() => table.primary_name.as_deref(),

@@ -8,6 +8,7 @@ mod constraints;
 mod databases;
 mod definition;
 mod indexes;
+mod listed;
 mod objects;
 mod requests;
 mod space;
@@ -18,8 +19,9 @@ mod system;
 use amp::Value;
 
 use crate::engine::dispatch::PlanContext;
-use crate::sql::bind::VirtualTable;
+use crate::sql::bind::{SoughtColumn, VirtualTable};
 use definition::Definition;
+use listed::Listed;
 
 #[derive(Clone, Copy)]
 pub struct DbcView(&'static str, fn() -> Definition);
@@ -90,7 +92,12 @@ impl DbcView {
         VirtualTable { name: self.name(), columns: self.1().columns }
     }
 
-    pub fn rows(self, context: PlanContext, columns: &[&str]) -> Vec<Vec<Value>> {
-        (self.1().rows)(context, columns)
+    pub fn rows(
+        self,
+        context: PlanContext,
+        columns: &[&str],
+        sought: &[SoughtColumn],
+    ) -> Vec<Vec<Value>> {
+        (self.1().rows)((context, Listed::new(context.catalog, sought)), columns)
     }
 }

@@ -1,25 +1,12 @@
-//! DBC.TablesV, and which objects the dictionary lists.
+//! DBC.TablesV, and what the other views of objects share with it.
 
-use std::collections::BTreeMap;
-
-use amp::{KeyLayout, TableId};
+use amp::KeyLayout;
 
 use super::definition::*;
 use crate::engine::dictionary::{codes, show};
 use crate::sql::catalog::{
-    Catalog, CheckConstraint, Database, Index, IndexKind, KeyConstraint, Object, OnCommit, Table,
-    TableKind,
+    CheckConstraint, Index, IndexKind, KeyConstraint, Object, OnCommit, Table, TableKind,
 };
-
-/// Volatile tables are not in the dictionary.
-pub fn listed_objects(catalog: &Catalog) -> impl Iterator<Item = &Object> {
-    let listed = |object: &&Object| object.as_table().is_none_or(|table| !table.is_volatile());
-    catalog.databases().flat_map(Database::objects).filter(listed)
-}
-
-pub fn listed_tables(catalog: &Catalog) -> impl Iterator<Item = &Table> {
-    listed_objects(catalog).filter_map(Object::as_table).map(|table| &**table)
-}
 
 pub fn created(object: &Object) -> i64 {
     whole_seconds(match object {
@@ -50,18 +37,15 @@ struct Entry<'a> {
     /// `None` unless the row is a table's.
     table: Option<&'a Table>,
     /// The foreign keys that refer to it.
-    children: u32,
+    children: u64,
 }
 
-fn entries(catalog: &Catalog) -> Vec<Entry<'_>> {
-    let mut children: BTreeMap<TableId, u32> = BTreeMap::new();
-    for key in catalog.tables().flat_map(|table| &table.foreign_keys) {
-        *children.entry(key.parent).or_default() += 1;
-    }
+fn entries(listed: Listed<'_>) -> Vec<Entry<'_>> {
     let mut entries = Vec::new();
-    for object in listed_objects(catalog) {
+    for object in listed.objects() {
         let table = object.as_table().map(|table| &**table);
-        let children = table.and_then(|table| children.get(&table.id())).copied().unwrap_or(0);
+        let children =
+            table.map_or(0, |table| count(listed.catalog.references_to(table.id()).count()));
         entries.push(Entry { object, join_index: None, table, children });
         let indexes = table.into_iter().flat_map(join_indexes);
         entries.extend(indexes.map(|index| Entry {
@@ -120,8 +104,8 @@ fn primary_key_index(table: &Table) -> Option<u32> {
 }
 
 pub fn tables() -> Definition {
-    view!(|context| for entry @ Entry { object, join_index, table, children }
-        in entries(context.catalog) =>
+    view!(|context, listed| for entry @ Entry { object, join_index, table, children }
+        in entries(listed) =>
         "DataBaseName": name() => object.database(),
         "TableName": name() =>
             join_index.and_then(|index| index.name.as_deref()).unwrap_or(object.name()),

@@ -1,21 +1,21 @@
 //! The DBC views of space. Sizes are FLOAT, so that dividing one by another does not truncate.
 
 use super::definition::*;
-use super::objects::listed_tables;
 use crate::engine::dispatch::PlanContext;
-use crate::sql::catalog::{Database, Table, TableKind};
+use crate::sql::catalog::{Database, Object, Table, TableKind};
 
-fn table_sizes<'a>(context: PlanContext<'a>) -> impl Iterator<Item = (&'a Table, u32, u64)> {
+fn table_sizes<'a>(
+    context: PlanContext<'a>,
+    listed: Listed<'a>,
+) -> impl Iterator<Item = (&'a Table, u32, u64)> {
     let sizes = context.sizes;
-    listed_tables(context.catalog).filter(|table| table.kind == TableKind::Permanent).flat_map(
-        move |table| {
-            (0..).zip(sizes.table_bytes_per_amp(table)).map(move |(amp, bytes)| (table, amp, bytes))
-        },
-    )
+    listed.tables().filter(|table| table.kind == TableKind::Permanent).flat_map(move |table| {
+        (0..).zip(sizes.table_bytes_per_amp(table)).map(move |(amp, bytes)| (table, amp, bytes))
+    })
 }
 
 pub fn table_size() -> Definition {
-    view!(|context| for (table, amp, bytes) in table_sizes(context) =>
+    view!(|context, listed| for (table, amp, bytes) in table_sizes(context, listed) =>
         "Vproc": INTEGER => amp,
         "DataBaseName": name() => table.database.as_str(),
         "AccountName": name() => ACCOUNT,
@@ -43,24 +43,25 @@ struct Share<'a> {
     used: [f64; 3],
 }
 
-fn shares<'a>(context: PlanContext<'a>, with_tables: bool) -> Vec<Share<'a>> {
+fn shares<'a>(context: PlanContext<'a>, listed: Listed<'a>, with_tables: bool) -> Vec<Share<'a>> {
     let (sizes, mut shares) = (context.sizes, Vec::new());
     let kinds: [fn(TableKind) -> bool; 3] = [
         |kind| kind == TableKind::Permanent,
         |kind| matches!(kind, TableKind::Volatile(_)),
         |kind| matches!(kind, TableKind::GlobalTemporary(_)),
     ];
-    for database in context.catalog.databases() {
-        let bytes_by_kind = kinds.map(|wanted| sizes.database_bytes_per_amp(database, wanted));
-        let limits = [database.perm_bytes, database.spool_bytes, database.temporary_bytes]
-            .map(|limit| limit.map(|bytes| (bytes / count(sizes.amps())) as f64));
-        for amp in 0..sizes.amps() {
-            let used = bytes_by_kind.each_ref().map(|bytes| bytes[amp] as f64);
-            shares.push(Share { amp, database, table: "All", limits, used });
+    for database in listed.databases() {
+        if listed.may_seek_object("All") {
+            let bytes_by_kind = kinds.map(|wanted| sizes.database_bytes_per_amp(database, wanted));
+            let limits = [database.perm_bytes, database.spool_bytes, database.temporary_bytes]
+                .map(|limit| limit.map(|bytes| (bytes / count(sizes.amps())) as f64));
+            for amp in 0..sizes.amps() {
+                let used = bytes_by_kind.each_ref().map(|bytes| bytes[amp] as f64);
+                shares.push(Share { amp, database, table: "All", limits, used });
+            }
         }
-        for table in
-            database.tables().filter(|table| with_tables && table.kind == TableKind::Permanent)
-        {
+        let tables = listed.objects_in(database).into_iter().filter_map(Object::as_table);
+        for table in tables.filter(|table| with_tables && table.kind == TableKind::Permanent) {
             for (amp, bytes) in sizes.table_bytes_per_amp(table).into_iter().enumerate() {
                 let used = [bytes as f64, 0.0, 0.0];
                 shares.push(Share {
@@ -77,10 +78,10 @@ fn shares<'a>(context: PlanContext<'a>, with_tables: bool) -> Vec<Share<'a>> {
 }
 
 fn space<const WITH_TABLES: bool>() -> Definition {
-    view!(|context| for Share {
+    view!(|context, listed| for Share {
             amp, database, table, limits: [max_perm, max_spool, max_temp], used: [perm, spool, temp]
         }
-            in shares(context, WITH_TABLES) =>
+            in shares(context, listed, WITH_TABLES) =>
         "Vproc": INTEGER => count(amp),
         "DatabaseName": name() => database.name.as_str(),
         "AccountName": name() => ACCOUNT,

@@ -6,8 +6,8 @@ use super::columns::column_id;
 use super::definition::*;
 use crate::engine::dictionary::codes::{self, ListedIndex};
 use crate::engine::statistics::column_names;
+use crate::sql::catalog::Table;
 use crate::sql::catalog::statistics::Histogram;
-use crate::sql::catalog::{Catalog, Table};
 
 /// A histogram, or with none the table's summary, which is its row count.
 #[derive(Clone, Copy)]
@@ -20,8 +20,8 @@ struct Entry<'a> {
     time_us: i64,
 }
 
-fn entries(catalog: &Catalog) -> impl Iterator<Item = Entry<'_>> {
-    let counted = catalog.tables().filter_map(|table| Some((&**table, table.statistics.rows?)));
+fn entries(listed: Listed<'_>) -> impl Iterator<Item = Entry<'_>> {
+    let counted = listed.tables_by_age().filter_map(|table| Some((table, table.statistics.rows?)));
     counted.flat_map(|(table, rows)| {
         let summary =
             Entry { table, id: 0, histogram: None, rows, time_us: table.statistics.time_us };
@@ -71,8 +71,8 @@ impl<'a> Entry<'a> {
 /// The view of the entries that pass a test.
 macro_rules! statistics_view {
     ($is_listed:expr) => {
-        view!(|context| for entry @ Entry { table, id, histogram, rows, time_us }
-            in entries(context.catalog).filter($is_listed) =>
+        view!(|_context, listed| for entry @ Entry { table, id, histogram, rows, time_us }
+            in entries(listed).filter($is_listed) =>
             "DatabaseName": name() => table.database.as_str(),
             "TableName": name() => table.name.as_str(),
             "ColumnName": SQL => histogram.map(|histogram| column_names(table, histogram)),
@@ -109,7 +109,7 @@ macro_rules! statistics_view {
 }
 
 pub fn all() -> Definition {
-    statistics_view!(|_| true).without(&["IndexName"])
+    statistics_view!(|_context| true).without(&["IndexName"])
 }
 
 pub fn summaries() -> Definition {

@@ -8,7 +8,7 @@ use super::definition::*;
 const VERSION: &str = concat!("ampsim ", env!("CARGO_PKG_VERSION"));
 
 pub fn info() -> Definition {
-    view!(|_| for (key, data) in [
+    view!(|_context| for (key, data) in [
         ("LANGUAGE SUPPORT MODE", "Standard"), ("RELEASE", VERSION), ("VERSION", VERSION),
     ] =>
         "InfoKey": text(30) => key,
@@ -17,7 +17,7 @@ pub fn info() -> Definition {
 }
 
 pub fn error_messages() -> Definition {
-    view!(|_| for code in amp::Code::ALL =>
+    view!(|_context| for code in amp::Code::ALL =>
         "ErrorCode": INTEGER => u32::from(code.number()),
         "ErrorText": text(255) => code.meaning(),
     )
