@@ -17,6 +17,7 @@ mod files;
 mod foreign_keys;
 mod front;
 mod generate;
+mod growth;
 mod identity;
 mod idioms;
 mod layers;
