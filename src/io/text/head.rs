@@ -58,6 +58,12 @@ impl Head {
         table: Option<&Table>,
     ) -> Result<Self> {
         let mut start = after_lines(text, (0, 0), options.skip.unwrap_or(0));
+        if text[start.0..].trim_start().starts_with("```") {
+            let message = format!("{path} starts with ```, which is Markdown and not a row.");
+            return Err(
+                bad_data(message).with_hint("Take out that line, and the one that closes it.")
+            );
+        }
         let given = Dialect::of(options, format);
         let mut separator = given.separator;
         if let Some(declared) = declared_separator(&text[start.0..]) {
@@ -84,7 +90,7 @@ impl Head {
         };
         let (names, (bytes, lines)) = match (options.header, table) {
             (Some(false), Some(table)) => {
-                (table.columns.iter().map(|own| own.name.to_string()).collect(), row.before)
+                (table.columns.iter().map(|column| column.name.to_string()).collect(), row.before)
             }
             (Some(false), None) => (vec![String::new(); sample.widest(found)], row.before),
             _ => {
@@ -180,8 +186,9 @@ impl Sample {
                 let bare = cut
                     .iter()
                     .filter_map(|&field| cutter.cells.written(field))
-                    .filter(|own| !own.quoted);
-                let padded = bare.clone().filter(|own| own.text.trim_ascii() != own.text).count();
+                    .filter(|cell| !cell.quoted);
+                let padded =
+                    bare.clone().filter(|cell| cell.text.trim_ascii() != cell.text).count();
                 let is_padded = padded > 0 && 2 * padded >= bare.count();
                 rows.push(Row {
                     fields,
