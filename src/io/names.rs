@@ -38,7 +38,7 @@ pub fn distinct<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
         let numbered = (2..).map(|number| format!("{name}_{number}"));
         std::iter::once(name.to_owned())
             .chain(numbered)
-            .find(|own| taken.insert(own.to_uppercase()))
+            .find(|candidate| taken.insert(candidate.to_uppercase()))
     };
     names.into_iter().filter_map(&mut free).collect()
 }

@@ -72,12 +72,12 @@ impl Block {
         if shape.listed_bytes.is_some() || bytes > shape.block_bytes {
             return None;
         }
-        let slot = self.search(|own| own.compare(key, shape).is_lt());
+        let slot = self.search(|stored| stored.compare(key, shape).is_lt());
         let repeats = self
             .key_before(slot)
             .into_iter()
             .chain(self.key(slot))
-            .any(|own| own.same_value(key, shape));
+            .any(|stored| stored.same_value(key, shape));
         let mut all = Selection { pieces: Vec::with_capacity(self.pieces.len() + 2), rows: 0 };
         self.select(self.start(), slot, &mut all);
         all.push(chunk, row..row + 1);

@@ -93,16 +93,17 @@ fn match_arguments<'a>(
                 return Err(Error::syntax("name all of a macro's arguments, or none")
                     .at(argument.value.span));
             }
-            Some(name) => {
-                parameters.iter().position(|own| name.is(&own.name)).ok_or_else(|| {
+            Some(name) => parameters
+                .iter()
+                .position(|parameter| name.is(&parameter.name))
+                .ok_or_else(|| {
                     Error::new(
                         Code::NoSuchColumnOrParameter,
                         format!("Parameter '{name}' does not exist."),
                     )
-                    .suggesting(name.as_str(), parameters.iter().map(|own| &own.name))
+                    .suggesting(name.as_str(), parameters.iter().map(|parameter| &parameter.name))
                     .at(name.span)
-                })?
-            }
+                })?,
         };
         given[position] = Some(&argument.value).filter(|value| value.kind != ExprKind::Default);
     }

@@ -91,7 +91,10 @@ impl Session {
         let catalog = self.catalog();
         locks.iter().try_for_each(|lock| match &lock.target {
             LockTarget::Object(name)
-                if name.database.as_ref().is_none_or(|own| !own.is(crate::sql::catalog::DBC)) =>
+                if name
+                    .database
+                    .as_ref()
+                    .is_none_or(|database| !database.is(crate::sql::catalog::DBC)) =>
             {
                 let default = scope.database.unwrap_or(catalog.default_database());
                 let found = catalog.resolve_from(

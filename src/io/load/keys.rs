@@ -51,7 +51,7 @@ impl<'a> UniqueKeys<'a> {
         }
         let columns = &self.table.columns;
         let drops_duplicates =
-            self.table.layout.is_set && columns.iter().all(|own| own.identity.is_none());
+            self.table.layout.is_set && columns.iter().all(|column| column.identity.is_none());
         let hasher = RandomState::with_seeds(1, 2, 3, 4);
         for (row, &line) in lines.iter().enumerate() {
             if faults.contains_key(&row) {

@@ -96,8 +96,10 @@ impl<'a> Rejects<'a> {
             )?
             .0
         };
-        let is_alike = |(own, (name, ty)): (&crate::sql::catalog::Column, (&str, DataType))| {
-            same_name(&own.name, name) && own.ty.holds_all_of(ty) && own.ty.scale() == ty.scale()
+        let is_alike = |(column, (name, ty)): (&crate::sql::catalog::Column, (&str, DataType))| {
+            same_name(&column.name, name)
+                && column.ty.holds_all_of(ty)
+                && column.ty.scale() == ty.scale()
         };
         if table.columns.len() != COLUMNS.len() || !table.columns.iter().zip(COLUMNS).all(is_alike)
         {

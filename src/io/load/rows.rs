@@ -26,7 +26,7 @@ pub struct RowMaker<'a> {
 impl<'a> RowMaker<'a> {
     pub fn new(dispatcher: &Dispatcher, table: &'a Table, wanted: &[Wanted]) -> Result<Self> {
         let given: Vec<usize> =
-            wanted.iter().filter_map(|own| table.column_position(&own.column.name)).collect();
+            wanted.iter().filter_map(|target| table.column_position(&target.column.name)).collect();
         let values = with_binder(dispatcher, |binder, _| bind::loaded_row(binder, table, &given))?;
         Ok(Self {
             table,
@@ -67,7 +67,9 @@ impl<'a> RowMaker<'a> {
         }
         // An identity has no number yet, so what depends on it is left to the AMPs.
         let is_known = |expr: &Expr| expr.columns().all(|&at| table.columns[at].identity.is_none());
-        for constraint in table.checks.iter().filter(|own| is_known(&own.check.condition)) {
+        for constraint in
+            table.checks.iter().filter(|constraint| is_known(&constraint.check.condition))
+        {
             let condition = &constraint.check.condition;
             let met = evaluate(condition, batch, &mut self.context)?;
             let message = format!("Check constraint violation: {}.", constraint.condition.text);

@@ -66,8 +66,9 @@ pub fn column(array: &ArrayRef, ty: DataType, target: DataType) -> Column {
         Arrow::Binary => Column::Bytes(BinaryViewArray::from(array.as_binary::<i32>())),
         Arrow::FixedSizeBinary(_) if ty == DataType::Uuid => {
             let uuid = |bytes: Option<&[u8]>| {
-                i128::from_be_bytes(bytes.and_then(|own| own.try_into().ok()).unwrap_or_default())
-                    ^ i128::MIN
+                i128::from_be_bytes(
+                    bytes.and_then(|bytes| bytes.try_into().ok()).unwrap_or_default(),
+                ) ^ i128::MIN
             };
             Column::from_i128s(array.as_fixed_size_binary().iter().map(uuid).collect(), nulls)
         }

@@ -101,7 +101,7 @@ impl<'a> ParquetFile<'a> {
 
     /// `wanted` is in the order of the file's fields.
     pub fn parts<'p>(&'p self, wanted: &'p [Wanted]) -> Result<impl Iterator<Item = Result<Part>>> {
-        let fields: Vec<usize> = wanted.iter().map(|own| own.field).collect();
+        let fields: Vec<usize> = wanted.iter().map(|target| target.field).collect();
         // Room for values of a fixed length is taken before any is read.
         let schema = self.metadata.schema();
         let row_bytes: usize =
@@ -165,22 +165,23 @@ impl<'a> ParquetFile<'a> {
         lines: Vec<u64>,
     ) -> Part {
         let mut faults = Faults::new();
-        let types: Vec<DataType> = wanted.iter().filter_map(|own| self.types[own.field]).collect();
+        let types: Vec<DataType> =
+            wanted.iter().filter_map(|target| self.types[target.field]).collect();
         let mut int96_nanos = int96_nanos.iter();
         let (mut stored, mut converted) = (Vec::new(), Vec::new());
-        for ((array, own), &ty) in batch.columns().iter().zip(wanted).zip(&types) {
-            let column = arrays::column(array, ty, own.column.ty);
-            let column = in_range(column, ty, &own.column, &mut faults);
-            let nanos = if self.is_int96(own.field) { int96_nanos.next() } else { None };
+        for ((array, target), &ty) in batch.columns().iter().zip(wanted).zip(&types) {
+            let column = arrays::column(array, ty, target.column.ty);
+            let column = in_range(column, ty, &target.column, &mut faults);
+            let nanos = if self.is_int96(target.field) { int96_nanos.next() } else { None };
             if !self.options.rounds {
                 for row in arrays::rows_with_nanoseconds(array, nanos.unwrap_or(array)) {
                     let value = column.value(row).to_text(ty);
                     let fault =
-                        || too_many_digits(own.column.ty).of_value(&own.column, Some(&value));
+                        || too_many_digits(target.column.ty).of_value(&target.column, Some(&value));
                     faults.entry(row).or_insert_with(fault);
                 }
             }
-            converted.push(self.convert(&column, ty, &own.column, &mut faults));
+            converted.push(self.convert(&column, ty, &target.column, &mut faults));
             stored.push(column);
         }
         let (stored, batch) = (Batch::new(stored, lines.len()), Batch::new(converted, lines.len()));

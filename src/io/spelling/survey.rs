@@ -133,7 +133,10 @@ impl Survey {
         self.by_point.merge(later.by_point);
         self.by_comma.merge(later.by_comma);
         self.has_comma |= later.has_comma;
-        self.moments.iter_mut().zip(later.moments).for_each(|(own, later)| own.merge(later));
+        self.moments
+            .iter_mut()
+            .zip(later.moments)
+            .for_each(|(earlier, later)| earlier.merge(later));
         self.times.merge(later.times);
         self.text.characters = self.text.characters.max(later.text.characters);
         self.text.is_unicode |= later.text.is_unicode;

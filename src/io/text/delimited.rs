@@ -123,7 +123,7 @@ impl<'a> Cutter<'a> {
             (self.cells.bytes, self.cells.lines) = (self.position, self.line);
             let fields = &self.cells.fields[first..];
             let is_empty = |&field: &Field| {
-                self.cells.written(field).is_none_or(|own| own.text.trim_ascii().is_empty())
+                self.cells.written(field).is_none_or(|cell| cell.text.trim_ascii().is_empty())
             };
             // Spreadsheets write an empty row as its separators.
             if fields.iter().all(|field| !field.quoted && is_empty(field)) {

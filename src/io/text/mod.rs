@@ -163,7 +163,7 @@ impl<'a> TextFile<'a> {
                 piece = pieces.nth(given).ok_or_else(|| cannot_read(self.path, "it changed"))??;
             }
             let (line, mut part) = piece;
-            part.lines.iter_mut().for_each(|own| *own += line);
+            part.lines.iter_mut().for_each(|number| *number += line);
             part.bad_rows.iter_mut().for_each(|row| row.line += line);
             part.remarks.count_from(line);
             Ok(Some(part))
@@ -179,18 +179,18 @@ impl<'a> TextFile<'a> {
         pieces: usize,
         workers: &Workers,
     ) -> Result<()> {
-        let is_in_doubt = |own: &&Wanted| {
-            own.column.ty.is_numeric()
+        let is_in_doubt = |target: &&Wanted| {
+            target.column.ty.is_numeric()
                 && self.options.marks.is_none()
                 && !self.format.marks_text()
-                && spellings[own.field].marks != Marks::Point
+                && spellings[target.field].marks != Marks::Point
         };
         let first_point = |cells: Cells| {
-            wanted.iter().filter(is_in_doubt).find_map(|own| {
+            wanted.iter().filter(is_in_doubt).find_map(|target| {
                 let row = cells
-                    .column(own.field)
+                    .column(target.field)
                     .position(|field| field.is_some_and(|field| field.text.contains('.')))?;
-                Some((cells.records[row].line, &own.column.name))
+                Some((cells.records[row].line, &target.column.name))
             })
         };
         for piece in Pieces::new(self, workers, first_point)?.take(pieces) {
@@ -250,20 +250,25 @@ impl<'a> TextFile<'a> {
         workers: &'p Workers,
     ) -> Result<Pieces<'p, Part>> {
         let is_unread = |field: &usize| {
-            self.names()[*field].is_empty() && wanted.iter().all(|own| own.field != *field)
+            self.names()[*field].is_empty() && wanted.iter().all(|target| target.field != *field)
         };
         let unread: Vec<usize> = (0..self.names().len()).filter(is_unread).collect();
         Pieces::new(self, workers, move |mut cells: Cells| {
             let mut faults = Faults::new();
-            let read = |own: &Wanted| {
-                read_column(cells.column(own.field), &own.column, spellings[own.field], &mut faults)
+            let read = |target: &Wanted| {
+                read_column(
+                    cells.column(target.field),
+                    &target.column,
+                    spellings[target.field],
+                    &mut faults,
+                )
             };
             let batch = Batch::new(wanted.iter().map(read).collect(), cells.records.len());
             for &field in unread.iter().filter(|field| !self.options.ignores(&unnamed(**field))) {
                 for (row, _) in cells
                     .column(field)
                     .enumerate()
-                    .filter(|(_, own)| own.is_some_and(|own| !own.text.is_empty()))
+                    .filter(|(_, cell)| cell.is_some_and(|cell| !cell.text.is_empty()))
                 {
                     let error = bad_data(format!(
                         "Field {} has a value, but no name in the header.",

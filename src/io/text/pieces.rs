@@ -32,7 +32,7 @@ const MEMORY_PER_BYTE: u64 = 16;
 pub fn decoded(input: &Input, encoding: Option<&'static Encoding>) -> Result<Box<dyn Read>> {
     let mut builder = DecodeReaderBytesBuilder::new();
     builder
-        .encoding(encoding.filter(|&own| own != UTF_8))
+        .encoding(encoding.filter(|&named| named != UTF_8))
         .utf8_passthru(true)
         .strip_bom(true)
         .bom_override(true);
