@@ -7,13 +7,14 @@
 
 mod duckdb;
 mod requests;
+mod saved;
 mod scaling;
 mod timing;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const RATIOS: [(&str, fn()); 9] = [
+const RATIOS: [(&str, fn()); 10] = [
     ("duckdb", duckdb::queries),
     ("load", duckdb::load),
     ("amps", scaling::amps),
@@ -22,6 +23,7 @@ const RATIOS: [(&str, fn()); 9] = [
     ("redistribution", scaling::redistribution),
     ("set-table", scaling::set_table),
     ("sqlite", requests::against_sqlite),
+    ("saved", saved::commits_and_opening),
     ("start-up", requests::start_up),
 ];
 

@@ -24,6 +24,10 @@ pub struct Journal {
     tables: BTreeMap<TableId, usize>,
     /// The same for changes of layout alone.
     layouts: BTreeMap<TableId, usize>,
+    /// Any block that the transaction wrote has this version or a later one.
+    first_change: Option<ChangeId>,
+    /// About how many rows it has written.
+    rows: u64,
 }
 
 #[derive(Debug)]
@@ -48,6 +52,14 @@ impl Journal {
     /// Those whose rows, identity numbers or layout have changed.
     pub fn tables(&self) -> impl Iterator<Item = TableId> + '_ {
         self.tables.keys().copied()
+    }
+
+    pub fn first_change(&self) -> Option<ChangeId> {
+        self.first_change
+    }
+
+    pub fn rows(&self) -> u64 {
+        self.rows
     }
 
     pub fn has_changed_layout(&self, table: TableId) -> bool {
@@ -80,6 +92,9 @@ impl Journal {
     fn take_since(&mut self, Savepoint(kept): Savepoint) -> Vec<Record> {
         self.tables.retain(|_, first| *first < kept);
         self.layouts.retain(|_, first| *first < kept);
+        if kept == 0 {
+            (self.first_change, self.rows) = (None, 0);
+        }
         self.records.split_off(kept.min(self.records.len()))
     }
 }
@@ -98,6 +113,8 @@ impl Cluster {
         }
         self.last_change.0 += 1;
         let change = self.last_change;
+        self.journal.first_change.get_or_insert(change);
+        self.journal.rows += rows;
         self.changing.extend(work.iter().map(|(amp, _)| *amp));
         let results = self.phase(env, work, rows, |amp, item| job(amp, item, change));
         self.journal_changes();

@@ -1,14 +1,16 @@
 //! A table's stored state as plain records, from which a reopened system gives the same counts; and
 //! the check that every index and fallback copy agrees with its table.
 //!
-//! To save a machine, keep its [`BucketMap::history`], each table's records and each
-//! [`Machine::next_identity`]. Fallback copies follow from the records, and a reopened system has
+//! To save a machine, keep its [`BucketMap::history`], each table's subtables and each
+//! [`Machine::next_identity`]. Fallback copies follow from those, and a reopened system has
 //! every AMP up.
+
+use std::collections::BTreeMap;
 
 use super::Machine;
 use crate::cluster::RunOptions;
 use crate::exec::write::{Placed, index_rows};
-use crate::storage::{Keys, Role, Shape, SubtableRecord};
+use crate::storage::{ChangeId, Keys, Role, Shape, SubtableId, SubtableImage, SubtableRecord};
 use crate::{
     AmpId, Batch, BucketMap, Code, DataType, Error, IndexId, RequestContext, Result, TableId,
 };
@@ -37,8 +39,47 @@ impl Machine {
         Ok(&self.stored(table)?.shape(index)?.types)
     }
 
+    /// Those whose rows, identity numbers or layout the open transaction has changed.
+    pub fn changed_tables(&self) -> impl Iterator<Item = TableId> + '_ {
+        self.cluster.journal.tables()
+    }
+
+    /// About how many rows the open transaction has written.
+    pub fn changed_rows(&self) -> u64 {
+        self.cluster.journal.rows()
+    }
+
+    /// What the open transaction has made of the wanted tables' subtables.
+    pub fn changed_subtables(
+        &self,
+        is_wanted: impl Fn(TableId) -> bool,
+    ) -> BTreeMap<(SubtableId, AmpId), SubtableImage> {
+        let journal = &self.cluster.journal;
+        let since = journal.first_change().unwrap_or_default();
+        let mut images = BTreeMap::new();
+        for (amp, id) in journal.subtables().filter(|(_, id)| is_wanted(id.table)) {
+            let disk = &self.cluster.amps[amp.index()].disk;
+            images.entry((id, amp)).or_insert_with(|| disk.image(id, since));
+        }
+        images
+    }
+
+    /// Every block of a table and of its indexes.
+    pub fn subtables(&self, table: TableId) -> Vec<((SubtableId, AmpId), SubtableImage)> {
+        let shapes = self.tables.get(&table).into_iter().flat_map(|table| table.shapes());
+        let mut images = Vec::new();
+        for id in shapes.map(|shape| shape.id) {
+            let holders =
+                self.cluster.amps.iter().filter(|amp| amp.disk.size(id, Role::Own).rows > 0);
+            images
+                .extend(holders.map(|amp| ((id, amp.id), amp.disk.image(id, ChangeId::default()))));
+        }
+        images
+    }
+
     /// The shares that hold rows, one at a time.
-    pub fn export(&self, table: TableId) -> Result<impl Iterator<Item = ShareRecord> + '_> {
+    #[cfg(test)]
+    pub(crate) fn export(&self, table: TableId) -> Result<impl Iterator<Item = ShareRecord> + '_> {
         Ok(self.stored(table)?.shapes().flat_map(|shape| {
             let amps =
                 self.cluster.amps.iter().filter(|amp| amp.disk.size(shape.id, Role::Own).rows > 0);
@@ -108,29 +149,29 @@ impl Machine {
     fn checked_shares(&self, shape: &Shape) -> Result<Vec<Batch>> {
         let (mut shares, mut rows, mut blocks, mut bytes) = (Vec::new(), 0, 0, 0);
         for amp in &self.cluster.amps {
-            let own = amp.disk.export(shape, Role::Own);
-            let order = Keys::of_rows(shape, &own.ids, &own.rows).sorted_order(shape);
+            let primary = amp.disk.export(shape, Role::Own);
+            let order = Keys::of_rows(shape, &primary.ids, &primary.rows).sorted_order(shape);
             ensure(order.is_sorted(), shape, "is out of order")?;
-            let hashes = shape.hash_rows(&own.rows);
+            let hashes = shape.hash_rows(&primary.rows);
             let is_hashed =
-                shape.hash_columns.is_empty() || own.ids.iter().map(|id| id.hash).eq(hashes);
+                shape.hash_columns.is_empty() || primary.ids.iter().map(|id| id.hash).eq(hashes);
             let is_owned =
-                shape.local || own.ids.iter().all(|id| self.map.amp_of(id.hash) == amp.id);
+                shape.local || primary.ids.iter().all(|id| self.map.amp_of(id.hash) == amp.id);
             ensure(is_hashed && is_owned, shape, "has a row on the wrong AMP")?;
             let keeper = self.map.fallback_amp(amp.id);
             if !self.map.is_down(amp.id) && !self.map.is_down(keeper) {
                 let copy = self.cluster.amps[keeper.index()].disk.export(shape, Role::Fallback);
                 let is_true = if shape.fallback && keeper != amp.id {
-                    copy == own
+                    copy == primary
                 } else {
                     copy.ids.is_empty()
                 };
                 ensure(is_true, shape, "differs from its fallback copy")?;
             }
-            rows += own.ids.len() as u64;
-            blocks += own.block_rows.len() as u64;
+            rows += primary.ids.len() as u64;
+            blocks += primary.blocks.len() as u64;
             bytes += amp.disk.size(shape.id, Role::Own).bytes;
-            shares.push(Placed::join(own.rows, own.ids));
+            shares.push(Placed::join(primary.rows, primary.ids));
         }
         let total = self.cluster.totals.size(shape.id);
         ensure(

@@ -163,8 +163,12 @@ impl Selection {
 
     /// Every stored column.
     pub fn stored(&self, shape: &Shape) -> Batch {
+        self.first_columns(shape.fields.len())
+    }
+
+    pub fn first_columns(&self, width: usize) -> Batch {
         let gather = Gather::new(self);
-        Batch::new((0..shape.fields.len()).map(|column| gather.column(column)).collect(), self.rows)
+        Batch::new((0..width).map(|column| gather.column(column)).collect(), self.rows)
     }
 
     /// An index gives the id and the partition of each base row.

@@ -24,7 +24,7 @@ pub struct Copies(BTreeMap<SubtableId, Subtable>);
 
 /// Subtables that have been set aside.
 pub struct Subtables {
-    own: BTreeMap<SubtableId, Subtable>,
+    primaries: BTreeMap<SubtableId, Subtable>,
     copies: BTreeMap<SubtableId, Subtable>,
 }
 
@@ -34,8 +34,9 @@ pub struct SubtableRecord {
     /// The stored columns, in the subtable's order: see [`Shape::types`].
     pub rows: Batch,
     pub ids: Vec<RowId>,
-    /// The number of rows in each block.
-    pub block_rows: Vec<u32>,
+    /// Each block's number, and how many rows it has.
+    pub blocks: Vec<(u32, u32)>,
+    pub next_block_number: u32,
     pub highest_uniqueness: u32,
 }
 
@@ -87,11 +88,11 @@ impl Disk {
     /// Takes some tables' subtables off the disk, for as long as their session is away.
     pub fn set_aside(&mut self, is_wanted: impl Fn(TableId) -> bool) -> Subtables {
         let mut take = |wanted| self.take_out(|id, role| role == wanted && is_wanted(id.table));
-        Subtables { own: take(Role::Own), copies: take(Role::Fallback) }
+        Subtables { primaries: take(Role::Own), copies: take(Role::Fallback) }
     }
 
     pub fn put_back(&mut self, subtables: Subtables) {
-        self.put_in(subtables.own, Role::Own);
+        self.put_in(subtables.primaries, Role::Own);
         self.put_in(subtables.copies, Role::Fallback);
     }
 
@@ -142,7 +143,8 @@ impl Disk {
         SubtableRecord {
             rows: all.stored(shape),
             ids: all.ids().collect(),
-            block_rows: blocks.iter().map(|block| block.rows as u32).collect(),
+            blocks: blocks.iter().map(|block| (block.number, block.rows as u32)).collect(),
+            next_block_number: header.next_block_number,
             highest_uniqueness: header.highest_uniqueness,
         }
     }
@@ -150,15 +152,21 @@ impl Disk {
     /// Fills an empty subtable with what [`Disk::export`] gave.
     pub fn import(&mut self, shape: &Shape, record: &SubtableRecord) -> Result<()> {
         let role = Role::Own;
-        let SubtableRecord { rows, ids, block_rows, highest_uniqueness } = record;
+        let &SubtableRecord {
+            ref rows,
+            ref ids,
+            ref blocks,
+            next_block_number,
+            highest_uniqueness,
+        } = record;
         let damaged = || {
             Error::new(Code::BadData, format!("The saved rows of {} do not fit it.", shape.label))
         };
         let is_whole = rows.columns.len() == shape.fields.len()
             && rows.columns.iter().all(|column| column.len() == rows.rows)
             && ids.len() == rows.rows
-            && block_rows.iter().map(|&rows| rows as usize).sum::<usize>() == rows.rows
-            && !block_rows.contains(&0);
+            && blocks.iter().map(|&(_, rows)| rows as usize).sum::<usize>() == rows.rows
+            && blocks.iter().all(|&(number, rows)| rows > 0 && number < next_block_number);
         if !is_whole || !self.stored(shape.id, role).blocks.is_empty() {
             return Err(damaged());
         }
@@ -169,14 +177,13 @@ impl Disk {
             return Err(damaged());
         }
         let mut start = 0;
-        let block = |(&rows, number): (&u32, u32)| {
+        let block = |&(number, rows): &(u32, u32)| {
             let mut selection = Selection::default();
             selection.push(&chunk, start..start + rows as usize);
             start += rows as usize;
             Block { number, ..Block::new(selection, shape) }
         };
-        let blocks: Vec<Block> = block_rows.iter().zip(0..).map(block).collect();
-        let (next_block_number, highest_uniqueness) = (blocks.len() as u32, *highest_uniqueness);
+        let blocks: Vec<Block> = blocks.iter().map(block).collect();
         let header = Header { next_block_number, highest_uniqueness, ..Header::default() };
         let mut subtable = Subtable { blocks: Vec::new(), header };
         subtable.splice_and_measure(vec![Splice { range: 0..0, blocks }], shape);

@@ -3,9 +3,8 @@
 use std::borrow::Borrow;
 
 use arrow_array::builder::GenericByteViewBuilder;
-use arrow_array::cast::AsArray;
 use arrow_array::types::ByteViewType;
-use arrow_array::{Array, GenericByteViewArray, UInt32Array};
+use arrow_array::{Array, GenericByteViewArray};
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer, NullBufferBuilder};
 
 use super::{Column, DictColumn, Int128Array};
@@ -188,15 +187,18 @@ fn take_bits(bits: &BooleanBuffer, rows: &[u32]) -> BooleanBuffer {
     BooleanBuffer::collect_bool(rows.len(), |index| bits.value(rows[index] as usize))
 }
 
-/// Arrow's kernel is the one safe way to gather views without validating every string again.
+/// The safe constructor would validate every string again. Arrow's own kernel does just this, but
+/// optimizing its crate took a tenth of the whole build.
+#[expect(unsafe_code)]
 fn take_views<T: ByteViewType>(
     array: &GenericByteViewArray<T>,
     rows: &[u32],
     nulls: Option<NullBuffer>,
 ) -> GenericByteViewArray<T> {
-    let rows = UInt32Array::new(rows.to_vec().into(), nulls);
-    let taken = arrow_select::take::take(array, &rows, None).expect("row numbers are in range");
-    taken.as_byte_view().clone()
+    debug_assert!(nulls.as_ref().is_none_or(|nulls| nulls.len() == rows.len()));
+    let (views, buffers) = (take_slice(array.views(), rows), array.data_buffers().clone());
+    // SAFETY: each view is one of a valid array over the same buffers, and each has a null bit.
+    unsafe { GenericByteViewArray::new_unchecked(views.into(), buffers, nulls) }
 }
 
 /// A part for which `append` adds nothing is all NULL.

@@ -144,7 +144,7 @@ fn remove<T>(items: &mut Vec<T>, unwanted: impl Fn(&T) -> bool) -> bool {
 fn drop_column(change: &mut Change, catalog: &SessionCatalog, position: usize) -> Result<()> {
     change.builder.table.checks.retain(|check| check.column != Some(position));
     check_no_expression_reads(change, position)?;
-    let TableBuilder { table, layout } = &mut change.builder;
+    let TableBuilder { table, layout, .. } = &mut change.builder;
     let (id, origin) = (table.id(), change.origins[position]);
     let Column { name, .. } = table.columns.remove(position);
     layout.columns.remove(position);
@@ -182,7 +182,7 @@ fn key_columns(key: &mut KeyLayout) -> impl Iterator<Item = &mut usize> {
 
 /// Expressions are kept as text, which would go on naming the column.
 fn check_no_expression_reads(change: &Change, position: usize) -> Result<()> {
-    let TableBuilder { table, layout } = &change.builder;
+    let TableBuilder { table, layout, .. } = &change.builder;
     let partitioning = layout.primary.partitioning.iter().filter(|_| !change.repartitioned);
     let mut expressions = (table.checks.iter().map(|check| &check.check.condition))
         .chain(partitioning.map(|level| &level.number))

@@ -5,15 +5,15 @@
 
 use std::sync::Arc;
 
-use amp::{ColumnLayout, KeyLayout, RequestContext, TableId, TableLayout};
+use amp::{ColumnLayout, KeyLayout, TableId, TableLayout};
 use parser::ast;
 
 use super::invalid;
-use crate::engine::dispatch::Dispatcher;
+use crate::engine::dispatch::{Dispatcher, Purpose};
 use crate::error::{Code, Error, Result};
 use crate::sql::bind;
 use crate::sql::catalog::{Column, Sql, Table, TableKind, same_name};
-use crate::sql::settings::{BLOCK_BYTES, Settings};
+use crate::sql::settings::BLOCK_BYTES;
 
 const MAX_COLUMNS: usize = 2048;
 const MAX_KEY_COLUMNS: usize = 64;
@@ -25,13 +25,13 @@ const MAX_ROW_BYTES: u64 = 1 << 20;
 /// Teradata's MINIMUM and MAXIMUM DATABLOCKSIZE: 42 and 2,047 sectors.
 const MINIMUM_BLOCK_BYTES: u32 = 21_504;
 const MAXIMUM_BLOCK_BYTES: u32 = 1_048_064;
-/// An offset that changes the year, the month, the day and the time of day.
-const ANOTHER_TIME_US: i64 = 400 * amp::temporal::MICROS_PER_DAY + 3_661_000_000;
 
 pub struct TableBuilder {
     /// Its own `layout` is out of date until [`TableBuilder::finish`].
     pub table: Table,
     pub layout: TableLayout,
+    /// See [`bind::Context::is_restoring`].
+    pub is_restoring: bool,
 }
 
 impl TableBuilder {
@@ -56,11 +56,15 @@ impl TableBuilder {
         let mut table =
             Table::new(database, name, kind, Arc::new(layout.clone()), dispatcher.statement.now);
         table.authors = dispatcher.authors();
-        Self { table, layout }
+        Self { table, layout, is_restoring: dispatcher.statement.purpose == Purpose::Restore }
     }
 
     pub fn of(table: &Table) -> Self {
-        Self { table: table.clone(), layout: TableLayout::clone(&table.layout) }
+        Self {
+            table: table.clone(),
+            layout: TableLayout::clone(&table.layout),
+            is_restoring: false,
+        }
     }
 
     pub fn push_column(&mut self, column: Column) -> Result<usize> {
@@ -153,40 +157,10 @@ impl TableBuilder {
                 .map(|list| compressed(binder, column, list))
                 .transpose()?;
         }
-        self.bind_expressions(binder)?;
+        bind::table_expressions(binder, &mut self.table, &mut self.layout)?;
         self.check_limits()?;
         self.check_primary_index()?;
         Ok(Table { layout: Arc::new(self.layout), ..self.table })
-    }
-
-    fn bind_expressions(&mut self, binder: &bind::Context) -> Result<()> {
-        let Table { name, columns, checks, indexes, partitioning, .. } = &mut self.table;
-        for check in checks {
-            check.check.condition =
-                steady(bind::row_condition(binder, name, columns, &check.condition.ast)?)?;
-            let column = check.column.or_else(|| check.check.condition.columns().next().copied());
-            check.check.label = match (&check.name, column) {
-                (Some(constraint), _) => format!("{name}.{constraint}"),
-                (None, Some(column)) => format!("{name}.{}", columns[column].name),
-                (None, None) => name.clone(),
-            };
-        }
-        for (index, layout) in indexes.iter().zip(&mut self.layout.indexes) {
-            let (name, Some(sql)) = (index.alias.as_deref().unwrap_or(name), &index.condition)
-            else {
-                continue;
-            };
-            let bind =
-                |binder: &bind::Context| bind::row_condition(binder, name, columns, &sql.ast);
-            layout.condition = Some(placing(binder, bind, |condition| condition)?);
-        }
-        self.layout.primary.partitioning.clear();
-        for level in partitioning {
-            let bind =
-                |binder: &bind::Context| bind::partition_level(binder, name, columns, &level.ast);
-            self.layout.primary.partitioning.push(placing(binder, bind, |level| &level.number)?);
-        }
-        Ok(())
     }
 
     fn check_limits(&self) -> Result<()> {
@@ -273,39 +247,6 @@ fn compressed(
         return Err(limit(format!("A column compresses at most {MAX_COMPRESSED_VALUES} values.")));
     }
     Ok(values)
-}
-
-/// An expression that a stored row is held to must give the same result each time.
-fn steady(expr: amp::Expr) -> Result<amp::Expr> {
-    if expr.is_volatile() {
-        return Err(invalid(
-            "A constraint, partitioning or index condition cannot use a random value.",
-        ));
-    }
-    Ok(expr)
-}
-
-/// Binds an expression that decides where a row is stored. It is bound again whenever the table is
-/// altered or restored, so its meaning must depend neither on the session nor on the clock.
-fn placing<T>(
-    binder: &bind::Context,
-    bind: impl Fn(&bind::Context) -> Result<T>,
-    expr: fn(&T) -> &amp::Expr,
-) -> Result<T> {
-    let (settings, mut now) = (Settings::default(), binder.request.for_step(0, None));
-    let later =
-        RequestContext::new(0, 0, now.clock_micros() + ANOTHER_TIME_US, now.bucket_map().clone());
-    let neutral = bind::Context { settings: &settings, strict: binder.strict.exempt(), ..*binder };
-    let bound = bind(&neutral)?;
-    let bound_later = bind(&bind::Context { request: &later, ..neutral })?;
-    if steady(expr(&bound).clone())?.fold(&mut now)
-        != expr(&bound_later).clone().fold(&mut later.for_step(0, None))
-    {
-        return Err(Error::unsupported(
-            "The current date or time in partitioning or in a join index",
-        ));
-    }
-    Ok(bound)
 }
 
 /// What an option is about, so that `NO BEFORE JOURNAL` takes the place of `DUAL BEFORE JOURNAL`.

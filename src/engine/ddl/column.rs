@@ -50,6 +50,9 @@ impl TableBuilder {
         source: &str,
     ) -> Result<()> {
         let column = &mut self.table.columns[position];
+        if change.data_type.is_some() || change.options.attributes.format.is_some() {
+            spell_out_constants(binder, column)?;
+        }
         if let Some(data_type) = change.data_type {
             let ty = bind::data_type(binder, data_type, &change.options.attributes)?;
             if cuts_values(column.ty, ty) {
@@ -69,6 +72,7 @@ impl TableBuilder {
             };
         }
         self.set_attributes(binder, position, &change.options, source)
+            .and_then(|()| check_changed(binder, &self.table.columns[position], change))
             .map_err(|error| error.at(change.name.span))
     }
 
@@ -82,7 +86,7 @@ impl TableBuilder {
         let column = &mut self.table.columns[position];
         describe(binder, column, options, source)?;
         if let Some(identity) = options.identity {
-            self.layout.columns[position].identity = Some(make_identity(column, identity)?);
+            self.layout.columns[position].identity = Some(make_identity(binder, column, identity)?);
         }
         Ok(())
     }
@@ -121,7 +125,9 @@ fn describe(
     match &options.default {
         Some(ColumnDefault::Value(expr)) => {
             // One that could never be stored is refused at once, rather than at the first INSERT.
-            bind::defined_constant(binder, expr, &Column { nullable: true, ..column.clone() })?;
+            if !binder.is_restoring {
+                value_in(binder, column, expr)?;
+            }
             column.default = Some(Sql::of(expr, source));
         }
         Some(ColumnDefault::OfType) => column.default = Some(default_of_type(column.ty)?),
@@ -137,6 +143,59 @@ fn describe(
     }
     column.options.extend(options.inert.iter().cloned());
     Ok(())
+}
+
+fn value_in(binder: &bind::Context, column: &Column, expr: &ast::Expr) -> Result<amp::Value> {
+    bind::defined_constant(binder, expr, &Column { nullable: true, ..column.clone() })
+}
+
+/// Quoted text is read by the column's type and FORMAT. Before either changes, each DEFAULT and
+/// COMPRESS value so written becomes a literal of the value that it has now.
+fn spell_out_constants(binder: &bind::Context, column: &mut Column) -> Result<()> {
+    let old = column.clone();
+    let constants = column.default.iter_mut().chain(column.compress.iter_mut().flatten());
+    for constant in constants.filter(|_| !old.ty.is_text()) {
+        if let ast::ExprKind::Literal(ast::Literal::String(_)) = constant.ast.kind
+            && let Ok(value) = value_in(&binder.lenient(), &old, &constant.ast)
+        {
+            let text = value.to_sql(old.ty);
+            *constant = Sql { ast: parser::parse_expression(&text)?, text };
+        }
+    }
+    Ok(())
+}
+
+/// What a column keeps from before must suit its new type.
+fn check_changed(
+    binder: &bind::Context,
+    column: &Column,
+    change: &ast::ColumnChange,
+) -> Result<()> {
+    if change.data_type.is_none() {
+        return Ok(());
+    }
+    if column.identity.is_some() && !holds_whole_numbers(column.ty) {
+        return Err(not_whole(column));
+    }
+    match &column.default {
+        Some(default) if value_in(&binder.lenient(), column, &default.ast).is_err() => {
+            let Column { name, ty, .. } = column;
+            Err(invalid(format!(
+                "The DEFAULT of column {name}, {}, does not fit {ty}.",
+                default.text
+            ))
+            .with_hint("Give it another, or NO DEFAULT, in the same statement."))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn holds_whole_numbers(ty: DataType) -> bool {
+    ty.fixed_point().range().is_some() && ty.fixed_point().scale() == Some(0)
+}
+
+fn not_whole(column: &Column) -> Error {
+    invalid(format!("Identity column {} must hold whole numbers.", column.name))
 }
 
 /// `WITH DEFAULT`.
@@ -170,10 +229,15 @@ fn cuts_values(from: DataType, to: DataType) -> bool {
     }
 }
 
-fn make_identity(column: &mut Column, written: ast::Identity) -> Result<Identity> {
-    let counted = column.ty.fixed_point();
-    let Some((least, greatest)) = counted.range().filter(|_| counted.scale() == Some(0)) else {
-        return Err(invalid(format!("Identity column {} must hold whole numbers.", column.name)));
+fn make_identity(
+    binder: &bind::Context,
+    column: &mut Column,
+    written: ast::Identity,
+) -> Result<Identity> {
+    let (least, greatest) = match column.ty.fixed_point().range() {
+        _ if binder.is_restoring => (i128::MIN, i128::MAX),
+        Some(range) if holds_whole_numbers(column.ty) => range,
+        _ => return Err(not_whole(column)),
     };
     let fitting = |number: Option<i128>| {
         let number = number.unwrap_or(1);

@@ -100,7 +100,8 @@ impl TableBuilder {
         key: KeyLayout,
         included: Vec<usize>,
     ) -> Result<&mut Index> {
-        if matches!(kind, IndexKind::Usi | IndexKind::Nusi) && self.repeats_an_index(&key) {
+        let is_secondary = matches!(kind, IndexKind::Usi | IndexKind::Nusi);
+        if is_secondary && self.repeats_an_index(&key) && !self.is_restoring {
             return Err(Code::IndexExists.into());
         }
         // The AMPs tell indexes apart by number, so that of one dropped by this statement is not
@@ -178,6 +179,7 @@ impl TableBuilder {
                     name: self.claim_name(constraint.name.as_ref())?,
                     column: self.table.find_columns(column)?.pop(),
                     condition: Sql::of(condition, source),
+                    rules: None,
                     check: Check { condition: Expr::boolean(true), label: String::new() },
                 });
                 Ok(())

@@ -19,6 +19,7 @@ use parser::Span;
 use parser::ast::{self, Definition};
 
 pub use column::parameter;
+pub use views::describe_views;
 
 use crate::engine::dispatch::Dispatcher;
 use crate::engine::outcome::{Response, StatementKind};

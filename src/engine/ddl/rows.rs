@@ -15,6 +15,7 @@ use super::builder::TableBuilder;
 use super::keys::check_foreign_key;
 use crate::engine::dictionary::{bind_to_run, with_binder};
 use crate::engine::dispatch::Dispatcher;
+use crate::engine::dispatch::Purpose;
 use crate::error::{Code, Error, Result};
 use crate::sql::catalog::{CheckConstraint, Column, ForeignKey, Generated, Table, qualified};
 use crate::sql::plan::{self, Body};
@@ -68,8 +69,10 @@ impl Ddl<'_, '_> {
     }
 
     pub(super) fn begin_change(&self, name: &ast::ObjectName) -> Result<Change> {
-        Change::of(self.dispatcher.catalog.table_named(name)?)
-            .map_err(|error| error.at(name.span()))
+        let table = self.dispatcher.catalog.table_named(name)?;
+        let mut change = Change::of(table).map_err(|error| error.at(name.span()))?;
+        change.builder.is_restoring = self.dispatcher.statement.purpose == Purpose::Restore;
+        Ok(change)
     }
 
     pub(super) fn finish_change(&mut self, change: Change) -> Result<()> {

@@ -5,41 +5,33 @@ use std::sync::Arc;
 use parser::ast;
 
 use super::{Ddl, column};
-use crate::engine::dictionary::{describe_query, select_all, with_binder};
-use crate::engine::dispatch::Purpose;
+use crate::engine::dictionary::{describe_query, with_binder};
+use crate::engine::dispatch::{Dispatcher, Purpose};
 use crate::engine::outcome::StatementKind;
 use crate::error::{Code, Error, Result};
-use crate::sql::catalog::{Column, Definition, Macro, Object, View, same_name};
+use crate::sql::bind;
+use crate::sql::catalog::{Column, Database, Definition, Macro, Object, View, same_name};
 
 impl Ddl<'_, '_> {
     pub(super) fn create_view(&mut self, create: &ast::CreateView) -> Result<StatementKind> {
         let database = self.home(&create.name)?.name.clone();
         let comment = self.make_way(&database, &create.name.name, create.replace, "view")?;
-        let query = if create.recursive { recursive_query(create) } else { create.query.clone() };
         let replaced = comment.is_some();
-        let columns: Vec<String> = create.columns.iter().map(|name| name.text.clone()).collect();
-        // The old view is gone by now, so a view that would read itself, however indirectly, fails
-        // here.
-        let described = match with_binder(self.dispatcher, |binder, _| {
-            describe_query(binder, &query, &columns)
-        }) {
-            Err(_) if self.dispatcher.statement.purpose == Purpose::Restore => Vec::new(),
-            described => described?,
-        };
-        check_distinct(described.iter().map(|column| &*column.name), &create.name)?;
-        self.dispatcher.catalog.put(Object::View(Arc::new(View {
+        let default_database = self.dispatcher.catalog.default_database().to_owned();
+        let mut view = View {
             database,
-            name: create.name.name.text.clone(),
-            columns,
-            described,
-            query,
-            with_check_option: create.with_check_option,
-            default_database: self.dispatcher.catalog.default_database().to_owned(),
-            text: self.definition(&create.name),
             comment: comment.flatten(),
             created: self.dispatcher.statement.now,
             authors: self.dispatcher.authors(),
-        })));
+            ..View::new(create, self.definition(&create.name), default_database)
+        };
+        if self.dispatcher.statement.purpose != Purpose::Restore {
+            // The old view is gone by now, so one that would read itself, however indirectly,
+            // fails.
+            with_binder(self.dispatcher, |binder, _| describe(binder, &mut view))?;
+            check_distinct(view.described.iter().map(|column| &*column.name), &create.name)?;
+        }
+        self.dispatcher.catalog.put(Object::View(Arc::new(view)));
         Ok(if replaced { StatementKind::ReplaceView } else { StatementKind::CreateView })
     }
 
@@ -55,26 +47,17 @@ impl Ddl<'_, '_> {
                 .collect()
         })?;
         check_distinct(parameters.iter().map(|parameter| &*parameter.name), &create.name)?;
-        self.dispatcher.catalog.put(Object::Macro(Arc::new(Macro {
-            default_database: self.dispatcher.catalog.default_database().to_owned(),
+        let default_database = self.dispatcher.catalog.default_database().to_owned();
+        let (hints, text) = (self.dispatcher.statement.hints, self.definition(&create.name));
+        let definition = Macro {
             database,
-            name: create.name.name.text.clone(),
             parameters,
-            body: create.body.clone(),
-            hints: self
-                .dispatcher
-                .statement
-                .hints
-                .iter()
-                .filter(|hint| create.body_span.range().contains(&hint.span.start))
-                .cloned()
-                .collect(),
-            source: source.into(),
-            text: self.definition(&create.name),
             comment: comment.flatten(),
             created: self.dispatcher.statement.now,
             authors: self.dispatcher.authors(),
-        })));
+            ..Macro::new(create, (source, hints), text, default_database)
+        };
+        self.dispatcher.catalog.put(Object::Macro(Arc::new(definition)));
         Ok(if replaced { StatementKind::ReplaceMacro } else { StatementKind::CreateMacro })
     }
 
@@ -107,12 +90,28 @@ impl Ddl<'_, '_> {
     }
 }
 
-/// `WITH RECURSIVE view AS (query) SELECT * FROM view`.
-fn recursive_query(create: &ast::CreateView) -> ast::Query {
-    let (name, columns) = (create.name.name.clone(), create.columns.clone());
-    let outer = select_all(&ast::ObjectName { database: None, name: name.clone() });
-    let table = ast::CommonTable { name, columns, materialized: None, query: create.query.clone() };
-    ast::Query { with: Some(ast::With { recursive: true, tables: vec![table] }), ..outer }
+fn describe(binder: &bind::Context, view: &mut View) -> Result<()> {
+    view.described = describe_query(binder, &view.query, &view.columns)?;
+    view.wildcards = bind::wildcards(binder, &view.query)?.into();
+    Ok(())
+}
+
+/// Describes the views that were restored. One that does not bind is kept, and fails when used.
+pub fn describe_views(dispatcher: &mut Dispatcher) {
+    let objects = dispatcher.catalog.databases().flat_map(Database::objects);
+    let views = objects.filter_map(|object| match object {
+        Object::View(view) => Some(View::clone(view)),
+        _ => None,
+    });
+    for mut view in views.collect::<Vec<_>>() {
+        let database = view.default_database.clone();
+        let described = with_binder(dispatcher, |binder, _| {
+            describe(&bind::Context { database: &database, ..binder.lenient() }, &mut view)
+        });
+        if described.is_ok() {
+            dispatcher.catalog.put(Object::View(Arc::new(view)));
+        }
+    }
 }
 
 fn check_distinct<'a>(

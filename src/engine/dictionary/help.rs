@@ -6,10 +6,11 @@ use parser::ast::{self, Help, ObjectKind};
 
 use super::codes::{self, ListedIndex};
 use super::listing::{BIGINT, CODE, INTEGER, flag, listing, name, text};
-use super::{Names, dbc_view_names, describe_query, select_all, show};
+use super::{Names, dbc_view_names, describe_query, show};
 use crate::engine::dispatch::PlanContext;
 use crate::engine::outcome::Listing;
 use crate::error::{Code, Error, Result};
+use crate::sql::catalog::select_all;
 use crate::sql::catalog::{Catalog, Column, DBC, IndexKind, Object, OnCommit, Table, TableKind};
 use crate::sql::settings::{DateForm, Setting, Settings};
 

@@ -15,9 +15,9 @@ use amp::{DataType, TextType, Value};
 use parser::ast;
 
 pub use help::{help, settings_listing};
-pub use show::{catalog_script, foreign_key, index_text};
+pub use show::{foreign_key, index_text};
 
-use crate::engine::dispatch::{Dispatcher, PlanContext};
+use crate::engine::dispatch::{Dispatcher, PlanContext, Purpose};
 use crate::engine::outcome::{Response, StatementKind};
 use crate::error::{Code, Error, Result};
 use crate::sql::bind;
@@ -51,6 +51,7 @@ impl<'a> Names<'a> {
             session_id: context.statement.origin.session,
             parameters: context.statement.scope.parameters,
             strict: context.statement.strict,
+            is_restoring: context.statement.purpose == Purpose::Restore,
         }
     }
 
@@ -192,24 +193,6 @@ fn definition(context: PlanContext, object: &Object) -> String {
         column.format.get_or_insert_with(|| DataType::Date.default_format().into());
     }
     show::object_text(context.catalog, &Object::Table(Arc::new(table)))
-}
-
-/// `SELECT * FROM name`.
-pub fn select_all(name: &ast::ObjectName) -> ast::Query {
-    let span = name.span();
-    let select = ast::Select {
-        items: vec![ast::SelectItem::Wildcard { table: None, span }],
-        from: vec![ast::TableRef::Named { name: name.clone(), alias: None }],
-        span,
-        ..ast::Select::default()
-    };
-    ast::Query {
-        with: None,
-        body: ast::QueryBody::Select(Box::new(select)),
-        order_by: Vec::new(),
-        limit: None,
-        span,
-    }
 }
 
 /// The columns of a table that would hold the query's rows, under `names` if there are any.

@@ -86,59 +86,6 @@ pub fn index_text(table: &Table, index: &Index) -> String {
     }
 }
 
-/// Statements that, run in order on a new system, make this catalog again, but for its volatile
-/// tables and its statistics. Each table's indexes come out in the same order. A view may come
-/// before one that it reads.
-pub fn catalog_script(catalog: &Catalog) -> Vec<String> {
-    let mut script = Vec::new();
-    create_databases(catalog, crate::sql::catalog::DBC, &mut script);
-    let tables = || catalog.tables().filter(|table| !table.is_volatile());
-    for table in tables() {
-        script.push(create_table(table, Vec::new(), Vec::new()));
-        script.extend(table.indexes.iter().map(|index| index_text(table, index)));
-        let name = qualified(&table.database, &table.name);
-        script.extend(comment("TABLE", &name, &table.comment));
-        for column in &table.columns {
-            script.extend(comment(
-                "COLUMN",
-                &format!("{name}.{}", quoted(&column.name)),
-                &column.comment,
-            ));
-        }
-    }
-    for table in tables() {
-        let name = qualified(&table.database, &table.name);
-        let add = |key| format!("ALTER TABLE {name} ADD {};", foreign_key(catalog, table, key));
-        script.extend(table.foreign_keys.iter().map(add));
-    }
-    for object in catalog.databases().flat_map(Database::objects) {
-        let (default_database, text, noun, remark) = match object {
-            Object::Table(_) => continue,
-            Object::View(view) => (&view.default_database, &view.text, "VIEW", &view.comment),
-            Object::Macro(body) => (&body.default_database, &body.text, "MACRO", &body.comment),
-        };
-        script.push(format!("DATABASE {};", quoted(default_database)));
-        script.push(text.statement());
-        script.extend(comment(noun, &qualified(object.database(), object.name()), remark));
-    }
-    script.push(format!("DATABASE {DEFAULT_USER};"));
-    script
-}
-
-/// Owners come before what they own.
-fn create_databases(catalog: &Catalog, owner: &str, script: &mut Vec<String>) {
-    let mut owners = vec![owner];
-    while let Some(owner) = owners.pop() {
-        for database in
-            catalog.databases().filter(|database| database.owner == owner && !database.is_system())
-        {
-            script.push(database_text(database));
-            script.extend(comment("DATABASE", &quoted(&database.name), &database.comment));
-            owners.push(&database.name);
-        }
-    }
-}
-
 pub fn database_text(database: &Database) -> String {
     let limits = [
         ("PERM", database.perm_bytes),
@@ -158,10 +105,6 @@ pub fn database_text(database: &Database) -> String {
         return format!("MODIFY USER {name} AS {};", options.join(", "));
     }
     format!("CREATE {noun} {name} FROM {} AS {};", quoted(&database.owner), options.join(", "))
-}
-
-fn comment(noun: &str, name: &str, text: &Option<String>) -> Option<String> {
-    Some(format!("COMMENT ON {noun} {name} IS {};", literal(text.as_deref()?)))
 }
 
 fn indexes(table: &Table) -> impl Iterator<Item = (&Index, &IndexLayout)> {

@@ -132,6 +132,9 @@ impl<'a> Dispatcher<'a> {
     }
 
     pub fn check_space(&mut self, database: &str) -> Result<()> {
+        if self.statement.purpose == Purpose::Restore {
+            return Ok(());
+        }
         self.upkeep.space.check(&self.runtime.machine, self.catalog.database(database)?)
     }
 

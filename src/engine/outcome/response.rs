@@ -100,15 +100,6 @@ statement_kinds! {
     Reconfigure "Reconfig" "Reconfiguration completed.",
 }
 
-impl StatementKind {
-    pub(crate) fn can_change_the_system(self) -> bool {
-        !matches!(
-            self,
-            Self::Select | Self::Explain | Self::Help | Self::Show | Self::Database | Self::Set
-        )
-    }
-}
-
 /// A column of a result.
 #[derive(Clone, Debug)]
 pub struct Column {

@@ -1,18 +1,21 @@
 //! Saved systems: the catalog, rows, block boundaries and statistics in one file.
 //!
-//! `record` says what is kept, `frame` how records lie in the file, and `store` how the file is
-//! locked and replaced. A reopened system gives the same counts as the one that was saved.
+//! The file is a short header and then a redb database, in which a commit replaces only the records
+//! that it changed. `record` says what is kept, `tables` under which keys, and `store` when. A
+//! reopened system gives the same answers and counts as the one that was saved.
 
-mod frame;
-mod open;
+mod backend;
+mod changes;
+mod fault;
+mod header;
+mod read;
 mod record;
-mod save;
 mod store;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod version_1;
 
-pub use store::Store;
-
-/// The first bytes of a saved system.
-pub const MAGIC: [u8; 8] = *b"AMPSIMDB";
+pub use changes::Changes;
+pub use header::MAGIC;
+pub use store::{Access, Store};

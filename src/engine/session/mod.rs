@@ -230,17 +230,15 @@ impl Session {
         })
     }
 
-    /// Runs the statements that [`catalog_script`](crate::engine::dictionary::catalog_script) gave.
-    pub(crate) fn restore_catalog(&mut self, script: &[String]) -> Result<()> {
-        script.iter().try_for_each(|sql| {
-            let sql = &*mask_passwords(sql);
-            let outcome = self.request(sql, |session, request| {
-                request.restoring = true;
-                session.run_text(request, sql, &[])?;
-                session.commit(request)
-            });
-            outcome.into_result().map(drop)
-        })
+    /// Runs a definition that a file of format version 1 kept.
+    pub(crate) fn restore(&mut self, sql: &str) -> Result<()> {
+        let sql = &*mask_passwords(sql);
+        let outcome = self.request(sql, |session, request| {
+            request.restoring = true;
+            session.run_text(request, sql, &[])?;
+            session.commit(request)
+        });
+        outcome.into_result().map(drop)
     }
 }
 

@@ -81,8 +81,6 @@ impl Session {
 
         let mut outcome = request.outcome;
         outcome.departures = request.departures.into_sorted();
-        request.state.has_unsaved_changes |=
-            outcome.responses.iter().any(|response| response.kind.can_change_the_system());
         request.state.catalog.reserve_ids_of(&self.catalog);
         request.state.runtime.log.add(request.origin, text, kind, &outcome);
         outcome.wall_us = started.elapsed().as_micros().try_into().unwrap_or(u64::MAX);

@@ -8,6 +8,7 @@ use super::Session;
 use crate::engine::dictionary::calendar;
 use crate::engine::dispatch::Runtime;
 use crate::engine::query_log::QueryLog;
+use crate::engine::saved::Store;
 use crate::error::{Error, Result};
 use crate::sql::catalog::{Catalog, TableKind};
 use crate::sql::settings::{Profile, Settings};
@@ -80,18 +81,24 @@ pub(crate) struct SystemState {
     pub catalog_writer: Option<u32>,
     pub sessions: u32,
     pub requests: u64,
-    /// A request has changed something since the system was made, opened or saved.
+    /// The file that commits go to.
+    pub store: Option<Arc<Store>>,
+    /// With no such file: something was committed since the system was made, opened or saved.
     pub has_unsaved_changes: bool,
+    /// How long the hash map's history was at the last commit.
+    pub(super) committed_history: usize,
 }
 
 impl SystemState {
     pub fn new(machine: Machine, catalog: Catalog) -> Self {
         Self {
+            committed_history: machine.bucket_map().history().len(),
             runtime: Runtime { machine, log: QueryLog::default(), plans_run: 0 },
             catalog,
             catalog_writer: None,
             sessions: 0,
             requests: 0,
+            store: None,
             has_unsaved_changes: false,
         }
     }
@@ -102,6 +109,12 @@ impl SystemState {
         fork.runtime.plans_run = self.runtime.plans_run;
         Self { sessions: self.sessions, requests: self.requests, ..fork }
     }
+}
+
+fn built_in_catalog(block_bytes: u32) -> Catalog {
+    let mut catalog = Catalog::default();
+    calendar::define(&mut catalog, block_bytes);
+    catalog
 }
 
 impl System {
@@ -118,13 +131,17 @@ impl System {
             .threads
             .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
         let machine = Machine::new(config.amps.unwrap_or(profile.amps), threads)?;
-        let mut catalog = Catalog::default();
-        calendar::define(&mut catalog, settings.block_bytes);
+        let catalog = built_in_catalog(settings.block_bytes);
         Ok(Self::with(settings, config.seed, SystemState::new(machine, catalog)))
     }
 
     fn with(settings: Settings, seed: u64, state: SystemState) -> Self {
         Self(Arc::new(Shared { settings, seed, state: Mutex::new(state) }))
+    }
+
+    /// What a new system with these settings has on that machine.
+    pub(crate) fn blank_state(&self, machine: Machine) -> SystemState {
+        SystemState::new(machine, built_in_catalog(self.0.settings.block_bytes))
     }
 
     /// Another system, with the settings and the seed of this one.
@@ -144,6 +161,10 @@ impl System {
 
     pub(crate) fn threads(&self) -> usize {
         self.lock().runtime.machine.threads()
+    }
+
+    pub(crate) fn store(&self) -> Option<Arc<Store>> {
+        self.lock().store.clone()
     }
 
     pub(super) fn settings(&self) -> &Settings {

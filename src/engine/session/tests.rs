@@ -3,7 +3,6 @@
 use amp::{Batch, Value};
 
 use super::{Config, Session, System};
-use crate::engine::dictionary::catalog_script;
 use crate::engine::outcome::{Cell, Outcome, Response, StatementKind, StepKind};
 use crate::error::{Code, Error, Result};
 
@@ -15,36 +14,6 @@ fn session(sql: &str) -> Session {
 
 fn count(session: &mut Session, table: &str) -> Option<Vec<Cell>> {
     session.execute(&format!("SELECT COUNT(*) FROM {table}")).rows().next()
-}
-
-#[test]
-fn the_catalogs_script_makes_the_same_catalog() {
-    let first = session(
-        "CREATE USER zoe AS PERM = 1e9, PASSWORD = secret, SPOOL = 1e8, DEFAULT DATABASE = ampsim;
-         CREATE DATABASE attic FROM zoe AS PERM = 1e7, FALLBACK;
-         MODIFY USER ampsim AS SPOOL = 5e9;
-         CREATE TABLE attic.child (id INTEGER, up INTEGER, tag CHAR(2)) INDEX (tag);
-         CREATE TABLE parent (a INTEGER, b INTEGER NOT NULL) INDEX (a, b);
-         ALTER TABLE parent ADD CONSTRAINT pk PRIMARY KEY (b);
-         ALTER TABLE attic.child ADD FOREIGN KEY (up) REFERENCES parent;
-         CREATE JOIN INDEX some AS SELECT b, a FROM parent WHERE a > 0;
-         COMMENT ON COLUMN parent.a IS 'it''s a';
-         CREATE VOLATILE TABLE brief (a INTEGER);
-         DATABASE attic;
-         CREATE VIEW z AS SELECT id FROM child;
-         CREATE VIEW y AS SELECT * FROM z;
-         RENAME VIEW y TO a;
-         CREATE MACRO m (n INTEGER) AS (SELECT :n, COUNT(*) FROM a;)",
-    );
-    let script = catalog_script(first.catalog());
-    assert!(!script.concat().contains("secret") && !script.concat().contains("brief"));
-    let mut second = session("SET default_table_kind = multiset");
-    second.restore_catalog(&script).unwrap();
-    assert_eq!(catalog_script(second.catalog()), script);
-    assert_eq!(
-        second.execute("EXEC attic.m(4)").rows().next(),
-        Some(vec![Cell::Integer(4), Cell::Integer(0)])
-    );
 }
 
 #[test]

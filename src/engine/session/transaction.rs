@@ -17,6 +17,7 @@ use super::{Session, SystemState};
 use crate::engine::dictionary::bind_to_run;
 use crate::engine::dispatch::Scope;
 use crate::engine::outcome::{Notice, Response, StatementKind};
+use crate::engine::saved::Changes;
 use crate::error::{Code, Error, Result};
 use crate::sql::bind;
 use crate::sql::catalog::{Definitions, Table, TableKind};
@@ -275,12 +276,54 @@ impl Session {
                 self.dispatcher(request, &[], Scope::default()).empty_table(&table)?;
             }
         }
+        self.store_changes(request.state)?;
         request.state.runtime.machine.commit();
         self.catalog.commit(&mut request.state.catalog);
         self.unlock_catalog(request.state);
         self.transaction = None;
         self.bands.end_transaction();
         Ok(())
+    }
+
+    /// Gives what is about to be committed to the system's file, or notes that no file has it.
+    fn store_changes(&self, state: &mut SystemState) -> Result<()> {
+        let SystemState { runtime, catalog, store, has_unsaved_changes, committed_history, .. } =
+            state;
+        let machine = &runtime.machine;
+        let history = machine.bucket_map().history().len();
+        let is_reconfigured = std::mem::replace(committed_history, history) != history;
+        if store.is_none() && *has_unsaved_changes {
+            return Ok(());
+        }
+        let edits = || self.catalog.uncommitted();
+        let changes = Changes::of_transaction(machine, [catalog, &self.catalog], edits());
+        let Some(store) = store else {
+            *has_unsaved_changes = is_reconfigured || !changes.is_empty();
+            return Ok(());
+        };
+        // A reader may try another number of AMPs, since that changes no answer.
+        if changes.is_empty() && (!is_reconfigured || store.is_read_only()) {
+            return Ok(());
+        }
+        let new_catalog = || {
+            let mut catalog = catalog.clone();
+            edits().for_each(|edit| catalog.apply(edit.clone()));
+            catalog
+        };
+        store.commit(changes, machine, new_catalog, runtime.plans_run)
+    }
+
+    /// For saving the system, which must hold nothing of this session's that may yet be undone.
+    pub(crate) fn with_committed_state<T>(
+        &self,
+        work: impl FnOnce(&mut SystemState) -> Result<T>,
+    ) -> Result<T> {
+        let mut state = self.system.take_turn(self.id);
+        if self.has_open_transaction(&state) {
+            return Err(Error::new(Code::File, "A system cannot be saved in a transaction.")
+                .with_hint("End it first."));
+        }
+        work(&mut state)
     }
 
     fn unlock_catalog(&self, state: &mut SystemState) {

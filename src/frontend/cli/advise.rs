@@ -25,9 +25,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Exit {
     let setup: Vec<Source> = setup.collect::<Result<_>>()?;
     let source = Source::read(&arguments.workload, common.encoding)?;
     arguments.options.check_outputs()?;
-    common.with_shell(|shell| {
-        // What the set-up does to a saved system is not saved.
-        shell.store = None;
+    common.with_shell_on(common.copy_of_system()?, |shell| {
         let workload = Workload::read(&source.name, &source.text).and_then(|workload| {
             for script in &setup {
                 shell.printer.console.working(&format!("Running {}", script.name));

@@ -1,11 +1,11 @@
 //! The flags that every command takes, and the session that they describe.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
 
 use super::Exit;
-use crate::engine::saved::Store;
+use crate::engine::saved::{Access, Store};
 use crate::engine::session::{Config, System};
 use crate::error::{Code, Error};
 use crate::frontend::script::Shell;
@@ -32,9 +32,12 @@ pub struct Common {
     /// A setting, which wins over the profile; may be repeated
     #[arg(long = "set", global = true, value_name = "NAME=VALUE", value_parser = setting)]
     pub settings: Vec<(String, String)>,
-    /// A saved system to open, made if it is missing, and saved when the session ends
+    /// A saved system to open, made if it is missing; each commit goes to it
     #[arg(long, global = true, value_name = "FILE")]
     pub db: Option<PathBuf>,
+    /// Refuse changes to the system of --db, which other readers may then open too
+    #[arg(long, global = true, requires = "db")]
+    pub read_only: bool,
     /// How results are written
     #[arg(long, global = true, value_enum, default_value_t, ignore_case = true)]
     pub format: Format,
@@ -67,11 +70,26 @@ impl Common {
         )
     }
 
-    /// The system in the file of `--db`, or else a new one.
+    /// A copy of the system in the file of `--db`, or else a new one. No file is changed by it.
+    pub fn copy_of_system(&self) -> Result<System, Error> {
+        let new = System::new(self.config())?;
+        match self.db.as_deref().filter(|path| path.exists()) {
+            Some(path) => self.with_right_amps(Store::read(path, &new)?, path),
+            None => Ok(new),
+        }
+    }
+
+    /// The system whose commits go to the file of `--db`, or else a new one.
     pub fn system(&self) -> Result<System, Error> {
         let new = System::new(self.config())?;
-        let Some(path) = self.db.as_deref().filter(|path| path.exists()) else { return Ok(new) };
-        let saved = Store::read(path, &new)?;
+        let access = if self.read_only { Access::ReadOnly } else { Access::ReadWrite };
+        match self.db.as_deref() {
+            Some(path) => self.with_right_amps(Store::open(path, access, new)?, path),
+            None => Ok(new),
+        }
+    }
+
+    fn with_right_amps(&self, saved: System, path: &Path) -> Result<System, Error> {
         if let Some(amps) = self.amps.filter(|amps| *amps != saved.amps()) {
             let message =
                 format!("{} is a system of {} AMPs, not {amps}.", path.display(), saved.amps());
@@ -81,12 +99,21 @@ impl Common {
         Ok(saved)
     }
 
-    /// Does some work in a shell on the system that the flags describe.
+    /// Runs scripts in a shell on the system that the flags describe.
     pub fn with_shell(&self, work: impl FnOnce(&mut Shell)) -> Exit {
-        let store = self.db.as_deref().map(Store::lock).transpose()?;
-        let mut session = self.system()?.session();
+        self.with_shell_on(self.system()?, |shell| {
+            if let Some(store) = shell.session.system.store() {
+                shell.printer.console.hold_for(store);
+            }
+            work(shell);
+        })
+    }
+
+    pub fn with_shell_on(&self, system: System, work: impl FnOnce(&mut Shell)) -> Exit {
+        let mut session = system.session();
+        drop(system);
         let mut shell = Shell::new(&mut session, self.printer());
-        (shell.encoding, shell.store) = (self.encoding, store);
+        shell.encoding = self.encoding;
         work(&mut shell);
         let status = shell.finish();
         drop(shell);

@@ -57,7 +57,7 @@ fn title(arguments: &Arguments) -> String {
 
 pub fn standard_input(common: &Common) -> Exit {
     if std::io::stdin().is_terminal() {
-        return common.with_shell(|shell| {
+        return common.with_shell_on(common.system()?, |shell| {
             if let Err(error) = repl::run(shell) {
                 shell.printer.failure(&error.into());
                 shell.status.ended = Some(FAILED);

@@ -66,11 +66,13 @@ impl Shell<'_> {
     fn carry_out(&mut self, command: Command, place: Place) -> Result<()> {
         match command {
             Command::Logon { user } => {
+                self.warn_of_rollback();
                 self.session.log_on(user.as_deref().unwrap_or(DEFAULT_USER));
                 self.status.last = RequestStatus::default();
                 self.printer.banner("Logon successfully completed.");
             }
             Command::Logoff => {
+                self.warn_of_rollback();
                 self.session.log_on(DEFAULT_USER);
                 self.printer.banner("You are now logged off.");
             }

@@ -36,8 +36,6 @@ pub struct Shell<'a> {
     pub session: &'a mut Session,
     pub printer: Printer,
     pub status: Status,
-    /// The file of `--db`.
-    pub store: Option<crate::engine::saved::Store>,
     /// Of the text files that have no byte order mark.
     pub encoding: &'static Encoding,
     /// The last request, or every request if `keeps_requests`.
@@ -50,6 +48,10 @@ pub struct Shell<'a> {
     pub departures: VecDeque<Finding>,
     /// Set from another thread to give up the rest of the input.
     pub interrupted: Arc<AtomicBool>,
+    /// Output could not be written, so some items did not run.
+    is_cut_short: bool,
+    /// Those that the system was opened from or saved in, and so may be saved in again.
+    pub(super) files_of_system: Vec<PathBuf>,
     pub(super) echoes: bool,
     pub(super) tracing: Tracing,
     /// `None` unless a report is expected.
@@ -66,13 +68,14 @@ impl<'a> Shell<'a> {
             session,
             printer,
             status: Status::default(),
-            store: None,
             encoding: encoding_rs::UTF_8,
             requests: Vec::new(),
             keeps_requests: false,
             history: VecDeque::new(),
             departures: VecDeque::new(),
             interrupted: Arc::default(),
+            is_cut_short: false,
+            files_of_system: Vec::new(),
             echoes: false,
             tracing: Tracing::Off,
             recorder: None,
@@ -118,6 +121,8 @@ impl<'a> Shell<'a> {
                 ItemKind::Command => self.run_command(source.place(&item)),
             }
         }
+        let is_broken = self.printer.console.broken().is_some() && self.status.ended.is_none();
+        self.is_cut_short |= is_broken && items.next().is_some();
         self.folders.pop();
         self.printer.console.idle();
     }
@@ -137,10 +142,20 @@ impl<'a> Shell<'a> {
             || self.printer.console.broken().is_some()
     }
 
-    /// Completes any export, and gives the exit status. A reader that has closed its pipe is no
-    /// failure, but a full disk is.
+    /// Warns that the session's open transaction, if it has one, ends with it.
+    pub(super) fn warn_of_rollback(&mut self) {
+        if self.session.in_transaction() {
+            self.printer.warn("The session ended in a transaction, which was rolled back.");
+        }
+    }
+
+    /// Completes any export and the system's file, and gives the exit status. A reader that closes
+    /// its pipe is no failure if the whole script ran, but a full disk is.
     pub fn finish(&mut self) -> u8 {
-        let endings = [self.printer.end_export(), self.save_store()];
+        self.printer.console.stop_holding();
+        self.warn_of_rollback();
+        let closed = self.session.system.store().map_or(Ok(()), |store| store.close());
+        let endings = [self.printer.end_export(), closed];
         let has_failed = endings.iter().any(Result::is_err);
         for failure in endings.into_iter().filter_map(Result::err).map(Failure::from) {
             self.printer.failure(&failure);
@@ -149,9 +164,15 @@ impl<'a> Shell<'a> {
         if has_failed {
             return FAILED;
         }
-        match self.printer.console.broken().filter(|cause| cause.kind() != ErrorKind::BrokenPipe) {
+        let matters =
+            |cause: &&std::io::Error| self.is_cut_short || cause.kind() != ErrorKind::BrokenPipe;
+        match self.printer.console.broken().filter(matters) {
             Some(cause) => {
-                let error = Error::new(Code::File, format!("Cannot write the results: {cause}."));
+                let mut error =
+                    Error::new(Code::File, format!("Cannot write the results: {cause}."));
+                if self.is_cut_short {
+                    error = error.with_hint("The rest of the script did not run.");
+                }
                 self.printer.failure(&error.into());
                 FAILED
             }

@@ -1,11 +1,14 @@
 //! Standard output and standard error: their colours, their order, and the end of a pipe.
 
-use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::sync::Arc;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::Style;
 
+use super::held::{HeldOutput, Stream};
 use super::progress::Progress;
+use crate::engine::saved::Store;
 
 pub mod styles {
     use anstyle::{AnsiColor, Style};
@@ -23,7 +26,7 @@ const BUFFER_BYTES: usize = 64 << 10;
 #[derive(Default)]
 pub struct Console {
     /// `None` if nothing is to be shown.
-    out: Option<BufWriter<Stdout>>,
+    out: Option<BufWriter<Streams>>,
     is_terminal: bool,
     colours_results: bool,
     colours_diagnostics: bool,
@@ -31,10 +34,33 @@ pub struct Console {
     broken: Option<io::Error>,
 }
 
+/// Writing to this writes to standard output.
+#[derive(Default)]
+pub struct Streams(Option<Arc<HeldOutput>>);
+
+impl Streams {
+    fn send(&self, stream: Stream, bytes: &[u8]) -> io::Result<()> {
+        match &self.0 {
+            Some(held) => held.write(stream, bytes),
+            None => stream.write(bytes),
+        }
+    }
+}
+
+impl Write for Streams {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.send(Stream::Output, bytes).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 impl Console {
     pub fn standard() -> Self {
         Self {
-            out: Some(BufWriter::with_capacity(BUFFER_BYTES, io::stdout())),
+            out: Some(BufWriter::with_capacity(BUFFER_BYTES, Streams::default())),
             is_terminal: io::stdout().is_terminal(),
             colours_results: AutoStream::choice(&io::stdout()) != ColorChoice::Never,
             colours_diagnostics: AutoStream::choice(&io::stderr()) != ColorChoice::Never,
@@ -45,6 +71,20 @@ impl Console {
 
     pub fn silent() -> Self {
         Self::default()
+    }
+
+    /// Lets the store's commits share syncs, and shows nothing until those before it are on disk.
+    pub fn hold_for(&mut self, store: Arc<Store>) {
+        if let Some(out) = &mut self.out {
+            // Without its thread, each commit is synced at once.
+            out.get_mut().0 = HeldOutput::start(store).ok();
+        }
+    }
+
+    pub fn stop_holding(&mut self) {
+        if let Some(held) = self.out.as_mut().and_then(|out| out.get_mut().0.take()) {
+            self.broken = self.broken.take().or(held.release().err());
+        }
     }
 
     pub fn is_silent(&self) -> bool {
@@ -79,7 +119,7 @@ impl Console {
     }
 
     /// Writes to standard output.
-    pub fn write(&mut self, write: impl FnOnce(&mut BufWriter<Stdout>) -> io::Result<()>) {
+    pub fn write(&mut self, write: impl FnOnce(&mut BufWriter<Streams>) -> io::Result<()>) {
         self.idle();
         if let (Some(out), None) = (&mut self.out, &self.broken) {
             self.broken = write(out).and_then(|()| out.flush()).err();
@@ -88,13 +128,12 @@ impl Console {
 
     /// Writes a line in a style, and then `detail` as it is, to standard error.
     pub fn diagnose(&mut self, style: Style, line: &str, detail: &str) {
-        if self.is_silent() {
-            return;
-        }
+        let Some(out) = &self.out else { return };
         self.idle();
         let style = if self.colours_diagnostics { style } else { Style::new() };
-        // If standard error fails, there is nowhere left to say so.
-        let _ = io::stderr().write_all(format!("{style}{line}{style:#}\n{detail}").as_bytes());
+        let text = format!("{style}{line}{style:#}\n{detail}");
+        let sent = out.get_ref().send(Stream::Errors, text.as_bytes());
+        self.broken = self.broken.take().or(sent.err());
     }
 }
 

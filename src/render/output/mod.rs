@@ -9,6 +9,7 @@ mod console;
 mod diagnostic;
 mod export;
 mod grid;
+mod held;
 mod json;
 mod listing;
 mod progress;

@@ -8,6 +8,7 @@ use super::context::{Context, VirtualTable};
 use super::scope::Output;
 use super::shared::SharedPlans;
 use super::virtual_table::{UnfilledTable, fill_virtual_tables};
+use super::wildcard::Wildcards;
 use crate::error::{Code, Error, Result};
 use crate::sql::plan::{Body, ColumnId, Columns, Plan, Request, Scalar, deeper};
 use crate::sql::strict;
@@ -29,6 +30,7 @@ pub(super) struct Binder<'c> {
     pub columns: Columns,
     pub shared: SharedPlans,
     pub view_checks: Vec<ViewCheck>,
+    pub wildcards: Wildcards,
     unfilled: Vec<UnfilledTable>,
     /// What is being bound is kept in a table's definition, and so must mean the same in every
     /// session.
@@ -55,6 +57,7 @@ impl<'c> Binder<'c> {
             columns: Columns::default(),
             shared: SharedPlans::default(),
             view_checks: Vec::new(),
+            wildcards: Wildcards::default(),
             unfilled: Vec::new(),
             in_definition: false,
             query_depth: 0,

@@ -23,6 +23,8 @@ pub struct Context<'a> {
     pub session_id: u32,
     pub parameters: &'a [Parameter],
     pub strict: strict::Check<'a>,
+    /// A definition that a file of format version 1 kept is taken as it is, even past a limit.
+    pub is_restoring: bool,
 }
 
 impl Context<'_> {

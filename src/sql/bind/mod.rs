@@ -17,8 +17,10 @@ mod scope;
 mod shared;
 mod sought_names;
 mod standalone;
+mod stored;
 mod teradata;
 mod virtual_table;
+mod wildcard;
 mod write;
 
 use std::sync::Arc;
@@ -31,16 +33,16 @@ pub use context::{
     VirtualTable,
 };
 pub use expr::data_type;
-pub use standalone::{
-    assigned_constant, constant, defined_constant, partition_level, row_condition,
-};
+pub use standalone::{assigned_constant, constant, defined_constant, partition_level};
+pub use stored::{stored_table_expressions, table_expressions};
 
 use crate::error::Result;
-use crate::sql::catalog::Table;
+use crate::sql::catalog::{Table, Wildcard};
 use crate::sql::plan::{Body, Write};
 use binder::Binder;
 use block::Env;
 use query::RowOrder;
+use wildcard::Wildcards;
 
 pub fn query(context: &Context, query: &ast::Query) -> Result<Bound> {
     let mut binder = Binder::new(context);
@@ -59,6 +61,18 @@ pub fn query(context: &Context, query: &ast::Query) -> Result<Bound> {
     };
     let columns = output.columns.iter().map(describe).collect();
     Ok(Bound { request: binder.finish(Body::Query(output.into_rows()))?, columns })
+}
+
+/// What each `*` in a view's query stands for.
+pub fn wildcards(context: &Context, query: &ast::Query) -> Result<Vec<Wildcard>> {
+    let context = context.lenient();
+    let mut binder = Binder::new(&context);
+    binder.wildcards = Wildcards::Noted { end: query.span.end, noted: Vec::new() };
+    binder.query(query, Env::new(context.database), RowOrder::Unseen)?;
+    let Wildcards::Noted { mut noted, .. } = binder.wildcards else { return Ok(Vec::new()) };
+    noted.sort_by_key(|star| star.offset);
+    noted.dedup_by_key(|star| star.offset);
+    Ok(noted)
 }
 
 pub fn insert(context: &Context, insert: &ast::Insert) -> Result<Bound> {

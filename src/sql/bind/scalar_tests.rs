@@ -23,6 +23,7 @@ fn evaluate(sql: &str) -> Result<(Value, DataType)> {
         request: &request,
         user: "user",
         session_id: 1,
+        is_restoring: false,
         parameters: &[],
         strict: crate::sql::strict::Check::default(),
     };

@@ -57,7 +57,7 @@ fn row_expression(
     binder.standalone(expr, &scope)?.scalar.try_map_columns(position)
 }
 
-pub fn row_condition(
+pub(super) fn row_condition(
     context: &Context,
     table: &str,
     columns: &[catalog::Column],

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Catalog, DEFAULT_USER};
 
-/// A saved system does not record them, so both are `None` for what was opened from a file.
+/// Both are `None` for what came from a file of format version 1, which did not record them.
 #[derive(Clone, Debug, Default)]
 pub struct Authors {
     creator: Option<Arc<str>>,
@@ -15,6 +15,16 @@ impl Authors {
     pub fn new(creator: Option<&str>) -> Self {
         let creator = creator.map(Arc::from);
         Self { last_alterer: creator.clone(), creator }
+    }
+
+    /// The creator, and the last to alter.
+    pub fn names(&self) -> [Option<String>; 2] {
+        [&self.creator, &self.last_alterer].map(|name| name.as_deref().map(str::to_owned))
+    }
+
+    pub fn named(names: [Option<String>; 2]) -> Self {
+        let [creator, last_alterer] = names.map(|name| name.map(Arc::from));
+        Self { creator, last_alterer }
     }
 
     pub fn note_alteration(&mut self, user: Option<&str>) {

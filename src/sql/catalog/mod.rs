@@ -20,11 +20,11 @@ pub use authors::Authors;
 use names::ByName;
 pub use names::{folded, may_be_spelled, qualified, same_name};
 use object::JoinIndexName;
-pub use object::{Database, Definition, Macro, Object, View};
+pub use object::{Database, Definition, Macro, Object, View, Wildcard};
 pub use session::{Definitions, SessionCatalog};
 pub use statistics::Statistics;
 pub use table::*;
-pub use written::written_database;
+pub use written::{select_all, written_database};
 
 use crate::error::{Code, Error, Result};
 

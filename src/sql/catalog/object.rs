@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parser::ast;
 
 use super::names::{ByName, Named};
-use super::{Authors, Column, DBC, SYS_CALENDAR, Table};
+use super::{Authors, Column, DBC, SYS_CALENDAR, Table, select_all};
 use crate::error::{Code, Error};
 
 #[derive(Clone, Debug)]
@@ -51,6 +51,8 @@ pub struct View {
     pub query: ast::Query,
     /// Its columns as they were when it was made, for the dictionary.
     pub described: Vec<Column>,
+    /// In the order of their offsets.
+    pub wildcards: Arc<[Wildcard]>,
     pub with_check_option: bool,
     /// Where the query's unqualified names are looked up.
     pub default_database: String,
@@ -58,6 +60,16 @@ pub struct View {
     pub comment: Option<String>,
     pub created: i64,
     pub authors: Authors,
+}
+
+/// A `*` in a view. As in Teradata, it stands for the columns that there were when the view was
+/// made.
+#[derive(Clone, Debug)]
+pub struct Wildcard {
+    /// How many bytes before the end of the view's query it starts.
+    pub offset: usize,
+    /// Each column's table, as the query calls it, and its name.
+    pub columns: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug)]
@@ -84,6 +96,60 @@ pub struct Definition {
     pub before_name: String,
     pub name: String,
     pub after_name: String,
+}
+
+impl View {
+    /// What the statement alone says of it.
+    pub fn new(create: &ast::CreateView, text: Definition, default_database: String) -> Self {
+        Self {
+            database: String::new(),
+            name: create.name.name.text.clone(),
+            columns: create.columns.iter().map(|name| name.text.clone()).collect(),
+            query: if create.recursive { recursive_query(create) } else { create.query.clone() },
+            described: Vec::new(),
+            wildcards: Arc::default(),
+            with_check_option: create.with_check_option,
+            default_database,
+            text,
+            comment: None,
+            created: 0,
+            authors: Authors::default(),
+        }
+    }
+}
+
+/// `WITH RECURSIVE view AS (query) SELECT * FROM view`.
+fn recursive_query(create: &ast::CreateView) -> ast::Query {
+    let (mut name, columns) = (create.name.name.clone(), create.columns.clone());
+    name.span = parser::Span::new(create.query.span.end, create.query.span.end);
+    let outer = select_all(&ast::ObjectName { database: None, name: name.clone() });
+    let table = ast::CommonTable { name, columns, materialized: None, query: create.query.clone() };
+    ast::Query { with: Some(ast::With { recursive: true, tables: vec![table] }), ..outer }
+}
+
+impl Macro {
+    /// What the statement alone says of it. The spans of `create` and `hints` point into `source`.
+    pub fn new(
+        create: &ast::CreateMacro,
+        (source, hints): (&str, &[ast::Hint]),
+        text: Definition,
+        default_database: String,
+    ) -> Self {
+        let is_in_body = |hint: &&ast::Hint| create.body_span.range().contains(&hint.span.start);
+        Self {
+            database: String::new(),
+            name: create.name.name.text.clone(),
+            parameters: Vec::new(),
+            body: create.body.clone(),
+            hints: hints.iter().filter(is_in_body).cloned().collect(),
+            source: source.into(),
+            default_database,
+            text,
+            comment: None,
+            created: 0,
+            authors: Authors::default(),
+        }
+    }
 }
 
 impl Definition {

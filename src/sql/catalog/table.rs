@@ -131,8 +131,20 @@ pub struct CheckConstraint {
     /// The column on which it was written, if any.
     pub column: Option<usize>,
     pub condition: Sql<ast::Expr>,
+    /// Those under which it was first bound. It keeps them when its table is altered or reopened.
+    pub rules: Option<SessionRules>,
     /// The condition over the table's columns, ready for a write step.
     pub check: amp::step::Check,
+}
+
+/// All that an expression's meaning takes from the session.
+#[derive(Clone, Debug, Default)]
+pub struct SessionRules {
+    pub is_ansi: bool,
+    pub casespecific: bool,
+    pub has_integer_dates: bool,
+    pub user: String,
+    pub database: String,
 }
 
 #[derive(Clone, Debug)]
@@ -203,6 +215,10 @@ impl Table {
         format!("{}.{}", self.database, self.name)
     }
 
+    pub fn identity_column(&self) -> Option<usize> {
+        self.columns.iter().position(|column| column.identity.is_some())
+    }
+
     pub fn column_position(&self, name: &str) -> Option<usize> {
         self.columns.iter().position(|column| same_name(&column.name, name))
     }
@@ -248,7 +264,7 @@ impl Table {
     pub fn index_named(&self, name: &str) -> Option<&Index> {
         self.indexes
             .iter()
-            .find(|index| index.name.as_deref().is_some_and(|own| same_name(own, name)))
+            .find(|index| index.name.as_deref().is_some_and(|declared| same_name(declared, name)))
     }
 
     pub(super) fn join_index_names(&self) -> impl Iterator<Item = &str> {

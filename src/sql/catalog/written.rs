@@ -52,3 +52,21 @@ impl SessionCatalog {
 pub fn written_database(name: &ast::ObjectName) -> Option<&str> {
     name.database.as_ref().map(ast::Ident::as_str)
 }
+
+/// `SELECT * FROM name`.
+pub fn select_all(name: &ast::ObjectName) -> ast::Query {
+    let span = name.span();
+    let select = ast::Select {
+        items: vec![ast::SelectItem::Wildcard { table: None, span }],
+        from: vec![ast::TableRef::Named { name: name.clone(), alias: None }],
+        span,
+        ..ast::Select::default()
+    };
+    ast::Query {
+        with: None,
+        body: ast::QueryBody::Select(Box::new(select)),
+        order_by: Vec::new(),
+        limit: None,
+        span,
+    }
+}

@@ -3,6 +3,7 @@
 mod bteq;
 mod bteq_rules;
 mod commands;
+mod durability;
 mod experiment;
 mod explain;
 mod findings;

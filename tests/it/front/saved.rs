@@ -1,31 +1,62 @@
 //! Saved systems, AMPs that fail, and reconfiguration.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::io::{BufRead, BufReader, Read};
+use std::process::Stdio;
 
-use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 
 use super::{Folder, PARTS, Ran, run};
 
-const DB: &[&str] = &["--db", "db", "--format", "json"];
+pub const DB: &[&str] = &["--db", "db", "--format", "json"];
 const JSON: &[&str] = &["--format", "json"];
 
-fn with_parts() -> Folder {
+pub fn with_parts() -> Folder {
     let folder = Folder::new();
     folder.run(PARTS, DB).exits(0);
     folder
 }
 
-fn rows(ran: &Ran) -> Vec<Value> {
+pub fn rows(ran: &Ran) -> Vec<Value> {
     ran.exits(0).json().into_iter().map(|request| request["rows"].clone()).collect()
 }
 
 #[test]
 fn a_file_of_format_version_1_opens_whole() {
-    let folder = Folder::new().with("db", include_bytes!("../../saved/version-1.ampsim"));
+    opens_whole(include_bytes!("../../saved/version-1.ampsim"));
+}
+
+#[test]
+fn a_file_of_format_version_2_opens_whole() {
+    let mut file = Vec::new();
+    let packed = include_bytes!("../../saved/version-2.ampsim.gz");
+    flate2::read::GzDecoder::new(&packed[..]).read_to_end(&mut file).unwrap();
+    opens_whole(&file);
+}
+
+#[test]
+fn definitions_of_version_1_that_create_would_refuse_are_kept() {
+    let folder = Folder::new().with("db", include_bytes!("../../saved/version-1-altered.ampsim"));
+    let script = "SELECT SUM(id) FROM ids;
+        SELECT COUNT(*) FROM DBC.ColumnsV WHERE TableName = 'a_outer';
+        SELECT id FROM ticket;
+        SELECT n FROM line WHERE sale = 4;
+        SELECT whole FROM page;
+        SELECT COUNT(*) FROM tiny.t;
+        INSERT INTO stock VALUES (1, 2);";
+    let expected = [json!(3), json!(1), json!("1.00"), json!(5), json!("ab"), json!(0)];
+    // The INSERT has the file written in today's format, which the second run reads.
+    for _ in 0..2 {
+        let found = rows(&folder.run(&format!("DELETE FROM stock WHERE id = 1;\n{script}"), DB));
+        assert_eq!(found[1..7], expected.clone().map(|value| json!([[value]])));
+        folder.run("INSERT INTO stock (id) VALUES (9)", DB).exits(8);
+        folder.run("SELECT * FROM orphan", DB).exits(8).complains("does not exist");
+    }
+    assert!(!folder.read("db").windows(7).any(|bytes| bytes == b"hunter2"));
+}
+
+/// The file holds what `tests/saved/version-1.sql` makes.
+fn opens_whole(file: &[u8]) {
+    let folder = Folder::new().with("db", file);
     let script = "SELECT HASHAMP() + 1, COUNT(*), SUM(price), MAX(id) FROM shop.item;
         SELECT SUM(qty) FROM shop.total;
         SELECT COUNT(*) FROM shop.sale WHERE qty = 4;
@@ -132,7 +163,7 @@ fn a_foreign_newer_or_damaged_file_is_refused_and_left_alone() {
     let files = [
         (b"id,qty\n1,2\n".to_vec(), "db is not a saved ampsim system"),
         (newer, "db has format version 99"),
-        (saved[..saved.len() - 1].to_vec(), "db is damaged: it is cut short"),
+        (saved[..saved.len() / 4].to_vec(), "db is damaged"),
     ];
     for (bytes, reason) in files {
         let folder = Folder::new().with("db", &bytes);
@@ -157,61 +188,6 @@ fn a_second_process_is_kept_out_until_the_first_ends() {
     folder.run(".SAVE 'db'", &[]).exits(8).complains("in use by another ampsim");
     first.kill().and_then(|()| first.wait()).unwrap();
     assert_eq!(rows(&folder.run("SELECT COUNT(*) FROM part", DB)), [json!([[100]])]);
-}
-
-#[test]
-fn a_process_killed_at_any_moment_of_a_save_leaves_the_old_system_or_the_new() {
-    let (folder, mut random, mut interrupted) = (with_parts(), ChaCha8Rng::seed_from_u64(8), 0);
-    // Each saved state has a hundred rows of one quantity, and the process does little but save.
-    folder.run("UPDATE part SET qty = 0", DB).exits(0);
-    let mut old = 0;
-    for new in 1..=200 {
-        let script = format!("UPDATE part SET qty = {new};\n{}", ".SAVE\n".repeat(1000));
-        let mut saver = folder
-            .command(&["run", "--db", "db", "-c", &script])
-            .stdout(Stdio::null())
-            .spawn()
-            .unwrap();
-        let aside = folder.0.path().join("db.saving");
-        let deadline = Instant::now() + Duration::from_secs(60);
-        while !aside.exists() && Instant::now() < deadline {
-            std::thread::sleep(Duration::from_micros(50));
-        }
-        std::thread::sleep(Duration::from_micros(random.random_range(0..3000)));
-        saver.kill().and_then(|()| saver.wait()).unwrap();
-        interrupted += usize::from(std::fs::remove_file(aside).is_ok());
-        let found = rows(&folder.run("SELECT qty, COUNT(*) FROM part GROUP BY 1", DB));
-        assert!(
-            found == [json!([[old, 100]])] || found == [json!([[new, 100]])],
-            "{found:?} after {old}"
-        );
-        old = found[0][0][0].as_i64().unwrap();
-    }
-    assert!(interrupted > 0, "no kill met a save");
-}
-
-#[test]
-fn a_write_that_fails_keeps_the_old_file() {
-    let folder = with_parts();
-    let saved = folder.read("db");
-    // A limit on the size of files fails the write as a full disk would.
-    let mut limited = Command::new("sh");
-    limited.args([
-        "-c",
-        "trap '' XFSZ; ulimit -f 16; exec \"$@\"",
-        "sh",
-        env!("CARGO_BIN_EXE_ampsim"),
-    ]);
-    limited.args([
-        "run",
-        "--db",
-        "db",
-        "-c",
-        "INSERT INTO part SELECT n, n FROM generate_series(101, 9000) AS g (n)",
-    ]);
-    Ran::of(limited.current_dir(&folder.0)).exits(8).complains("Cannot save");
-    assert_eq!(folder.read("db"), saved);
-    assert!(!folder.0.path().join("db.saving").exists());
 }
 
 const PROTECTED: &str =

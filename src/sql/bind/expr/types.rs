@@ -26,7 +26,8 @@ pub fn data_type(
             case: context.settings.default_case(),
         })
     };
-    let length = |length: u32| within("a length", length, 1..=MAX_BYTES);
+    let longest = if context.is_restoring { u32::MAX } else { MAX_BYTES };
+    let length = |length: u32| within("a length", length, 1..=longest);
     let lob_length = |length: Option<u64>| match length {
         Some(length) => {
             within("a length", length.try_into().unwrap_or(u32::MAX), 1..=MAX_LOB_BYTES)

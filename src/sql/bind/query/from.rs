@@ -12,7 +12,8 @@ use crate::sql::bind::block::Env;
 use crate::sql::bind::build::{add_hint_name, product, unit};
 use crate::sql::bind::context::Object;
 use crate::sql::bind::scope::{Column, Output, Relation, Scope, Stored, rename};
-use crate::sql::catalog::{Table, View, same_name};
+use crate::sql::bind::wildcard::Wildcards;
+use crate::sql::catalog::{Table, View};
 use crate::sql::plan::{ColumnSet, Plan, Scan, deeper};
 use crate::sql::strict::refusals;
 
@@ -214,20 +215,13 @@ impl Binder<'_> {
     }
 
     fn view(&mut self, view: &View) -> Result<Output> {
-        let mut output = self.exempt(|binder| {
+        let kept = Wildcards::OfView { end: view.query.span.end, kept: view.wildcards.clone() };
+        let around = std::mem::replace(&mut self.wildcards, kept);
+        let output = self.exempt(|binder| {
             binder.query(&view.query, Env::new(&view.default_database), RowOrder::Unseen)
-        })?;
-        if (1..output.columns.len()).contains(&view.described.len()) {
-            if !view.columns.is_empty() {
-                return Err(Error::unsupported(
-                    "A view that renames a * which has since gained columns",
-                ));
-            }
-            // As in Teradata, `*` stands for the columns that there were when the view was made.
-            output.columns.retain(|column| {
-                view.described.iter().any(|described| same_name(&described.name, &column.name))
-            });
-        }
+        });
+        self.wildcards = around;
+        let mut output = output?;
         rename(&mut output.columns, view.columns.iter().map(String::as_str))?;
         if view.with_check_option {
             self.view_checks.extend(ViewCheck::of(view, &output.plan));

@@ -121,6 +121,7 @@ impl Binder<'_> {
                 ast::SelectItem::Wildcard { table, span } => {
                     let columns =
                         self.wildcard(table.as_ref(), block).map_err(|error| error.at(*span))?;
+                    let columns = self.wildcards.choose(columns, *span, block)?;
                     self.count_nodes(columns.len())?;
                     items.extend(columns.iter().map(|column| self.item_of(column, *span)));
                 }

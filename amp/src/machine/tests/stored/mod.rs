@@ -213,6 +213,6 @@ impl Rig {
 
     fn block_rows(&self) -> Vec<u32> {
         let base = self.records().into_iter().filter(|record| record.index.is_none());
-        base.flat_map(|record| record.subtable.block_rows).collect()
+        base.flat_map(|record| record.subtable.blocks).map(|(_, rows)| rows).collect()
     }
 }

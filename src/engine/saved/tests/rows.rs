@@ -1,54 +1,13 @@
-//! Saving and reopening in memory: damage is refused, and a mix of every kind of change keeps a
-//! table whole.
+//! A mix of every kind of change keeps a table whole, in memory and in its file.
 
 use std::collections::BTreeMap;
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::open::read_system;
-use super::save::write_system;
-use crate::engine::outcome::{Cell, Outcome, Response, StatementKind};
-use crate::engine::session::{Config, Session, System};
-
-fn session(amps: usize) -> Session {
-    System::new(Config::default().amps(amps).threads(1).set("block_bytes", "200"))
-        .unwrap()
-        .session()
-}
-
-#[track_caller]
-fn run(session: &mut Session, sql: &str) -> Outcome {
-    session.execute(sql).into_result().unwrap_or_else(|error| panic!("{sql}: {error}"))
-}
-
-fn bytes_of(session: &Session) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    write_system(&mut bytes, &session.system).unwrap();
-    bytes
-}
-
-#[test]
-fn every_truncation_and_a_thousand_flipped_bits_are_refused() {
-    let mut session = session(2);
-    drop(run(
-        &mut session,
-        "CREATE TABLE t (id INTEGER NOT NULL, name VARCHAR(9)) UNIQUE PRIMARY INDEX (id) \
-         INDEX (name)",
-    ));
-    drop(run(&mut session, "INSERT INTO t VALUES (1, 'one'), (2, NULL), (3, 'three')"));
-    drop(run(&mut session, "COLLECT STATISTICS COLUMN (name) ON t"));
-    let bytes = bytes_of(&session);
-    let opens = |bytes: &[u8]| read_system(&mut &*bytes, &session.system).is_ok();
-    assert!(opens(&bytes) && !opens(&[&bytes[..], &[0]].concat()));
-    assert_eq!((0..bytes.len()).find(|length| opens(&bytes[..*length])), None);
-    let mut random = ChaCha8Rng::seed_from_u64(1);
-    for _ in 0..1000 {
-        let (mut flipped, bit) = (bytes.clone(), random.random_range(0..8 * bytes.len()));
-        flipped[bit / 8] ^= 1 << (bit % 8);
-        assert!(!opens(&flipped), "bit {bit}");
-    }
-}
+use super::{open, run};
+use crate::engine::outcome::{Cell, Response, StatementKind};
+use crate::engine::session::Session;
 
 /// The table's `id`, with its `k` and `v`.
 type Model = BTreeMap<i64, (i64, i64)>;
@@ -88,7 +47,7 @@ fn write(session: &mut Session, model: &mut Model, random: &mut ChaCha8Rng) {
         }
         _ => {
             drop(run(session, &format!("DELETE FROM t WHERE id BETWEEN {id} AND {id} + 5")));
-            model.retain(|own, _| !(id..=id + 5).contains(own));
+            model.retain(|kept, _| !(id..=id + 5).contains(kept));
         }
     }
 }
@@ -112,13 +71,15 @@ fn writes_rollbacks_index_changes_saves_failures_and_growth_keep_a_table_whole()
     ];
     for seed in 0..6 {
         let random = &mut ChaCha8Rng::seed_from_u64(seed);
-        let (mut session, mut model, mut has_index) = (session(4), Model::new(), [false; 4]);
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("db");
+        let (mut session, mut model, mut has_index) = (open(&path), Model::new(), [false; 4]);
         drop(run(
             &mut session,
             "CREATE MULTISET TABLE t, FALLBACK (id INTEGER NOT NULL, k INTEGER, v BIGINT) UNIQUE \
              PRIMARY INDEX (id)",
         ));
-        for turn in 0..60 {
+        for turn in 0..100 {
             match random.random_range(0..10) {
                 0 => {
                     drop(run(&mut session, "BT"));
@@ -137,17 +98,17 @@ fn writes_rollbacks_index_changes_saves_failures_and_growth_keep_a_table_whole()
                     has_index[index] ^= true;
                 }
                 2 => {
-                    let mut reopened = read_system(&mut &bytes_of(&session)[..], &session.system)
-                        .unwrap()
-                        .session();
-                    for sql in QUERIES {
-                        assert_eq!(
-                            run(&mut reopened, sql).per_amp(),
-                            run(&mut session, sql).per_amp(),
-                            "{sql}"
-                        );
+                    let counts = |session: &mut Session| {
+                        QUERIES.map(|sql| run(session, sql).per_amp().to_vec())
+                    };
+                    let before = counts(&mut session);
+                    session.system.store().unwrap().close().unwrap();
+                    drop(session);
+                    session = open(&path);
+                    assert_eq!(counts(&mut session), before, "seed {seed}, turn {turn}");
+                    if seed % 2 == 0 {
+                        session.system.store().unwrap().defer_syncs();
                     }
-                    session = reopened;
                 }
                 3 => {
                     let amp = random.random_range(0..session.system.amps());

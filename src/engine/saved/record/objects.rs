@@ -1,0 +1,165 @@
+//! Databases, views and macros. A view or a macro is its text, with all that the text left to the
+//! session that made it.
+
+use amp::RequestContext;
+use bincode::{Decode, Encode};
+use parser::ast;
+
+use super::table::{ColumnRecord, TableRecord};
+use crate::error::{Error, Result};
+use crate::sql::catalog::{Authors, Database, Definition, Macro, Object, View, Wildcard};
+
+/// The creator, and the last to alter.
+pub type AuthorsRecord = [Option<String>; 2];
+
+#[derive(Encode, Decode)]
+pub struct DatabaseRecord {
+    name: String,
+    owner: String,
+    is_user: bool,
+    /// PERM, SPOOL and TEMPORARY.
+    limits: [Option<u64>; 3],
+    fallback: bool,
+    default_database: Option<String>,
+    comment: Option<String>,
+    authors: AuthorsRecord,
+}
+
+#[derive(Encode, Decode)]
+pub struct ObjectRecord {
+    database: String,
+    name: String,
+    comment: Option<String>,
+    created: i64,
+    authors: AuthorsRecord,
+    kind: KindRecord,
+}
+
+#[derive(Encode, Decode)]
+enum KindRecord {
+    Table(Box<TableRecord>),
+    /// With what each `*` stands for: its place, and each column's table and name.
+    View(TextRecord, Vec<(u64, Vec<(String, String)>)>),
+    Macro(TextRecord),
+}
+
+#[derive(Encode, Decode)]
+struct TextRecord {
+    /// The statement before the object's name, the name, and the rest.
+    parts: [String; 3],
+    default_database: String,
+    /// A view's columns, or a macro's parameters.
+    columns: Vec<ColumnRecord>,
+}
+
+impl DatabaseRecord {
+    pub fn of(database: &Database) -> Self {
+        Self {
+            name: database.name.clone(),
+            owner: database.owner.clone(),
+            is_user: database.is_user,
+            limits: [database.perm_bytes, database.spool_bytes, database.temporary_bytes],
+            fallback: database.fallback,
+            default_database: database.default_database.clone(),
+            comment: database.comment.clone(),
+            authors: database.authors.names(),
+        }
+    }
+
+    pub fn into_database(self) -> Database {
+        let mut database = Database::new(&self.name, &self.owner);
+        [database.perm_bytes, database.spool_bytes, database.temporary_bytes] = self.limits;
+        (database.is_user, database.fallback) = (self.is_user, self.fallback);
+        (database.default_database, database.comment) = (self.default_database, self.comment);
+        database.authors = Authors::named(self.authors);
+        database
+    }
+}
+
+impl ObjectRecord {
+    pub fn of(object: &Object) -> Self {
+        let text = |text: &Definition, default_database: &str, columns: &[_]| TextRecord {
+            parts: [&text.before_name, &text.name, &text.after_name].map(String::clone),
+            default_database: default_database.to_owned(),
+            columns: columns.iter().map(ColumnRecord::of).collect(),
+        };
+        let (created, kind) = match object {
+            Object::Table(table) => {
+                (table.created, KindRecord::Table(TableRecord::of(table).into()))
+            }
+            Object::View(view) => {
+                let wildcard = |star: &Wildcard| (star.offset as u64, star.columns.clone());
+                let text = text(&view.text, &view.default_database, &view.described);
+                let wildcards = view.wildcards.iter().map(wildcard).collect();
+                (view.created, KindRecord::View(text, wildcards))
+            }
+            Object::Macro(body) => {
+                let text = text(&body.text, &body.default_database, &body.parameters);
+                (body.created, KindRecord::Macro(text))
+            }
+        };
+        Self {
+            database: object.database().to_owned(),
+            name: object.name().to_owned(),
+            comment: object.comment().map(str::to_owned),
+            created,
+            authors: object.authors().names(),
+            kind,
+        }
+    }
+
+    /// It looks at no other object, so objects can be read in any order.
+    pub fn into_object(self, constants: &RequestContext) -> Result<Object> {
+        let Self { database, name, comment, created, authors, kind } = self;
+        let authors = Authors::named(authors);
+        let (record, wildcards) = match kind {
+            KindRecord::Table(record) => {
+                let mut table = record.into_table(database, name, constants)?;
+                (table.comment, table.created, table.authors) = (comment, created, authors);
+                return Ok(Object::Table(table.into()));
+            }
+            KindRecord::View(record, wildcards) => (record, wildcards),
+            KindRecord::Macro(record) => (record, Vec::new()),
+        };
+        let TextRecord { parts: [before_name, written, after_name], default_database, columns } =
+            record;
+        let columns = columns.into_iter().map(ColumnRecord::into_column).collect::<Result<_>>()?;
+        let text = Definition { before_name, name: written, after_name };
+        let source = text.statement();
+        let request = parser::parse_request(&source)?;
+        let definition = request.statements.first().and_then(|statement| match &statement.kind {
+            ast::StatementKind::Definition(definition) => Some(&**definition),
+            _ => None,
+        });
+        match definition {
+            Some(ast::Definition::CreateView(create)) => {
+                let wildcard = |(offset, columns)| Wildcard { offset: offset as usize, columns };
+                let view = View {
+                    database,
+                    name,
+                    described: columns,
+                    wildcards: wildcards.into_iter().map(wildcard).collect(),
+                    comment,
+                    created,
+                    authors,
+                    ..View::new(create, text, default_database)
+                };
+                Ok(Object::View(view.into()))
+            }
+            Some(ast::Definition::CreateMacro(create)) => {
+                let body = Macro::new(create, (&source, &request.hints), text, default_database);
+                let body = Macro {
+                    database,
+                    name,
+                    parameters: columns,
+                    comment,
+                    created,
+                    authors,
+                    ..body
+                };
+                Ok(Object::Macro(body.into()))
+            }
+            _ => Err(Error::syntax(format!("the text of {name} makes no view or macro"))),
+        }
+    }
+}
