@@ -137,5 +137,5 @@ fn a_file_with_no_plan_is_refused_with_the_cause() {
     }
     explain(" ".repeat((4 << 20) + 1), &[]).exits(2).complains("limit of 4 MiB");
     explain("1) We lock t. ".repeat(5001), &[]).exits(2).complains("limit of 5,000 steps");
-    explain(SLOW_PLAN, &["--report", "./plan.txt"]).exits(2).complains("would replace");
+    explain(SLOW_PLAN, &["--report", "./plan.txt"]).exits(2).complains("is an input");
 }
