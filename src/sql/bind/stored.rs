@@ -81,12 +81,12 @@ fn rules_of(binder: &Context) -> SessionRules {
 }
 
 fn settings_of(rules: &SessionRules) -> Settings {
-    let mut settings = Settings::default();
-    settings.transaction_mode =
-        if rules.is_ansi { SessionMode::Ansi } else { SessionMode::Teradata };
-    settings.default_casespecific = rules.casespecific;
-    settings.dateform = if rules.has_integer_dates { DateForm::Integer } else { DateForm::Ansi };
-    settings
+    Settings {
+        transaction_mode: if rules.is_ansi { SessionMode::Ansi } else { SessionMode::Teradata },
+        default_casespecific: rules.casespecific,
+        dateform: if rules.has_integer_dates { DateForm::Integer } else { DateForm::Ansi },
+        ..Settings::default()
+    }
 }
 
 /// An expression that a stored row is held to must give the same result each time.

@@ -31,7 +31,7 @@ fn digits_that_do_not_fit_are_dropped_only_on_request() {
 
 #[test]
 fn a_markdown_fence_is_not_taken_for_a_header() {
-    loaded_into("id INTEGER", "```csv\nid\n1\n```\n".to_owned(), "").refuses(&["Markdown"]);
+    loaded_into("id INTEGER", "```csv\nid\n1\n```\n", "").refuses(&["Markdown"]);
 }
 
 #[test]
