@@ -6,15 +6,18 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use amp::storage::SubtableRecord as Subtable;
 use amp::{AmpId, Batch, IndexId, Machine, RequestContext, ShareRecord, TableId};
-use redb::{ReadTransaction, ReadableDatabase, ReadableTable};
+use bincode::{Decode, Encode};
+use redb::{ReadOnlyTable, ReadTransaction, ReadableDatabase, ReadableTable};
 
 use super::backend::Unchanged;
 use super::fault::Fault;
 use super::header::{HEADER_BYTES, read_header};
 use super::record::{
-    BlockRecord, DatabaseRecord, ObjectRecord, SubtableRecord, SystemRecord, decode,
+    BlockRecord, DatabaseRecord, ObjectRecord, SubtableRecord, SystemRecord, decode, encode,
 };
-use super::tables::{BLOCKS, DATABASES, IDENTITIES, OBJECTS, SUBTABLES, SYSTEM};
+use super::tables::{
+    BLOCKS, DATABASES, IDENTITIES, OBJECTS, SUBTABLES, SYSTEM, SubtableKey, Table,
+};
 use super::version_1;
 use crate::engine::session::{System, SystemState};
 use crate::sql::catalog::{Catalog, Edit, Object};
@@ -53,13 +56,31 @@ fn stored<T>(result: Result<T, impl Into<redb::Error>>) -> Result<T, Fault> {
     result.map_err(|error| error.into().into())
 }
 
+struct Reader(ReadOnlyTable<&'static [u8], &'static [u8]>);
+
+impl Reader {
+    fn of(file: &ReadTransaction, table: Table) -> Result<Self, Fault> {
+        Ok(Self(stored(file.open_table(table))?))
+    }
+
+    fn get<R: Decode<()>>(&self, key: impl Encode) -> Result<Option<R>, Fault> {
+        let found = stored(self.0.get(&*encode(&key)?))?;
+        Ok(found.map(|record| decode(record.value())).transpose()?)
+    }
+
+    fn all<K: Decode<()>, R: Decode<()>>(&self) -> Result<Vec<(K, R)>, Fault> {
+        let mut records = Vec::new();
+        for entry in stored(self.0.iter())? {
+            let (key, record) = stored(entry)?;
+            records.push((decode(key.value())?, decode(record.value())?));
+        }
+        Ok(records)
+    }
+}
+
 fn read_tables(file: &ReadTransaction, like: &System) -> Result<SystemState, Fault> {
-    let system = stored(
-        stored(file.open_table(SYSTEM))?
-            .get(())
-            .map(|found| found.map(|record| decode::<SystemRecord>(record.value()))),
-    )?;
-    let SystemRecord { amp_history, plans_run } = system.ok_or_else(|| missing("a record"))??;
+    let system = Reader::of(file, SYSTEM)?.get(())?;
+    let SystemRecord { amp_history, plans_run } = system.ok_or_else(|| missing("a record"))?;
     let history: Vec<usize> = amp_history.into_iter().map(|amps| amps as usize).collect();
     let mut state = like.blank_state(Machine::with_history(&history, like.threads())?);
     state.runtime.plans_run = plans_run;
@@ -75,19 +96,17 @@ fn read_catalog(
     machine: &mut Machine,
     catalog: &mut Catalog,
 ) -> Result<(), Fault> {
-    for entry in stored(stored(file.open_table(DATABASES))?.iter())? {
-        let record: DatabaseRecord = decode(stored(entry)?.1.value())?;
+    for (_, record) in Reader::of(file, DATABASES)?.all::<String, DatabaseRecord>()? {
         catalog.apply(Edit::PutDatabase(record.into_database().into()));
     }
     let constants = RequestContext::new(0, 0, 0, machine.bucket_map().clone());
-    let identities = stored(file.open_table(IDENTITIES))?;
-    for entry in stored(stored(file.open_table(OBJECTS))?.iter())? {
-        let object = decode::<ObjectRecord>(stored(entry)?.1.value())?.into_object(&constants)?;
+    let identities = Reader::of(file, IDENTITIES)?;
+    for (_, record) in Reader::of(file, OBJECTS)?.all::<(String, String), ObjectRecord>()? {
+        let object = record.into_object(&constants)?;
         if let Object::Table(table) = &object {
             machine.create_table(table.layout.clone())?;
             if let Some(column) = table.identity_column() {
-                let next = stored(identities.get(table.id().0))?.map(|next| next.value());
-                machine.set_next_identity(table.id(), column, next);
+                machine.set_next_identity(table.id(), column, identities.get(table.id().0)?);
             }
         }
         catalog.apply(Edit::Put(object));
@@ -96,17 +115,17 @@ fn read_catalog(
 }
 
 fn read_subtables(file: &ReadTransaction, machine: &mut Machine) -> Result<(), Fault> {
-    let blocks = stored(file.open_table(BLOCKS))?;
-    for entry in stored(stored(file.open_table(SUBTABLES))?.iter())? {
-        let (key, record) = stored(entry)?;
-        let (key @ (table, index, amp), record) = (key.value(), decode(record.value())?);
+    let blocks = Reader::of(file, BLOCKS)?;
+    for (key, record) in Reader::of(file, SUBTABLES)?.all()? {
+        let (table, index, amp): SubtableKey = key;
         let SubtableRecord { block_numbers, next_block_number, highest_uniqueness } = record;
         let (mut ids, mut parts, mut block_rows) = (Vec::new(), Vec::new(), Vec::new());
         let mut held_bytes = 0;
         for &number in &block_numbers {
-            let bytes = stored(blocks.get((key, number)))?.ok_or_else(|| missing("a block"))?;
-            let block = decode::<BlockRecord>(bytes.value())?.into_rows();
-            let (block_ids, rows) = block.ok_or_else(|| Fault::damaged("a block is not whole"))?;
+            let block: BlockRecord =
+                blocks.get((key, number))?.ok_or_else(|| missing("a block"))?;
+            let (block_ids, rows) =
+                block.into_rows().ok_or_else(|| Fault::damaged("a block is not whole"))?;
             let bytes = (rows.memory_bytes() + size_of_val(&*block_ids)) as u64;
             held_bytes += bytes;
             // The blocks are joined, and then made compact, so they are held three times over.
