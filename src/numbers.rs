@@ -2,9 +2,13 @@
 
 /// As in `179,308`.
 pub fn grouped(number: f64) -> String {
-    let digits = format!("{:.0}", number.max(0.0));
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    groups.join(",")
+    let whole = number.max(0.0).round_ties_even();
+    // Each cost line has several, and an integer is much the quicker to write.
+    let mut digits = if whole < 1e18 { (whole as u64).to_string() } else { format!("{whole:.0}") };
+    for place in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(place, ',');
+    }
+    digits
 }
 
 /// As in `1 row` or `20 rows`.

@@ -88,12 +88,12 @@ fn apply(masks: &[Mask], text: &mut Cow<str>) -> bool {
 /// Whether the text has a piece of a word that comes before a password, even a misspelt one. Most
 /// text has none, and is not cut into tokens.
 fn has_cue(text: &str) -> bool {
-    let mut last_four = 0_u32;
+    let cues =
+        [b"pass", b"pasw", b"swor", b"sswo", b"logo", b"ogon", b"tifi", b".log", b".lgo", b".con"];
+    let (cues, mut last_four) = (cues.map(|cue| u32::from_be_bytes(*cue)), 0_u32);
     text.bytes().any(|byte| {
         last_four = last_four << 8 | u32::from(byte | 0x20);
-        let letters = last_four.to_be_bytes();
-        matches!(&letters, b"pass" | b"pasw" | b"swor" | b"sswo" | b"logo" | b"ogon" | b"tifi")
-            || matches!(&letters, b".log" | b".lgo" | b".con" | [_, b'p', b'w', b'd'])
+        cues.contains(&last_four) || last_four.to_be_bytes().ends_with(b"pwd")
     })
 }
 
