@@ -9,6 +9,9 @@ use super::{Amp, Cluster, Env, Spread};
 use crate::storage::{ChangeId, StoredTable, SubtableId, Undo};
 use crate::{AmpId, Result, TableId};
 
+/// The room that a commit leaves for the next transaction.
+const SPARE_RECORDS: usize = 64;
+
 /// A point in a transaction that it can be rolled back to. Two are equal if nothing changed between
 /// them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -81,7 +84,9 @@ impl Journal {
 
     /// Makes the changes since a savepoint permanent.
     pub fn keep_since(&mut self, savepoint: Savepoint) {
-        self.take_since(savepoint);
+        self.forget_since(savepoint);
+        self.records.truncate(savepoint.0);
+        self.records.shrink_to(savepoint.0.max(SPARE_RECORDS));
     }
 
     fn push(&mut self, table: TableId, record: Record) {
@@ -89,13 +94,18 @@ impl Journal {
         self.records.push(record);
     }
 
-    fn take_since(&mut self, Savepoint(kept): Savepoint) -> Vec<Record> {
+    fn take_since(&mut self, savepoint: Savepoint) -> Vec<Record> {
+        self.forget_since(savepoint);
+        self.records.split_off(savepoint.0.min(self.records.len()))
+    }
+
+    /// All but the records themselves.
+    fn forget_since(&mut self, Savepoint(kept): Savepoint) {
         self.tables.retain(|_, first| *first < kept);
         self.layouts.retain(|_, first| *first < kept);
         if kept == 0 {
             (self.first_change, self.rows) = (None, 0);
         }
-        self.records.split_off(kept.min(self.records.len()))
     }
 }
 

@@ -31,8 +31,21 @@ pub struct Undo {
 
 #[derive(Debug)]
 enum Reversal {
-    Rows(RowChange),
+    Rows(Box<RowChange>),
+    Insert(OneInsert),
     Whole(Box<WholeChange>),
+}
+
+/// A [`RowChange`] that added one row to one block, in less room. Long transactions are mostly
+/// made of these.
+#[derive(Debug)]
+struct OneInsert {
+    change: ChangeId,
+    previous: ChangeId,
+    next_block_number: u32,
+    highest_uniqueness: u32,
+    added: (RowId, Box<[Value]>),
+    old_block: OldBlock,
 }
 
 #[derive(Debug)]
@@ -58,7 +71,7 @@ struct WholeChange {
 }
 
 /// A block that a change replaced. It has no rows if the subtable was empty.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct OldBlock {
     /// Where the blocks that took its place lie.
     became: Range<u32>,
@@ -136,7 +149,7 @@ impl Undo {
             removed: (removed.rows > 0).then(|| Images::of(removed, 0..shape.fields.len()).into()),
             old_blocks,
         };
-        Self { subtable: shape.id, role, journal_bytes, reversal: Reversal::Rows(change) }
+        Self { subtable: shape.id, role, journal_bytes, reversal: change.into_reversal() }
     }
 
     pub(super) fn of_whole(
@@ -162,7 +175,8 @@ impl Disk {
     pub fn undo(&mut self, undo: Undo, shape: Option<&Shape>) -> Result<()> {
         let Undo { subtable: id, role, journal_bytes, reversal } = undo;
         let change = match reversal {
-            Reversal::Rows(change) => change,
+            Reversal::Rows(change) => *change,
+            Reversal::Insert(insert) => insert.into_change(),
             Reversal::Whole(change) => {
                 let WholeChange { old, journal_blocks, released } = *change;
                 self.meter.read_transient(BlockKind::Journal, journal_blocks, journal_bytes);
@@ -206,7 +220,42 @@ impl Disk {
     }
 }
 
+impl OneInsert {
+    fn into_change(self) -> RowChange {
+        let Self { change, previous, next_block_number, highest_uniqueness, .. } = self;
+        let (added, old_blocks) = (Images::Few([self.added].into()), [self.old_block].into());
+        RowChange {
+            change,
+            previous,
+            next_block_number,
+            highest_uniqueness,
+            added,
+            removed: None,
+            old_blocks,
+        }
+    }
+}
+
 impl RowChange {
+    fn into_reversal(mut self) -> Reversal {
+        let Self { change, previous, next_block_number, highest_uniqueness, .. } = self;
+        if let (Images::Few(rows), None) = (&mut self.added, &self.removed)
+            && let ([row], [old_block]) = (&mut **rows, &*self.old_blocks)
+        {
+            let (added, old_block) = (std::mem::take(row), old_block.clone());
+            let insert = OneInsert {
+                change,
+                previous,
+                next_block_number,
+                highest_uniqueness,
+                added,
+                old_block,
+            };
+            return Reversal::Insert(insert);
+        }
+        Reversal::Rows(Box::new(self))
+    }
+
     fn inverse(&self, shape: &Shape) -> Delta {
         let (ids, order) = self.added.read(shape, &ordering_columns(shape).collect::<Vec<_>>());
         let all_columns: Vec<usize> = (0..shape.fields.len()).collect();
