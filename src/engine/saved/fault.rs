@@ -11,8 +11,7 @@ pub enum Fault {
     Newer(u32),
     Damaged(String),
     Unreadable(io::Error),
-    /// The file is sound, but cannot be taken in, as when memory is short.
-    Refused(Error),
+    TooLarge,
 }
 
 impl Fault {
@@ -28,7 +27,13 @@ impl Fault {
             }
             Self::Damaged(detail) => format!("is damaged: {}", detail.trim_end_matches('.')),
             Self::Unreadable(error) => return failed("read", path, error),
-            Self::Refused(error) => return error,
+            Self::TooLarge => {
+                let message = format!(
+                    "{} would not fit in the real memory that this process may have.",
+                    path.display()
+                );
+                return Error::new(Code::OutOfMemory, message);
+            }
         };
         Error::new(Code::File, format!("{} {reason}. It has not been changed.", path.display()))
     }
@@ -50,11 +55,7 @@ impl From<io::Error> for Fault {
 
 impl From<Error> for Fault {
     fn from(error: Error) -> Self {
-        if error.is(Code::OutOfMemory) {
-            Self::Refused(error)
-        } else {
-            Self::damaged(error.message())
-        }
+        if error.is(Code::OutOfMemory) { Self::TooLarge } else { Self::damaged(error.message()) }
     }
 }
 
