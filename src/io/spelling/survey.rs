@@ -81,7 +81,7 @@ impl Survey {
                 self.first_lookalike.get_or_insert_with(|| (line, text.to_owned()));
             }
         } else if self.add_moment(text, given) {
-            if is_string && !is_iso(text) && given.dates.is_none() {
+            if is_string && !is_plainly_a_moment(text) && given.dates.is_none() {
                 self.first_lookalike.get_or_insert_with(|| (line, text.to_owned()));
             }
         } else {
@@ -225,9 +225,9 @@ pub fn settle(surveys: &[Survey], given: Spelling, points_may_group: bool) -> Ve
     surveys.iter().map(spelling).collect()
 }
 
-/// JSON has no other way to write a date or a time.
-fn is_iso(text: &str) -> bool {
-    text.get(..10).and_then(iso_date).is_some()
+/// It has a whole year or a whole time of day, as a version such as 1.10.24 has not.
+fn is_plainly_a_moment(text: &str) -> bool {
+    text.split(|character: char| !character.is_ascii_digit()).any(|digits| digits.len() == 4)
         || matches!(text.as_bytes(), [_, _, b':', _, _, b':', ..])
 }
 

@@ -70,10 +70,10 @@ fn an_accountants_minus_is_read_only_where_a_number_is_due() {
 
 #[test]
 fn json_strings_stay_text_and_json_numbers_have_a_point() {
-    let file = r#"{"v":"2.50","yes":"true","day":"2020-03-04","slashed":"25/03/2020","n":1.250}"#;
+    let file = r#"{"v":"2.50","yes":"true","day":"2020-03-04","slashed":"25/03/2020","w":"1.10.24","n":1.250}"#;
     let reports = loaded(file, "");
-    assert_eq!(reports.rows(), ["2.50|true|2020-03-04|25/03/2020|1.250"]);
-    let types = "v VARCHAR(32),yes VARCHAR(32),day DATE,slashed VARCHAR(32),n DECIMAL(18,3)";
+    assert_eq!(reports.rows(), ["2.50|true|2020-03-04|2020-03-25|1.10.24|1.250"]);
+    let types = "v VARCHAR(32),yes VARCHAR(32),day DATE,slashed DATE,w VARCHAR(32),n DECIMAL(18,3)";
     assert_eq!(reports.columns().join(","), types);
     assert_eq!(loaded(file, "DECIMAL '.'").columns()[0], "v DECIMAL(18,2)");
     let german = "{\"a\":\"0,5\",\"n\":1.250}";
