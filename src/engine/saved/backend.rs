@@ -5,17 +5,15 @@ use std::collections::btree_map::Entry;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use redb::{BackendError, StorageBackend};
 
 use super::header::HEADER_BYTES;
 
-const PAGE_BYTES: u64 = 4096;
+use super::locked;
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+const PAGE_BYTES: u64 = 4096;
 
 #[derive(Debug)]
 pub struct Body(Mutex<File>);

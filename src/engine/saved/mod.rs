@@ -16,6 +16,13 @@ mod tables;
 mod tests;
 mod version_1;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use changes::Changes;
 pub use header::MAGIC;
-pub use store::{Access, Store};
+pub use store::{Access, Store, resolved};
+
+/// Takes the lock even if its last holder panicked.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

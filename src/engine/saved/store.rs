@@ -4,7 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use amp::Machine;
 use redb::Database;
@@ -13,6 +13,7 @@ use super::backend::Body;
 use super::changes::Changes;
 use super::fault::failed;
 use super::header::{VERSION, read_header, write_header};
+use super::locked;
 use super::read::{CACHE_BYTES, read_system};
 use super::tables;
 use crate::engine::session::{Session, System};
@@ -51,10 +52,6 @@ struct Unsynced {
     amp_history: Option<Vec<usize>>,
     /// Commits that had succeeded could not be written, so no later one can be.
     failure: Option<Error>,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Store {
@@ -294,7 +291,8 @@ fn read_file(path: &Path, like: &System) -> Result<(System, u32)> {
     read_system(file, like).map_err(|fault| fault.of_file(path))
 }
 
-fn resolved(path: &Path) -> Result<PathBuf> {
+/// The one name by which a file is known, whether or not it exists yet.
+pub fn resolved(path: &Path) -> Result<PathBuf> {
     let absolute = fs::canonicalize(path).or_else(|_| std::path::absolute(path));
     absolute.map_err(|error| failed("open", path, error))
 }

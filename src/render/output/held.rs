@@ -4,10 +4,10 @@
 //! commit waits, all that is written waits behind it, in order.
 
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use crate::engine::saved::Store;
+use crate::engine::saved::{Store, locked};
 
 const SYNC_INTERVAL: Duration = Duration::from_millis(100);
 const MAX_HELD_BYTES: usize = 16 << 20;
@@ -31,10 +31,6 @@ struct Waiting {
     bytes: usize,
     /// Why nothing more is shown.
     failure: Option<(io::ErrorKind, String)>,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Stream {

@@ -1,9 +1,9 @@
 //! `.SAVE` and `.OPEN`. Neither destroys a system unless it is told to.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::{Call, DotCommand, Shell};
-use crate::engine::saved::Store;
+use crate::engine::saved::{Store, resolved};
 use crate::error::{Code, Error, Result};
 use crate::render::output::text::counted;
 
@@ -31,15 +31,16 @@ fn save(shell: &mut Shell, call: &mut Call) -> Result<()> {
     };
     let replaces = call.eat("REPLACE");
     call.end()?;
-    match store.filter(|store| store.path() == resolved(&path)) {
+    let file = resolved(&path)?;
+    match store.filter(|store| store.path() == file) {
         Some(store) => store.save(shell.session)?,
         None => {
-            let may_replace = replaces || shell.files_of_system.contains(&resolved(&path));
+            let may_replace = replaces || shell.files_of_system.contains(&file);
             Store::save_copy(shell.session, &path, may_replace)?;
-            shell.files_of_system.push(resolved(&path));
+            shell.files_of_system.push(file.clone());
         }
     }
-    shell.printer.banner(&format!("The system has been saved in {}.", resolved(&path).display()));
+    shell.printer.banner(&format!("The system has been saved in {}.", file.display()));
     Ok(())
 }
 
@@ -58,13 +59,8 @@ fn open(shell: &mut Shell, call: &mut Call) -> Result<()> {
     }
     let system = Store::read(&path, &shell.session.system)?;
     shell.session.move_to(system);
-    shell.files_of_system = vec![resolved(&path)];
+    shell.files_of_system = vec![resolved(&path)?];
     let amps = counted(shell.session.system.amps() as u64, "AMP");
     shell.printer.banner(&format!("Opened {}, a system of {amps}.", path.display()));
     Ok(())
-}
-
-fn resolved(path: &Path) -> PathBuf {
-    let absolute = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path));
-    absolute.unwrap_or_else(|_| path.to_owned())
 }
