@@ -8,7 +8,7 @@ use super::binary::{self, Nulls};
 use super::text::{counted, grouped};
 use super::{Options, table};
 use crate::engine::outcome::{Notice, Response};
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::io::{self, Compression, Format, TableFile, cannot_write, is_formula};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,19 +69,21 @@ impl Export {
         let limit = self.limit.or(options.return_limit).unwrap_or(u64::MAX);
         let mut notices = Vec::new();
         for response in responses.iter().filter(|response| !response.columns.is_empty()) {
+            // A report is written as it is shown, so it cannot guard such text.
+            if self.is_report_named_csv() && !options.exact_csv && has_formula(response, limit) {
+                let cause = "a spreadsheet would run some of the text as a formula";
+                return Err(Error::new(
+                    Code::File,
+                    format!("Cannot write {}: {cause}.", self.path),
+                )
+                .with_hint("Use .EXPORT CSV, which guards such text, or add --exact-csv."));
+            }
             self.write_rows(response, limit, options)?;
             if self.limit.is_none() && response.row_count() > limit {
                 notices.push(Notice::Warning(format!(
                     "RETLIMIT let only {} of {} into {}. .SET RETLIMIT * exports all.",
                     grouped(limit),
                     counted(response.row_count(), "row"),
-                    self.path
-                )));
-            }
-            if self.is_report_named_csv() && !options.exact_csv && has_formula(response, limit) {
-                notices.push(Notice::Warning(format!(
-                    "{} has text that a spreadsheet would run as a formula. A report is written as \
-                     it is shown, but .EXPORT CSV guards such text.",
                     self.path
                 )));
             }

@@ -191,3 +191,13 @@ fn a_name_never_promises_another_format() {
         assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 0);
     }
 }
+
+#[test]
+fn a_report_named_csv_takes_no_formula_unless_values_are_exact() {
+    let script = ".EXPORT REPORT FILE = out.csv\nSELECT '=1+1' AS a;\n.EXPORT RESET";
+    let folder = Folder::new();
+    folder.run(script, &[]).exits(8).complains("as a formula");
+    assert!(folder.read("out.csv").is_empty());
+    folder.run(script, &["--exact-csv"]).exits(0);
+    assert!(String::from_utf8(folder.read("out.csv")).unwrap().contains("=1+1"));
+}
