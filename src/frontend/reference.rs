@@ -1,5 +1,5 @@
-//! Writes docs/reference.md from the engine's own tables. `UPDATE_REFERENCE=1 cargo test reference`
-//! renews it.
+//! Writes docs/reference/builtins.md from the engine's own tables.
+//! `UPDATE_REFERENCE=1 cargo test reference` renews it.
 
 use amp::{CALLS, Category, Code, WindowFunction};
 use parser::Feature;
@@ -143,7 +143,7 @@ fn reference() -> String {
         ),
         (
             "Rules of strict",
-            "[strict.md](strict.md) explains them. A word in italics stands for the request's \
+            "[strict.md](../guide/strict.md) explains them. A word in italics stands for the request's \
              own text.",
             strict_rules(),
         ),
@@ -154,7 +154,7 @@ fn reference() -> String {
 
 #[test]
 fn the_reference_is_up_to_date() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference.md");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference/builtins.md");
     if std::env::var_os("UPDATE_REFERENCE").is_some() {
         std::fs::write(path, reference()).unwrap();
     }

@@ -1,4 +1,4 @@
-//! Each rule of docs/counting.md, with the arithmetic that gives its count.
+//! Each rule of docs/internals/counting.md, with the arithmetic that gives its count.
 //!
 //! A row of `part` takes 100 bytes, so ten fill a block. A spool row of one INTEGER takes 14 + 4 =
 //! 18.

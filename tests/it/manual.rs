@@ -140,8 +140,8 @@ fn faults_of(page: &str) -> Vec<String> {
 }
 
 fn pages() -> Vec<PathBuf> {
-    let files =
-        [ROOT.into(), Path::new(ROOT).join("docs")].map(|folder| fs::read_dir(folder).unwrap());
+    let folders = ["", "docs", "docs/guide", "docs/reference", "docs/internals"];
+    let files = folders.map(|folder| fs::read_dir(Path::new(ROOT).join(folder)).unwrap());
     let paths = files.into_iter().flatten().map(|entry| entry.unwrap().path());
     paths.filter(|path| path.extension().is_some_and(|extension| extension == "md")).collect()
 }
