@@ -4,6 +4,7 @@ mod advice;
 mod batching;
 mod cases;
 mod column_partitions;
+mod columns;
 mod comments;
 mod common_steps;
 mod comparisons;

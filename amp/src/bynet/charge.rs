@@ -55,14 +55,39 @@ impl Port<'_> {
         }
     }
 
-    /// Sends the same load to every AMP.
-    pub(super) fn broadcast(&mut self, env: Env, load: Load) {
-        let amps = env.map.amps();
-        if env.options.trace
+    /// Sends each load to its AMP, and returns the rows in all of them.
+    pub(super) fn send_each(
+        &mut self,
+        env: Env,
+        loads: impl Iterator<Item = (AmpId, Load)>,
+    ) -> u64 {
+        let (is_itemized, mut all_rows) = (self.itemizes(env), 0);
+        let (mut messages, mut bytes, mut rows) = (0, 0, 0);
+        for (amp, load) in loads {
+            all_rows += load.rows;
+            if is_itemized || self.party == Party::Amp(amp) {
+                self.send(env, Party::Amp(amp), load);
+            } else {
+                messages += load.messages(env.options.message_bytes);
+                (bytes, rows) = (bytes + load.bytes, rows + load.rows);
+            }
+        }
+        self.meter.send(Hop::AmpToAmp, messages, bytes, rows);
+        all_rows
+    }
+
+    /// Whether loads for several AMPs must be charged one by one, rather than as a sum.
+    fn itemizes(&self, env: Env) -> bool {
+        env.options.trace
             || env.matrix().is_some()
             || env.map.any_down()
             || self.party == Party::ParsingEngine
-        {
+    }
+
+    /// Sends the same load to every AMP.
+    pub(super) fn broadcast(&mut self, env: Env, load: Load) {
+        let amps = env.map.amps();
+        if self.itemizes(env) {
             return (0..amps).for_each(|amp| self.send(env, Party::Amp(AmpId::new(amp)), load));
         }
         let others = amps as u64 - 1;

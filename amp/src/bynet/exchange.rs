@@ -8,13 +8,16 @@
 //! This is a radix partition in two passes, so time and memory grow with rows + AMPs, never with
 //! pairs of AMPs. Receivers take parcels in sender order, so threads cannot reorder rows.
 
+use std::sync::Arc;
+
 use crossbeam::queue::SegQueue;
 
-use super::partition::{counting_sort, split_by_amp};
+use super::partition::{ranges, split_parts_by_amp};
 use super::{Arrivals, Cargo};
-use crate::cluster::{Amp, Cluster, Env, Load, Party, Port, Spread};
-use crate::storage::{Reservation, RowBuffer};
-use crate::{AmpId, Batch, Result};
+use crate::cluster::{Amp, Cluster, Env, Load, Port, Spread};
+use crate::storage::Reservation;
+use crate::types::Permutation;
+use crate::{AmpId, Batch, Code, Error, Result};
 
 /// An outbox partitions once it has this many rows: enough for large parcels, and still in cache.
 const FLUSH_ROWS: usize = 32_768;
@@ -59,7 +62,8 @@ struct Parcel {
     first_sender: AmpId,
     rows: Batch,
     to: Vec<AmpId>,
-    _memory: Reservation,
+    /// Shared with the parcels that were cut from the same rows.
+    memory: Arc<Reservation>,
 }
 
 /// One queue for each run of `1 << shift` receivers.
@@ -80,13 +84,22 @@ fn unpack(env: Env, queue: SegQueue<Parcel>) -> Result<Spread<Batch>> {
     env.check_cancelled()?;
     let mut parcels: Vec<Parcel> = queue.into_iter().collect();
     parcels.sort_by_key(|parcel| parcel.first_sender);
-    let mut to = Vec::with_capacity(parcels.iter().map(|parcel| parcel.to.len()).sum());
-    let mut rows = RowBuffer::default();
+    let rows: usize = parcels.iter().map(|parcel| parcel.to.len()).sum();
+    if rows >= u32::MAX as usize {
+        let message = "One AMP cannot hold 4,294,967,295 intermediate rows or more.";
+        return Err(Error::new(Code::LimitExceeded, message));
+    }
+    let (mut to, mut parts, mut reserved) = (Vec::with_capacity(rows), Vec::new(), Vec::new());
+    let mut copy = Reservation::default();
+    if parcels.len() > 1 {
+        copy.grow(env, parcels.iter().map(|parcel| parcel.rows.memory_bytes() as u64).sum())?;
+    }
     for parcel in parcels {
         to.extend(parcel.to);
-        rows.push(env, parcel.rows)?;
+        parts.push(parcel.rows);
+        reserved.push(parcel.memory);
     }
-    Ok(split_by_amp(&rows.concat(env, 0)?, &to))
+    Ok(split_parts_by_amp(&parts, &to))
 }
 
 /// Where the senders of one lane post their rows, one sender after another.
@@ -99,14 +112,25 @@ pub struct Outbox<'a> {
     pending_to: Vec<AmpId>,
     /// The rows and bytes that the present sender has for each AMP.
     tally: Vec<(u64, u64)>,
-    /// The AMPs whose tally is not zero.
+    /// Its first `addressed_count` are the AMPs whose tally is not zero.
     addressed: Vec<AmpId>,
+    addressed_count: usize,
 }
 
 impl<'a> Outbox<'a> {
     fn new(env: Env<'a>, cargo: Cargo<'a>, queues: &'a Queues, first_sender: AmpId) -> Self {
         let (pending, pending_to, tally, addressed) = Default::default();
-        Self { env, cargo, queues, first_sender, pending, pending_to, tally, addressed }
+        Self {
+            env,
+            cargo,
+            queues,
+            first_sender,
+            pending,
+            pending_to,
+            tally,
+            addressed,
+            addressed_count: 0,
+        }
     }
 
     /// Posts each row to its AMP in `to`, which may be the sender's own.
@@ -125,55 +149,62 @@ impl<'a> Outbox<'a> {
 
     fn count(&mut self, to: &[AmpId], sizes: impl Iterator<Item = u32>) {
         self.tally.resize(self.env.map.amps(), (0, 0));
+        self.addressed
+            .resize(self.env.map.amps().min(self.addressed_count + to.len()) + 1, AmpId(0));
+        let (tally, addressed) = (&mut self.tally[..], &mut self.addressed[..]);
+        let mut count = self.addressed_count;
+        // With many AMPs, a branch on whether one is new would often be mispredicted.
         for (&amp, size) in to.iter().zip(sizes) {
-            let (rows, bytes) = &mut self.tally[amp.index()];
-            if *rows == 0 {
-                self.addressed.push(amp);
+            let (rows, bytes) = &mut tally[amp.index()];
+            if count < self.env.map.amps() {
+                addressed[count] = amp;
+                count += usize::from(*rows == 0);
             }
             *rows += 1;
             *bytes += u64::from(size);
         }
+        self.addressed_count = count;
     }
 
     /// Charges the sender that has just finished.
     fn charge(&mut self, sender: &mut Port) {
-        for amp in self.addressed.drain(..) {
+        let load = |&amp: &AmpId| {
             let (rows, bytes) = std::mem::take(&mut self.tally[amp.index()]);
-            sender.meter.handle_rows(rows);
-            sender.send(self.env, Party::Amp(amp), Load { kind: self.cargo.kind, rows, bytes });
-        }
+            (amp, Load { kind: self.cargo.kind, rows, bytes })
+        };
+        let addressed = &self.addressed[..std::mem::take(&mut self.addressed_count)];
+        let rows = sender.send_each(self.env, addressed.iter().map(load));
+        sender.meter.handle_rows(rows);
     }
 
     fn flush(&mut self) -> Result<()> {
-        let (mut batches, to) =
+        let (batches, to) =
             (std::mem::take(&mut self.pending), std::mem::take(&mut self.pending_to));
-        let Some(rows) =
-            (if batches.len() > 1 { Some(Batch::concat(&batches)) } else { batches.pop() })
-        else {
+        let (Queues { parcels, shift }, first_sender) = (self.queues, self.first_sender);
+        if batches.is_empty() {
             return Ok(());
-        };
-        let Queues { parcels, shift } = self.queues;
-        if let [queue] = &parcels[..] {
-            return self.enqueue(queue, rows, to);
         }
-        let (order, counts) = counting_sort(&to, parcels.len(), |amp| amp.index() >> shift);
-        let mut rest = &order[..];
-        for (queue, count) in parcels.iter().zip(counts).filter(|(_, count)| *count > 0) {
-            let picked;
-            (picked, rest) = rest.split_at(count);
-            self.enqueue(
-                queue,
-                rows.take(picked),
-                picked.iter().map(|&row| to[row as usize]).collect(),
-            )?;
+        if let [queue] = &parcels[..] {
+            let rows = Batch::concat(&batches);
+            queue.push(Parcel { first_sender, memory: self.reserve(&rows)?, rows, to });
+            return Ok(());
+        }
+        let (by_queue, ends) =
+            Permutation::by_bin(to.iter().map(|amp| amp.index() >> shift), parcels.len());
+        let (rows, to) = (by_queue.batch(&batches), by_queue.values(to.iter().copied()));
+        let memory = self.reserve(&rows)?;
+        for (queue, range) in
+            parcels.iter().zip(ranges(&ends)).filter(|(_, range)| !range.is_empty())
+        {
+            let (rows, to) = (rows.slice(range.start, range.len()), to[range].to_vec());
+            queue.push(Parcel { first_sender, rows, to, memory: Arc::clone(&memory) });
         }
         Ok(())
     }
 
-    fn enqueue(&self, queue: &SegQueue<Parcel>, rows: Batch, to: Vec<AmpId>) -> Result<()> {
+    fn reserve(&self, rows: &Batch) -> Result<Arc<Reservation>> {
         let mut memory = Reservation::default();
-        memory.cover(self.env, &rows)?;
-        queue.push(Parcel { first_sender: self.first_sender, rows, to, _memory: memory });
-        Ok(())
+        memory.cover(self.env, rows)?;
+        Ok(Arc::new(memory))
     }
 }

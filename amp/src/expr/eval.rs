@@ -365,11 +365,13 @@ fn scatter(bits: &BooleanBuffer, places: &BooleanBuffer) -> BooleanBuffer {
     if bits.len() == places.len() {
         return bits.clone();
     }
+    let Some(set) = kept_rows(bits) else { return places.clone() };
+    let places_set = kept_rows(places).unwrap_or_default();
     let mut spread = BooleanBufferBuilder::new(places.len());
     spread.append_n(places.len(), false);
     let bytes = spread.as_slice_mut();
-    for (place, bit) in places.set_indices().zip(bits) {
-        bytes[place / 8] |= u8::from(bit) << (place % 8);
+    for place in set.into_iter().map(|bit| places_set[bit as usize] as usize) {
+        bytes[place / 8] |= 1 << (place % 8);
     }
     spread.finish()
 }

@@ -122,7 +122,7 @@ impl Block {
         if self.pieces.len() > MAX_PIECES {
             let selection = Selection { pieces: self.pieces, rows: self.rows as usize };
             let chunk =
-                Chunk::new(shape, &selection.stored(shape), &selection.ids().collect::<Vec<_>>());
+                Chunk::new(shape, selection.stored(shape), &selection.ids().collect::<Vec<_>>());
             self.pieces = vec![Piece { chunk, rows: 0..selection.rows }];
         }
         self

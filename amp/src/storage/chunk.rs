@@ -35,8 +35,9 @@ enum Sizes {
 
 impl Chunk {
     /// The rows are in their stored form and order.
-    pub fn new(shape: &Shape, rows: &Batch, ids: &[RowId]) -> Arc<Self> {
-        let rows = rows.compact();
+    pub fn new(shape: &Shape, mut rows: Batch, ids: &[RowId]) -> Arc<Self> {
+        // One column at a time, so that the rows are not in memory twice.
+        rows.columns.iter_mut().for_each(|column| *column = column.compact());
         let keys = Keys::of_rows(shape, ids, &rows);
         let layout = &shape.row_layout;
         let sizes =

@@ -194,7 +194,7 @@ impl Disk {
         if !is_whole || !self.stored(shape.id, role).blocks.is_empty() {
             return Err(damaged());
         }
-        let chunk = Chunk::new(shape, rows, ids);
+        let chunk = Chunk::new(shape, rows.clone(), ids);
         if !(1..rows.rows)
             .all(|row| chunk.keys.key(row - 1).compare(chunk.keys.key(row), shape).is_lt())
         {

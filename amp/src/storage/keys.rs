@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::Shape;
 use crate::key::comparison_key;
+use crate::types::order_by_hash;
 use crate::{Batch, Column, RowHash};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -131,17 +132,10 @@ impl Keys {
 
     /// The rows in the order of their keys. Equal keys keep their order.
     pub fn sorted_order(&self, shape: &Shape) -> Vec<u32> {
-        let hash_and_row = |row: usize| u64::from(self.hashes[row].0) << 32 | row as u64;
-        let mut order: Vec<u32> = if self.partitions.is_empty() {
-            let mut packed: Vec<u64> = (0..self.len()).map(hash_and_row).collect();
-            packed.sort_unstable();
-            packed.iter().map(|&packed| packed as u32).collect()
-        } else {
-            let mut packed: Vec<_> =
-                self.partitions.iter().zip((0..self.len()).map(hash_and_row)).collect();
-            packed.sort_unstable();
-            packed.iter().map(|&(_, packed)| packed as u32).collect()
-        };
+        let mut order = order_by_hash(&self.hashes);
+        if !self.partitions.is_empty() {
+            order.sort_by_key(|&row| self.partitions[row as usize]);
+        }
         if !self.order.is_empty() || !self.uniqueness.is_sorted() {
             let row_key = |row: &u32| self.id(*row as usize).row_key();
             for run in order.chunk_by_mut(|a, b| row_key(a) == row_key(b)) {

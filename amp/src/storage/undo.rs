@@ -142,7 +142,7 @@ impl Undo {
         let rows_in_blocks: u64 = old_blocks.iter().map(|old| u64::from(old.rows)).sum();
         if removed.rows > FEW_ROWS && removed.rows as u64 * SPARSE < rows_in_blocks {
             let ids: Vec<RowId> = removed.ids().collect();
-            removed = Selection::all_of(&Chunk::new(shape, &removed.stored(shape), &ids));
+            removed = Selection::all_of(&Chunk::new(shape, removed.stored(shape), &ids));
         }
         let change = RowChange {
             change: delta.version,
@@ -284,7 +284,7 @@ impl RowChange {
         };
         Delta {
             removed: Keys::whole(shape, &ids, &order.columns),
-            added: Chunk::new(shape, &old_rows, &old_ids),
+            added: Chunk::new(shape, old_rows, &old_ids),
             version: self.change.reversed(),
         }
     }

@@ -64,8 +64,16 @@ impl Batch {
         self.map(self.rows, Column::compact)
     }
 
+    /// See [`Column::narrowed`].
+    pub fn narrowed(&self) -> Batch {
+        self.map(self.rows, Column::narrowed)
+    }
+
     /// The parts' rows end to end. No parts give a batch with no columns.
     pub fn concat<P: Borrow<Batch>>(parts: &[P]) -> Batch {
+        if let [only] = parts {
+            return only.borrow().clone();
+        }
         let rows = parts.iter().map(|part| part.borrow().rows).sum();
         Self::combine(parts, rows, |columns| Column::concat(columns))
     }
@@ -83,7 +91,7 @@ impl Batch {
         Batch::new(self.columns.iter().map(change).collect(), rows)
     }
 
-    fn combine<P: Borrow<Batch>>(
+    pub(super) fn combine<P: Borrow<Batch>>(
         parts: &[P],
         rows: usize,
         merge: impl Fn(&[&Column]) -> Column,

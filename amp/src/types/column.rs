@@ -89,6 +89,13 @@ impl Column {
         Column::Text(builder.finish())
     }
 
+    /// As [`Column::from_texts`], but a dictionary if the texts repeat.
+    pub fn encoded(texts: &[Option<&str>]) -> Column {
+        let nulls = texts.contains(&None).then(|| texts.iter().map(Option::is_some).collect());
+        DictColumn::encode(texts.iter().copied(), nulls)
+            .map_or_else(|| Column::from_texts(texts.iter().copied()), Column::Dict)
+    }
+
     /// The values are all of one variant, NULLs aside.
     pub fn from_values<'a, I>(values: I) -> Column
     where
@@ -258,31 +265,52 @@ impl Column {
         }
     }
 
-    /// The same values in the least memory, for keeping: the narrowest integers, a dictionary for
-    /// text of few distinct values, and no hold on the buffers of a larger column.
+    /// The same values as the narrowest integers, or as a dictionary if they are text of few
+    /// distinct values. Copies nothing if that changes nothing.
+    pub fn narrowed(&self) -> Column {
+        self.narrower(self.nulls()).unwrap_or_else(|| self.clone())
+    }
+
+    fn narrower(&self, nulls: Option<NullBuffer>) -> Option<Column> {
+        match self {
+            Column::Int64(array) => {
+                let values = array.values();
+                let lost = |bits, &value: &i64| bits | (value.wrapping_add(1 << 31) >> 32);
+                let narrow = || values.iter().map(|&value| value as i32).collect();
+                (values.iter().fold(0, lost) == 0).then(|| Column::from_i32s(narrow(), nulls))
+            }
+            Column::Int128(array) => {
+                let values = array.values();
+                let narrow = || values.iter().map(|&value| value as i64).collect();
+                let fits = values.iter().all(|&value| i64::try_from(value).is_ok());
+                fits.then(|| Column::from_i64s(narrow(), nulls).narrowed())
+            }
+            Column::Text(array) => DictColumn::encode(array.iter(), nulls).map(Column::Dict),
+            _ => None,
+        }
+    }
+
+    /// The same values in the least memory, for keeping: [narrowed](Self::narrowed), and with no
+    /// hold on the buffers of a larger column.
     pub fn compact(&self) -> Column {
         let rows = self.len();
         if self.null_count() == rows {
             return Column::Null(rows);
         }
         let nulls = self.nulls().map(|nulls| NullBuffer::new(copy_bits(nulls.inner())));
+        if let Some(narrower) = self.narrower(nulls.clone()) {
+            return narrower;
+        }
         match self {
             Column::Null(_) => self.clone(),
             Column::Bool(array) => Column::from_bits(copy_bits(array.values()), nulls),
             Column::Int32(array) => Column::from_i32s(array.values().to_vec(), nulls),
-            Column::Int64(array)
-                if array.values().iter().all(|&value| i32::try_from(value).is_ok()) =>
-            {
-                Column::from_i32s(array.values().iter().map(|&value| value as i32).collect(), nulls)
-            }
             Column::Int64(array) => Column::from_i64s(array.values().to_vec(), nulls),
-            Column::Int128(array) => match Column::from_i128s(array.values().to_vec(), nulls) {
-                narrowed @ Column::Int64(_) => narrowed.compact(),
-                wide => wide,
-            },
+            Column::Int128(array) => {
+                Column::Int128(Int128Array::new(array.values().to_vec().into(), nulls))
+            }
             Column::Float(array) => Column::from_f64s(array.values().to_vec(), nulls),
-            Column::Text(array) => DictColumn::encode(array, nulls)
-                .map_or_else(|| Column::Text(array.gc()), Column::Dict),
+            Column::Text(array) => Column::Text(array.gc()),
             Column::Dict(dict) => {
                 Column::Dict(dict.with_codes(dict.codes().to_vec().into(), nulls))
             }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use ahash::AHashMap;
 use arrow_array::{Array, StringViewArray};
 use arrow_buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 
@@ -11,6 +10,7 @@ use super::column::text_builder;
 use super::gather::concat_nulls;
 
 const MAX_VALUES: usize = 256;
+const SLOTS: usize = 4 * MAX_VALUES;
 /// A dictionary pays only if its values repeat.
 const MIN_ROWS_PER_VALUE: usize = 4;
 
@@ -84,27 +84,19 @@ impl DictColumn {
     }
 
     /// `None` if the text has too many distinct values.
-    pub(super) fn encode(array: &StringViewArray, nulls: Option<NullBuffer>) -> Option<DictColumn> {
-        let limit = MAX_VALUES.min(array.len() / MIN_ROWS_PER_VALUE);
-        let mut texts = Vec::new();
-        let mut code_of_inline = AHashMap::new();
-        let mut code_of_long = AHashMap::new();
-        let mut codes = vec![0; array.len()];
-        for (row, &view) in array.views().iter().enumerate().filter(|(row, _)| array.is_valid(*row))
-        {
-            let add = || {
-                texts.push(array.value(row));
-                (texts.len() - 1) as u8
-            };
-            codes[row] = match super::key::is_inline(view) {
-                true => *code_of_inline.entry(view).or_insert_with(add),
-                false => *code_of_long.entry(array.value(row)).or_insert_with(add),
-            };
-            if texts.len() > limit {
-                return None;
+    pub(super) fn encode<'a>(
+        rows: impl ExactSizeIterator<Item = Option<&'a str>>,
+        nulls: Option<NullBuffer>,
+    ) -> Option<DictColumn> {
+        let limit = MAX_VALUES.min(rows.len() / MIN_ROWS_PER_VALUE);
+        let mut coder = (limit > 0).then(|| Coder::new(limit))?;
+        let mut codes = vec![0; rows.len()];
+        for (code, text) in codes.iter_mut().zip(rows) {
+            if let Some(text) = text {
+                *code = coder.code(text)?;
             }
         }
-        (!texts.is_empty()).then(|| Self::from_unsorted(&texts, codes.into(), nulls))
+        (!coder.texts.is_empty()).then(|| Self::from_unsorted(&coder.texts, codes.into(), nulls))
     }
 
     /// `None` unless all parts are dictionaries, with few enough values between them.
@@ -122,20 +114,15 @@ impl DictColumn {
         if dicts.iter().map(|dict| dict.values.len()).sum::<usize>() > rows {
             return None;
         }
-        let mut texts = Vec::new();
-        let mut code_of = AHashMap::new();
+        let mut coder = Coder::new(MAX_VALUES);
         for dict in dicts {
             let mut recoded = [0; MAX_VALUES];
             for (slot, text) in recoded.iter_mut().zip(dict.values.iter().flatten()) {
-                let code = *code_of.entry(text).or_insert_with(|| {
-                    texts.push(text);
-                    texts.len() - 1
-                });
-                *slot = u8::try_from(code).ok()?;
+                *slot = coder.code(text)?;
             }
             codes.extend(dict.codes.iter().map(|&code| recoded[usize::from(code)]));
         }
-        Some(Self::from_unsorted(&texts, codes.into(), concat_nulls(parts)))
+        Some(Self::from_unsorted(&coder.texts, codes.into(), concat_nulls(parts)))
     }
 
     /// `codes` index `texts`, which may repeat and be in any order.
@@ -157,5 +144,80 @@ impl DictColumn {
         let mut values = text_builder(sorted.len());
         sorted.iter().for_each(|text| values.append_value(text));
         DictColumn { codes, nulls, values: Arc::new(values.finish()) }
+    }
+}
+
+/// Numbers a few distinct texts in the order first seen.
+struct Coder<'a> {
+    texts: Vec<&'a str>,
+    ends: Vec<Ends>,
+    /// Open addressing. Each slot is a code plus 1, or 0 if it is free.
+    slots: [u16; SLOTS],
+    limit: usize,
+}
+
+impl<'a> Coder<'a> {
+    fn new(limit: usize) -> Self {
+        Self { texts: Vec::new(), ends: Vec::new(), slots: [0; SLOTS], limit }
+    }
+
+    /// `None` for a new text past the limit.
+    #[inline]
+    fn code(&mut self, text: &'a str) -> Option<u8> {
+        let ends = Ends::of(text.as_bytes());
+        let mut slot = ends.slot(text.as_bytes());
+        while let Some(code) = usize::from(self.slots[slot]).checked_sub(1) {
+            if self.ends[code] == ends && (ends.are_whole() || self.texts[code] == text) {
+                return Some(code as u8);
+            }
+            slot = (slot + 1) % SLOTS;
+        }
+        let code = self.texts.len();
+        (code < self.limit).then(|| {
+            self.texts.push(text);
+            self.ends.push(ends);
+            self.slots[slot] = code as u16 + 1;
+            code as u8
+        })
+    }
+}
+
+/// A text's length, and up to eight bytes from each end.
+#[derive(Clone, Copy, PartialEq)]
+struct Ends {
+    length: usize,
+    first: u64,
+    last: u64,
+}
+
+impl Ends {
+    #[inline]
+    fn of(bytes: &[u8]) -> Self {
+        let (first, last) = if let Some((first, last)) = bytes.first_chunk().zip(bytes.last_chunk())
+        {
+            (u64::from_le_bytes(*first), u64::from_le_bytes(*last))
+        } else if let Some((first, last)) = bytes.first_chunk().zip(bytes.last_chunk()) {
+            (u32::from_le_bytes(*first).into(), u32::from_le_bytes(*last).into())
+        } else {
+            (bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)), 0)
+        };
+        Self { length: bytes.len(), first, last }
+    }
+
+    fn are_whole(self) -> bool {
+        self.length <= 2 * size_of::<u64>()
+    }
+
+    #[inline]
+    fn slot(self, bytes: &[u8]) -> usize {
+        let mix = |hash: u64, word: u64| {
+            (hash.rotate_left(32) ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+        };
+        let mut hash = mix(mix(self.length as u64, self.first), self.last);
+        if !self.are_whole() {
+            let words = bytes.as_chunks().0.iter().skip(1);
+            hash = words.map(|word| u64::from_le_bytes(*word)).fold(hash, mix);
+        }
+        (hash >> (u64::BITS - SLOTS.ilog2())) as usize
     }
 }

@@ -74,7 +74,7 @@ fn residues(column: &Column, ty: DataType) -> Vec<u32> {
         _ if ty == DataType::Date => each(&column.to_i128s(), |days| of_date(days as i64)),
         _ if ty.is_zoned() => each(&column.to_i128s(), |value| of_integer(unpack_zoned(value).0)),
         Column::Bool(array) => array.values().iter().map(|flag| of_integer(flag.into())).collect(),
-        Column::Int32(array) => each(array.values(), |value| of_integer(value.into())),
+        Column::Int32(array) => each(array.values(), of_i32),
         Column::Int64(array) => each(array.values(), of_integer),
         Column::Int128(array) => {
             each(array.values(), |value| of_integer((value % PRIME as i128) as i64))
@@ -107,6 +107,18 @@ fn residues(column: &Column, ty: DataType) -> Vec<u32> {
 fn of_integer(value: i64) -> u32 {
     let reduced = if value as u64 <= PRIME { value } else { value.rem_euclid(PRIME as i64) };
     (reduced as u64 * MULTIPLIER % PRIME) as u32
+}
+
+/// Equal to [`of_integer`]. It multiplies only 32-bit numbers and does not branch, so it
+/// vectorizes.
+#[inline]
+fn of_i32(value: i32) -> u32 {
+    const SHORTFALL: u64 = (1 << 32) - PRIME;
+    const RATIO: u64 = (MULTIPLIER << 32) / PRIME;
+    let reduced = u64::from(value as u32 - if value < 0 { SHORTFALL as u32 } else { 0 });
+    // The quotient is right, or too low by one.
+    let rest = reduced * MULTIPLIER - ((reduced * RATIO) >> 32) * PRIME;
+    (rest + SHORTFALL * ((rest + SHORTFALL) >> 32)) as u32
 }
 
 /// A NUMBER counts as its value times 10¹⁸. Modulo a prime that is a whole number, however fine the

@@ -11,6 +11,7 @@ mod hash;
 pub mod key;
 mod layout;
 mod number;
+mod permutation;
 pub mod temporal;
 mod value;
 
@@ -30,6 +31,7 @@ pub use key::SortOrder;
 pub(crate) use layout::is_ascii;
 pub use layout::{ColumnLayout, RowLayout};
 pub use number::Number;
+pub(crate) use permutation::{Permutation, order_by_hash};
 pub use value::Value;
 
 /// The Arrow types that a [`Column`] is made of.

@@ -26,6 +26,7 @@ pub struct CivilDate {
 
 impl CivilDate {
     /// `None` unless the day exists, in the years 1 to 9999.
+    #[inline]
     pub fn new(year: i64, month: i64, day: i64) -> Option<Self> {
         let date = CivilDate { year: year.try_into().ok()?, month: month.try_into().ok()?, day: 1 };
         let exists = (1..=9999).contains(&year)
@@ -51,19 +52,21 @@ impl CivilDate {
     }
 
     /// Days since 1970-01-01.
+    #[inline]
     pub fn days(self) -> i64 {
         let year = self.year - i32::from(self.month <= 2);
         let day_of_year = (153 * ((self.month + 9) % 12) + 2) / 5 + self.day - 1;
         (365 * year + year / 4 - year / 100 + year / 400 + day_of_year - EPOCH_SHIFT).into()
     }
 
+    #[inline]
     pub fn days_in_month(self) -> i32 {
         match self.month {
             2 => {
                 28 + i32::from(self.year % 4 == 0 && (self.year % 100 != 0 || self.year % 400 == 0))
             }
-            4 | 6 | 9 | 11 => 30,
-            _ => 31,
+            // The odd months are the long ones up to July, and the even ones after it.
+            month => 30 + ((month + month / 8) & 1),
         }
     }
 

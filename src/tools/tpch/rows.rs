@@ -23,7 +23,7 @@ impl<R> Columns<R> {
     }
 
     fn add(mut self, make: impl FnOnce(&[R]) -> Column) -> Self {
-        self.columns.push(make(&self.rows).compact());
+        self.columns.push(make(&self.rows).narrowed());
         self
     }
 
@@ -40,7 +40,9 @@ impl<R> Columns<R> {
     }
 
     fn text(self, field: impl Fn(&R) -> &str) -> Self {
-        self.add(|rows| Column::from_texts(rows.iter().map(|row| Some(field(row)))))
+        self.add(|rows| {
+            Column::encoded(&rows.iter().map(|row| Some(field(row))).collect::<Vec<_>>())
+        })
     }
 
     /// Text that the generator puts together only when it is printed.

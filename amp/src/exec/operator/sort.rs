@@ -8,13 +8,11 @@ use std::ops::Range;
 use super::Work;
 use super::keys::evaluate_key;
 use crate::step::SortKey;
+use crate::types::order_by_hash;
 use crate::{Batch, Column, DataType, EvalContext, Result, RowHash, SortOrder};
 
 /// A top-N sort lets this many rows gather, beyond twice its limit, before it drops the losers.
 const TOP_SLACK_ROWS: usize = if cfg!(test) { 8 } else { 8192 };
-const RADIX_BITS: u32 = 11;
-/// Below this many rows, clearing the radix sort's counters costs more than comparing.
-const MIN_RADIX_ROWS: usize = 512;
 
 /// A stable sort that is fed a batch at a time. With a limit, it holds only a few times that many
 /// rows.
@@ -93,30 +91,8 @@ pub fn sort_by_row_hash(rows: &Batch, hashes: &[RowHash]) -> (Batch, Vec<RowHash
     if hashes.is_sorted() {
         return (rows.clone(), hashes.to_vec(), work);
     }
-    let mut entries: Vec<u64> =
-        hashes.iter().zip(0..).map(|(hash, row)| u64::from(hash.0) << 32 | row).collect();
-    if entries.len() < MIN_RADIX_ROWS {
-        entries.sort_unstable();
-    } else {
-        radix_sort_by_high_half(&mut entries);
-    }
-    let order: Vec<u32> = entries.iter().map(|&entry| entry as u32).collect();
-    (rows.take(&order), entries.iter().map(|entry| RowHash((entry >> 32) as u32)).collect(), work)
-}
-
-fn radix_sort_by_high_half(entries: &mut Vec<u64>) {
-    let mut spare = vec![0; entries.len()];
-    for shift in (32..64).step_by(RADIX_BITS as usize) {
-        let digit = |entry: u64| (entry >> shift) as usize % (1 << RADIX_BITS);
-        let mut next = [0_u32; 1 << RADIX_BITS];
-        entries.iter().for_each(|&entry| next[digit(entry)] += 1);
-        next.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-        for &entry in entries.iter() {
-            spare[next[digit(entry)] as usize] = entry;
-            next[digit(entry)] += 1;
-        }
-        std::mem::swap(entries, &mut spare);
-    }
+    let order = order_by_hash(hashes);
+    (rows.take(&order), order.iter().map(|&row| hashes[row as usize]).collect(), work)
 }
 
 /// The work of placing each row among that many others.

@@ -8,7 +8,7 @@ use super::duplicates::Uniqueness;
 use super::place::Placer;
 use super::store::Edit;
 use super::transport::owners;
-use super::{Placed, Writer, joined, rows_changed};
+use super::{Placed, Writer, rows_changed};
 use crate::bynet::{self, Cargo, Packet, split_by_amp};
 use crate::cluster::{Cluster, Env, Spread};
 use crate::step::{Check, DuplicateRows, ReferenceCheck};
@@ -21,6 +21,9 @@ const PARCEL_ROWS: usize = 16_384;
 const PARCEL_ROWS_PER_AMP: usize = 64;
 /// The parcels that are split at once, by as many threads.
 const PARCELS_AT_ONCE: usize = 8;
+/// Once so many bytes have been split, each AMP's slices of them are copied together. The allocator
+/// could not reuse what one AMP frees if it lay among the others' rows.
+const GATHER_BYTES: usize = 48 << 20;
 /// How often rows are copied while they are split among the AMPs, and while they are sorted.
 const COPIES: u64 = 2;
 const SORT_COPIES: f64 = 1.5;
@@ -79,41 +82,57 @@ impl Writer<'_, '_> {
         let (mut dealt, mut batches) =
             (self.cluster.totals.size(table.base.id).rows, batches.fuse());
         let (mut row_bytes, mut index_bytes) = (0, 0);
+        let (mut slices, mut gathered_bytes) = (vec![Vec::new(); env.map.amps()], 0);
         loop {
-            let mut parcels = Vec::new();
+            let (mut parcels, mut waiting) = (Vec::new(), 0);
             while parcels.len() < PARCELS_AT_ONCE
                 && let Some(mut parcel) = next_parcel(env, &mut batches)?
             {
-                self.number_identities([&mut parcel])?;
-                let rows = parcel.rows as u64;
-                parcels.push((parcel, dealt, self.cluster.next_phase()));
-                dealt += rows;
+                self.number_identities(&mut parcel.parts)?;
+                index_bytes +=
+                    parcel.parts.iter().map(|rows| self.index_bytes(rows)).sum::<usize>();
+                parcels.push((parcel.parts, dealt, self.cluster.next_phase()));
+                (dealt, waiting) = (dealt + parcel.rows as u64, waiting + parcel.bytes);
+            }
+            if parcels.is_empty() || row_bytes - gathered_bytes >= GATHER_BYTES {
+                host::check_room((row_bytes - gathered_bytes) as u64, LOADED_ROWS)?;
+                self.gather(&mut slices, cargo, &mut shares);
+                gathered_bytes = row_bytes;
             }
             if parcels.is_empty() {
                 shares.retain(|(_, packet)| packet.rows() > 0);
                 let storing = self.sorting_bytes(&shares, row_bytes) + COPIES * index_bytes as u64;
                 return host::check_room(storing, LOADED_ROWS).map(|()| shares);
             }
-            let waiting: usize = parcels.iter().map(|(rows, ..)| placed_bytes(rows)).sum();
             host::check_room(COPIES * waiting as u64, LOADED_ROWS)?;
             row_bytes += waiting;
-            index_bytes += parcels.iter().map(|(rows, ..)| self.index_bytes(rows)).sum::<usize>();
-            let split = self.cluster.workers.map(parcels, |(rows, dealt, phase)| {
-                let placed = placer.place(
-                    rows,
-                    homes.dealt_from(dealt),
-                    &mut env.context(phase, 0, None),
-                )?;
+            let split = self.cluster.workers.map(parcels, |(parts, dealt, phase)| {
+                let (rows, context) = (Batch::concat(&parts), &mut env.context(phase, 0, None));
+                drop(parts);
+                let placed = placer.place(rows, homes.dealt_from(dealt), context)?;
                 let to: Vec<AmpId> =
                     owners(env.map, &placed.columns[Placed::id_column(&placed)]).collect();
-                let pack = |(amp, share): (AmpId, Batch)| (amp, cargo.pack(share.compact()));
-                Ok(split_by_amp(&placed.compact(), &to).into_iter().map(pack).collect::<Vec<_>>())
+                Ok(split_by_amp(&placed.narrowed(), &to))
             });
-            for (amp, more) in split.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten()
+            for (amp, rows) in split.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten()
             {
-                shares[amp.index()].1.push(more);
+                slices[amp.index()].push(rows);
             }
         }
+    }
+
+    /// Moves each AMP's slices to its share, as one compact batch.
+    fn gather(
+        &self,
+        slices: &mut [Vec<Batch>],
+        cargo: Cargo,
+        shares: &mut Spread<Packet<Vec<Batch>>>,
+    ) {
+        let rows = slices.iter().flatten().map(|slice| slice.rows as u64).sum();
+        let work = slices.iter_mut().zip(shares).filter(|(slices, _)| !slices.is_empty());
+        self.cluster.workers.map_rows(rows, work.collect(), |(slices, (_, share))| {
+            share.push(cargo.pack(Batch::concat(&std::mem::take(slices)).compact()));
+        });
     }
 
     /// The real bytes of the index rows that these rows will bring.
@@ -142,18 +161,28 @@ fn placed_bytes(rows: &Batch) -> usize {
     rows.memory_bytes() + rows.rows * size_of::<RowId>()
 }
 
+/// Consecutive rows of the load; at least one.
+#[derive(Default)]
+struct Parcel {
+    parts: Vec<Batch>,
+    rows: usize,
+    /// The real bytes of the rows, once they are placed.
+    bytes: usize,
+}
+
 fn next_parcel(
     env: Env,
     batches: &mut impl Iterator<Item = Result<Batch>>,
-) -> Result<Option<Batch>> {
-    let (mut parcel, mut rows) = (Vec::new(), 0);
-    while rows < PARCEL_ROWS.max(PARCEL_ROWS_PER_AMP * env.map.amps())
+) -> Result<Option<Parcel>> {
+    let mut parcel = Parcel::default();
+    while parcel.rows < PARCEL_ROWS.max(PARCEL_ROWS_PER_AMP * env.map.amps())
         && let Some(batch) = batches.next().transpose()?
     {
         env.check_cancelled()?;
-        rows += batch.rows;
-        parcel.push(batch);
+        parcel.rows += batch.rows;
+        parcel.bytes += placed_bytes(&batch);
+        parcel.parts.extend((!batch.is_empty()).then_some(batch));
     }
-    host::check_room(parcel.iter().map(placed_bytes).sum::<usize>() as u64, LOADED_ROWS)?;
-    Ok(joined(parcel))
+    host::check_room(parcel.bytes as u64, LOADED_ROWS)?;
+    Ok((parcel.rows > 0).then_some(parcel))
 }

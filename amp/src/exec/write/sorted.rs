@@ -1,8 +1,9 @@
 //! What reached one AMP for a subtable, put in that subtable's order.
 
-use super::{Placed, joined};
-use crate::Batch;
+use super::Placed;
 use crate::storage::{Keys, RowId, Shape};
+use crate::types::Permutation;
+use crate::{Batch, Column};
 
 pub struct Sorted {
     pub rows: Batch,
@@ -10,18 +11,40 @@ pub struct Sorted {
 }
 
 impl Sorted {
-    pub fn new(shape: &Shape, placed: Vec<Batch>) -> Self {
-        let Some((rows, ids)) = joined(placed).map(Placed::split) else {
-            return Self { rows: Batch::empty(shape.fields.len()), ids: Vec::new() };
-        };
-        let mut sorted = Self { rows, ids };
-        if sorted.ids.len() > 1 {
-            let order = Keys::of_rows(shape, &sorted.ids, &sorted.rows).sorted_order(shape);
-            if !order.is_sorted() {
-                sorted.take(&order);
-            }
+    pub fn new(shape: &Shape, mut placed: Vec<Batch>) -> Self {
+        placed.retain(|part| !part.is_empty());
+        if placed.iter().map(|part| part.rows).sum::<usize>() > 1 {
+            return Self::of_many(shape, placed);
         }
-        sorted
+        let nothing = || (Batch::empty(shape.fields.len()), Vec::new());
+        let (rows, ids) = placed.pop().map_or_else(nothing, Placed::split);
+        Self { rows, ids }
+    }
+
+    /// Frees each column of the parts once it is sorted, so that the rows are not in memory twice.
+    fn of_many(shape: &Shape, placed: Vec<Batch>) -> Self {
+        let (mut parts, mut ids) = (Vec::new(), Vec::new());
+        for (rows, more_ids) in placed.into_iter().map(Placed::split) {
+            parts.push(rows);
+            ids.extend(more_ids);
+        }
+        let whole_column = |&(at, _): &(usize, _)| {
+            Column::concat(&parts.iter().map(|part| &part.columns[at]).collect::<Vec<_>>())
+        };
+        let ordering: Vec<Column> = shape.order_columns.iter().map(whole_column).collect();
+        let order = Keys::whole(shape, &ids, &ordering).sorted_order(shape);
+        if order.is_sorted() {
+            return Self { rows: Batch::concat(&parts), ids };
+        }
+        ids = order.iter().map(|&row| ids[row as usize]).collect();
+        let (permutation, mut columns) = (Permutation::of_order(order), Vec::new());
+        while !parts[0].columns.is_empty() {
+            let last: Vec<Column> =
+                parts.iter_mut().filter_map(|part| part.columns.pop()).collect();
+            columns.push(permutation.column(&last.iter().collect::<Vec<_>>()));
+        }
+        columns.reverse();
+        Self { rows: Batch::new(columns, ids.len()), ids }
     }
 
     pub fn take(&mut self, rows: &[u32]) {

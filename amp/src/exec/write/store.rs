@@ -75,7 +75,7 @@ fn store_here(
     }
     let delta = Delta {
         removed: Keys::of_rows(shape, &removed.ids, &removed.rows),
-        added: Chunk::new(shape, &added.rows, &added.ids),
+        added: Chunk::new(shape, added.rows, &added.ids),
         version: change,
     };
     amp.disk.apply(shape, Role::Own, &delta)?;
