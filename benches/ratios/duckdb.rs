@@ -39,7 +39,9 @@ impl DuckDb {
 
     fn load(&mut self, table: &tpch::TpchTable, file: &Path) -> f64 {
         self.run(&format!("CREATE OR REPLACE TABLE {} ({})", table.name, table.columns("")));
-        self.run(&format!("COPY {} FROM '{}' (DELIMITER '|', HEADER)", table.name, file.display()))
+        let is_text = file.extension().is_some_and(|ending| ending == "csv");
+        let options = if is_text { "DELIMITER '|', HEADER" } else { "FORMAT parquet" };
+        self.run(&format!("COPY {} FROM '{}' ({options})", table.name, file.display()))
     }
 }
 
@@ -102,25 +104,32 @@ pub fn queries() {
 pub fn load() {
     let folder = tempfile::tempdir().expect("a folder can be made");
     let table = tpch::TABLES.last().expect("lineitem is the last table");
-    let file = write_text(table, folder.path());
-    let script = format!("{};\n.LOAD lineitem FROM '{}'", table.definition(), file.display());
-    let ampsim = || {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_ampsim"));
-        let output = command
-            .args(["run", "--format", "json", "--threads", &THREADS.to_string(), "-c", &script])
-            .output()
-            .expect("ampsim starts");
-        let last = String::from_utf8_lossy(&output.stdout)
-            .lines()
-            .last()
-            .map(serde_json::from_str::<serde_json::Value>);
-        let record = last.expect("the load is reported").expect("the report is JSON");
-        assert_eq!(record["activity_count"], 6_001_215, "{record}");
-        record["wall_us"].as_f64().expect("the load is timed") / 1e6
-    };
+    let text = write_text(table, folder.path());
     let mut duckdb = DuckDb::start();
     report(
-        ".LOAD of lineitem against DuckDB's COPY",
-        interleaved(ampsim, || duckdb.load(table, &file)),
+        ".LOAD of lineitem from CSV against DuckDB's COPY",
+        interleaved(|| load_seconds(table, &text), || duckdb.load(table, &text)),
     );
+    let parquet = text.with_extension("parquet");
+    duckdb.run(&format!("COPY {} TO '{}'", table.name, parquet.display()));
+    report(
+        ".LOAD of lineitem from Parquet against DuckDB's COPY",
+        interleaved(|| load_seconds(table, &parquet), || duckdb.load(table, &parquet)),
+    );
+}
+
+/// Loads lineitem in a new process.
+fn load_seconds(table: &tpch::TpchTable, file: &Path) -> f64 {
+    let script = format!("{};\n.LOAD lineitem FROM '{}'", table.definition(), file.display());
+    let output = Command::new(env!("CARGO_BIN_EXE_ampsim"))
+        .args(["run", "--format", "json", "--threads", &THREADS.to_string(), "-c", &script])
+        .output()
+        .expect("ampsim starts");
+    let last = String::from_utf8_lossy(&output.stdout)
+        .lines()
+        .last()
+        .map(serde_json::from_str::<serde_json::Value>);
+    let record = last.expect("the load is reported").expect("the report is JSON");
+    assert_eq!(record["activity_count"], 6_001_215, "{record}");
+    record["wall_us"].as_f64().expect("the load is timed") / 1e6
 }

@@ -143,7 +143,7 @@ impl<'a> Source<'a> {
     ) -> Result<Box<dyn Iterator<Item = Result<Part>> + 'p>> {
         Ok(match self {
             Self::Text(file) => Box::new(file.parts(wanted, reading)?),
-            Self::Parquet(file) => Box::new(file.parts(wanted)?),
+            Self::Parquet(file) => Box::new(file.parts(wanted, reading)?),
         })
     }
 }

@@ -1,7 +1,7 @@
 //! Arrow's types and arrays, as the Parquet reader gives them, in SQL's terms.
 
 use amp::temporal::{MAX_DAYS, MICROS_PER_DAY, MIN_DAYS, pack_zoned};
-use amp::{Column, DataType};
+use amp::{Column, DataType, with_exact};
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrayRef, BinaryViewArray, StringViewArray};
@@ -63,6 +63,7 @@ pub fn column(array: &ArrayRef, ty: DataType, target: DataType) -> Column {
         Arrow::Float32 => Column::Float(array.as_primitive::<Float32Type>().unary(f64::from)),
         Arrow::Float64 => Column::Float(array.as_primitive().clone()),
         Arrow::Utf8 => Column::Text(StringViewArray::from(array.as_string::<i32>())),
+        Arrow::Utf8View => Column::Text(array.as_string_view().clone()),
         Arrow::Binary => Column::Bytes(BinaryViewArray::from(array.as_binary::<i32>())),
         Arrow::FixedSizeBinary(_) if ty == DataType::Uuid => {
             let uuid = |bytes: Option<&[u8]>| {
@@ -140,11 +141,18 @@ pub fn rows_out_of_range(column: &Column, ty: DataType) -> Vec<usize> {
     let rows = 0..column.len();
     let mut rows: Vec<usize> = match (column, range) {
         (Column::Float(floats), _) => rows.filter(|&row| !floats.value(row).is_finite()).collect(),
-        (_, Some((min, max))) => {
-            rows.filter(|&row| !(min..=max).contains(&column.int(row))).collect()
-        }
+        (_, Some(range)) => with_exact!(column, values => outside(values, range), _ => Vec::new()),
         _ => Vec::new(),
     };
     rows.retain(|&row| !column.is_null(row));
     rows
+}
+
+fn outside<T: Copy + Ord + Into<i128>>(values: &[T], (min, max): (i128, i128)) -> Vec<usize> {
+    let is_inside = |value: T| (min..=max).contains(&value.into());
+    let extremes = [values.iter().copied().min(), values.iter().copied().max()];
+    if extremes.into_iter().flatten().all(is_inside) {
+        return Vec::new();
+    }
+    (0..values.len()).filter(|&row| !is_inside(values[row])).collect()
 }

@@ -1,6 +1,7 @@
 //! Parquet, in and out.
 
 mod arrays;
+mod batches;
 mod pages;
 mod read;
 mod write;

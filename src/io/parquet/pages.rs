@@ -4,8 +4,8 @@
 //! there is.
 
 use std::fs::File;
-use std::io::Read;
-use std::sync::Arc;
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use bytes::Bytes;
 use parquet::arrow::arrow_reader::RowGroups;
@@ -21,9 +21,50 @@ const MAX_PAGE_BYTES: u64 = 256 << 20;
 const SLACK_BYTES: u64 = 1 << 20;
 /// The library keeps a length for each of them.
 const MAX_DELTA_VALUES: u64 = 32 << 20;
+/// Enough for most page headers.
+const HEADER_BYTES: usize = 512;
+
+/// A file that several threads read, each at a place of its own.
+pub struct SharedFile {
+    file: Mutex<Arc<File>>,
+    bytes: u64,
+}
+
+impl SharedFile {
+    pub fn new(file: Arc<File>) -> Self {
+        Self { bytes: file.len(), file: Mutex::new(file) }
+    }
+
+    fn read_from<T>(&self, start: u64, read: impl FnOnce(&File) -> io::Result<T>) -> io::Result<T> {
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        file.seek(SeekFrom::Start(start))?;
+        read(&file)
+    }
+
+    /// Fewer at the end of the file.
+    fn bytes_from(&self, start: u64, most: u64) -> io::Result<Vec<u8>> {
+        let length = most.min(self.bytes.saturating_sub(start));
+        let mut bytes = Vec::with_capacity(length as usize);
+        self.read_from(start, |file| file.take(length).read_to_end(&mut bytes))?;
+        Ok(bytes)
+    }
+}
+
+struct SharedCursor {
+    file: Arc<SharedFile>,
+    position: u64,
+}
+
+impl Read for SharedCursor {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.file.read_from(self.position, |mut file| file.read(buffer))?;
+        self.position += length as u64;
+        Ok(length)
+    }
+}
 
 pub struct CheckedFile {
-    pub file: Arc<File>,
+    pub file: Arc<SharedFile>,
     pub metadata: Arc<ParquetMetaData>,
 }
 
@@ -66,11 +107,11 @@ struct Pages {
 }
 
 impl Pages {
-    fn open(file: &Arc<File>, group: &RowGroupMetaData, column: usize) -> Result<Self> {
+    fn open(file: &Arc<SharedFile>, group: &RowGroupMetaData, column: usize) -> Result<Self> {
         let chunk = group.column(column);
         let start = chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset());
         let (start, length) = (u64::try_from(start)?, u64::try_from(chunk.compressed_size())?);
-        require(start + length <= file.len(), "a column lies past the end of the file")?;
+        require(start + length <= file.bytes, "a column lies past the end of the file")?;
         let most_page_bytes =
             MAX_PAGE_BYTES.min(u64::try_from(chunk.uncompressed_size())? + SLACK_BYTES);
         let bytes = Arc::new(ChunkBytes { file: Arc::clone(file), most_page_bytes });
@@ -141,30 +182,32 @@ impl Iterator for Pages {
 }
 
 struct ChunkBytes {
-    file: Arc<File>,
+    file: Arc<SharedFile>,
     most_page_bytes: u64,
 }
 
 impl Length for ChunkBytes {
     fn len(&self) -> u64 {
-        self.file.len()
+        self.file.bytes
     }
 }
 
 impl ChunkReader for ChunkBytes {
-    type T = <File as ChunkReader>::T;
+    type T = BufReader<SharedCursor>;
 
     /// The library asks for this at each page's header.
     fn get_read(&self, start: u64) -> Result<Self::T> {
-        let mut header = Vec::new();
-        self.file.get_read(start)?.take(32).read_to_end(&mut header)?;
+        let header = self.file.bytes_from(start, 32)?;
         let fits = unpacked_bytes(&header).is_some_and(|bytes| bytes <= self.most_page_bytes);
         require(fits, "a page's header is damaged, or the page is over 256 MiB")?;
-        self.file.get_read(start)
+        let cursor = SharedCursor { file: Arc::clone(&self.file), position: start };
+        Ok(BufReader::with_capacity(HEADER_BYTES, cursor))
     }
 
     fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes> {
-        self.file.get_bytes(start, length)
+        let bytes = self.file.bytes_from(start, length as u64)?;
+        require(bytes.len() == length, "a page lies past the end of the file")?;
+        Ok(bytes.into())
     }
 }
 

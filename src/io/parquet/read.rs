@@ -6,7 +6,8 @@ use std::fs::File;
 use std::sync::Arc;
 
 use amp::{Batch, CastOptions, Column, DataType, NO_ROW, Value};
-use arrow_array::{ArrayRef, RecordBatch};
+use arrow_array::ArrayRef;
+use arrow_array::cast::AsArray;
 use arrow_schema::{DataType as Arrow, FieldRef, Fields, TimeUnit};
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
@@ -14,7 +15,8 @@ use parquet::arrow::arrow_reader::{
 use parquet::arrow::{ProjectionMask, parquet_to_arrow_field_levels};
 use parquet::basic::{LogicalType, Type as PhysicalType};
 
-use super::pages::CheckedFile;
+use super::batches::{Decoded, Decoder, Rounds};
+use super::pages::{CheckedFile, SharedFile};
 use super::{TYPES_KEY, arrays};
 use crate::error::{Code, Error, Result};
 use crate::io::bad_data;
@@ -22,7 +24,9 @@ use crate::io::csv::CsvWriter;
 use crate::io::options::Options;
 use crate::io::panics::without_panic;
 use crate::io::part::{Fault, Faults, Part, Reading, Wanted};
-use crate::io::spelling::{Marks, Spelling, TextExtent, Written, read_column, too_many_digits};
+use crate::io::spelling::{
+    Marks, Spelling, TextExtent, Written, is_as_stored, read_column, too_many_digits,
+};
 use crate::sql::catalog;
 
 const BATCH_ROWS: usize = 16_384;
@@ -31,7 +35,7 @@ const BATCH_BYTES: usize = 16 << 20;
 pub struct ParquetFile<'a> {
     path: &'a str,
     options: &'a Options,
-    file: Arc<File>,
+    file: Arc<SharedFile>,
     metadata: ArrowReaderMetadata,
     names: Vec<String>,
     /// `None` for a field that is ignored.
@@ -61,6 +65,7 @@ impl<'a> ParquetFile<'a> {
             });
         }
         let names = metadata.schema().fields().iter().map(|field| field.name().clone()).collect();
+        let file = Arc::new(SharedFile::new(file));
         Ok(Self { path, options, file, metadata, names, types })
     }
 
@@ -83,13 +88,12 @@ impl<'a> ParquetFile<'a> {
         let texts: Vec<usize> =
             (0..types.len()).filter(|&field| types[field].is_some_and(DataType::is_text)).collect();
         let mut extents = vec![TextExtent::default(); texts.len()];
-        for batch in self.batches(&texts, BATCH_ROWS, None)?.take_while(|_| !texts.is_empty()) {
+        let decoders = texts.iter().map(|&field| self.decoder(Some(field), BATCH_ROWS, None));
+        let decoders = decoders.collect::<Result<_>>()?;
+        for batch in Rounds::new(self.path, decoders, &reading.workers).flatten() {
             reading.check_cancel()?;
-            for (array, extent) in batch?.columns().iter().zip(&mut extents) {
-                arrow_array::cast::AsArray::as_string::<i32>(array)
-                    .iter()
-                    .flatten()
-                    .for_each(|text| extent.add(text));
+            for (array, extent) in batch?.columns.iter().zip(&mut extents) {
+                array.as_string::<i32>().iter().flatten().for_each(|text| extent.add(text));
             }
         }
         texts
@@ -100,7 +104,11 @@ impl<'a> ParquetFile<'a> {
     }
 
     /// `wanted` is in the order of the file's fields.
-    pub fn parts<'p>(&'p self, wanted: &'p [Wanted]) -> Result<impl Iterator<Item = Result<Part>>> {
+    pub fn parts<'p>(
+        &'p self,
+        wanted: &'p [Wanted],
+        reading: &'p Reading,
+    ) -> Result<impl Iterator<Item = Result<Part>>> {
         let fields: Vec<usize> = wanted.iter().map(|target| target.field).collect();
         // Room for values of a fixed length is taken before any is read.
         let schema = self.metadata.schema();
@@ -109,22 +117,32 @@ impl<'a> ParquetFile<'a> {
         let rows = (BATCH_BYTES / row_bytes.max(1)).clamp(1, BATCH_ROWS);
         // The library's nanoseconds wrap round after the year 2262. So an INT96 is read in
         // microseconds, and again in nanoseconds to see whether that loses any.
-        let int96: Vec<usize> = fields.iter().copied().filter(|&at| self.is_int96(at)).collect();
-        let in_micros = |(at, field): (usize, &FieldRef)| match int96.contains(&at) {
-            true => (**field).clone().with_data_type(Arrow::Timestamp(TimeUnit::Microsecond, None)),
-            false => (**field).clone(),
+        let retyped = |(at, field): (usize, &FieldRef)| {
+            let ty = match field.data_type() {
+                _ if self.is_int96(at) => Arrow::Timestamp(TimeUnit::Microsecond, None),
+                // Views leave the texts where they lie in the pages.
+                Arrow::Utf8 => Arrow::Utf8View,
+                ty => ty.clone(),
+            };
+            (**field).clone().with_data_type(ty)
         };
-        let types: Fields = schema.fields().iter().enumerate().map(in_micros).collect();
-        let batches = self.batches(&fields, rows, (!int96.is_empty()).then_some(types))?;
-        let mut nanos = self.batches(&int96, rows, None)?.take_while(move |_| !int96.is_empty());
-        let mut rows_before = 0;
-        Ok(batches.map(move |batch| {
-            let (batch, nanos) = (batch?, nanos.next().transpose()?);
-            let first = rows_before + 1;
-            rows_before += batch.num_rows() as u64;
-            let nanos = nanos.as_ref().map_or(&[][..], RecordBatch::columns);
-            Ok(self.part(&batch, nanos, wanted, (first..=rows_before).collect()))
-        }))
+        let types: Fields = schema.fields().iter().enumerate().map(retyped).collect();
+        let values = fields.iter().map(|&at| self.decoder(Some(at), rows, Some(&types)));
+        let int96 = fields.iter().filter(|&&at| self.is_int96(at));
+        let nanos = int96.map(|&at| self.decoder(Some(at), rows, None));
+        let rows_alone = fields.is_empty().then(|| self.decoder(None, rows, None));
+        let decoders = values.chain(nanos).chain(rows_alone).collect::<Result<_>>()?;
+        let part = move |Decoded { columns, rows_before, rows }| {
+            let (values, nanos) = columns.split_at(wanted.len());
+            self.part(
+                values,
+                nanos,
+                wanted,
+                (rows_before + 1..=rows_before + rows as u64).collect(),
+            )
+        };
+        let rounds = Rounds::new(self.path, decoders, &reading.workers);
+        Ok(rounds.flat_map(move |round| reading.workers.map(round, |batch| batch.map(part))))
     }
 
     /// The old form of a timestamp, which Spark, Hive and Impala still write.
@@ -133,33 +151,33 @@ impl<'a> ParquetFile<'a> {
         stored.is_primitive() && stored.get_physical_type() == PhysicalType::INT96
     }
 
-    /// `types` are those in which to read all the file's fields, if not the usual ones.
-    fn batches(
+    /// Reads one field, or with `None` only counts the rows. `types` are those in which to read all
+    /// the file's fields, if not the usual ones.
+    fn decoder(
         &self,
-        fields: &[usize],
+        field: Option<usize>,
         rows: usize,
-        types: Option<Fields>,
-    ) -> Result<impl Iterator<Item = Result<RecordBatch>> + use<'_>> {
+        types: Option<&Fields>,
+    ) -> Result<Decoder<'a>> {
         let file = CheckedFile {
             file: Arc::clone(&self.file),
             metadata: Arc::clone(self.metadata.metadata()),
         };
         let mut reader = guarded(self.path, || {
             let schema = self.metadata.parquet_schema();
-            let levels = parquet_to_arrow_field_levels(
-                schema,
-                ProjectionMask::roots(schema, fields.iter().copied()),
-                types.as_ref(),
-            )?;
+            let levels =
+                parquet_to_arrow_field_levels(schema, ProjectionMask::roots(schema, field), types)?;
             ParquetRecordBatchReader::try_new_with_row_groups(&levels, &file, rows, None)
         })?;
-        Ok(std::iter::from_fn(move || guarded(self.path, || reader.next().transpose()).transpose()))
+        let path = self.path;
+        let next = move || guarded(path, || reader.next().transpose()).transpose();
+        Ok(Box::new(std::iter::from_fn(next)))
     }
 
     /// `int96_nanos` has each INT96 column again.
     fn part(
         &self,
-        batch: &RecordBatch,
+        values: &[ArrayRef],
         int96_nanos: &[ArrayRef],
         wanted: &[Wanted],
         lines: Vec<u64>,
@@ -169,9 +187,9 @@ impl<'a> ParquetFile<'a> {
             wanted.iter().filter_map(|target| self.types[target.field]).collect();
         let mut int96_nanos = int96_nanos.iter();
         let (mut stored, mut converted) = (Vec::new(), Vec::new());
-        for ((array, target), &ty) in batch.columns().iter().zip(wanted).zip(&types) {
+        for ((array, target), &ty) in values.iter().zip(wanted).zip(&types) {
             let column = arrays::column(array, ty, target.column.ty);
-            let column = in_range(column, ty, &target.column, &mut faults);
+            let column = in_range(column.narrowed(), ty, &target.column, &mut faults);
             let nanos = if self.is_int96(target.field) { int96_nanos.next() } else { None };
             if !self.options.rounds {
                 for row in arrays::rows_with_nanoseconds(array, nanos.unwrap_or(array)) {
@@ -196,6 +214,9 @@ impl<'a> ParquetFile<'a> {
         to: &catalog::Column,
         faults: &mut Faults,
     ) -> Column {
+        if from.is_text() && to.ty.text().is_some_and(|ty| is_as_stored(column, ty)) {
+            return column.clone();
+        }
         let is_plain = (from == to.ty && !from.is_bytes()) || keeps_all_digits(from, to.ty);
         if is_plain && let Ok(cast) = amp::cast_column(column, from, to.ty, &CastOptions::default())
         {

@@ -4,8 +4,9 @@
 //! second's fraction nor a date's time.
 
 use amp::arrow::NullBuffer;
+use amp::key::trim_blanks;
 use amp::{Column, DataType, Format, TextKind, TextType, Value, parse_value};
-use arrow_array::builder::{NullBufferBuilder, StringViewBuilder};
+use arrow_array::builder::BooleanBufferBuilder;
 
 use super::date::{Clock, Moment, ORDERS, iso_date};
 use super::number::{Marks, Numeral, significant_digits, simple_float, simple_number};
@@ -53,7 +54,7 @@ pub fn read_column<'a>(
                 Column::from_i32s(values, nulls)
             } else if i64::try_from(max).is_ok() {
                 let (values, nulls) = reader.values(fields, simple, exact);
-                Column::from_i64s(values, nulls)
+                Column::from_i64s(values, nulls).narrowed()
             } else {
                 let (values, nulls) =
                     reader.values(fields, |text| Some(simple(text)?.into()), exact);
@@ -67,6 +68,26 @@ pub fn read_column<'a>(
             Column::from_values(&reader.values(fields, no_bytes, |value| Some(value.clone())).0)
         }
     }
+}
+
+/// Whether [`read_column`] would plainly give each of these texts as it is.
+pub fn is_as_stored(column: &Column, ty: TextType) -> bool {
+    let texts = match column {
+        Column::Text(texts) => texts,
+        Column::Dict(dict) => dict.values(),
+        _ => return false,
+    };
+    texts
+        .iter()
+        .flatten()
+        .all(|text| plainly_fitted(text, ty).is_some_and(|kept| kept.len() == text.len()))
+}
+
+/// The text as the type stores it, if it is short and ASCII.
+#[inline]
+fn plainly_fitted(text: &str, ty: TextType) -> Option<&str> {
+    let fits = text.len() <= ty.length as usize && text.is_ascii();
+    fits.then(|| if ty.kind == TextKind::Char { trim_blanks(text) } else { text })
 }
 
 fn exact<T: TryFrom<i128>>(value: &Value) -> Option<T> {
@@ -88,27 +109,17 @@ impl Reader<'_> {
         fields: impl ExactSizeIterator<Item = Option<Written<'a>>>,
         ty: TextType,
     ) -> Column {
-        let mut texts = StringViewBuilder::with_capacity(fields.len());
-        for (row, field) in fields.enumerate() {
-            match field.map(|field| field.text) {
-                None => texts.append_null(),
-                Some(text) if text.len() <= ty.length as usize && text.is_ascii() => {
-                    texts.append_value(if ty.kind == TextKind::Char {
-                        text.trim_end_matches(' ')
-                    } else {
-                        text
-                    });
-                }
-                Some(text) => match amp::fit_text(text, ty, amp::Truncation::Refuse) {
-                    Ok(text) => texts.append_value(text),
-                    Err(error) => {
-                        self.fail(row, text, unfit(error.code, self.column.ty));
-                        texts.append_null();
-                    }
-                },
-            }
-        }
-        Column::Text(texts.finish())
+        let fitted = |(row, field): (usize, Option<Written<'a>>)| {
+            let text = field?.text;
+            plainly_fitted(text, ty).or_else(|| self.unusual_text(row, text, ty))
+        };
+        Column::encoded(&fields.enumerate().map(fitted).collect::<Vec<_>>())
+    }
+
+    #[inline(never)]
+    fn unusual_text<'a>(&mut self, row: usize, text: &'a str, ty: TextType) -> Option<&'a str> {
+        let fitted = amp::fit_text(text, ty, amp::Truncation::Refuse);
+        fitted.map_err(|error| self.fail(row, text, unfit(error.code, self.column.ty))).ok()
     }
 
     #[inline]
@@ -118,17 +129,25 @@ impl Reader<'_> {
         simple: impl Fn(&str) -> Option<T>,
         held: impl Fn(&Value) -> Option<T>,
     ) -> (Vec<T>, Option<NullBuffer>) {
-        let mut values = Vec::with_capacity(fields.len());
-        let mut nulls = NullBufferBuilder::new(fields.len());
-        for (row, field) in fields.enumerate() {
+        let mut null_rows = Vec::new();
+        let read = |(row, field): (usize, Option<Written>)| {
             let value = field.and_then(|field| {
                 simple(field.text)
                     .or_else(|| held(&self.unusual(row, field.typed()?, field.quoted)?))
             });
-            nulls.append(value.is_some());
-            values.push(value.unwrap_or_default());
-        }
-        (values, nulls.finish())
+            value.unwrap_or_else(|| {
+                null_rows.push(row);
+                T::default()
+            })
+        };
+        let values: Vec<T> = fields.enumerate().map(read).collect();
+        let nulls = (!null_rows.is_empty()).then(|| {
+            let mut valid = BooleanBufferBuilder::new(values.len());
+            valid.append_n(values.len(), true);
+            null_rows.iter().for_each(|&row| valid.set_bit(row, false));
+            NullBuffer::new(valid.finish())
+        });
+        (values, nulls)
     }
 
     #[inline(never)]

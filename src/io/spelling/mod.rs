@@ -5,7 +5,7 @@ mod date;
 mod number;
 mod survey;
 
-pub use convert::{read_column, too_many_digits};
+pub use convert::{is_as_stored, read_column, too_many_digits};
 pub use date::DateOrder;
 pub use number::{Marks, significant_digits};
 pub use survey::{Survey, TextExtent, settle};

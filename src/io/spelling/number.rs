@@ -56,8 +56,10 @@ pub fn simple_number(text: &str, decimal_mark: Option<u8>, scale: u8) -> Option<
             _ => return None,
         }
     }
-    let value =
-        value.checked_mul(10_i64.checked_pow(scale.checked_sub(decimals.unwrap_or(0))?.into())?)?;
+    let value = match scale.checked_sub(decimals.unwrap_or(0))? {
+        0 => value,
+        missing => value.checked_mul(10_i64.checked_pow(missing.into())?)?,
+    };
     Some(if negative { -value } else { value })
 }
 

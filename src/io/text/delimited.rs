@@ -81,25 +81,21 @@ pub struct Cutter<'a> {
     pub line: u64,
     dialect: &'a Dialect,
     separator: u8,
-    quoted: Reader,
+    /// It is slow to make, and many files have no quotes.
+    quoted: Option<Reader>,
     scratch: Vec<u8>,
 }
 
 impl<'a> Cutter<'a> {
     pub fn new(piece: &'a str, dialect: &'a Dialect) -> Self {
         let separator = dialect.separator.unwrap_or(b'\n');
-        let quoted = ReaderBuilder::new()
-            .delimiter(separator)
-            .quote(dialect.quote.unwrap_or(b'"'))
-            .terminator(Terminator::CRLF)
-            .build();
         Self {
             cells: Cells { piece, ..Cells::default() },
             position: 0,
             line: 0,
             dialect,
             separator,
-            quoted,
+            quoted: None,
             scratch: Vec::new(),
         }
     }
@@ -115,7 +111,7 @@ impl<'a> Cutter<'a> {
         self.cells.fields.reserve(self.cells.piece.len() / 6);
         while !self.is_done() {
             let (first, start, line) = (self.cells.fields.len(), self.position, self.line);
-            let flaw = self.record();
+            let flaw = if self.plain_record() { None } else { self.record() };
             if flaw == Some(Flaw::OpenQuote) {
                 self.cells.fields.truncate(first);
                 break;
@@ -155,6 +151,38 @@ impl<'a> Cutter<'a> {
         }
         self.apply_marks();
         self.cells
+    }
+
+    /// As [`Cutter::record`], a block of bytes at a time. Does nothing and gives false at the end
+    /// of the piece, and where fields are padded or quoted.
+    #[inline]
+    fn plain_record(&mut self) -> bool {
+        if self.dialect.padded || self.dialect.separator.is_none() || self.quoted.is_some() {
+            return false;
+        }
+        let (bytes, fields) = (self.cells.piece.as_bytes(), &mut self.cells.fields);
+        let (separator, quote) = (self.separator, self.dialect.quote.unwrap_or(b'\n'));
+        let (first, mut start, mut block_start) = (fields.len(), self.position, self.position);
+        'record: while let Some(block) = bytes[block_start..].first_chunk() {
+            let mut stops = places_of(block, [separator, quote, b'\n', b'\r']);
+            while stops != 0 {
+                let end = block_start + stops.trailing_zeros() as usize;
+                stops &= stops - 1;
+                fields.push(Field { start: start as u32, end: end as u32, quoted: false });
+                start = end + 1;
+                match bytes[end] {
+                    byte if byte == separator && byte != quote => continue,
+                    b'\r' if bytes.get(start) == Some(&b'\n') => start += 1,
+                    b'\r' | b'\n' => {}
+                    _ => break 'record,
+                }
+                (self.position, self.line) = (start, self.line + 1);
+                return true;
+            }
+            block_start += block.len();
+        }
+        fields.truncate(first);
+        false
     }
 
     /// Adds the next record's fields to the cells.
@@ -206,6 +234,14 @@ impl<'a> Cutter<'a> {
         const STRETCH: usize = 128;
         let (piece, bytes) = (self.cells.piece, self.cells.piece.as_bytes());
         let mut text = std::mem::take(&mut self.scratch);
+        let reader = self.quoted.get_or_insert_with(|| {
+            let mut builder = ReaderBuilder::new();
+            builder
+                .delimiter(self.separator)
+                .quote(bytes[start])
+                .terminator(Terminator::CRLF)
+                .build()
+        });
         let (mut end, mut length) = (start, 0);
         let is_closed = loop {
             text.resize(text.len().max(length + STRETCH), 0);
@@ -214,8 +250,7 @@ impl<'a> Cutter<'a> {
             if end == bytes.len() {
                 break false;
             }
-            let (result, read, written) =
-                self.quoted.read_field(&bytes[end..], &mut text[length..]);
+            let (result, read, written) = reader.read_field(&bytes[end..], &mut text[length..]);
             (end, length) = (end + read, length + written);
             if matches!(result, ReadFieldResult::Field { .. }) {
                 break true;
@@ -263,7 +298,17 @@ impl<'a> Cutter<'a> {
         if !may_have_marks {
             return;
         }
+        let mut starts_mark = [false; 256];
+        let nulls = [Some(NULL_MARK), dialect.null.as_deref()].into_iter().flatten();
+        for byte in nulls.filter_map(|null| null.bytes().next()).chain(*b"'? \t\x0C") {
+            starts_mark[usize::from(byte)] = true;
+        }
         for at in 0..cells.fields.len() {
+            let Field { start, quoted, .. } = cells.fields[at];
+            let first = cells.piece.as_bytes().get(start as usize);
+            if !quoted && first.is_some_and(|&byte| !starts_mark[usize::from(byte)]) {
+                continue;
+            }
             let Some(field) = cells.written(cells.fields[at]) else { continue };
             let remark = if !field.quoted && dialect.is_null_mark(field.text) {
                 cells.fields[at] = Field::NULL;
@@ -279,6 +324,19 @@ impl<'a> Cutter<'a> {
             cells.remarks.add(remark, cells.records[at / cells.width].line);
         }
     }
+}
+
+/// A bit for each byte of the block that is one of `sought`. Flags go first to bytes, a loop that
+/// the compiler vectorizes, and then to bits.
+#[inline]
+fn places_of(block: &[u8; 64], [a, b, c, d]: [u8; 4]) -> u64 {
+    const GATHER_LOW_BITS: u64 = 0x0102_0408_1020_4080;
+    let mut flags = [0_u8; 64];
+    for (flag, &byte) in flags.iter_mut().zip(block) {
+        *flag = u8::from((byte == a) | (byte == b) | (byte == c) | (byte == d));
+    }
+    let bits = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(GATHER_LOW_BITS) >> 56;
+    flags.as_chunks().0.iter().rev().fold(0, |all, eight| all << 8 | bits(eight))
 }
 
 /// The first separator or line break from `start`, sought eight bytes at a time.

@@ -6,7 +6,7 @@ use super::delimited::{Cutter, Dialect, Flaw};
 use crate::error::Result;
 use crate::io::bad_data;
 
-/// A [`Cutter`] is slow to make, so each cuts this many records.
+/// A [`Cutter`] of quoted fields is slow to make, so each cuts this many records.
 const RECORDS_AT_ONCE: usize = 1024;
 
 /// An empty field is `None`, even in quotes, and an empty line is passed over.

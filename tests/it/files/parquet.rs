@@ -125,3 +125,25 @@ fn a_page_that_fails_its_checksum_is_refused() {
     file[value] ^= 1;
     loaded(file, "ROUND").refuses(&["checksum"]);
 }
+
+#[test]
+fn columns_that_are_decoded_apart_keep_their_rows_together() {
+    let folder = Folder::new();
+    let export = ".EXPORT PARQUET FILE = f.parquet
+        SELECT n, 'row ' || TRIM(n) AS word, TRIM(n MOD 3) AS kind
+        FROM generate_series(1, 40000) AS g(n) ORDER BY n;\n.EXPORT RESET";
+    folder.run(export, &[]).exits(0);
+    let load = "CREATE TABLE t (n SMALLINT, word VARCHAR(9), kind CHAR(1));
+        .LOAD t FROM f.parquet REJECTS 8000
+        SELECT COUNT(*), MAX(n) FROM t WHERE word = 'row ' || TRIM(n) AND kind = TRIM(n MOD 3);";
+    let on_threads = |script: &str| {
+        let ran = folder.run(script, &["--format", "json", "--threads", "3"]);
+        Reports { records: ran.json(), ran }
+    };
+    assert_eq!(on_threads(load).rows(), ["32767|32767"]);
+    on_threads(
+        "CREATE TABLE t (n SMALLINT, word VARCHAR(9), kind CHAR(1));\n.LOAD t FROM \
+        f.parquet\nSELECT * FROM t;",
+    )
+    .refuses(&["row 32768, column n"]);
+}

@@ -227,3 +227,17 @@ fn a_load_warns_when_it_renumbers_an_identity() {
     always.ran.shows("new numbers replaced");
     assert!(!by_default.ran.out.contains("new numbers"));
 }
+
+#[test]
+fn fields_are_cut_alike_wherever_they_end() {
+    for ending in ["\n", "\r\n", "\r"] {
+        let word = |n: usize| "w".repeat(n);
+        let line = |n: usize| match n {
+            140 => format!("{n},\"{}\",{n}{ending}", word(n)),
+            _ => format!("{n},{},{n}{ending}", word(n)),
+        };
+        let lines: String = (1..=150).map(line).collect();
+        let rows: Vec<String> = (1..=150).map(|n| format!("{n}|{}|{n}", word(n))).collect();
+        assert_eq!(loaded(format!("a,b,c{ending}{lines}"), "").rows(), rows);
+    }
+}
