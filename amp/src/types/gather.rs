@@ -14,8 +14,7 @@ pub const NO_ROW: u32 = u32::MAX;
 
 /// A concatenation copies its strings rather than track a buffer for fewer rows than this.
 const MIN_ROWS_PER_SHARED_BUFFER: usize = 16;
-/// With fewer than one row in so many, it is quicker to seek each set bit than to pass over all.
-const SPARSE_ROWS: usize = 24;
+const MAX_BLOCK_BYTES: usize = 2 << 20;
 
 impl Column {
     /// Shares the rows; copies nothing.
@@ -174,41 +173,12 @@ impl Column {
 /// The numbers of the set rows, or `None` if that is all of them.
 pub(crate) fn kept_rows(keep: &BooleanBuffer) -> Option<Vec<u32>> {
     let count = keep.count_set_bits();
-    if count == keep.len() {
-        return None;
-    }
-    if count * SPARSE_ROWS < keep.len() || keep.len() < u64::BITS as usize {
+    (count < keep.len()).then(|| {
         let mut rows = Vec::with_capacity(count);
         rows.extend(keep.set_indices_u32());
-        return Some(rows);
-    }
-    // Each byte writes eight numbers, and those that it lacks are written over. So nothing
-    // branches.
-    let (mut rows, mut found, mut first) = (vec![0; count + 8], 0, 0);
-    for word in keep.bit_chunks().iter_padded() {
-        for byte in word.to_le_bytes() {
-            let (bits, bit_count) = &SET_BITS[usize::from(byte)];
-            rows[found..found + 8].copy_from_slice(&bits.map(|bit| first + bit));
-            (found, first) = (found + bit_count, first.wrapping_add(8));
-        }
-    }
-    rows.truncate(count);
-    Some(rows)
+        rows
+    })
 }
-
-/// For each byte, the numbers of its set bits and how many there are.
-static SET_BITS: [([u32; 8], usize); 256] = {
-    let (mut table, mut at) = ([([0; 8], 0); 256], 0);
-    while at < 256 * 8 {
-        let (byte, bit) = (at / 8, at % 8);
-        if byte >> bit & 1 == 1 {
-            table[byte].0[table[byte].1] = bit as u32;
-            table[byte].1 += 1;
-        }
-        at += 1;
-    }
-    table
-};
 
 fn take_slice<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
     rows.iter().map(|&row| values[row as usize]).collect()
@@ -267,15 +237,20 @@ fn concat_views<T: ByteViewType>(
     rows: usize,
     views_of: impl Fn(&Column) -> Option<GenericByteViewArray<T>>,
 ) -> GenericByteViewArray<T> {
+    let arrays: Vec<_> = parts.iter().map(|part| views_of(part)).collect();
+    let present = || arrays.iter().flatten();
+    // All parts are shared or all are copied, since a builder starts a block after each shared one.
+    let buffers: usize = present().map(|array| array.data_buffers().len()).sum();
+    let shares_buffers = buffers * MIN_ROWS_PER_SHARED_BUFFER <= rows;
     let mut builder = GenericByteViewBuilder::<T>::with_capacity(rows);
-    for part in parts {
-        match views_of(part) {
-            Some(array)
-                if array.data_buffers().len() * MIN_ROWS_PER_SHARED_BUFFER <= array.len() =>
-            {
-                builder.append_array(&array);
-            }
-            Some(array) => builder.extend(&array),
+    if !shares_buffers {
+        let bytes: usize = present().map(GenericByteViewArray::total_buffer_bytes_used).sum();
+        builder = builder.with_fixed_block_size(bytes.clamp(1, MAX_BLOCK_BYTES) as u32);
+    }
+    for (part, array) in parts.iter().zip(&arrays) {
+        match array {
+            Some(array) if shares_buffers => builder.append_array(array),
+            Some(array) => builder.extend(array),
             None => (0..part.len()).for_each(|_| builder.append_null()),
         }
     }

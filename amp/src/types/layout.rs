@@ -2,7 +2,7 @@
 //!
 //! Blocks, spools and messages are all measured in these bytes, never in real memory.
 
-use arrow_array::{Array, StringViewArray};
+use arrow_array::StringViewArray;
 use serde::{Deserialize, Serialize};
 
 use super::{Batch, Column, DataType, Number, Value};
@@ -11,8 +11,6 @@ use super::{Batch, Column, DataType, Number, Value};
 const ROW_OVERHEAD_BYTES: u32 = 14;
 /// The header's own presence byte has seven bits to spare.
 const FREE_PRESENCE_BITS: u32 = 7;
-/// Testing so many bytes in bulk takes about as long as testing one string.
-const BULK_BYTES_PER_ROW: usize = 128;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ColumnLayout {
@@ -86,16 +84,6 @@ impl ColumnLayout {
 pub(crate) fn is_ascii(array: &StringViewArray) -> bool {
     // The top bit of each of the twelve bytes that a short string keeps in its view.
     const HIGH_BITS: u128 = 0x8080_8080_8080_8080_8080_8080_0000_0000;
-    // Where the strings fill much of their buffers, those are quicker to test whole.
-    let buffers = array.data_buffers();
-    if buffers.len() <= array.len()
-        && buffers.iter().map(|buffer| buffer.len()).sum::<usize>()
-            <= BULK_BYTES_PER_ROW * array.len()
-        && buffers.iter().all(|buffer| buffer.is_ascii())
-    {
-        let inline = |&view: &u128| if super::key::is_inline(view) { view } else { 0 };
-        return array.views().iter().map(inline).fold(0, |all, view| all | view) & HIGH_BITS == 0;
-    }
     array.views().iter().enumerate().all(|(row, &view)| match super::key::is_inline(view) {
         true => view & HIGH_BITS == 0,
         false => array.value(row).is_ascii(),
