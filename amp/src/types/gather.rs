@@ -2,9 +2,9 @@
 
 use std::borrow::Borrow;
 
+use arrow_array::GenericByteViewArray;
 use arrow_array::builder::GenericByteViewBuilder;
 use arrow_array::types::ByteViewType;
-use arrow_array::{Array, GenericByteViewArray};
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer, NullBufferBuilder};
 
 use super::{Column, DictColumn, Int128Array};
