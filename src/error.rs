@@ -27,6 +27,11 @@ impl Error {
         self.0.code.number()
     }
 
+    /// The five characters by which the SQL standard knows it, or else T and its code.
+    pub fn sqlstate(&self) -> String {
+        self.0.code.sqlstate()
+    }
+
     /// What went wrong, without the code.
     pub fn message(&self) -> &str {
         &self.0.message

@@ -42,13 +42,14 @@ mod tools;
 pub use amp::Counters;
 pub use engine::outcome::{
     Cell, Column, JoinMethod, Notice, Outcome, Response, StatementCost, StatementKind, Step,
-    StepKind,
+    StepKind, TypeKind,
 };
 pub use engine::session::{CancelHandle, Config, Session, System};
 pub use error::Error;
 #[cfg(feature = "cli")]
-#[doc(hidden)]
 pub use frontend::cli::run_command_line;
+#[cfg(feature = "cli")]
+pub use frontend::library::Report;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use frontend::script::first_failure;

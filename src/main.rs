@@ -4,5 +4,5 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    ampsim::run_command_line()
+    ampsim::run_command_line(std::env::args_os().collect()).into()
 }

@@ -1,8 +1,9 @@
-//! Where people and programs come in: the command line, the prompt, scripts, experiments and the
-//! server.
+//! Where people and programs come in: the command line, the prompt, scripts, experiments, the
+//! server, and the library's calls beyond SQL.
 
 pub mod cli;
 pub mod experiment;
+pub mod library;
 #[cfg(test)]
 mod reference;
 pub mod repl;

@@ -50,6 +50,12 @@ impl Locks {
         !self.queue.is_empty() || self.holders.keys().any(|holder| *holder != session)
     }
 
+    /// Whether any open transaction may have changed what other sessions can reach.
+    pub fn has_writer(&self) -> bool {
+        let mut held = self.holders.values().flat_map(HeldLocks::summary);
+        held.any(|(lock, _)| lock.severity >= crate::sql::locks::Severity::Write)
+    }
+
     pub fn holds_any(&self, session: u32) -> bool {
         self.holders.contains_key(&session)
     }

@@ -91,6 +91,17 @@ impl StatementCost {
 }
 
 impl Breakdown {
+    /// Whether the outcome's run at that position is a statement's.
+    pub(super) fn has_run(&self, position: usize) -> bool {
+        self.statements.iter().any(|statement| statement.runs.contains(&position))
+    }
+
+    /// The position after the last run that is a statement's.
+    pub(super) fn end_of_runs(&self) -> usize {
+        let runs = self.statements.iter().flat_map(|statement| &statement.runs);
+        runs.max().map_or(0, |last| last + 1)
+    }
+
     fn position(&mut self, routine: &Arc<Routine>, span: Span) -> usize {
         *self.positions.entry((Arc::as_ptr(routine).addr(), span.start)).or_insert_with(|| {
             self.statements.push(StatementCost {
@@ -199,7 +210,7 @@ impl Run {
     }
 
     /// Whether the two do the same things to the same tables, if perhaps with other values.
-    fn has_shape_of(&self, other: &Self) -> bool {
+    pub(super) fn has_shape_of(&self, other: &Self) -> bool {
         let is_alike = |(a, b): (Step, Step)| {
             let notes = a.note().zip(b.note());
             (a.kind(), a.join_method()) == (b.kind(), b.join_method())
@@ -216,7 +227,7 @@ impl Run {
     }
 
     /// The estimates add up too, so that they can still be set beside the actuals.
-    fn add(&mut self, other: Self, system_amps: usize) {
+    pub(super) fn add(&mut self, other: Self, system_amps: usize) {
         if let (Work::Planned(program), Work::Planned(later)) = (&mut self.work, &other.work) {
             for (note, later) in program.notes.iter_mut().zip(&later.notes) {
                 note.estimate.rows += later.estimate.rows;

@@ -4,6 +4,8 @@ use std::fmt;
 
 use amp::{DataType, Value};
 
+use super::TypeKind;
+
 /// One value of a result, or of a parameter. `into()` makes one from a Rust value, and from `None`
 /// makes NULL.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +23,9 @@ pub enum Cell {
     Text(String),
     /// A parameter for a BYTE, VARBYTE or BLOB. A result has these as text, in hexadecimal.
     Bytes(Vec<u8>),
+    /// A parameter that keeps its type wherever it stands, written as in a literal of that kind:
+    /// `12.50`, `2024-01-31 08:00:00+01:00`. An interval is `YEAR TO MONTH` or `DAY TO SECOND`.
+    Typed(TypeKind, String),
 }
 
 impl Cell {
@@ -85,7 +90,7 @@ impl fmt::Display for Cell {
             Self::Boolean(value) => value.fmt(f),
             Self::Integer(value) => value.fmt(f),
             Self::Float(value) => value.fmt(f),
-            Self::Text(value) => value.fmt(f),
+            Self::Text(value) | Self::Typed(_, value) => value.fmt(f),
             Self::Bytes(bytes) => bytes.iter().try_for_each(|byte| write!(f, "{byte:02X}")),
         }
     }

@@ -2,6 +2,8 @@
 
 mod breakdown;
 mod cell;
+mod column;
+mod fold;
 mod response;
 mod step;
 mod wait;
@@ -15,14 +17,16 @@ use breakdown::Breakdown;
 pub(crate) use breakdown::RoutinePlace;
 pub use breakdown::StatementCost;
 pub use cell::Cell;
-pub use response::{Column, Response, StatementKind};
+pub use column::{Column, TypeKind};
 pub(crate) use response::{Listing, RowChanges};
+pub use response::{Response, StatementKind};
 pub use step::{JoinMethod, Step, StepKind};
 pub(crate) use step::{Planning, Run, Work};
 pub(crate) use wait::Wait;
 
 use crate::error::Error;
 use crate::sql::catalog::Object;
+use crate::sql::explain;
 use crate::sql::strict::Departure;
 
 /// What a request returned and cost. A failed request still has its counters. It changed nothing,
@@ -109,6 +113,35 @@ impl Outcome {
     /// The plan in words, if the request began with EXPLAIN.
     pub fn explain(&self) -> Option<&str> {
         self.explain.as_deref()
+    }
+
+    /// The plan in words: what an EXPLAIN gave, or else what EXPLAIN ANALYZE would have.
+    pub fn plan_text(&self) -> String {
+        if let Some(text) = &self.explain {
+            return text.clone();
+        }
+        let (mut plans, mut paragraphs) = (Vec::new(), Vec::new());
+        for run in &self.runs {
+            match &run.work {
+                // A plan that failed has reports of its earlier steps at most.
+                Work::Planned(program) => {
+                    let has_run = run.reports.len() == program.steps.len();
+                    plans.push((program, has_run.then_some(&*run.reports)));
+                }
+                Work::Unplanned(_, summary) => paragraphs.push(summary.clone()),
+            }
+        }
+        if !plans.is_empty() {
+            let options = explain::Options { costs: true, ..explain::Options::default() };
+            paragraphs.insert(0, explain::explain_all(&plans, options));
+        }
+        paragraphs.join("\n")
+    }
+
+    /// The plan as the one row of a result, if the request began with EXPLAIN. Drivers return it
+    /// so.
+    pub fn explain_response(&self) -> Option<Response> {
+        self.explain.clone().map(|text| Response::text(StatementKind::Explain, text))
     }
 
     /// The steps of all its statements, in order.

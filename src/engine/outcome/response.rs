@@ -1,10 +1,8 @@
 //! What one statement gives back: rows, or a count of the rows that it changed.
 
-use std::sync::Arc;
-
 use amp::{Batch, DataType, Value};
 
-use super::Cell;
+use super::{Cell, Column};
 
 /// The result of one statement of a request.
 #[derive(Clone, Debug)]
@@ -111,15 +109,6 @@ statement_kinds! {
     Reconfigure "Reconfig" "Reconfiguration completed.",
 }
 
-/// A column of a result.
-#[derive(Clone, Debug)]
-pub struct Column {
-    pub(crate) name: Arc<str>,
-    pub(crate) title: Option<Arc<str>>,
-    pub(crate) ty: DataType,
-    pub(crate) format: Option<Arc<str>>,
-}
-
 /// Rows that the Parsing Engine has of its own, such as those of HELP or of a DBC view.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Listing {
@@ -140,8 +129,13 @@ impl Response {
 
     /// The rows, in order. They are held in columns, and each becomes cells only as it is reached.
     pub fn rows(&self) -> impl Iterator<Item = Vec<Cell>> + '_ {
-        self.batches.iter().flat_map(move |batch| {
-            (0..batch.rows).map(move |row| {
+        self.rows_from(0)
+    }
+
+    /// The same, without the first `skipped`.
+    pub fn rows_from(&self, skipped: usize) -> impl Iterator<Item = Vec<Cell>> + '_ {
+        self.batches_from(skipped).flat_map(move |(batch, first)| {
+            (first..batch.rows).map(move |row| {
                 let values = batch.columns.iter().map(|column| column.value(row));
                 values
                     .zip(&self.columns)
@@ -156,6 +150,15 @@ impl Response {
         self.activity_count
     }
 
+    /// The batches that have rows past the first `skipped`, each with the first such row.
+    pub(crate) fn batches_from(&self, mut skipped: usize) -> impl Iterator<Item = (&Batch, usize)> {
+        self.batches.iter().filter_map(move |batch| {
+            let first = skipped.min(batch.rows);
+            skipped -= first;
+            (first < batch.rows).then_some((batch, first))
+        })
+    }
+
     pub(crate) fn done(kind: StatementKind, activity_count: u64) -> Self {
         Self {
             kind,
@@ -167,8 +170,13 @@ impl Response {
     }
 
     pub(crate) fn listing(kind: StatementKind, Listing { columns, rows }: Listing) -> Self {
-        let column =
-            |(name, ty): (String, _)| Column { name: name.into(), title: None, ty, format: None };
+        let column = |(name, ty): (String, _)| Column {
+            name: name.into(),
+            title: None,
+            ty,
+            format: None,
+            nullable: true,
+        };
         let batches = vec![Batch::from_rows(columns.len(), &rows)];
         Self {
             columns: columns.into_iter().map(column).collect(),
@@ -181,22 +189,5 @@ impl Response {
     pub(crate) fn text(kind: StatementKind, text: String) -> Self {
         let columns = vec![("Request Text".to_owned(), DataType::TEXT)];
         Self::listing(kind, Listing { columns, rows: vec![vec![text.into()]] })
-    }
-}
-
-impl Column {
-    /// Its name, or the text of its expression if it has none.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// The heading for a report: its TITLE, or else its name.
-    pub fn title(&self) -> &str {
-        self.title.as_deref().unwrap_or(&self.name)
-    }
-
-    /// Its type in Teradata's spelling, such as `DECIMAL(15,2)`.
-    pub fn type_name(&self) -> String {
-        self.ty.to_string()
     }
 }

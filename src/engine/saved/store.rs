@@ -272,6 +272,14 @@ impl Store {
     }
 }
 
+impl Drop for Store {
+    /// A child process shares the lock from its fork on, so closing the file would not release it.
+    fn drop(&mut self) {
+        drop(locked(&self.database).take());
+        self.lock.iter().for_each(|lock| _ = lock.unlock());
+    }
+}
+
 /// Why a file could not be locked for writing.
 enum Refusal {
     /// This user may not write there.

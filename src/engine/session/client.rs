@@ -18,7 +18,7 @@ impl Session {
     }
 
     /// Whether its last request left a transaction open, if only by holding locks.
-    pub(crate) fn is_in_transaction(&self) -> bool {
+    pub fn is_in_transaction(&self) -> bool {
         self.transaction.is_some()
     }
 

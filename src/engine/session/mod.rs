@@ -8,6 +8,7 @@ mod client;
 mod describe;
 mod distribution;
 mod explain;
+mod iterated;
 mod macros;
 mod parameters;
 mod request;
@@ -19,6 +20,7 @@ mod system;
 mod tests;
 mod transaction;
 mod waiting;
+mod work;
 mod zone;
 
 use std::sync::Arc;
@@ -34,7 +36,7 @@ pub(crate) use waiting::OnLock;
 use crate::engine::dispatch::{Dispatcher, Scope, Upkeep};
 use crate::engine::outcome::{Cell, Outcome, Response};
 use crate::engine::query_log::LoggedRequest;
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::sql::catalog::{DEFAULT_USER, SessionCatalog};
 use crate::sql::settings::Settings;
 use setup::QueryBands;
@@ -186,12 +188,38 @@ impl Session {
     /// on. Any open transaction counts as committed there.
     pub(crate) fn fork(&self) -> Self {
         let state = self.system.take_turn(self.id).fork();
+        self.fork_on(state)
+    }
+
+    fn fork_on(&self, state: SystemState) -> Self {
         let mut fork = self.system.like(state).session();
         (fork.settings, fork.initial_settings) =
             (self.settings.clone(), self.initial_settings.clone());
         (fork.catalog, fork.cancel) = (self.catalog.clone(), self.cancel.clone());
         fork.edit_catalog(|_| ());
         fork
+    }
+
+    /// A session like this one on an independent copy of the system, which is in memory and has an
+    /// empty query log. The two share their blocks until either changes them, so it is cheap at any
+    /// size. Fails while a transaction has changes that may yet be undone.
+    pub fn copy(&mut self) -> Result<Self, Error> {
+        self.refresh_catalog();
+        let turn = self.system.take_turn(self.id);
+        if self.has_uncommitted_changes(&turn) || turn.runtime.locks.has_writer() {
+            let message = "A system cannot be copied while a transaction has changed it.";
+            return Err(Error::new(Code::Locked, message).with_hint("Commit or roll back first."));
+        }
+        let state = turn.fork();
+        drop(turn);
+        let mut copy = self.fork_on(state);
+        copy.cancel = CancelHandle::default();
+        Ok(copy)
+    }
+
+    /// The system that it is logged on to.
+    pub fn system(&self) -> &System {
+        &self.system
     }
 
     /// Changes the catalog outside any request, and for good. It is for forks.

@@ -1,12 +1,13 @@
 //! Makes parameters of the values that come with a request, for its `?` markers or USING fields.
 
-use amp::Value;
+use amp::{DataType, Value};
 use parser::Span;
 
-use crate::engine::outcome::Cell;
+use crate::engine::outcome::{Cell, TypeKind};
 use crate::error::{Code, Error, Result};
 use crate::sql::bind::Parameter;
 use crate::sql::catalog::Column;
+use crate::sql::plan::Scalar;
 
 pub(super) fn for_markers(markers: &[Span], values: &[Cell]) -> Result<Vec<Parameter>> {
     if markers.len() != values.len() {
@@ -27,8 +28,8 @@ pub(super) fn for_markers(markers: &[Span], values: &[Cell]) -> Result<Vec<Param
         });
     }
     let parameter = |(marker, cell): (&Span, &Cell)| {
-        let value = value(cell).map_err(|error| error.at(*marker))?;
-        Ok(Parameter { name: None, value, ty: None, variable: None })
+        let (value, ty) = value(cell).map_err(|error| error.at(*marker))?;
+        Ok(Parameter { name: None, value, ty, variable: None })
     };
     markers.iter().zip(values).map(parameter).collect()
 }
@@ -52,8 +53,13 @@ pub(super) fn for_fields(fields: &[Column], record: &[Cell]) -> Result<Vec<Param
     fields.iter().zip(record).map(parameter).collect()
 }
 
-fn value(cell: &Cell) -> Result<Value> {
-    Ok(match cell {
+/// With a type, if the cell has one of its own.
+fn value(cell: &Cell) -> Result<(Value, Option<DataType>)> {
+    let value = match cell {
+        Cell::Typed(kind, text) => {
+            let ty = literal_type(*kind, text)?;
+            return Ok((amp::parse_value(text, ty)?, Some(ty)));
+        }
         Cell::Null => Value::Null,
         Cell::Boolean(value) => Value::Bool(*value),
         Cell::Integer(value) => Value::Int((*value).into()),
@@ -64,5 +70,44 @@ fn value(cell: &Cell) -> Result<Value> {
         }
         Cell::Text(text) => text.as_str().into(),
         Cell::Bytes(bytes) => Value::Bytes(bytes.clone()),
-    })
+    };
+    Ok((value, None))
+}
+
+fn literal_type(kind: TypeKind, text: &str) -> Result<DataType> {
+    use amp::IntervalField::{Day, Month, Second, Year};
+    let literal = match kind {
+        TypeKind::Boolean => return Ok(DataType::Boolean),
+        TypeKind::Integer => return Ok(DataType::BigInt),
+        TypeKind::Decimal => return decimal_type(text),
+        TypeKind::Float => return Ok(DataType::Float),
+        TypeKind::Text => return Ok(DataType::TEXT),
+        TypeKind::Bytes => return Ok(DataType::Byte((text.len() / 2) as u32)),
+        TypeKind::Uuid => return Ok(DataType::Uuid),
+        TypeKind::Date => return Ok(DataType::Date),
+        TypeKind::Json => return Ok(DataType::JSON),
+        TypeKind::Time => Scalar::time_literal(text),
+        TypeKind::Timestamp => Scalar::timestamp_literal(text),
+        TypeKind::MonthInterval => Scalar::interval_literal(text, Some((Year, Month))),
+        TypeKind::TimeInterval => Scalar::interval_literal(text, Some((Day, Second))),
+        TypeKind::Period => Scalar::period_literal(text),
+    };
+    Ok(literal?.ty)
+}
+
+/// The DECIMAL that holds the number as it is written, or else a NUMBER if that loses no digit.
+fn decimal_type(text: &str) -> Result<DataType> {
+    let most = usize::from(DataType::MAX_PRECISION);
+    let unsigned = text.trim().trim_start_matches(['-', '+']);
+    let mantissa = unsigned.split(['e', 'E']).next().unwrap_or_default();
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let precision = whole.trim_start_matches('0').len() + fraction.len();
+    if precision <= most && mantissa == unsigned {
+        return Ok(DataType::decimal(precision.max(1) as u8, fraction.len() as u8));
+    }
+    if format!("{whole}{fraction}").trim_matches('0').len() > most {
+        let message = format!("A number has at most {most} significant digits.");
+        return Err(Error::new(Code::NumericOverflow, message).with_hint("Round it first."));
+    }
+    Ok(DataType::Number)
 }

@@ -257,7 +257,12 @@ pub(super) fn run(
 }
 
 pub(super) fn result_columns(bound: Vec<bind::ResultColumn>) -> Vec<Column> {
-    let column =
-        |bind::ResultColumn { name, title, ty, format, .. }| Column { name, title, ty, format };
+    let column = |bind::ResultColumn { name, title, ty, format, nullable }| Column {
+        name,
+        title,
+        ty,
+        format,
+        nullable,
+    };
     bound.into_iter().map(column).collect()
 }

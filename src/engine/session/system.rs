@@ -1,6 +1,7 @@
 //! A simulated system, and how a new one is configured.
 
 use std::ops::{Deref, DerefMut};
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use amp::Machine;
@@ -10,8 +11,8 @@ use crate::engine::dictionary::calendar;
 use crate::engine::dispatch::Runtime;
 use crate::engine::locks::Locks;
 use crate::engine::query_log::QueryLog;
-use crate::engine::saved::Store;
-use crate::error::{Error, Result};
+use crate::engine::saved::{Access, Store};
+use crate::error::{Code, Error, Result};
 use crate::sql::catalog::{Catalog, TableKind};
 use crate::sql::settings::{Profile, Settings};
 
@@ -57,6 +58,17 @@ impl Config {
     pub fn set(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.settings.push((name.into(), value.into()));
         self
+    }
+
+    fn settings_and_profile(&self) -> Result<(Settings, &'static Profile)> {
+        let usual_profile = if self.strict { "teradata" } else { "default" };
+        let profile = Profile::named(self.profile.as_deref().unwrap_or(usual_profile))?;
+        let mut settings = profile.settings()?;
+        settings.strict = self.strict;
+        for (name, value) in &self.settings {
+            settings.set(name, value)?;
+        }
+        Ok((settings, profile))
     }
 }
 
@@ -124,19 +136,40 @@ fn built_in_catalog(block_bytes: u32) -> Catalog {
 impl System {
     /// A system with no tables. Fails if the configuration names something unknown or out of range.
     pub fn new(config: Config) -> Result<Self, Error> {
-        let usual_profile = if config.strict { "teradata" } else { "default" };
-        let profile = Profile::named(config.profile.as_deref().unwrap_or(usual_profile))?;
-        let mut settings = profile.settings()?;
-        settings.strict = config.strict;
-        for (name, value) in &config.settings {
-            settings.set(name, value)?;
-        }
+        let (settings, profile) = config.settings_and_profile()?;
         let threads = config
             .threads
             .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
         let machine = Machine::new(config.amps.unwrap_or(profile.amps), threads)?;
         let catalog = built_in_catalog(settings.block_bytes);
         Ok(Self::with(settings, config.seed, SystemState::new(machine, catalog)))
+    }
+
+    /// The system that is saved in a file, or a new one if there is no such file. Each commit goes
+    /// to the file, which no other process can open until the system and its sessions are dropped.
+    /// Fails if the configuration names another number of AMPs than the file has.
+    pub fn open(path: impl AsRef<Path>, config: Config) -> Result<Self, Error> {
+        Self::open_for(path.as_ref(), Access::ReadWrite, config)
+    }
+
+    /// As [`open`](Self::open), but changes to anything that the file keeps are refused, and other
+    /// readers may open it too.
+    pub fn open_read_only(path: impl AsRef<Path>, config: Config) -> Result<Self, Error> {
+        Self::open_for(path.as_ref(), Access::ReadOnly, config)
+    }
+
+    fn open_for(path: &Path, access: Access, config: Config) -> Result<Self> {
+        let amps = config.amps;
+        let system = Store::open(path, access, Self::new(config)?)?;
+        system.check_amps(amps, &path.display())?;
+        Ok(system)
+    }
+
+    fn check_amps(&self, wanted: Option<usize>, name: &dyn std::fmt::Display) -> Result<()> {
+        let Some(wanted) = wanted.filter(|wanted| *wanted != self.amps()) else { return Ok(()) };
+        let message = format!("{name} is a system of {} AMPs, not {wanted}.", self.amps());
+        Err(Error::new(Code::BadSetting, message)
+            .with_hint("Leave the number out, and change it with .RECONFIG."))
     }
 
     fn with(settings: Settings, seed: u64, state: SystemState) -> Self {
@@ -161,6 +194,16 @@ impl System {
     /// Logs on, with the configuration's settings. Dropping the session logs it off.
     pub fn session(&self) -> Session {
         Session::new(self.clone())
+    }
+
+    /// Logs on with the profile, strictness and settings of another configuration. Its seed and
+    /// threads are passed over, and it must not name another number of AMPs.
+    pub fn session_with(&self, config: &Config) -> Result<Session, Error> {
+        self.check_amps(config.amps, &"This")?;
+        let (settings, _) = config.settings_and_profile()?;
+        let mut session = self.session();
+        (session.initial_settings, session.settings) = (settings.clone(), settings);
+        Ok(session)
     }
 
     pub(crate) fn threads(&self) -> usize {

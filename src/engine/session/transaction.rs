@@ -56,10 +56,13 @@ impl Session {
     }
 
     pub(super) fn has_open_transaction(&self, state: &SystemState) -> bool {
+        self.is_explicit() || self.has_uncommitted_changes(state)
+    }
+
+    pub(super) fn has_uncommitted_changes(&self, state: &SystemState) -> bool {
         self.transaction.as_ref().is_some_and(|transaction| {
             let Mark { catalog, tables } = &transaction.start;
-            transaction.depth > 0
-                || *tables != state.runtime.machine.savepoint()
+            *tables != state.runtime.machine.savepoint()
                 || self.catalog.definitions().has_changed_since(catalog)
         })
     }
@@ -392,7 +395,8 @@ impl Session {
         self.transaction.as_ref().is_some_and(|open| open.depth > 0 && open.is_postgres)
     }
 
-    pub(crate) fn is_ansi(&self) -> bool {
+    /// Whether it is in ANSI mode, where nothing commits until COMMIT, and not in Teradata mode.
+    pub fn is_ansi(&self) -> bool {
         self.settings.transaction_mode == SessionMode::Ansi
     }
 }

@@ -11,8 +11,8 @@ mod run;
 mod serve;
 mod triage;
 
+use std::ffi::OsString;
 use std::io::Write;
-use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -59,10 +59,12 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// The `ampsim` command.
-#[doc(hidden)]
-pub fn run_command_line() -> ExitCode {
-    let CommandLine { command, common } = CommandLine::parse();
+/// Runs the `ampsim` command, and gives its exit status. The first argument is the program's name.
+///
+/// It takes the process over, as a `main` does: it handles Ctrl-C, exits at once on a wrong flag,
+/// and leaves its tables for the end of the process to free.
+pub fn run_command_line(arguments: Vec<OsString>) -> u8 {
+    let CommandLine { command, common } = CommandLine::parse_from(arguments);
     let defined = define_variables(&common.variables).map_err(Failure::from);
     let exit = defined.and_then(|()| match command {
         None => run::standard_input(&common),
@@ -76,10 +78,10 @@ pub fn run_command_line() -> ExitCode {
         Some(Command::Bench(arguments)) => bench::run(&arguments, &common),
         Some(Command::Completions { shell }) => completions(shell),
     });
-    ExitCode::from(exit.unwrap_or_else(|failure| {
+    exit.unwrap_or_else(|failure| {
         Printer::new(Options::default(), Console::standard()).failure(&failure);
         WRONG_CALL
-    }))
+    })
 }
 
 fn completions(shell: clap_complete::Shell) -> Exit {

@@ -205,7 +205,7 @@ impl Serialize for Cell {
             Self::Boolean(value) => serializer.serialize_bool(*value),
             Self::Integer(value) => serializer.serialize_i64(*value),
             Self::Float(value) => serializer.serialize_f64(*value),
-            Self::Text(value) => serializer.serialize_str(value),
+            Self::Text(value) | Self::Typed(_, value) => serializer.serialize_str(value),
             Self::Bytes(_) => serializer.collect_str(self),
         }
     }

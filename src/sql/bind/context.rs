@@ -189,4 +189,5 @@ pub struct ResultColumn {
     pub title: Option<Arc<str>>,
     pub ty: DataType,
     pub format: Option<Arc<str>>,
+    pub nullable: bool,
 }

@@ -64,6 +64,7 @@ pub fn query(context: &Context, query: &ast::Query) -> Result<Bound> {
         title: column.title.clone(),
         ty: binder.columns.ty(column.id),
         format: column.format.clone(),
+        nullable: column.nullable,
     };
     let columns = output.columns.iter().map(describe).collect();
     Ok(Bound { request: binder.finish(Body::Query(output.into_rows()))?, columns })

@@ -81,6 +81,15 @@ impl Session {
         }
     }
 
+    /// For each parameter of the procedure, whether a CALL returns it: that is, whether it is OUT
+    /// or INOUT. The name is written as in SQL.
+    pub fn returned_parameters(&mut self, procedure: &str) -> Result<Vec<bool>, Error> {
+        self.refresh_catalog();
+        let name = parser::parse_object_name(procedure)?;
+        let procedure = self.catalog().routine(ObjectKind::Procedure, &name)?;
+        Ok(parameters(procedure).map(|(_, mode)| mode != ParameterMode::In).collect())
+    }
+
     /// A program need give no value for the `?` of an OUT parameter.
     pub(in crate::engine::session) fn with_out_markers<'v>(
         &self,

@@ -28,6 +28,7 @@ use parser::script::{OtherCommand, bteq_commands};
 pub use advise::AdviceOptions;
 pub use arguments::Call;
 pub use help::{function_names, topics};
+pub use report::spreads;
 pub(super) use trace::Tracing;
 pub use workload_file::WorkloadFile;
 

@@ -44,9 +44,7 @@ impl Shell<'_> {
     }
 
     pub fn write_report(&self, title: &str, path: &Path) -> Result<()> {
-        let tables =
-            self.session.catalog().tables().filter(|table| table.kind != TableKind::System);
-        let tables: Vec<Spread> = tables.map(|table| spread(self.session, table)).collect();
+        let tables = spreads(self.session);
         let unprepared = Recorder::default();
         let recorder = self.recorder.as_ref().unwrap_or(&unprepared);
         recorder
@@ -65,7 +63,13 @@ fn sent(Request { sql, line, outcome }: &Request) -> Sent<'_> {
     Sent { sql, line: *line, outcome }
 }
 
-fn spread(session: &Session, table: &Table) -> Spread {
+/// Of each of the users' tables.
+pub fn spreads(session: &Session) -> Vec<Spread> {
+    let tables = session.catalog().tables().filter(|table| table.kind != TableKind::System);
+    tables.map(|table| spread(session, table)).collect()
+}
+
+pub fn spread(session: &Session, table: &Table) -> Spread {
     Spread {
         name: shown_name(session, table),
         primary_index: primary_index(table),

@@ -72,8 +72,10 @@ impl Binder<'_> {
 
     pub(super) fn marker(&self, position: usize) -> Result<Scalar> {
         let parameter = self.context.parameters.get(position);
-        let parameter = parameter.filter(|parameter| parameter.ty.is_none());
-        Ok(self.parameter_value(parameter.ok_or(Code::ParameterCount)?))
+        let is_marker = |each: &&Parameter| each.name.is_none() && each.variable.is_none();
+        let parameter = parameter.filter(is_marker).ok_or(Code::ParameterCount)?;
+        // As in a literal, a time with no zone is on the session's clock.
+        Ok(self.parameter_value(parameter).at_wall_clock())
     }
 
     fn parameter_value(&self, parameter: &Parameter) -> Scalar {
