@@ -49,7 +49,7 @@ pub use error::Error;
 #[cfg(feature = "cli")]
 pub use frontend::cli::run_command_line;
 #[cfg(feature = "cli")]
-pub use frontend::library::Report;
+pub use frontend::library::{Advice, AdviceOptions, Finding, LoadOptions, Report, Script, Spread};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use frontend::script::first_failure;
@@ -59,3 +59,6 @@ pub use tools::advise::rewrites;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use tools::tpch;
+/// The versions of Arrow that loads and results use.
+#[cfg(feature = "cli")]
+pub use {arrow_array, arrow_schema};

@@ -24,6 +24,7 @@ from .errors import (
     ProgrammingError,
     Warning,
 )
+from .tools import Advice, Finding, Skew
 from .values import Binary, Date, DateFromTicks, Time, TimeFromTicks, Timestamp, TimestampFromTicks
 
 apilevel = "2.0"
@@ -37,6 +38,7 @@ __all__ = [
     "NUMBER",
     "ROWID",
     "STRING",
+    "Advice",
     "Binary",
     "Column",
     "Connection",
@@ -47,6 +49,7 @@ __all__ = [
     "Date",
     "DateFromTicks",
     "Error",
+    "Finding",
     "IntegrityError",
     "InterfaceError",
     "InternalError",
@@ -55,6 +58,7 @@ __all__ = [
     "Plan",
     "ProgrammingError",
     "Request",
+    "Skew",
     "StatementCost",
     "Step",
     "Time",

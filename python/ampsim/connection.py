@@ -1,19 +1,21 @@
 """A connection: one session of a system, and its transactions."""
 
+import json
 import os
 import sys
 import threading
 import warnings
 import weakref
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from types import FrameType, TracebackType
 from typing import Any, Self
 
-from . import _native, errors, systems
+from . import _native, errors, frames, systems
 from .cost import Request
 from .cursor import Cursor
 from .systems import SharedSystem
+from .tools import Advice, Finding, Skew
 
 StrPath = str | os.PathLike[str]
 
@@ -132,6 +134,83 @@ class Connection:
     def executemany(self, operation: str, seq_of_parameters: Iterable[Iterable[Any]]) -> Cursor:
         """:meth:`Cursor.executemany` on a new cursor."""
         return self.cursor().executemany(operation, seq_of_parameters)
+
+    def executescript(self, script: StrPath) -> str:
+        """Runs requests and dot commands, and gives what ``ampsim run`` would print. It stops at the first failure.
+
+        A str is the script itself, and a ``Path`` is its file.
+        """
+        self._check_open()
+        with self._turn:
+            has_succeeded = False
+            try:
+                printed = self._session.run_script(script, self.autocommit)
+                has_succeeded = True
+            finally:
+                self._follow_transaction(has_changed=True, is_meant=has_succeeded)
+        return printed
+
+    def load(
+        self,
+        table: str,
+        data: StrPath | frames.ArrowStream,
+        *,
+        primary_index: str | Sequence[str] | None = None,
+        ignore: str | Sequence[str] = (),
+        **options: object,
+    ) -> Cursor:
+        """Fills a table from a file, a frame or any Arrow stream. Gives a cursor with the ``rowcount`` and the cost.
+
+        The table's name is written as in SQL. If it is missing, it is created with types that hold the values.
+        The options are those of ``.LOAD`` in lower case: unique, rejects, error_table, round, dates, decimal, format,
+        separator, encoding, skip, header, no_quotes, null, sheet and exact.
+        """
+        cursor, source = self.cursor(), frames.loadable(data)
+        options |= {"primary_index": None if primary_index is None else _names(primary_index), "ignore": _names(ignore)}
+        text = f".LOAD {table} FROM '{source if isinstance(source, str) else 'the data'}'"
+        cursor._run(text, _native.Session.load, table, source, options)
+        for is_warning, notice in cursor.request._outcome.notices():
+            if is_warning:
+                warnings.warn(notice, errors.Warning, stacklevel=2)
+        return cursor
+
+    def skew(self, table: str, columns: str | Sequence[str] = ()) -> Skew:
+        """How the table's rows lie over the AMPs, or would with those columns as its primary index."""
+        self._check_open()
+        with self._turn:
+            return Skew(self._session.spread(table, _names(columns)))
+
+    def findings(self, script: StrPath | None = None, *, table: str | None = None) -> list[Finding]:
+        """Faults of design, dearest first. Nothing is changed.
+
+        They are those of the tables and this connection's requests so far, of one table, or of a script's requests.
+        A str is the script itself, and a ``Path`` is its file.
+        """
+        self._check_open()
+        if script is not None and table is not None:
+            raise TypeError("findings() takes a script or a table, not both.")
+        with self._turn:
+            return [Finding(**finding) for finding in json.loads(self._session.findings_json(script, table))]
+
+    def advise(
+        self,
+        workload: StrPath | None = None,
+        *,
+        only: str | Sequence[str] = (),
+        yes: bool = False,
+        space: str | None = None,
+        production_amps: int | None = None,
+        writes: bool = False,
+    ) -> Advice:
+        """Tries other designs and wordings on copies of the system, and proves the best. Nothing is changed.
+
+        The workload is a str of requests, the ``Path`` of a script or a query log, or else this connection's queries
+        so far, with its changes to rows if ``writes``. The other options are those of ``ampsim advise``.
+        """
+        self._check_open()
+        options = {"only": _names(only), "yes": yes, "space": space, "production_amps": production_amps}
+        with self._turn:
+            return Advice(self._session.advise(workload, options | {"writes": writes}))
 
     @property
     def autocommit(self) -> bool:
@@ -261,7 +340,8 @@ class Connection:
                 responses, error = outcome.responses(), outcome.error()
                 is_meant = error is None or error.code == errors.USER_ABORT
             finally:
-                has_lost_changes = self._follow_transaction(responses, is_meant)
+                has_changed = any(response.activity_name not in _READS for response in responses)
+                has_lost_changes = self._follow_transaction(has_changed, is_meant)
         request = Request(text, outcome)
         for observer in self.observers:
             observer(request)
@@ -271,9 +351,8 @@ class Connection:
                 error.hint = f"{error.hint or ''} The whole transaction was rolled back.".lstrip()
         return request, responses, error
 
-    def _follow_transaction(self, responses: list[_native.Response], is_meant: bool) -> bool:
+    def _follow_transaction(self, has_changed: bool, is_meant: bool) -> bool:
         """Notes what a request did to the transaction, and tells whether its failure undid earlier changes."""
-        has_changed = any(response.activity_name not in _READS for response in responses)
         if self.in_transaction:
             self._has_uncommitted_changes |= has_changed
             return False
@@ -286,6 +365,10 @@ class Connection:
     def _check_open(self) -> None:
         if self.closed:
             raise errors.InterfaceError("The connection is closed.")
+
+
+def _names(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def _callers_line() -> int:

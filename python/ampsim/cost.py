@@ -88,7 +88,7 @@ class StatementCost:
 
 
 class Plan:
-    """A request's plan. As a str it is EXPLAIN's text, with what each step really did."""
+    """A request's plan. As a str it is EXPLAIN's text, with what each step really did. A notebook draws it."""
 
     def __init__(self, request: "Request") -> None:
         self._request = request
@@ -97,6 +97,9 @@ class Plan:
         return self._request._outcome.plan_text()
 
     __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        return self._request._outcome.html(self._request.sql)
 
 
 class Request:

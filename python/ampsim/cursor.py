@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
 
-from . import _native, values
+from . import _native, frames, values
 from .cost import Counters, Plan, Request, Step
 from .description import Column, describe
 from .errors import InterfaceError, ProgrammingError, Warning
@@ -107,6 +107,20 @@ class Cursor:
     def fetchall(self) -> list[Row]:
         """The rows that are left."""
         return self._rows().take(1 << 62)
+
+    def arrow(self) -> Any:
+        """The rows that are left, as a ``pyarrow.Table``."""
+        return frames.require("pyarrow", "arrow").table(self)
+
+    def df(self) -> Any:
+        """The rows that are left, as a ``pandas.DataFrame``."""
+        frames.require("pandas", "pandas")
+        return frames.to_pandas(self.arrow())
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """Fetches the rows that are left, for any library that reads Arrow streams, as in ``polars.DataFrame(cursor)``."""
+        result = self._rows()
+        return result.response.arrow_stream(result.skip_rest())
 
     def nextset(self) -> bool | None:
         """Moves to the next statement's result. Gives None, and stays with no rows left, if there is none."""

@@ -3,10 +3,12 @@
 //! Nothing here waits while it holds the GIL, and a panic becomes an `InternalError`. What PEP 249
 //! asks for is in the package itself, and `_native.pyi` describes this module.
 
+mod arrow;
 mod errors;
 mod interrupt;
 mod outcome;
 mod session;
+mod tools;
 mod values;
 
 use std::ffi::OsString;
@@ -35,5 +37,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<session::Session>()?;
     module.add_class::<outcome::Outcome>()?;
     module.add_class::<outcome::Response>()?;
+    module.add_class::<tools::Advice>()?;
+    module.add_class::<tools::Spread>()?;
     module.add_function(wrap_pyfunction!(run_command_line, module)?)
 }

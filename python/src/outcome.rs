@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use ampsim::{Notice, StatementCost, Step};
+use arrow_array::{RecordBatchIterator, RecordBatchReader};
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyCapsule, PyTuple};
 use serde_json::{Value, json};
 
 use crate::errors::{Failure, attached, detached};
-use crate::values;
+use crate::{arrow, values};
 
 #[pyclass(frozen, module = "ampsim._native")]
 pub struct Outcome(pub Arc<ampsim::Outcome>);
@@ -55,6 +56,10 @@ impl Outcome {
 
     fn plan_text(&self, py: Python) -> PyResult<String> {
         detached(py, || Ok(self.0.plan_text()))
+    }
+
+    fn html(&self, py: Python, sql: &str) -> PyResult<String> {
+        detached(py, || Ok(self.0.html(sql)))
     }
 
     fn counters_json(&self) -> String {
@@ -142,6 +147,20 @@ impl Response {
                 )
             })
             .collect()
+    }
+
+    fn arrow_stream<'py>(
+        &self,
+        py: Python<'py>,
+        skipped: usize,
+    ) -> PyResult<Bound<'py, PyCapsule>> {
+        // They are made here, since a panic in the stream's C callback would abort the process.
+        let batches = detached(py, || {
+            let reader = self.0.record_batches(skipped);
+            let schema = reader.schema();
+            Ok(RecordBatchIterator::new(reader.collect::<Vec<_>>(), schema))
+        })?;
+        arrow::export(py, batches)
     }
 
     fn rows<'py>(

@@ -7,11 +7,13 @@ use std::sync::{Arc, Mutex};
 use ampsim::{CancelHandle, Error, Report};
 use pyo3::intern;
 use pyo3::prelude::*;
+use pyo3::types::{PyCapsule, PyDict};
 
 use crate::errors::{Failure, detached, locked};
 use crate::interrupt::{interruptibly, threading};
 use crate::outcome::Outcome;
-use crate::values;
+use crate::tools::{self, Advice, OwnedScript, Spread};
+use crate::{arrow, values};
 
 #[pyclass(frozen, module = "ampsim._native")]
 pub struct Config(ampsim::Config);
@@ -170,25 +172,28 @@ impl Session {
     ) -> PyResult<Outcome> {
         let report = Arc::clone(&self.report);
         self.with(py, move |session| {
-            if !autocommit {
-                session.begin_work()?;
-            }
-            let outcome = request(session, &text);
+            let outcome = in_work(session, autocommit, |session| request(session, &text))?;
             locked(&report).record(&text, line, &outcome);
-            if autocommit {
-                commit_in_ansi_mode(session)?;
-            }
             Ok(Outcome(Arc::new(outcome)))
         })
     }
 }
 
-/// In Teradata mode a request commits by itself, unless the program has sent BT.
-fn commit_in_ansi_mode(session: &mut ampsim::Session) -> Result<(), Error> {
-    if !session.is_ansi() {
-        return Ok(());
+/// Opens a transaction before the work, or commits after it.
+fn in_work<T>(
+    session: &mut ampsim::Session,
+    autocommit: bool,
+    work: impl FnOnce(&mut ampsim::Session) -> T,
+) -> Result<T, Error> {
+    if !autocommit {
+        session.begin_work()?;
     }
-    session.commit_work().inspect_err(|_| _ = session.rollback_work())
+    let done = work(session);
+    // In Teradata mode a request commits by itself, unless the program has sent BT.
+    if autocommit && session.is_ansi() {
+        session.commit_work().inspect_err(|_| _ = session.rollback_work())?;
+    }
+    Ok(done)
 }
 
 #[pymethods]
@@ -218,6 +223,62 @@ impl Session {
         };
         let records: Vec<_> = records.try_iter()?.map(record).collect::<PyResult<_>>()?;
         self.send(py, sending, move |session, sql| session.execute_many(sql, &records))
+    }
+
+    /// `data` is a path, or the capsule of an Arrow stream.
+    fn load(
+        &self,
+        py: Python,
+        sending: Sending,
+        table: String,
+        data: &Bound<PyAny>,
+        options: &Bound<PyDict>,
+    ) -> PyResult<Outcome> {
+        let options = tools::load_options(options)?;
+        if let Ok(stream) = data.cast::<PyCapsule>() {
+            let (schema, batches) = arrow::import(stream)?;
+            return self.send(py, sending, move |session, _| {
+                session.load_batches(&table, schema, batches, &options)
+            });
+        }
+        let path: PathBuf = data.extract()?;
+        self.send(py, sending, move |session, _| session.load_file(&table, &path, &options))
+    }
+
+    fn run_script(&self, py: Python, script: OwnedScript, autocommit: bool) -> PyResult<String> {
+        self.with(py, move |session| {
+            in_work(session, autocommit, |session| session.run_script(script.borrowed()))?
+        })
+    }
+
+    fn advise(
+        &self,
+        py: Python,
+        workload: Option<OwnedScript>,
+        options: &Bound<PyDict>,
+    ) -> PyResult<Advice> {
+        let options = tools::advice_options(options)?;
+        self.with(py, move |session| {
+            session.advise(workload.as_ref().map(OwnedScript::borrowed), &options).map(Advice)
+        })
+    }
+
+    fn findings_json(
+        &self,
+        py: Python,
+        script: Option<OwnedScript>,
+        table: Option<String>,
+    ) -> PyResult<String> {
+        self.with(py, move |session| {
+            Ok(tools::findings_json(&match script {
+                Some(script) => session.findings_in(script.borrowed())?,
+                None => session.findings(table.as_deref())?,
+            }))
+        })
+    }
+
+    fn spread(&self, py: Python, table: String, columns: Vec<String>) -> PyResult<Spread> {
+        self.with(py, move |session| session.spread(&table, &columns).map(Spread))
     }
 
     fn returned_parameters(&self, py: Python, procedure: String) -> PyResult<Vec<bool>> {

@@ -147,6 +147,13 @@ impl QueryLog {
     }
 }
 
+impl LoggedRequest {
+    /// A text is cut at the last character that fits.
+    pub fn has_whole_text(&self) -> bool {
+        self.text.len() + size_of::<char>() <= MAX_TEXT_BYTES
+    }
+}
+
 /// What the log keeps of a request's text.
 pub fn kept_text(text: &str) -> &str {
     let text = text.trim_ascii();

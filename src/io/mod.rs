@@ -3,6 +3,7 @@
 //! A reader cuts its file into [`part::Part`]s: rows in the table's types, and the rows that are
 //! bad. `load` completes the rows and streams them to the AMPs, as one request.
 
+mod arrow;
 mod compression;
 mod csv;
 mod export;
@@ -23,6 +24,7 @@ mod workbook;
 
 use std::fmt::Display;
 
+pub use arrow::ArrowData;
 pub use compression::Compression;
 pub use csv::{CsvWriter, is_formula};
 pub use export::{TableFile, check_ending};

@@ -5,6 +5,7 @@ use std::path::Path;
 use encoding_rs::Encoding;
 use parser::ast::{Ident, ObjectName};
 
+use super::arrow::ArrowData;
 use super::compression::Compression;
 use super::spelling::{DateOrder, Marks, Spelling};
 use crate::sql::catalog::same_name;
@@ -52,6 +53,8 @@ impl Format {
 pub struct Load {
     pub table: ObjectName,
     pub path: String,
+    /// A program's rows, which take the place of a file. `path` is then what messages call them.
+    pub data: Option<ArrowData>,
     pub options: Options,
 }
 

@@ -1,6 +1,9 @@
-//! What a server asks of a client's session, beyond its requests.
+//! What a server or a program asks of a client's session, beyond its requests.
+
+use std::sync::Arc;
 
 use super::Session;
+use crate::engine::query_log::LoggedRequest;
 use crate::error::Result;
 
 impl Session {
@@ -25,6 +28,15 @@ impl Session {
     /// It also counts those whose failure a procedure has handled.
     pub(crate) fn failed_transactions(&self) -> u64 {
         self.failed_transactions
+    }
+
+    /// Its requests that succeeded, as far as the query log has the whole of their text.
+    pub(crate) fn history(&self) -> Vec<Arc<LoggedRequest>> {
+        let mut logged = self.logged_requests();
+        logged.retain(|each| {
+            each.origin.session == self.id && each.error.is_none() && each.has_whole_text()
+        });
+        logged
     }
 
     /// Takes in what other sessions have committed, as a request would.

@@ -27,3 +27,11 @@ impl Report {
         self.0.page(title, session.system.amps(), None, &spreads(session)).write(path)
     }
 }
+
+impl Outcome {
+    /// The pictures that a report has of this request, whose text was `sql`, as an HTML element
+    /// that brings its own styles.
+    pub fn html(&self, sql: &str) -> String {
+        Sent { sql: &mask_passwords(sql), line: 0, outcome: self }.page().fragment()
+    }
+}

@@ -19,6 +19,7 @@ mod survey;
 mod utility;
 mod variables;
 
+pub use job::follow as follow_job;
 pub use shell::{Request, Shell};
 pub use source::Source;
 pub use status::{FAILED, WRONG_CALL};

@@ -49,6 +49,8 @@ pub struct Shell<'a> {
     pub departures: VecDeque<Finding>,
     /// Set from another thread to give up the rest of the input.
     pub interrupted: Arc<AtomicBool>,
+    /// The session is a program's, and must still be the same one afterwards.
+    pub is_in_program: bool,
     /// Output could not be written, so some items did not run.
     is_cut_short: bool,
     /// Those that the system was opened from or saved in, and so may be saved in again.
@@ -76,6 +78,7 @@ impl<'a> Shell<'a> {
             history: VecDeque::new(),
             departures: VecDeque::new(),
             interrupted: Arc::default(),
+            is_in_program: false,
             is_cut_short: false,
             files_of_system: Vec::new(),
             echoes: false,

@@ -6,6 +6,7 @@ use amp::DataType;
 
 use crate::engine::outcome::Notice;
 use crate::error::{Code, Error, Result, nearest};
+use crate::io::arrow::ArrowSource;
 use crate::io::input::Input;
 use crate::io::names::{column_named, unnamed};
 use crate::io::options::{Format, Load};
@@ -26,6 +27,7 @@ const FOREIGN: [(&[u8], &str, &str); 3] = [
 pub enum Source<'a> {
     Text(TextFile<'a>),
     Parquet(ParquetFile<'a>),
+    Arrow(ArrowSource<'a>),
 }
 
 impl<'a> Source<'a> {
@@ -35,19 +37,9 @@ impl<'a> Source<'a> {
         reading: &Reading,
         notices: &mut Vec<Notice>,
     ) -> Result<Self> {
-        let Load { path, options, .. } = load;
-        let input = Input::open(path, reading)?;
-        let format = format_of(load, &input)?;
-        if options.sheet.is_some() && format != Format::Xlsx {
-            return Err(bad_data(format!("{path} is not a workbook, so it has no SHEET.")));
-        }
-        let text = |input| TextFile::open(input, options, format, table).map(Self::Text);
-        let source = match format {
-            Format::Parquet => {
-                Self::Parquet(ParquetFile::open(path, input.into_seekable(reading)?, options)?)
-            }
-            Format::Xlsx => text(sheet_as_text(input, load, reading, notices)?)?,
-            _ => text(input)?,
+        let source = match &load.data {
+            Some(data) => Self::Arrow(ArrowSource::open(load, data)?),
+            None => Self::open_file(load, table, reading, notices)?,
         };
         let names = source.names();
         match load
@@ -65,10 +57,33 @@ impl<'a> Source<'a> {
         }
     }
 
+    fn open_file(
+        load: &'a Load,
+        table: Option<&Table>,
+        reading: &Reading,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Self> {
+        let Load { path, options, .. } = load;
+        let input = Input::open(path, reading)?;
+        let format = format_of(load, &input)?;
+        if options.sheet.is_some() && format != Format::Xlsx {
+            return Err(bad_data(format!("{path} is not a workbook, so it has no SHEET.")));
+        }
+        let text = |input| TextFile::open(input, options, format, table).map(Self::Text);
+        Ok(match format {
+            Format::Parquet => {
+                Self::Parquet(ParquetFile::open(path, input.into_seekable(reading)?, options)?)
+            }
+            Format::Xlsx => text(sheet_as_text(input, load, reading, notices)?)?,
+            _ => text(input)?,
+        })
+    }
+
     fn written_names(&self) -> &[String] {
         match self {
             Self::Text(file) => file.names(),
             Self::Parquet(file) => file.names(),
+            Self::Arrow(data) => data.names(),
         }
     }
 
@@ -98,6 +113,7 @@ impl<'a> Source<'a> {
         let types = match self {
             Self::Text(file) => file.infer(reading, notices)?,
             Self::Parquet(file) => file.infer(reading)?,
+            Self::Arrow(data) => data.infer(reading)?,
         };
         let typed = self.names().into_iter().zip(types).filter_map(|(name, ty)| Some((name, ty?)));
         let columns: Vec<_> = typed.filter(|(name, _)| !load.options.ignores(name)).collect();
@@ -130,7 +146,7 @@ impl<'a> Source<'a> {
             }
             wanted.push(Wanted { field, column });
         }
-        if wanted.is_empty() && matches!(self, Self::Parquet(_)) {
+        if wanted.is_empty() && !matches!(self, Self::Text(_)) {
             return Err(bad_data(format!("{} has no columns to load.", load.path)));
         }
         Ok(wanted)
@@ -142,6 +158,7 @@ impl<'a> Source<'a> {
         reading: &'p Reading,
     ) -> Result<Box<dyn Iterator<Item = Result<Part>> + 'p>> {
         Ok(match self {
+            Self::Arrow(data) => Box::new(data.parts(wanted, reading)),
             Self::Text(file) => Box::new(file.parts(wanted, reading)?),
             Self::Parquet(file) => Box::new(file.parts(wanted, reading)?),
         })

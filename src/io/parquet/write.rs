@@ -4,15 +4,8 @@
 use std::io;
 use std::sync::Arc;
 
-use amp::decimal::Rounding;
-use amp::{Batch, Column, DataType, Number, Value};
-use arrow_array::types::{
-    ArrowPrimitiveType, Date32Type, Decimal128Type, Int8Type, Int16Type, Int32Type, Int64Type,
-    Time64MicrosecondType, TimestampMicrosecondType,
-};
-use arrow_array::{
-    ArrayRef, BinaryArray, BooleanArray, Float64Array, PrimitiveArray, RecordBatch, StringArray,
-};
+use amp::{Batch, Column, DataType};
+use arrow_array::RecordBatch;
 use arrow_schema::{Field, Schema, SchemaRef};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
@@ -20,6 +13,7 @@ use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 
 use super::TYPES_KEY;
+use crate::io::arrow::export::array;
 use crate::io::compression::Compressor;
 
 /// Keeps a column's text well under the 2 GB that an array can hold.
@@ -73,56 +67,4 @@ impl ParquetWriter {
     pub fn finish(self) -> io::Result<()> {
         self.writer.into_inner()?.finish()
     }
-}
-
-fn array(column: &Column, ty: DataType) -> ArrayRef {
-    let valid = || (0..column.len()).map(|row| (!column.is_null(row)).then_some(row));
-    match ty {
-        DataType::Boolean => {
-            Arc::new(column.values().map(|value| value.as_bool()).collect::<BooleanArray>())
-        }
-        DataType::ByteInt => Arc::new(exact::<Int8Type>(column)),
-        DataType::SmallInt => Arc::new(exact::<Int16Type>(column)),
-        DataType::Integer | DataType::Null => Arc::new(exact::<Int32Type>(column)),
-        DataType::BigInt => Arc::new(exact::<Int64Type>(column)),
-        DataType::ExactNumber { precision: Some(_), .. } => {
-            let unscaled = |value: Value| {
-                Number::of(&value, ty)?.to_unscaled(ty.fixed_point().scale()?, Rounding::TowardZero)
-            };
-            array(
-                &column.values().map(|value| Value::from(unscaled(value))).collect(),
-                ty.fixed_point(),
-            )
-        }
-        DataType::Decimal { precision, scale } => {
-            let decimal = arrow_schema::DataType::Decimal128(precision, scale as i8);
-            Arc::new(exact::<Decimal128Type>(column).with_data_type(decimal))
-        }
-        DataType::Float => {
-            Arc::new(column.values().map(|value| value.as_float()).collect::<Float64Array>())
-        }
-        DataType::Date => Arc::new(exact::<Date32Type>(column)),
-        DataType::Time { zoned: false, .. } => Arc::new(exact::<Time64MicrosecondType>(column)),
-        DataType::Timestamp { zoned: false, .. } => {
-            Arc::new(exact::<TimestampMicrosecondType>(column))
-        }
-        DataType::Byte(_) | DataType::VarByte(_) | DataType::Blob(_) => {
-            let bytes = |value| if let Value::Bytes(bytes) = value { Some(bytes) } else { None };
-            Arc::new(column.values().map(bytes).collect::<BinaryArray>())
-        }
-        DataType::Text(_) => {
-            Arc::new(valid().map(|row| row.map(|row| column.text(row))).collect::<StringArray>())
-        }
-        _ => Arc::new(
-            valid()
-                .map(|row| row.map(|row| column.value(row).to_text(ty)))
-                .collect::<StringArray>(),
-        ),
-    }
-}
-
-fn exact<T: ArrowPrimitiveType<Native: TryFrom<i128>>>(column: &Column) -> PrimitiveArray<T> {
-    let values =
-        column.to_i128s().iter().map(|&value| value.try_into().unwrap_or_default()).collect();
-    PrimitiveArray::new(values, column.nulls())
 }

@@ -84,7 +84,7 @@ impl Workbook<'_> {
     /// The one that the user named, or the one with the table's name, or the only one that is more
     /// than notes.
     fn chosen_sheet(&mut self, notices: &mut Vec<Notice>) -> Result<String> {
-        let Load { path, options, table } = self.load;
+        let Load { path, options, table, .. } = self.load;
         let mut sheets = self.book.sheets_metadata().to_vec();
         sheets.retain(|sheet| sheet.typ == SheetType::WorkSheet);
         let listed =

@@ -36,13 +36,18 @@ pub struct Console {
 
 /// Writing to this writes to standard output.
 #[derive(Default)]
-pub struct Streams(Option<Arc<HeldOutput>>);
+pub struct Streams {
+    held: Option<Arc<HeldOutput>>,
+    /// Takes the place of both streams.
+    captured: Option<Vec<u8>>,
+}
 
 impl Streams {
-    fn send(&self, stream: Stream, bytes: &[u8]) -> io::Result<()> {
-        match &self.0 {
-            Some(held) => held.write(stream, bytes),
-            None => stream.write(bytes),
+    fn send(&mut self, stream: Stream, bytes: &[u8]) -> io::Result<()> {
+        match (&mut self.captured, &self.held) {
+            (Some(captured), _) => captured.write_all(bytes),
+            (None, Some(held)) => held.write(stream, bytes),
+            (None, None) => stream.write(bytes),
         }
     }
 }
@@ -73,16 +78,28 @@ impl Console {
         Self::default()
     }
 
+    /// One that keeps all that it is given, for [`Console::take_captured`].
+    pub fn captured() -> Self {
+        let mut console = Self::default();
+        console.out = Some(BufWriter::new(Streams { held: None, captured: Some(Vec::new()) }));
+        console
+    }
+
+    pub fn take_captured(&mut self) -> String {
+        let captured = self.out.as_mut().and_then(|out| out.get_mut().captured.as_mut());
+        String::from_utf8_lossy(&captured.map(std::mem::take).unwrap_or_default()).into_owned()
+    }
+
     /// Lets the store's commits share syncs, and shows nothing until those before it are on disk.
     pub fn hold_for(&mut self, store: Arc<Store>) {
         if let Some(out) = &mut self.out {
             // Without its thread, each commit is synced at once.
-            out.get_mut().0 = HeldOutput::start(store).ok();
+            out.get_mut().held = HeldOutput::start(store).ok();
         }
     }
 
     pub fn stop_holding(&mut self) {
-        if let Some(held) = self.out.as_mut().and_then(|out| out.get_mut().0.take()) {
+        if let Some(held) = self.out.as_mut().and_then(|out| out.get_mut().held.take()) {
             self.broken = self.broken.take().or(held.release().err());
         }
     }
@@ -128,11 +145,11 @@ impl Console {
 
     /// Writes a line in a style, and then `detail` as it is, to standard error.
     pub fn diagnose(&mut self, style: Style, line: &str, detail: &str) {
-        let Some(out) = &self.out else { return };
         self.idle();
+        let Some(out) = &mut self.out else { return };
         let style = if self.colours_diagnostics { style } else { Style::new() };
         let text = format!("{style}{line}{style:#}\n{detail}");
-        let sent = out.get_ref().send(Stream::Errors, text.as_bytes());
+        let sent = out.get_mut().send(Stream::Errors, text.as_bytes());
         self.broken = self.broken.take().or(sent.err());
     }
 }

@@ -20,6 +20,15 @@ pub struct Page {
     blocks: Vec<Block>,
 }
 
+/// A page as one element of another, such as a notebook.
+#[derive(Template)]
+#[template(path = "fragment.html")]
+struct Fragment<'a> {
+    title: &'a str,
+    blocks: &'a [Block],
+    styles: String,
+}
+
 #[derive(Debug)]
 enum Block {
     /// Its heading, and its number from 1.
@@ -124,6 +133,13 @@ impl Page {
     pub fn write(&self, path: &Path) -> Result<()> {
         check_page_output(path)?;
         write_output(path, |out| write!(out, "{self}"))
+    }
+
+    /// The page as one element, whose styles reach nothing outside it.
+    pub fn fragment(&self) -> String {
+        let styles = include_str!("../../../templates/page.css");
+        let styles = styles.replace(":root {", "& {").replace("\nbody {", "\n& {");
+        Fragment { title: &self.title, blocks: &self.blocks, styles }.to_string()
     }
 
     fn push(&mut self, block: Block) -> &mut Self {

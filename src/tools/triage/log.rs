@@ -122,7 +122,7 @@ pub fn read(file: &LogFile, notices: &mut Vec<Notice>) -> Result<(Vec<Group>, Pr
         ..Options::default()
     };
     let table = ObjectName { database: None, name: Ident::new("QryLogV", Span::default()) };
-    let load = Load { table, path: file.name(), options };
+    let load = Load { table, path: file.name(), data: None, options };
     let table = session.catalog().table(None, "QryLogV")?;
     let mut rows: Rows = scan(load, table, session.system.threads(), notices)
         .map_err(|error| for_triage(error, file))?;

@@ -60,7 +60,7 @@ fn read_load(shell: &Shell, call: &mut Call) -> Result<Load> {
             read_option(call, &mut options)?;
         }
     }
-    Ok(Load { table, path, options })
+    Ok(Load { table, path, data: None, options })
 }
 
 fn read_option(call: &mut Call, options: &mut Options) -> Result<()> {
@@ -111,7 +111,7 @@ fn read_option(call: &mut Call, options: &mut Options) -> Result<()> {
     Ok(())
 }
 
-fn separator(text: &str) -> Option<u8> {
+pub fn separator(text: &str) -> Option<u8> {
     match text.as_bytes() {
         _ if text.eq_ignore_ascii_case("TAB") || text == "\\t" => Some(b'\t'),
         &[byte] if !b"\"\r\n".contains(&byte) => Some(byte),

@@ -9,6 +9,7 @@ use parser::script::{ItemKind, split};
 use super::{Call, DotCommand, Shell};
 use crate::engine::outcome::StatementKind;
 use crate::engine::query_log;
+use crate::engine::session::Session;
 use crate::error::{Error, Result};
 use crate::frontend::script::source::Source;
 use crate::render::output::Place;
@@ -64,17 +65,7 @@ fn lint_file(shell: &mut Shell, call: &mut Call, as_rows: bool) -> Result<()> {
     let path = call.value("a file", |path| Some(shell.find_file(path)))?;
     call.end()?;
     let source = Source::read(&path, shell.encoding)?;
-    let mut copy = shell.session.lenient_fork();
-    let (departures, failures) =
-        lint::departures::of_script(&mut copy, &source.name, &source.text)?;
-    // The copy now has the tables that the script makes, and the default database that it ends in.
-    copy.edit_catalog(|catalog| {
-        catalog.set_default_database(shell.session.catalog().default_database())
-    })
-    .ok();
-    let items = split(&source.text).filter(|item| item.kind == ItemKind::Sql);
-    let requests: Vec<_> = items.map(|item| Request::once(item.text, Some(item.line))).collect();
-    let review = lint::review(&copy, &requests, Focus::Requests)?;
+    let (review, departures, failures) = review_script(shell.session, &source)?;
     let mut summary = departures_summary(&departures);
     if !review.findings.is_empty() {
         summary = format!("{} {summary}", self::summary(&review));
@@ -85,6 +76,23 @@ fn lint_file(shell: &mut Shell, call: &mut Call, as_rows: bool) -> Result<()> {
     }
     show(shell, &[review.findings, departures].concat(), as_rows, &summary);
     Ok(())
+}
+
+/// Also gives where Teradata would depart from the script, and the errors of its failed requests.
+pub fn review_script(
+    session: &Session,
+    source: &Source,
+) -> Result<(Review, Vec<Finding>, Vec<Error>)> {
+    let mut copy = session.lenient_fork();
+    let (departures, failures) =
+        lint::departures::of_script(&mut copy, &source.name, &source.text)?;
+    // The copy now has the tables that the script makes, and the default database that it ends in.
+    copy.edit_catalog(|catalog| catalog.set_default_database(session.catalog().default_database()))
+        .ok();
+    let items = split(&source.text).filter(|item| item.kind == ItemKind::Sql);
+    let requests: Vec<_> = items.map(|item| Request::once(item.text, Some(item.line))).collect();
+    let review = lint::review(&copy, &requests, Focus::Requests)?;
+    Ok((review, departures, failures))
 }
 
 fn show(shell: &mut Shell, findings: &[Finding], as_rows: bool, summary: &str) {

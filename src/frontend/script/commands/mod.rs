@@ -27,8 +27,11 @@ use parser::script::{OtherCommand, bteq_commands};
 
 pub use advise::AdviceOptions;
 pub use arguments::Call;
+pub use files::separator;
 pub use help::{function_names, topics};
-pub use report::spreads;
+pub use lint::review_script;
+pub use report::{spread, spreads};
+pub use tables::{placed_rows, spread_text};
 pub(super) use trace::Tracing;
 pub use workload_file::WorkloadFile;
 
@@ -93,6 +96,10 @@ pub(super) fn run(shell: &mut Shell, command: &OtherCommand, place: Place) -> Re
     let found = named(&command.name)?;
     if !sessions::runs_while_waiting(found) {
         shell.check_not_waiting()?;
+    }
+    if shell.is_in_program && [saved::OPEN.name, sessions::SWITCH.name].contains(&found.name) {
+        let refusal = Error::unsupported(format!(".{} in a program's script", found.name));
+        return Err(refusal.with_hint("Let the program make another connection."));
     }
     let mut call = Call::new(found, command, place);
     shell.printer.console.working(place.text);

@@ -86,24 +86,32 @@ fn skew(shell: &mut Shell, call: &mut Call) -> Result<()> {
             table.qualified_name()
         ));
     }
+    let (rows, placed) = placed_rows(shell.session, &table, columns)?;
+    shell.printer.say(&format!("{}\n\n", spread_text(&table.name, &placed, &rows)));
+    Ok(())
+}
+
+/// The rows on each AMP, as they lie or else if hashed on the columns, with words that say which.
+pub fn placed_rows(
+    session: &mut Session,
+    table: &Table,
+    mut columns: Vec<usize>,
+) -> Result<(Vec<u64>, String)> {
     // The calendar has no rows until a query reads it.
     if columns.is_empty() && table.kind == TableKind::System {
         columns.clone_from(&table.layout.primary.hash_columns);
     }
-    let (rows, placed) = match columns.as_slice() {
-        [] => (shell.session.stored_rows(&table), format!("with {}", primary_index(&table))),
+    Ok(match columns.as_slice() {
+        [] => (session.stored_rows(table), format!("with {}", primary_index(table))),
         _ => (
-            shell.session.hashed_rows(&table, &columns)?,
-            format!("if hashed on ({})", names(&table, &columns)),
+            session.hashed_rows(table, &columns)?,
+            format!("if hashed on ({})", names(table, &columns)),
         ),
-    };
-    shell.printer.say(&format!(
-        "{} {placed}:\n\n{}\n{}\n\n",
-        table.name,
-        chart::per_amp("rows", &rows),
-        verdict(&rows)
-    ));
-    Ok(())
+    })
+}
+
+pub fn spread_text(table: &str, placed: &str, rows: &[u64]) -> String {
+    format!("{table} {placed}:\n\n{}\n{}", chart::per_amp("rows", rows), verdict(rows))
 }
 
 /// With its database, unless that is the default one.

@@ -42,6 +42,7 @@ impl Recorder {
         // The changes before a query are mostly its set-up, so their figures make way for it.
         let last_query = drawn.iter().rposition(|record| record.is_query).unwrap_or(0);
         for (position, record) in drawn.iter().enumerate() {
+            page.section(format!("Request {}", record.headline.number));
             request::describe(&mut page, record, !record.is_query && position < last_query);
         }
         self.turns.describe(&mut page);
@@ -98,6 +99,18 @@ impl Recorder {
             );
         }
         page.paragraph(text).table(table);
+    }
+}
+
+impl Sent<'_> {
+    /// This request alone.
+    pub fn page(self) -> Page {
+        let mut page = Page::new("");
+        match RequestRecord::new(1, self) {
+            Some(record) => request::describe(&mut page, &record, false),
+            None => _ = page.preformatted(self.sql).paragraph("The request had no steps."),
+        }
+        page
     }
 }
 

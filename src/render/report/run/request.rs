@@ -19,7 +19,7 @@ const TELLING_SHARE: f64 = 0.1;
 /// If `is_folded`, the figures show only when the reader asks.
 pub fn describe(page: &mut Page, record: &RequestRecord, is_folded: bool) {
     let (headline, ran) = (&record.headline, record.actuals());
-    page.section(format!("Request {}", headline.number)).preformatted(&record.sql);
+    page.preformatted(&record.sql);
     for remark in &record.remarks {
         page.warning(remark);
     }

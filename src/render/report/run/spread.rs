@@ -53,6 +53,16 @@ pub(super) fn describe(page: &mut Page, tables: &[Spread]) {
 }
 
 impl Spread {
+    /// This table alone.
+    pub fn page(&self, title: &str) -> Page {
+        let mut page = Page::new(title);
+        match self.rows() {
+            0 => _ = page.paragraph("The table is empty."),
+            _ => self.describe(&mut page),
+        }
+        page
+    }
+
     fn rows(&self) -> u64 {
         self.rows_per_amp.iter().sum()
     }
