@@ -7,7 +7,8 @@ import datetime as dt
 import numbers
 import re
 import sys
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Mapping
+from collections.abc import Set as AbstractSet
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
@@ -46,7 +47,7 @@ _MAX_INTEGER_BITS = 500
 def check_sequence(parameters: object) -> None:
     """Refuses what could be iterated, but cannot have been meant as the values of ? markers."""
     is_iterable = hasattr(parameters, "__iter__") or hasattr(parameters, "__getitem__")
-    if not is_iterable or isinstance(parameters, str | bytes | bytearray | Mapping | Set):
+    if not is_iterable or isinstance(parameters, str | bytes | bytearray | Mapping | AbstractSet):
         error = ProgrammingError(f"Parameters must be a sequence, such as a list, not {type(parameters).__name__}.")
         error.hint = "Give one value for each ? in the request, in order."
         raise error

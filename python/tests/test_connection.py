@@ -261,7 +261,8 @@ def test_the_process_ends_though_a_daemon_thread_runs_a_request(run_python):
 
 def test_the_package_is_the_command_too():
     def run(*arguments, **options):
-        return subprocess.run([sys.executable, "-m", "ampsim", *arguments], capture_output=True, text=True, **options)
+        command = [sys.executable, "-m", "ampsim", *arguments]
+        return subprocess.run(command, capture_output=True, text=True, check=False, **options)
 
     assert run("--version").stdout == f"ampsim {ampsim.__version__}\n"
     assert run("--format", "csv", input="SELECT 6 * 7 AS n;").stdout == "n\n42\n"

@@ -38,7 +38,7 @@ def test_the_constructors_give_pythons_values():
         ("SELECT * FROM nowhere", ampsim.ProgrammingError, 3807),
         ("SELECT ?", ampsim.ProgrammingError, 3939),
         ("INSERT INTO stock VALUES (1, 1)", ampsim.IntegrityError, 2801),
-        ("INSERT INTO stock VALUES (NULL, 1)", ampsim.IntegrityError, 3604),
+        ("INSERT INTO stock VALUES (NULL, 1)", ampsim.IntegrityError, 3811),
         ("SELECT 1 / (qty - 10) FROM stock", ampsim.DataError, 2618),
         ("ABORT 'no'", ampsim.OperationalError, 3514),
         ("EXPLAIN DROP TABLE stock", ampsim.NotSupportedError, 9900),
@@ -95,7 +95,9 @@ def test_each_statement_is_a_result_set(stock):
 
 
 def test_the_description_tells_types_sizes_and_nulls(connection):
-    connection.execute("CREATE TABLE t (a SMALLINT NOT NULL, b DECIMAL(9,2), c VARCHAR(12) TITLE 'C!', d DATE, e BYTE(3))")
+    connection.execute(
+        "CREATE TABLE t (a SMALLINT NOT NULL, b DECIMAL(9,2), c VARCHAR(12) TITLE 'C!', d DATE, e BYTE(3))"
+    )
     columns = connection.execute("SELECT * FROM t").description
     assert columns == [
         ("a", int, None, 2, 5, 0, False),

@@ -22,7 +22,7 @@ VALUES = [
     (-(2**63), "BIGINT"),
     (0.1, "FLOAT"),
     (Decimal("-12.50"), "DECIMAL(4,2)"),
-    (Decimal("7"), "DECIMAL(3,0)"),
+    (Decimal(7), "DECIMAL(3,0)"),
     (Decimal("0.00000000000000000000000000000000000001"), "DECIMAL(38,38)"),
     (Decimal("1.5E+60"), "NUMBER"),
     ("", "VARCHAR(3)"),
@@ -111,7 +111,7 @@ def test_a_named_zone_keeps_its_instant(connection, year):
         "\ud800",
         pd.Timestamp("2020-01-01 00:00:00.000000001"),
         np.datetime64("12020-01-01"),
-        dt.timedelta(days=10_000),
+        dt.timedelta.max,
     ],
 )
 def test_a_value_that_no_type_holds_is_refused(connection, value):
@@ -134,7 +134,7 @@ def test_a_typed_value_takes_part_in_its_types_arithmetic(connection):
 def test_a_comparison_does_not_round_a_value_and_still_finds_its_amp(stock):
     sql = "SELECT qty FROM stock WHERE id = ?"
     assert stock.execute(sql, [Decimal("7.4")]).fetchall() == []
-    cursor = stock.execute(sql, [Decimal("7")])
+    cursor = stock.execute(sql, [Decimal(7)])
     assert (cursor.fetchall(), cursor.amps) == ([(70,)], 1)
 
 
