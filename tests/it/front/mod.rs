@@ -16,6 +16,8 @@ mod report;
 mod run;
 #[cfg(unix)]
 mod saved;
+#[cfg(unix)]
+mod saved_wide;
 mod server;
 mod triage;
 mod utilities;
