@@ -94,10 +94,46 @@ fn help_knows_commands_functions_settings_and_errors() {
 }
 
 #[test]
+fn help_explains_a_concept_by_any_of_its_names() {
+    for (topic, words) in [
+        ("nested", "NESTED join\n"),
+        ("Nested Joins", "NESTED join\n"),
+        ("bnl", "batched nested loop"),
+        ("spool", "Temporary rows"),
+        ("primary indexes", "decide which AMP"),
+        ("shared-nothing", "its own memory"),
+        ("hint", "/*+ ... */"),
+        ("concepts", "Skew"),
+    ] {
+        run(&format!(".HELP {topic}"), &[]).exits(0).shows(words);
+    }
+    run(".HELP skew", &[]).shows("Unevenness between AMPs").shows(".SKEW table");
+    run(".HELP spoool", &[]).exits(8).complains("Did you mean Spool?");
+    run(".HELP primary colour", &[]).exits(8).complains("no help on primary colour");
+}
+
+#[test]
+fn help_has_every_entry_of_the_glossary_as_plain_text() {
+    let lines = include_str!("../../../docs/reference/glossary.md").lines();
+    let terms = lines.filter_map(|line| line.strip_prefix("| ")?.split(" | ").next());
+    let terms: Vec<_> = terms.filter(|term| *term != "Term").collect();
+    let names = terms.iter().flat_map(|term| term.split(", "));
+    let script: String = names.flat_map(|name| [".HELP ", name, "\n"]).collect();
+    let ran = run(&script, &[]);
+    ran.exits(0);
+    for term in terms {
+        assert!(ran.out.lines().any(|line| line == term), "{term}");
+    }
+    assert!(!ran.out.contains("](") && !ran.out.contains("*request*"));
+}
+
+#[test]
 fn the_examples_in_the_help_run() {
     let examples = |topic: &str| -> String {
         let help = run(&format!(".HELP {topic}"), &[]).out;
-        let indented = help
+        // The entry of a concept may come before that of the command.
+        let command = help.find(&format!("\n.{topic} ")).map_or(&help[..], |at| &help[at + 1..]);
+        let indented = command
             .lines()
             .skip_while(|line| !line.is_empty())
             .skip(1)

@@ -1,14 +1,16 @@
-//! `.HELP` and `.SETTINGS`, made from the tables of commands, functions, settings and errors.
+//! `.HELP` and `.SETTINGS`, made from the glossary and the tables of commands, functions, settings
+//! and errors.
 
 use amp::{CALLS, Category, ScalarFunction};
 
+use super::glossary::{self, Concept};
 use super::{Call, DotCommand, Shell};
 use crate::error::{Code, Error, Result};
 use crate::render::output::Grid;
 use crate::sql::settings::{PROFILES, SETTINGS, Setting, Settings};
 
 const WIDTH: usize = 96;
-const LISTS: [&str; 5] = ["commands", "functions", "settings", "profiles", "errors"];
+const LISTS: [&str; 6] = ["commands", "concepts", "functions", "settings", "profiles", "errors"];
 
 const START: &str = "\
 Type SQL, and end each request with ;. For example:
@@ -23,15 +25,15 @@ that lost.
 ";
 
 const MORE: &str = "\
-.HELP name tells of one command, function, setting or error code, as in .HELP SKEW or .HELP 2801.
-.HELP FUNCTIONS, SETTINGS, PROFILES and ERRORS list them all.
+.HELP name explains a concept, command, function, setting or error: try .HELP SPOOL or .HELP 2801.
+.HELP CONCEPTS, FUNCTIONS, SETTINGS, PROFILES and ERRORS list them all.
 ";
 
 pub const HELP: DotCommand = DotCommand {
     name: "HELP",
     usage: "[topic]",
-    help: "Tells of a command, a function, a setting or an error code. The topics COMMANDS, \
-           FUNCTIONS, SETTINGS, PROFILES and ERRORS are lists.",
+    help: "Explains a concept, a command, a function, a setting or an error code. The topics \
+           COMMANDS, CONCEPTS, FUNCTIONS, SETTINGS, PROFILES and ERRORS are lists.",
     example: ".HELP HASHAMP",
     run: Some(help),
 };
@@ -53,6 +55,7 @@ pub fn topics() -> impl Iterator<Item = &'static str> {
         .chain(commands)
         .chain(function_names())
         .chain(SETTINGS.iter().map(|setting| setting.name))
+        .chain(glossary::concepts().flat_map(|concept| concept.names()))
 }
 
 pub fn function_names() -> impl Iterator<Item = &'static str> {
@@ -64,9 +67,13 @@ fn help(shell: &mut Shell, call: &mut Call) -> Result<()> {
     let text = if call.is_at_end() {
         format!("{START}\n{}\n{MORE}", commands())
     } else {
-        let topic = call.word("a topic")?;
-        call.end()?;
-        about(&topic.text, &shell.session.settings).map_err(|error| error.at(topic.span))?
+        let first = call.word("a topic")?;
+        let (mut topic, mut span) = (first.text.to_string(), first.span);
+        while !call.is_at_end() {
+            let word = call.word("a topic")?;
+            (topic, span) = (format!("{topic} {}", word.text), span.to(word.span));
+        }
+        about(&topic, &shell.session.settings).map_err(|error| error.at(span))?
     };
     shell.printer.say(&(text + "\n"));
     Ok(())
@@ -86,18 +93,19 @@ fn settings(shell: &mut Shell, call: &mut Call) -> Result<()> {
 }
 
 fn about(topic: &str, settings: &Settings) -> Result<String> {
-    match topic.to_lowercase().as_str() {
-        "commands" | "bteq" => return Ok(commands()),
-        "functions" => return Ok(functions()),
-        "settings" => return Ok(settings_table(SETTINGS, settings)),
-        "profiles" => return Ok(profiles()),
-        "errors" => return Ok(errors()),
-        _ => {}
-    }
-    // A name may mean several things, as SKEW does.
-    let found =
-        [command(topic), scalar(topic), aggregate(topic), setting(topic, settings), error(topic)];
-    let entries: Vec<String> = found.into_iter().flatten().collect();
+    // A name may mean several things: SKEW is a concept, a command and an aggregate.
+    let concepts = glossary::concepts().filter(|concept| concept.is_named(topic));
+    let mut entries: Vec<String> =
+        concepts.map(|concept| entry(concept.names, &concept.meaning(), None)).collect();
+    let others = [
+        list(topic, settings),
+        command(topic),
+        scalar(topic),
+        aggregate(topic),
+        setting(topic, settings),
+        error(topic),
+    ];
+    entries.extend(others.into_iter().flatten());
     if entries.is_empty() {
         let error = Error::syntax(format!("there is no help on {topic}"));
         return Err(error
@@ -105,6 +113,18 @@ fn about(topic: &str, settings: &Settings) -> Result<String> {
             .suggesting(topic, topics()));
     }
     Ok(entries.join("\n"))
+}
+
+fn list(name: &str, settings: &Settings) -> Option<String> {
+    Some(match name.to_lowercase().as_str() {
+        "commands" | "bteq" => commands(),
+        "concepts" | "glossary" => concepts(),
+        "functions" => functions(),
+        "settings" => settings_table(SETTINGS, settings),
+        "profiles" => profiles(),
+        "errors" => errors(),
+        _ => return None,
+    })
 }
 
 fn entry(heading: &str, help: &str, example: Option<&str>) -> String {
@@ -174,6 +194,15 @@ fn commands() -> String {
         .map(|command| format!(".{}", command.name))
         .collect();
     format!("Commands:\n{grid}\nBTEQ's commands:\n{}\n", indented(&bteq.join(" ")))
+}
+
+fn concepts() -> String {
+    let all: Vec<Concept> = glossary::concepts().collect();
+    let of_subject = |concepts: &[Concept]| {
+        let names: Vec<_> = concepts.iter().filter_map(|concept| concept.names().next()).collect();
+        entry(concepts[0].subject, &names.join(", "), None)
+    };
+    all.chunk_by(|concept, next| concept.subject == next.subject).map(of_subject).collect()
 }
 
 fn functions() -> String {

@@ -9,6 +9,7 @@ mod bteq_help;
 mod compare;
 mod files;
 mod generate;
+mod glossary;
 mod help;
 mod last_request;
 mod lint;
