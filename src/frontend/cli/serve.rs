@@ -1,6 +1,6 @@
 //! `ampsim serve`.
 
-use std::io::Write;
+use std::io::{self, IsTerminal, Write};
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -37,7 +37,8 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, common: &Common) -> Exit {
     let files = arguments.tls_cert.as_ref().zip(arguments.tls_key.as_ref());
     let tls = files.map(|(certificate, key)| tls_config(certificate, key)).transpose()?;
-    let password = match std::env::var_os("AMPSIM_PASSWORD") {
+    let given = std::env::var_os("AMPSIM_PASSWORD");
+    let password = match &given {
         Some(given) => given.to_string_lossy().into_owned(),
         None => random_password()?,
     };
@@ -50,10 +51,16 @@ pub fn run(arguments: &Arguments, common: &Common) -> Exit {
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, Arc::clone(&stop)).map_err(Error::internal)?;
     }
-    let password = percent_encoding::utf8_percent_encode(&password, URL_RESERVED);
-    let url = format!("postgresql://{DEFAULT_USER}:{password}@{address}/{DEFAULT_USER}{options}");
+    // A random password is known only from this line. One that was given is repeated for a program
+    // that connects with the URL, but not where others could read it.
+    let is_private = !io::stdout().is_terminal() && make_output_private().is_ok();
+    let logon = if given.is_none() || is_private {
+        format!("{DEFAULT_USER}:{}", percent_encoding::utf8_percent_encode(&password, URL_RESERVED))
+    } else {
+        DEFAULT_USER.to_owned()
+    };
     // The server is of use even where no one reads its output.
-    _ = writeln!(std::io::stdout(), "{url}");
+    _ = writeln!(io::stdout(), "postgresql://{logon}@{address}/{DEFAULT_USER}{options}");
     Ok(server.run(listener, &stop).map_or_else(
         |error| {
             common.printer().failure(&error.into());
@@ -61,6 +68,27 @@ pub fn run(arguments: &Arguments, common: &Common) -> Exit {
         },
         |()| 0,
     ))
+}
+
+/// If standard output is a file, leaves it to its owner alone.
+#[cfg(unix)]
+fn make_output_private() -> io::Result<()> {
+    use std::fs::{File, Permissions};
+    use std::os::fd::AsFd;
+    use std::os::unix::fs::PermissionsExt;
+
+    let output = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    let metadata = output.metadata()?;
+    if !metadata.is_file() {
+        return Ok(());
+    }
+    output.set_permissions(Permissions::from_mode(metadata.permissions().mode() & 0o700))
+}
+
+/// Elsewhere a file has the access list of its folder.
+#[cfg(not(unix))]
+fn make_output_private() -> io::Result<()> {
+    Ok(())
 }
 
 const URL_RESERVED: &percent_encoding::AsciiSet =

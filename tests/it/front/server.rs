@@ -43,6 +43,37 @@ fn message(kind: &[u8], body: &[u8]) -> Vec<u8> {
     [kind, &(body.len() as u32 + 4).to_be_bytes(), body].concat()
 }
 
+#[cfg(unix)]
+#[test]
+fn a_terminal_is_not_shown_a_password_that_was_given() {
+    let folder = Folder::new();
+    let mut command = folder.command(&["serve", "--port", "0"]);
+    command.env("AMPSIM_PASSWORD", "swordfish");
+    let mut terminal = rexpect::session::spawn_command(command, Some(60_000)).unwrap();
+    let url = terminal.read_line().unwrap();
+    assert!(url.starts_with("postgresql://ampsim@127.0.0.1:"), "{url}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_gets_the_password_is_closed_to_other_users() {
+    use std::fs::{self, File, Permissions};
+    use std::os::unix::fs::PermissionsExt;
+
+    let folder = Folder::new();
+    let log = File::create(folder.path("log")).unwrap();
+    log.set_permissions(Permissions::from_mode(0o664)).unwrap();
+    let mut command = folder.command(&["serve", "--port", "0"]);
+    let process = command.env("AMPSIM_PASSWORD", "swordfish").stdout(log).spawn().unwrap();
+    let mut served = Served { process, url: String::new() };
+    while !served.url.ends_with('\n') && served.process.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        served.url = fs::read_to_string(folder.path("log")).unwrap();
+    }
+    assert!(served.url.starts_with("postgresql://ampsim:swordfish@"), "{}", served.url);
+    assert_eq!(fs::metadata(folder.path("log")).unwrap().permissions().mode() & 0o777, 0o600);
+}
+
 #[test]
 fn nothing_runs_without_the_password_and_a_bad_message_ends_only_its_connection() {
     let served = Served::new(&Folder::new(), "p@ss word");
