@@ -184,6 +184,16 @@ fn every_link_leads_to_a_file_and_a_heading() {
 }
 
 #[test]
+fn the_index_lists_every_page() {
+    let (docs, index) = (Path::new(ROOT).join("docs"), include_str!("../../docs/README.md"));
+    for path in pages() {
+        let Ok(page) = path.strip_prefix(&docs) else { continue };
+        let link = format!("]({})", page.display()).replace('\\', "/");
+        assert!(page == Path::new("README.md") || index.contains(&link), "{link}");
+    }
+}
+
+#[test]
 fn a_page_that_shows_the_wrong_thing_is_caught() {
     let page = |shown: &str| {
         format!("```sql\nSELECT 6 * 7 AS n;\n```\n```text output\n...\n{shown}\n*** ...\n```\n")
