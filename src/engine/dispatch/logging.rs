@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use amp::step::DuplicateRows;
-use amp::{Batch, Field, TableId, Value};
+use amp::{Batch, Field, Value};
 
 use super::Dispatcher;
 use super::trial::is_fault_of_row;
@@ -20,7 +20,16 @@ use crate::sql::plan::{Body, Change, Plan, Request, Rows, Scalar, Scan, Write};
 const DETAIL_COLUMNS: usize = 6;
 
 /// Rows for an error table.
-pub type ErrorLog = (TableId, Vec<Vec<Value>>);
+pub struct ErrorLog {
+    table: Arc<Table>,
+    rows: Batch,
+}
+
+impl ErrorLog {
+    fn new(table: &Arc<Table>, rows: &[Vec<Value>]) -> Self {
+        Self { table: Arc::clone(table), rows: Batch::from_rows(table.columns.len(), rows) }
+    }
+}
 
 struct BadRow {
     values: Vec<Value>,
@@ -44,6 +53,8 @@ impl Dispatcher<'_> {
             Err(error) if is_fault_of_row(&error) => {}
             ran => return ran.map(|_| self.outcome.latest_changes()),
         }
+        // Writing the log after a rollback cannot wait for a lock, so it is taken now.
+        self.lock_for_load(&log)?;
         let (changes, bad_rows) = self.write_past_errors(&request, &writes, limit)?;
         let is_fatal = |row: &&BadRow| index_fault(&row.error).is_some();
         let fatal = bad_rows.iter().find(is_fatal).or(bad_rows.get(limit.saturating_sub(1)));
@@ -51,7 +62,7 @@ impl Dispatcher<'_> {
             bad_rows.iter().zip(1..).map(|(row, at)| self.logged(row, at)).collect();
         let count = counted(rows.len() as f64, "error");
         if let Some(row) = fatal {
-            self.upkeep.error_log = Some((log.id(), rows));
+            self.upkeep.error_logs.push(ErrorLog::new(&log, &rows));
             let hint = format!("The request was undone, and {} keeps its {count}.", log.name);
             return Err(row.error.clone().with_hint(hint));
         }
@@ -60,15 +71,31 @@ impl Dispatcher<'_> {
             marker[..width].fill(Value::Null);
             (marker[width + 1], marker[width + 2]) = (Value::Null, Value::Int(0));
             rows.push(marker);
-            self.write_error_log((log.id(), rows))?;
+            self.write_error_log(ErrorLog::new(&log, &rows))?;
             self.warn(format!("Logged {count} in {}.", log.qualified_name()));
         }
         Ok(changes)
     }
 
-    pub fn write_error_log(&mut self, (id, rows): ErrorLog) -> Result<()> {
-        let log = self.catalog.table_by_id(id).cloned().ok_or(Code::NoSuchObject)?;
-        self.load(&log, [Ok(Batch::from_rows(log.columns.len(), &rows))]).map(drop)
+    /// Writes the logs that a rollback has undone. It goes on even if the request was cancelled.
+    pub fn restore_error_logs(&mut self, logs: Vec<ErrorLog>) -> Result<()> {
+        self.options.cancel = None;
+        for ErrorLog { table, rows } in logs {
+            // The rollback may have undone the making of the error table too.
+            let Some(present) = self.catalog.table_by_id(table.id()).cloned() else { continue };
+            if present.columns.len() != table.columns.len() || !begins_like(&present, &table) {
+                let message = format!("The rollback changed the columns of {}.", table.name);
+                return Err(Error::new(Code::NoSuchObject, message));
+            }
+            self.write_error_log(ErrorLog { table: present, rows })?;
+        }
+        Ok(())
+    }
+
+    fn write_error_log(&mut self, log: ErrorLog) -> Result<()> {
+        self.load(&log.table, [Ok(log.rows.clone())])?;
+        self.upkeep.error_logs.push(log);
+        Ok(())
     }
 
     fn error_table_of(&self, table: &Table) -> Result<Arc<Table>> {
@@ -76,9 +103,7 @@ impl Dispatcher<'_> {
             return Err(Error::unsupported("LOGGING ERRORS on a table with a trigger"));
         }
         let fits = |log: &&Arc<Table>| {
-            let mut pairs = table.columns.iter().zip(&log.columns);
-            log.columns.len() == table.columns.len() + DETAIL_COLUMNS
-                && pairs.all(|(data, logged)| data.ty.to_string() == logged.ty.to_string())
+            log.columns.len() == table.columns.len() + DETAIL_COLUMNS && begins_like(log, table)
         };
         let log = table.loading.error_table.and_then(|id| self.catalog.table_by_id(id));
         log.filter(fits).cloned().ok_or_else(|| {
@@ -149,6 +174,12 @@ impl Dispatcher<'_> {
         ];
         row.values.iter().cloned().chain(details).collect()
     }
+}
+
+/// Whether the first columns of `log` have the types of those of `table`.
+fn begins_like(log: &Table, table: &Table) -> bool {
+    let mut pairs = table.columns.iter().zip(&log.columns);
+    pairs.all(|(data, logged)| data.ty.to_string() == logged.ty.to_string())
 }
 
 /// The letter by which an error table marks it.

@@ -41,8 +41,8 @@ pub struct Runtime {
 pub struct Upkeep {
     /// The tables that are to be emptied when the transaction commits.
     pub emptied_on_commit: Vec<TableId>,
-    /// What LOGGING ERRORS is to write once its failed request has been undone.
-    pub error_log: Option<logging::ErrorLog>,
+    /// What LOGGING ERRORS has set aside in the open transaction. A rollback writes it again.
+    pub error_logs: Vec<logging::ErrorLog>,
     space: SpaceLimits,
 }
 

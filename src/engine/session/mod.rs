@@ -328,6 +328,8 @@ impl Drop for Session {
         // With no other handle, the whole system is about to go.
         if self.system.is_shared() && self.id != NOT_LOGGED_ON {
             drop(self.request("LOGOFF", Self::end_session));
+        } else {
+            self.save_logged_errors();
         }
     }
 }

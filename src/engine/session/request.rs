@@ -100,7 +100,6 @@ impl Session {
         let kind = request.outcome.responses.last().map(|response| response.kind);
         if let Err(error) = result.and_then(|()| self.end_request(&mut request)) {
             self.fail_request(&mut request, &error);
-            self.keep_error_log(&mut request);
             request.outcome.responses.clear();
             request.outcome.error = Some(error);
         }

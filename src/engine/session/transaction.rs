@@ -40,6 +40,8 @@ pub(super) struct Transaction {
 pub(super) struct Mark {
     catalog: Definitions,
     tables: Savepoint,
+    /// How many error logs the transaction had.
+    error_logs: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,7 +63,7 @@ impl Session {
 
     pub(super) fn has_uncommitted_changes(&self, state: &SystemState) -> bool {
         self.transaction.as_ref().is_some_and(|transaction| {
-            let Mark { catalog, tables } = &transaction.start;
+            let Mark { catalog, tables, .. } = &transaction.start;
             *tables != state.runtime.machine.savepoint()
                 || self.catalog.definitions().has_changed_since(catalog)
         })
@@ -85,7 +87,8 @@ impl Session {
 
     pub(super) fn mark(&self, request: &Request) -> Mark {
         let tables = request.state.runtime.machine.savepoint();
-        Mark { catalog: self.catalog.definitions().clone(), tables }
+        let error_logs = self.upkeep.error_logs.len();
+        Mark { catalog: self.catalog.definitions().clone(), tables, error_logs }
     }
 
     pub(super) fn begin_request(&mut self, request: &Request) {
@@ -135,7 +138,7 @@ impl Session {
                 transaction.ddl = Ddl::None;
             }
             let mark = transaction.request_start.clone();
-            return self.return_to(request, mark);
+            return self.undo(request, mark);
         }
         if (self.is_explicit() || self.is_ansi()) && !error.is(Code::UserAbort) {
             request
@@ -146,16 +149,24 @@ impl Session {
         self.roll_back(request);
     }
 
-    /// The rows that LOGGING ERRORS set aside outlive the request that they made fail.
-    pub(super) fn keep_error_log(&mut self, request: &mut Request) {
-        let Some(log) = self.upkeep.error_log.take() else { return };
-        self.begin_request(request);
-        let written = self.dispatcher(request, &[], Scope::default()).write_error_log(log);
-        if let Err(error) = written.and_then(|()| self.end_request(request)) {
-            self.fail_request(request, &error);
-            request
-                .outcome
-                .add_notice(Notice::Warning(format!("The errors were not logged: {error}")));
+    /// Returns to `mark`, but for the rows that LOGGING ERRORS set aside, which outlast a rollback.
+    /// If that has ended the transaction, they are committed.
+    fn undo(&mut self, request: &mut Request, mark: Mark) {
+        let earlier = mark.error_logs.min(self.upkeep.error_logs.len());
+        let logs = self.upkeep.error_logs.split_off(earlier);
+        self.return_to(request, mark);
+        if logs.is_empty() {
+            return;
+        }
+        let without_logs = self.mark(request);
+        let mut kept = self.dispatcher(request, &[], Scope::default()).restore_error_logs(logs);
+        if kept.is_ok() && self.transaction.is_none() {
+            kept = self.commit(request);
+        }
+        if let Err(error) = kept {
+            self.return_to(request, without_logs);
+            let warning = format!("The errors were not logged: {error}");
+            request.outcome.add_notice(Notice::Warning(warning));
         }
     }
 
@@ -297,6 +308,7 @@ impl Session {
         self.catalog.commit(&mut request.state.catalog);
         request.state.runtime.locks.release_all(self.id);
         self.transaction = None;
+        self.upkeep.error_logs.clear();
         self.bands.end_transaction();
         Ok(())
     }
@@ -349,15 +361,16 @@ impl Session {
     }
 
     fn roll_back(&mut self, request: &mut Request) {
+        self.upkeep.emptied_on_commit.clear();
         if let Some(transaction) = self.transaction.take() {
-            self.return_to(request, transaction.start);
+            self.undo(request, transaction.start);
         }
         request.state.runtime.locks.release_all(self.id);
-        self.upkeep.emptied_on_commit.clear();
         self.bands.end_transaction();
     }
 
     pub(super) fn return_to(&mut self, request: &mut Request, mark: Mark) {
+        self.upkeep.error_logs.truncate(mark.error_logs);
         self.catalog.roll_back_to(mark.catalog, &request.state.catalog);
         if mark.tables != request.state.runtime.machine.savepoint() {
             self.dispatcher(request, &[], Scope::default()).roll_back_to(mark.tables);
@@ -384,6 +397,14 @@ impl Session {
             }
         }
         self.commit(request)
+    }
+
+    /// For a session that ends with its system. Its open transaction has reached no file, and so
+    /// is undone only if it has logged errors, which must be saved.
+    pub(crate) fn save_logged_errors(&mut self) {
+        if !self.upkeep.error_logs.is_empty() {
+            drop(self.request("LOGOFF", Self::end_session));
+        }
     }
 
     pub(super) fn is_explicit(&self) -> bool {

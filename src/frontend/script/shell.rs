@@ -180,6 +180,7 @@ impl<'a> Shell<'a> {
         self.end_other_sessions();
         self.printer.console.stop_holding();
         self.warn_of_rollback();
+        self.session.save_logged_errors();
         let closed = self.session.system.store().map_or(Ok(()), |store| store.close());
         let endings = [self.printer.end_export(), closed];
         let has_failed = endings.iter().any(Result::is_err);

@@ -142,6 +142,45 @@ fn logged_errors_are_skipped_and_outlive_a_request_that_reaches_its_limit() {
     folder.run("DROP ERROR TABLE FOR bin;\nDROP TABLE bin;", &["--db", "db"]).exits(0);
 }
 
+/// Of three rows, two break the CHECK. So a request that completes logs them and a marker row.
+const LOGGED_INSERT: &str = "INSERT INTO bin SELECT n, 'new', 1 - n FROM generate_series(1, 3) \
+    AS g (n) LOGGING ERRORS";
+
+#[test]
+fn logged_errors_outlast_every_kind_of_rollback() {
+    let ansi = "SET transaction_mode = ansi;";
+    for (script, logged) in [
+        (format!("BT;\n{LOGGED_INSERT};\nROLLBACK;"), "3"),
+        (format!("BT;\n{LOGGED_INSERT};\nABORT;"), "3"),
+        (format!("BT;\n{LOGGED_INSERT};\nSELECT 1 / 0;"), "3"),
+        (format!("BT;\n{LOGGED_INSERT};"), "3"),
+        (format!("{LOGGED_INSERT}\n;SELECT 1 / 0;"), "3"),
+        (format!("BT;\n{LOGGED_INSERT};\nDELETE FROM bin;\n{LOGGED_INSERT};\nROLLBACK;"), "6"),
+        (format!("{LOGGED_INSERT};\nDELETE FROM bin;\nBT;\nROLLBACK;"), "3"),
+        (format!("{ansi}\n{LOGGED_INSERT};\nROLLBACK;\nROLLBACK;"), "3"),
+        (format!("{ansi}\n{LOGGED_INSERT};\nSELECT 1 / 0;\nROLLBACK;"), "3"),
+        (format!("{ansi}\n{LOGGED_INSERT} WITH LIMIT OF 2;\nROLLBACK;"), "2"),
+    ] {
+        let folder = folder(&format!("{BIN}\nCREATE ERROR TABLE FOR bin;"), "");
+        let ran = folder.run(&script, &["--db", "db"]);
+        assert!(!ran.err.contains("not logged"), "{script}{}", ran.err);
+        let counts = "SELECT (SELECT COUNT(*) FROM bin), COUNT(*) FROM ET_bin";
+        assert_eq!(rows(&folder, counts), [format!("0,{logged}")], "{script}");
+    }
+}
+
+#[test]
+fn a_request_waits_for_its_error_table_and_logs_each_error_once() {
+    for (limit, logged) in [("", "3"), ("WITH LIMIT OF 2", "2")] {
+        let folder = folder(&format!("{BIN}\nCREATE ERROR TABLE FOR bin;"), "");
+        let script = format!(
+            "BT;\nSELECT * FROM ET_bin;\n.SWITCH load\n{LOGGED_INSERT} {limit};\n.SWITCH main\nET;"
+        );
+        folder.run(&script, &["--db", "db"]);
+        assert_eq!(rows(&folder, "SELECT COUNT(*) FROM ET_bin"), [logged]);
+    }
+}
+
 #[test]
 fn display_adds_to_the_file_that_it_names() {
     let folder = folder(BIN, "");
