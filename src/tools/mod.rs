@@ -3,9 +3,11 @@
 
 pub mod advise;
 pub mod generate;
+mod limits;
 pub mod lint;
 pub mod parameters;
 pub mod reader;
+mod sql_text;
 #[doc(hidden)]
 pub mod tpch;
 pub mod triage;

@@ -18,12 +18,7 @@ pub enum Nulls {
     Marked,
 }
 
-pub fn write(
-    out: &mut impl Write,
-    response: &Response,
-    nulls: Nulls,
-    limit: u64,
-) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, response: &Response, nulls: Nulls, limit: u64) -> io::Result<()> {
     let indicator_bytes =
         if nulls == Nulls::Marked { response.columns.len().div_ceil(8) } else { 0 };
     let mut record = Vec::new();
@@ -88,7 +83,7 @@ fn add_padded(record: &mut Vec<u8>, field: &[u8], bytes: usize, pad: u8) -> io::
     Ok(())
 }
 
-fn add_with_length(out: &mut impl Write, bytes: &[u8]) -> io::Result<()> {
+fn add_with_length(out: &mut (impl Write + ?Sized), bytes: &[u8]) -> io::Result<()> {
     let length = u16::try_from(bytes.len())
         .map_err(|_| io::Error::other("a row takes more than 65,535 bytes"))?;
     out.write_all(&length.to_le_bytes())?;

@@ -68,14 +68,16 @@ impl Grid {
     /// Cells that are left out are empty.
     pub fn row<S: AsRef<str>>(&mut self, cells: impl IntoIterator<Item = S>) {
         let mut cells = cells.into_iter().fuse();
-        for column in &mut self.columns {
-            if let Some(cell) = cells.next() {
-                let cell = printable(cell.as_ref());
-                column.width = column.width.max(width(&cell).min(MAX_COLUMN_WIDTH));
-                self.text.push_str(&cell);
-            }
-            self.ends.push(self.text.len());
+        for column in 0..self.columns.len() {
+            self.add_cell(column, cells.next().as_ref().map_or("", S::as_ref));
         }
+    }
+
+    fn add_cell(&mut self, column: usize, cell: &str) {
+        let (column, cell) = (&mut self.columns[column], printable(cell));
+        column.width = column.width.max(width(&cell).min(MAX_COLUMN_WIDTH));
+        self.text.push_str(&cell);
+        self.ends.push(self.text.len());
     }
 
     /// The memory that its cells take.

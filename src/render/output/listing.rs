@@ -30,7 +30,8 @@ impl Printer {
             Format::Csv => write_csv(out, &mut csv, &response, u64::MAX, to_terminal),
             Format::Json => response.rows().try_for_each(|row| {
                 let fields = response.columns().iter().map(|column| column.name()).zip(row);
-                serde::Serializer::collect_map(&mut Serializer::new(&mut *out), fields)?;
+                let mut json = Serializer::with_formatter(&mut *out, TerminalSafe);
+                serde::Serializer::collect_map(&mut json, fields)?;
                 writeln!(out)
             }),
         });

@@ -43,7 +43,7 @@ impl TableStyle {
 }
 
 pub fn write(
-    out: &mut impl Write,
+    out: &mut dyn Write,
     response: &Response,
     style: &TableStyle,
     limit: u64,

@@ -6,6 +6,9 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::numbers;
 
+/// The width to which prose is wrapped.
+pub const LINE_WIDTH: usize = 100;
+
 /// Whether a character could move the cursor, start an escape sequence or reorder a line.
 pub(super) fn drives_terminal(character: char) -> bool {
     character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -45,6 +48,17 @@ pub fn abridged(text: &str, characters: usize) -> String {
     let start: String = text.chars().take(characters).collect();
     let words = start.split_whitespace().collect::<Vec<_>>().join(" ");
     format!("{}{}", printable(&words), if start.len() < text.len() { "..." } else { "" })
+}
+
+/// Wrapped at blanks alone, so that a name stays whole. The first line has an indent of its own.
+pub fn paragraph(text: &str, first_indent: usize, later_indent: usize) -> String {
+    let (first, later) = (" ".repeat(first_indent), " ".repeat(later_indent));
+    let layout = textwrap::Options::new(LINE_WIDTH)
+        .initial_indent(&first)
+        .subsequent_indent(&later)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .break_words(false);
+    textwrap::fill(text, layout)
 }
 
 /// The terminal columns that a text takes.

@@ -173,11 +173,14 @@ impl Table {
         link: Option<usize>,
         cells: impl IntoIterator<Item = impl AsRef<str>>,
     ) {
+        self.push(link, cells.into_iter().map(lines).collect());
+    }
+
+    fn push(&mut self, link: Option<usize>, mut cells: Vec<String>) {
         if self.rows.len() == MAX_TABLE_ROWS {
             self.left_out += 1;
             return;
         }
-        let mut cells: Vec<String> = cells.into_iter().map(lines).collect();
         cells.resize(self.columns.len(), String::new());
         for (column, cell) in self.columns.iter_mut().zip(&cells) {
             let first = cell.trim_start_matches(['~', '-', '+', '−', '×']).chars().next();

@@ -2,13 +2,13 @@
 
 use amp::{DataType, Value};
 
-use super::key::table_sql;
-use super::limits::{is_shortage, lenient_fork};
 use super::study::Studied;
 use crate::engine::outcome::{Cell, Outcome, Response, StatementKind};
 use crate::engine::session::Session;
 use crate::sql::catalog::Table;
 use crate::sql::plan::Plan;
+use crate::tools::limits::{is_shortage, scratch_fork};
+use crate::tools::sql_text::table_sql;
 
 /// Floats are added in another order under another design.
 const FLOAT_TOLERANCE: f64 = 1e-9;
@@ -94,7 +94,7 @@ pub fn have_same_columns(a: &Outcome, b: &Outcome) -> bool {
 /// Of the table of this name in two systems. `None` if the first has no such table.
 pub fn have_same_rows(table: &Table, a: &Session, b: &Session) -> Option<bool> {
     let sql = format!("SELECT * FROM {}", table_sql(table));
-    let [a, b] = [a, b].map(|session| lenient_fork(session).execute(&sql));
+    let [a, b] = [a, b].map(|session| scratch_fork(session).execute(&sql));
     a.error().is_none().then(|| have_same_responses(&a, &b))
 }
 

@@ -7,8 +7,9 @@ use super::assumption::Assumption;
 use super::candidates::SummaryKind;
 use super::design::{Alteration, Change, Design};
 use super::estimate::LOAD_SHARE;
-use super::key::{Key, list, names, table_sql};
 use super::study::Study;
+use crate::tools::sql_text::{column_list, quoted_names, table_sql};
+use crate::tools::workload::Key;
 
 impl Study<'_> {
     /// As JSON output spells it.
@@ -82,13 +83,16 @@ impl Study<'_> {
             Change::Rewrite(at) => return self.rewrites[*at].rewrite.description.clone(),
         };
         let table = &self.tables[at].table;
-        let columns = list(table, &self.columns(design, at, alteration));
+        let columns = column_list(table, &self.columns(design, at, alteration));
         let is_upi = self.is_upi(design, at);
         match alteration {
             Alteration::Primary(_) => {
                 let old: Key = table.layout.primary.columns().collect();
-                let was =
-                    if old.is_empty() { "NO PRIMARY INDEX".to_owned() } else { list(table, &old) };
+                let was = if old.is_empty() {
+                    "NO PRIMARY INDEX".to_owned()
+                } else {
+                    column_list(table, &old)
+                };
                 let usi = if self.leaves_usi(design, at) { ", which stays as a USI" } else { "" };
                 format!("{} {columns}, not {was}{usi}", if is_upi { "UPI" } else { "NUPI" })
             }
@@ -116,7 +120,7 @@ impl Study<'_> {
         tuned
             .narrowings
             .iter()
-            .map(|it| format!("{} {}", names(&tuned.table, &[it.column]), it.ty))
+            .map(|it| format!("{} {}", quoted_names(&tuned.table, &[it.column]), it.ty))
             .collect()
     }
 
@@ -138,7 +142,7 @@ impl Study<'_> {
         let (table, sql) = (&tuned.table, table_sql(&tuned.table));
         let (question, checks) = match alteration {
             Alteration::Unique(key) => {
-                let columns = names(table, key);
+                let columns = quoted_names(table, key);
                 let repeated =
                     format!("SELECT {columns} FROM {sql} GROUP BY {columns} HAVING COUNT(*) > 1");
                 (
@@ -170,7 +174,7 @@ impl Study<'_> {
                 let histogram = tuned.known.histogram(&[new.column])?;
                 let [first, last] =
                     [&histogram.min, &histogram.max].map(|end| end[0].to_text(DataType::Date));
-                let column = names(table, &[new.column]);
+                let column = quoted_names(table, &[new.column]);
                 let question = format!(
                     "Does {name}.{column} run from about {first} to {last}? Its statistics give no \
                      dates; .ASSUME takes them as MIN and MAX."

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::key::Key;
 use super::study::Study;
+use crate::tools::workload::Key;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Design(BTreeSet<Change>);
@@ -52,6 +52,10 @@ pub struct Partitioning {
 impl Change {
     pub fn is_statistics(&self) -> bool {
         matches!(self, Self::Table(_, Alteration::Collect(_)))
+    }
+
+    pub fn alters_same_table(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::Table(a, _), Self::Table(b, _)) if a == b)
     }
 
     /// Whether a design that gets this has no place, or no use, for the other.

@@ -11,16 +11,16 @@ use amp::SubtableSize;
 use super::Progress;
 use super::design::{Alteration, Change, Design};
 use super::fit::spool_limit;
-use super::key::table_sql;
-use super::limits::{is_shortage, lenient_fork};
 use super::rating::{Figures, Rating, Space};
 use super::study::Study;
 use super::trial::{Builder, explain};
 use crate::engine::outcome::{Response, StatementKind};
 use crate::engine::session::Session;
-use crate::error::{Code, Result};
+use crate::error::Result;
 use crate::sql::catalog::{Statistics, Table};
 use crate::sql::optimize::Sampled;
+use crate::tools::limits::{is_shortage, scratch_fork, unless_refused};
+use crate::tools::sql_text::table_sql;
 use crate::tools::workload::Kind;
 
 /// The share of its rows that a table is taken to be loaded with for each run of a workload that
@@ -41,7 +41,7 @@ pub struct Estimator<'a> {
 
 impl<'a> Estimator<'a> {
     pub fn new(study: &'a Study, progress: Progress<'a>) -> Result<Self> {
-        let mut emptied = lenient_fork(&study.session);
+        let mut emptied = scratch_fork(&study.session);
         let given = || study.tables.iter().filter(|tuned| tuned.created_by.is_none());
         let outcome = emptied.perform("", |dispatcher| {
             for tuned in given() {
@@ -81,10 +81,7 @@ impl<'a> Estimator<'a> {
         if !self.ratings.contains_key(&design) {
             self.designs += 1;
             (self.progress)(&format!("Estimating design {}", self.designs))?;
-            let rating = match self.plan(&design) {
-                Err(error) if error.is(Code::Cancelled) => return Err(error),
-                rating => rating.ok(),
-            };
+            let rating = unless_refused(self.plan(&design))?;
             self.ratings.insert(design.clone(), rating);
         }
         Ok(self.ratings[&design].clone())

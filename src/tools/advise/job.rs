@@ -7,10 +7,10 @@ use parser::Span;
 use parser::ast::{CreateTable, Definition, StatementKind, TableOrigin};
 
 use super::design::{Alteration, Change, Design};
-use super::key::{collect_statistics, key_of, list};
 use super::study::Study;
 use crate::sql::plan::Body;
-use crate::tools::workload::{Edit, edited, outer_tokens};
+use crate::tools::sql_text::{collect_statistics, column_list};
+use crate::tools::workload::{Edit, edited, key_of, outer_tokens};
 
 impl Study<'_> {
     pub fn is_in_job(&self, change: &Change) -> bool {
@@ -130,12 +130,12 @@ impl Study<'_> {
         }
         if moves {
             let unique = if self.is_upi(design, at) { "UNIQUE " } else { "" };
-            let mut clause = format!("{unique}PRIMARY INDEX {}", list(table, &primary));
+            let mut clause = format!("{unique}PRIMARY INDEX {}", column_list(table, &primary));
             let is_constraint =
                 table.primary_constraint.is_some() && !create.constraints.is_empty();
             let old = key_of(table.layout.primary.columns());
             let last = (self.leaves_usi(design, at) && !is_constraint)
-                .then(|| format!(" UNIQUE INDEX {}", list(table, &old)));
+                .then(|| format!(" UNIQUE INDEX {}", column_list(table, &old)));
             let end = statement.start_of(&["ON"]);
             let place = statement.primary_index().unwrap_or_else(|| {
                 clause.insert(0, ' ');

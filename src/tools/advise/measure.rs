@@ -7,7 +7,6 @@ use std::collections::HashMap;
 use super::Progress;
 use super::answers::is_open;
 use super::design::{Change, Design};
-use super::limits::{is_shortage, lenient_fork};
 use super::rating::{Figures, Rating, Space};
 use super::study::Study;
 use super::trial::{Builder, effort_us, send};
@@ -15,6 +14,7 @@ use super::tuned_table::TunedTable;
 use crate::engine::outcome::Outcome;
 use crate::engine::session::Session;
 use crate::error::{Code, Error, Result};
+use crate::tools::limits::{is_shortage, scratch_fork, unless_refused};
 use crate::tools::workload::Kind;
 
 /// Neighbours are measured until all trials have taken as much work as so many runs of the
@@ -96,7 +96,7 @@ impl<'a> Measurer<'a> {
         Self {
             study,
             progress,
-            builder: Builder::new(study, lenient_fork(&study.session)),
+            builder: Builder::new(study, scratch_fork(&study.session)),
             runs: outcomes().enumerate().map(first_run).collect(),
             ratings: HashMap::from([(Design::default(), Some(present))]),
             effort_us: 0.0,
@@ -118,10 +118,7 @@ impl<'a> Measurer<'a> {
     /// `None` if the tables cannot have that design, or the workload goes otherwise on it.
     pub fn rate(&mut self, design: &Design) -> Result<Option<Rating>> {
         if !self.ratings.contains_key(design) {
-            let rating = match self.trial(design) {
-                Err(error) if error.is(Code::Cancelled) => return Err(error),
-                rating => rating.ok(),
-            };
+            let rating = unless_refused(self.trial(design))?;
             self.ratings.insert(design.clone(), rating);
         }
         Ok(self.ratings[design].clone())

@@ -17,8 +17,6 @@ mod estimate;
 mod fit;
 mod job;
 mod judge;
-mod key;
-mod limits;
 mod measure;
 mod notes;
 mod options;
@@ -34,9 +32,9 @@ mod study;
 mod trial;
 mod tuned_table;
 
+pub use crate::tools::limits::unlimited_fork;
 pub use crate::tools::workload::{Query, Workload};
 pub use advice::Advice;
-pub use limits::unlimited_fork;
 pub use options::{Aspect, Options};
 
 use crate::engine::session::Session;

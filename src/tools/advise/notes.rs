@@ -3,11 +3,11 @@
 use super::candidates::SummaryKind;
 use super::design::{Alteration, Change, Design};
 use super::judge::{Basis, Judge};
-use super::key::{collect_statistics, key_of, list};
 use super::study::Study;
 use crate::error::Result;
 use crate::render::output::text::{counted, duration, printable, size};
-use crate::tools::workload::Kind;
+use crate::tools::sql_text::{collect_statistics, column_list};
+use crate::tools::workload::{Kind, key_of};
 
 /// A design beyond the budget is mentioned if it takes at most this share of the advised one's
 /// time.
@@ -71,7 +71,7 @@ fn on_table(study: &Study, design: &Design, at: usize, notes: &mut Vec<String>) 
                 "{name}, created on line {}, is a SET table, and one value of its primary index {} \
                  is in {}. Each of those is compared with all before it.",
                 study.requests[request].query.line,
-                list(table, &tuned.primary()),
+                column_list(table, &tuned.primary()),
                 counted(most, "row")
             ));
         }
@@ -132,7 +132,7 @@ fn on_statistics(study: &Study, design: &Design, at: usize, name: &str, notes: &
     if tuned.is_assumed() && is_guess && !primary.is_empty() {
         notes.push(format!(
             "{name} has no statistics on {}, so its skew under that primary index is a guess.",
-            list(table, &primary)
+            column_list(table, &primary)
         ));
     }
     let tested = study.reads_of(at).flat_map(|(_, read)| read.equal.union(&read.ranged).copied());
@@ -142,7 +142,7 @@ fn on_statistics(study: &Study, design: &Design, at: usize, name: &str, notes: &
             "{name} was generated with made-up values for {}, so conditions on them may find none \
              of the rows that they find in production. Import statistics with values before you \
              trust these figures.",
-            list(table, &made_up)
+            column_list(table, &made_up)
         ));
     }
     let wanted = study.missing_statistics(at);

@@ -9,7 +9,6 @@ use super::answers::{Answer, have_same_responses, have_same_rows, is_open, why_u
 use super::design::Design;
 use super::estimate::estimate;
 use super::judge::Judge;
-use super::limits::{is_shortage, restore, unlimited_fork};
 use super::rating::{Figures, Rating};
 use super::script::Step;
 use super::study::{Studied, Study};
@@ -18,6 +17,7 @@ use crate::engine::outcome::Outcome;
 use crate::engine::session::Session;
 use crate::error::{Code, Error, Result};
 use crate::render::output::text::grouped;
+use crate::tools::limits::{is_shortage, restore, unlimited_fork};
 use crate::tools::workload::Kind;
 
 /// A table is compared after each write that changes this share of its rows, and after its last.

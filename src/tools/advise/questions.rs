@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::candidates::{Candidates, Move};
 use super::design::{Change, Design};
 use super::judge::{Basis, Judge};
-use super::script::unguarded;
+use super::script::guarded_if_copying;
 use super::search::LEAST_GAIN;
 use super::study::Study;
 use crate::error::Result;
@@ -109,7 +109,7 @@ fn question(
     }
     let sql = match request {
         Some(request) => study.revised(request, with).1 + ";\n",
-        None => unguarded(&study.further_steps(without, with, change)),
+        None => guarded_if_copying(&study.further_steps(without, with, change)),
     };
     Ok(Some(Question {
         kind: study.kind(change),

@@ -3,11 +3,11 @@
 use serde::Serialize;
 
 use super::fit::{Verdict, levels};
-use super::limits::is_shortage;
 use super::study::Study;
 use crate::engine::outcome::Outcome;
 use crate::error::Code;
 use crate::sql::optimize::Program;
+use crate::tools::limits::is_shortage;
 
 /// A request that runs out of spool or memory ranks as if it took this long.
 const FAILURE_US: f64 = 1e15;

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use amp::{ColumnPartition, ColumnPartitioning, IndexId, IndexLayout, KeyLayout, Placement};
-use parser::quote_identifier as quoted;
 
 use super::candidates::{Compression, Narrowing};
 use super::design::{Alteration, Design};
-use super::key::{Key, key_of, list, names, table_sql};
 use super::study::Study;
 use crate::engine::dictionary::{index_text, object_text};
 use crate::sql::catalog::{Catalog, Index, IndexKind, Object, Sql, Statistics, Table, qualified};
+use crate::tools::sql_text::{column_list, drop_index, quoted_names, table_sql};
+use crate::tools::workload::{Key, key_of};
 
 /// Leaves room for a number, within the limit on names.
 const NAME_CHARACTERS: usize = 120;
@@ -127,8 +127,10 @@ impl Study<'_> {
         } else {
             table.primary_name = name;
         }
+        // An index in the order of its values serves ranges, which a primary index cannot.
         let repeats = |(index, layout): &(&Index, &IndexLayout)| {
             matches!(index.kind, IndexKind::Usi | IndexKind::Nusi)
+                && !matches!(index.ordering, Some(("VALUES", _)))
                 && !table.is_partitioned()
                 && layout.key.is_on(&key)
                 && (unique || !layout.key.unique)
@@ -210,13 +212,13 @@ impl Study<'_> {
         let name = qualified(&table.database, &name);
         let rows = format!(
             "SELECT {} FROM {}",
-            names(table, &[&key[..], included].concat()),
+            quoted_names(table, &[&key[..], included].concat()),
             table_sql(table)
         );
         Reversible {
             create: format!(
                 "CREATE JOIN INDEX {name} AS {rows} PRIMARY INDEX {}",
-                list(table, key)
+                column_list(table, key)
             ),
             drop: format!("DROP JOIN INDEX {name}"),
             like: grouping(table, &[&key[..], included].concat()),
@@ -252,7 +254,7 @@ fn remove_index(table: &mut Table, id: IndexId) {
 
 /// Reads, moves and sorts the columns, as an index or statistics on them would.
 pub fn grouping(table: &Table, columns: &[usize]) -> String {
-    let columns = names(table, columns);
+    let columns = quoted_names(table, columns);
     format!(
         "SELECT MAX(n) FROM (SELECT COUNT(*) AS n FROM {} GROUP BY {columns}) AS counts",
         table_sql(table)
@@ -260,7 +262,7 @@ pub fn grouping(table: &Table, columns: &[usize]) -> String {
 }
 
 fn new_index(table: &Table, unique: &str, key: &Key) -> Reversible {
-    let index = format!("INDEX {} ON {}", list(table, key), table_sql(table));
+    let index = format!("INDEX {} ON {}", column_list(table, key), table_sql(table));
     Reversible {
         create: format!("CREATE {unique}{index}"),
         drop: format!("DROP {index}"),
@@ -269,16 +271,9 @@ fn new_index(table: &Table, unique: &str, key: &Key) -> Reversible {
 }
 
 pub fn existing_index(table: &Table, position: usize) -> Reversible {
-    let (index, name) = (&table.indexes[position], table_sql(table));
     let columns: Vec<usize> = table.layout.indexes[position].key.columns().collect();
-    let drop = match &index.name {
-        Some(index_name) if index.kind == IndexKind::Join => {
-            format!("DROP JOIN INDEX {}", qualified(&table.database, index_name))
-        }
-        Some(index_name) => format!("DROP INDEX {} ON {name}", quoted(index_name)),
-        None => format!("DROP INDEX {} ON {name}", list(table, &columns)),
-    };
-    let create = index_text(table, index).trim_end_matches(';').to_owned();
+    let create = index_text(table, &table.indexes[position]).trim_end_matches(';').to_owned();
+    let drop = drop_index(table, position);
     Reversible { create, drop, like: grouping(table, &columns) }
 }
 

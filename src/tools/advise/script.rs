@@ -11,11 +11,12 @@ use parser::script::split;
 use parser::{quote_identifier as quoted, quote_string};
 
 use super::design::{Change, Design};
-use super::key::{Key, collect_statistics, key_of, list, table_sql};
 use super::redesign::{Redesign, Reversible, existing_index, grouping, stored_join_index};
 use super::study::Study;
 use crate::engine::dictionary::{compress_list, foreign_key, object_text};
-use crate::sql::catalog::{ForeignKey, IndexKind, Object, Routine, Table, qualified};
+use crate::sql::catalog::{Column, ForeignKey, IndexKind, Object, Routine, Table, qualified};
+use crate::tools::sql_text::{collect_statistics, column_list, comments, table_sql};
+use crate::tools::workload::{Key, key_of};
 
 /// Follows each statement, so that no rename comes after a copy that failed.
 const GUARD: &str = ".IF ERRORCODE <> 0 THEN .QUIT 8";
@@ -76,9 +77,7 @@ impl Study<'_> {
     /// One change for each table that the script alters, and each summary.
     fn subjects<'d>(&self, design: &'d Design) -> Vec<&'d Change> {
         let mut changes: Vec<&Change> = design.changes().filter(|it| !self.is_in_job(it)).collect();
-        changes.dedup_by(
-            |a, b| matches!((a, b), (Change::Table(a, _), Change::Table(b, _)) if a == b),
-        );
+        changes.dedup_by(|a, b| a.alters_same_table(b));
         changes
     }
 
@@ -170,9 +169,31 @@ pub fn guarded(steps: &[Step]) -> String {
     )
 }
 
+/// Plain statements, unless a copy that failed could go on to take its table's place.
+pub fn guarded_if_copying(steps: &[Step]) -> String {
+    let checks_copy = steps.iter().any(|step| step.sql.starts_with("ABORT"));
+    if checks_copy { guarded(steps) } else { unguarded(steps) }
+}
+
 /// For reading.
 pub fn unguarded(steps: &[Step]) -> String {
     steps.iter().map(|step| format!("{};\n", step.sql)).collect()
+}
+
+/// The select list of a copy. A CHAR would take its pad into a VARCHAR, and so save nothing.
+fn copied_values(from: &Table, to: &Table) -> String {
+    let columns = || from.columns.iter().zip(&to.columns);
+    let loses_pad = |(old, new): (&Column, &Column)| {
+        old.ty.is_text() && old.ty.fixed_bytes().is_some() && new.ty.fixed_bytes().is_none()
+    };
+    if !columns().any(loses_pad) {
+        return "*".to_owned();
+    }
+    let value = |(old, new): (&Column, &Column)| match loses_pad((old, new)) {
+        true => format!("TRIM(TRAILING FROM {})", quoted(&old.name)),
+        false => quoted(&old.name).into_owned(),
+    };
+    columns().map(value).collect::<Vec<_>>().join(", ")
 }
 
 impl<'a> Writer<'a> {
@@ -276,8 +297,9 @@ impl<'a> Writer<'a> {
     fn copy(&mut self, from: &Table, to: &Table) {
         let (source, target) = (table_sql(from), table_sql(to));
         self.definition(to).into_iter().for_each(|sql| _ = self.push(sql, Role::Always));
-        self.push(format!("INSERT INTO {target} SELECT * FROM {source}"), Role::Always).like =
-            Some(self.copying());
+        let values = copied_values(from, to);
+        self.push(format!("INSERT INTO {target} SELECT {values} FROM {source}"), Role::Always)
+            .like = Some(self.copying());
         let counts = format!("(SELECT COUNT(*) FROM {target}) <> (SELECT COUNT(*) FROM {source})");
         let message = quote_string(&format!(
             "The copy of {} lacks rows.",
@@ -285,17 +307,7 @@ impl<'a> Writer<'a> {
         ));
         self.push(format!("ABORT {message}\n  WHERE {counts}"), Role::Deployment);
         self.copy_statistics(from, to);
-        if let Some(comment) = &to.comment {
-            self.push(
-                format!("COMMENT ON TABLE {target} IS {}", quote_string(comment)),
-                Role::Deployment,
-            );
-        }
-        for (name, comment) in
-            to.columns.iter().filter_map(|it| Some((&it.name, it.comment.as_ref()?)))
-        {
-            let sql =
-                format!("COMMENT ON COLUMN {target}.{} IS {}", quoted(name), quote_string(comment));
+        for sql in comments(to) {
             self.push(sql, Role::Deployment);
         }
     }
@@ -335,9 +347,9 @@ impl<'a> Writer<'a> {
                 Some(name) => format!("CONSTRAINT {}", quoted(name)),
                 None => format!(
                     "FOREIGN KEY {} REFERENCES {} {}",
-                    list(child, &key.columns),
+                    column_list(child, &key.columns),
                     table_sql(parent),
-                    list(parent, &key.parent_columns)
+                    column_list(parent, &key.parent_columns)
                 ),
             };
             Some(Reversible {

@@ -1,7 +1,6 @@
 //! Builds a design on a copy of the system, and sends the workload's requests there.
 
 use super::design::{Change, Design};
-use super::limits::{is_shortage, restore, without_limits};
 use super::rating::Figures;
 use super::script::{Role, Step};
 use super::study::Study;
@@ -9,7 +8,8 @@ use crate::engine::outcome::Outcome;
 use crate::engine::session::Session;
 use crate::error::Result;
 use crate::sql::catalog::Statistics;
-use crate::tools::workload::Kind;
+use crate::tools::limits::{is_shortage, restore, without_limits};
+use crate::tools::workload::{Kind, starts_with_word};
 
 /// Effort is modelled CPU time, which leaves out the planning of a step and most of the work of
 /// storing rows.
@@ -46,9 +46,7 @@ impl<'a> Builder<'a> {
         let stored = design.only(|change| !change.is_statistics() && !self.study.is_in_job(change));
         let mut lasts: Vec<&Change> = stored.changes().collect();
         lasts.reverse();
-        lasts.dedup_by(
-            |a, b| matches!((a, b), (Change::Table(a, _), Change::Table(b, _)) if a == b),
-        );
+        lasts.dedup_by(|a, b| a.alters_same_table(b));
         let stage = |last: &Change| (last.clone(), stored.only(|change| change <= last));
         lasts.into_iter().rev().map(stage).collect()
     }
@@ -119,10 +117,7 @@ pub fn send(copy: &mut Session, kind: Kind, sql: &str) -> Outcome {
 }
 
 pub fn is_call(sql: &str) -> bool {
-    parser::without_comments(sql)
-        .split_whitespace()
-        .next()
-        .is_some_and(|word| word.eq_ignore_ascii_case("CALL"))
+    starts_with_word(sql, "CALL")
 }
 
 /// Plans a request without running it, unless it is one that later requests may depend on.

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use amp::SubtableSize;
 
 use super::candidates::{Compression, Narrowing};
-use super::key::{Key, collect_statistics, key_of};
 use crate::engine::session::Session;
 use crate::error::Result;
 use crate::sql::catalog::statistics::{Histogram, is_large_object};
 use crate::sql::catalog::{Statistics, Table};
 use crate::sql::optimize::Widths;
+use crate::tools::sql_text::collect_statistics;
+use crate::tools::workload::{Key, key_of};
 
 const FEW_VALUES: u64 = 100;
 

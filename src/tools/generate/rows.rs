@@ -95,40 +95,8 @@ impl Generator<'_, '_> {
         arrange(&mut grid, dealt.clone(), &groups, &keys, &mut random);
         self.dispatcher.check_cancelled()?;
 
-        let rules = rules_of(table);
-        let joint_rules =
-            rules.iter().filter(|rule| rule.columns.len() > 1 || dealt.contains(&rule.columns[0]));
-        let unique = keys.iter().map(|key| Constraint::Unique(key));
-        let constraints: Vec<Constraint> =
-            joint_rules.map(Constraint::Rule).chain(unique).collect();
-        let removed = repair(
-            &mut grid,
-            &constraints,
-            &dealt,
-            &self.dispatcher.statement.constants,
-            &mut random,
-        );
-        let losses = constraints.iter().zip(removed).filter(|(_, rows)| *rows > 0);
-        let losses: Vec<_> =
-            losses.map(|(constraint, rows)| (label(table, constraint), rows)).collect();
-        if let Some((constraint, _)) = losses.last().filter(|_| grid.rows == 0) {
-            let message =
-                format!("No row was found for {} that keeps {constraint}.", table.qualified_name());
-            return Err(Error::new(Code::CheckViolation, message));
-        }
-
-        let single = |column: &usize| {
-            let nulls = described(table)
-                .histogram(&[*column])
-                .map(|histogram| scaled(histogram.nulls, histogram, rows))?;
-            Some(Aim { columns: vec![*column], distinct: grid.tallies[*column].aim, nulls })
-        };
-        let joint = groups.into_iter().map(|Group { columns, distinct, nulls, .. }| Aim {
-            columns,
-            distinct,
-            nulls,
-        });
-        let aims = all.iter().filter_map(single).chain(joint).collect();
+        let losses = self.enforce(table, &mut grid, &keys, &dealt, &mut random)?;
+        let aims = aims(table, &grid, groups, rows);
         let is_key = |column: &usize| {
             let is_referred_to = |link: &Link| {
                 link.parent.id() == table.id() && link.parent_columns.contains(column)
@@ -141,6 +109,35 @@ impl Generator<'_, '_> {
         let fillers = all.iter().copied().filter(is_filler).collect();
         let keys = all.iter().copied().filter(is_key).collect();
         Ok(GeneratedRows { grid, aims, links, fillers, keys, losses })
+    }
+
+    /// Mends or removes the rows that break a constraint, and leaves the `dealt` columns alone.
+    /// Gives the rows that each constraint cost.
+    fn enforce(
+        &self,
+        table: &Table,
+        grid: &mut Grid,
+        keys: &[Vec<usize>],
+        dealt: &[usize],
+        random: &mut ChaCha8Rng,
+    ) -> Result<Vec<(String, usize)>> {
+        let rules = rules_of(table);
+        let joint_rules =
+            rules.iter().filter(|rule| rule.columns.len() > 1 || dealt.contains(&rule.columns[0]));
+        let unique = keys.iter().map(|key| Constraint::Unique(key));
+        let constraints: Vec<Constraint> =
+            joint_rules.map(Constraint::Rule).chain(unique).collect();
+        let removed =
+            repair(grid, &constraints, dealt, &self.dispatcher.statement.constants, random);
+        let losses = constraints.iter().zip(removed).filter(|(_, rows)| *rows > 0);
+        let losses: Vec<_> =
+            losses.map(|(constraint, rows)| (label(table, constraint), rows)).collect();
+        if let Some((constraint, _)) = losses.last().filter(|_| grid.rows == 0) {
+            let message =
+                format!("No row was found for {} that keeps {constraint}.", table.qualified_name());
+            return Err(Error::new(Code::CheckViolation, message));
+        }
+        Ok(losses)
     }
 
     /// The table's links of several columns, as far as they do not overlap, each with its parent's
@@ -239,6 +236,22 @@ impl Generator<'_, '_> {
             }
         }
     }
+}
+
+/// For each column that has statistics, and for each group.
+fn aims(table: &Table, grid: &Grid, groups: Vec<Group>, rows: usize) -> Vec<Aim> {
+    let single = |column: usize| {
+        let nulls = described(table)
+            .histogram(&[column])
+            .map(|histogram| scaled(histogram.nulls, histogram, rows))?;
+        Some(Aim { columns: vec![column], distinct: grid.tallies[column].aim, nulls })
+    };
+    let joint = groups.into_iter().map(|Group { columns, distinct, nulls, .. }| Aim {
+        columns,
+        distinct,
+        nulls,
+    });
+    (0..table.columns.len()).filter_map(single).chain(joint).collect()
 }
 
 fn is_same_set(a: &[usize], b: &[usize]) -> bool {

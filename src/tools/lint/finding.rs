@@ -4,9 +4,8 @@ use amp::{DataType, TableId, Value};
 
 use crate::engine::outcome::Listing;
 use crate::numbers::seconds;
-use crate::render::output::text::duration;
+use crate::render::output::text::{duration, paragraph};
 
-const LINE_WIDTH: usize = 100;
 const HOUR_US: f64 = 3.6e9;
 
 /// In the order in which findings of equal cost are listed.
@@ -117,22 +116,17 @@ impl Fix {
 
 /// Numbered paragraphs. The SQL is never wrapped, so that it can be copied.
 pub fn text(findings: &[Finding]) -> String {
-    let paragraph = |label: &str, text: &str| {
-        let layout =
-            textwrap::Options::new(LINE_WIDTH).subsequent_indent("   ").initial_indent("   ");
-        let layout = layout.word_splitter(textwrap::WordSplitter::NoHyphenation).break_words(false);
-        textwrap::fill(&format!("{label}: {text}"), layout) + "\n"
-    };
+    let labelled = |label: &str, text: &str| paragraph(&format!("{label}: {text}"), 3, 3) + "\n";
     let mut text = String::new();
     for (number, finding) in (1..).zip(findings) {
         let place = finding.place_and_cost().map(|place| format!(" [{place}]")).unwrap_or_default();
         text += &format!("{number}. {}: {}{place}\n", finding.kind.name(), finding.subject);
-        text += &paragraph(
+        text += &labelled(
             if finding.estimated { "Evidence (estimated)" } else { "Evidence" },
             &finding.evidence,
         );
-        text.extend(finding.question.iter().map(|question| paragraph("Question", question)));
-        text += &paragraph(
+        text.extend(finding.question.iter().map(|question| labelled("Question", question)));
+        text += &labelled(
             if finding.question.is_some() { "Fix, if so" } else { "Fix" },
             &finding.fix.advice,
         );

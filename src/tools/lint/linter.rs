@@ -11,10 +11,11 @@ use super::query::Query;
 use super::spread::Spread;
 use crate::engine::outcome::{Response, StatementKind};
 use crate::engine::session::Session;
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::render::output::text::counted;
 use crate::sql::catalog::Table;
 use crate::sql::plan::{Body, Columns, Plan, Request, Rows, Scalar, Scan};
+use crate::tools::limits::unless_refused;
 use crate::tools::workload::FilteredScan;
 
 /// With fewer rows, a table is a block or so on each AMP, and no design costs much more than
@@ -184,13 +185,5 @@ impl Linter {
             }
         }
         Ok(None)
-    }
-}
-
-/// A failure of something that was only tried is an answer, unless the user caused it.
-pub fn unless_refused<T>(tried: Result<T>) -> Result<Option<T>> {
-    match tried {
-        Err(error) if error.is(Code::Cancelled) => Err(error),
-        tried => Ok(tried.ok()),
     }
 }

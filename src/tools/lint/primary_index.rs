@@ -18,6 +18,7 @@ use crate::render::output::text::{counted, grouped};
 use crate::sql::catalog::statistics::is_large_object;
 use crate::sql::catalog::{IndexKind, Table, TableKind, qualified};
 use crate::sql::optimize::{all_partitions, fullest_bin};
+use crate::tools::sql_text::{column_list, comments, table_sql};
 
 /// A skew factor of 25%.
 const SKEWED: f64 = 4.0 / 3.0;
@@ -145,16 +146,14 @@ fn better_index(
         {
             continue;
         }
-        let key = names::columns(table, &key);
+        let key = column_list(table, &key);
         let advice = format!(
             "Hash it on {key}, which has {} and puts {} on the fullest AMP.",
             counted(spread.distinct, "value"),
             counted(most, "row")
         );
-        let request = format!(
-            "ALTER TABLE {} MODIFY NOT UNIQUE PRIMARY INDEX {key};",
-            names::table_sql(table)
-        );
+        let request =
+            format!("ALTER TABLE {} MODIFY NOT UNIQUE PRIMARY INDEX {key};", table_sql(table));
         // A unique key that is not a constraint would be lost with the index.
         let primary = &table.layout.primary;
         return Ok((!primary.unique || table.primary_constraint.is_some())
@@ -204,7 +203,7 @@ fn as_multiset(linter: &Linter, table: &Table) -> Result<Fix> {
     let copy = free_names
         .find(|name| catalog.get(Some(&table.database), name).is_none())
         .unwrap_or_default();
-    let (name, copy) = (names::table_sql(table), qualified(&table.database, &copy));
+    let (name, copy) = (table_sql(table), qualified(&table.database, &copy));
     let join_indexes = || table.indexes.iter().filter(|index| index.kind == IndexKind::Join);
 
     let mut statements =
@@ -224,10 +223,12 @@ fn as_multiset(linter: &Linter, table: &Table) -> Result<Fix> {
             .iter()
             .map(|key| format!("ALTER TABLE {name} ADD {}", foreign_key(catalog, table, key))),
     );
+    statements.extend(comments(table));
     let request = statements.join("\n;") + ";";
     Ok(match table.kind == TableKind::Permanent && linter.can_run(&request)? {
         true => Fix::by_request(
-            "Make it a MULTISET table. A unique index also spares the comparisons.",
+            "Make it a MULTISET table, and give its GRANTs again. A unique index also spares the \
+ comparisons.",
             request,
         ),
         false => Fix::by_hand("Create it as a MULTISET table, or give it a unique index."),

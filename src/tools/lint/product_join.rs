@@ -4,11 +4,11 @@
 //! A CROSS JOIN, a join to one row and a join on an inequality say what they mean, and pass.
 
 use amp::ExprKind;
-use amp::step::{Action, JoinKind, JoinMethod};
+use amp::step::JoinKind;
 
 use super::finding::{Finding, Fix, Kind};
 use super::linter::Linter;
-use super::query::{Query, table_names};
+use super::query::{JoinStep, Query, table_names};
 use crate::numbers::{counted, grouped};
 use crate::sql::optimize::Remark;
 use crate::sql::plan::{Equality, Scalar};
@@ -17,18 +17,11 @@ use crate::tools::workload::{FilteredScan, Stored};
 const LEAST_PAIRS: f64 = 10_000.0;
 
 pub fn check(linter: &mut Linter, query: &Query) {
-    for (position, (step, note)) in query.program.steps.iter().zip(&query.program.notes).enumerate()
-    {
-        let (Action::Join(join), [left, right]) = (&step.action, &note.inputs[..]) else {
-            continue;
-        };
-        let pairs = left.rows.round() * right.rows.round();
-        if !matches!(join.method, JoinMethod::Product { .. })
-            || !join.pairing.keys.is_empty()
-            || note.remarks.iter().any(|remark| matches!(remark, Remark::StarProduct))
-            || left.rows.min(right.rows) < 2.0
-            || pairs < LEAST_PAIRS
-        {
+    for step in query.joins() {
+        let JoinStep { position, join, note, rows: [left_rows, right_rows] } = step;
+        let Some(pairs) = step.product_pairs() else { continue };
+        let is_star = note.remarks.iter().any(|remark| matches!(remark, Remark::StarProduct));
+        if is_star || left_rows.min(right_rows) < 2.0 || pairs < LEAST_PAIRS {
             continue;
         }
         let sides = [0, 1].map(|input| query.scans_behind(position, input, |_| true));
@@ -67,8 +60,8 @@ pub fn check(linter: &mut Linter, query: &Query) {
                     "{} pairs {} of {left_names} with {} of {right_names}, since {cause}: \
                      {} pairs.",
                     query.label(),
-                    counted(left.rows, "row"),
-                    grouped(right.rows),
+                    counted(left_rows, "row"),
+                    grouped(right_rows),
                     grouped(pairs)
                 ),
                 estimated: true,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use amp::TableId;
-use amp::step::{Action, Destination, Input, JoinMethod, Source, TableRead};
+use amp::step::{Action, Destination, Input, Join, JoinMethod, Source, TableRead};
 use parser::ast::{SessionStatement, Statement, StatementKind};
 
 use crate::engine::outcome::{Planning, RoutinePlace};
@@ -53,6 +53,24 @@ pub struct Query {
     pub bound: plan::Request,
     pub program: Program,
     pub analysis: Analysis,
+}
+
+/// A step that joins two inputs.
+pub struct JoinStep<'a> {
+    pub position: usize,
+    pub join: &'a Join,
+    pub note: &'a StepNote,
+    /// The estimated rows of each input.
+    pub rows: [f64; 2],
+}
+
+impl JoinStep<'_> {
+    /// How many pairs it compares, if it is a product join with no equality to hash.
+    pub fn product_pairs(&self) -> Option<f64> {
+        let is_product = matches!(self.join.method, JoinMethod::Product { .. });
+        (is_product && self.join.pairing.keys.is_empty())
+            .then(|| self.rows[0].round() * self.rows[1].round())
+    }
 }
 
 /// The statements that have a plan, and the errors of the requests that should have had one.
@@ -155,6 +173,16 @@ impl Query {
     pub fn reads_from(&self, reader: usize, writer: usize) -> bool {
         let mut inputs = self.program.steps[reader].action.inputs();
         reader > writer && inputs.any(|input| self.producers(reader, input).contains(&writer))
+    }
+
+    pub fn joins(&self) -> impl Iterator<Item = JoinStep<'_>> {
+        let steps = self.program.steps.iter().zip(&self.program.notes).enumerate();
+        steps.filter_map(|(position, (step, note))| match (&step.action, &note.inputs[..]) {
+            (Action::Join(join), [left, right]) => {
+                Some(JoinStep { position, join, note, rows: [left.rows, right.rows] })
+            }
+            _ => None,
+        })
     }
 
     pub fn operators(&self) -> impl Iterator<Item = &Plan> {

@@ -1,11 +1,10 @@
 //! A join on a range alone. With no equality to hash, it compares every pair of rows.
 
-use amp::step::{Action, JoinMethod};
 use amp::{CompareOp, ExprKind};
 
 use super::finding::{Finding, Fix, Kind};
 use super::linter::Linter;
-use super::query::{Query, table_names};
+use super::query::{JoinStep, Query, table_names};
 use crate::numbers::{counted, grouped};
 use crate::render::output::text::abridged;
 use crate::sql::plan::Scalar;
@@ -15,19 +14,12 @@ const LEAST_PAIRS: f64 = 1_000_000.0;
 const LEAST_INPUT_ROWS: f64 = 50.0;
 
 pub fn check(linter: &mut Linter, query: &Query) {
-    for (position, (step, note)) in query.program.steps.iter().zip(&query.program.notes).enumerate()
-    {
-        let (Action::Join(join), [left, right]) = (&step.action, &note.inputs[..]) else {
-            continue;
-        };
+    for step in query.joins() {
+        let JoinStep { position, note, rows: [left_rows, right_rows], .. } = step;
+        let Some(pairs) = step.product_pairs() else { continue };
         let ranges = note.conditions.iter().filter(|condition| is_ordering(condition));
         let ranges: Vec<String> = ranges.map(|condition| query.words(condition)).collect();
-        let pairs = left.rows.round() * right.rows.round();
-        if !matches!(join.method, JoinMethod::Product { .. })
-            || !join.pairing.keys.is_empty()
-            || ranges.is_empty()
-            || left.rows.min(right.rows) < LEAST_INPUT_ROWS
-            || pairs < LEAST_PAIRS
+        if ranges.is_empty() || left_rows.min(right_rows) < LEAST_INPUT_ROWS || pairs < LEAST_PAIRS
         {
             continue;
         }
@@ -52,8 +44,8 @@ pub fn check(linter: &mut Linter, query: &Query) {
                 "{} compares each of {} of {left_names} with {} of {right_names}, since {} has no \
                  equality to hash: {} comparisons.",
                 query.label(),
-                counted(left.rows, "row"),
-                grouped(right.rows),
+                counted(left_rows, "row"),
+                grouped(right_rows),
                 abridged(&ranges.join(" AND "), 120),
                 grouped(pairs)
             ),

@@ -1,15 +1,14 @@
 //! A table joined to itself on a key that many rows share, which pairs each of them with all the
 //! others.
 
-use amp::step::Action;
-
 use super::finding::{Finding, Fix, Kind};
 use super::linter::{LEAST_ROWS, Linter};
 use super::names;
-use super::query::Query;
+use super::query::{JoinStep, Query};
 use crate::error::Result;
 use crate::numbers::{counted, grouped};
 use crate::sql::plan::Equality;
+use crate::tools::sql_text::column_list;
 use crate::tools::workload::Stored;
 
 /// The least pairs for each row of the larger input, and in all.
@@ -17,11 +16,7 @@ const LEAST_FAN_OUT: f64 = 20.0;
 const LEAST_PAIRS: f64 = 100_000.0;
 
 pub fn check(linter: &mut Linter, query: &Query) -> Result<()> {
-    for (position, (step, note)) in query.program.steps.iter().zip(&query.program.notes).enumerate()
-    {
-        let (Action::Join(join), [left, right]) = (&step.action, &note.inputs[..]) else {
-            continue;
-        };
+    for JoinStep { position, join, rows: inputs, .. } in query.joins() {
         let Some(keys) = shared_key(query, position).filter(|_| join.pairing.kind.emits_right())
         else {
             continue;
@@ -33,8 +28,8 @@ pub fn check(linter: &mut Linter, query: &Query) -> Result<()> {
         }
         let Some(spread) = linter.spread(table, &columns)? else { continue };
         // A lookup has no estimate of its own, and reaches the whole table.
-        let [left_share, right_share] = [left, right]
-            .map(|input| if input.rows > 0.0 { (input.rows / rows).min(1.0) } else { 1.0 });
+        let [left_share, right_share] =
+            inputs.map(|input| if input > 0.0 { (input / rows).min(1.0) } else { 1.0 });
         let null_pairs = (spread.null_mode.rows as f64).powi(2);
         let pairs = (2.0 * spread.pairs + rows - null_pairs) * left_share * right_share;
         let input_rows = rows * left_share.max(right_share);
@@ -50,7 +45,7 @@ pub fn check(linter: &mut Linter, query: &Query) -> Result<()> {
              is in {}.",
             query.label(),
             table.name,
-            names::columns(table, &columns),
+            column_list(table, &columns),
             grouped(pairs.round()),
             counted(input_rows, "row"),
             counted(spread.mode.rows as f64, "row"),

@@ -14,6 +14,7 @@ use crate::error::Result;
 use crate::render::output::text::{counted, grouped};
 use crate::sql::catalog::Table;
 use crate::sql::plan::Plan;
+use crate::tools::sql_text::{column_list, table_sql};
 
 /// A value with over so many times the average rows makes an estimate from the average wrong.
 const UNEVEN: u64 = 3;
@@ -43,7 +44,7 @@ pub fn check(linter: &mut Linter, table: &Arc<Table>, readers: &[&Query]) -> Res
 
     let mut facts = Vec::new();
     for columns in &wanted {
-        let name = names::columns(table, columns);
+        let name = column_list(table, columns);
         facts.push(match linter.spread(table, columns)? {
             Some(spread) => format!(
                 "{name}, which has {}, with up to {} each",
@@ -62,7 +63,7 @@ pub fn check(linter: &mut Linter, table: &Arc<Table>, readers: &[&Query]) -> Res
             .map(|column| quote_identifier(&table.columns[*column].name));
         Fix::by_hand(format!(
             "Import them, or give each as in .ASSUME {} COLUMN {} DISTINCT n.",
-            names::table_sql(table),
+            table_sql(table),
             column.unwrap_or_default()
         ))
     } else {
@@ -78,8 +79,7 @@ pub fn check(linter: &mut Linter, table: &Arc<Table>, readers: &[&Query]) -> Res
         linter.size(table),
         facts.join("; ")
     );
-    let (kind, subject, tables) =
-        (Kind::MissingStatistics, names::table_sql(table), vec![table.id()]);
+    let (kind, subject, tables) = (Kind::MissingStatistics, table_sql(table), vec![table.id()]);
     linter.findings.push(Finding {
         kind,
         line: first.line,
@@ -139,7 +139,7 @@ fn check_stale(linter: &mut Linter, table: &Table) {
             if histogram.columns.is_empty() {
                 "(PARTITION)".into()
             } else {
-                names::columns(table, &histogram.columns)
+                column_list(table, &histogram.columns)
             }
         })
         .collect();
@@ -147,7 +147,7 @@ fn check_stale(linter: &mut Linter, table: &Table) {
         kind: Kind::StaleStatistics,
         line: None,
         cost_us: None,
-        subject: names::table_sql(table),
+        subject: table_sql(table),
         tables: vec![table.id()],
         evidence: format!(
             "The statistics on {} describe {}, and the table now has {}.",
@@ -159,7 +159,7 @@ fn check_stale(linter: &mut Linter, table: &Table) {
         question: None,
         fix: Fix::by_request(
             "Collect them again.",
-            format!("COLLECT STATISTICS ON {};", names::table_sql(table)),
+            format!("COLLECT STATISTICS ON {};", table_sql(table)),
         ),
     });
 }

@@ -6,13 +6,15 @@ use amp::{DataType, TextKind};
 use parser::quote_identifier;
 
 use super::finding::{Finding, Fix, Kind};
-use super::linter::{Linter, unless_refused};
+use super::linter::Linter;
 use super::names;
 use super::query::Query;
 use crate::engine::outcome::Cell;
 use crate::error::Result;
 use crate::sql::catalog::{ForeignKey, Table, TableKind};
 use crate::sql::optimize::Remark;
+use crate::tools::limits::unless_refused;
+use crate::tools::sql_text::table_sql;
 
 #[derive(Clone, Copy)]
 struct Side<'a> {
@@ -154,7 +156,7 @@ fn retyping(linter: &mut Linter, [first, second]: [Side; 2]) -> Result<(Option<S
             _ => format!(" CHARACTER SET {} {}", text.charset, text.case),
         });
         let (table, column) = (
-            names::table_sql(changed.table),
+            table_sql(changed.table),
             quote_identifier(&changed.table.columns[changed.column].name),
         );
         let request = format!("ALTER TABLE {table} ADD {column} {to}{attributes};");
@@ -176,7 +178,7 @@ fn retyping(linter: &mut Linter, [first, second]: [Side; 2]) -> Result<(Option<S
 /// Whether every value comes back from the other type as it was.
 fn survives(linter: &mut Linter, side: Side, ty: DataType) -> Result<bool> {
     let (table, column) =
-        (names::table_sql(side.table), quote_identifier(&side.table.columns[side.column].name));
+        (table_sql(side.table), quote_identifier(&side.table.columns[side.column].name));
     let there_and_back = format!("TRYCAST(TRYCAST({column} AS {ty}) AS {})", side.ty());
     let query =
         format!("SELECT COUNT(*) FROM {table} WHERE {there_and_back} IS DISTINCT FROM {column}");

@@ -6,13 +6,15 @@ use std::sync::Arc;
 use amp::step::{Action, JoinMethod};
 
 use super::finding::{Finding, Fix, Kind};
-use super::linter::{Linter, unless_refused};
+use super::linter::Linter;
 use super::names;
 use super::query::Query;
 use crate::error::Result;
 use crate::numbers;
 use crate::render::output::text::counted;
 use crate::sql::catalog::Table;
+use crate::tools::limits::unless_refused;
+use crate::tools::sql_text::{column_list, table_sql};
 
 /// Fewer rows can be all different by chance. The bar is low, since a lost NESTED join is felt at
 /// any size.
@@ -37,7 +39,7 @@ pub fn check(linter: &mut Linter, table: &Arc<Table>, readers: &[&Query]) -> Res
         None => return Ok(()),
     };
     let key = &table.layout.primary.hash_columns;
-    let columns = names::columns(table, key);
+    let columns = column_list(table, key);
     linter.findings.push(Finding {
         kind: Kind::UniqueNupi,
         line: None,
@@ -52,10 +54,7 @@ pub fn check(linter: &mut Linter, table: &Arc<Table>, readers: &[&Query]) -> Res
         question: (!is_declared_unique(table)).then(|| format!("Will {columns} always be unique?")),
         fix: Fix::by_request(
             "Declare it. A second row with the same value is then refused.",
-            format!(
-                "ALTER TABLE {} MODIFY UNIQUE PRIMARY INDEX {columns};",
-                names::table_sql(table)
-            ),
+            format!("ALTER TABLE {} MODIFY UNIQUE PRIMARY INDEX {columns};", table_sql(table)),
         ),
     });
     Ok(())

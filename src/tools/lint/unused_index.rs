@@ -3,7 +3,6 @@
 //! A unique index enforces a rule, and one on a foreign key serves the parent's deletes, so those
 //! pass.
 
-use amp::IndexLayout;
 use amp::step::{Path, TableRead};
 use parser::quote_identifier;
 
@@ -12,13 +11,14 @@ use super::linter::{LEAST_ROWS, Linter};
 use super::names;
 use super::query::Query;
 use crate::render::output::text::{counted, size};
-use crate::sql::catalog::{Index, IndexKind, Table, qualified};
+use crate::sql::catalog::Table;
+use crate::tools::sql_text::drop_index;
 
 pub fn check<'q>(linter: &mut Linter, table: &Table, readers: &[&'q Query]) {
     if readers.is_empty() || linter.rows(table) < LEAST_ROWS {
         return;
     }
-    for (index, layout) in table.indexes.iter().zip(&table.layout.indexes) {
+    for (position, (index, layout)) in table.indexes.iter().zip(&table.layout.indexes).enumerate() {
         let columns: Vec<usize> = layout.key.columns().collect();
         let reads = readers.iter().flat_map(|query| query.table_reads());
         let bit_maps = |read: &'q TableRead| read.seek.iter().flat_map(|seek| &seek.bit_maps);
@@ -58,31 +58,15 @@ pub fn check<'q>(linter: &mut Linter, table: &Table, readers: &[&'q Query]) {
             ),
             estimated,
             question: Some("Is that all the work that the table gets?".into()),
-            fix: dropping(table, index, layout),
+            fix: dropping(table, position, &columns),
         });
     }
 }
 
-fn dropping(table: &Table, index: &Index, layout: &IndexLayout) -> Fix {
-    let columns: Vec<usize> = layout.key.columns().collect();
-    let is_twin = |other: &IndexLayout| other.id != index.id && other.key.is_on(&columns);
-    let request = match &index.name {
-        Some(name) if index.kind == IndexKind::Join => {
-            format!("DROP JOIN INDEX {};", qualified(&table.database, name))
-        }
-        Some(name) => {
-            format!("DROP INDEX {} ON {};", quote_identifier(name), names::table_sql(table))
-        }
-        None if table.layout.indexes.iter().any(is_twin) => {
-            return Fix::by_hand(
-                "Drop it. It has no name, and another index has the same columns.",
-            );
-        }
-        None => format!(
-            "DROP INDEX {} ON {};",
-            names::columns(table, &columns),
-            names::table_sql(table)
-        ),
-    };
-    Fix::by_request("Drop it.", request)
+fn dropping(table: &Table, position: usize, columns: &[usize]) -> Fix {
+    let on_columns = table.layout.indexes.iter().filter(|index| index.key.is_on(columns));
+    if table.indexes[position].name.is_none() && on_columns.count() > 1 {
+        return Fix::by_hand("Drop it. It has no name, and another index has the same columns.");
+    }
+    Fix::by_request("Drop it.", drop_index(table, position) + ";")
 }

@@ -10,8 +10,9 @@ use super::uses::{Named, Role, Target, Use};
 use crate::engine::session::Session;
 use crate::io::quoted_name;
 use crate::sql::catalog::statistics::Histogram;
-use crate::sql::catalog::{Table, qualified, same_name};
+use crate::sql::catalog::{Table, same_name};
 use crate::sql::plan::Body;
+use crate::tools::sql_text::table_sql;
 use crate::tools::workload::Analysis;
 
 /// The share of the rows that a range is to hold.
@@ -103,7 +104,7 @@ impl<'a> Picker<'a> {
             return Some(known.clone());
         }
         let name = quote_identifier(&table.columns[column].name);
-        let collect = format!("COLLECT STATISTICS COLUMN ({name}) ON {}", sql_name(table));
+        let collect = format!("COLLECT STATISTICS COLUMN ({name}) ON {}", table_sql(table));
         drop(self.session.execute(&collect));
         self.session.catalog().table_by_id(table.id())?.statistics.histogram(&[column]).cloned()
     }
@@ -117,7 +118,7 @@ impl<'a> Picker<'a> {
             others.map(|(_, other, literal)| format!("{} = {literal}", name(*other))).collect();
         let mut found = None;
         if !conditions.is_empty() {
-            let (conditions, table_name) = (conditions.join(" AND "), sql_name(table));
+            let (conditions, table_name) = (conditions.join(" AND "), table_sql(table));
             let query =
                 format!("SELECT MAX({}) FROM {table_name} WHERE {conditions}", name(column));
             let outcome = self.session.execute(&query);
@@ -130,10 +131,6 @@ impl<'a> Picker<'a> {
         self.equalities.push((table.id(), column, literal.clone()));
         literal
     }
-}
-
-fn sql_name(table: &Table) -> String {
-    qualified(&table.database, &table.name)
 }
 
 /// The values that a histogram names, ascending, each with the rows that it stands for.

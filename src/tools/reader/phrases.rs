@@ -313,7 +313,6 @@ const ASIDES: &str = r#"
 /// What only ampsim says.
 const AMPSIM_ASIDES: &str = r"
     by way of a merge of the amps' sorted rows | with no local aggregation first
-    | the amps pass on counts totals and edge rows
     | rows are kept | we skip the first \d+ rows? | we stop after \d+ rows? (?:on each amp)?
     | the result goes on to the next step with no spool
     | we keep the (?:old rows in spool \d+ and the)? (?:old|new) rows in spool \d+
@@ -331,7 +330,6 @@ const AMPSIM_ASIDES: &str = r"
     | not read .*? since the conditions contradict .*
     | reads \d+ of the \d+ column partitions of .*
     | rows reads writes messages rows moved time \(us\) .*
-    | not read .*? since the conditions contradict .*
     | chosen .*? seconds? with its inputs .*";
 
 static COMPILED: LazyLock<Vec<(Meaning, Regex)>> = LazyLock::new(|| {

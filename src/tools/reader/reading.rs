@@ -182,10 +182,11 @@ impl<'a> Reading<'a> {
             Meaning::Fallback => self.step.fallback = group(1).map(String::from),
             Meaning::Part(part) => self.step.outputs.last_mut()?.part = Some(part),
             Meaning::ResultSpool => {
+                let spool = spool()?;
                 let moves = self.step.outputs.drain(..).filter_map(|output| output.geography);
                 let moves = moves.filter(|way| *way != Geography::Local);
                 self.step.manners.extend(moves.map(|way| way.name().into()));
-                self.output(Some(spool()?));
+                self.output(Some(spool));
             }
             Meaning::IntoSpool if found.get(2).is_some() => self.subject = None,
             Meaning::IntoSpool | Meaning::Subject => {

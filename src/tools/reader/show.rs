@@ -7,10 +7,9 @@ use super::plan::{Geography, Output, Plan, Skew, Step};
 use super::trouble::{self, Trouble};
 use super::words::{figure, joined, listed, rows, seconds};
 use crate::engine::outcome::Listing;
-use crate::render::output::text::{abridged, counted};
+use crate::render::output::text::{abridged, counted, paragraph};
 use crate::render::output::{Align, Format, Grid, Printer, styles};
 
-const LINE_WIDTH: usize = 100;
 const CELL_WIDTH: usize = 48;
 
 pub(super) const STEP_HEADINGS: [(&str, Align); 9] = [
@@ -79,15 +78,12 @@ pub fn print_comparisons(printer: &mut Printer, comparisons: &[Comparison]) {
         printer.say_styled(styles::HEADING, &format!("A is {a}, and B is {b}."));
         let mut grid = Grid::new(PAIR_HEADINGS);
         comparison.pairs.iter().for_each(|pair| grid.row(pair_cells(pair)));
-        printer
-            .say(&format!("\n{grid}\n{}\n\n", textwrap::fill(&comparison.verdict(), LINE_WIDTH)));
+        printer.say(&format!("\n{grid}\n{}\n\n", paragraph(&comparison.verdict(), 0, 0)));
     }
 }
 
 fn print_list(printer: &mut Printer, heading: &str, items: impl Iterator<Item = String>) {
-    let layout = textwrap::Options::new(LINE_WIDTH).initial_indent("  ").subsequent_indent("    ");
-    let layout = layout.word_splitter(textwrap::WordSplitter::NoHyphenation).break_words(false);
-    let items: Vec<String> = items.map(|item| textwrap::fill(&item, &layout)).collect();
+    let items: Vec<String> = items.map(|item| paragraph(&item, 2, 4)).collect();
     if !items.is_empty() {
         printer.say_styled(styles::HEADING, heading);
         printer.say(&format!("{}\n\n", items.join("\n")));

@@ -197,8 +197,9 @@ struct Fields<'a> {
     ids: [Field<'a>; 2],
     piece: Field<'a>,
     database: Field<'a>,
-    cpu: Field<'a>,
-    busiest_cpu: Field<'a>,
+    /// Each is in plain seconds, and then normalised.
+    cpu: [Field<'a>; 2],
+    busiest_cpu: [Field<'a>; 2],
     parser_cpu: Field<'a>,
     io: Field<'a>,
     busiest_io: Field<'a>,
@@ -213,14 +214,13 @@ impl<'a> Fields<'a> {
     fn of(columns: &[Option<&'a Column>]) -> Self {
         let mut columns = columns.iter().copied();
         let mut next = || Field(columns.next().flatten());
-        let either = |plain: Field<'a>, normalised: Field<'a>| Field(plain.0.or(normalised.0));
         Self {
             texts: std::array::from_fn(|_| next()),
             ids: [next(), next()],
             piece: next(),
             database: next(),
-            cpu: either(next(), next()),
-            busiest_cpu: either(next(), next()),
+            cpu: [next(), next()],
+            busiest_cpu: [next(), next()],
             parser_cpu: next(),
             io: next(),
             busiest_io: next(),
@@ -232,10 +232,27 @@ impl<'a> Fields<'a> {
         }
     }
 
+    /// The plain time, if the log has it.
+    fn cpu(&self) -> Field<'a> {
+        Field(self.cpu[0].0.or(self.cpu[1].0))
+    }
+
+    /// All AMPs' time and the busiest's, in one unit. A normalised second is many plain ones, so a
+    /// mixed pair would tell nothing of skew.
+    fn like_cpu_times(&self) -> Option<(Field<'a>, Field<'a>)> {
+        let mut pairs = self.cpu.into_iter().zip(self.busiest_cpu);
+        pairs.find(|(all, busiest)| all.0.is_some() && busiest.0.is_some())
+    }
+
     fn figures(&self, row: usize) -> Figures {
+        let cpu_seconds = self.cpu().number(row).unwrap_or(0.0);
+        let busiest_cpu_seconds = self.like_cpu_times().and_then(|(all, busiest)| {
+            let scale = all.number(row).filter(|all| *all > 0.0).map(|all| cpu_seconds / all);
+            Some(busiest.number(row)? * scale.unwrap_or(1.0))
+        });
         Figures {
-            cpu_seconds: self.cpu.number(row).unwrap_or(0.0),
-            busiest_cpu_seconds: self.busiest_cpu.number(row),
+            cpu_seconds,
+            busiest_cpu_seconds,
             parser_seconds: self.parser_cpu.number(row).unwrap_or(0.0),
             io: self.io.number(row).unwrap_or(0.0),
             busiest_io: self.busiest_io.number(row),
@@ -255,8 +272,8 @@ impl RowSink for Rows {
         amp::host::check_room(BYTES_PER_ROW * rows as u64, format_args!("The log's requests"))?;
         let fields = Fields::of(columns);
         self.present = Present {
-            cpu: fields.cpu.0.is_some(),
-            busiest_cpu: fields.cpu.0.is_some() && fields.busiest_cpu.0.is_some(),
+            cpu: fields.cpu().0.is_some(),
+            busiest_cpu: fields.like_cpu_times().is_some(),
             io: fields.io.0.is_some(),
             spool: fields.spool.0.is_some(),
             amps: fields.amps.0.is_some(),

@@ -10,9 +10,9 @@ use super::fold::Group;
 use super::patterns::runs_out_of_spool;
 use crate::engine::outcome::Notice;
 use crate::engine::session::Session;
-use crate::error::Code;
 use crate::render::output::text::{abridged, counted};
 use crate::sql::catalog::same_name;
+use crate::tools::limits::is_shortage;
 use crate::tools::parameters;
 
 /// As many as a workload may hold, with room for the changes of database.
@@ -145,7 +145,7 @@ impl<'a> Entry<'a> {
         }
         let outcome = trial.execute(&self.sql);
         match outcome.error() {
-            Some(error) if !error.is(Code::NoMoreSpool) && !error.is(Code::OutOfMemory) => {
+            Some(error) if !is_shortage(error) => {
                 Err(format!("it fails here with {}", abridged(&error.to_string(), REASON_WIDTH)))
             }
             None if outcome.activity_count() == 0 => {

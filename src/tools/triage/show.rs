@@ -10,13 +10,12 @@ use super::patterns::Suggestion;
 use super::{Ranking, Triage};
 use crate::engine::outcome::Listing;
 use crate::numbers;
-use crate::render::output::text::{abridged, counted, grouped, size};
+use crate::render::output::text::{LINE_WIDTH, abridged, counted, grouped, paragraph, size};
 use crate::render::output::{Align, Format, Grid, Printer, styles};
 
 /// How many shapes a table shows, unless it is told.
 const USUAL_TOP: usize = 20;
 const SQL_WIDTH: usize = 44;
-const LINE_WIDTH: usize = 100;
 
 /// A figure that the log lacks is `None`.
 #[derive(Serialize)]
@@ -167,13 +166,11 @@ fn on_one_line(sql: &str) -> String {
 }
 
 fn print_suggestions(printer: &mut Printer, records: &[Record]) {
-    let layout =
-        textwrap::Options::new(LINE_WIDTH).initial_indent("   ").subsequent_indent("     ");
     for record in records.iter().filter(|record| !record.suggestions.is_empty()) {
         let sql = abridged(&on_one_line(record.sql), LINE_WIDTH - 10);
         printer.say_styled(styles::HEADING, &format!("{}. {sql}", record.rank));
         for Suggestion { pattern, text } in &record.suggestions {
-            printer.say(&textwrap::fill(&format!("{pattern}: {text}"), &layout));
+            printer.say(&paragraph(&format!("{pattern}: {text}"), 3, 5));
         }
         printer.say("");
     }

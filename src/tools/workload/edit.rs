@@ -71,3 +71,10 @@ pub fn outer_tokens(sql: &str) -> Vec<Span> {
     }
     tokens
 }
+
+/// Whether the first token, comments aside, is this word.
+pub fn starts_with_word(sql: &str, word: &str) -> bool {
+    let mut tokens = parser::highlight(sql);
+    let first = tokens.find(|(class, _)| !matches!(class, TokenClass::Comment | TokenClass::Hint));
+    first.is_some_and(|(_, span)| span.text(sql).eq_ignore_ascii_case(word))
+}

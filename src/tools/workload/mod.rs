@@ -7,6 +7,6 @@ mod requests;
 mod usage;
 
 pub use analysis::{Analysis, FilteredScan, Stored};
-pub use edit::{Edit, edited, outer_tokens};
+pub use edit::{Edit, edited, outer_tokens, starts_with_word};
 pub use requests::{Kind, Query, Workload};
 pub use usage::{Key, Link, Usage, key_of};

@@ -4,7 +4,7 @@ use parser::ast::StatementKind;
 use parser::script::{ItemKind, split};
 use parser::{Span, TokenClass};
 
-use super::edit::{Edit, edited, outer_tokens};
+use super::edit::{Edit, edited, starts_with_word};
 use crate::error::{Code, Error};
 use crate::render::output::text::counted;
 use crate::render::output::{Failure, Place};
@@ -206,7 +206,8 @@ impl Query {
             line: 0,
             offset: None,
             lead: None,
-            may_fail: is_drop(sql),
+            // Jobs drop what an earlier run may have left.
+            may_fail: starts_with_word(sql, "DROP"),
             logon: None,
         }
     }
@@ -222,9 +223,12 @@ impl Query {
             let words =
                 line.trim_start_matches(['-', '/', '*', ' ', '\t']).trim_end_matches(['*', '/']);
             let Some((key, value)) = words.split_once([':', '=']) else { continue };
+            // SQL that is commented out may set a column of that name, as in `weight = kg * 2`.
+            let is_sql = words[key.len()..].starts_with('=')
+                && !value.trim_start().starts_with(|first: char| first.is_ascii_digit());
             match key.trim().to_ascii_lowercase().as_str() {
                 "name" if !value.trim().is_empty() => self.name = value.trim().to_owned(),
-                "weight" => {
+                "weight" if !is_sql => {
                     let number = value.split_whitespace().next().unwrap_or_default();
                     let weight = number
                         .replace('_', "")
@@ -241,11 +245,6 @@ impl Query {
         }
         Ok(())
     }
-}
-
-/// Jobs drop what an earlier run may have left.
-fn is_drop(sql: &str) -> bool {
-    outer_tokens(sql).first().is_some_and(|word| word.text(sql).eq_ignore_ascii_case("DROP"))
 }
 
 /// The start of the request's line, or of the comment lines just above it.

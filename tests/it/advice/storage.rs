@@ -159,11 +159,19 @@ fn a_narrower_type_is_a_question_and_never_of_a_column_that_is_computed_with() {
         (asked.changes().len(), &asked.json["questions"][0]["index"]),
         (0, &json!("bin SMALLINT, label VARCHAR(50)"))
     );
+    // If the copy that the question offers fails, the table stays as it is.
+    let change = asked.json["questions"][0]["sql"].as_str().unwrap();
+    let outgrown = format!("{setup}INSERT INTO part VALUES (0, 99999, 0, 'x');\n{change}");
+    let ran = asked.folder.run(&outgrown, &[]);
+    assert!(!ran.exits(8).out.contains("renamed"), "{}", ran.out);
     let taken = advise_yes(setup, sql, "types");
     assert_eq!(
         (taken.changes(), &taken.json["queries"][0]["answer"]),
         (vec!["part types bin label".to_owned()], &json!("same"))
     );
+    // The labels are 1 to 3000, and take no pad with them.
+    let longest = taken.then("SELECT MAX(CHARACTER_LENGTH(label)) FROM part;");
+    assert_eq!(longest[0]["rows"], json!([[4]]));
 }
 
 #[test]
@@ -233,4 +241,27 @@ fn a_stored_join_index_follows_its_table_through_a_copy_or_goes_if_only_writes_m
         advise(&setup, "INSERT INTO item VALUES (1, 1, 'x');", "join").changes(),
         ["item drop_index"]
     );
+}
+
+#[test]
+fn an_index_ordered_by_value_stays_when_its_column_becomes_the_primary_index() {
+    let setup = format!("{SHOP}CREATE INDEX (id) ORDER BY VALUES ON orders;\n");
+    let advised = advise(&setup, JOIN, "primary");
+    assert!(advised.changes().contains(&"orders primary_index id".to_owned()));
+    let shown = advised.then("SHOW TABLE orders;")[0]["rows"].to_string();
+    assert!(shown.contains("ORDER BY VALUES ( id )"), "{shown}");
+}
+
+#[test]
+fn sql_that_is_commented_out_gives_no_weight() {
+    let workload = "SELECT id\n-- weight = status * 2,\nFROM orders;\n-- weight = 7\nSELECT 1;\n";
+    let queries = &advise(SHOP, workload, "statistics").json["queries"];
+    assert_eq!([0, 1].map(|at| queries[at]["weight"].as_f64()), [Some(1.0), Some(7.0)]);
+}
+
+#[test]
+fn json_escapes_what_would_drive_a_terminal() {
+    let folder = folder(SHOP, &("-- name: a\u{9b}b\n".to_owned() + JOIN));
+    let advice = advise_with(&folder, &["--only", "statistics", "--format", "json"]);
+    advice.exits(0).shows(r"a\u009bb");
 }

@@ -651,3 +651,17 @@ fn findings_have_their_lines_and_costs_and_the_dearest_comes_first() {
         .run(".LINT FILE job.sql", &[])
         .shows("1. large self-join: ampsim.sale (customer) [line 6, ~");
 }
+
+#[test]
+fn a_table_that_becomes_multiset_keeps_its_comments() {
+    let setup = table("SET TABLE tick (gate INTEGER, seq INTEGER)", "n MOD 6, n", 1200)
+        + "COMMENT ON TABLE tick IS 'turnstiles';\nCOMMENT ON COLUMN tick.seq IS 'it''s rising';\n";
+    // On one AMP there is no skew, so no other primary index is offered.
+    let flags = ["--amps", "1", "--format", "json"];
+    let found = run(&format!("{setup}.LINT ROWS"), &flags).exits(0).json().pop().unwrap();
+    let fix = found["fix_sql"].as_str().unwrap();
+    assert!(fix.starts_with("CREATE MULTISET"), "{fix}");
+    let after = "COMMENT ON TABLE tick;\nCOMMENT ON COLUMN tick.seq;";
+    let ran = run(&format!("{setup}{fix}\n{after}"), &["--format", "csv"]);
+    ran.exits(0).shows("turnstiles").shows("it's rising");
+}

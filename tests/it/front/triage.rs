@@ -201,3 +201,15 @@ fn a_log_is_a_workload_whose_parameters_get_values_from_the_statistics() {
     );
     ran.shows("Left out shape 6: it fails here with").shows("Left out shape 7: only queries");
 }
+
+#[test]
+fn skew_never_sets_a_plain_time_against_a_normalised_one() {
+    let shape = |columns: &str, figures: &str| {
+        shapes(&format!("QueryText,NumOfActiveAMPs,{columns}\nSEL 1;,10,{figures}\n")).remove(0)
+    };
+    // The average AMP has 40 of 400, which is half of the busiest's 80.
+    let convertible = shape("AMPCPUTime,AMPCPUTimeNorm,MaxAMPCPUTimeNorm", "10,400,80");
+    assert_eq!(convertible["cpu_seconds"], 10.0);
+    assert_eq!(convertible["cpu_skew_percent"], 50.0);
+    assert_eq!(shape("AMPCPUTime,MaxAMPCPUTimeNorm", "10,80")["cpu_skew_percent"], Value::Null);
+}

@@ -4,13 +4,13 @@
 use amp::{DataType, TextKind, TextType, Value};
 use parser::quote_identifier as quoted;
 
-use super::super::key::table_sql;
-use super::super::options::Aspect;
-use super::super::study::Study;
-use super::super::tuned_table::TunedTable;
 use crate::engine::session::Session;
 use crate::error::Result;
 use crate::sql::catalog::statistics::Histogram;
+use crate::tools::advise::options::Aspect;
+use crate::tools::advise::study::Study;
+use crate::tools::advise::tuned_table::TunedTable;
+use crate::tools::sql_text::table_sql;
 
 /// A list has only values that are in at least this share of the rows, and in so many rows.
 const LEAST_SHARE: f64 = 0.02;

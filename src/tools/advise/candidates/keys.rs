@@ -7,12 +7,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use amp::DataType;
 
-use super::super::key::{Key, key_of};
-use super::super::study::Study;
-use super::super::tuned_table::TunedTable;
 use crate::engine::session::Session;
 use crate::error::Result;
 use crate::sql::optimize::fullest_bin;
+use crate::tools::advise::study::Study;
+use crate::tools::advise::tuned_table::TunedTable;
+use crate::tools::workload::{Key, key_of};
 
 /// A key has at least so many values, unless nearly every row has its own.
 const FEWEST_VALUES: f64 = 100.0;

@@ -4,9 +4,9 @@
 
 use parser::TokenClass;
 
-use super::super::study::Study;
 use crate::engine::dictionary::object_text;
 use crate::sql::catalog::same_name;
+use crate::tools::advise::study::Study;
 
 pub fn note_targets(study: &mut Study) {
     let catalog = study.session.catalog();

@@ -14,13 +14,12 @@ pub use summaries::{Summary, SummaryKind};
 
 use super::Progress;
 use super::design::{Alteration, Change};
-use super::key::Key;
-use super::limits::lenient_fork;
 use super::options::Aspect;
 use super::study::Study;
 use crate::error::{Error, Result};
 use crate::sql::catalog::{IndexKind, TableKind};
-use crate::tools::workload::Usage;
+use crate::tools::limits::scratch_fork;
+use crate::tools::workload::{Key, Usage};
 
 /// Column partitioning is tried if some request reads no more than this share of the columns.
 const FEW_COLUMNS: f64 = 0.5;
@@ -52,7 +51,7 @@ pub fn prepare(study: &mut Study, progress: Progress) -> Result<()> {
     for at in 0..study.tables.len() {
         let tuned = &study.tables[at];
         progress(&format!("Looking at the values of {}", tuned.table.name))?;
-        let copy = &mut lenient_fork(tuned.filled_copy.as_ref().unwrap_or(&study.session));
+        let copy = &mut scratch_fork(tuned.filled_copy.as_ref().unwrap_or(&study.session));
         keys::count(study, at, copy).map_err(Error::unplaced)?;
         partitioning::guess_dates(study, at);
         if can_copy(study, at) && !study.tables[at].starts_empty() {

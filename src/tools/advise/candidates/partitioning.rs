@@ -7,10 +7,10 @@ use amp::temporal::CivilDate;
 use amp::{DataType, ExprKind, Value};
 use parser::quote_identifier as quoted;
 
-use super::super::design::{Alteration, Partitioning};
-use super::super::options::Aspect;
-use super::super::study::Study;
 use crate::sql::plan::Scalar;
+use crate::tools::advise::design::{Alteration, Partitioning};
+use crate::tools::advise::options::Aspect;
+use crate::tools::advise::study::Study;
 use crate::tools::workload::{Analysis, Usage};
 
 /// How many ranges the present values of a whole number are cut into. As many again lie beyond.
@@ -19,7 +19,7 @@ const NUMBER_RANGES: i128 = 64;
 const SPARE_YEARS: i32 = 5;
 /// More would make each row's partition number 8 bytes, not 2.
 const MAX_PARTITIONS: i128 = 65_000;
-const MICROS_PER_DAY: i128 = 86_400_000_000;
+const MICROS_PER_DAY: i128 = amp::temporal::MICROS_PER_DAY as i128;
 /// With its length in days.
 const UNITS: [(&str, i128); 3] = [("DAY", 1), ("MONTH", 30), ("YEAR", 365)];
 

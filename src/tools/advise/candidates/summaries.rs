@@ -13,14 +13,14 @@ use amp::{
 };
 use parser::quote_identifier as quoted;
 
-use super::super::design::{Change, Design};
-use super::super::key::table_sql;
-use super::super::redesign::{Reversible, stored_join_index};
-use super::super::study::Study;
 use super::keys::is_fit;
 use crate::engine::session::Session;
 use crate::sql::catalog::{Table, TableKind, qualified, same_name};
 use crate::sql::plan::{Body, ColumnId, Plan, Request, Rows, Scalar};
+use crate::tools::advise::design::{Change, Design};
+use crate::tools::advise::redesign::{Reversible, stored_join_index};
+use crate::tools::advise::study::{Studied, Study};
+use crate::tools::sql_text::table_sql;
 use crate::tools::workload::{Analysis, Stored};
 
 const MAX_SUMMARIES: usize = 24;
@@ -77,7 +77,7 @@ impl Study<'_> {
 /// Those of the dearest requests come first.
 pub fn propose(study: &Study) -> Vec<Summary> {
     let mut requests: Vec<_> = study.requests.iter().collect();
-    let cost = |request: &&super::super::study::Studied| {
+    let cost = |request: &&Studied| {
         let steps = request.outcome.programs().flat_map(|program| &program.notes);
         request.query.weight * steps.map(|note| note.estimate.cost.time_us).sum::<f64>()
     };

@@ -4,9 +4,9 @@
 use amp::{CaseRule, Charset, DataType};
 use parser::ast::{self, CompareOp, Expr, ExprKind, Literal};
 
-use super::super::assumption::Assumption;
 use super::scope::{Named, Scope, column_names};
 use super::{Rewrite, arguments_of};
+use crate::tools::advise::assumption::Assumption;
 use crate::tools::workload::{Edit, edited};
 
 /// Enough for a BIGINT and its sign.

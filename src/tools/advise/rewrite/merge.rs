@@ -7,10 +7,10 @@
 use parser::ast::{CompareOp, Expr, ExprKind, Quantifier, Query, SelectItem, Update, ValueSet};
 use parser::{Span, quote_identifier as quoted};
 
-use super::super::assumption::Assumption;
 use super::scope::{Scope, column_names};
 use super::{Rewrite, arguments_of, has_subquery, is_unrepeatable, plain_select, terms};
 use crate::sql::strict::parts::{Part, expressions};
+use crate::tools::advise::assumption::Assumption;
 use crate::tools::workload::Edit;
 
 const AGGREGATES: [&str; 5] = ["SUM", "MIN", "MAX", "AVG", "COUNT"];

@@ -5,10 +5,10 @@
 
 use parser::ast::{CompareOp, Expr, ExprKind, Quantifier, Query, SelectItem, ValueSet};
 
-use super::super::assumption::Assumption;
 use super::scope::{Named, Scope};
 use super::{Rewrite, is_unrepeatable, plain_select, terms};
 use crate::sql::strict::parts::{Part, Position};
+use crate::tools::advise::assumption::Assumption;
 use crate::tools::workload::Edit;
 
 /// The subquery, in pieces that take further conditions.

@@ -7,14 +7,14 @@ use amp::DataType;
 use parser::ast::{self, Expr, ExprKind, Ident, JoinCondition, JoinKind, Select, TableRef};
 use parser::{Span, quote_identifier as quoted};
 
-use super::super::assumption::Assumption;
-use super::super::limits::unlimited_fork;
 use super::has_subquery;
 use crate::engine::dictionary::{describe_query, with_binder};
 use crate::engine::outcome::{Cell, Response, StatementKind};
 use crate::engine::session::Session;
 use crate::sql::catalog::{Column, Table, same_name};
 use crate::sql::strict::parts::{Part, expressions};
+use crate::tools::advise::assumption::Assumption;
+use crate::tools::limits::unlimited_fork;
 use crate::tools::workload::{Edit, edited, outer_tokens};
 
 /// The words that end FROM and WHERE.

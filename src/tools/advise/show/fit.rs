@@ -93,7 +93,13 @@ impl Fit {
         })
     }
 
-    pub(super) fn table_sheet(&self, has_changes: bool) -> Sheet {
+    /// Those that have rows.
+    pub(super) fn sheets(&self, has_changes: bool) -> impl Iterator<Item = Sheet> + use<> {
+        let sheets = [self.table_sheet(has_changes), self.spool_sheet(has_changes)];
+        sheets.into_iter().filter(|sheet| !sheet.rows.is_empty())
+    }
+
+    fn table_sheet(&self, has_changes: bool) -> Sheet {
         const FIGURES: &[&str] =
             &["rows", "bytes a row", "indexes", "fallback", "in all", "fullest AMP", "as advised"];
         let rows = self.tables.iter().map(|table| {
@@ -109,7 +115,7 @@ impl Fit {
     }
 
     /// Of the requests that use any spool.
-    pub(super) fn spool_sheet(&self, has_changes: bool) -> Sheet {
+    fn spool_sheet(&self, has_changes: bool) -> Sheet {
         let row = |name: String, design: &str, spool: &SpoolUse| {
             let verdict = match spool.verdict {
                 Verdict::Fits if self.spool_limit_bytes.is_none() => "-",

@@ -61,11 +61,9 @@ impl Advice {
             }
         });
         if self.fit.is_worth_showing() {
-            let has_changes = !self.changes.is_empty();
             page.section("Will it fit?").paragraph(self.fit.basis());
             self.fit.guesses().for_each(|guess| _ = page.paragraph(guess));
-            let sheets = [self.fit.table_sheet(has_changes), self.fit.spool_sheet(has_changes)];
-            for sheet in sheets.into_iter().filter(|sheet| !sheet.rows.is_empty()) {
+            for sheet in self.fit.sheets(!self.changes.is_empty()) {
                 page.table(table(sheet));
             }
         }

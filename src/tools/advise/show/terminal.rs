@@ -1,25 +1,19 @@
 //! Advice on standard output, in each format.
 
-use std::io::Write;
-
 use amp::{DataType, Value};
 
 use super::Sheet;
 use crate::engine::outcome::Listing;
+use crate::render::output::text::paragraph;
 use crate::render::output::{Format, Grid, Printer, styles};
 use crate::tools::advise::advice::Advice;
 use crate::tools::advise::rating::Figures;
-
-const LINE_WIDTH: usize = 100;
 
 impl Advice {
     /// As CSV, the requests' figures go to standard output, and the text to standard error.
     pub fn print(&self, printer: &mut Printer) {
         match printer.options.format {
-            Format::Json => printer.console.write(|out| {
-                serde_json::to_writer(&mut *out, self)?;
-                writeln!(out)
-            }),
+            Format::Json => printer.json_lines([self]),
             Format::Csv => {
                 printer.listing(self.listing());
                 self.say(printer);
@@ -53,11 +47,9 @@ impl Advice {
         }
         section("Workload", grid(self.query_sheet()));
         if self.fit.is_worth_showing() {
-            let has_changes = !self.changes.is_empty();
             let remarks: Vec<_> =
                 [self.fit.basis()].into_iter().chain(self.fit.guesses()).collect();
-            let sheets = [self.fit.table_sheet(has_changes), self.fit.spool_sheet(has_changes)];
-            let grids = sheets.into_iter().filter(|sheet| !sheet.rows.is_empty()).map(grid);
+            let grids = self.fit.sheets(!self.changes.is_empty()).map(grid);
             let parts: Vec<_> = [remarks.join("\n") + "\n"].into_iter().chain(grids).collect();
             section("Will it fit?", parts.join("\n"));
         }
@@ -65,11 +57,7 @@ impl Advice {
             "Questions",
             self.questions()
                 .map(|(text, sql)| {
-                    format!(
-                        "{}\n{}\n",
-                        textwrap::fill(&text, LINE_WIDTH),
-                        textwrap::indent(&sql, "  ")
-                    )
+                    format!("{}\n{}\n", paragraph(&text, 0, 0), textwrap::indent(&sql, "  "))
                 })
                 .collect(),
         );

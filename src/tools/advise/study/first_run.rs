@@ -6,13 +6,6 @@ use std::sync::Arc;
 
 use amp::TableId;
 
-use super::super::Progress;
-use super::super::demands::Demands;
-use super::super::limits::is_shortage;
-use super::super::options::Aspect;
-use super::super::rewrite::{self, Rewrite};
-use super::super::trial::{explain, is_call, send};
-use super::super::tuned_table::TunedTable;
 use super::vetting::vet;
 use super::{Rewording, Studied, Study};
 use crate::engine::outcome::{Outcome, Planning, StepKind};
@@ -21,6 +14,13 @@ use crate::error::Code;
 use crate::render::output::Failure;
 use crate::sql::catalog::statistics::Histogram;
 use crate::sql::catalog::{Table, TableKind};
+use crate::tools::advise::Progress;
+use crate::tools::advise::demands::Demands;
+use crate::tools::advise::options::Aspect;
+use crate::tools::advise::rewrite::{self, Rewrite};
+use crate::tools::advise::trial::{explain, is_call, send};
+use crate::tools::advise::tuned_table::TunedTable;
+use crate::tools::limits::is_shortage;
 use crate::tools::workload::{Analysis, Kind, Query};
 
 pub struct FirstRun<'a> {

@@ -20,7 +20,7 @@ use crate::render::output::Failure;
 use crate::sql::catalog::Table;
 use crate::sql::optimize::MissingStatistics;
 use crate::sql::settings::Clock;
-use crate::tools::workload::{Query, Usage, Workload};
+use crate::tools::workload::{Query, Usage, Workload, key_of};
 use first_run::FirstRun;
 
 pub struct Study<'a> {
@@ -120,7 +120,7 @@ impl<'a> Study<'a> {
         let table = &self.tables[at].table;
         let programs = self.requests.iter().flat_map(|request| request.outcome.programs());
         let missing = programs.flat_map(|program| &program.missing_statistics);
-        let key = |missing: &MissingStatistics| super::key::key_of(missing.columns.iter().copied());
+        let key = |missing: &MissingStatistics| key_of(missing.columns.iter().copied());
         missing.filter(|missing| missing.table.id() == table.id()).map(key).collect()
     }
 

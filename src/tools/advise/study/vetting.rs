@@ -1,13 +1,15 @@
 //! The first test of a rewrite: its assumption must hold of the present rows, and it must run, with
 //! the request's own answer and effect.
 
-use super::super::answers::{have_same_columns, have_same_responses, have_same_rows, is_open};
-use super::super::limits::{is_shortage, unlimited_fork};
-use super::super::rewrite::Rewrite;
-use super::super::trial::explain;
 use super::Studied;
 use crate::engine::outcome::{Cell, Planning};
 use crate::engine::session::Session;
+use crate::tools::advise::answers::{
+    have_same_columns, have_same_responses, have_same_rows, is_open,
+};
+use crate::tools::advise::rewrite::Rewrite;
+use crate::tools::advise::trial::explain;
+use crate::tools::limits::{is_shortage, unlimited_fork};
 use crate::tools::workload::{Analysis, edited};
 
 /// `before` and `after` are the system on either side of the request. Gives the plans of the

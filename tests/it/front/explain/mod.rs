@@ -38,3 +38,19 @@ fn fields(records: &[Value], names: &str) -> Vec<String> {
     };
     records.iter().map(line).collect()
 }
+
+#[test]
+fn a_spool_whose_number_is_too_long_is_left_unread() {
+    let read = steps(
+        "1) First, we do an all-AMPs RETRIEVE step from d.t by way of an all-rows scan into Spool \
+         2 (all_amps). The result rows are put into Spool 99999999999999999999999, which is built \
+         locally on the AMPs.",
+    );
+    assert_eq!(fields(&read, "spool understood"), ["2|false"]);
+}
+
+#[test]
+fn json_escapes_what_would_drive_a_terminal() {
+    let plan = "1) First, we do an all-AMPs RETRIEVE step from d.a\u{202e}b into Spool 1.";
+    explain(plan, &["--format", "json"]).exits(0).shows(r"a\u202eb");
+}

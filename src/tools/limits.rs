@@ -1,13 +1,21 @@
-//! The user's limits on space apply to the workload, and not to the advisor's own looking and
-//! building.
+//! Trying things on a copy of the system. The user's limits on space apply to the workload, and not
+//! to a tool's own looking and building.
 
 use crate::engine::session::Session;
-use crate::error::{Code, Error};
+use crate::error::{Code, Error, Result};
 use crate::sql::catalog::Database;
 
 /// A failure that another design may cure.
 pub fn is_shortage(error: &Error) -> bool {
     error.is(Code::NoMoreSpool) || error.is(Code::OutOfMemory)
+}
+
+/// A failure of something that was only tried is an answer, unless the user caused it.
+pub fn unless_refused<T>(tried: Result<T>) -> Result<Option<T>> {
+    match tried {
+        Err(error) if error.is(Code::Cancelled) => Err(error),
+        tried => Ok(tried.ok()),
+    }
 }
 
 /// A copy with no limit on spool, memory or permanent space.
@@ -18,7 +26,7 @@ pub fn unlimited_fork(session: &Session) -> Session {
 }
 
 /// One that also takes any statement at any time.
-pub fn lenient_fork(session: &Session) -> Session {
+pub fn scratch_fork(session: &Session) -> Session {
     let mut copy = unlimited_fork(session);
     (copy.settings.strict, copy.settings.transaction_mode) = (false, amp::SessionMode::Teradata);
     copy
