@@ -18,6 +18,12 @@ const MANY_ROWS: u64 = 100;
 pub fn notes(study: &Study, design: &Design, judge: &mut Judge) -> Result<Vec<String>> {
     let mut notes = study.notes.clone();
     (0..study.tables.len()).for_each(|at| on_table(study, design, at, &mut notes));
+    for (at, reason) in &judge.estimator.builder.irreplaceable {
+        notes.push(format!(
+            "No other layout of {} was tried, since a copy cannot take its place: {reason}",
+            study.table_name(&study.tables[*at].table)
+        ));
+    }
     if study.is_estimate
         && study.requests.iter().any(|request| request.query.kind == Kind::Statistics)
     {

@@ -30,11 +30,14 @@ pub struct Builder<'a> {
     /// The parts of the best design so far, whose checkpoints are kept.
     favoured: Vec<Design>,
     pub effort_us: f64,
+    /// The tables that a copy could not replace, each with the reason.
+    pub irreplaceable: Vec<(usize, String)>,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(study: &'a Study, base: Session) -> Self {
-        Self { study, base, checkpoints: Vec::new(), favoured: Vec::new(), effort_us: 0.0 }
+        let (checkpoints, favoured, irreplaceable) = Default::default();
+        Self { study, base, checkpoints, favoured, effort_us: 0.0, irreplaceable }
     }
 
     pub fn favour(&mut self, design: &Design) {
@@ -66,11 +69,16 @@ impl<'a> Builder<'a> {
         let (done, start) = usable.max_by_key(|(done, _)| *done).unwrap_or((0, &self.base));
         let mut copy = start.fork();
         for (change, part) in &stages[done..] {
-            for Step { sql, .. } in
+            for Step { sql, table, role, .. } in
                 study.steps_of(part, change).iter().filter(|it| it.role != Role::Deployment)
             {
                 let outcome = copy.execute(sql);
                 self.effort_us += BUILD_EFFORT_FACTOR * outcome.counters().cpu_us + STEP_EFFORT_US;
+                let replaces = *role == Role::Trial || sql.starts_with("RENAME");
+                let is_known = self.irreplaceable.iter().any(|(known, _)| known == table);
+                if let Some(error) = outcome.error().filter(|_| replaces && !is_known) {
+                    self.irreplaceable.push((*table, error.message().to_owned()));
+                }
                 outcome.into_result()?;
             }
             if let Change::Table(at, _) = change {

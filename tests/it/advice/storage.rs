@@ -265,3 +265,11 @@ fn json_escapes_what_would_drive_a_terminal() {
     let advice = advise_with(&folder, &["--only", "statistics", "--format", "json"]);
     advice.exits(0).shows(r"a\u009bb");
 }
+
+#[test]
+fn a_table_that_no_copy_can_replace_gets_a_note() {
+    let advised = advise(&format!("{SHOP}CREATE ERROR TABLE FOR orders;\n"), JOIN, "primary");
+    let notes = advised.json["notes"].to_string();
+    assert!(notes.contains("No other layout of orders was tried"), "{notes}");
+    assert!(!notes.contains("layout of item"), "{notes}");
+}
