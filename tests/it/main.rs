@@ -27,6 +27,7 @@ mod index_plans;
 mod join_indexes;
 mod json;
 mod layers;
+mod library;
 mod limits;
 #[cfg(unix)]
 mod locks;
