@@ -177,3 +177,12 @@ fn the_query_log_keeps_the_last_ten_thousand_requests() {
     (0..10_005).for_each(|_| drop(db.run("")));
     assert_eq!(db.row("SELECT MIN(QueryID), MAX(QueryID) FROM DBC.QryLogV"), "6|10005");
 }
+
+#[test]
+fn an_interval_lists_the_digits_of_its_leading_field_and_of_its_seconds() {
+    let mut db = Db::new(2);
+    db.run("CREATE TABLE t (lap INTERVAL DAY(3) TO SECOND(2), term INTERVAL YEAR(4))");
+    let digits = "SELECT DecimalTotalDigits * 10 + DecimalFractionalDigits FROM DBC.ColumnsV \
+                  WHERE TableName = 't' ORDER BY ColumnId";
+    assert_eq!(db.rows(digits), ["32", "40"]);
+}

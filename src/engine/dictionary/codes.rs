@@ -107,6 +107,7 @@ pub fn fractional_digits(ty: DataType) -> Option<u32> {
         DataType::Time { precision, .. } | DataType::Timestamp { precision, .. } => {
             Some(precision.into())
         }
+        DataType::Interval(interval) => Some(interval.fraction.into()),
         DataType::Period(period) => fractional_digits(period.element()),
         _ => None,
     }
