@@ -12,6 +12,8 @@ pub struct StepReport {
     pub rows: u64,
     /// Those of a MERGE step's rows that it inserted.
     pub rows_inserted: u64,
+    /// The last number that a write gave to an identity column.
+    pub generated_key: Option<i128>,
     /// The whole step's cost. Its `simulated_us` is the slowest AMP's plus the Parsing Engine's.
     pub counters: Counters,
     pub parsing_engine: Counters,
@@ -53,6 +55,7 @@ impl StepReport {
     /// Adds a later run of the same step. The trace stays that of the first.
     pub fn add(&mut self, later: Self, system_amps: usize) {
         self.rows += later.rows;
+        self.generated_key = later.generated_key.or(self.generated_key);
         self.counters.add_sequential(&later.counters);
         self.parsing_engine.add_sequential(&later.parsing_engine);
         later.per_amp.into_iter().for_each(|amp| amp.add_to(&mut self.per_amp));

@@ -224,6 +224,7 @@ impl Outcome {
         let Some(run) = self.runs.last() else { return changes };
         for (position, report) in run.reports.iter().enumerate() {
             changes.inserted += report.rows_inserted;
+            changes.generated_key = report.generated_key.or(changes.generated_key);
             let rows = report.rows - report.rows_inserted;
             let step = Step { run, start: 0, position, system_amps: self.system_amps };
             match step.kind() {

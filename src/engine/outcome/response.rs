@@ -20,6 +20,8 @@ pub(crate) struct RowChanges {
     pub inserted: u64,
     pub updated: u64,
     pub deleted: u64,
+    /// The last number that an identity column gave.
+    pub generated_key: Option<i128>,
 }
 
 impl std::ops::AddAssign for RowChanges {
@@ -27,6 +29,7 @@ impl std::ops::AddAssign for RowChanges {
         self.inserted += other.inserted;
         self.updated += other.updated;
         self.deleted += other.deleted;
+        self.generated_key = other.generated_key.or(self.generated_key);
     }
 }
 
@@ -157,6 +160,12 @@ impl Response {
             skipped -= first;
             (first < batch.rows).then_some((batch, first))
         })
+    }
+
+    /// The number that the table's identity column gave to the last row that took one from this
+    /// statement. The rows that its triggers inserted do not count.
+    pub fn generated_key(&self) -> Option<i128> {
+        self.changes.generated_key
     }
 
     pub(crate) fn done(kind: StatementKind, activity_count: u64) -> Self {

@@ -12,8 +12,10 @@ impl Request<'_, '_> {
         let Action::Write(write) = &self.steps[self.env.step.0].action else {
             return Err(Error::internal("a step that is no write has changed rows"));
         };
-        let Written { count, old_rows, new_rows } = written;
-        self.accounting.report(self.env.step).rows += count;
+        let Written { count, generated_key, old_rows, new_rows } = written;
+        let report = self.accounting.report(self.env.step);
+        report.rows += count;
+        report.generated_key = generated_key.or(report.generated_key);
         *self.rows_changed.get_or_insert(0) += if write.is_upkeep { 0 } else { count };
         let Some(capture) = &write.capture else { return Ok(()) };
         let has_rows = |(_, rows): &&(_, Batch)| !rows.is_empty();

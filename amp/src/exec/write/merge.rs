@@ -48,8 +48,10 @@ pub fn merge(
         writer.index_inserted_rows(&stored, updated)?;
     }
     writer.check_references(&stored, &write.parents, &write.children)?;
+    let generated_key = writer.generated_key;
     writer.finish();
-    Ok(Merged { written: Written::of(write, matched + inserted, &stored), inserted })
+    let written = Written { generated_key, ..Written::of(write, matched + inserted, &stored) };
+    Ok(Merged { written, inserted })
 }
 
 impl Writer<'_, '_> {

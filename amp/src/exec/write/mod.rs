@@ -55,6 +55,8 @@ pub enum Origin {
 pub struct Written {
     /// The rows that it inserted, updated or deleted.
     pub count: u64,
+    /// The last number that it gave to an identity column.
+    pub generated_key: Option<i128>,
     /// Placed, and only if the step captures them.
     pub old_rows: Spread<Batch>,
     pub new_rows: Spread<Batch>,
@@ -68,7 +70,12 @@ impl Written {
             captured.map(|(amp, stored)| (*amp, of(stored))).collect()
         };
         let old_rows = rows(capture.old_rows, |stored| stored.removed.clone());
-        Self { count, old_rows, new_rows: rows(capture.new_rows, Stored::added) }
+        Self {
+            count,
+            old_rows,
+            new_rows: rows(capture.new_rows, Stored::added),
+            generated_key: None,
+        }
     }
 }
 
@@ -108,11 +115,12 @@ pub fn run(cluster: &mut Cluster, env: Env, write: &Write, input: Origin) -> Res
         Change::DeletePartitions(partitions) => writer.delete_partitions(partitions)?,
         _ => 0,
     };
+    let generated_key = writer.generated_key;
     writer.finish();
     let count = freed + rows_changed(&stored);
     Ok(match stale {
         Some(new_rows) => Written { count, new_rows, ..Written::default() },
-        None => Written::of(write, count, &stored),
+        None => Written { generated_key, ..Written::of(write, count, &stored) },
     })
 }
 
@@ -135,6 +143,7 @@ struct Writer<'a, 'c> {
     involved: Vec<AmpId>,
     /// The AMPs whose completion the Parsing Engine gets anyway.
     answered: Vec<AmpId>,
+    generated_key: Option<i128>,
 }
 
 impl<'a, 'c> Writer<'a, 'c> {
@@ -145,6 +154,7 @@ impl<'a, 'c> Writer<'a, 'c> {
             table: env.stored(table)?,
             involved: Vec::new(),
             answered: Vec::new(),
+            generated_key: None,
         })
     }
 

@@ -193,6 +193,7 @@ impl Writer<'_, '_> {
                         numbers.push(given);
                     } else if let Some(number) = identity.number_at(next, column.ty) {
                         numbers.push(number);
+                        self.generated_key = Some(number);
                         next = number.saturating_add(identity.increment.into());
                     } else {
                         let message = format!(

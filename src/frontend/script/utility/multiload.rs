@@ -213,7 +213,8 @@ impl Job<'_, '_> {
                 let all = utility::multiload(dispatcher, &task.targets, &task.imports, limit)?;
                 let mut response = Response::done(StatementKind::Merge, 0);
                 for &Totals { inserted, updated, deleted, .. } in &all {
-                    response.changes += RowChanges { inserted, updated, deleted };
+                    response.changes +=
+                        RowChanges { inserted, updated, deleted, generated_key: None };
                     response.activity_count += inserted + updated + deleted;
                 }
                 Ok((all, response))
