@@ -53,6 +53,7 @@ pub use frontend::library::{Advice, AdviceOptions, Finding, LoadOptions, Report,
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use frontend::script::first_failure;
+pub use parser::quote_identifier;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use tools::advise::rewrites;

@@ -147,6 +147,11 @@ class Cursor:
         return self._idle_count
 
     @property
+    def lastrowid(self) -> int | None:
+        """The last number that the present statement gave to an identity column, if it gave any."""
+        return self._result.response.generated_key if self._result else None
+
+    @property
     def rownumber(self) -> int | None:
         """How many rows of the present result have been fetched."""
         return self._result.fetched if self._result and self._result.columns else None

@@ -29,6 +29,11 @@ fn run_command_line(py: Python, arguments: Vec<OsString>) -> PyResult<u8> {
     })
 }
 
+#[pyfunction]
+fn quote_identifier(name: &str) -> String {
+    ampsim::quote_identifier(name).into_owned()
+}
+
 #[pymodule]
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
@@ -39,5 +44,6 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<outcome::Response>()?;
     module.add_class::<tools::Advice>()?;
     module.add_class::<tools::Spread>()?;
+    module.add_function(wrap_pyfunction!(quote_identifier, module)?)?;
     module.add_function(wrap_pyfunction!(run_command_line, module)?)
 }

@@ -131,6 +131,11 @@ impl Response {
         self.0.activity_count()
     }
 
+    #[getter]
+    fn generated_key(&self) -> Option<i128> {
+        self.0.generated_key()
+    }
+
     fn columns(&self) -> Vec<Column<'_>> {
         let columns = self.0.columns().iter();
         columns
