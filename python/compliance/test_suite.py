@@ -1,0 +1,2 @@
+import provisioning  # noqa: F401
+from sqlalchemy.testing.suite import *
