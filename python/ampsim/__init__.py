@@ -5,6 +5,8 @@ This is a PEP 249 driver whose database runs in the process::
     with ampsim.connect(amps=8) as connection:
         cursor = connection.execute("SELECT ? + 1", [2])
         cursor.fetchall(), cursor.counters.block_reads
+
+PYTEST_DONT_REWRITE: without this word, pytest warns if the package was imported before it started.
 """
 
 from ._native import __version__
