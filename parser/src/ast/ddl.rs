@@ -129,6 +129,26 @@ pub struct Rename {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+pub struct Grant {
+    pub is_revoke: bool,
+    /// Each as it was written, in capitals: `SELECT`, `DROP TABLE`.
+    pub privileges: Vec<String>,
+    /// `ALL BUT` stands before them.
+    pub is_all_but: bool,
+    /// `None` unless it is on one object or database.
+    pub object: Option<GrantedObject>,
+    pub grantees: Vec<Ident>,
+    /// `WITH GRANT OPTION`, or `REVOKE GRANT OPTION FOR`.
+    pub grant_option: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct GrantedObject {
+    pub kind: Option<ObjectKind>,
+    pub name: ObjectName,
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub struct Comment {
     pub target: CommentTarget,
     /// `None` asks for the comment. `IS NULL` is the empty string.

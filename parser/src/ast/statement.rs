@@ -3,9 +3,9 @@
 use super::{
     AlterTable, AnalyzeTable, CallProcedure, CollectStatistics, ColumnDef, Comment,
     CreateGlobalIndex, CreateIndex, CreateJoinIndex, CreateMacro, CreateRoutine, CreateTable,
-    CreateView, DatabaseDef, Delete, DropIndex, DropObjects, DropStatistics, Execute, Expr, Help,
-    HelpStatistics, Hint, Ident, Insert, Merge, ObjectName, Query, Rename, SessionStatement, Show,
-    ShowStatistics, TableRef, Update,
+    CreateView, DatabaseDef, Delete, DropIndex, DropObjects, DropStatistics, Execute, Expr, Grant,
+    Help, HelpStatistics, Hint, Ident, Insert, Merge, ObjectName, Query, Rename, SessionStatement,
+    Show, ShowStatistics, TableRef, Update,
 };
 use crate::{Foreign, Span};
 
@@ -115,9 +115,8 @@ pub enum Definition {
     Drop(DropObjects),
     Rename(Box<Rename>),
     Comment(Box<Comment>),
-    /// There is no access control, so the details are not kept.
-    Grant,
-    Revoke,
+    /// GRANT or REVOKE.
+    Grant(Box<Grant>),
     CreateExtension(Ident),
 }
 

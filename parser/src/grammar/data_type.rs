@@ -47,6 +47,7 @@ impl Parser<'_> {
             "LONG" => self.expect("VARCHAR").map(|()| DataType::VarChar(LONG_LENGTH))?,
             "TEXT" => DataType::Text,
             "CLOB" => DataType::Clob(self.large_object_size()?),
+            "BYTE" if self.eat("VARYING") => DataType::VarByte(self.parenthesised(Self::unsigned)?),
             "BYTE" => DataType::Byte(self.optional_size()?.unwrap_or(1)),
             "VARBYTE" => DataType::VarByte(self.parenthesised(Self::unsigned)?),
             "BLOB" | "BYTEA" => DataType::Blob(self.large_object_size()?),

@@ -1,4 +1,4 @@
-//! CREATE, DROP, RENAME, COMMENT and GRANT, for every kind of object.
+//! CREATE, DROP, RENAME and COMMENT, for every kind of object.
 
 use super::Parser;
 use super::table::TableQualifiers;
@@ -382,27 +382,6 @@ impl Parser<'_> {
             has_text.then(|| self.string()).transpose()?
         };
         Ok(Definition::Comment(Box::new(Comment { target, text })))
-    }
-
-    pub fn grant_or_revoke(&mut self) -> Parsed<Definition> {
-        let definition =
-            self.take(if self.at("GRANT") { Definition::Grant } else { Definition::Revoke });
-        while !self.eat_any(&["TO", "FROM"]) {
-            if self.at_statement_end() {
-                return Err(self.expected(if definition == Definition::Grant {
-                    "TO"
-                } else {
-                    "FROM"
-                }));
-            }
-            self.skip();
-        }
-        self.list(|parser| {
-            parser.eat("ALL");
-            parser.word()
-        })?;
-        self.eat_pattern("WITH GRANT|ADMIN|NULL OPTION|PASSWORD");
-        Ok(definition)
     }
 }
 

@@ -13,6 +13,7 @@ mod dml;
 mod expr;
 mod foreign;
 mod from;
+mod grant;
 mod hint;
 mod interval;
 mod json;

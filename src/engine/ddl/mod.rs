@@ -10,6 +10,7 @@ mod column_partitioning;
 mod create;
 mod database;
 mod error_table;
+mod grants;
 mod index;
 mod join_index;
 mod keys;
@@ -61,10 +62,7 @@ pub fn execute(
         Definition::DeleteDatabase(name) => ddl.delete_database(name),
         Definition::Drop(drop) => ddl.drop_objects(drop),
         Definition::Rename(rename) => ddl.rename(rename),
-        Definition::Grant | Definition::Revoke => ddl.skip(
-            StatementKind::Accepted,
-            "ampsim has no access control, so this has no effect.".to_owned(),
-        ),
+        Definition::Grant(grant) => ddl.grant(grant),
         Definition::CreateExtension(name) => {
             let notice = format!(
                 "ampsim has no extensions, so {name} adds nothing. gen_random_uuid() is built in."

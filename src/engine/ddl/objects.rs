@@ -10,7 +10,9 @@ use super::triggers::check_has_no_trigger;
 use super::{Ddl, check_name, invalid};
 use crate::engine::outcome::{Listing, Response, StatementKind};
 use crate::error::{Code, Error, Result};
-use crate::sql::catalog::{Object, Table, TableKind, qualified, written_database};
+use crate::sql::catalog::{
+    Column, Object, Table, TableKind, qualified, same_name, written_database,
+};
 
 const MAX_COMMENT_CHARACTERS: usize = 255;
 
@@ -181,15 +183,7 @@ impl Ddl<'_, '_> {
         match target {
             CommentTarget::Column { table, column } => {
                 let mut object = catalog.object_named(table)?.clone();
-                let Object::Table(table) = &mut object else {
-                    self.dispatcher
-                        .notify("Comments are kept only for the columns of tables.".to_owned());
-                    return Ok(());
-                };
-                table.check_writable()?;
-                let position =
-                    table.find_column(column.as_str()).map_err(|error| error.at(column.span))?;
-                edit(&mut Arc::make_mut(table).columns[position].comment);
+                edit(&mut column_of(&mut object, column)?.comment);
                 self.dispatcher.catalog.put(object);
             }
             CommentTarget::Object { kind: Some(ObjectKind::Database | ObjectKind::User), name } => {
@@ -236,4 +230,21 @@ impl Ddl<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// A column of a table or view, or a parameter of a macro or routine.
+fn column_of<'a>(object: &'a mut Object, name: &ast::Ident) -> Result<&'a mut Column> {
+    let missing = format!("Column {name} not found in {}.{}.", object.database(), object.name());
+    let columns = match object {
+        Object::Table(table) => {
+            table.check_writable()?;
+            let position = table.find_column(name.as_str()).map_err(|error| error.at(name.span))?;
+            return Ok(&mut Arc::make_mut(table).columns[position]);
+        }
+        Object::View(view) => &mut Arc::make_mut(view).described,
+        Object::Macro(definition) => &mut Arc::make_mut(definition).parameters,
+        Object::Routine(routine) => &mut Arc::make_mut(routine).parameters,
+    };
+    let found = columns.iter_mut().find(|column| same_name(&column.name, name.as_str()));
+    found.ok_or_else(|| Error::new(Code::ColumnNotFound, missing).at(name.span))
 }

@@ -21,9 +21,10 @@ impl Ddl<'_, '_> {
         let mut routine = Routine::new(self.definition(&create.name), default_database)?;
         let name = ast::Ident::new(&routine.name, create.name.name.span);
         check_name(&name)?;
-        let comment = self.make_way(&database, &name, create.replace, routine.noun())?;
-        let is_replaced = comment.is_some();
-        (routine.database, routine.comment) = (database, comment.flatten());
+        let kept = self.make_way(&database, &name, create.replace, routine.noun())?;
+        let is_replaced = kept.is_some();
+        routine.database = database;
+        (routine.comment, routine.rights) = kept.unwrap_or_default();
         (routine.created, routine.authors) =
             (self.dispatcher.statement.now, self.dispatcher.authors());
         routine.mode = self.dispatcher.statement.settings.transaction_mode;

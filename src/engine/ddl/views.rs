@@ -10,17 +10,19 @@ use crate::engine::dispatch::{Dispatcher, Purpose};
 use crate::engine::outcome::StatementKind;
 use crate::error::{Code, Error, Result};
 use crate::sql::bind;
-use crate::sql::catalog::{Column, Database, Definition, Macro, Object, View, same_name};
+use crate::sql::catalog::{Column, Database, Definition, Macro, Object, Rights, View, same_name};
 
 impl Ddl<'_, '_> {
     pub(super) fn create_view(&mut self, create: &ast::CreateView) -> Result<StatementKind> {
         let database = self.home(&create.name)?.name.clone();
-        let comment = self.make_way(&database, &create.name.name, create.replace, "view")?;
-        let replaced = comment.is_some();
+        let kept = self.make_way(&database, &create.name.name, create.replace, "view")?;
+        let replaced = kept.is_some();
+        let (comment, rights) = kept.unwrap_or_default();
         let default_database = self.dispatcher.catalog.default_database().to_owned();
         let mut view = View {
             database,
-            comment: comment.flatten(),
+            comment,
+            rights,
             created: self.dispatcher.statement.now,
             authors: self.dispatcher.authors(),
             ..View::new(create, self.definition(&create.name), default_database)
@@ -37,8 +39,9 @@ impl Ddl<'_, '_> {
 
     pub(super) fn create_macro(&mut self, create: &ast::CreateMacro) -> Result<StatementKind> {
         let database = self.home(&create.name)?.name.clone();
-        let comment = self.make_way(&database, &create.name.name, create.replace, "macro")?;
-        let (replaced, source) = (comment.is_some(), self.source);
+        let kept = self.make_way(&database, &create.name.name, create.replace, "macro")?;
+        let (replaced, source) = (kept.is_some(), self.source);
+        let (comment, rights) = kept.unwrap_or_default();
         let parameters: Vec<Column> = with_binder(self.dispatcher, |binder, _| {
             create
                 .parameters
@@ -52,7 +55,8 @@ impl Ddl<'_, '_> {
         let definition = Macro {
             database,
             parameters,
-            comment: comment.flatten(),
+            comment,
+            rights,
             created: self.dispatcher.statement.now,
             authors: self.dispatcher.authors(),
             ..Macro::new(create, (source, hints), text, default_database)
@@ -61,19 +65,20 @@ impl Ddl<'_, '_> {
         Ok(if replaced { StatementKind::ReplaceMacro } else { StatementKind::CreateMacro })
     }
 
-    /// Removes the object that REPLACE replaces, if there is one, and returns its comment.
+    /// Removes the object that REPLACE replaces, if there is one, and returns its comment and
+    /// privileges.
     pub(super) fn make_way(
         &mut self,
         database: &str,
         name: &ast::Ident,
         replace: bool,
         noun: &str,
-    ) -> Result<Option<Option<String>>> {
+    ) -> Result<Option<(Option<String>, Rights)>> {
         match self.dispatcher.catalog.get(Some(database), name.as_str()) {
             Some(old) if replace && old.noun() == noun => {
-                let comment = old.comment().map(str::to_owned);
+                let kept = (old.comment().map(str::to_owned), old.rights().clone());
                 self.dispatcher.catalog.remove(database, name.as_str());
-                Ok(Some(comment))
+                Ok(Some(kept))
             }
             _ => self.check_free(database, name).map(|()| None),
         }

@@ -59,6 +59,7 @@ impl<'a> Names<'a> {
             request: &context.statement.constants,
             user: context.catalog.user(),
             session_id: context.statement.origin.session,
+            query_band: context.statement.origin.band.as_deref().unwrap_or_default(),
             parameters: context.statement.scope.parameters,
             transition_tables: context.statement.scope.transition_tables,
             strict: context.statement.strict,

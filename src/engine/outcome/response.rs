@@ -98,6 +98,8 @@ statement_kinds! {
     DropDatabase "Drop Database" "Database/User has been dropped.",
     Rename "Rename" "Object has been renamed.",
     Comment "Comment Set" "Comment has been set.",
+    Grant "Grant" "Grant accepted.",
+    Revoke "Revoke" "Revoke accepted.",
     CollectStatistics "Collect Statistics" "Update completed.",
     DropStatistics "Drop Statistics" "Update completed.",
     BeginTransaction "Begin Transaction" "Begin transaction accepted.",

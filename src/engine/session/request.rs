@@ -25,7 +25,7 @@ use crate::sql::strict::{self, Departures};
 
 pub(super) struct Request<'a> {
     pub state: Turn<'a>,
-    origin: Origin,
+    pub origin: Origin,
     pub outcome: Outcome,
     pub explain: Option<ExplainMode>,
     pub restoring: bool,

@@ -58,6 +58,10 @@ impl Session {
             }
             SessionStatement::QueryBand(band) => {
                 self.bands.set(band)?;
+                // A transaction's band is often set by the very request that it is to label.
+                if band.for_transaction {
+                    request.origin.band = self.bands.logged();
+                }
                 None
             }
             SessionStatement::ReadUncommitted(on) => {

@@ -78,7 +78,9 @@ impl Session {
         let earlier_edits = self.catalog().uncommitted().len();
         self.run_statement(request, statement, text)?;
         let is_redefinition = match kind {
-            Written::Definition(definition) => !matches!(**definition, Definition::Comment(_)),
+            Written::Definition(definition) => {
+                !matches!(**definition, Definition::Comment(_) | Definition::Grant(_))
+            }
             _ => false,
         };
         if self.catalog().uncommitted().len() > earlier_edits {

@@ -22,6 +22,8 @@ pub struct Context<'a> {
     pub request: &'a RequestContext,
     pub user: &'a str,
     pub session_id: u32,
+    /// As in `=T> step=2; =S> job=load;`, or empty.
+    pub query_band: &'a str,
     pub parameters: &'a [Parameter],
     /// Those of the trigger that holds the statement, under the names that it gives them.
     pub transition_tables: &'a [TransitionTable],

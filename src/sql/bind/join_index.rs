@@ -24,6 +24,7 @@ pub fn in_join_index<T>(
         request: constants,
         user: &origin.rules.user,
         session_id: 0,
+        query_band: "",
         is_restoring: false,
         parameters: &[],
         transition_tables: &[],

@@ -23,6 +23,7 @@ fn evaluate(sql: &str) -> Result<(Value, DataType)> {
         request: &request,
         user: "user",
         session_id: 1,
+        query_band: "",
         is_restoring: false,
         parameters: &[],
         transition_tables: &[],

@@ -26,6 +26,7 @@ pub fn stored_table_expressions(
         request: constants,
         user: DEFAULT_USER,
         session_id: 0,
+        query_band: "",
         is_restoring: false,
         parameters: &[],
         transition_tables: &[],

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parser::ast;
 
 use super::names::{ByName, Named};
-use super::{Authors, Column, DBC, Routine, SYS_CALENDAR, Table, select_all};
+use super::{Authors, Column, DBC, Rights, Routine, SYS_CALENDAR, Table, select_all};
 use crate::error::{Code, Error};
 
 #[derive(Clone, Debug)]
@@ -62,6 +62,7 @@ pub struct View {
     pub comment: Option<String>,
     pub created: i64,
     pub authors: Authors,
+    pub rights: Rights,
 }
 
 /// A `*` in a view. As in Teradata, it stands for the columns that there were when the view was
@@ -90,6 +91,7 @@ pub struct Macro {
     pub comment: Option<String>,
     pub created: i64,
     pub authors: Authors,
+    pub rights: Rights,
 }
 
 /// The statement that made a view, a macro or a routine, in parts, so that it can be given under
@@ -118,6 +120,7 @@ impl View {
             comment: None,
             created: 0,
             authors: Authors::default(),
+            rights: Rights::default(),
         }
     }
 }
@@ -152,6 +155,7 @@ impl Macro {
             comment: None,
             created: 0,
             authors: Authors::default(),
+            rights: Rights::default(),
         }
     }
 }
@@ -229,6 +233,24 @@ impl Object {
             Self::View(view) => &view.authors,
             Self::Macro(definition) => &definition.authors,
             Self::Routine(routine) => &routine.authors,
+        }
+    }
+
+    pub fn rights(&self) -> &Rights {
+        match self {
+            Self::Table(table) => &table.rights,
+            Self::View(view) => &view.rights,
+            Self::Macro(definition) => &definition.rights,
+            Self::Routine(routine) => &routine.rights,
+        }
+    }
+
+    pub fn set_rights(&mut self, rights: Rights) {
+        match self {
+            Self::Table(table) => Arc::make_mut(table).rights = rights,
+            Self::View(view) => Arc::make_mut(view).rights = rights,
+            Self::Macro(definition) => Arc::make_mut(definition).rights = rights,
+            Self::Routine(routine) => Arc::make_mut(routine).rights = rights,
         }
     }
 

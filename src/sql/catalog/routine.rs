@@ -8,7 +8,7 @@ use parser::Span;
 use parser::ast::{self, RoutineBody};
 use rpds::RedBlackTreeMapSync;
 
-use super::{Authors, Column, DEFAULT_USER, Definition, Table, folded, written_database};
+use super::{Authors, Column, DEFAULT_USER, Definition, Rights, Table, folded, written_database};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Debug)]
@@ -36,6 +36,7 @@ pub struct Routine {
     pub comment: Option<String>,
     pub created: i64,
     pub authors: Authors,
+    pub rights: Rights,
 }
 
 impl Routine {
@@ -69,6 +70,7 @@ impl Routine {
             comment: None,
             created: 0,
             authors: Authors::default(),
+            rights: Rights::default(),
             create: *create,
             source,
             text,

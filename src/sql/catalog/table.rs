@@ -5,7 +5,7 @@ use std::sync::Arc;
 use amp::{DataType, IndexId, TableId, TableLayout};
 use parser::ast;
 
-use super::{Authors, JoinIndex, Statistics, same_name};
+use super::{Authors, JoinIndex, Rights, Statistics, same_name};
 use crate::error::{Code, Error, Result};
 
 /// A piece of SQL, as written and as parsed. Its spans do not point into the request that uses it.
@@ -51,6 +51,7 @@ pub struct Table {
     pub created: i64,
     pub altered: i64,
     pub authors: Authors,
+    pub rights: Rights,
 }
 
 /// The other tables that take part in filling a table.
@@ -219,6 +220,7 @@ impl Table {
             created: now,
             altered: now,
             authors: Authors::default(),
+            rights: Rights::default(),
         }
     }
 

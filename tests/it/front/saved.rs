@@ -326,3 +326,19 @@ fn a_column_partitioned_table_reopens_with_the_room_of_its_deleted_rows() {
         after[2]["counters"]["base_reads"]
     );
 }
+
+#[test]
+fn privileges_and_the_comments_on_a_views_columns_are_saved() {
+    let folder = Folder::new();
+    let script = "CREATE TABLE lamp (id INTEGER);
+        CREATE VIEW lit AS SELECT id FROM lamp;
+        COMMENT ON COLUMN lit.id AS 'Serial';
+        GRANT DELETE ON lamp TO ann WITH GRANT OPTION;
+        GRANT SELECT ON lit TO bob;";
+    folder.run(script, DB).exits(0);
+    let queries = "SELECT TableName, UserName, AccessRight, GrantAuthority, GrantorName
+        FROM DBC.AllRightsV ORDER BY 1;
+        SELECT CommentString FROM DBC.ColumnsV WHERE TableName = 'lit';";
+    let rights = json!([["lamp", "ann", "D", "Y", "ampsim"], ["lit", "bob", "R", "N", "ampsim"]]);
+    assert_eq!(rows(&folder.run(queries, DB)), [rights, json!([["Serial"]])]);
+}

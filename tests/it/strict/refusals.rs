@@ -158,7 +158,8 @@ fn queries_in_the_wrong_place() {
         CREATE VIEW v AS SELECT id FROM hive ORDER BY id => 3706 outermost
         SELECT id FROM hive WHERE id IN (SELECT id FROM crop ORDER BY 1) => 3706 outermost
         INSERT INTO bare SELECT id, kg FROM hive ORDER BY 1 => 3706 outermost
-        SELECT * FROM (WITH w AS (SELECT id FROM hive) SELECT id FROM w) AS d => 3707 outermost
+        WITH d AS (WITH w AS (SELECT id FROM hive) SELECT id FROM w) SELECT * FROM d => 3707 \
+        outermost
         SELECT TOP 1 DISTINCT kg FROM hive => 6916 derived table
         SELECT TOP 1 kg FROM hive SAMPLE 1 => 6916 derived table
         SELECT TOP 1 kg FROM hive ORDER BY RANK() OVER (ORDER BY kg) => 6916 derived table

@@ -11,6 +11,7 @@ mod indexes;
 mod listed;
 mod objects;
 mod requests;
+mod rights;
 mod space;
 mod statistics;
 mod steps;
@@ -30,6 +31,8 @@ pub struct DbcView(&'static str, fn() -> Definition);
 const VIEWS: &[DbcView] = &[
     DbcView("All_RI_ChildrenV", constraints::foreign_key_columns),
     DbcView("All_RI_ParentsV", constraints::foreign_key_columns),
+    DbcView("AllRightsV", rights::of_users),
+    DbcView("AllRoleRightsV", rights::of_roles),
     DbcView("AllSpaceV", space::all_space),
     DbcView("ChildrenV", databases::children),
     DbcView("ColumnsJQV", columns::with_view_types),

@@ -9,7 +9,9 @@ use super::column_partitioning::ColumnPartitioningRecord;
 use super::join_index::JoinIndexRecord;
 use super::table::{ColumnRecord, TableRecord};
 use crate::error::{Error, Result};
-use crate::sql::catalog::{Authors, Database, Definition, Macro, Object, Routine, View, Wildcard};
+use crate::sql::catalog::{
+    Authors, Database, Definition, Macro, Object, Right, Routine, View, Wildcard,
+};
 
 /// The creator, and the last to alter.
 pub type AuthorsRecord = [Option<String>; 2];
@@ -51,6 +53,16 @@ enum KindRecord {
     JoinIndex(Option<i64>, Box<TableRecord>, JoinIndexRecord),
     /// A table, after the ids of its error table and of the rows of its paused load.
     Loading([Option<u32>; 2], Box<KindRecord>),
+    /// Any object, after the privileges on it.
+    Granted(Vec<RightRecord>, Box<KindRecord>),
+}
+
+#[derive(Encode, Decode)]
+struct RightRecord {
+    grantee: String,
+    code: String,
+    grantor: String,
+    is_grantable: bool,
 }
 
 /// What a routine's text does not say.
@@ -92,6 +104,18 @@ impl DatabaseRecord {
         (database.default_database, database.comment) = (self.default_database, self.comment);
         database.authors = Authors::named(self.authors);
         database
+    }
+}
+
+impl RightRecord {
+    fn of(right: &Right) -> Self {
+        let Right { grantee, code, grantor, is_grantable } = right.clone();
+        Self { grantee, code, grantor, is_grantable }
+    }
+
+    fn into_right(self) -> Right {
+        let Self { grantee, code, grantor, is_grantable } = self;
+        Right { grantee, code, grantor, is_grantable }
     }
 }
 
@@ -158,6 +182,12 @@ impl ObjectRecord {
                 (routine.created, KindRecord::Routine(text, RoutineRecord::of(routine)))
             }
         };
+        let kind = match &**object.rights() {
+            [] => kind,
+            rights => {
+                KindRecord::Granted(rights.iter().map(RightRecord::of).collect(), kind.into())
+            }
+        };
         Self {
             database: object.database().to_owned(),
             name: object.name().to_owned(),
@@ -171,6 +201,12 @@ impl ObjectRecord {
     /// It looks at no other object, so objects can be read in any order.
     pub fn into_object(self, constants: &RequestContext) -> Result<Object> {
         let Self { database, name, comment, created, authors, kind } = self;
+        if let KindRecord::Granted(rights, kind) = kind {
+            let plain = Self { database, name, comment, created, authors, kind: *kind };
+            let mut object = plain.into_object(constants)?;
+            object.set_rights(rights.into_iter().map(RightRecord::into_right).collect());
+            return Ok(object);
+        }
         if let KindRecord::Loading(ids, kind) = kind {
             let plain = Self { database, name, comment, created, authors, kind: *kind };
             let mut object = plain.into_object(constants)?;
@@ -209,7 +245,9 @@ impl ObjectRecord {
                 table.join_index = Some(definition.into_definition(&table, constants)?.into());
                 return Ok(Object::Table(table.into()));
             }
-            KindRecord::Loading(..) => return Err(Error::internal("a table is not unwrapped")),
+            KindRecord::Loading(..) | KindRecord::Granted(..) => {
+                return Err(Error::internal("an object is not unwrapped"));
+            }
             KindRecord::View(record, wildcards) => (record, wildcards),
             KindRecord::Macro(record) => (record, Vec::new()),
             KindRecord::Routine(text, record) => {

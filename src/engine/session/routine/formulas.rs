@@ -264,7 +264,7 @@ impl Interpreter<'_, '_> {
         frame: &Frame,
         bind: impl FnOnce(&bind::Context) -> Result<T>,
     ) -> Result<T> {
-        let Session { catalog, settings, id, .. } = &*self.session;
+        let Session { catalog, settings, id, bands, .. } = &*self.session;
         bind(&bind::Context {
             objects: &Functions(catalog),
             database: catalog.default_database(),
@@ -272,6 +272,7 @@ impl Interpreter<'_, '_> {
             request: &self.formulas.environment.at(settings.clock.now()),
             user: catalog.user(),
             session_id: *id,
+            query_band: bands.logged().as_deref().unwrap_or_default(),
             parameters: &frame.variables,
             strict: strict::Check::new(settings.strict, &self.formulas.departures)
                 .called_at(Some(self.call)),

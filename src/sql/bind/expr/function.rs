@@ -10,7 +10,7 @@ use crate::sql::bind::block::{Block, Clause};
 use crate::sql::plan::Scalar;
 
 /// The functions that need the session or the query, and so are not in the machine's table.
-const OWN_FUNCTIONS: [&str; 8] = [
+const OWN_FUNCTIONS: [&str; 10] = [
     "GROUPING",
     "GENERATE_SERIES",
     "FORMAT",
@@ -19,6 +19,8 @@ const OWN_FUNCTIONS: [&str; 8] = [
     "CURRENT_DATABASE",
     "SESSION",
     "DATABASE",
+    "GETQUERYBAND",
+    "GETQUERYBANDVALUE",
 ];
 
 /// These take a number or date as text in its own FORMAT.
@@ -124,6 +126,8 @@ impl Binder<'_> {
             Scalar::constant(self.context.session_id, DataType::Integer)
         } else if is(&["CURRENT_ROLE"]) {
             Scalar::null(DataType::varchar(128))
+        } else if let Some(band) = self.query_band_function(name, &args)? {
+            band
         } else if args.first().is_some_and(|first| first.ty.is_json())
             && name.to_ascii_uppercase().starts_with("JSON")
         {

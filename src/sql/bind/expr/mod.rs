@@ -13,6 +13,7 @@ mod parameter;
 mod partition;
 mod period;
 mod predicate;
+mod query_band;
 mod sql_function;
 mod subquery;
 mod title;

@@ -42,9 +42,15 @@ fn title(expr: &ast::Expr, depth: usize) -> String {
         ExprKind::AtTimeZone { operand, .. } => part(operand),
         ExprKind::Call(call) => {
             let args = call.args.iter().map(part).collect::<Vec<_>>().join(",");
+            let digits_or = |usual| if args.is_empty() { usual } else { args.as_str() };
             match function_name(call.name.as_str()) {
                 name if call.star => format!("{name}(*)"),
                 name if call.distinct => format!("{name}(Distinct({args}))"),
+                name if name == "Current_date" => "Current Date".into(),
+                name if name == "Current_time" => format!("Current Time({})", digits_or("0")),
+                name if name == "Current_timestamp" => {
+                    format!("Current TimeStamp({})", digits_or("6"))
+                }
                 name if args.is_empty() && name.starts_with("Current_") => name,
                 name => format!("{name}({args})"),
             }

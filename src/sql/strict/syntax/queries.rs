@@ -33,10 +33,7 @@ impl Pass<'_> {
             .filter(|table| table.columns.is_empty())
             .for_each(|table| self.named_columns(&table.query));
         if let Some(first) = tables.clone().next()
-            && matches!(
-                position,
-                Position::CommonTable | Position::DerivedTable | Position::Subquery
-            )
+            && matches!(position, Position::CommonTable | Position::Subquery)
         {
             self.refuse(refusals::inner_with(position.words()), first.name.span);
         }
