@@ -54,6 +54,7 @@ pub use frontend::library::{Advice, AdviceOptions, Finding, LoadOptions, Report,
 #[doc(hidden)]
 pub use frontend::script::first_failure;
 pub use parser::quote_identifier;
+pub use parser::script::mask_passwords;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use tools::advise::rewrites;

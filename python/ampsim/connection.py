@@ -33,13 +33,14 @@ class _Options:
     profile: str | None
     strict: bool
     settings: Mapping[str, object]
+    user: str | None = None
 
     def config(self, amps: int | None = None, threads: int | None = None, seed: int | None = None) -> _native.Config:
         for name, number in {"amps": amps, "threads": threads, "seed": seed}.items():
             if number is not None and not (hasattr(number, "__index__") and 0 <= number < 2**64):
                 raise errors.from_code(errors.BAD_SETTING, f"{name} must be a whole number from 0 up, not {number!r}.")
         settings = [(name, _setting_text(value)) for name, value in self.settings.items()]
-        return _native.Config(amps, threads, seed or 0, self.profile, self.strict, settings)
+        return _native.Config(amps, threads, seed or 0, self.profile, self.strict, settings, self.user)
 
 
 def _setting_text(value: object) -> str:
@@ -112,6 +113,8 @@ class Connection:
         """Each is called with every request of this connection as it ends, whether or not it succeeded."""
         self.text_kinds: set[str] = set()
         """The kinds of column, such as ``uuid`` or ``time_interval``, whose values are to come as str."""
+        self.line: int | None = None
+        """The line that reports give for the next requests, in place of that of the code that sends them."""
         self.closed = False
         self._system, self._session, self._options = system, session, options
         # None stands for on, in a program that has not said so.
@@ -268,6 +271,11 @@ class Connection:
             warnings.warn("close() rolled back changes that were not committed.", errors.Warning, stacklevel=2)
 
     @property
+    def number(self) -> int:
+        """The session's number, which ``SELECT SESSION`` gives too."""
+        return self._session.number
+
+    @property
     def amps(self) -> int:
         """The number of AMPs in the system."""
         self._check_open()
@@ -276,14 +284,19 @@ class Connection:
     def session(
         self,
         *,
+        user: str | None = None,
         strict: bool | None = None,
         settings: Mapping[str, object] | None = None,
         autocommit: bool | None = None,
     ) -> "Connection":
-        """Another connection to the same system, with the options that this one was made with unless others are given."""
+        """Another connection to the same system, with the options that this one was made with unless others are given.
+
+        It logs on as ``user`` if the system has one of that name, and otherwise as ``ampsim``.
+        """
         self._check_open()
         options = replace(
             self._options,
+            user=self._options.user if user is None else user,
             strict=self._options.strict if strict is None else strict,
             settings={**self._options.settings, **(settings or {})},
         )
@@ -336,7 +349,8 @@ class Connection:
             responses: list[_native.Response] = []
             is_meant = False
             try:
-                outcome = method(self._session, (text, _callers_line(), self.autocommit), *arguments)
+                line = _callers_line() if self.line is None else self.line
+                outcome = method(self._session, (text, line, self.autocommit), *arguments)
                 responses, error = outcome.responses(), outcome.error()
                 is_meant = error is None or error.code == errors.USER_ABORT
             finally:

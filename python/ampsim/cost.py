@@ -109,6 +109,11 @@ class Request:
         self.sql = sql
         self._outcome = outcome
 
+    @property
+    def masked_sql(self) -> str:
+        """Its text with stars in place of any password, for showing."""
+        return _native.mask_passwords(self.sql)
+
     @cached_property
     def counters(self) -> Counters:
         return Counters(**json.loads(self._outcome.counters_json()))

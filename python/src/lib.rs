@@ -34,6 +34,11 @@ fn quote_identifier(name: &str) -> String {
     ampsim::quote_identifier(name).into_owned()
 }
 
+#[pyfunction]
+fn mask_passwords(text: &str) -> String {
+    ampsim::mask_passwords(text).into_owned()
+}
+
 #[pymodule]
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
@@ -45,5 +50,6 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<tools::Advice>()?;
     module.add_class::<tools::Spread>()?;
     module.add_function(wrap_pyfunction!(quote_identifier, module)?)?;
+    module.add_function(wrap_pyfunction!(mask_passwords, module)?)?;
     module.add_function(wrap_pyfunction!(run_command_line, module)?)
 }

@@ -28,10 +28,12 @@ impl Config {
         profile: Option<String>,
         strict: bool,
         settings: Vec<(String, String)>,
+        user: Option<String>,
     ) -> Self {
         let mut config = ampsim::Config::default().seed(seed).strict(strict);
         config = amps.into_iter().fold(config, ampsim::Config::amps);
         config = threads.into_iter().fold(config, ampsim::Config::threads);
+        config = user.into_iter().fold(config, ampsim::Config::user);
         config = profile.into_iter().fold(config, ampsim::Config::profile);
         Self(settings.into_iter().fold(config, |config, (name, value)| config.set(name, value)))
     }
@@ -124,6 +126,8 @@ impl System {
 #[pyclass(frozen, module = "ampsim._native")]
 pub struct Session {
     session: ProcessBound<ampsim::Session>,
+    #[pyo3(get)]
+    number: u32,
     cancel: CancelHandle,
     /// Of all the system's sessions.
     report: Arc<Mutex<Report>>,
@@ -137,6 +141,7 @@ type Sending = (String, usize, bool);
 impl Session {
     fn new(session: ampsim::Session, system: &System) -> Self {
         Self {
+            number: session.number(),
             cancel: session.cancel_handle(),
             session: ProcessBound::new(session),
             report: Arc::clone(&system.report),

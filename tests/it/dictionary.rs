@@ -108,12 +108,15 @@ fn every_dbc_view_can_be_read() {
         "CREATE JOIN INDEX by_up AS SELECT up, d FROM t PRIMARY INDEX (up);
          COLLECT STATISTICS COLUMN (id), COLUMN (id, up) ON t;
          CREATE TRIGGER keep AFTER DELETE ON parent (ABORT;);
+         GRANT SELECT ON parent TO PUBLIC;
          SELECT * FROM parent;",
     );
     let views = db.rows("HELP DATABASE DBC");
     assert!(views.len() > 10);
     for view in views.iter().filter_map(|row| row.split('|').next()) {
-        assert!(!db.rows(&format!("SELECT * FROM DBC.{view}")).is_empty(), "{view}");
+        let is_empty = db.rows(&format!("SELECT * FROM DBC.{view}")).is_empty();
+        // There are no roles.
+        assert_eq!(is_empty, view == "AllRoleRightsV", "{view}");
     }
 }
 

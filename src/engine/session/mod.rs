@@ -152,7 +152,8 @@ impl Session {
         self.cancel.clone()
     }
 
-    pub(crate) fn number(&self) -> u32 {
+    /// What `SELECT SESSION` gives.
+    pub fn number(&self) -> u32 {
         self.id
     }
 

@@ -26,6 +26,7 @@ pub struct Config {
     profile: Option<String>,
     strict: bool,
     settings: Vec<(String, String)>,
+    user: Option<String>,
 }
 
 impl Config {
@@ -58,6 +59,12 @@ impl Config {
     pub fn set(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.settings.push((name.into(), value.into()));
         self
+    }
+
+    /// Whom [`System::session_with`] logs on as, if the system has such a user. Otherwise, and by
+    /// default, it is the user `ampsim`.
+    pub fn user(self, name: impl Into<String>) -> Self {
+        Self { user: Some(name.into()), ..self }
     }
 
     fn settings_and_profile(&self) -> Result<(Settings, &'static Profile)> {
@@ -196,13 +203,16 @@ impl System {
         Session::new(self.clone())
     }
 
-    /// Logs on with the profile, strictness and settings of another configuration. Its seed and
-    /// threads are passed over, and it must not name another number of AMPs.
+    /// Logs on with the user, profile, strictness and settings of another configuration. Its seed
+    /// and threads are passed over, and it must not name another number of AMPs.
     pub fn session_with(&self, config: &Config) -> Result<Session, Error> {
         self.check_amps(config.amps, &"This")?;
         let (settings, _) = config.settings_and_profile()?;
         let mut session = self.session();
         (session.initial_settings, session.settings) = (settings.clone(), settings);
+        if let Some(user) = &config.user {
+            session.catalog.set_user(user);
+        }
         Ok(session)
     }
 
