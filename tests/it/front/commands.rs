@@ -132,7 +132,8 @@ fn the_examples_in_the_help_run() {
     let examples = |topic: &str| -> String {
         let help = run(&format!(".HELP {topic}"), &[]).out;
         // The entry of a concept may come before that of the command.
-        let command = help.find(&format!("\n.{topic} ")).map_or(&help[..], |at| &help[at + 1..]);
+        let heading = help.find(&format!("\n.{topic}")).filter(|_| !topic.is_empty());
+        let command = &help[heading.map_or(0, |at| at + 1)..];
         let indented = command
             .lines()
             .skip_while(|line| !line.is_empty())
