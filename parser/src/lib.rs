@@ -12,6 +12,7 @@ mod grammar;
 mod highlight;
 mod keywords;
 mod lexer;
+mod literals;
 pub mod script;
 mod shape;
 mod span;
@@ -29,6 +30,7 @@ pub use keywords::{
     is_reserved, keywords, quote_identifier, quote_string, teradata_reserved_words,
 };
 pub use lexer::without_comments;
+pub use literals::Literals;
 pub use shape::Shape;
 pub use span::Span;
 pub use spelling::{Foreign, Spelling};

@@ -6,6 +6,7 @@ pub mod dictionary;
 pub mod dispatch;
 pub mod locks;
 pub mod outcome;
+pub mod plan_cache;
 pub mod query_log;
 pub mod saved;
 pub mod session;

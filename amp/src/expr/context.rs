@@ -1,7 +1,7 @@
 //! What an expression may depend on besides its row: the seed, the clock and the hash map.
 
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rand::SeedableRng;
@@ -29,6 +29,8 @@ struct Request {
     number: u64,
     clock_micros: i64,
     bucket_map: BucketMap,
+    /// An expression has asked for the clock, the hash map or a random value.
+    was_consulted: AtomicBool,
     /// How many clock readings the Parsing Engine and each AMP have taken.
     readings: OnceLock<Box<[AtomicI64]>>,
     /// Ordered, so that threads cannot change how they are listed.
@@ -43,6 +45,7 @@ impl RequestContext {
             number,
             clock_micros,
             bucket_map,
+            was_consulted: AtomicBool::new(false),
             readings: OnceLock::new(),
             warnings: Mutex::default(),
         }))
@@ -50,6 +53,19 @@ impl RequestContext {
 
     pub fn clock_micros(&self) -> i64 {
         self.0.clock_micros
+    }
+
+    /// Whether any value so far may be another in another request.
+    pub fn was_consulted(&self) -> bool {
+        self.0.was_consulted.load(Ordering::Relaxed)
+    }
+
+    fn consult(&self) -> &Request {
+        // Workers share the flag, so it is written only once.
+        if !self.was_consulted() {
+            self.0.was_consulted.store(true, Ordering::Relaxed);
+        }
+        &self.0
     }
 
     /// The same request, had it begun at another time.
@@ -93,11 +109,11 @@ pub struct EvalContext {
 
 impl EvalContext {
     pub fn bucket_map(&self) -> &BucketMap {
-        &self.request.0.bucket_map
+        &self.request.consult().bucket_map
     }
 
     pub fn clock_micros(&self) -> i64 {
-        self.request.0.clock_micros
+        self.request.consult().clock_micros
     }
 
     pub(super) fn raise(&self, Alert { code, message }: &Alert) -> Result<()> {
@@ -110,7 +126,8 @@ impl EvalContext {
 
     /// A stream keyed by seed, request, step and AMP, so that threads cannot change it.
     pub fn random(&mut self) -> &mut ChaCha8Rng {
-        let words = [self.request.0.seed, self.request.0.number, self.step, self.slot as u64];
+        let request = self.request.consult();
+        let words = [request.seed, request.number, self.step, self.slot as u64];
         self.random.get_or_insert_with(|| {
             let mut key = [0; 32];
             key.copy_from_slice(words.map(u64::to_le_bytes).as_flattened());
@@ -121,7 +138,7 @@ impl EvalContext {
     /// Increasing clock readings. AMPs take turns at the microseconds, so no two readings of a
     /// request are equal and none depends on thread timing.
     pub(super) fn read_clock(&self, count: usize) -> impl Iterator<Item = i64> + use<> {
-        let request = &self.request.0;
+        let request = self.request.consult();
         let slots = request.bucket_map.amps() + 1;
         let slot = self.slot % slots;
         let readings =

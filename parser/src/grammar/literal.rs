@@ -166,7 +166,7 @@ impl Parser<'_> {
     }
 }
 
-fn exact_number(text: &str, negative: bool) -> Option<Literal> {
+pub(crate) fn exact_number(text: &str, negative: bool) -> Option<Literal> {
     let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
     let whole = whole.trim_start_matches('0');
     if text.contains('E') || whole.len() + fraction.len() > MAX_DECIMAL_DIGITS {

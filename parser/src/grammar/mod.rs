@@ -32,6 +32,8 @@ mod table;
 mod tokens;
 mod window;
 
+pub(crate) use literal::exact_number;
+
 use cursor::Parser;
 pub(crate) use predicate::compare_op;
 use tokens::{Token, tokenize};

@@ -38,12 +38,18 @@ pub struct Names<'a> {
     /// The database and the name of what was not found.
     missing: RefCell<Option<(String, String)>>,
     marker_types: RefCell<Vec<(usize, DataType)>>,
+    is_recorded: bool,
 }
 
 impl<'a> Names<'a> {
     pub fn new(context: PlanContext<'a>) -> Self {
         let (used, missing, marker_types) = Default::default();
-        Self { context, used, missing, marker_types }
+        Self { context, used, missing, marker_types, is_recorded: true }
+    }
+
+    /// For binding that is no part of the statement's plan.
+    pub fn unrecorded(context: PlanContext<'a>) -> Self {
+        Self { is_recorded: false, ..Self::new(context) }
     }
 
     pub fn binder(&self) -> bind::Context<'_> {
@@ -86,6 +92,7 @@ impl bind::Objects for Names<'_> {
     ) -> Result<bind::Object> {
         let resolved = self.context.catalog.resolve_from(default_database, database, name);
         if resolved.is_err() && same_name(database.unwrap_or(default_database), DBC) {
+            self.context.statement.consulted.borrow_mut().has_current_state = true;
             return Ok(bind::Object::Virtual(dbc_view(name)?.table()));
         }
         let object = resolved.inspect_err(|_| {
@@ -111,6 +118,12 @@ impl bind::Objects for Names<'_> {
 
     fn note_marker(&self, position: usize, ty: DataType) {
         self.marker_types.borrow_mut().push((position, ty));
+    }
+
+    fn note_parameter(&self, position: usize) {
+        if self.is_recorded {
+            self.context.statement.consulted.borrow_mut().parameters.push(position);
+        }
     }
 
     fn virtual_rows(
@@ -154,13 +167,8 @@ pub fn bind_to_run<T>(
     let bound = bind(&names.binder());
     let mut assumed = Vec::new();
     let (used, missing) = (names.used.into_inner(), names.missing.into_inner());
-    // What another transaction is defining may yet make the binding right, or wrong.
-    let found =
-        used.iter().filter(|object| !object.as_table().is_some_and(|table| table.is_volatile()));
-    let found = found.map(|object| (object.database(), object.name()));
-    for (database, name) in
-        found.chain(missing.iter().map(|(database, name)| (&**database, &**name)))
-    {
+    check_settled(dispatcher, &used)?;
+    if let Some((database, name)) = &missing {
         dispatcher.check_definition_is_settled(database, name)?;
     }
     let bound = bound?;
@@ -193,7 +201,17 @@ pub fn bind_to_run<T>(
             "Every figure is an estimate, from the assumed statistics of {tables}."
         ));
     }
+    dispatcher.statement.consulted.get_mut().objects = used;
     Ok(bound)
+}
+
+/// What another transaction is defining may yet make a statement's binding right, or wrong.
+pub fn check_settled(dispatcher: &mut Dispatcher, used: &[Object]) -> Result<()> {
+    let is_shared = |object: &&Object| !object.as_table().is_some_and(|table| table.is_volatile());
+    let mut shared = used.iter().filter(is_shared);
+    shared.try_for_each(|object| {
+        dispatcher.check_definition_is_settled(object.database(), object.name())
+    })
 }
 
 /// SHOW TABLE, VIEW, MACRO or JOIN INDEX.

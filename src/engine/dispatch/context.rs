@@ -1,13 +1,15 @@
 //! What a statement is planned with. Nothing here can change the catalog or run on the machine.
 
-use amp::RequestContext;
+use std::cell::RefCell;
+
+use amp::{IndexId, RequestContext, TableId};
 use parser::ast::Hint;
 
 use crate::engine::query_log::{Origin, QueryLog};
 use crate::engine::space::Sizes;
 use crate::error::Result;
 use crate::sql::bind::TransitionTable;
-use crate::sql::catalog::SessionCatalog;
+use crate::sql::catalog::{Object, SessionCatalog};
 use crate::sql::settings::Settings;
 use crate::sql::{bind, optimize, plan, rewrite, strict};
 
@@ -26,6 +28,18 @@ pub struct StatementContext<'a> {
     pub strict: strict::Check<'a>,
     /// The seed, the clock and the hash map, for what the Parsing Engine evaluates itself.
     pub constants: RequestContext,
+    pub consulted: RefCell<Consulted>,
+}
+
+/// What binding and planning a statement have read so far, for the plan cache.
+#[derive(Default)]
+pub struct Consulted {
+    pub objects: Vec<Object>,
+    /// The position of a parameter, for each time that its value was taken.
+    pub parameters: Vec<usize>,
+    pub sizes: Vec<(TableId, Option<IndexId>)>,
+    /// Something that any request may change, such as a DBC view.
+    pub has_current_state: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -92,12 +106,19 @@ impl PlanContext<'_> {
         job: impl FnOnce(&optimize::Context) -> T,
     ) -> T {
         let StatementContext { settings, hints, scope, purpose, .. } = self.statement;
+        let size = |table, index| {
+            let known = &mut self.statement.consulted.borrow_mut().sizes;
+            if !known.contains(&(table, index)) {
+                known.push((table, index));
+            }
+            self.sizes.subtable(table, index)
+        };
         let context = optimize::Context {
             catalog: self.catalog,
             settings,
             hints,
             amps: self.sizes.amps(),
-            size: &|table, index| self.sizes.subtable(table, index),
+            size: &size,
             record_alternatives: *purpose == Purpose::ExplainWhy,
             deletes_fast: scope.ends_transaction && !self.sizes.bucket_map().any_down(),
             earlier_spools,

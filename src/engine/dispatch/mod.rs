@@ -2,6 +2,7 @@
 //! the machine, and records what they cost. Whatever a statement does on the AMPs goes through
 //! here.
 
+mod cached;
 mod context;
 mod locks;
 mod logging;
@@ -19,6 +20,7 @@ pub use context::{PlanContext, Purpose, Scope, StatementContext};
 
 use crate::engine::locks::Locks;
 use crate::engine::outcome::{Notice, Outcome, Planning, Run, Work};
+use crate::engine::plan_cache::PlanCache;
 use crate::engine::query_log::QueryLog;
 use crate::engine::space::{Sizes, SpaceLimits};
 use crate::error::Result;
@@ -43,6 +45,7 @@ pub struct Upkeep {
     pub emptied_on_commit: Vec<TableId>,
     /// What LOGGING ERRORS has set aside in the open transaction. A rollback writes it again.
     pub error_logs: Vec<logging::ErrorLog>,
+    pub plans: PlanCache,
     space: SpaceLimits,
 }
 
@@ -95,13 +98,17 @@ impl<'a> Dispatcher<'a> {
     }
 
     pub fn run(&mut self, request: plan::Request) -> Result<Ran> {
-        let targets: Vec<Arc<Table>> = match &request.body {
-            Body::Query(_) => Vec::new(),
-            Body::Writes(writes) => writes.iter().map(|write| Arc::clone(&write.table)).collect(),
-        };
-        targets.iter().try_for_each(|table| table.check_writable())?;
-        self.options.request = self.runtime.plans_run;
+        let targets = targets_of(&request)?;
         let program = self.plan(request)?;
+        self.run_program(Arc::new(program), &targets)
+    }
+
+    fn run_program(
+        &mut self,
+        program: Arc<optimize::Program>,
+        targets: &[Arc<Table>],
+    ) -> Result<Ran> {
+        self.options.request = self.runtime.plans_run;
         if !self.statement.runs_steps() {
             self.outcome.record(Run { work: Work::Planned(program), reports: Vec::new() });
             return Ok(Ran::default());
@@ -127,8 +134,7 @@ impl<'a> Dispatcher<'a> {
                 place: None,
             });
         }
-        let earlier_spools = self.outcome.programs().next_back().map_or(0, |last| last.last_spool);
-        let mut program = self.planning().optimize(request, earlier_spools)?;
+        let mut program = self.planning().optimize(request, self.earlier_spools())?;
         let is_query =
             self.staged_target.is_none() && program.notes.iter().all(|note| note.target.is_none());
         let reading = match is_query && self.statement.settings.read_uncommitted {
@@ -139,12 +145,21 @@ impl<'a> Dispatcher<'a> {
         if let Some(target) = self.staged_target {
             program.locks.raise(target, Severity::Write);
         }
-        program.statement = StatementPlace {
-            number: self.outcome.responses.len(),
-            ends_transaction: self.statement.scope.ends_transaction,
-        };
+        program.statement = self.statement_place();
         program.warnings.iter().for_each(|warning| self.warn(warning.clone()));
         Ok(program)
+    }
+
+    /// The spool numbers that the request's earlier plans have taken.
+    fn earlier_spools(&self) -> u32 {
+        self.outcome.programs().next_back().map_or(0, |last| last.last_spool)
+    }
+
+    fn statement_place(&self) -> StatementPlace {
+        StatementPlace {
+            number: self.outcome.responses.len(),
+            ends_transaction: self.statement.scope.ends_transaction,
+        }
     }
 
     /// Keeps the cost of work, whether or not it succeeded.
@@ -224,4 +239,12 @@ impl<'a> Dispatcher<'a> {
     pub fn warn(&mut self, warning: String) {
         self.outcome.add_notice(Notice::Warning(warning));
     }
+}
+
+/// The tables that the plan changes, each of which must allow that.
+fn targets_of(request: &plan::Request) -> Result<Vec<Arc<Table>>> {
+    let Body::Writes(writes) = &request.body else { return Ok(Vec::new()) };
+    let target =
+        |write: &plan::Write| write.table.check_writable().map(|()| Arc::clone(&write.table));
+    writes.iter().map(target).collect()
 }

@@ -229,7 +229,7 @@ impl Run {
     /// The estimates add up too, so that they can still be set beside the actuals.
     pub(super) fn add(&mut self, other: Self, system_amps: usize) {
         if let (Work::Planned(program), Work::Planned(later)) = (&mut self.work, &other.work) {
-            for (note, later) in program.notes.iter_mut().zip(&later.notes) {
+            for (note, later) in Arc::make_mut(program).notes.iter_mut().zip(&later.notes) {
                 note.estimate.rows += later.estimate.rows;
                 note.estimate.bytes += later.estimate.bytes;
                 note.estimate.cost += later.estimate.cost;

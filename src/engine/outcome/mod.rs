@@ -206,7 +206,7 @@ impl Outcome {
         &self,
     ) -> impl DoubleEndedIterator<Item = &crate::sql::optimize::Program> {
         self.runs.iter().filter_map(|run| {
-            if let Work::Planned(program) = &run.work { Some(program) } else { None }
+            if let Work::Planned(program) = &run.work { Some(&**program) } else { None }
         })
     }
 

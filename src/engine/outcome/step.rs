@@ -16,7 +16,7 @@ pub(crate) struct Run {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Work {
-    Planned(Program),
+    Planned(std::sync::Arc<Program>),
     /// Work that needs no plan, with its summary.
     Unplanned(StepKind, String),
 }
@@ -264,6 +264,6 @@ impl<'a> Step<'a> {
     }
 
     fn program(&self) -> Option<&'a Program> {
-        if let Work::Planned(program) = &self.run.work { Some(program) } else { None }
+        if let Work::Planned(program) = &self.run.work { Some(&**program) } else { None }
     }
 }

@@ -1,5 +1,7 @@
 //! EXPLAIN: puts the words of a request's plans in the place of its results.
 
+use std::sync::Arc;
+
 use parser::ast::{self, Definition, Explain, ExplainMode, TableOrigin};
 
 use super::Session;
@@ -14,8 +16,13 @@ impl Session {
     /// was given. Nothing runs. A statement that has no plan is passed over, and CREATE TABLE AS
     /// stands for its query, and a CALL for the statements of its procedure.
     pub(crate) fn plan(&mut self, sql: &str) -> Result<Vec<(Planning, Program)>> {
-        let program =
-            |run: Run| if let Work::Planned(program) = run.work { Some(program) } else { None };
+        let program = |run: Run| {
+            if let Work::Planned(program) = run.work {
+                Some(Arc::unwrap_or_clone(program))
+            } else {
+                None
+            }
+        };
         let was_recording = std::mem::replace(&mut self.recording.plans, true);
         let outcome = self.planned(sql);
         self.recording.plans = was_recording;
@@ -51,7 +58,7 @@ impl Session {
         };
         let plans = outcome.runs.iter().filter_map(|run| match &run.work {
             Work::Planned(program) => {
-                Some((program, (asked.mode == ExplainMode::Analyze).then_some(&*run.reports)))
+                Some((&**program, (asked.mode == ExplainMode::Analyze).then_some(&*run.reports)))
             }
             Work::Unplanned(..) => None,
         });

@@ -275,6 +275,11 @@ impl Session {
         &self.catalog
     }
 
+    #[cfg(test)]
+    pub(crate) fn plan_cache(&self) -> &crate::engine::plan_cache::PlanCache {
+        &self.upkeep.plans
+    }
+
     pub(crate) fn logged_requests(&self) -> Vec<Arc<LoggedRequest>> {
         self.system.lock().runtime.log.copy()
     }

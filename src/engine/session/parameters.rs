@@ -27,11 +27,19 @@ pub(super) fn for_markers(markers: &[Span], values: &[Cell]) -> Result<Vec<Param
             None => error,
         });
     }
-    let parameter = |(marker, cell): (&Span, &Cell)| {
-        let (value, ty) = value(cell).map_err(|error| error.at(*marker))?;
-        Ok(Parameter { name: None, value, ty, variable: None })
-    };
+    let parameter =
+        |(marker, cell): (&Span, &Cell)| for_marker(cell).map_err(|error| error.at(*marker));
     markers.iter().zip(values).map(parameter).collect()
+}
+
+/// For markers that have not been parsed. `None` if a value is refused.
+pub(super) fn unnamed(values: &[Cell]) -> Option<Vec<Parameter>> {
+    values.iter().map(|cell| for_marker(cell).ok()).collect()
+}
+
+fn for_marker(cell: &Cell) -> Result<Parameter> {
+    let (value, ty) = value(cell)?;
+    Ok(Parameter { name: None, value, ty, variable: None })
 }
 
 pub(super) fn for_fields(fields: &[Column], record: &[Cell]) -> Result<Vec<Parameter>> {

@@ -15,7 +15,8 @@ use super::{Session, parameters};
 use crate::engine::ddl;
 use crate::engine::dictionary::with_binder;
 use crate::engine::dispatch::{Dispatcher, Purpose, Runtime, Scope, StatementContext};
-use crate::engine::outcome::{Cell, Notice, Outcome};
+use crate::engine::outcome::{Cell, Notice, Outcome, Response};
+use crate::engine::plan_cache::CacheKey;
 use crate::engine::query_log::Origin;
 use crate::error::{Code, Error, Result};
 use crate::sql::catalog::Column;
@@ -34,6 +35,8 @@ pub(super) struct Request<'a> {
     /// It reads what cannot be read again, such as a pipe.
     pub runs_once: bool,
     pub is_logged: bool,
+    /// Its text is one statement and no more, and so can name a plan.
+    pub is_one_statement: bool,
     /// Those of its LOCKING modifiers that apply to the present statement.
     pub modifiers: Vec<Modifier>,
     /// The session's settings with the request's `Set` hints, if it has any.
@@ -82,6 +85,7 @@ impl Session {
             is_past_undoing: false,
             runs_once: false,
             is_logged: true,
+            is_one_statement: false,
             modifiers: Vec::new(),
             hinted: None,
             now: origin.start,
@@ -120,7 +124,33 @@ impl Session {
         sql: &str,
         records: &[Vec<Cell>],
     ) -> Result<()> {
-        self.run_parsed(request, &parser::parse_request(sql)?, sql, records)
+        if let Some(response) = self.run_without_parsing(request, sql, records)? {
+            request.outcome.responses.push(response);
+            return Ok(());
+        }
+        let parsed = parser::parse_request(sql)?;
+        request.is_one_statement =
+            parsed.statements.len() == 1 && parsed.using.is_empty() && parsed.explain.is_none();
+        self.run_parsed(request, &parsed, sql, records)
+    }
+
+    /// `None` if the plan cache has no plan for the text.
+    fn run_without_parsing(
+        &mut self,
+        request: &mut Request,
+        sql: &str,
+        records: &[Vec<Cell>],
+    ) -> Result<Option<Response>> {
+        let values = records.first().map_or(&[][..], Vec::as_slice);
+        let may_run = records.len() <= 1 && self.check_not_after_ddl().is_ok();
+        let Some(parameters) = parameters::unnamed(values).filter(|_| may_run) else {
+            return Ok(None);
+        };
+        // An earlier try, which met a lock, may have left its hints.
+        request.hinted = None;
+        let ends_transaction = self.commits_at(None);
+        let scope = Scope { parameters: &parameters, ends_transaction, ..Scope::default() };
+        self.dispatcher(request, &[], scope).run_cached(CacheKey { text: sql, statement: None })
     }
 
     pub(super) fn run_parsed(
@@ -255,6 +285,7 @@ impl Session {
             keeps_plans: self.recording.plans,
             strict: if request.restoring { check.exempt() } else { check },
             constants: RequestContext::new(options.seed, runtime.plans_run, request.now, map),
+            consulted: Default::default(),
         };
         let session = (&mut self.catalog, &mut self.upkeep);
         let mut dispatcher =

@@ -9,6 +9,7 @@ use super::{Session, routine};
 use crate::engine::dictionary::{self, Names, bind_to_run};
 use crate::engine::dispatch::{Dispatcher, Scope};
 use crate::engine::outcome::{Column, Response, StatementKind};
+use crate::engine::plan_cache::CacheKey;
 use crate::engine::{ddl, statistics};
 use crate::error::{Code, Error, Result};
 use crate::sql::bind::{self, Bound};
@@ -66,6 +67,15 @@ impl Session {
         text: Text,
     ) -> Result<()> {
         let Statement { kind, locks, .. } = statement;
+        let key = cache_key(request, statement, text);
+        if let Some(key) = key.filter(|key| key.statement.is_some()) {
+            self.check_not_after_ddl()?;
+            let mut dispatcher = self.dispatcher(request, text.hints, text.scope);
+            if let Some(response) = dispatcher.run_cached(key)? {
+                request.outcome.responses.push(response);
+                return Ok(());
+            }
+        }
         if !locks.is_empty() {
             let mut dispatcher = self.dispatcher(request, text.hints, text.scope);
             let modifiers = dictionary::modifiers(dispatcher.planning(), locks, None)?;
@@ -76,7 +86,7 @@ impl Session {
             request.modifiers.extend(modifiers);
         }
         let earlier_edits = self.catalog().uncommitted().len();
-        self.run_statement(request, statement, text)?;
+        self.run_statement(request, statement, text, key)?;
         let is_redefinition = match kind {
             Written::Definition(definition) => {
                 !matches!(**definition, Definition::Comment(_) | Definition::Grant(_))
@@ -98,6 +108,7 @@ impl Session {
         request: &mut Request,
         statement: &Statement,
         text: Text,
+        key: Option<CacheKey>,
     ) -> Result<()> {
         if !matches!(statement.kind, Written::Transaction(_)) {
             self.check_not_after_ddl()?;
@@ -131,7 +142,16 @@ impl Session {
                 ddl::execute(&mut dispatcher, definition, text.source, statement.span)?
             }
             Written::Insert(_) | Written::Update(_) | Written::Delete(_) | Written::Merge(_) => {
-                self.change_rows(request, statement, text)?
+                self.change_rows(request, statement, text, key)?
+            }
+            Written::Query(query) => {
+                let mut dispatcher = self.dispatcher(request, text.hints, text.scope);
+                let bound = bind_to_run(&mut dispatcher, |binder| bind::query(binder, query))?;
+                run_and_keep(
+                    &mut dispatcher,
+                    (StatementKind::Select, bound),
+                    key.zip(Some(statement)),
+                )?
             }
             other => run_on_tables(&mut self.dispatcher(request, text.hints, text.scope), other)?,
         };
@@ -144,6 +164,7 @@ impl Session {
         request: &mut Request,
         statement: &Statement,
         text: Text,
+        key: Option<CacheKey>,
     ) -> Result<Response> {
         let mut dispatcher = self.dispatcher(request, text.hints, text.scope);
         let else_insert = match &statement.kind {
@@ -164,8 +185,9 @@ impl Session {
             return Ok(Response { changes, ..Response::done(kind, rows) });
         }
         if !routine::has_triggers(dispatcher.catalog, &change.request) {
-            return upsert((kind, change), addition, |(kind, bound)| {
-                run(&mut dispatcher, kind, bound)
+            let key = key.filter(|_| addition.is_none()).zip(Some(statement));
+            return upsert((kind, change), addition, |bound| {
+                run_and_keep(&mut dispatcher, bound, key)
             });
         }
         let modifiers = dispatcher.modifiers;
@@ -173,6 +195,24 @@ impl Session {
             self.run_with_triggers(request, bound, (text, &modifiers), statement.span)
         })
     }
+}
+
+/// What the plan cache would know the statement by. One of several in a text that has no parameters
+/// is not likely to come again.
+fn cache_key<'a>(
+    request: &Request,
+    statement: &'a Statement,
+    text: Text<'a>,
+) -> Option<CacheKey<'a>> {
+    if !has_plan(&statement.kind) || matches!(statement.kind, Written::Execute(_)) {
+        return None;
+    }
+    if request.is_one_statement && text.depth == 0 && text.scope.call.is_none() {
+        return Some(CacheKey { text: text.source, statement: None });
+    }
+    let has_modifiers = !statement.locks.is_empty() || !request.modifiers.is_empty();
+    (!text.scope.parameters.is_empty() && !has_modifiers)
+        .then(|| CacheKey { text: statement.span.text(text.source), statement: Some(statement) })
 }
 
 pub(super) fn has_plan(statement: &Written) -> bool {
@@ -246,16 +286,15 @@ pub(super) fn run(
     kind: StatementKind,
     bound: Bound,
 ) -> Result<Response> {
-    let ran = dispatcher.run(bound.request)?;
-    let columns = result_columns(bound.columns);
-    let changes = dispatcher.outcome().latest_changes();
-    Ok(Response {
-        kind,
-        columns,
-        batches: ran.batches,
-        activity_count: ran.activity_count,
-        changes,
-    })
+    run_and_keep(dispatcher, (kind, bound), None)
+}
+
+fn run_and_keep(
+    dispatcher: &mut Dispatcher,
+    (kind, bound): (StatementKind, Bound),
+    key: Option<(CacheKey, &Statement)>,
+) -> Result<Response> {
+    dispatcher.run_statement((kind, result_columns(bound.columns)), bound.request, key)
 }
 
 pub(super) fn result_columns(bound: Vec<bind::ResultColumn>) -> Vec<Column> {

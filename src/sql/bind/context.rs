@@ -139,6 +139,9 @@ pub trait Objects {
     /// The `?` at this position stands where a value of this type would.
     fn note_marker(&self, _position: usize, _ty: DataType) {}
 
+    /// The value of the parameter at this position has been put into the plan.
+    fn note_parameter(&self, _position: usize) {}
+
     /// The rows of a virtual table that [`find`](Self::find) gave, with only these of its columns.
     /// Rows that are not sought may be left out.
     fn virtual_rows(

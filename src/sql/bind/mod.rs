@@ -38,7 +38,10 @@ pub use context::{
 pub use expr::{check_function, data_type};
 pub use formula::{BoundFormula, Usage, conversion, formula};
 pub use join_index::in_join_index;
-pub use standalone::{assigned_constant, constant, defined_constant, partition_level};
+pub use standalone::{
+    assigned_constant, constant, defined_constant, partition_level, sought_constant,
+    stored_constant,
+};
 pub use stored::{rules_of, stored_table_expressions, table_expressions};
 pub use transition::{TransitionTable, side_by_side};
 

@@ -1,5 +1,6 @@
 //! Expressions with no query around them: constants, and those of a table's definition.
 
+use amp::constraint::{compare_alike, constraints};
 use amp::{DataType, Expr, ExprKind, Function, PartitionLevel, Value};
 use parser::ast;
 
@@ -26,6 +27,34 @@ pub fn assigned_constant(
     column: &catalog::Column,
 ) -> Result<Value> {
     Binder::new(context).assigned_constant(expr, column)
+}
+
+/// The constant that an INSERT or an UPDATE would have in its plan, if it would have one.
+pub fn stored_constant(
+    context: &Context,
+    expr: &ast::Expr,
+    column: &catalog::Column,
+) -> Option<Value> {
+    let mut binder = Binder::new(context);
+    let operand = binder.standalone(expr, &Scope::default()).ok()?;
+    binder.assigned_to(operand, column, expr.span).ok()?.as_constant().cloned()
+}
+
+/// The one key that `column = value` seeks in an index, if the two compare as the column's own
+/// values do.
+pub fn sought_constant(
+    context: &Context,
+    value: ast::Expr,
+    column: &catalog::Column,
+) -> Option<Value> {
+    let span = value.span;
+    let name = ast::ColumnName { table: None, name: ast::Ident::new(&*column.name, span) };
+    let left = Box::new(ast::Expr { kind: ast::ExprKind::Column(name), span });
+    let kind = ast::ExprKind::Compare { op: ast::CompareOp::Eq, left, right: Box::new(value) };
+    let (columns, equality) = (std::slice::from_ref(column), ast::Expr { kind, span });
+    let condition = row_expression(&mut Binder::new(context), "", columns, &equality).ok()?;
+    let constraint = constraints([&condition]).pop()?;
+    constraint.single_value().filter(|_| compare_alike(constraint.compared_as, column.ty)).cloned()
 }
 
 /// A DEFAULT or COMPRESS value, as the column would store it.

@@ -15,6 +15,7 @@ mod table;
 mod written;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use amp::TableId;
 use rpds::{RedBlackTreeMapSync, RedBlackTreeSetSync};
@@ -80,7 +81,7 @@ impl Default for Catalog {
 }
 
 impl Catalog {
-    /// Every change raises it.
+    /// Every change raises it, to a number that no other catalog has had, even one rolled back.
     pub fn version(&self) -> u64 {
         self.version
     }
@@ -171,7 +172,8 @@ impl Catalog {
     }
 
     pub fn apply(&mut self, edit: Edit) {
-        self.version += 1;
+        static LAST_VERSION: AtomicU64 = AtomicU64::new(0);
+        self.version = LAST_VERSION.fetch_add(1, Ordering::Relaxed) + 1;
         match edit {
             Edit::PutDatabase(attributes) => {
                 let old = self.databases.get(&attributes.name);

@@ -33,7 +33,7 @@ macro_rules! settings {
         )*
         prices { $($(#[doc = $priced:literal])+ $price:ident;)* }
     ) => {
-        #[derive(Clone, Debug)]
+        #[derive(Clone, Debug, PartialEq)]
         pub struct Settings {
             $($(#[doc = $meaning])+ pub $name: $ty,)*
             pub prices: Prices,
@@ -151,6 +151,9 @@ settings! {
     enable_fast_inserts: bool = true;
     /// A spool that a plan would fill twice in the same way is filled once, and read twice.
     enable_common_steps: bool = true;
+    /// Use a statement's plan again where planning would give the same one. It changes only real
+    /// time.
+    plan_cache: bool = true;
     /// A sort or hash table past work_memory_bytes spills to spool.
     spill: bool = true;
     /// The kind of a table whose DDL does not say. ANSI mode always makes it multiset.

@@ -113,6 +113,15 @@ impl<'a> Check<'a> {
         Self { call, ..self }
     }
 
+    /// The same check, with another list for its departures.
+    pub fn keeping_in(self, departures: &'a Departures) -> Self {
+        Self { departures: Some(departures), ..self }
+    }
+
+    pub fn has_departures(self) -> bool {
+        self.departures.is_some_and(|departures| !departures.0.borrow().is_empty())
+    }
+
     /// Reports what Teradata refuses. Under `strict` that is an error.
     pub fn refuse(self, rule: Rule, span: Span) -> Result<()> {
         let fails = self.is_strict && self.departures.is_some();

@@ -15,7 +15,7 @@ pub(super) use commands::takes_password;
 pub(crate) use values::STRAY_QUOTE;
 
 use super::{ItemKind, split};
-use crate::keywords::{is_keyword, teradata_reserved_words};
+use crate::keywords::{is_keyword, is_reserved_in_teradata};
 use statements::Statement;
 
 /// The text with a `*` for each byte of a password. Line breaks stay, so spans and line numbers
@@ -88,12 +88,23 @@ fn apply(masks: &[Mask], text: &mut Cow<str>) -> bool {
 /// Whether the text has a piece of a word that comes before a password, even a misspelt one. Most
 /// text has none, and is not cut into tokens.
 fn has_cue(text: &str) -> bool {
-    let cues =
-        [b"pass", b"pasw", b"swor", b"sswo", b"logo", b"ogon", b"tifi", b".log", b".lgo", b".con"];
-    let (cues, mut last_four) = (cues.map(|cue| u32::from_be_bytes(*cue)), 0_u32);
+    let mut last_four = 0_u32;
     text.bytes().any(|byte| {
         last_four = last_four << 8 | u32::from(byte | 0x20);
-        cues.contains(&last_four) || last_four.to_be_bytes().ends_with(b"pwd")
+        matches!(
+            &last_four.to_be_bytes(),
+            b"pass"
+                | b"pasw"
+                | b"swor"
+                | b"sswo"
+                | b"logo"
+                | b"ogon"
+                | b"tifi"
+                | b".log"
+                | b".lgo"
+                | b".con"
+                | [_, b'p', b'w', b'd']
+        )
     })
 }
 
@@ -104,7 +115,7 @@ fn is_one_of(token: &str, words: &str) -> bool {
 
 fn is_sql_word(word: &str) -> bool {
     is_keyword(word)
-        || teradata_reserved_words().iter().any(|known| known.eq_ignore_ascii_case(word))
+        || is_reserved_in_teradata(&word.to_ascii_uppercase())
         || is_one_of(word, "ANALYSE EXTENSION")
 }
 

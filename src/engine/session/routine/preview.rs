@@ -228,7 +228,7 @@ impl Preview<'_, '_> {
         outcome.plans[plans..].iter_mut().for_each(|planning| planning.place = Some(place.clone()));
         for run in &mut outcome.runs[runs..] {
             let Work::Planned(program) = &mut run.work else { continue };
-            program
+            Arc::make_mut(program)
                 .notes
                 .iter_mut()
                 .for_each(|note| note.estimate.cost = note.estimate.cost.times(self.turns));

@@ -48,6 +48,7 @@ impl Binder<'_> {
     }
 
     fn parameter_at(&mut self, position: usize) -> Result<Operand> {
+        self.context.objects.note_parameter(position);
         let parameter = &self.context.parameters[position];
         let Some(column) = parameter.variable.as_ref().map(|variable| &variable.column) else {
             return Ok(Operand::of(self.parameter_value(parameter)));
@@ -71,6 +72,7 @@ impl Binder<'_> {
     }
 
     pub(super) fn marker(&self, position: usize) -> Result<Scalar> {
+        self.context.objects.note_parameter(position);
         let parameter = self.context.parameters.get(position);
         let is_marker = |each: &&Parameter| each.name.is_none() && each.variable.is_none();
         let parameter = parameter.filter(is_marker).ok_or(Code::ParameterCount)?;
