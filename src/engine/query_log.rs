@@ -63,7 +63,7 @@ pub struct LoggedStep {
 }
 
 /// What the AMPs did, in all and at the extremes. An idle AMP makes the least figure 0.
-#[derive(Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Usage {
     pub amps: usize,
     pub cpu_us: Extent,
@@ -76,7 +76,7 @@ pub struct Usage {
     pub peak_memory_bytes: u64,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Extent {
     pub total: f64,
     pub least: f64,
@@ -97,43 +97,28 @@ impl QueryLog {
             self.0.pop_front();
         }
         let amps = outcome.system_amps;
-        let steps_of_kind = |kind| {
-            outcome.steps().filter(|step| step.report().is_some() && step.kind() == kind).count()
-        };
-        let mut elapsed_us = 0.0;
-        let logged = |step: Step| {
-            let report = step.report()?;
-            let start_us = elapsed_us;
-            elapsed_us += report.counters.simulated_us;
-            Some(LoggedStep {
-                kind: step.kind(),
-                start_us,
-                rows: report.rows,
-                estimated_rows: step.estimated_rows(),
-                estimated_us: step.note().map(|note| note.estimate.cost.time_us),
-                usage: Usage::new(&report.counters, &report.per_amp, amps),
-            })
-        };
-        self.0.push_back(Arc::new(LoggedRequest {
+        let mut logged = LoggedRequest {
             origin,
             text: kept_text(text).into(),
             kind,
             error: outcome.error.clone(),
             activity_count: outcome.activity_count(),
             statements: outcome.responses().len(),
-            join_steps: steps_of_kind(StepKind::Join),
-            aggregate_steps: steps_of_kind(StepKind::Aggregate),
+            step_count: 0,
+            join_steps: 0,
+            aggregate_steps: 0,
             system_amps: amps,
-            step_count: outcome.runs.iter().map(|run| run.reports.len()).sum(),
-            usage: Usage::new(&outcome.counters, &outcome.busy_amps(), amps),
-            parser_cpu_us: outcome
-                .steps()
-                .filter_map(|step| step.parsing_engine())
-                .map(|pe| pe.cpu_us)
-                .sum(),
-            steps: outcome.steps().filter_map(logged).take(MAX_STEPS).collect(),
+            usage: Usage::default(),
+            parser_cpu_us: 0.0,
+            steps: Vec::with_capacity(outcome.steps().count().min(MAX_STEPS)),
             objects: outcome.objects.clone(),
-        }));
+        };
+        outcome.steps().for_each(|step| logged.add_step(step));
+        logged.usage = match &logged.steps[..] {
+            [only] => only.usage,
+            _ => Usage::new(&outcome.counters, &outcome.busy_amps(), amps),
+        };
+        self.0.push_back(Arc::new(logged));
     }
 
     /// Oldest first.
@@ -151,6 +136,26 @@ impl LoggedRequest {
     /// A text is cut at the last character that fits.
     pub fn has_whole_text(&self) -> bool {
         self.text.len() + size_of::<char>() <= MAX_TEXT_BYTES
+    }
+
+    fn add_step(&mut self, step: Step) {
+        let Some(report) = step.report() else { return };
+        let kind = step.kind();
+        self.step_count += 1;
+        self.join_steps += usize::from(kind == StepKind::Join);
+        self.aggregate_steps += usize::from(kind == StepKind::Aggregate);
+        self.parser_cpu_us += report.parsing_engine.cpu_us;
+        if self.steps.len() < MAX_STEPS {
+            let end_of = |last: &LoggedStep| last.start_us + last.usage.simulated_us;
+            self.steps.push(LoggedStep {
+                kind,
+                start_us: self.steps.last().map_or(0.0, end_of),
+                rows: report.rows,
+                estimated_rows: step.estimated_rows(),
+                estimated_us: step.note().map(|note| note.estimate.cost.time_us),
+                usage: Usage::new(&report.counters, &report.per_amp, self.system_amps),
+            });
+        }
     }
 }
 

@@ -240,7 +240,9 @@ impl Cluster {
             report.rows += notes.rows_out;
             report.spill_passes = report.spill_passes.max(notes.spill_passes);
         }
-        report.parsing_engine.add_sequential(&self.pe_meter.take(&options.prices));
+        if !self.pe_meter.is_at_rest() {
+            report.parsing_engine.add_sequential(&self.pe_meter.take(&options.prices));
+        }
         let notes = std::mem::take(&mut self.pe_notes);
         report.rows += notes.rows_out;
         report.rows_received_by_pe += notes.rows_arrived;

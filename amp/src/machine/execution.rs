@@ -13,9 +13,6 @@ pub struct Execution {
     pub activity_count: u64,
     /// One for each step, whether or not it ran.
     pub steps: Vec<StepReport>,
-    /// Counts and times add up over the steps; the peaks of spool and memory are the highest
-    /// step's.
-    pub counters: Counters,
     /// What the rows gave cause to warn of.
     pub warnings: Vec<String>,
     /// See [`RunOptions::footprint_beyond`](crate::RunOptions::footprint_beyond).
@@ -31,20 +28,16 @@ impl Execution {
         warnings: Vec<String>,
         system_amps: usize,
     ) -> Self {
+        steps.iter_mut().for_each(|step| step.total(system_amps));
+        Self { answer, activity_count, steps, warnings, footprint: Vec::new(), system_amps }
+    }
+
+    /// Counts and times add up over the steps; the peaks of spool and memory are the highest
+    /// step's.
+    pub fn counters(&self) -> Counters {
         let mut counters = Counters::default();
-        for step in &mut steps {
-            step.total(system_amps);
-            counters.add_sequential(&step.counters);
-        }
-        Self {
-            answer,
-            activity_count,
-            steps,
-            counters,
-            warnings,
-            footprint: Vec::new(),
-            system_amps,
-        }
+        self.steps.iter().for_each(|step| counters.add_sequential(&step.counters));
+        counters
     }
 
     /// The request's cost on each AMP that took part, in the order of the AMPs.

@@ -153,7 +153,12 @@ pub(super) fn bump(count: &mut u64, by: u64) {
 /// Keeps sums of times free of floating-point dust, so that they print as a person would write
 /// them.
 pub(super) fn to_the_nanosecond(us: f64) -> f64 {
-    (us * 1000.0).round() / 1000.0
+    // `round` is a call into the C library on most processors, and each request makes dozens.
+    const JUST_UNDER_HALF: f64 = 0.5_f64.next_down();
+    const ALL_WHOLE: f64 = (1_u64 << 52) as f64;
+    let ns = us * 1000.0;
+    let rounded = if ns < ALL_WHOLE { (ns + JUST_UNDER_HALF) as i64 as f64 } else { ns };
+    rounded / 1000.0
 }
 
 /// `100 × (1 − average / maximum)` over one figure for each AMP, idle ones included. 0 is even.
@@ -183,6 +188,13 @@ mod tests {
         assert_eq!(step, of(3, 45, 400.1));
         step.add_sequential(&of(4, 20, 0.2));
         assert_eq!(step, of(7, 45, 400.3));
+    }
+
+    #[test]
+    fn times_round_to_the_nearest_nanosecond() {
+        for us in [0.0, 0.0004, 0.0005, 0.0015, 0.1 + 0.2, 632.1499999, 4.5e12, 1e300] {
+            assert_eq!(to_the_nanosecond(us), (us * 1000.0).round() / 1000.0);
+        }
     }
 
     #[test]

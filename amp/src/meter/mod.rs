@@ -102,6 +102,12 @@ impl Meter {
         counts
     }
 
+    /// Whether nothing has been charged since the last reading.
+    pub fn is_at_rest(&self) -> bool {
+        (self.rows_handled, self.comparisons, self.waves) == (0, 0, 0)
+            && self.counts == Counters::default()
+    }
+
     /// How many readings have been taken. One is taken after each step, so this tells steps apart.
     pub fn period(&self) -> u64 {
         self.period

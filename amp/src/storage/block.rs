@@ -65,28 +65,32 @@ impl Block {
         }
     }
 
-    /// This block and one more row, without measuring the others again. `None` if the row does not
-    /// fit, or if its size depends on its neighbours.
-    pub fn with_row(&self, chunk: &Arc<Chunk>, row: usize, shape: &Shape) -> Option<Self> {
-        let (key, bytes) = (chunk.keys.key(row), self.bytes + chunk.size(row));
+    /// This block and a chunk of one row, without measuring or copying the other rows. They move to
+    /// the new block, and this one keeps only its figures and its first and last row, which is all
+    /// that replacing it needs. `None` if the row does not fit, or if its size depends on its
+    /// neighbours.
+    pub fn take_with_row(&mut self, chunk: &Arc<Chunk>, shape: &Shape) -> Option<Self> {
+        let (key, bytes) = (chunk.keys.key(0), self.bytes + chunk.size(0));
         if shape.listed_bytes.is_some() || bytes > shape.block_bytes {
             return None;
         }
         let slot = self.search(|stored| stored.compare(key, shape).is_lt());
-        let repeats = self
-            .key_before(slot)
-            .into_iter()
-            .chain(self.key(slot))
-            .any(|stored| stored.same_value(key, shape));
-        let mut all = Selection { pieces: Vec::with_capacity(self.pieces.len() + 2), rows: 0 };
-        self.select(self.start(), slot, &mut all);
-        all.push(chunk, row..row + 1);
-        self.select(slot, self.end(), &mut all);
-        let values = self.values + u64::from(!repeats);
-        Some(
-            Self { pieces: all.pieces, rows: self.rows + 1, bytes, values, opened: None, ..*self }
-                .folded(shape),
-        )
+        let mut neighbours = self.key_before(slot).into_iter().chain(self.key(slot));
+        let repeats = neighbours.any(|stored| stored.same_value(key, shape));
+
+        let ends = vec![self.pieces.first()?.clone(), self.pieces.last()?.clone()];
+        let mut pieces = std::mem::replace(&mut self.pieces, ends);
+        let ((index, row), added) = (slot, Piece { chunk: Arc::clone(chunk), rows: 0..1 });
+        match pieces.get_mut(index).filter(|piece| piece.rows.start < row) {
+            Some(piece) => {
+                let rest = Piece { chunk: Arc::clone(&piece.chunk), rows: row..piece.rows.end };
+                piece.rows.end = row;
+                pieces.splice(index + 1..index + 1, [added, rest]);
+            }
+            None => pieces.insert(index, added),
+        }
+        let (rows, values) = (self.rows + 1, self.values + u64::from(!repeats));
+        Some(Self { pieces, rows, bytes, values, opened: None, ..*self }.folded(shape))
     }
 
     fn split(&self, fill: Fill, shape: &Shape) -> Vec<Self> {

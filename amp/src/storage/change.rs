@@ -1,7 +1,8 @@
 //! Writing: a step's removals and additions go into a subtable at once, so each block is written
 //! once.
 //!
-//! A changed block is replaced, never altered. Each change leaves an [`Undo`] record.
+//! A changed block is replaced, and its rows are never altered. Each change leaves an [`Undo`]
+//! record.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -113,8 +114,13 @@ impl Disk {
         role: Role,
         delta: &Delta,
     ) -> Result<(Vec<Splice>, Selection)> {
+        let grown =
+            self.subtables.get_mut(&(shape.id, role)).and_then(|old| grow(old, shape, delta));
         let subtable = self.stored(shape.id, role);
-        let (mut splices, removed) = rewrite(subtable, shape, delta)?;
+        let (mut splices, removed) = match grown {
+            Some(splice) => (vec![splice], Selection::default()),
+            None => rewrite(subtable, shape, delta)?,
+        };
         let mut header = Header { last_change: delta.version, ..subtable.header };
         let (kind, old_columns) = (self.kind(shape.id, role), subtable.columns.clone());
         let stores_whole_rows = shape.columns.is_none();
@@ -208,6 +214,21 @@ impl Header {
     }
 }
 
+/// What a block becomes if the delta is one more row, and that fits.
+fn grow(subtable: &mut Subtable, shape: &Shape, delta: &Delta) -> Option<Splice> {
+    if (delta.removed.len(), delta.added.keys.len()) != (0, 1) {
+        return None;
+    }
+    let index = home_block(&subtable.blocks, delta.added.keys.key(0), shape);
+    let grown = subtable.blocks.get_mut(index)?.take_with_row(&delta.added, shape)?;
+    Some(Splice { range: index..index + 1, blocks: vec![grown] })
+}
+
+/// The block that holds a key, or would.
+fn home_block(blocks: &[Block], key: Key, shape: &Shape) -> usize {
+    blocks.partition_point(|block| block.first().compare(key, shape).is_le()).saturating_sub(1)
+}
+
 /// What each block that the delta touches becomes, and the rows removed.
 fn rewrite(subtable: &Subtable, shape: &Shape, delta: &Delta) -> Result<(Vec<Splice>, Selection)> {
     let (removed, added, blocks) = (&delta.removed, &delta.added.keys, &subtable.blocks);
@@ -219,8 +240,7 @@ fn rewrite(subtable: &Subtable, shape: &Shape, delta: &Delta) -> Result<(Vec<Spl
         return Ok((vec![Splice { range: 0..0, blocks }], Selection::default()));
     }
     let home = |keys: &Keys, row: usize| {
-        let starts_no_later = |block: &Block| block.first().compare(keys.key(row), shape).is_le();
-        (row < keys.len()).then(|| blocks.partition_point(starts_no_later).saturating_sub(1))
+        (row < keys.len()).then(|| home_block(blocks, keys.key(row), shape))
     };
     let fill = if shape.appends() { Fill::Full } else { Fill::Even };
     let (mut splices, mut gone) = (Vec::new(), Selection::default());
@@ -235,20 +255,9 @@ fn rewrite(subtable: &Subtable, shape: &Shape, delta: &Delta) -> Result<(Vec<Spl
             None => from..keys.len(),
         };
         (removing, adding) = (in_block(removed, removing.end), in_block(added, adding.end));
-        let block = &blocks[index];
-        let blocks = if removing.is_empty()
-            && adding.len() == 1
-            && let Some(grown) = block.with_row(&delta.added, adding.start, shape)
-        {
-            vec![grown]
-        } else {
-            Block::cut(
-                merge(block, shape, delta, (removing.clone(), adding.clone()), &mut gone)?,
-                fill,
-                shape,
-            )
-        };
-        splices.push(Splice { range: index..index + 1, blocks });
+        let changes = (removing.clone(), adding.clone());
+        let rows = merge(&blocks[index], shape, delta, changes, &mut gone)?;
+        splices.push(Splice { range: index..index + 1, blocks: Block::cut(rows, fill, shape) });
     }
     Ok((splices, gone))
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use amp::{Counters, StepReport};
 use parser::Span;
 
-use super::{ObjectUse, Outcome, Run, Step, Work};
+use super::{Outcome, Run, Step, Work};
 use crate::sql::catalog::Routine;
 use crate::sql::optimize::StepNote;
 
@@ -168,14 +168,7 @@ impl Outcome {
                 self.departures.push(departure);
             }
         }
-        for used in part.objects.drain(..) {
-            let is_same =
-                |known: &&mut ObjectUse| known.name == used.name && known.database == used.database;
-            match self.objects.iter_mut().find(is_same) {
-                Some(known) => known.uses = known.uses.saturating_add(used.uses),
-                None => self.objects.push(used),
-            }
-        }
+        part.objects.drain(..).for_each(|used| self.add_uses(used));
     }
 
     fn add_run(&mut self, owner: usize, run: Run) {

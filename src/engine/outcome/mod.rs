@@ -55,9 +55,7 @@ pub struct Outcome {
 
 #[derive(Clone, Debug)]
 pub(crate) struct ObjectUse {
-    pub database: Box<str>,
-    pub name: Box<str>,
-    pub is_view: bool,
+    pub object: Object,
     pub uses: u32,
 }
 
@@ -244,20 +242,18 @@ impl Outcome {
     }
 
     pub(crate) fn note_use(&mut self, object: &Object) {
-        let (database, name, is_view) =
-            (object.database(), object.name(), object.as_table().is_none());
-        match self
-            .objects
-            .iter_mut()
-            .find(|known| *known.name == *name && *known.database == *database)
-        {
-            Some(known) => known.uses += 1,
-            None => self.objects.push(ObjectUse {
-                database: database.into(),
-                name: name.into(),
-                is_view,
-                uses: 1,
-            }),
+        self.add_uses(ObjectUse { object: object.clone(), uses: 1 });
+    }
+
+    /// By name, since a request may drop a table and make it again.
+    fn add_uses(&mut self, used: ObjectUse) {
+        let is_same = |known: &&mut ObjectUse| {
+            known.object.name() == used.object.name()
+                && known.object.database() == used.object.database()
+        };
+        match self.objects.iter_mut().find(is_same) {
+            Some(known) => known.uses += used.uses,
+            None => self.objects.push(used),
         }
     }
 

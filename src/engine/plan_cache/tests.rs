@@ -154,6 +154,7 @@ fn all_of(outcome: &Outcome) -> String {
     };
     let programs: Vec<String> = outcome.programs().map(program).collect();
     let Outcome { responses, error, notices, departures, counters, objects, .. } = outcome;
+    let objects: Vec<_> = objects.iter().map(|used| (used.object.name(), used.uses)).collect();
     let answers: Vec<_> = responses
         .iter()
         .map(|each| {

@@ -61,14 +61,15 @@ impl Session {
         self.catalog.refresh(&state.catalog);
         state.requests += 1;
         self.requests += 1;
+        let (user, database) = self.catalog.shared_names();
         let origin = Origin {
             number: state.requests,
             session: self.id,
             number_in_session: self.requests,
             mode: self.settings.transaction_mode,
             logon: self.logon,
-            user: self.catalog().user().into(),
-            database: self.catalog().default_database().into(),
+            user: Arc::clone(user),
+            database: Arc::clone(database),
             band: self.bands.logged(),
             start: self.settings.clock.now(),
         };

@@ -38,7 +38,7 @@ pub(super) struct Transaction {
 /// A state to return to.
 #[derive(Clone)]
 pub(super) struct Mark {
-    catalog: Definitions,
+    catalog: Arc<Definitions>,
     tables: Savepoint,
     /// How many error logs the transaction had.
     error_logs: usize,

@@ -128,7 +128,9 @@ impl Connection<'_, '_> {
 
     fn simple_query(&mut self, sql: &str) -> Result<(), Stop> {
         // Statements that the server answers itself cannot be one request with the others.
-        let requests = match DriverRequest::of(sql) {
+        let first = DriverRequest::of(sql);
+        let is_for_driver = first.is_some();
+        let requests = match first {
             Some(DriverRequest::Empty) => {
                 return Ok(self.transport.send(&EmptyQueryResponse::new())?);
             }
@@ -136,8 +138,9 @@ impl Connection<'_, '_> {
             None => vec![sql],
         };
         for request in &requests {
-            let answers =
-                self.request(request, &[], requests.len() == 1 && sql.starts_with(request))?;
+            let is_as_sent = requests.len() == 1 && sql.starts_with(request);
+            let for_driver = is_for_driver.then(|| DriverRequest::of(request)).flatten();
+            let answers = self.request((request, &[]), for_driver, is_as_sent)?;
             for mut answer in answers {
                 if !answer.columns().is_empty() {
                     self.transport.send(&reply::row_description(answer.columns(), &[]))?;
@@ -152,13 +155,13 @@ impl Connection<'_, '_> {
     /// `is_as_sent` says whether a place in `sql` is the same place in the client's text.
     pub fn request(
         &mut self,
-        sql: &str,
-        values: &[Cell],
+        (sql, values): (&str, &[Cell]),
+        for_driver: Option<DriverRequest>,
         is_as_sent: bool,
     ) -> Result<Vec<Answer>, Stop> {
         let for_driver = match self.block {
             Block::Failed if is_teradata_ending(sql) => Some(DriverRequest::Rollback),
-            _ => DriverRequest::of(sql),
+            _ => for_driver,
         };
         if self.block == Block::Failed
             && !for_driver.as_ref().is_some_and(DriverRequest::ends_transaction)

@@ -33,6 +33,7 @@ pub struct Prepared {
 
 struct Statement {
     template: Template,
+    is_for_driver: bool,
     /// The types that the client gave its parameters.
     declared: Vec<Option<PgType>>,
     /// The same as it gave them, with the types that ampsim lacks.
@@ -48,6 +49,7 @@ struct Portal {
     sql: String,
     values: Vec<Cell>,
     is_as_sent: bool,
+    is_for_driver: bool,
     formats: Vec<i16>,
     described: Option<Vec<PgType>>,
     /// Once it has run.
@@ -115,7 +117,8 @@ impl Connection<'_, '_> {
                 "{MAX_STATEMENTS} prepared statements, of 128 MiB in all"
             )));
         }
-        if DriverRequest::of(&query).is_some() && parser::script::split(&query).nth(1).is_some() {
+        let is_for_driver = DriverRequest::of(&query).is_some();
+        if is_for_driver && parser::script::split(&query).nth(1).is_some() {
             return Err(Failure::new("42601", "This statement must be prepared by itself.").into());
         }
         let template = Template::new(query)?;
@@ -124,7 +127,14 @@ impl Connection<'_, '_> {
         prepared.statement_bytes += template.text.len();
         prepared.statements.insert(
             name,
-            Statement { template, declared, oids: type_oids, inferred: None, described: None },
+            Statement {
+                template,
+                is_for_driver,
+                declared,
+                oids: type_oids,
+                inferred: None,
+                described: None,
+            },
         );
         Ok(self.transport.send(&ParseComplete::new())?)
     }
@@ -186,6 +196,7 @@ impl Connection<'_, '_> {
         let portal = Portal {
             statement: name.to_owned(),
             is_as_sent: sql.len() == statement.template.text.len(),
+            is_for_driver: statement.is_for_driver,
             sql,
             values,
             formats: bind.result_column_format_codes,
@@ -279,7 +290,8 @@ impl Connection<'_, '_> {
         }
         let (sql, values, is_as_sent) =
             (portal.sql.clone(), std::mem::take(&mut portal.values), portal.is_as_sent);
-        let mut answers = self.request(&sql, &values, is_as_sent)?;
+        let for_driver = portal.is_for_driver.then(|| DriverRequest::of(&sql)).flatten();
+        let mut answers = self.request((&sql, &values), for_driver, is_as_sent)?;
         let has_rows = |answer: &Answer| !answer.columns().is_empty();
         if let results @ 2.. = answers.iter().filter(|answer| has_rows(answer)).count() {
             let message = format!(

@@ -12,13 +12,14 @@ use crate::error::{Code, Error, Result};
 
 #[derive(Clone, Debug)]
 pub struct SessionCatalog {
-    definitions: Definitions,
+    /// Shared with the marks that a rollback returns to.
+    definitions: Arc<Definitions>,
     /// Volatile tables lie in this user's database.
     user: Arc<str>,
     default_database: Arc<str>,
 }
 
-/// The part that a rollback puts back. A copy shares everything with its original.
+/// The part that a rollback puts back.
 #[derive(Clone, Debug)]
 pub struct Definitions {
     /// All of the committed catalog, `volatile` and `uncommitted`.
@@ -58,14 +59,18 @@ impl SessionCatalog {
             uncommitted: VectorSync::default(),
             changes: 0,
         };
-        Self { definitions, user: DEFAULT_USER.into(), default_database: DEFAULT_USER.into() }
+        Self {
+            definitions: Arc::new(definitions),
+            user: DEFAULT_USER.into(),
+            default_database: DEFAULT_USER.into(),
+        }
     }
 
     /// Takes in what other sessions have committed.
     pub fn refresh(&mut self, committed: &Catalog) {
-        let Definitions { visible, version, hides_names, volatile, uncommitted, .. } =
-            &mut self.definitions;
-        if *version != committed.version() || *hides_names {
+        if self.definitions.version != committed.version() || self.definitions.hides_names {
+            let Definitions { visible, version, hides_names, volatile, uncommitted, .. } =
+                self.definitions_mut();
             (*visible, *version, *hides_names) = (committed.clone(), committed.version(), false);
             uncommitted.iter().for_each(|edit| visible.apply(edit.clone()));
             for table in volatile.values() {
@@ -76,14 +81,20 @@ impl SessionCatalog {
             }
             self.leave_missing_database();
         }
-        self.definitions.visible.reserve_ids_of(committed);
+        if self.next_table < committed.next_table {
+            self.definitions_mut().visible.reserve_ids_of(committed);
+        }
     }
 
-    pub fn definitions(&self) -> &Definitions {
+    pub fn definitions(&self) -> &Arc<Definitions> {
         &self.definitions
     }
 
-    pub fn roll_back_to(&mut self, definitions: Definitions, committed: &Catalog) {
+    fn definitions_mut(&mut self) -> &mut Definitions {
+        Arc::make_mut(&mut self.definitions)
+    }
+
+    pub fn roll_back_to(&mut self, definitions: Arc<Definitions>, committed: &Catalog) {
         self.definitions = definitions;
         self.refresh(committed);
         self.leave_missing_database();
@@ -95,9 +106,13 @@ impl SessionCatalog {
     }
 
     pub fn commit(&mut self, committed: &mut Catalog) {
-        let edits = std::mem::take(&mut self.definitions.uncommitted);
+        if self.definitions.uncommitted.is_empty() {
+            return;
+        }
+        let definitions = self.definitions_mut();
+        let edits = std::mem::take(&mut definitions.uncommitted);
         edits.iter().for_each(|edit| committed.apply(edit.clone()));
-        self.definitions.version = committed.version();
+        definitions.version = committed.version();
     }
 
     pub fn volatile_tables(&self) -> impl Iterator<Item = &Arc<Table>> {
@@ -113,6 +128,11 @@ impl SessionCatalog {
 
 /// Names.
 impl SessionCatalog {
+    /// The user and the default database.
+    pub fn shared_names(&self) -> (&Arc<str>, &Arc<str>) {
+        (&self.user, &self.default_database)
+    }
+
     pub fn user(&self) -> &str {
         &self.user
     }
@@ -206,7 +226,7 @@ impl SessionCatalog {
 /// Changes.
 impl SessionCatalog {
     pub fn new_table_id(&mut self) -> TableId {
-        self.definitions.visible.new_table_id()
+        self.definitions_mut().visible.new_table_id()
     }
 
     /// Adds the database, or gives the one with its name these attributes.
@@ -223,7 +243,7 @@ impl SessionCatalog {
     pub fn put(&mut self, object: Object) {
         match object.as_table().filter(|table| table.is_volatile()) {
             Some(table) => {
-                self.definitions.volatile.insert_mut(table.id(), Arc::clone(table));
+                self.definitions_mut().volatile.insert_mut(table.id(), Arc::clone(table));
                 self.edit_privately(Edit::Put(object));
             }
             None => self.edit(Edit::Put(object)),
@@ -241,7 +261,7 @@ impl SessionCatalog {
         match self.get(Some(database), name) {
             Some(Object::Table(table)) if table.is_volatile() => {
                 let id = table.id();
-                self.definitions.volatile.remove_mut(&id);
+                self.definitions_mut().volatile.remove_mut(&id);
                 self.edit_privately(removal);
             }
             _ => self.edit(removal),
@@ -249,12 +269,12 @@ impl SessionCatalog {
     }
 
     fn edit(&mut self, edit: Edit) {
-        self.definitions.uncommitted.push_back_mut(edit.clone());
+        self.definitions_mut().uncommitted.push_back_mut(edit.clone());
         self.edit_privately(edit);
     }
 
     fn edit_privately(&mut self, edit: Edit) {
-        self.definitions.visible.apply(edit);
-        self.definitions.changes += 1;
+        self.definitions_mut().visible.apply(edit);
+        self.definitions_mut().changes += 1;
     }
 }

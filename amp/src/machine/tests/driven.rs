@@ -36,7 +36,7 @@ fn requests_and_waves(execution: &Execution) -> (u64, f64) {
         Default::default(),
         "the reading step pays, not the one that asks"
     );
-    (execution.counters.read_requests, execution.counters.simulated_us)
+    (execution.counters().read_requests, execution.counters().simulated_us)
 }
 
 #[test]
@@ -52,8 +52,11 @@ fn a_scan_takes_a_request_for_each_page_and_at_least_one_for_each_amp() {
 fn a_limit_fetches_no_page_that_it_does_not_need() {
     for (keep, requests) in [(0, 0), (10, 1), (11, 2), (31, 4)] {
         let execution = read_pages(Geography::Local, 90, Vec::new(), Some(keep));
-        assert_eq!((execution.activity_count, execution.counters.read_requests), (keep, requests));
-        assert_eq!(execution.counters.rows_to_pe, 10 * requests);
+        assert_eq!(
+            (execution.activity_count, execution.counters().read_requests),
+            (keep, requests)
+        );
+        assert_eq!(execution.counters().rows_to_pe, 10 * requests);
     }
 }
 
@@ -79,5 +82,5 @@ fn an_answer_is_merged_from_each_amps_sorted_rows() {
     ];
     let execution = run(5, &steps);
     assert_eq!(values(&execution, 0), [998, 997, 996]);
-    assert_eq!((execution.counters.rows_to_pe, execution.counters.read_requests), (5 * 4, 0));
+    assert_eq!((execution.counters().rows_to_pe, execution.counters().read_requests), (5 * 4, 0));
 }

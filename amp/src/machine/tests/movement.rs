@@ -24,7 +24,7 @@ fn a_local_spool_costs_a_header_and_its_blocks_on_each_amp() {
     assert_eq!((build.spool_writes, build.block_reads, build.messages), (4 * (1 + 3), 0, 4 * 2));
     assert_eq!((send.spool_reads, send.block_writes, send.messages), (4 * (1 + 3), 0, 4 * (2 + 5)));
     assert_eq!(
-        (execution.counters.spool_bytes, execution.counters.cross_amp_messages),
+        (execution.counters().spool_bytes, execution.counters().cross_amp_messages),
         (400 * ROW_BYTES, 0)
     );
     assert_eq!((execution.activity_count, execution.steps[1].rows_received_by_pe), (400, 400));
@@ -128,7 +128,7 @@ fn the_parsing_engines_rows_open_a_spool_on_one_amp_or_on_all() {
         let execution = run(16, &[write, answer(from_spool(1))]);
         assert_eq!(sorted_values(&execution), [0, 1, 2]);
         assert_eq!((execution.steps[0].amps(), execution.steps[1].amps()), (amps, amps));
-        assert_eq!(execution.counters.cross_amp_messages, 0);
+        assert_eq!(execution.counters().cross_amp_messages, 0);
     }
 }
 
@@ -171,5 +171,5 @@ fn the_slowest_amp_sets_the_time_and_shows_as_skew() {
     let execution =
         run_with(4, &steps, &RunOptions { block_bytes: 1000, prices, ..RunOptions::default() });
     // The first AMP writes 1 + 3 blocks, and each other a header: an average of 7/4 against 4.
-    assert_eq!((execution.counters.simulated_us, execution.skew()), (800.0, 56.25));
+    assert_eq!((execution.counters().simulated_us, execution.skew()), (800.0, 56.25));
 }

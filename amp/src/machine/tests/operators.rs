@@ -92,7 +92,10 @@ fn partial_aggregation_moves_one_row_for_each_group_and_amp() {
     for (reach, moved) in [(Reach::LocalThenGlobal, 10 * 3), (Reach::Global, 10 * 75)] {
         let execution = run(4, &[aggregate(numbers(1000), vec![modulo(10)], false, reach)]);
         assert_eq!(sorted_values(&execution), (0..10).collect::<Vec<_>>());
-        assert_eq!((values(&execution, 1), execution.counters.rows_moved), (vec![100; 10], moved));
+        assert_eq!(
+            (values(&execution, 1), execution.counters().rows_moved),
+            (vec![100; 10], moved)
+        );
     }
 }
 
@@ -105,7 +108,7 @@ fn with_no_groups_there_is_exactly_one_row() {
         }
     }
     let execution = run(8, &[aggregate(numbers(80), Vec::new(), false, Reach::LocalThenGlobal)]);
-    assert_eq!((execution.counters.rows_moved, execution.counters.cross_amp_messages), (7, 7));
+    assert_eq!((execution.counters().rows_moved, execution.counters().cross_amp_messages), (7, 7));
 }
 
 #[test]

@@ -4,6 +4,7 @@
 use amp::{DataType, IntervalField, IntervalType, SessionMode};
 
 use super::definition::*;
+use crate::engine::outcome::ObjectUse;
 use crate::engine::outcome::StatementKind;
 use crate::engine::query_log::LoggedRequest;
 use crate::error::Code;
@@ -208,20 +209,20 @@ pub fn texts() -> Definition {
 }
 
 pub fn objects() -> Definition {
-    view!(|context| for (origin, object) in context.log.requests()
+    view!(|context| for (origin, ObjectUse { object, uses }) in context.log.requests()
             .flat_map(|request| {
                 request.objects.iter().map(move |object| (&request.origin, object))
             }) =>
         "ProcID": INTEGER => PARSING_ENGINE,
         "CollectTimeStamp": TIMESTAMP => origin.start,
         "QueryID": BIGINT => origin.number,
-        "ObjectDatabaseName": name() => &*object.database,
-        "ObjectTableName": name() => &*object.name,
+        "ObjectDatabaseName": name() => object.database(),
+        "ObjectTableName": name() => object.name(),
         "ObjectColumnName": name(),
         "ObjectID": ID,
         "ObjectNum": INTEGER => 0,
-        "ObjectType": DataType::char(3) => if object.is_view { "Viw" } else { "Tab" },
-        "FreqofUse": INTEGER => object.uses,
+        "ObjectType": DataType::char(3) => if object.as_table().is_some() { "Tab" } else { "Viw" },
+        "FreqofUse": INTEGER => *uses,
         "TypeofUse": SMALLINT,
     )
 }

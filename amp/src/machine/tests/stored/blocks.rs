@@ -11,7 +11,7 @@ fn numbered(rows: i32) -> impl Iterator<Item = Row> {
 fn a_load_fills_blocks_and_an_insert_splits_one_in_half() {
     let mut rig = Rig::new(1, layout(hashed_on(0, true)), numbered(30));
     assert_eq!(rig.block_rows(), [10, 10, 10]);
-    let cost = rig.insert(&[row(30, 0, 0)]).counters;
+    let cost = rig.insert(&[row(30, 0, 0)]).counters();
     assert_eq!(
         (cost.block_reads, cost.base_writes, cost.journal_writes, cost.messages),
         (1, 2, 1, 2)
@@ -83,7 +83,7 @@ fn index_rows_take_their_published_sizes() {
         table.indexes = indexes.into();
         table.block_bytes = 4000;
     });
-    assert_eq!((built.counters.base_reads, built.counters.index_writes), (10, 2));
+    assert_eq!((built.counters().base_reads, built.counters().index_writes), (10, 2));
     let bytes = |id| rig.machine.subtable_size(rig.table.id, Some(IndexId(id))).unwrap().bytes;
     assert_eq!(bytes(4), 100 * (4 + 28));
     assert_eq!(bytes(8), 100 * 8 + 5 * (4 + 20));
@@ -103,12 +103,12 @@ fn a_local_index_counts_each_value_once_over_all_amps() {
 fn a_write_reads_and_writes_each_block_once() {
     let mut rig = Rig::new(1, layout(hashed_on(0, true)), numbered(100));
     let cost = |done: Execution| {
-        (done.activity_count, done.counters.block_reads, done.counters.base_writes)
+        (done.activity_count, done.counters().block_reads, done.counters().base_writes)
     };
     assert_eq!(cost(rig.write(rig.addition(rig.table_read(keys([5])), 1, 1))), (1, 1, 1));
     let all = rig.write(rig.addition(rig.table_read(None), 1, 1));
     // A journal record of 24 bytes and the old row, for each.
-    assert_eq!(all.counters.journal_writes, 100 * (24 + 30) / 300);
+    assert_eq!(all.counters().journal_writes, 100 * (24 + 30) / 300);
     assert_eq!(cost(all), (100, 10, 10));
     assert_eq!(cost(rig.write(rig.deletion(rig.table_read(keys([5]))))), (1, 1, 1));
 }
@@ -127,11 +127,11 @@ fn one_row_costs_a_read_and_a_write_in_each_subtable_and_as_much_again_with_fall
             ..layout(hashed_on(0, true))
         };
         let mut rig = Rig::new(4, table, numbered(100));
-        let cost = rig.insert(&[row(500, 500, 1)]).counters;
+        let cost = rig.insert(&[row(500, 500, 1)]).counters();
         // The NUSI is not journaled.
         assert_eq!((cost.block_reads, cost.block_writes), (3 * copies, (3 + 2) * copies));
         assert_eq!(cost.fallback_writes, 3 * (copies - 1));
-        let unindexed = rig.write(rig.addition(rig.table_read(keys([5])), 2, 1)).counters;
+        let unindexed = rig.write(rig.addition(rig.table_read(keys([5])), 2, 1)).counters();
         assert_eq!((unindexed.index_reads, unindexed.index_writes), (1, 1));
     }
 }
@@ -141,7 +141,7 @@ fn a_rollback_reads_the_journal_and_restores_each_block() {
     let mut rig = Rig::new(1, layout(hashed_on(0, true)), numbered(100));
     let (before, savepoint) = (rig.records(), rig.machine.savepoint());
     rig.write(rig.addition(rig.table_read(None), 1, 1)).answer.unwrap();
-    let cost = rig.machine.roll_back_to(savepoint, &rig.options).counters;
+    let cost = rig.machine.roll_back_to(savepoint, &rig.options).counters();
     assert_eq!((cost.journal_reads, cost.base_reads, cost.base_writes), (18, 10, 10));
     assert_eq!(rig.records(), before);
 }
@@ -151,7 +151,7 @@ fn deleting_all_rows_opens_no_block() {
     let mut rig = Rig::new(4, layout(hashed_on(0, true)), numbered(100));
     let done = rig.machine.delete_all(rig.table.id, &rig.options);
     assert_eq!(
-        (done.activity_count, done.counters.block_reads, done.counters.block_writes),
+        (done.activity_count, done.counters().block_reads, done.counters().block_writes),
         (100, 0, 4)
     );
     assert!(rig.all_rows().is_empty());

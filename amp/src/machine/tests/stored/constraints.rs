@@ -26,7 +26,7 @@ fn a_unique_index_spares_a_set_table_the_comparisons() {
     let mut rig =
         Rig::new(2, TableLayout { is_set: true, ..layout(hashed_on(0, true)) }, [row(1, 1, 1)]);
     let done = rig.load(&[row(1, 1, 1), row(2, 2, 2), row(2, 2, 2)]);
-    assert_eq!((done.activity_count, done.counters.row_comparisons), (1, 0));
+    assert_eq!((done.activity_count, done.counters().row_comparisons), (1, 0));
     assert_eq!(code(&rig.load(&[row(1, 1, 2)])), Some(Code::DuplicatePrimaryKey));
 }
 

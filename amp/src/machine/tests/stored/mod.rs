@@ -152,10 +152,10 @@ impl Rig {
     /// The rows in the order in which they came, and their cost.
     fn rows(&mut self, read: TableRead) -> (Vec<Row>, Counters) {
         let execution = self.read(read);
-        let batches = execution.answer.unwrap();
+        let (counters, batches) = (execution.counters(), execution.answer.unwrap());
         (
             batches.iter().flat_map(|batch| (0..batch.rows).map(|row| batch.row(row))).collect(),
-            execution.counters,
+            counters,
         )
     }
 

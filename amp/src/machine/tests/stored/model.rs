@@ -154,7 +154,7 @@ impl Trial {
         );
         let received = done.per_amp().iter().map(|amp| amp.rows_received()).sum::<u64>();
         if done.answer.is_ok() {
-            assert_eq!(received, done.counters.rows_moved);
+            assert_eq!(received, done.counters().rows_moved);
             self.rows = expected;
         } else {
             assert_eq!(self.rig.records(), before);

@@ -27,7 +27,7 @@ fn recovery_copies_only_the_blocks_that_changed() {
     rig.machine.amp_down(AmpId(0)).unwrap();
     rig.write(rig.addition(rig.table_read(keys([7])), 1, 1)).answer.unwrap();
     rig.machine.commit();
-    let cost = rig.machine.amp_up(AmpId(0), &rig.options).unwrap().counters;
+    let cost = rig.machine.amp_up(AmpId(0), &rig.options).unwrap().counters();
     assert_eq!((cost.block_reads, cost.block_writes, cost.cross_amp_messages), (1, 1, 1));
     rig.machine.check_table(rig.table.id).unwrap();
 }
