@@ -124,7 +124,7 @@ impl Outcome {
                 // A plan that failed has reports of its earlier steps at most.
                 Work::Planned(program) => {
                     let has_run = run.reports.len() == program.steps.len();
-                    plans.push((program, has_run.then_some(&*run.reports)));
+                    plans.push((&**program, has_run.then_some(&*run.reports)));
                 }
                 Work::Unplanned(_, summary) => paragraphs.push(summary.clone()),
             }
