@@ -14,6 +14,7 @@ const ROWS: u64 = 1_000_000;
 fn session(set_up: &[String]) -> Session {
     let mut session =
         System::new(Config::default()).expect("the default configuration is valid").session();
+    run(&mut session, "SET plan_cache = off");
     set_up.iter().for_each(|sql| run(&mut session, sql));
     session
 }

@@ -15,7 +15,7 @@ pub fn session(amps: usize, threads: usize) -> Session {
 
 pub fn tpch_session(amps: usize, threads: usize, scale: f64) -> Session {
     let mut session = session(amps, threads);
-    run(&mut session, "SET memory_limit_bytes = 16000000000");
+    run(&mut session, "SET memory_limit_bytes = 16000000000; SET plan_cache = off");
     tpch::create(&mut session, scale, |_| {}).expect("TPC-H loads");
     session
 }

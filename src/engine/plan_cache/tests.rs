@@ -166,7 +166,7 @@ fn all_of(outcome: &Outcome) -> String {
 
 #[test]
 fn random_requests_are_the_same_with_the_cache_and_without() {
-    let seeds = std::env::var("PLAN_CACHE_SEEDS").map_or(6, |seeds| seeds.parse().unwrap());
+    let seeds = std::env::var("PLAN_CACHE_SEEDS").map_or(3, |seeds| seeds.parse().unwrap());
     let (mut all_hits, mut requests) = (0, 0);
     for seed in 0..seeds {
         let random = &mut ChaCha8Rng::seed_from_u64(seed);

@@ -43,6 +43,8 @@ pub fn run(
 ) -> Exit {
     let mut printer = common.printer();
     let mut session = System::new(common.config())?.session();
+    // Each run is timed with its planning.
+    session.settings.plan_cache = false;
     tpch::create(&mut session, scale, |table| {
         printer.console.working(&format!("Loading {table}"))
     })?;
