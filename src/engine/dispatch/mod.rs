@@ -203,10 +203,6 @@ impl<'a> Dispatcher<'a> {
         self.sizes().subtable(table.id(), None).rows
     }
 
-    pub fn outcome(&self) -> &Outcome {
-        self.outcome
-    }
-
     pub fn seed(&self) -> u64 {
         self.options.seed
     }
