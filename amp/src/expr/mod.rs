@@ -25,7 +25,7 @@ pub use context::{Alert, EvalContext, RequestContext};
 pub use convert::{cast_column, cast_value, fit_text, is_latin, parse_value};
 pub use eval::{evaluate, select};
 pub use format::{Format, format_width};
-pub use functions::{Category, ScalarFunction};
+pub use functions::{Category, PeriodEdge, ScalarFunction};
 pub use operands::Operands;
 pub use range_n::{Extra, PartitionRange, RangeN};
 pub use table_function::{Anchor, TableFunction};

@@ -14,7 +14,9 @@ mod window;
 use std::ops::AddAssign;
 
 pub use aggregate::{Aggregator, Phase, partial_types};
-pub use join::{BuildSide, FoundRows, JoinedRow, PairSummary, Probe, Summarizer, join_in_order};
+pub use join::{
+    BuildSide, FoundRows, JoinedRow, PairSummary, Probe, Summarizer, is_searchable, join_in_order,
+};
 pub use sort::{Sorter, merge_runs, sort_by_row_hash};
 pub use window::{Edge, RangeKeys, SortedRows, SpanningWindow, cut_into_ranges};
 

@@ -18,6 +18,7 @@ mod system;
 mod zone;
 
 pub use definition::ScalarFunction;
+pub use period::PeriodEdge;
 
 use crate::{Code, Error, Expr, Operands, Result};
 

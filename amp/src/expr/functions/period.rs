@@ -4,8 +4,9 @@
 use super::definition::{ScalarFunction, function};
 use super::signature::{Param, Returns, wrong_type};
 use crate::expr::kernel::Row;
+use crate::expr::kernel::datetime::Moment;
 use crate::expr::kernel::period::Period;
-use crate::{Code, DataType, Error, Expr, PeriodType, Result, Value, common_type};
+use crate::{Code, Column, DataType, Error, Expr, PeriodType, Result, Value, common_type};
 
 const BOUND: Returns = Returns::Rule(|args| Ok(period_argument(args)?.element()));
 const BOTH: Returns = Returns::Rule(|args| {
@@ -207,11 +208,39 @@ fn granule(row: &Row) -> i64 {
 
 /// An argument as a period of the finest type among the arguments.
 fn span(row: &Row, arg: usize) -> Period {
-    let types = (0..row.arity()).filter_map(|arg| period_type(row.ty(arg)));
-    let finest = types.min_by_key(|ty| ty.granule()).unwrap_or(PeriodType::Date);
+    let finest = finest_type((0..row.arity()).map(|arg| row.ty(arg)));
     match row.ty(arg) {
         DataType::Period(ty) => Period::decode(row.bytes(arg)).converted(ty, finest),
         _ => Period::at(row.moment(arg), finest),
+    }
+}
+
+fn finest_type(types: impl IntoIterator<Item = DataType>) -> PeriodType {
+    let periods = types.into_iter().filter_map(period_type);
+    periods.min_by_key(|ty| ty.granule()).unwrap_or(PeriodType::Date)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PeriodEdge {
+    Begin,
+    End,
+}
+
+impl PeriodEdge {
+    /// The instants that a predicate compares, for operands of type `ty` that face ones of `other`.
+    pub(crate) fn instants(self, operands: &Column, ty: DataType, other: DataType) -> Column {
+        let finest = finest_type([ty, other]);
+        let instant = |row: usize| {
+            let period = match (operands, ty) {
+                _ if operands.is_null(row) => return 0,
+                (Column::Bytes(periods), DataType::Period(ty)) => {
+                    Period::decode(periods.value(row)).converted(ty, finest)
+                }
+                _ => Period::at(Moment::of(operands.int(row), ty), finest),
+            };
+            if self == Self::Begin { period.begin } else { period.end }.utc_micros()
+        };
+        Column::from_i64s((0..operands.len()).map(instant).collect(), operands.nulls())
     }
 }
 

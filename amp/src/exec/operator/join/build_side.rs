@@ -3,16 +3,17 @@
 use std::sync::OnceLock;
 
 use super::hash_order::HashOrder;
-use super::inequality::Inequality;
+use super::inequality::JoinedRow;
 use super::row_lists::RowLists;
+use super::search::Indexes;
 use crate::exec::operator::Work;
 use crate::exec::operator::keys::KeyTable;
 use crate::key::comparison_key;
 use crate::step::{JoinKey, Pairing, Side};
-use crate::{Batch, Column, EvalContext, Result, RowHash, evaluate};
+use crate::{Batch, Column, EvalContext, Expr, Result, RowHash, evaluate};
 
 /// Up to this many rows of one key are as quickly tried one by one as put in order.
-const SHORT_LIST_ROWS: usize = 16;
+pub(super) const SHORT_LIST_ROWS: usize = 16;
 
 /// Immutable once built, so that any number of AMPs and threads can probe one copy.
 pub struct BuildSide {
@@ -21,7 +22,7 @@ pub struct BuildSide {
     pub(super) lists: RowLists,
     rows: Batch,
     has_long_lists: OnceLock<bool>,
-    best_bounds: OnceLock<Option<Column>>,
+    indexes: OnceLock<Option<Indexes>>,
 }
 
 pub(super) enum Index {
@@ -77,8 +78,8 @@ impl BuildSide {
     }
 
     fn new(side: Side, index: Index, lists: RowLists, rows: Batch) -> BuildSide {
-        let (has_long_lists, best_bounds) = Default::default();
-        BuildSide { side, index, lists, rows, has_long_lists, best_bounds }
+        let (has_long_lists, indexes) = Default::default();
+        BuildSide { side, index, lists, rows, has_long_lists, indexes }
     }
 
     /// Whether a streamed row may have many rows to try.
@@ -86,28 +87,9 @@ impl BuildSide {
         *self.has_long_lists.get_or_init(|| self.lists.longest() > SHORT_LIST_ROWS)
     }
 
-    /// For each position in a key's list, the bound that matches most among the rows up to there.
-    /// `None` if some row's bound fails, which is no error unless the row is tried.
-    pub(super) fn best_bounds(
-        &self,
-        inequality: Inequality,
-        context: &mut EvalContext,
-    ) -> Option<&Column> {
-        let find = || {
-            let bounds = inequality.bounds(self.side, &self.rows, context).ok()?;
-            let mut best_rows = Vec::with_capacity(self.rows.rows);
-            for list in self.lists.starts.as_ref()?.windows(2) {
-                let mut best = self.lists.row(list[0]);
-                for row in (list[0]..list[1]).map(|position| self.lists.row(position)) {
-                    if inequality.order(self.side, &bounds, row, best).is_lt() {
-                        best = row;
-                    }
-                    best_rows.push(best);
-                }
-            }
-            Some(bounds.take(&best_rows))
-        };
-        self.best_bounds.get_or_init(find).as_ref()
+    /// `None` if the residual is not searchable.
+    pub(super) fn indexes(&self, residual: &Expr, joined: JoinedRow) -> Option<&Indexes> {
+        self.indexes.get_or_init(|| Indexes::new(residual, joined, self.rows.rows)).as_ref()
     }
 
     pub fn rows(&self) -> &Batch {

@@ -42,7 +42,8 @@ impl HashOrder {
             hashes = starts.iter().map(|&start| hashes[start as usize]).collect();
             starts.push(total);
         }
-        (HashOrder { keys, hashes }, RowLists { starts: repeats.then_some(starts), rows: moved })
+        let lists = RowLists { starts: repeats.then_some(starts), rows: moved, keys: hashes.len() };
+        (HashOrder { keys, hashes }, lists)
     }
 
     /// Goes on from the key id `cursor`, or from the start if a hash steps back. Also gives the

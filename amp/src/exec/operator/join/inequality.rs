@@ -17,6 +17,14 @@ pub struct JoinedRow {
 }
 
 impl JoinedRow {
+    /// From the width of that side and of the other.
+    pub fn of(side: Side, width: usize, other_width: usize) -> Self {
+        match side {
+            Side::Left => Self { left_width: width, right_width: other_width },
+            Side::Right => Self { left_width: other_width, right_width: width },
+        }
+    }
+
     /// Whether the expression reads no column of the other side.
     pub fn is_of_side(self, expr: &Expr, side: Side) -> bool {
         expr.columns().all(|&column| (column < self.left_width) == (side == Side::Left))

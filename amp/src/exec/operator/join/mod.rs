@@ -9,13 +9,19 @@
 //! Either side may be held, for every kind of join. Rows come out in the streamed order, and held
 //! rows that the kind still owes follow at the end. So with the right side held, left order is
 //! kept.
+//!
+//! Where a key has many rows, as the one key of a product join does, a [search](search) leaves out
+//! the pairs that cannot pass the residual. They are still charged for.
 
 mod build_side;
 mod hash_order;
 mod inequality;
 mod output;
+mod pairs;
 mod probe;
+mod reversed;
 mod row_lists;
+mod search;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -23,6 +29,7 @@ mod tests;
 pub use build_side::BuildSide;
 pub use inequality::JoinedRow;
 pub use probe::Probe;
+pub use search::is_searchable;
 pub use summary::{FoundRows, PairSummary, Summarizer};
 
 use super::{Emit, Work};
@@ -44,7 +51,7 @@ pub fn join_in_order(
     let build = BuildSide::hashed(pairing, Side::Right, right, context)?;
     let mut probe = Probe::of_width(&build, pairing, left.columns.len());
     probe.push(left, context, emit)?;
-    let mut work = probe.finish(emit)?;
+    let mut work = probe.finish(context, emit)?;
     work += build.work();
     Ok(work)
 }

@@ -46,12 +46,14 @@ pub(super) struct Inputs<'a> {
     pub streamed: &'a Batch,
     pub build: &'a Batch,
     pub build_side: Side,
+    pub check_cancelled: &'a dyn Fn() -> Result<()>,
 }
 
 impl Inputs<'_> {
     /// The pairs for which the residual is true.
     pub fn passing(self, pairs: Pairs, context: &mut EvalContext) -> Result<Pairs> {
         let Some(residual) = &self.pairing.residual else { return Ok(pairs) };
+        (self.check_cancelled)()?;
         let mut wanted: Vec<usize> = residual.columns().copied().collect();
         wanted.sort_unstable();
         wanted.dedup();

@@ -3,27 +3,34 @@
 use std::mem;
 use std::ops::Range;
 
-use ahash::AHashMap;
-
 use super::CHUNK_ROWS;
-use super::build_side::{BuildSide, Index, key_columns};
-use super::inequality::{Inequality, JoinedRow};
+use super::build_side::{BuildSide, Index, SHORT_LIST_ROWS, key_columns};
+use super::inequality::JoinedRow;
 use super::output::{Inputs, Pairs};
+use super::pairs::{ROUND_GROWTH, Take, flag_by_search, pair_candidates, pair_up};
+use super::search::{Indexes, Search};
 use crate::exec::operator::keys::Found;
 use crate::exec::operator::{Emit, Work};
 use crate::step::{JoinKind, Pairing, Side};
 use crate::{Batch, Code, Column, DataType, Error, EvalContext, NO_ROW, Result, RowHash};
 
-/// A left row that needs only one match tries this many candidates, then this many times more, and
-/// so on.
-const CANDIDATE_GROWTH: u32 = 4;
+/// Indexing a build row takes about as long as trying this many pairs.
+const PAIRS_PER_INDEXED_ROW: usize = 32;
 
 pub struct Probe<'a> {
     pub(super) build: &'a BuildSide,
-    pairing: &'a Pairing,
+    pub(super) pairing: &'a Pairing,
     streamed_width: usize,
     /// Which build rows have matched; empty if the kind does not care.
-    build_matched: Vec<bool>,
+    pub(super) build_matched: Vec<bool>,
+    /// Right rows that have yet to flag the held left rows, and how many they are.
+    pub(super) waiting: Vec<Batch>,
+    pub(super) waiting_rows: usize,
+    /// How many passes like this one share the build side, and so the cost of indexing it.
+    passes: usize,
+    /// The pairs so far that a search might have spared.
+    searchable_pairs: usize,
+    pub(super) check_cancelled: &'a dyn Fn() -> Result<()>,
     merge_cursor: usize,
     /// The build rows with which a product join is charged for comparing each streamed row.
     rows_compared: usize,
@@ -48,6 +55,11 @@ impl<'a> Probe<'a> {
             pairing,
             streamed_width,
             build_matched,
+            waiting: Vec::new(),
+            waiting_rows: 0,
+            passes: 1,
+            searchable_pairs: 0,
+            check_cancelled: &|| Ok(()),
             merge_cursor: 0,
             rows_compared: build.rows().rows,
             work: Work::default(),
@@ -57,6 +69,16 @@ impl<'a> Probe<'a> {
     /// For a product join by partitions, whose reader charges for the pairs.
     pub fn by_partitions(self) -> Self {
         Self { rows_compared: 0, ..self }
+    }
+
+    /// Says that about so many passes like this one share the build side.
+    pub fn one_of(self, passes: usize) -> Self {
+        Self { passes, ..self }
+    }
+
+    /// The check is made before each chunk of pairs is tested, and its error stops the pass.
+    pub fn stopped_by(self, check_cancelled: &'a dyn Fn() -> Result<()>) -> Self {
+        Self { check_cancelled, ..self }
     }
 
     /// The next rows of a hash or product join.
@@ -83,10 +105,7 @@ impl<'a> Probe<'a> {
             let listed = streamed.lists.rows_of(table.find(&keys, build_rows.rows).ids);
             rows.extend(listed.into_iter().map(|(row, _)| row));
         }
-        let skipped = all.rows - rows.len();
-        let is_product = matches!(self.build.index, Index::Product(_));
-        self.work +=
-            Work::new(skipped, if is_product { skipped * build_rows.rows } else { skipped });
+        self.charge_lookups(all.rows - rows.len());
         if rows.is_empty() { Ok(()) } else { self.push(&all.take(&rows), context, emit) }
     }
 
@@ -116,7 +135,8 @@ impl<'a> Probe<'a> {
     }
 
     /// Emits the build rows that the kind still owes, and gives the work of the whole pass.
-    pub fn finish(mut self, emit: &mut Emit) -> Result<Work> {
+    pub fn finish(mut self, context: &mut EvalContext, emit: &mut Emit) -> Result<Work> {
+        self.flag_now(context)?;
         let matched = mem::take(&mut self.build_matched);
         for chunk in chunks(matched.len()) {
             let (nothing, first_row) = (Batch::empty(self.streamed_width), chunk.start as u32);
@@ -129,15 +149,32 @@ impl<'a> Probe<'a> {
         self.build.side.other()
     }
 
-    /// The residual, if it is an inequality that is worth using.
-    fn inequality(&self) -> Option<Inequality<'a>> {
-        let (build_width, streamed_width) = (self.build.rows().columns.len(), self.streamed_width);
-        let (left_width, right_width) = match self.build.side {
-            Side::Left => (build_width, streamed_width),
-            Side::Right => (streamed_width, build_width),
-        };
-        let inequality = Inequality::of(self.pairing, JoinedRow { left_width, right_width });
-        inequality.filter(|_| self.build.has_long_lists())
+    /// The build side's indexes, if the found rows have enough pairs to be worth a search.
+    fn indexes(&self, found: &Found) -> Option<&'a Indexes> {
+        let (build, residual) = (self.build, self.pairing.residual.as_ref()?);
+        if !build.has_long_lists()
+            || build.lists.total(&found.ids) <= SHORT_LIST_ROWS * found.ids.len()
+        {
+            return None;
+        }
+        let joined = JoinedRow::of(build.side, build.rows().columns.len(), self.streamed_width);
+        build.indexes(residual, joined)
+    }
+
+    /// A search for the found rows, once trying pairs would have cost as much as indexing does.
+    pub(super) fn search(
+        &mut self,
+        rows: &Batch,
+        found: &Found,
+        context: &mut EvalContext,
+    ) -> Option<Search<'a>> {
+        let indexes = self.indexes(found)?;
+        self.searchable_pairs += self.build.lists.total(&found.ids);
+        let shared_pairs = self.searchable_pairs.saturating_mul(self.passes);
+        if shared_pairs < PAIRS_PER_INDEXED_ROW * self.build.rows().rows {
+            return None;
+        }
+        indexes.search(self.build, rows, found, context)
     }
 
     fn inputs<'b>(&self, streamed: &'b Batch) -> Inputs<'b>
@@ -149,6 +186,7 @@ impl<'a> Probe<'a> {
             streamed,
             build: self.build.rows(),
             build_side: self.build.side,
+            check_cancelled: self.check_cancelled,
         }
     }
 
@@ -159,13 +197,15 @@ impl<'a> Probe<'a> {
         context: &mut EvalContext,
     ) -> Result<Found> {
         let keys = key_columns(self.pairing, self.streamed_side(), rows, context)?;
-        let (mut found, comparisons) = match &self.build.index {
-            Index::Hash(table) => (table.find(&keys, rows.rows), rows.rows),
-            Index::Product(table) => (table.find(&keys, rows.rows), rows.rows * self.rows_compared),
+        let mut found = match &self.build.index {
+            Index::Hash(table) | Index::Product(table) => table.find(&keys, rows.rows),
             Index::Merge(order) => {
                 let hashes =
                     hashes.ok_or_else(|| Error::internal("a merge join has no row hashes"))?;
-                order.find(&self.build.lists, &keys, hashes, &mut self.merge_cursor)
+                let (found, comparisons) =
+                    order.find(&self.build.lists, &keys, hashes, &mut self.merge_cursor);
+                self.work.comparisons += comparisons as u64;
+                found
             }
         };
         for (key, column) in self.pairing.keys.iter().zip(&keys) {
@@ -173,13 +213,18 @@ impl<'a> Probe<'a> {
                 found.retain(|row, _| !column.is_null(row as usize));
             }
         }
-        self.work += Work::new(rows.rows, comparisons);
+        self.charge_lookups(rows.rows);
         Ok(found)
     }
 
-    fn passing(&mut self, rows: &Batch, pairs: Pairs, context: &mut EvalContext) -> Result<Pairs> {
-        self.charge_residual(pairs.len());
-        self.inputs(rows).passing(pairs, context)
+    /// For finding the keys of so many streamed rows. A merge counts its own comparisons.
+    pub(super) fn charge_lookups(&mut self, rows: usize) {
+        let comparisons_per_row = match self.build.index {
+            Index::Hash(_) => 1,
+            Index::Product(_) => self.rows_compared,
+            Index::Merge(_) => 0,
+        };
+        self.work += Work::new(rows, rows * comparisons_per_row);
     }
 
     /// A product join has already been charged for every pair.
@@ -197,10 +242,29 @@ impl<'a> Probe<'a> {
         context: &mut EvalContext,
         emit: &mut Emit,
     ) -> Result<()> {
+        let (lists, search) = (&self.build.lists, self.search(rows, &found, context));
+        if self.pairing.residual.is_some() {
+            self.charge_residual(lists.total(&found.ids));
+        }
+        self.emit_matches(rows, context, emit, |take| match search {
+            Some(mut search) => pair_candidates(lists, &found, &mut search, take),
+            None if lists.ids_are_rows() => take(Pairs { streamed: found.rows, build: found.ids }),
+            None => pair_up(lists, &found, 0..u32::MAX, take),
+        })
+    }
+
+    /// Emits those of the pairs that pass the residual. `make_pairs` gives them in streamed order.
+    pub(super) fn emit_matches(
+        &mut self,
+        rows: &Batch,
+        context: &mut EvalContext,
+        emit: &mut Emit,
+        make_pairs: impl FnOnce(&mut Take) -> Result<()>,
+    ) -> Result<()> {
         let pads_streamed = needs_match_flags(self.pairing.kind, self.streamed_side());
-        let (build, mut ready, mut settled) = (self.build, Pairs::default(), 0);
-        let mut take_chunk = |pairs: Pairs| {
-            let pairs = self.passing(rows, pairs, context)?;
+        let (mut ready, mut settled) = (Pairs::default(), 0);
+        make_pairs(&mut |pairs| {
+            let pairs = self.inputs(rows).passing(pairs, context)?;
             self.flag_build_rows(&pairs.build)?;
             if pads_streamed {
                 self.pad_between(&pairs, &mut settled, &mut ready)?;
@@ -211,12 +275,7 @@ impl<'a> Probe<'a> {
                 self.emit(self.inputs(rows).output(&mem::take(&mut ready)), emit)?;
             }
             Ok(())
-        };
-        if build.lists.ids_are_rows() {
-            take_chunk(Pairs { streamed: found.rows, build: found.ids })?;
-        } else {
-            pair_up(build, &found, 0..u32::MAX, &mut take_chunk)?;
-        }
+        })?;
         if pads_streamed {
             ready.append(Pairs::of_streamed((settled..rows.rows as u32).collect()));
         }
@@ -255,9 +314,12 @@ impl<'a> Probe<'a> {
     fn flag_build(&mut self, rows: &Batch, found: &Found, context: &mut EvalContext) -> Result<()> {
         let build = self.build;
         if self.pairing.residual.is_some() {
-            let best = self.best_of_each_key(rows, found, context)?;
-            return pair_up(build, best.as_ref().unwrap_or(found), 0..u32::MAX, &mut |pairs| {
-                let pairs = self.passing(rows, pairs, context)?;
+            self.charge_residual(build.lists.total(&found.ids));
+            if self.indexes(found).is_some() {
+                return self.flag_later(rows.take(&found.rows), context);
+            }
+            return pair_up(&build.lists, found, 0..u32::MAX, &mut |pairs| {
+                let pairs = self.inputs(rows).passing(pairs, context)?;
                 self.flag_build_rows(&pairs.build)
             });
         }
@@ -273,67 +335,8 @@ impl<'a> Probe<'a> {
         Ok(())
     }
 
-    /// Under an inequality, one streamed row of each key matches all that the others do. The others
-    /// are only charged for.
-    fn best_of_each_key(
-        &mut self,
-        rows: &Batch,
-        found: &Found,
-        context: &mut EvalContext,
-    ) -> Result<Option<Found>> {
-        let Some(inequality) = self.inequality() else { return Ok(None) };
-        let side = self.streamed_side();
-        let bounds = inequality.bounds(side, &rows.take(&found.rows), context)?;
-        let (mut best, mut spared_pairs) = (AHashMap::<u32, u32>::new(), 0);
-        for (at, &id) in (0..).zip(&found.ids) {
-            let best = best.entry(id).or_insert(at);
-            if *best != at {
-                spared_pairs += self.build.lists.count(id);
-                if inequality.order(side, &bounds, at, *best).is_lt() {
-                    *best = at;
-                }
-            }
-        }
-        self.charge_residual(spared_pairs);
-        let (rows, ids) = best.into_iter().map(|(id, at)| (found.rows[at as usize], id)).unzip();
-        Ok(Some(Found { rows, ids }))
-    }
-
-    /// Under an inequality, finds each left row's first match by bisection, and charges for the
-    /// candidates that it would have tried. `None` if they must really be tried.
-    fn search_lists(
-        &mut self,
-        rows: &Batch,
-        found: &Found,
-        context: &mut EvalContext,
-    ) -> Option<Vec<bool>> {
-        let (build, inequality) = (self.build, self.inequality()?);
-        let best_bounds = build.best_bounds(inequality, context)?;
-        let bounds =
-            inequality.bounds(self.streamed_side(), &rows.take(&found.rows), context).ok()?;
-        let mut matched = vec![false; rows.rows];
-        for (at, (row, id)) in (0..).zip(found.iter()) {
-            let list = build.lists.positions(id);
-            let Range { start: mut first_match, mut end } = list.clone();
-            while first_match < end {
-                let middle = first_match.midpoint(end);
-                match inequality.holds(build.side, (best_bounds, middle), (&bounds, at)) {
-                    true => end = middle,
-                    false => first_match = middle + 1,
-                }
-            }
-            matched[row as usize] = first_match < list.end;
-            let mut tried = u64::from(CANDIDATE_GROWTH);
-            while tried <= u64::from(first_match - list.start) {
-                tried *= u64::from(CANDIDATE_GROWTH);
-            }
-            self.charge_residual(tried.min(list.len() as u64) as usize);
-        }
-        Some(matched)
-    }
-
     /// Which of these left rows have a match. A row stops looking soon after its first.
-    fn flag_streamed(
+    pub(super) fn flag_streamed(
         &mut self,
         rows: &Batch,
         mut found: Found,
@@ -344,13 +347,22 @@ impl<'a> Probe<'a> {
             found.rows.iter().for_each(|&row| matched[row as usize] = true);
             return Ok(matched);
         }
-        if let Some(matched) = self.search_lists(rows, &found, context) {
-            return Ok(matched);
-        }
-        let mut tried = 0..CANDIDATE_GROWTH;
+        let mut tried = 0..ROUND_GROWTH;
         while !found.rows.is_empty() {
-            pair_up(build, &found, tried.clone(), &mut |pairs| {
-                self.passing(rows, pairs, context)?
+            // Where matches are many, the first rounds find one without an index.
+            if tried.start as usize == SHORT_LIST_ROWS
+                && let Some(mut search) = self.search(rows, &found, context)
+            {
+                let (inputs, open) = (self.inputs(rows), (&found, tried.start));
+                let pairs =
+                    flag_by_search(inputs, &build.lists, open, &mut search, &mut matched, context)?;
+                self.charge_residual(pairs);
+                break;
+            }
+            pair_up(&build.lists, &found, tried.clone(), &mut |pairs| {
+                self.charge_residual(pairs.len());
+                self.inputs(rows)
+                    .passing(pairs, context)?
                     .streamed
                     .iter()
                     .for_each(|&row| matched[row as usize] = true);
@@ -359,7 +371,7 @@ impl<'a> Probe<'a> {
             found.retain(|row, id| {
                 !matched[row as usize] && build.lists.positions(id).len() > tried.end as usize
             });
-            tried = tried.end..tried.end.saturating_mul(CANDIDATE_GROWTH);
+            tried = tried.end..tried.end.saturating_mul(ROUND_GROWTH);
         }
         Ok(matched)
     }
@@ -397,26 +409,4 @@ fn needs_match_flags(kind: JoinKind, side: Side) -> bool {
 
 fn chunks(rows: usize) -> impl Iterator<Item = Range<usize>> {
     (0..rows).step_by(CHUNK_ROWS).map(move |start| start..rows.min(start + CHUNK_ROWS))
-}
-
-/// Pairs each found row with the `part` of its key's list, a chunk at a time.
-fn pair_up(
-    build: &BuildSide,
-    found: &Found,
-    part: Range<u32>,
-    take: &mut dyn FnMut(Pairs) -> Result<()>,
-) -> Result<()> {
-    let mut pairs = Pairs::default();
-    for (row, id) in found.iter() {
-        let list = build.lists.positions(id);
-        for position in
-            list.start.saturating_add(part.start)..list.end.min(list.start.saturating_add(part.end))
-        {
-            pairs.push(row, build.lists.row(position));
-            if pairs.len() == CHUNK_ROWS {
-                take(mem::take(&mut pairs))?;
-            }
-        }
-    }
-    take(pairs)
 }

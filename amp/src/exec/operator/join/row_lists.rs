@@ -8,12 +8,13 @@ pub(super) struct RowLists {
     pub starts: Option<Vec<u32>>,
     /// The row at each position. `None` if no row had to move.
     pub rows: Option<Vec<u32>>,
+    pub keys: usize,
 }
 
 impl RowLists {
     pub fn by_id(ids: &[u32], keys: usize) -> RowLists {
         if keys == ids.len() {
-            return RowLists { starts: None, rows: None };
+            return RowLists { starts: None, rows: None, keys };
         }
         let mut starts = vec![0_u32; keys + 1];
         ids.iter().for_each(|&id| starts[id as usize + 1] += 1);
@@ -26,7 +27,7 @@ impl RowLists {
             }
             rows
         });
-        RowLists { starts: Some(starts), rows }
+        RowLists { starts: Some(starts), rows, keys }
     }
 
     /// Whether each key's id is the number of its one row.
@@ -44,6 +45,11 @@ impl RowLists {
     #[inline]
     pub fn count(&self, id: u32) -> usize {
         self.positions(id).len()
+    }
+
+    /// The rows of these keys, with repeats.
+    pub fn total(&self, ids: &[u32]) -> usize {
+        if self.starts.is_none() { ids.len() } else { ids.iter().map(|&id| self.count(id)).sum() }
     }
 
     /// The most rows that one key has, or 1.

@@ -185,7 +185,7 @@ impl Probe<'_> {
         context: &mut EvalContext,
     ) -> Result<Batch> {
         let found = self.find(rows, hashes, context)?;
-        self.charge_residual(found.ids.iter().map(|&id| self.build.lists.count(id)).sum());
+        self.charge_residual(self.build.lists.total(&found.ids));
         let rows = rows.take(&found.rows);
         kept.pieces.push(rows.clone());
         kept.ids.extend(found.ids);

@@ -98,7 +98,7 @@ fn join(
             _ => probe.push(&rows, context, emit)?,
         }
     }
-    probe.finish(emit)?;
+    probe.finish(context, emit)?;
     Ok(joined)
 }
 
@@ -177,7 +177,7 @@ fn a_merge_leaps_over_a_larger_side_and_can_start_again() {
     };
     probe.merge(&rows, &wanted.map(|key| RowHash(key as u32)), context, emit).unwrap();
     // Each leap doubles and then halves, at most 16 times each.
-    assert!(probe.finish(emit).unwrap().comparisons <= 4 * 2 * 16);
+    assert!(probe.finish(context, emit).unwrap().comparisons <= 4 * 2 * 16);
     assert_eq!(joined, [rows]);
 }
 
@@ -189,7 +189,10 @@ fn a_semi_join_makes_no_pairs_of_duplicates() {
         let build = BuildSide::hashed(&pairing, side, rows.clone(), context).unwrap();
         let mut probe = Probe::new(&build, &pairing, &[DataType::Integer]);
         probe.push(&rows, context, &mut |_| Ok(())).unwrap();
-        assert_eq!(probe.finish(&mut |_| Ok(())), Ok(Work { rows: 60_000, comparisons: 30_000 }));
+        assert_eq!(
+            probe.finish(context, &mut |_| Ok(())),
+            Ok(Work { rows: 60_000, comparisons: 30_000 })
+        );
     }
 }
 

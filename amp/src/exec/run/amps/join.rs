@@ -1,17 +1,19 @@
 //! Merge, hash and product joins: each AMP holds its rows of one input, and streams the other past
 //! them.
 //!
-//! What is held of a duplicated spool is built once, and charged to every AMP.
+//! What is held of a duplicated spool is built once, and charged to every AMP. If it is
+//! streamed instead, it may be indexed once, for each AMP's held rows to search.
 
 use super::input::{Part, Reader};
 use super::pair_summary::summarized_spool;
 use super::partitions::{NamedPartitions, Windows, table_read};
-use super::rounds::{KeptInput, fits_in_memory};
+use super::rounds::{KeptInput, fits_in_memory, has_effects, is_limited, is_repeatable};
 use super::{AmpStep, Product, Shares};
-use crate::cluster::{Amp, pair_up};
+use crate::cluster::{Amp, Env, pair_up};
 use crate::exec::access::HashesSought;
 use crate::exec::operator::{
-    BuildSide, Emit, FoundRows, PairSummary, Probe, Summarizer, sort_by_row_hash,
+    BuildSide, Emit, FoundRows, JoinedRow, PairSummary, Probe, Summarizer, is_searchable,
+    sort_by_row_hash,
 };
 use crate::exec::run::row_ops::RowOps;
 use crate::exec::run::task::{Hasher, Tally, Task};
@@ -22,7 +24,10 @@ use crate::{Batch, Error, Result, RowHash, RowLayout};
 
 /// About what a build row takes in a hash table, besides its columns.
 const REAL_INDEX_BYTES: u64 = 24;
+/// A product join looks at its limit after about so many pairs.
 const PAIRS_AT_A_TIME: usize = 1 << 22;
+/// With fewer rows than this in either input, an index of the streamed one would not pay.
+const FEWEST_INDEXED_ROWS: u64 = 32;
 
 #[derive(Clone, Copy)]
 enum Method {
@@ -47,6 +52,10 @@ struct LocalJoin<'a> {
     kept: Option<&'a KeptInput>,
     /// What was built of a duplicated spool, with the work of building it.
     shared: Option<Prepared<'a, (Built, Tally)>>,
+    /// What was built of a duplicated spool that is streamed. Nothing is charged for that.
+    shared_streamed: Option<Prepared<'a, Built>>,
+    amps: usize,
+    is_limited: bool,
 }
 
 pub(super) struct Built {
@@ -86,7 +95,7 @@ impl<'a> AmpStep<'a, '_> {
         method: Method,
         build: Option<Side>,
     ) -> Result<Product> {
-        let pairing = &join.pairing;
+        let (pairing, has_effects) = (&join.pairing, has_effects(join));
         let summarized = summarized_spool(self.steps, self.env.step, join, right);
         let (left_reader, left_parts) = self.open(&join.left)?;
         let (right_reader, right_parts) = self.open(right)?;
@@ -112,12 +121,27 @@ impl<'a> AmpStep<'a, '_> {
                 Side::Left => (left, right, left_parts, right_parts),
                 Side::Right => (right, left, right_parts, left_parts),
             };
-        let mut join =
-            LocalJoin { pairing, method, partitions, build, streamed, kept, shared: None };
+        let mut join = LocalJoin {
+            pairing,
+            method,
+            partitions,
+            build,
+            streamed,
+            kept,
+            shared: None,
+            shared_streamed: None,
+            amps: streamed_parts.items.len(),
+            is_limited: is_limited(self.step),
+        };
         let once = Task::new(self.env, self.cluster.next_phase(), None);
         if join.kept_as(&join.build).is_none() {
             let build = |rows| Ok((join.build(&join.build, &once, rows)?, once.take_tally()));
             join.shared = join.build.reader.prepare(&once, build)?;
+        }
+        if summarized.is_none() && !has_effects && join.can_index_streamed(self.env) {
+            let build = |rows| join.build(&join.streamed, &once, rows);
+            // A failure that matters comes again when the rows are streamed.
+            join.shared_streamed = join.streamed.reader.prepare(&once, build).unwrap_or(None);
         }
         let items =
             pair_up(build_parts.items, streamed_parts.items).map(|(amp, build, streamed)| {
@@ -199,6 +223,29 @@ impl<'a> LocalJoin<'a> {
         self.kept.filter(|kept| kept.side == operand.side)
     }
 
+    /// Whether every AMP streams all of the same rows, and a search could rule out their pairs.
+    fn can_index_streamed(&self, env: Env) -> bool {
+        let (streamed, input) = (&self.streamed, self.streamed.reader.input());
+        let rows = streamed.rows / self.amps.max(1) as u64;
+        let (build_width, streamed_width) = (self.build.reader.types().len(), input.types.len());
+        let joined = JoinedRow::of(self.build.side, build_width, streamed_width);
+        let is_read_whole = !matches!(self.method, Method::Merge { .. })
+            && !self.is_limited
+            && self.partitions.is_none()
+            && self.kept.is_none();
+        streamed.reader.is_duplicated()
+            && is_read_whole
+            && rows.min(self.build.rows) >= FEWEST_INDEXED_ROWS
+            && !self.pairing.kind.keeps_unmatched(streamed.side)
+            && input.ops.iter().all(is_repeatable)
+            && fits_in_memory(env, input, rows)
+            && self
+                .pairing
+                .residual
+                .as_ref()
+                .is_some_and(|residual| is_searchable(residual, joined))
+    }
+
     /// Of the build input and the streamed one, in a sliding-window merge join.
     fn windows(&self, amp: &Amp, task: &Task) -> Result<Option<[Windows; 2]>> {
         let Some(PartitionUse::SlidingWindow { contexts }) = self.partitions else {
@@ -212,6 +259,7 @@ impl<'a> LocalJoin<'a> {
 
     fn new_probe<'b>(&'b self, built: &'b Built) -> Probe<'b> {
         let probe = Probe::new(&built.build, self.pairing, self.streamed.reader.types());
+        let probe = if self.shared.is_some() { probe.one_of(self.amps) } else { probe };
         if built.named.is_some() { probe.by_partitions() } else { probe }
     }
 
@@ -298,12 +346,18 @@ impl<'a> LocalJoin<'a> {
         part: Part,
         emit: &mut Emit,
     ) -> Result<()> {
-        let (mut probe, context) = (self.new_probe(built), &mut task.context());
+        let check_cancelled = || task.env.check_cancelled();
+        let mut probe = self.new_probe(built).stopped_by(&check_cancelled);
+        let context = &mut task.context();
         if let Some(kept) = self.kept_as(&self.streamed) {
             let (streamed, _) = self.read_kept(kept, &self.streamed, amp, task, part)?;
             probe.push_indexed(&streamed.build, context, emit)?;
-        } else if let Method::Product = self.method {
-            // Short slices, so that a limit or a cancellation is noticed soon.
+        } else if let (Some(prepared), Part::Whole) = (&self.shared_streamed, &part) {
+            let streamed = &prepared.read(task.env.into(), amp.id, &mut amp.disk).build;
+            if !probe.push_reversed(streamed, self.amps, context, emit)? {
+                probe.push(streamed.rows(), context, emit)?;
+            }
+        } else if matches!(self.method, Method::Product) && self.is_limited {
             let slice_rows = (PAIRS_AT_A_TIME / built.build.rows().rows.max(1)).max(1);
             self.stream(amp, task, built, part, |rows, _| {
                 for start in (0..rows.rows).step_by(slice_rows) {
@@ -319,7 +373,7 @@ impl<'a> LocalJoin<'a> {
                 probe.merge(rows, hashes.unwrap_or_default(), context, emit)
             })?;
         }
-        task.charge(probe.finish(emit)?);
+        task.charge(probe.finish(context, emit)?);
         Ok(())
     }
 
@@ -338,7 +392,7 @@ impl<'a> LocalJoin<'a> {
             memory.cover(task.env, &probe.keep(rows, hashes, &mut found, context)?)
         })?;
         let summary = probe.summarize(summarizer, found, context)?;
-        task.charge(probe.finish(&mut |_| Ok(()))?);
+        task.charge(probe.finish(context, &mut |_| Ok(()))?);
         Ok(summary)
     }
 

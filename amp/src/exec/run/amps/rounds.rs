@@ -36,8 +36,7 @@ impl KeptInput {
             return None;
         };
         // A limit decides how much is read, and so do the rows that name partitions.
-        let is_limited = step.then.iter().any(|op| matches!(op, RowOp::Limit { .. }));
-        if is_limited || join.partitions.is_some() || has_effects(join) {
+        if is_limited(step) || join.partitions.is_some() || has_effects(join) {
             return None;
         }
         let can_be_kept = |&(side, input): &(Side, &Input)| {
@@ -59,7 +58,11 @@ pub fn fits_in_memory(env: Env, input: &Input, rows: u64) -> bool {
     rows.saturating_mul(widths.sum()) <= env.options.real_memory_bytes / MEMORY_PARTS
 }
 
-fn has_effects(join: &Join) -> bool {
+pub fn is_limited(step: &Step) -> bool {
+    step.then.iter().any(|op| matches!(op, RowOp::Limit { .. }))
+}
+
+pub fn has_effects(join: &Join) -> bool {
     let keys = join.pairing.keys.iter().flat_map(|key| [&key.left, &key.right]);
     keys.chain(&join.pairing.residual).any(Expr::has_effects)
 }
@@ -69,13 +72,17 @@ fn emits_only_matches(join: &Join, side: Side) -> bool {
     !join.pairing.kind.keeps_unmatched(side) && !join.pairing.keys.is_empty()
 }
 
-/// Whether the input gives the same rows each time that step `id` reads it.
-fn is_fixed(input: &Input, id: StepId, steps: &[Step]) -> bool {
-    let is_repeatable = |op: &RowOp| match op {
+/// Whether the operator gives the same rows each time that it gets the same.
+pub fn is_repeatable(op: &RowOp) -> bool {
+    match op {
         RowOp::Filter(condition) => !condition.has_effects(),
         RowOp::Project(exprs) => !exprs.iter().any(Expr::has_effects),
         RowOp::Sort { .. } | RowOp::Limit { .. } => false,
-    };
+    }
+}
+
+/// Whether the input gives the same rows each time that step `id` reads it.
+fn is_fixed(input: &Input, id: StepId, steps: &[Step]) -> bool {
     let is_fixed_source = match &input.source {
         Source::Table(read) => {
             !matches!(read.path, Path::Index(_)) && !read.filter.iter().any(Expr::has_effects)
