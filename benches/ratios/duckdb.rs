@@ -15,13 +15,13 @@ use crate::timing::{
     THREADS, geometric_mean, interleaved, report, run, tpch_queries, tpch_session,
 };
 
-struct DuckDb {
+pub struct DuckDb {
     worker: Child,
     replies: BufReader<ChildStdout>,
 }
 
 impl DuckDb {
-    fn start() -> Self {
+    pub fn start() -> Self {
         let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/duckdb_worker.py");
         let mut command = Command::new("python3");
         command.arg(script).arg(THREADS.to_string()).stdin(Stdio::piped()).stdout(Stdio::piped());
@@ -29,7 +29,7 @@ impl DuckDb {
         Self { replies: BufReader::new(worker.stdout.take().expect("its output is piped")), worker }
     }
 
-    fn run(&mut self, sql: &str) -> f64 {
+    pub fn run(&mut self, sql: &str) -> f64 {
         let requests = self.worker.stdin.as_mut().expect("its input is piped");
         writeln!(requests, "{}", serde_json::Value::from(sql)).expect("the worker listens");
         let mut reply = String::new();

@@ -6,6 +6,7 @@
 //! both alike.
 
 mod duckdb;
+mod joins;
 mod procedure;
 mod requests;
 mod saved;
@@ -24,6 +25,7 @@ const RATIOS: &[(&str, fn())] = &[
     ("scale", scaling::scale),
     ("redistribution", scaling::redistribution),
     ("set-table", scaling::set_table),
+    ("joins", joins::without_equality),
     ("sqlite", requests::against_sqlite),
     ("procedure", procedure::cursor_loop),
     ("saved", saved::commits_and_opening),

@@ -159,7 +159,7 @@ fn assert_inequality_twins(db: &mut Db, query: &str) {
         }
         for op in ["<", "<=", ">", ">="] {
             let plain = format!("b.taken {op} a.taken");
-            let hidden = format!("b.taken - a.taken {op} a.taken - a.taken");
+            let hidden = format!("SIGN(b.taken - a.taken) {op} a.taken - a.taken");
             let rows = assert_twins(db, &query.replace('@', &plain), &query.replace('@', &hidden));
             assert!(!rows.is_empty(), "{query}");
         }

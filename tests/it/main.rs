@@ -27,6 +27,7 @@ mod identity;
 mod idioms;
 mod index_plans;
 mod join_indexes;
+mod join_search;
 mod json;
 mod layers;
 mod library;
