@@ -33,7 +33,8 @@ def test_the_example_builds_twice_and_is_documented(tmp_path, tmode):
             connection.execute("DATABASE orchard")
             return connection.execute(sql).fetchall()
 
-    assert "model.orchard." in dbt("build")
+    costliest = dbt("build")
+    assert "model.orchard." in costliest and "ColumnsV" not in costliest
     assert rows("SELECT plot_id, kg FROM plot_yield ORDER BY 1") == [(1, Decimal("38.5")), (2, Decimal("33.5"))]
 
     # In the second week crate 11 is marked down to C, and plot 3 gives two crates.

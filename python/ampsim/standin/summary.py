@@ -45,7 +45,7 @@ class Summary:
         key = hash(request.sql), _label(request.masked_sql)
         with self._lock:
             self._total.add(request)
-            if request.simulated_us:
+            if request.simulated_us and not _is_dbt_lookup(request.sql):
                 self._costs.setdefault(key, _Cost()).add(request)
             if len(self._costs) > _MAX_KEPT:
                 self._costs = dict(self._costliest(_MAX_KEPT // 2))
@@ -67,6 +67,11 @@ class Summary:
 
     def _costliest(self, count: int) -> list[tuple[tuple[int, str], _Cost]]:
         return heapq.nlargest(count, self._costs.items(), key=lambda item: item[1].simulated_us)
+
+
+def _is_dbt_lookup(sql: str) -> bool:
+    """The adapter reads the dictionary for each model, which in a small project would crowd the models out."""
+    return '"app": "dbt"' in sql and "DBC." in sql
 
 
 def _label(sql: str) -> str:
