@@ -19,7 +19,10 @@ pub struct Replacement {
 impl Replacement {
     /// The file at `path` may be missing. A link is written through, not replaced.
     pub fn begin(path: &Path) -> io::Result<Self> {
-        let target = link_target(path)?;
+        if names_descriptor(path) {
+            return Err(io::Error::other("it is an open stream, which cannot be replaced"));
+        }
+        let target = real_path(path)?;
         let existing = fs::metadata(&target).ok();
         if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
             return Err(io::Error::other("it is not a regular file"));
@@ -71,6 +74,21 @@ pub fn check_writable(path: &Path) -> io::Result<()> {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
     }
     File::options().append(true).open(path).map(drop)
+}
+
+/// Whether it is a name such as `/dev/stdout`. That may lead to a regular file, but one that the
+/// shell has open and may be adding to.
+pub fn names_descriptor(path: &Path) -> bool {
+    const NAMES: [&str; 5] =
+        ["/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
+    NAMES.iter().any(|name| path.starts_with(name))
+}
+
+/// The one name by which a file is known, whether or not it exists yet.
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    let target = link_target(path)?;
+    let in_real_folder = || Some(folder_of(&target).canonicalize().ok()?.join(target.file_name()?));
+    Ok(target.canonicalize().ok().or_else(in_real_folder).unwrap_or(target))
 }
 
 fn is_sync_unavailable(error: &io::Error) -> bool {

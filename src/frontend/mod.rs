@@ -9,3 +9,7 @@ mod reference;
 pub mod repl;
 pub mod script;
 pub mod server;
+
+/// For a thread that runs requests. The engine's limits of depth are set for this much, which a
+/// main thread has on Linux and macOS.
+const STACK_BYTES: usize = 8 << 20;

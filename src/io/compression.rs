@@ -44,7 +44,7 @@ impl Compression {
     }
 
     /// Compressed files that were joined end to end are read as one.
-    pub fn reader(self, file: impl Read + 'static) -> io::Result<Box<dyn Read>> {
+    pub fn reader(self, file: impl Read + Send + 'static) -> io::Result<Box<dyn Read + Send>> {
         Ok(match self {
             Self::None => Box::new(file),
             Self::Gzip => Box::new(MultiGzDecoder::new(file)),

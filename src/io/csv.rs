@@ -80,6 +80,7 @@ impl CsvWriter {
             || !guard.is_empty()
             || text == NULL_MARK
             || text == "?"
+            || text.eq_ignore_ascii_case("NULL")
             || text.starts_with([' ', '\u{FEFF}'])
             || text.ends_with(' ')
             || text.contains([',', ';', '|', '\t', '"', '\r', '\n']);

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use super::cannot_write;
 use super::compression::Compression;
-use crate::engine::saved;
+use crate::engine::saved::{self, locked};
 use crate::error::Result;
-use crate::replace::{check_writable, replace_file};
+use crate::replace::{check_writable, names_descriptor, replace_file};
 
 const HTML_START: &[u8] = b"<!doctype html";
 
@@ -29,6 +29,11 @@ pub fn note_input(path: &Path) {
     note(path, Use::Read);
 }
 
+/// It may be a file that the shell has opened. Only Unix can tell which.
+pub fn note_standard_input() {
+    note_input(Path::new("/dev/stdin"));
+}
+
 /// The run may read the file and then write it again, as a job does with a script that it makes.
 pub fn note_output(path: &Path) {
     note(path, Use::Written);
@@ -36,12 +41,8 @@ pub fn note_output(path: &Path) {
 
 fn note(path: &Path, used: Use) {
     if let Some(path) = path.canonicalize().ok().filter(|path| path.is_file()) {
-        first_uses().entry(path).or_insert(used);
+        locked(&FIRST_USES).entry(path).or_insert(used);
     }
-}
-
-fn first_uses() -> MutexGuard<'static, BTreeMap<PathBuf, Use>> {
-    FIRST_USES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Results may go over any file but a saved system, an input of this run, or a read-only one.
@@ -49,7 +50,7 @@ pub fn check_output(path: &Path) -> Result<()> {
     if start_of(path).starts_with(&saved::MAGIC) {
         return Err(refusal(path, "it holds a saved system"));
     }
-    if path.canonicalize().is_ok_and(|path| first_uses().get(&path) == Some(&Use::Read)) {
+    if path.canonicalize().is_ok_and(|path| locked(&FIRST_USES).get(&path) == Some(&Use::Read)) {
         return Err(refusal(path, "it is an input of this run"));
     }
     check_writable(path).map_err(|cause| cannot_write(&path.to_string_lossy(), cause))
@@ -68,10 +69,7 @@ pub fn write_output(
         write(&mut out)?;
         out.finish()
     };
-    // Standard output may lead to a regular file, which the shell has open.
-    let is_stream = path.metadata().is_ok_and(|existing| !existing.is_file())
-        || path.starts_with("/dev/stdout")
-        || path.starts_with("/dev/fd");
+    let is_stream = names_descriptor(path) || path.metadata().is_ok_and(|file| !file.is_file());
     let written = match is_stream {
         true => File::options().append(true).open(path).and_then(|file| fill(&file)),
         false => replace_file(path, fill),

@@ -6,13 +6,16 @@ use std::sync::Arc;
 
 use super::cannot_read;
 use super::compression::Compression;
-use super::guard::note_input;
+use super::guard::{note_input, note_standard_input};
 use super::part::Reading;
 use crate::error::Result;
 
+/// What messages call it.
+pub const STANDARD_INPUT: &str = "<stdin>";
 /// A copy can be cancelled after each so many bytes.
 const COPY_BYTES: u64 = 1 << 20;
 
+#[derive(Clone)]
 pub struct Input<'a> {
     pub path: &'a str,
     file: Arc<File>,
@@ -30,8 +33,18 @@ impl<'a> Input<'a> {
         note_input(path.as_ref());
         let file = File::open(path).map_err(failed)?;
         let file = if kind.is_file() { file } else { temporary_copy(file, path, reading)? };
-        let input = Self::of_file(path, file);
-        Ok(Self { compression: Compression::of_start(&input.start(4)?), ..input })
+        Self::of_file(path, file).decompressed()
+    }
+
+    /// Not every system has a path that leads to standard input.
+    pub fn standard(reading: &Reading) -> Result<Self> {
+        note_standard_input();
+        let copy = temporary_copy(io::stdin(), STANDARD_INPUT, reading)?;
+        Self::of_file(STANDARD_INPUT, copy).decompressed()
+    }
+
+    fn decompressed(self) -> Result<Self> {
+        Ok(Self { compression: Compression::of_start(&self.start(4)?), ..self })
     }
 
     /// `path` is what messages call it.
@@ -40,7 +53,7 @@ impl<'a> Input<'a> {
     }
 
     /// From the first byte.
-    pub fn reader(&self) -> Result<Box<dyn Read>> {
+    pub fn reader(&self) -> Result<Box<dyn Read + Send>> {
         let cursor = FileCursor { file: Arc::clone(&self.file), position: 0 };
         self.compression.reader(cursor).map_err(|error| cannot_read(self.path, error))
     }

@@ -28,7 +28,10 @@ pub use arrow::ArrowData;
 pub use compression::Compression;
 pub use csv::{CsvWriter, is_formula};
 pub use export::{TableFile, check_ending};
-pub use guard::{check_output, check_page_output, note_input, note_output, write_output};
+pub use guard::{
+    check_output, check_page_output, note_input, note_output, note_standard_input, write_output,
+};
+pub use input::STANDARD_INPUT;
 pub use load::load;
 pub use names::quoted_name;
 pub use options::{Format, Load, Options, PrimaryIndex};
@@ -39,7 +42,7 @@ pub use text::Records;
 
 use crate::error::{Code, Error};
 
-fn cannot_read(path: &str, cause: impl Display) -> Error {
+pub fn cannot_read(path: &str, cause: impl Display) -> Error {
     Error::new(Code::File, format!("Cannot read {path}: {cause}."))
 }
 

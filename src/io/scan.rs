@@ -3,6 +3,7 @@
 use amp::cluster::Workers;
 use amp::{Column, DataType};
 
+use super::input::{Input, STANDARD_INPUT};
 use super::load::Source;
 use super::names::column_named;
 use super::options::Load;
@@ -20,7 +21,7 @@ pub trait RowSink: Default {
 }
 
 /// Reads those fields of the file that name columns of `table`. A bad row is passed over, and a
-/// warning tells of it without showing it.
+/// warning tells of it without showing it. The path may be [`STANDARD_INPUT`].
 pub fn scan<S: RowSink>(
     mut load: Load,
     table: &Table,
@@ -29,9 +30,14 @@ pub fn scan<S: RowSink>(
 ) -> Result<S> {
     let reading = Reading { workers: Workers::new(threads), cancel: None };
     (load.options.rejects, load.options.rounds) = (u64::MAX, true);
+    // A pipe could not be opened again for a second pass.
+    let input = match load.path.as_str() {
+        STANDARD_INPUT => Input::standard(&reading)?,
+        path => Input::open(path, &reading)?,
+    };
     loop {
         let mut found = Vec::new();
-        match read_once(&load, table, &reading, &mut found)? {
+        match read_once(input.clone(), &load, table, &reading, &mut found)? {
             Pass::Done(sink) => {
                 notices.append(&mut found);
                 return Ok(sink);
@@ -48,12 +54,13 @@ enum Pass<S> {
 }
 
 fn read_once<S: RowSink>(
+    input: Input,
     load: &Load,
     table: &Table,
     reading: &Reading,
     notices: &mut Vec<Notice>,
 ) -> Result<Pass<S>> {
-    let source = Source::open(load, Some(table), reading, notices)?;
+    let source = Source::of_input(input, load, Some(table), reading, notices)?;
     let mut positions = vec![None; table.columns.len()];
     let mut wanted = Vec::new();
     for (field, name) in source.names().iter().enumerate() {

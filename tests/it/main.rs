@@ -32,8 +32,8 @@ mod json;
 mod layers;
 mod library;
 mod limits;
-#[cfg(unix)]
 mod locks;
+#[cfg(unix)]
 mod manual;
 mod numbers;
 mod parameters;

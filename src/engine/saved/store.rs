@@ -1,6 +1,6 @@
 //! The file that a system's commits go to, locked against other processes.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -18,7 +18,7 @@ use super::read::{CACHE_BYTES, read_system};
 use super::tables;
 use crate::engine::session::{Session, System};
 use crate::error::{Code, Error, Result};
-use crate::replace::{Replacement, check_writable};
+use crate::replace::{Replacement, check_writable, real_path};
 use crate::sql::catalog::Catalog;
 
 /// A commit of more rows is worth a sync of its own. If the disk is full, it then fails alone.
@@ -309,10 +309,9 @@ fn read_file(path: &Path, like: &System) -> Result<(System, u32)> {
     read_system(file, like).map_err(|fault| fault.of_file(path))
 }
 
-/// The one name by which a file is known, whether or not it exists yet.
+/// The [`real_path`] of a saved system.
 pub fn resolved(path: &Path) -> Result<PathBuf> {
-    let absolute = fs::canonicalize(path).or_else(|_| std::path::absolute(path));
-    absolute.map_err(|error| failed("open", path, error))
+    real_path(path).map_err(|error| failed("open", path, error))
 }
 
 fn lock_path(path: &Path) -> PathBuf {

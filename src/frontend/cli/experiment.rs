@@ -44,7 +44,8 @@ pub fn run(arguments: &Arguments, common: &Common) -> Exit {
     let threads = System::new(common.config())?.threads();
     let mut printer = common.printer();
     let source = Source::read_verbatim(&arguments.file, common.encoding)?;
-    let experiment = match Experiment::read(source, &overrides(common), common.encoding) {
+    let profile = if common.strict { "teradata" } else { "default" };
+    let experiment = match Experiment::read(source, &overrides(common), profile, common.encoding) {
         Ok(experiment) => experiment,
         Err(mistakes) => {
             mistakes.iter().for_each(|mistake| printer.failure(mistake));
@@ -80,6 +81,7 @@ fn overrides(common: &Common) -> Vec<(String, String)> {
         ("amps", common.amps.map(|amps| amps.to_string())),
         ("seed", common.seed.map(|seed| seed.to_string())),
         ("profile", common.profile.clone()),
+        ("strict", common.strict.then(|| "on".to_owned())),
     ];
     let flags = flags.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
     flags.chain(common.settings.iter().cloned()).collect()

@@ -18,6 +18,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 pub use common::Common;
 
+use crate::frontend::STACK_BYTES;
 use crate::frontend::script::{WRONG_CALL, define_variables};
 use crate::render::output::{Console, Failure, Options, Printer};
 
@@ -64,7 +65,12 @@ enum Command {
 /// It takes the process over, as a `main` does: it handles Ctrl-C, exits at once on a wrong flag,
 /// and leaves its tables for the end of the process to free.
 pub fn run_command_line(arguments: Vec<OsString>) -> u8 {
-    let CommandLine { command, common } = CommandLine::parse_from(arguments);
+    // A main thread on Windows has as little as 1 MiB.
+    let run = || run_command(CommandLine::parse_from(arguments));
+    stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, run)
+}
+
+fn run_command(CommandLine { command, common }: CommandLine) -> u8 {
     let defined = define_variables(&common.variables).map_err(Failure::from);
     let exit = defined.and_then(|()| match command {
         None => run::standard_input(&common),

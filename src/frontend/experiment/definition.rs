@@ -32,6 +32,8 @@ const ONLY_VARIANT: &str = "default";
 pub struct Definition {
     pub title: Option<String>,
     pub description: Option<String>,
+    /// For the points that are given none.
+    pub default_profile: String,
     /// What holds for every point.
     pub common: Layer,
     /// Never empty.
@@ -64,7 +66,7 @@ pub struct Sweep {
 }
 
 impl Definition {
-    pub fn read(fields: &Fields, encoding: &'static Encoding) -> Self {
+    pub fn read(fields: &Fields, default_profile: &str, encoding: &'static Encoding) -> Self {
         let sweeps = read_sweeps(fields);
         let text = |key| fields.get(key).and_then(Node::text).map(|text| text.trim().to_owned());
         let read_layer = |name: &str, fields: &Fields| Layer::read(name, fields, &sweeps, encoding);
@@ -78,6 +80,7 @@ impl Definition {
         let definition = Self {
             title: text("title"),
             description: text("description"),
+            default_profile: default_profile.to_owned(),
             common,
             variants,
             sweeps,

@@ -190,7 +190,7 @@ impl Planner<'_> {
         let defaults = [
             ("variant", Scalar::word(&variants[variant].name)),
             ("seed", Scalar::number(0)),
-            ("profile", Scalar::word("default")),
+            ("profile", Scalar::word(&self.definition.default_profile)),
         ];
         let values = defaults
             .into_iter()

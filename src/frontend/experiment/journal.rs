@@ -8,11 +8,12 @@ use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
 use super::measurement::Measurement;
+use crate::engine::saved::locked;
 use crate::error::{Code, Error, Result};
 
 const FOLDER: &str = "journal";
@@ -53,8 +54,7 @@ impl Journal {
     pub fn append(&self, key: u64, measurement: &Measurement) -> Result<()> {
         let mut line = serde_json::to_vec(&Record { key, measurement }).map_err(Error::internal)?;
         line.push(b'\n');
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.write_all(&line).map_err(|cause| cannot("write", &self.path, cause))
+        locked(&self.file).write_all(&line).map_err(|cause| cannot("write", &self.path, cause))
     }
 }
 

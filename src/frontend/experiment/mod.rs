@@ -61,12 +61,13 @@ impl Experiment {
     pub fn read(
         source: Source,
         overrides: &[(String, String)],
+        default_profile: &str,
         encoding: &'static Encoding,
     ) -> Result<Self, Vec<Failure>> {
         let document = Document::new(source);
         let parts = document.read(|file| {
             let fields = file.fields(TOP_KEYS);
-            let mut definition = Definition::read(&fields, encoding);
+            let mut definition = Definition::read(&fields, default_profile, encoding);
             for (name, value) in overrides {
                 definition.fix(name, value).unwrap_or_else(|error| document.record(error.into()));
             }

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use encoding_rs::Encoding;
 
@@ -14,14 +14,13 @@ use super::document::mistake;
 use super::measurement::Measurement;
 use super::template::Script;
 use crate::engine::outcome::Outcome;
+use crate::engine::saved::locked;
 use crate::engine::session::{Session, System};
 use crate::error::{Error, Result};
+use crate::frontend::STACK_BYTES;
 use crate::frontend::script::Shell;
 use crate::render::output::Failure;
 use crate::render::output::text::counted;
-
-/// As the main thread has, for which the engine's limits of depth are set.
-const STACK_BYTES: usize = 8 << 20;
 
 /// Trials that share their first `depth` stages, and the session that those left.
 struct Job<'a> {
@@ -65,7 +64,7 @@ pub fn run(
         }
         runner.work();
     });
-    lock(&runner.queue).error.take().map_or(Ok(()), Err)
+    locked(&runner.queue).error.take().map_or(Ok(()), Err)
 }
 
 /// The trials in groups that share the stage at `depth`; past the last stage, each is alone.
@@ -95,7 +94,7 @@ impl<'a> Runner<'a> {
         while let Some(job) = self.take() {
             let done = catch_unwind(AssertUnwindSafe(|| self.perform(job)))
                 .unwrap_or_else(|_| Err(Error::internal("a point of the experiment failed")));
-            let mut queue = lock(&self.queue);
+            let mut queue = locked(&self.queue);
             queue.running -= 1;
             match done {
                 Ok(next) => queue.ready.extend(next),
@@ -109,7 +108,7 @@ impl<'a> Runner<'a> {
         let must_wait = |queue: &mut Queue| queue.ready.is_empty() && queue.running > 0;
         let mut queue = self
             .changed
-            .wait_while(lock(&self.queue), must_wait)
+            .wait_while(locked(&self.queue), must_wait)
             .unwrap_or_else(PoisonError::into_inner);
         let job = queue.ready.pop().filter(|_| queue.error.is_none())?;
         queue.running += 1;
@@ -120,7 +119,7 @@ impl<'a> Runner<'a> {
     fn perform(&self, Job { trials, depth, base }: Job<'a>) -> Result<Vec<Job<'a>>> {
         let trial = trials[0];
         let mut session = match base {
-            Some(base) => lock(&base).fork(),
+            Some(base) => locked(&base).fork(),
             None => System::new(trial.config.clone().threads(self.threads_per_system))?.session(),
         };
         let Some(stage) = trial.stages.get(depth) else {
@@ -189,8 +188,4 @@ impl<'a> Runner<'a> {
         }
         Ok(outcomes)
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,18 +2,17 @@
 //! program can write one and wait for its answer.
 
 use std::io::{self, ErrorKind, Read};
-use std::path::Path;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::time::Duration;
 
 use encoding_rs::{Decoder, DecoderResult};
 
 use super::shell::Shell;
-use super::source::{MAX_FILE_BYTES, PIPE_NAME, Source, cannot_read, not_text};
+use super::source::{MAX_FILE_BYTES, Source, not_text, with_line_feeds};
 use super::utility::check_is_bteq;
 use super::variables::fill;
 use crate::error::Result;
-use crate::io::note_input;
+use crate::io::{STANDARD_INPUT, cannot_read, note_standard_input};
 
 const CHUNK_BYTES: usize = 1 << 16;
 /// So much is taken in at once, if it is there.
@@ -35,7 +34,7 @@ struct Pipe {
 impl Shell<'_> {
     /// Runs standard input as a script.
     pub fn run_pipe(&mut self) {
-        note_input(Path::new("/dev/stdin"));
+        note_standard_input();
         let decoder = self.encoding.new_decoder();
         let mut pipe = Pipe {
             chunks: read_in_background(),
@@ -80,7 +79,7 @@ impl Pipe {
         for gathered in 1.. {
             match next {
                 Ok(chunk) => {
-                    self.decode(&chunk.map_err(|cause| cannot_read(PIPE_NAME, cause))?, false)?
+                    self.decode(&chunk.map_err(|cause| cannot_read(STANDARD_INPUT, cause))?, false)?
                 }
                 Err(RecvTimeoutError::Timeout) => break,
                 Err(RecvTimeoutError::Disconnected) => {
@@ -99,7 +98,7 @@ impl Pipe {
     fn decode(&mut self, bytes: &[u8], is_last: bool) -> Result<()> {
         let start = self.text.len();
         if start as u64 > MAX_FILE_BYTES {
-            return Err(cannot_read(PIPE_NAME, "a request is larger than the limit of 1 GiB"));
+            return Err(cannot_read(STANDARD_INPUT, "a request is larger than the limit of 1 GiB"));
         }
         let room = self.decoder.max_utf8_buffer_length_without_replacement(bytes.len());
         let mut decoded = String::with_capacity(room.unwrap_or_default());
@@ -112,7 +111,7 @@ impl Pipe {
             return Ok(());
         }
         let line = 1 + self.lines_before + self.text.matches('\n').count();
-        Err(not_text(PIPE_NAME, line, self.decoder.encoding()))
+        Err(not_text(STANDARD_INPUT, line, self.decoder.encoding()))
     }
 
     /// In whole lines, since a name may be cut in two. On a fault, the lines before it are kept.
@@ -121,7 +120,7 @@ impl Pipe {
         let lines_before = self.lines_before + self.text.matches('\n').count();
         for (line, lines_before) in new.split_inclusive('\n').zip(lines_before..) {
             if is_last || line.ends_with('\n') {
-                self.text += &fill(line.to_owned(), PIPE_NAME, lines_before)?;
+                self.text += &fill(line.to_owned(), STANDARD_INPUT, lines_before)?;
             } else {
                 self.text += line;
                 self.unfilled = line.len();
@@ -132,13 +131,13 @@ impl Pipe {
 
     fn whole_lines(&self) -> Source {
         let end = self.text.rfind('\n').map_or(0, |at| at + 1);
-        Source { lines_before: self.lines_before, ..Source::new(PIPE_NAME, &self.text[..end]) }
+        Source { lines_before: self.lines_before, ..Source::new(STANDARD_INPUT, &self.text[..end]) }
     }
 
     fn rest(self) -> Source {
         let is_all = self.lines_before == 0;
-        let text = if is_all { super::source::with_line_feeds(self.text) } else { self.text };
-        Source { lines_before: self.lines_before, ..Source::new(PIPE_NAME, text) }
+        let text = if is_all { with_line_feeds(self.text) } else { self.text };
+        Source { lines_before: self.lines_before, ..Source::new(STANDARD_INPUT, text) }
     }
 }
 

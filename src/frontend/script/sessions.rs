@@ -10,12 +10,11 @@ use super::status::RequestStatus;
 use crate::engine::outcome::{Outcome, Wait};
 use crate::engine::session::{CancelHandle, OnLock, Session};
 use crate::error::{Code, Error, Result};
+use crate::frontend::STACK_BYTES;
 use crate::render::output::Place;
 
 const FIRST_NAME: &str = "main";
 const MAX_SESSIONS: usize = 1000;
-/// As much as a main thread has.
-const STACK_BYTES: usize = 8 << 20;
 
 /// All but the shell's own session, which is the current one or stands in for it while it waits.
 #[derive(Default)]

@@ -10,11 +10,10 @@ use parser::script::{Item, mask_passwords};
 
 use super::variables::fill;
 use crate::error::{Code, Error, Result};
-use crate::io::note_input;
+use crate::io::{STANDARD_INPUT, cannot_read, note_input, note_standard_input};
 use crate::render::output::Place;
 
 pub(super) const MAX_FILE_BYTES: u64 = 1 << 30;
-pub(super) const PIPE_NAME: &str = "<stdin>";
 
 #[derive(Clone, Debug)]
 pub struct Source {
@@ -58,10 +57,14 @@ impl Source {
     /// wins over `encoding`.
     pub fn read_verbatim(path: &Path, encoding: &'static Encoding) -> Result<Self> {
         let is_piped = path == Path::new("-");
-        let name = if is_piped { PIPE_NAME.to_owned() } else { path.display().to_string() };
-        note_input(if is_piped { Path::new("/dev/stdin") } else { path });
-        let bytes =
-            if is_piped { read_all(io::stdin()) } else { File::open(path).and_then(read_all) };
+        let name = if is_piped { STANDARD_INPUT.to_owned() } else { path.display().to_string() };
+        let bytes = if is_piped {
+            note_standard_input();
+            read_all(io::stdin())
+        } else {
+            note_input(path);
+            File::open(path).and_then(read_all)
+        };
         let bytes = bytes.map_err(|cause| cannot_read(&name, cause))?;
         let (text, used, is_malformed) = encoding.decode(&bytes);
         if let Some(at) =
@@ -102,10 +105,6 @@ pub(super) fn find_file(folder: Option<&Path>, path: &str) -> PathBuf {
     beside
         .filter(|beside| !Path::new(path).exists() && beside.exists())
         .unwrap_or_else(|| path.into())
-}
-
-pub(super) fn cannot_read(name: &str, cause: impl std::fmt::Display) -> Error {
-    Error::new(Code::File, format!("Cannot read {name}: {cause}."))
 }
 
 pub(super) fn not_text(name: &str, line: usize, encoding: &'static Encoding) -> Error {

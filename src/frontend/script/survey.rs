@@ -3,6 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
+use clap::ValueEnum;
 use encoding_rs::Encoding;
 use parser::ast::{SessionStatement, StatementKind};
 use parser::script::{Action, Command, ItemKind, Setting, bteq_commands, parse_command, split};
@@ -10,12 +11,13 @@ use parser::script::{Action, Command, ItemKind, Setting, bteq_commands, parse_co
 use super::bteq::{assign, is_inert};
 use super::commands;
 use super::source::{Source, find_file};
+use super::utility::{NamedFile, Utility, files_read};
 use crate::error::{Error, Result};
 use crate::render::output::Failure;
 use crate::sql::settings::Settings;
 
 /// Ampsim's own commands that read the file which one of their arguments names.
-const READERS: [&str; 2] = ["LOAD", "OPEN"];
+const READERS: [&str; 3] = ["LOAD", "OPEN", "ASSUME"];
 /// Each failure costs a pass over the script.
 const MAX_FAILURES: usize = 25;
 
@@ -84,6 +86,13 @@ impl Survey {
                 assign(&mut Settings::default(), &other)?;
             }
             Command::Other(other) if is_inert(&other.name) => {}
+            Command::Other(other) if other.name.is("UTILITY") => {
+                if let [utility, path] = &other.arguments[..]
+                    && let Ok(utility) = Utility::from_str(&utility.text, true)
+                {
+                    self.utility_script(utility, find_file(folder, &path.text), encoding)?;
+                }
+            }
             Command::Other(other) if READERS.contains(&commands::named(&other.name)?.name) => {
                 other
                     .arguments
@@ -93,6 +102,29 @@ impl Survey {
             _ => {}
         }
         Ok(None)
+    }
+
+    fn utility_script(
+        &mut self,
+        utility: Utility,
+        path: PathBuf,
+        encoding: &'static Encoding,
+    ) -> Result<()> {
+        let mut scripts = vec![path];
+        while let Some(path) = scripts.pop() {
+            if !self.note(&path) {
+                continue;
+            }
+            let source = Source::read(&path, encoding)?;
+            let found = |name: &str| find_file(source.folder.as_deref(), name);
+            for file in files_read(utility, &source) {
+                match file {
+                    NamedFile::Script(name) => scripts.push(found(&name)),
+                    NamedFile::Data(name) => _ = self.note(&found(&name)),
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Whether it is a file that had not been noted.

@@ -15,6 +15,9 @@ const LOGON_TIME: Duration = Duration::from_secs(10);
 const MAX_LOGGING_ON: usize = 100;
 /// How long a client has to take its last message when the server stops.
 const FAREWELL_TIME: Duration = Duration::from_secs(1);
+/// How long the server then waits for its sessions. On Windows, shutting a socket down does not
+/// wake the thread that reads it. What a session has not committed is in no file.
+const STOPPING_TIME: Duration = Duration::from_secs(10);
 
 pub struct Clients {
     max_sessions: usize,
@@ -105,11 +108,13 @@ impl Clients {
         }
     }
 
-    /// Returns when every session has logged off.
+    /// Returns when every session has logged off, or has had its time to.
     pub fn end_all(&self) {
         locked(&self.all).is_closed = true;
         let began = Instant::now();
-        while let clients @ [_, ..] = &self.list()[..] {
+        while let clients @ [_, ..] = &self.list()[..]
+            && began.elapsed() < STOPPING_TIME
+        {
             // All are cancelled first, since the end of one may free another.
             clients
                 .iter()

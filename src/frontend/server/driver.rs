@@ -50,9 +50,7 @@ impl DriverRequest {
     /// By the first statement of the text.
     pub fn of(sql: &str) -> Option<Self> {
         const MAX_WORDS: usize = 5;
-        let tokens = parser::highlight(sql)
-            .filter(|(class, _)| !matches!(class, TokenClass::Comment | TokenClass::Hint));
-        let tokens = tokens.map(|(_, span)| span.text(sql)).skip_while(|token| *token == ";");
+        let tokens = tokens(sql).skip_while(|token| *token == ";");
         let written: Vec<&str> = tokens.take_while(|token| *token != ";").take(MAX_WORDS).collect();
         let upper: Vec<String> = written.iter().map(|word| word.to_ascii_uppercase()).collect();
         let words: Vec<&str> = upper.iter().map(String::as_str).collect();
@@ -94,6 +92,13 @@ impl DriverRequest {
     pub fn returns_rows(&self) -> bool {
         matches!(self, Self::Show(_) | Self::Catalog)
     }
+}
+
+/// All but the comments.
+pub fn tokens(sql: &str) -> impl Iterator<Item = &str> {
+    let is_comment = |class| matches!(class, TokenClass::Comment | TokenClass::Hint);
+    let tokens = parser::highlight(sql).filter(move |&(class, _)| !is_comment(class));
+    tokens.map(|(_, span)| span.text(sql))
 }
 
 /// Whether the request is only ET, END TRANSACTION or ABORT.

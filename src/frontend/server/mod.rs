@@ -27,12 +27,11 @@ pub use transport::tls_config;
 use crate::engine::saved::Store;
 use crate::engine::session::System;
 use crate::error::Result;
+use crate::frontend::STACK_BYTES;
 use clients::Clients;
 
 /// How often clients are checked for having gone, and the server for being stopped.
 const TICK: Duration = Duration::from_millis(100);
-/// As much as a main thread has.
-const STACK_BYTES: usize = 8 << 20;
 
 pub struct Server {
     system: System,

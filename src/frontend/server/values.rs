@@ -272,7 +272,7 @@ fn binary_numeric(text: &str) -> Option<Vec<u8>> {
     let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
     let (before, after) = (whole.len().next_multiple_of(4), fraction.len().next_multiple_of(4));
     let digits = format!("{whole:0>before$}{fraction:0<after$}");
-    let group = |at| digits.get(at..at + 4)?.parse().ok();
+    let group = |at| digits.get(at..at + 4)?.parse::<u16>().ok();
     let groups: Vec<u16> = (0..digits.len()).step_by(4).map(group).collect::<Option<_>>()?;
     let first = groups.iter().position(|group| *group > 0).unwrap_or(0);
     let kept =

@@ -39,7 +39,9 @@ impl<'a> Source<'a> {
     ) -> Result<Self> {
         let source = match &load.data {
             Some(data) => Self::Arrow(ArrowSource::open(load, data)?),
-            None => Self::open_file(load, table, reading, notices)?,
+            None => {
+                Self::of_input(Input::open(&load.path, reading)?, load, table, reading, notices)?
+            }
         };
         let names = source.names();
         match load
@@ -57,14 +59,14 @@ impl<'a> Source<'a> {
         }
     }
 
-    fn open_file(
+    pub fn of_input(
+        input: Input<'a>,
         load: &'a Load,
         table: Option<&Table>,
         reading: &Reading,
         notices: &mut Vec<Notice>,
     ) -> Result<Self> {
         let Load { path, options, .. } = load;
-        let input = Input::open(path, reading)?;
         let format = format_of(load, &input)?;
         if options.sheet.is_some() && format != Format::Xlsx {
             return Err(bad_data(format!("{path} is not a workbook, so it has no SHEET.")));

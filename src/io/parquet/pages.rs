@@ -5,7 +5,7 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use parquet::arrow::arrow_reader::RowGroups;
@@ -15,6 +15,8 @@ use parquet::errors::{ParquetError, Result};
 use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
+
+use crate::engine::saved::locked;
 
 const MAX_PAGE_BYTES: u64 = 256 << 20;
 /// Some writers leave a little out of a column's size.
@@ -36,7 +38,7 @@ impl SharedFile {
     }
 
     fn read_from<T>(&self, start: u64, read: impl FnOnce(&File) -> io::Result<T>) -> io::Result<T> {
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut file = locked(&self.file);
         file.seek(SeekFrom::Start(start))?;
         read(&file)
     }

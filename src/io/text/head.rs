@@ -28,6 +28,8 @@ pub struct Head {
     pub title: Vec<String>,
     /// The first rows suggest a country in which 1.234 is a whole number.
     pub points_may_group: bool,
+    /// The rows are JSON objects in one array.
+    pub is_array: bool,
 }
 
 /// A record that is not empty.
@@ -108,6 +110,7 @@ impl Head {
             bytes,
             lines,
             title: title.collect(),
+            is_array: false,
         })
     }
 }

@@ -5,6 +5,7 @@
 
 mod cells;
 mod delimited;
+mod encodings;
 mod head;
 mod json;
 mod pieces;
@@ -30,8 +31,9 @@ use crate::error::Result;
 use crate::sql::catalog::Table;
 use cells::Cells;
 use delimited::Cutter;
+use encodings::decoded;
 use head::Head;
-use pieces::{Pieces, as_text, decoded, whole_lines};
+use pieces::{Pieces, as_text, whole_lines};
 
 /// The header must end within this many bytes.
 const HEAD_BYTES: usize = 1 << 20;
@@ -66,7 +68,12 @@ impl<'a> TextFile<'a> {
         }
         let head = match format {
             Format::Json => {
-                Head { names: json::names(&String::from_utf8_lossy(&bytes)), ..Head::default() }
+                let names = json::names(&String::from_utf8_lossy(&bytes));
+                Head {
+                    names,
+                    is_array: bytes.trim_ascii_start().starts_with(b"["),
+                    ..Head::default()
+                }
             }
             _ => Head::read(
                 as_text(&bytes[..whole_lines(&bytes)], path, 1)?,

@@ -9,14 +9,12 @@ use std::io::Read;
 use std::ops::Range;
 
 use amp::cluster::Workers;
-use encoding_rs::{Encoding, UTF_8};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::TextFile;
 use super::cells::Cells;
 use super::delimited::line_breaks;
+use super::encodings::decoded;
 use crate::error::{Code, Error, Result};
-use crate::io::input::Input;
 use crate::io::options::Format;
 use crate::io::{bad_data, cannot_read};
 
@@ -26,18 +24,6 @@ const ROUND_BYTES: usize = 64 * PIECE_BYTES;
 const MAX_RECORD_BYTES: usize = 64 << 20;
 /// The real bytes that a byte of text can take while it is cut and read.
 const MEMORY_PER_BYTE: u64 = 16;
-
-/// The file's text as UTF-8. Bytes that claim to be UTF-8 pass unchecked, so that a bad one can be
-/// placed.
-pub fn decoded(input: &Input, encoding: Option<&'static Encoding>) -> Result<Box<dyn Read>> {
-    let mut builder = DecodeReaderBytesBuilder::new();
-    builder
-        .encoding(encoding.filter(|&named| named != UTF_8))
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .bom_override(true);
-    Ok(Box::new(builder.build(input.reader()?)))
-}
 
 /// `line` is that on which the bytes start.
 pub fn as_text<'a>(bytes: &'a [u8], path: &str, line: u64) -> Result<&'a str> {
@@ -96,6 +82,10 @@ impl<'a, T: Send> Pieces<'a, T> {
         let read = reader.by_ref().take(ROUND_BYTES as u64).read_to_end(&mut self.buffer);
         let is_last = read.map_err(|error| cannot_read(file.path, error))? < ROUND_BYTES;
         if is_last {
+            // A file that was cut short between two objects would otherwise look whole.
+            if file.head.is_array && matches!(self.buffer.trim_ascii_end(), [.., b'}' | b',']) {
+                return Err(bad_data(format!("{}: the array is never closed.", file.path)));
+            }
             self.buffer.push(b'\n');
         }
         let buffer = &self.buffer[..whole_lines(&self.buffer)];

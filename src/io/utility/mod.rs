@@ -9,6 +9,7 @@ mod multiload;
 mod records;
 mod search;
 
+use amp::key::value_key;
 use amp::{DataType, Value};
 use parser::ast::{ObjectName, StatementKind};
 
@@ -75,14 +76,6 @@ fn statement(sql: &str) -> Result<StatementKind> {
 }
 
 /// Equal for values that compare equal.
-fn comparable<'a>(values: impl Iterator<Item = (&'a Value, DataType)>) -> Vec<Option<String>> {
-    let text = |(value, ty): (&Value, DataType)| match (value.as_text(), ty.text()) {
-        _ if value.is_null() => None,
-        (Some(text), Some(kind)) if kind.case != amp::CaseRule::Specific => {
-            Some(text.trim_end_matches(' ').to_uppercase())
-        }
-        (Some(text), _) => Some(text.trim_end_matches(' ').to_owned()),
-        (None, _) => Some(value.to_text(ty)),
-    };
-    values.map(text).collect()
+fn comparable<'a>(values: impl Iterator<Item = (&'a Value, DataType)>) -> Vec<Value> {
+    values.map(|(value, ty)| value_key(value, ty)).collect()
 }

@@ -79,7 +79,7 @@ struct Progress {
     totals: Totals,
     rejected: [Vec<Rejection>; 2],
     /// For each key, the round and statement of its latest change.
-    latest: HashMap<Vec<Option<String>>, (usize, usize)>,
+    latest: HashMap<Vec<Value>, (usize, usize)>,
 }
 
 /// An import, with the labels that it applies and their conditions.

@@ -201,7 +201,12 @@ impl Reader<'_> {
                     &Default::default(),
                 )?
             }
-            DataType::Decimal { .. } => Value::Int(signed(bytes)),
+            // Its bytes hold more digits than its precision allows.
+            DataType::Decimal { .. } => {
+                let unscaled = signed(bytes);
+                let fits = ty.range().is_some_and(|(min, max)| (min..=max).contains(&unscaled));
+                Value::Int(fits.then_some(unscaled).ok_or(Code::NumericOverflow)?)
+            }
             _ if ty.is_integer() => Value::Int(signed(bytes)),
             _ if ty.is_bytes() => Value::Bytes(bytes.to_vec()),
             _ => {

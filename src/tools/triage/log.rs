@@ -15,7 +15,7 @@ use super::fold::{Figures, Folder, Group};
 use crate::engine::outcome::Notice;
 use crate::engine::session::{Config, System};
 use crate::error::{Code, Error, Result};
-use crate::io::{Format, Load, Marks, Options, RowSink, scan};
+use crate::io::{Format, Load, Marks, Options, RowSink, STANDARD_INPUT, scan};
 use crate::render::output::text::counted;
 
 const TEXT: &str = "TEXT";
@@ -63,7 +63,7 @@ pub struct LogFile<'a> {
 impl LogFile<'_> {
     pub(super) fn name(&self) -> String {
         if self.path == Path::new("-") {
-            "/dev/stdin".into()
+            STANDARD_INPUT.into()
         } else {
             self.path.display().to_string()
         }

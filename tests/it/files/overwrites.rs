@@ -80,3 +80,20 @@ fn a_link_is_written_through_and_permissions_are_kept() {
     }
     assert_eq!(fs::metadata(folder.path("old")).unwrap().permissions().mode() & 0o777, 0o640);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_the_shell_adds_output_to_is_not_replaced() {
+    let folder = Folder::new().with("log", DATA);
+    let log = fs::File::options().append(true).open(folder.path("log")).unwrap();
+    let script = ".EXPORT CSV FILE = '/dev/stdout'\nSELECT 7 AS a;";
+    let output = folder.command(&["run", "-c", script]).stdout(log).output().unwrap();
+    assert_eq!(output.status.code(), Some(8));
+    assert!(folder.read("log").starts_with(DATA.as_bytes()));
+}
+
+#[test]
+fn a_system_is_saved_again_under_the_name_that_made_its_file() {
+    let folder = Folder::new().with("inner/other", DATA);
+    folder.run(".SAVE 'inner/../copy'\n.SAVE 'inner/../copy'", &[]).exits(0);
+}

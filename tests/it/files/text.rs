@@ -115,6 +115,9 @@ fn json_may_be_lines_or_an_array() {
     }
     loaded("{\"id\":1}\n{\"id\":2,}\n{\"id\":3}", "").refuses(&["line 2", "not a JSON object"]);
     loaded("{\"id\":1}\n{\"id\":", "").refuses(&["line 2", "never closed"]);
+    for cut_short in ["[{\"id\":1},\n", "[{\"id\":1},{\"id\":2}"] {
+        loaded(cut_short, "").refuses(&["the array is never closed"]);
+    }
 }
 
 #[test]
@@ -240,4 +243,22 @@ fn fields_are_cut_alike_wherever_they_end() {
         let rows: Vec<String> = (1..=150).map(|n| format!("{n}|{}|{n}", word(n))).collect();
         assert_eq!(loaded(format!("a,b,c{ending}{lines}"), "").rows(), rows);
     }
+}
+
+#[test]
+fn bytes_that_the_encoding_lacks_fail_the_load() {
+    let columns = "n INTEGER, s VARCHAR(9) CHARACTER SET UNICODE";
+    let load = |content: &[u8], options| super::loaded_into(columns, content, options);
+    assert_eq!(load(b"n,s\n1,\x82\xA0\n", "ENCODING 'shift_jis'").rows(), ["1|あ"]);
+    load(b"n,s\n1,a\n2,\x82\n", "ENCODING 'shift_jis'").refuses(&["line 3", "Shift_JIS"]);
+    let whole = utf16("n,s\n1,\u{FFFD}😀", u16::to_le_bytes);
+    assert_eq!(load(&whole, "").rows(), ["1|\u{FFFD}😀"]);
+    load(&whole[..whole.len() - 2], "").refuses(&["line 2", "UTF-16LE"]);
+}
+
+#[test]
+fn the_word_null_comes_back_as_text_among_numbers() {
+    let script = "CREATE TABLE a (n INTEGER, s VARCHAR(9));\nINSERT INTO a VALUES (1, 'Null'), \
+        (2, '5');\n.UNLOAD a TO 'a.csv'\n.LOAD b FROM 'a.csv'\nSELECT * FROM b ORDER BY 1;";
+    assert_eq!(super::with_file("", script).rows(), ["1|Null", "2|5"]);
 }

@@ -505,3 +505,44 @@ fn a_query_that_makes_no_request_is_not_taken_to_cost_nothing() {
     folder.experiment(&[]).exits(8).complains("made no request").complains("e.toml:5:");
     assert_eq!(folder.column("block_reads"), json!([null]));
 }
+
+#[test]
+fn an_edit_of_what_a_utility_or_assume_reads_runs_the_query_again() {
+    let text = "setup = { file = 'a.sql' }\n[queries]\nall = 'SEL * FROM part'";
+    let setup = format!(
+        "{TABLES}.UTILITY FASTLOAD 'outer.fld'\nCREATE TABLE plan_only (id INTEGER);\n\
+        .ASSUME plan_only FROM 'listed.txt'"
+    );
+    let load = "SET RECORD VARTEXT ',';\nDEFINE id (VARCHAR(9)) FILE = ids.txt;\n\
+        BEGIN LOADING part ERRORFILES e1, e2;\nINSERT INTO part VALUES (:id, 0);\nEND LOADING;";
+    let mut folder = file(text)
+        .with("in/a.sql", setup)
+        .with("in/outer.fld", ".RUN FILE = inner.fld")
+        .with("in/inner.fld", load)
+        .with("in/ids.txt", "1\n2\n")
+        .with("in/listed.txt", "25/01/02 03:04:05 100 *");
+    folder.experiment(&[]).exits(0);
+    for (name, content, rows) in [
+        ("ids.txt", "1\n2\n3\n".to_owned(), 3),
+        ("inner.fld", format!("RECORD 3;\n{load}"), 1),
+        ("listed.txt", "25/01/02 03:04:05 200 *".to_owned(), 1),
+    ] {
+        let before = folder.journal_lines("1-of-1.jsonl");
+        folder = folder.with(&format!("in/{name}"), content);
+        folder.experiment(&[]).exits(0);
+        assert_eq!(folder.journal_lines("1-of-1.jsonl"), before + 1, "{name}");
+        assert_eq!(folder.column("result_rows"), json!([rows]));
+    }
+}
+
+#[test]
+fn the_strict_flag_reaches_every_point() {
+    let queries = "[queries]\nforeign = 'SELECT 1 LIMIT 1'";
+    let folder = file(queries);
+    folder.experiment(&[]).exits(0);
+    folder.experiment(&["--strict"]).exits(8).complains("LIMIT");
+    assert_eq!(folder.column("profile"), json!(["teradata"]));
+    let folder = file(&format!("profile = 'yugabyte'\n{queries}"));
+    folder.experiment(&["--strict"]).exits(8);
+    assert_eq!(folder.column("profile"), json!(["yugabyte"]));
+}

@@ -14,9 +14,7 @@ mod published;
 mod repl;
 mod report;
 mod run;
-#[cfg(unix)]
 mod saved;
-#[cfg(unix)]
 mod saved_wide;
 mod server;
 mod triage;

@@ -213,3 +213,18 @@ fn skew_never_sets_a_plain_time_against_a_normalised_one() {
     assert_eq!(convertible["cpu_skew_percent"], 50.0);
     assert_eq!(shape("AMPCPUTime,MaxAMPCPUTimeNorm", "10,80")["cpu_skew_percent"], Value::Null);
 }
+
+/// The count shows that commas part thousands, so the log is read a second time.
+#[test]
+fn a_piped_log_is_read_as_its_file_is() {
+    use std::io::Write;
+    use std::process::Stdio;
+
+    let log = "QueryText,TotalIOCount,AMPCPUTime\nSELECT 1,\"7,573\",1\n";
+    let folder = Folder::new();
+    let mut command = folder.command(&["triage", "-"]);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(log.as_bytes()).unwrap();
+    let printed = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
+    assert!(printed.contains("7,573 I/Os"), "{printed}");
+}

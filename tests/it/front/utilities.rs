@@ -190,3 +190,23 @@ fn display_adds_to_the_file_that_it_names() {
     assert_eq!(folder.read("log.txt"), b"one\ntwo\n");
     job(&folder, "multiload", ".DISPLAY 'x' TO FILE db;").exits(12).complains("saved system");
 }
+
+#[test]
+fn fastload_drops_only_rows_that_compare_equal() {
+    let table = "CREATE MULTISET TABLE bin (id INTEGER, label VARCHAR(9), qty INTEGER);";
+    let folder = folder(table, "1,maße,5\n1,masse,5\n1,MASSE ,5\n");
+    job(&folder, "fastload", &format!("{FASTLOAD}END LOADING;")).exits(0);
+    assert_eq!(rows(&folder, "SELECT label FROM bin ORDER BY 1"), ["masse", "maße"]);
+}
+
+#[test]
+fn a_binary_decimal_with_too_many_digits_is_rejected() {
+    let record = |unscaled: i32| [&[4, 0], &unscaled.to_le_bytes()[..], b"\n"].concat();
+    let data = [99_999, 100_000, -100_000].map(record).concat();
+    let folder = folder("CREATE MULTISET TABLE fee (due DECIMAL(5,2));", "").with("in.txt", data);
+    let script = "DEFINE due (DECIMAL(5,2)) FILE = in.txt;\nBEGIN LOADING fee ERRORFILES e1, e2;\n\
+        INSERT INTO fee VALUES (:due);\nEND LOADING;";
+    job(&folder, "fastload", script).exits(0);
+    assert_eq!(rows(&folder, "SELECT due FROM fee"), ["999.99"]);
+    assert_eq!(rows(&folder, "SELECT COUNT(*) FROM e1"), ["2"]);
+}

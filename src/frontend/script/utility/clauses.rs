@@ -8,9 +8,9 @@ use parser::quote_identifier;
 use super::Job;
 use super::words::Words;
 use crate::error::{Code, Error, Result};
-use crate::frontend::script::source::{MAX_FILE_BYTES, Source, cannot_read};
-use crate::io::note_input;
+use crate::frontend::script::source::{MAX_FILE_BYTES, Source};
 use crate::io::utility::{Field, FieldSource, Import, RecordFormat, Target, check_target};
+use crate::io::{cannot_read, note_input};
 
 pub fn record_format(words: &mut Words) -> Result<RecordFormat> {
     let formats = [

@@ -1,4 +1,5 @@
-//! Tells which program a script was written for.
+//! What a script shows without being run: which program it was written for, and which files a
+//! utility would read for it.
 
 use super::Utility;
 use super::words::{Words, next_statement};
@@ -49,4 +50,31 @@ fn utility_of(source: &Source) -> Result<Option<Utility>> {
         rest = &rest[end..];
     }
     Ok(None)
+}
+
+pub enum NamedFile {
+    Script(String),
+    Data(String),
+}
+
+/// As they are written, so a name that holds a variable leads to no file.
+pub fn files_read(utility: Utility, source: &Source) -> Vec<NamedFile> {
+    const BEFORE_A_FILE: &str = "FILE DDNAME INFILE";
+    let (mut rest, mut files) = (source.text.as_str(), Vec::new());
+    while let Some((start, end)) = next_statement(rest, utility == Utility::FastLoad) {
+        let text = parser::without_comments(&rest[start..end]);
+        rest = &rest[end..];
+        let mut words = Words::new(text.trim_start_matches('.'));
+        let is_script = words.eat("RUN");
+        if words.at("DEFINE DEF IMPORT ACCEPT") {
+            words.until(BEFORE_A_FILE);
+        } else if !is_script {
+            continue;
+        }
+        words.eat(BEFORE_A_FILE);
+        words.eat("=");
+        let path = words.text();
+        files.push(if is_script { NamedFile::Script(path) } else { NamedFile::Data(path) });
+    }
+    files
 }

@@ -1,7 +1,7 @@
 //! Tells a query of PostgreSQL's catalog, and respells the operators and casts that only such
 //! queries use.
 
-use parser::TokenClass;
+use crate::frontend::server::driver::tokens;
 
 const SCHEMAS: [&str; 2] = ["pg_catalog", "information_schema"];
 /// Those that clients name without their schema.
@@ -28,12 +28,6 @@ const PG_CLASS_OID: &str = "1259";
 
 fn is(token: &str, word: &str) -> bool {
     token.eq_ignore_ascii_case(word)
-}
-
-fn tokens(sql: &str) -> impl Iterator<Item = &str> {
-    let tokens = parser::highlight(sql)
-        .filter(|(class, _)| !matches!(class, TokenClass::Comment | TokenClass::Hint));
-    tokens.map(|(_, span)| span.text(sql))
 }
 
 /// The function's name here, if `token` calls one and `next` follows it.
