@@ -203,6 +203,7 @@ def test_a_load_is_part_of_the_transaction(stock):
         ("t", [1, 2], {}, TypeError),
         ("t", pa.chunked_array([[1]]), {}, ampsim.DataError),
         ("t", pd.DataFrame({"a": [1, "x"]}), {}, ampsim.DataError),
+        ("t", pd.DataFrame({"a": pd.period_range("2024-01", periods=1, freq="M")}), {}, ampsim.NotSupportedError),
         ("t", pa.table({"a": [1]}), {"colour": 1}, TypeError),
         ("t", pa.table({"a": [1]}), {"dates": "DDD"}, ampsim.ProgrammingError),
         ("t; DROP TABLE stock", pa.table({"a": [1]}), {}, ampsim.ProgrammingError),

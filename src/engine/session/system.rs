@@ -172,7 +172,11 @@ impl System {
         Ok(system)
     }
 
-    fn check_amps(&self, wanted: Option<usize>, name: &dyn std::fmt::Display) -> Result<()> {
+    pub(crate) fn check_amps(
+        &self,
+        wanted: Option<usize>,
+        name: &dyn std::fmt::Display,
+    ) -> Result<()> {
         let Some(wanted) = wanted.filter(|wanted| *wanted != self.amps()) else { return Ok(()) };
         let message = format!("{name} is a system of {} AMPs, not {wanted}.", self.amps());
         Err(Error::new(Code::BadSetting, message)

@@ -98,5 +98,6 @@ fn refused(wait: &Wait, nowait: bool) -> Error {
         let message = "Object already locked and NOWAIT. Transaction Aborted.";
         return Error::new(Code::Locked, message).with_hint(hint);
     }
-    Error::from(Code::Locked).with_hint(hint + " A command or a .REPEAT does not wait.")
+    Error::from(Code::Locked)
+        .with_hint(hint + " A command, a .REPEAT or a program's only thread does not wait.")
 }

@@ -7,7 +7,7 @@ use encoding_rs::Encoding;
 use super::Exit;
 use crate::engine::saved::{Access, Store};
 use crate::engine::session::{Config, System};
-use crate::error::{Code, Error};
+use crate::error::Error;
 use crate::frontend::script::Shell;
 use crate::render::output::{Console, Format, Options, Printer};
 
@@ -93,12 +93,8 @@ impl Common {
     }
 
     fn with_right_amps(&self, saved: System, path: &Path) -> Result<System, Error> {
-        if let Some(amps) = self.amps.filter(|amps| *amps != saved.amps()) {
-            let message =
-                format!("{} is a system of {} AMPs, not {amps}.", path.display(), saved.amps());
-            return Err(Error::new(Code::BadSetting, message)
-                .with_hint("Leave out --amps, and change it with .RECONFIG."));
-        }
+        let hint = "Leave out --amps, and change it with .RECONFIG.";
+        saved.check_amps(self.amps, &path.display()).map_err(|error| error.with_hint(hint))?;
         Ok(saved)
     }
 

@@ -1,7 +1,7 @@
 //! Arrow's types and arrays, in SQL's terms.
 
 use amp::temporal::{MAX_DAYS, MICROS_PER_DAY, MIN_DAYS, pack_zoned};
-use amp::{Column, DataType, IntervalField, IntervalType, NO_ROW};
+use amp::{Column, DataType, IntervalField, IntervalType, NO_ROW, with_exact};
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrayRef, BinaryViewArray, StringViewArray};
@@ -71,7 +71,7 @@ pub fn column(array: &ArrayRef, ty: DataType, target: DataType) -> Column {
         Arrow::UInt16 => Column::Int32(array.as_primitive::<UInt16Type>().unary(i32::from)),
         Arrow::UInt32 => Column::Int64(array.as_primitive::<UInt32Type>().unary(i64::from)),
         Arrow::UInt64 => Column::from_i128s(wide::<UInt64Type>(array), nulls),
-        Arrow::Decimal128(..) => Column::from_i128s(wide::<Decimal128Type>(array), nulls),
+        Arrow::Decimal128(..) => Column::Int128(array.as_primitive().clone()),
         Arrow::Decimal32(..) => Column::from_i128s(wide::<Decimal32Type>(array), nulls),
         Arrow::Decimal64(..) => Column::from_i128s(wide::<Decimal64Type>(array), nulls),
         Arrow::Decimal256(..) => {
@@ -213,16 +213,18 @@ pub fn rows_out_of_range(column: &Column, ty: DataType) -> Vec<usize> {
     let rows = 0..column.len();
     let mut rows: Vec<usize> = match (column, range) {
         (Column::Float(floats), _) => rows.filter(|&row| !floats.value(row).is_finite()).collect(),
-        (_, Some((min, max))) => {
-            amp::with_exact!(column, values => rows_outside(values, min, max), _ => Vec::new())
-        }
+        (_, Some(range)) => with_exact!(column, values => outside(values, range), _ => Vec::new()),
         _ => Vec::new(),
     };
     rows.retain(|&row| !column.is_null(row));
     rows
 }
 
-fn rows_outside(values: &[impl Copy + Into<i128>], min: i128, max: i128) -> Vec<usize> {
-    let is_outside = |row: &usize| !(min..=max).contains(&values[*row].into());
-    (0..values.len()).filter(is_outside).collect()
+fn outside<T: Copy + Ord + Into<i128>>(values: &[T], (min, max): (i128, i128)) -> Vec<usize> {
+    let is_inside = |value: T| (min..=max).contains(&value.into());
+    let extremes = [values.iter().copied().min(), values.iter().copied().max()];
+    if extremes.into_iter().flatten().all(is_inside) {
+        return Vec::new();
+    }
+    (0..values.len()).filter(|&row| !is_inside(values[row])).collect()
 }

@@ -9,7 +9,9 @@ use arrow_array::types::{
     ArrowPrimitiveType, Date32Type, Decimal128Type, Int8Type, Int16Type, Int32Type, Int64Type,
     Time64MicrosecondType, TimestampMicrosecondType,
 };
-use arrow_array::{ArrayRef, BinaryArray, BooleanArray, Float64Array, PrimitiveArray, StringArray};
+use arrow_array::{
+    Array, ArrayRef, BinaryArray, BooleanArray, Float64Array, PrimitiveArray, StringArray,
+};
 
 pub fn array(column: &Column, ty: DataType) -> ArrayRef {
     match ty {
@@ -47,13 +49,15 @@ pub fn array(column: &Column, ty: DataType) -> ArrayRef {
             let bytes = |value| if let Value::Bytes(bytes) = value { Some(bytes) } else { None };
             Arc::new(column.values().map(bytes).collect::<BinaryArray>())
         }
-        DataType::Text(_) | DataType::Json { .. } => {
-            let mut texts = StringBuilder::with_capacity(column.len(), column.memory_bytes());
-            for row in 0..column.len() {
-                texts.append_option((!column.is_null(row)).then(|| column.text(row)));
+        DataType::Text(_) | DataType::Json { .. } => Arc::new(match column.plain() {
+            Column::Text(views) => {
+                let bytes = views.lengths().map(|length| length as usize).sum();
+                let mut texts = StringBuilder::with_capacity(views.len(), bytes);
+                texts.extend(&views);
+                texts.finish()
             }
-            Arc::new(texts.finish())
-        }
+            _ => StringArray::new_null(column.len()),
+        }),
         _ => texts(column, ty),
     }
 }

@@ -1,7 +1,7 @@
 //! Makes a load's rows of Arrow's arrays. A value that its column's type does not plainly hold is
 //! read as its text would be.
 
-use amp::{Batch, CastOptions, Column, DataType, NO_ROW, TextKind, Value};
+use amp::{Batch, CastOptions, Column, DataType, NO_ROW, Value};
 use arrow_array::ArrayRef;
 use arrow_schema::{DataType as Arrow, Field};
 
@@ -10,7 +10,7 @@ use crate::error::{Code, Error, Result};
 use crate::io::csv::CsvWriter;
 use crate::io::options::Options;
 use crate::io::part::{Fault, Faults, Part, Wanted};
-use crate::io::spelling::{Marks, Spelling, Written, read_column, too_many_digits};
+use crate::io::spelling::{Marks, Spelling, Written, is_as_stored, read_column, too_many_digits};
 use crate::sql::catalog;
 
 pub struct Converter<'a> {
@@ -30,6 +30,10 @@ impl<'a> Converter<'a> {
         let ty = |(field, is_uuid): (&Field, _)| match arrays::sql_type(field.data_type(), is_uuid)
         {
             _ if options.ignores(field.name()) => Ok(None),
+            // Its numbers mean something else, as a pandas period's do.
+            Some(ty) if ty.is_numeric() && field.extension_type_name().is_some() => {
+                Err(unsupported(path, format, field))
+            }
             None => Err(unsupported(path, format, field)),
             ty => Ok(ty),
         };
@@ -50,7 +54,7 @@ impl<'a> Converter<'a> {
         let (mut stored, mut converted) = (Vec::new(), Vec::new());
         for ((&(array, nanos), target), &ty) in arrays.iter().zip(wanted).zip(&types) {
             let column = arrays::column(array, ty, target.column.ty);
-            let column = in_range(column, ty, &target.column, &mut faults);
+            let column = in_range(column.narrowed(), ty, &target.column, &mut faults);
             if !self.options.rounds {
                 for row in arrays::rows_with_nanoseconds(array, nanos.unwrap_or(array)) {
                     let value = column.value(row).to_text(ty);
@@ -74,7 +78,7 @@ impl<'a> Converter<'a> {
         to: &catalog::Column,
         faults: &mut Faults,
     ) -> Column {
-        if plainly_fits(column, to.ty) {
+        if from.is_text() && to.ty.text().is_some_and(|ty| is_as_stored(column, ty)) {
             return column.clone();
         }
         let is_plain = (from == to.ty && !from.is_bytes()) || keeps_all_digits(from, to.ty);
@@ -95,13 +99,6 @@ impl<'a> Converter<'a> {
         let marks = if from.is_text() { given.marks } else { Marks::Plain };
         read_column(fields, to, Spelling { marks, ..given }, faults)
     }
-}
-
-/// Whether it is text that the type takes as it is. Most text is seen to at a glance.
-fn plainly_fits(column: &Column, to: DataType) -> bool {
-    let (Column::Text(texts), Some(to)) = (column, to.text()) else { return false };
-    let fits = |text: &str| text.len() <= to.length as usize && text.is_ascii();
-    to.kind != TextKind::Char && texts.iter().flatten().all(fits)
 }
 
 /// Whether a cast gives each number or timestamp as it is, or else fails.
@@ -144,7 +141,7 @@ fn unsupported(path: &str, format: &str, field: &Field) -> Error {
         Arrow::Struct(_) => "STRUCT".to_owned(),
         Arrow::Map(..) => "MAP".to_owned(),
         Arrow::Interval(_) => "INTERVAL".to_owned(),
-        other => other.to_string(),
+        other => field.extension_type_name().map_or_else(|| other.to_string(), str::to_owned),
     };
     let name = field.name();
     Error::unsupported(format!("{path}, column {name}: {format}'s type {kind}")).with_hint(format!(

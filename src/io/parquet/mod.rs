@@ -1,6 +1,5 @@
 //! Parquet, in and out.
 
-mod arrays;
 mod batches;
 mod pages;
 mod read;
