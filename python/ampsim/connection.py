@@ -1,7 +1,9 @@
 """A connection: one session of a system, and its transactions."""
 
+import atexit
 import json
 import os
+import re
 import sys
 import threading
 import warnings
@@ -24,6 +26,8 @@ _READS = frozenset(
     {"Select", "Explain", "Help", "Show", "Set Session", "Database", "Null"}
     | {"Begin Transaction", "End Transaction", "Commit Work", "Rollback"}
 )
+# A rollback that the program asked for, unlike a trigger's or a macro's.
+_ABORT = re.compile(r"\s*(ABORT|ROLLBACK)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -125,6 +129,8 @@ class Connection:
         self._has_lost_changes = False
         self._has_committed_changes = False
         self._log_off = weakref.finalize(self, _log_off, session, system)
+        self._log_off.atexit = False
+        _open_connections.add(self)
 
     def cursor(self) -> Cursor:
         self._check_open()
@@ -352,7 +358,7 @@ class Connection:
                 line = _callers_line() if self.line is None else self.line
                 outcome = method(self._session, (text, line, self.autocommit), *arguments)
                 responses, error = outcome.responses(), outcome.error()
-                is_meant = error is None or error.code == errors.USER_ABORT
+                is_meant = error is None or (error.code == errors.USER_ABORT and bool(_ABORT.match(text)))
             finally:
                 has_changed = any(response.activity_name not in _READS for response in responses)
                 has_lost_changes = self._follow_transaction(has_changed, is_meant)
@@ -379,6 +385,21 @@ class Connection:
     def _check_open(self) -> None:
         if self.closed:
             raise errors.InterfaceError("The connection is closed.")
+
+
+_open_connections: weakref.WeakSet[Connection] = weakref.WeakSet()
+
+
+@atexit.register
+def _log_all_off() -> None:
+    """All are cancelled first, since a daemon thread's request would hold up the logoff of every other session."""
+    connections = list(_open_connections)
+    for connection in connections:
+        connection.cancel()
+    for connection in connections:
+        # By now a finalizer may refuse to run.
+        if connection._log_off.detach():
+            _log_off(connection._session, connection._system)
 
 
 def _names(names: str | Sequence[str]) -> list[str]:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import pytest
 
@@ -60,6 +61,17 @@ def test_a_commit_does_not_hide_that_a_failure_undid_the_transaction(stock):
     with pytest.raises(ampsim.OperationalError, match="Nothing was committed"):
         stock.commit()
     assert count(stock) == 20
+
+
+def test_only_an_abort_that_the_program_sent_is_no_loss(stock):
+    stock.execute("CREATE MACRO refuse AS (ABORT 'no';)")
+    stock.autocommit = False
+    for sql, ending in [("ABORT", nullcontext()), ("EXEC refuse", pytest.raises(ampsim.OperationalError))]:
+        stock.execute("DELETE FROM stock")
+        with pytest.raises(ampsim.OperationalError):
+            stock.execute(sql)
+        with ending:
+            stock.commit()
 
 
 def test_in_ansi_mode_a_failure_undoes_only_its_request(stock):
@@ -252,7 +264,9 @@ def test_a_forked_child_leaves_its_parents_connection_alone(run_python):
 def test_the_process_ends_though_a_daemon_thread_runs_a_request(run_python):
     program = f"""
         import threading, time, ampsim
-        threading.Thread(target=ampsim.connect().execute, args=["{ENDLESS}"], daemon=True).start()
+        first = ampsim.connect()
+        busy, last = first.session(), first.session()
+        threading.Thread(target=busy.execute, args=["{ENDLESS}"], daemon=True).start()
         time.sleep(0.2)
         print("done")
     """

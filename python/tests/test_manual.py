@@ -28,8 +28,7 @@ def test_the_examples_print_what_is_shown(page, tmp_path):
         if name := re.search(r"file=(\S+)", info):
             (tmp_path / name[1]).write_text(text)
     examples = [at for at, (info, _) in enumerate(blocks) if info == "python"]
-    if not examples:
-        pytest.skip(f"{page} has no Python example")
+    assert examples
     program = "".join(f"{blocks[at][1]}\nprint({MARK!r})\n" for at in examples)
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr) == (0, "")
