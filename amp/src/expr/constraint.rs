@@ -5,7 +5,9 @@
 use std::ops::{Bound, RangeBounds};
 
 use crate::key::value_key;
-use crate::{CompareOp, Comparison, DataType, Expr, ExprKind, Value};
+use crate::{
+    Batch, Column, CompareOp, Comparison, DataType, EvalContext, Expr, ExprKind, Value, evaluate,
+};
 
 /// Values are comparison keys, by the rules of `compared_as`.
 #[derive(Clone, Debug)]
@@ -204,6 +206,19 @@ fn admits_from(
 pub fn value_at<C: Clone>(expr: &Expr<C>, value: &Value) -> Option<Value> {
     let constant: Expr = expr.substitute(|_, ty| Expr::constant(value.clone(), ty));
     constant.fold_pure().as_constant().cloned()
+}
+
+/// [`value_at`] for many values at once. `None` if there is none for one of them.
+pub fn values_at<C>(expr: &Expr<C>, values: &[&Value]) -> Option<Column> {
+    let is_pure = |node: &Expr<C>| match &node.kind {
+        ExprKind::Call { function, .. } => function.is_pure(),
+        _ => true,
+    };
+    if !expr.nodes().all(is_pure) {
+        return None;
+    }
+    let rows = Batch::new(vec![Column::from_values(values.iter().copied())], values.len());
+    evaluate(&expr.map_columns(|_| 0), &rows, &mut EvalContext::default()).ok()
 }
 
 /// The one column that an expression depends on, if there is just one and nothing is random.

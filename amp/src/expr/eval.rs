@@ -164,10 +164,18 @@ impl<'a> Rows<'a> {
 
     /// Runs `work` on the rows that `wanted` picks, of which there is at least one.
     fn narrowed<T>(self, wanted: &BooleanBuffer, work: impl FnOnce(Rows) -> T) -> T {
-        let Some(mut rows) = kept_rows(wanted) else { return work(self) };
-        if let Some(selection) = self.selection {
-            rows.iter_mut().for_each(|row| *row = selection[*row as usize]);
+        match kept_rows(wanted) {
+            Some(places) => self.picked(&places, work),
+            None => work(self),
         }
+    }
+
+    /// Runs `work` on the rows at these places among its own.
+    fn picked<T>(self, places: &[u32], work: impl FnOnce(Rows) -> T) -> T {
+        let Some(selection) = self.selection else {
+            return work(Rows { selection: Some(places), ..self });
+        };
+        let rows: Vec<u32> = places.iter().map(|&place| selection[place as usize]).collect();
         work(Rows { selection: Some(&rows), ..self })
     }
 
@@ -234,7 +242,11 @@ impl<'a> Rows<'a> {
             count if count * NARROWING_COST > self.len() && self.is_cheap(condition) => {
                 Ok(open & &self.truth(condition, context)?)
             }
-            _ => Ok(scatter(&self.narrowed(open, |rows| rows.truth(condition, context))?, open)),
+            _ => {
+                let places = kept_rows(open).unwrap_or_default();
+                let passing = self.picked(&places, |rows| rows.truth(condition, context))?;
+                Ok(set_at(passing.set_indices().map(|at| places[at] as usize), self.len()))
+            }
         })
     }
 
@@ -251,6 +263,9 @@ impl<'a> Rows<'a> {
         match &condition.kind {
             ExprKind::Compare { left, right, .. } => is_narrow(left) && is_narrow(right),
             ExprKind::InList { expr, .. } => expr.ty.is_text() && is_narrow(expr),
+            ExprKind::And(terms) => {
+                terms.len() <= 2 && deeper(|| terms.iter().all(|term| self.is_cheap(term)))
+            }
             _ => false,
         }
     }
@@ -293,6 +308,13 @@ impl<'a> Rows<'a> {
         otherwise: &Expr,
         context: &mut EvalContext,
     ) -> Result<Column> {
+        if let [(condition, result)] = branches
+            && let Some(then) = self.stored_number(result, context)
+            && let Some(otherwise) = self.stored_number(otherwise, context)
+        {
+            let chosen = kernel::choose(&self.truth(condition, context)?, &then, &otherwise);
+            return chosen.ok_or_else(|| Error::internal("a CASE of numbers has other results"));
+        }
         let mut results = Assembly::new(self.len());
         let mut open = BooleanBuffer::new_set(self.len());
         for (condition, result) in branches {
@@ -308,7 +330,31 @@ impl<'a> Rows<'a> {
         Ok(results.finish())
     }
 
+    /// The values at all rows, if they are narrow integers that take next to no computing.
+    fn stored_number(self, expr: &Expr, context: &mut EvalContext) -> Option<Column> {
+        let source = match &expr.kind {
+            ExprKind::Cast { expr: source, .. } if source.ty.scale().is_some() => source,
+            _ => expr,
+        };
+        let is_stored = matches!(source.kind, ExprKind::Column(_) | ExprKind::Constant(_));
+        // A cast may fail on a row that would not have reached it.
+        let values = (is_stored && expr.ty.scale().is_some()).then(|| self.evaluate(expr, context));
+        let is_narrow = |values: &Column| {
+            matches!(values, Column::Null(_) | Column::Int32(_) | Column::Int64(_))
+        };
+        values?.ok().filter(is_narrow)
+    }
+
     fn coalesce(self, args: &[Expr], context: &mut EvalContext) -> Result<Column> {
+        if let [first, second] = args
+            && let Some(second) = self.stored_number(second, context)
+            && let Some(first) = self.stored_number(first, context)
+            && first.len() == self.len()
+        {
+            let Some(nulls) = first.nulls() else { return Ok(first) };
+            let chosen = kernel::choose(&!nulls.inner(), &second, &first);
+            return chosen.ok_or_else(|| Error::internal("a COALESCE of numbers has other values"));
+        }
         let mut results = Assembly::new(self.len());
         let mut open = BooleanBuffer::new_set(self.len());
         for arg in args {
@@ -366,12 +412,14 @@ fn scatter(bits: &BooleanBuffer, places: &BooleanBuffer) -> BooleanBuffer {
         return bits.clone();
     }
     let Some(set) = kept_rows(bits) else { return places.clone() };
-    let places_set = kept_rows(places).unwrap_or_default();
-    let mut spread = BooleanBufferBuilder::new(places.len());
-    spread.append_n(places.len(), false);
-    let bytes = spread.as_slice_mut();
-    for place in set.into_iter().map(|bit| places_set[bit as usize] as usize) {
-        bytes[place / 8] |= 1 << (place % 8);
-    }
-    spread.finish()
+    let listed = kept_rows(places).unwrap_or_default();
+    set_at(set.into_iter().map(|at| listed[at as usize] as usize), places.len())
+}
+
+fn set_at(places: impl Iterator<Item = usize>, rows: usize) -> BooleanBuffer {
+    let mut bits = BooleanBufferBuilder::new(rows);
+    bits.append_n(rows, false);
+    let bytes = bits.as_slice_mut();
+    places.for_each(|place| bytes[place / 8] |= 1 << (place % 8));
+    bits.finish()
 }

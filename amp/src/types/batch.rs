@@ -4,8 +4,8 @@ use std::borrow::Borrow;
 
 use arrow_buffer::BooleanBuffer;
 
-use super::gather::kept_rows;
-use super::{Column, Value};
+use super::bits::kept_rows;
+use super::{Column, DictColumn, Value};
 
 /// Columns of `rows` values each. A batch with no columns still has a row count.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -67,6 +67,22 @@ impl Batch {
     /// See [`Column::narrowed`].
     pub fn narrowed(&self) -> Batch {
         self.map(self.rows, Column::narrowed)
+    }
+
+    /// Gives text of few values a dictionary, if a join is to repeat it in about `joined_rows`
+    /// rows. Later steps then work on each distinct text once.
+    pub fn prepare_to_repeat(&mut self, joined_rows: u64) {
+        const MIN_REPEATS: u64 = 8;
+        if joined_rows < MIN_REPEATS * self.rows as u64 {
+            return;
+        }
+        for column in &mut self.columns {
+            if let Column::Text(array) = column
+                && let Some(dict) = DictColumn::for_repeating(array)
+            {
+                *column = Column::Dict(dict);
+            }
+        }
     }
 
     /// The parts' rows end to end. No parts give a batch with no columns.

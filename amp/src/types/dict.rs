@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::{Array, StringViewArray};
-use arrow_buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
+use arrow_buffer::{NullBuffer, ScalarBuffer};
 
 use super::Column;
 use super::column::text_builder;
@@ -53,9 +53,7 @@ impl DictColumn {
         if let (Column::Bool(flags), 0) = (per_value, per_value.null_count()) {
             let mut table = [false; MAX_VALUES];
             table.iter_mut().zip(flags.values()).for_each(|(slot, flag)| *slot = flag);
-            let codes = &self.codes[..];
-            let bits =
-                BooleanBuffer::collect_bool(codes.len(), |row| table[usize::from(codes[row])]);
+            let bits = super::test_each(&self.codes, |code| table[usize::from(code)]);
             return Column::from_bits(bits, self.nulls.clone());
         }
         let mut rows: Vec<u32> = self.codes.iter().map(|&code| code.into()).collect();
@@ -89,6 +87,19 @@ impl DictColumn {
         nulls: Option<NullBuffer>,
     ) -> Option<DictColumn> {
         let limit = MAX_VALUES.min(rows.len() / MIN_ROWS_PER_VALUE);
+        Self::encode_within(rows, nulls, limit)
+    }
+
+    /// For text whose rows a join will repeat, so that its values need not repeat yet.
+    pub(super) fn for_repeating(array: &StringViewArray) -> Option<DictColumn> {
+        Self::encode_within(array.iter(), array.nulls().cloned(), MAX_VALUES.min(array.len()))
+    }
+
+    fn encode_within<'a>(
+        rows: impl ExactSizeIterator<Item = Option<&'a str>>,
+        nulls: Option<NullBuffer>,
+        limit: usize,
+    ) -> Option<DictColumn> {
         let mut coder = (limit > 0).then(|| Coder::new(limit))?;
         let mut codes = vec![0; rows.len()];
         for (code, text) in codes.iter_mut().zip(rows) {

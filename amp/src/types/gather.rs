@@ -7,6 +7,7 @@ use arrow_array::builder::GenericByteViewBuilder;
 use arrow_array::types::ByteViewType;
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer, NullBufferBuilder};
 
+use super::bits::{kept_rows, take_bits};
 use super::{Column, DictColumn, Int128Array};
 
 /// The row number for which [`Column::take_or_null`] gives NULL.
@@ -170,22 +171,8 @@ impl Column {
     }
 }
 
-/// The numbers of the set rows, or `None` if that is all of them.
-pub(crate) fn kept_rows(keep: &BooleanBuffer) -> Option<Vec<u32>> {
-    let count = keep.count_set_bits();
-    (count < keep.len()).then(|| {
-        let mut rows = Vec::with_capacity(count);
-        rows.extend(keep.set_indices_u32());
-        rows
-    })
-}
-
 fn take_slice<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
     rows.iter().map(|&row| values[row as usize]).collect()
-}
-
-fn take_bits(bits: &BooleanBuffer, rows: &[u32]) -> BooleanBuffer {
-    BooleanBuffer::collect_bool(rows.len(), |index| bits.value(rows[index] as usize))
 }
 
 /// The safe constructor would validate every string again. Arrow's own kernel does just this, but

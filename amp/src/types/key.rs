@@ -63,6 +63,11 @@ fn compare_present(a: &Column, a_row: usize, b: &Column, b_row: usize) -> Orderi
         (Column::Bool(a), Column::Bool(b)) => a.value(a_row).cmp(&b.value(b_row)),
         (Column::Text(a), Column::Text(b)) => compare_text_views(a, a_row, b, b_row),
         (Column::Bytes(a), Column::Bytes(b)) => a.value(a_row).cmp(b.value(b_row)),
+        (Column::Dict(a), Column::Dict(b))
+            if std::ptr::eq(a, b) && a.codes()[a_row] == b.codes()[b_row] =>
+        {
+            Ordering::Equal
+        }
         (Column::Text(_) | Column::Dict(_), _) => compare_texts(a.text(a_row), b.text(b_row)),
         _ => a.int(a_row).cmp(&b.int(b_row)),
     }
@@ -97,6 +102,9 @@ fn compare_text_views(
     b_row: usize,
 ) -> Ordering {
     let (a_view, b_view) = (a.views()[a_row], b.views()[b_row]);
+    if a_view == b_view && std::ptr::eq(a, b) {
+        return Ordering::Equal;
+    }
     if is_inline(a_view) && is_inline(b_view) {
         return padded_inline_key(a_view).cmp(&padded_inline_key(b_view));
     }

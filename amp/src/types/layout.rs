@@ -42,6 +42,10 @@ impl ColumnLayout {
         }
         let mut stored = vec![0; sizes.len()];
         self.add_stored_sizes(column, &mut stored);
+        if let (None, Some(nulls)) = (&self.compress, column.nulls()) {
+            (!nulls.inner()).set_indices().for_each(|row| stored[row] = 0);
+            return sizes.iter_mut().zip(stored).for_each(|(size, stored)| *size += stored);
+        }
         let listed = self.compress.as_deref().unwrap_or_default();
         for (row, (size, stored)) in sizes.iter_mut().zip(stored).enumerate() {
             if !column.is_null(row)
@@ -84,10 +88,18 @@ impl ColumnLayout {
 pub(crate) fn is_ascii(array: &StringViewArray) -> bool {
     // The top bit of each of the twelve bytes that a short string keeps in its view.
     const HIGH_BITS: u128 = 0x8080_8080_8080_8080_8080_8080_0000_0000;
-    array.views().iter().enumerate().all(|(row, &view)| match super::key::is_inline(view) {
-        true => view & HIGH_BITS == 0,
-        false => array.value(row).is_ascii(),
-    })
+    // Reading the buffers through is quicker than finding each string in them, up to this size.
+    const BYTES_PER_ROW: usize = 128;
+    let (views, buffers) = (array.views(), array.data_buffers());
+    let inline = |&view: &u128| if super::key::is_inline(view) { view } else { 0 };
+    if views.iter().map(inline).fold(0, |all, view| all | view) & HIGH_BITS != 0 {
+        return false;
+    }
+    let are_small = buffers.len() <= views.len()
+        && buffers.iter().map(|bytes| bytes.len()).sum::<usize>() <= BYTES_PER_ROW * views.len();
+    (are_small && buffers.iter().all(|bytes| bytes.is_ascii()))
+        || (views.iter().enumerate())
+            .all(|(row, &view)| super::key::is_inline(view) || array.value(row).is_ascii())
 }
 
 /// A NUMBER is an exponent byte and the bytes of its significant digits; zero takes none.

@@ -1,6 +1,7 @@
 //! Types, values and the columns that hold them; the row hash; row sizes on paper.
 
 mod batch;
+mod bits;
 mod bucket_map;
 mod column;
 mod data_type;
@@ -16,6 +17,7 @@ pub mod temporal;
 mod value;
 
 pub use batch::Batch;
+pub(crate) use bits::{kept_rows, test_each, test_pairs};
 pub use bucket_map::{AmpId, BucketMap};
 pub(crate) use column::text_builder;
 pub use column::{Column, Int128Array};
@@ -25,7 +27,6 @@ pub use data_type::{
 };
 pub use dict::DictColumn;
 pub use gather::NO_ROW;
-pub(crate) use gather::kept_rows;
 pub use hash::{Bucket, RowHash, row_hash_of_values, row_hashes};
 pub use key::SortOrder;
 pub(crate) use layout::is_ascii;

@@ -7,12 +7,15 @@ use std::ops::Range;
 
 use super::Work;
 use super::keys::evaluate_key;
+use crate::key::compare_texts;
 use crate::step::SortKey;
 use crate::types::order_by_hash;
 use crate::{Batch, Column, DataType, EvalContext, Result, RowHash, SortOrder};
 
 /// A top-N sort lets this many rows gather, beyond twice its limit, before it drops the losers.
 const TOP_SLACK_ROWS: usize = if cfg!(test) { 8 } else { 8192 };
+/// Text is sorted eight bytes at a time up to here, and past that by comparing.
+const MAX_PREFIX_BYTES: usize = 32;
 
 /// A stable sort that is fed a batch at a time. With a limit, it holds only a few times that many
 /// rows.
@@ -118,10 +121,10 @@ pub(super) fn sort_order(keys: &[(Column, SortOrder)], rows: usize, keep: usize)
     let mut entries: Vec<Entry> = (0..rows as Entry).collect();
     let mut ties: Vec<Range<usize>> = (keep > 0).then_some(0..rows).into_iter().collect();
     for (key, order) in keys {
-        let (key, mut still_tied) = (key.plain(), Vec::new());
+        let (key, mut still_tied) = (ranked(key), Vec::new());
         for tie in ties {
             let (mut start, wanted) = (tie.start, keep - tie.start);
-            sort_tie(&mut entries[tie], &key, *order, wanted, |run| {
+            sort_tie(&mut entries[tie], (&key, *order), 0, wanted, &mut |run| {
                 if run > 1 && start < keep {
                     still_tied.push(start..start + run);
                 }
@@ -133,20 +136,30 @@ pub(super) fn sort_order(keys: &[(Column, SortOrder)], rows: usize, keep: usize)
     entries.iter().take(keep).map(|&entry| entry as u32).collect()
 }
 
+/// A column that sorts as the key does, with numbers in the place of a dictionary's text.
+fn ranked(key: &Column) -> Column {
+    let Column::Dict(dict) = key else { return key.clone() };
+    let texts: Vec<&str> = dict.values().iter().flatten().collect();
+    if texts.len() > key.len() || !texts.is_sorted_by(|a, b| compare_texts(a, b).is_lt()) {
+        return key.plain();
+    }
+    Column::from_i32s(dict.codes().iter().map(|&code| code.into()).collect(), key.nulls())
+}
+
 /// Sorts at least the first `wanted` entries by one key, and reports the length of each run of
-/// equal keys.
+/// equal keys. Text is known to agree in its first `skipped` bytes.
 fn sort_tie(
     entries: &mut [Entry],
-    key: &Column,
-    order: SortOrder,
+    (key, order): (&Column, SortOrder),
+    skipped: usize,
     wanted: usize,
-    mut report: impl FnMut(usize),
+    report: &mut dyn FnMut(usize),
 ) {
     let row = |entry: &Entry| *entry as u32 as usize;
     let flip = if order.descending { u64::MAX } else { 0 };
     for entry in entries.iter_mut() {
         let is_null = key.is_null(row(entry));
-        let prefix = if is_null { 0 } else { prefix(key, row(entry)) ^ flip };
+        let prefix = if is_null { 0 } else { prefix(key, row(entry), skipped) ^ flip };
         *entry = Entry::from(is_null != order.nulls_first) << 96
             | Entry::from(prefix) << 32
             | row(entry) as Entry;
@@ -155,13 +168,17 @@ fn sort_tie(
     contenders.sort_unstable();
     let prefix_decides = !matches!(key, Column::Int128(_) | Column::Text(_) | Column::Bytes(_));
     let compare = |a: &Entry, b: &Entry| order.compare(key, row(a), key, row(b));
+    let mut placed = 0;
     for run in contenders.chunk_by_mut(|a, b| a >> 32 == b >> 32) {
-        if prefix_decides || run.len() == 1 {
+        if prefix_decides || run[1..].iter().all(|entry| compare(&run[0], entry).is_eq()) {
             report(run.len());
+        } else if matches!(key, Column::Text(_)) && skipped < MAX_PREFIX_BYTES {
+            sort_tie(run, (key, order), skipped + 8, wanted - placed, report);
         } else {
             run.sort_by(compare);
             run.chunk_by(|a, b| compare(a, b).is_eq()).for_each(|equal| report(equal.len()));
         }
+        placed += run.len();
     }
 }
 
@@ -184,11 +201,11 @@ fn contenders(entries: &mut [Entry], wanted: usize) -> &mut [Entry] {
 
 /// A number that never orders two keys the wrong way round.
 #[inline]
-fn prefix(key: &Column, row: usize) -> u64 {
+fn prefix(key: &Column, row: usize, skipped: usize) -> u64 {
     let leading = |bytes: &[u8], pad: u8| {
-        let (mut padded, length) = ([pad; 8], bytes.len().min(8));
-        padded[..length].copy_from_slice(&bytes[..length]);
-        u64::from_be_bytes(padded)
+        let bytes = bytes.get(skipped..).unwrap_or_default();
+        let padded = || std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(pad));
+        u64::from_be_bytes(bytes.first_chunk().copied().unwrap_or_else(padded))
     };
     let signed = match key {
         Column::Bool(array) => array.value(row).into(),

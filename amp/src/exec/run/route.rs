@@ -1,12 +1,14 @@
 //! Decides which AMP each row of a redistribution goes to, and orders a spool for a merge join.
 
+use arrow_buffer::NullBuffer;
+
 use super::task::{Hasher, Task, as_task};
 use crate::bynet::{Arrivals, Broadcast};
 use crate::cluster::{Cluster, Env, Spread, pair_up};
 use crate::exec::operator::sort_by_row_hash;
 use crate::step::{Redistribution, SpoolWrite};
 use crate::storage::spool::Share;
-use crate::{AmpId, Batch, BucketMap, Expr, Result, RowLayout};
+use crate::{AmpId, Batch, BucketMap, Column, Expr, Result, RowLayout};
 
 pub struct Router<'a> {
     map: &'a BucketMap,
@@ -33,14 +35,17 @@ impl<'a> Router<'a> {
         let keys = self.hasher.keys(&rows)?;
         let hashes = self.hasher.hash_keys(&keys);
         let mut to: Vec<AmpId> = hashes.iter().map(|&hash| self.map.amp_of(hash)).collect();
-        let nullable: Vec<_> =
-            keys.columns.iter().filter(|key| *nulls_stay && key.null_count() > 0).collect();
-        if nullable.is_empty() && stay.is_empty() && duplicate.is_empty() {
+        let nullable = keys.columns.iter().filter(|_| *nulls_stay).filter_map(Column::nulls);
+        let complete = nullable.reduce(|all, next| NullBuffer::new(all.inner() & next.inner()));
+        if let Some(complete) = &complete {
+            (!complete.inner()).set_indices().for_each(|row| to[row] = self.here);
+        }
+        if stay.is_empty() && duplicate.is_empty() {
             return Ok(Routed { rows, to, duplicated: None });
         }
         let (mut single, mut everywhere) = (Vec::new(), Vec::new());
         for (row, hash) in hashes.iter().enumerate() {
-            if nullable.iter().any(|key| key.is_null(row)) || stay.contains(hash) {
+            if complete.as_ref().is_some_and(|keys| keys.is_null(row)) || stay.contains(hash) {
                 to[row] = self.here;
             } else if duplicate.contains(hash) {
                 everywhere.push(row as u32);

@@ -1,7 +1,7 @@
 //! What all kernels do with their operands: repeat a single value, find the NULLs, and test rows.
 
 use arrow_array::Array;
-use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer};
+use arrow_buffer::NullBuffer;
 
 use crate::{Column, Result};
 
@@ -48,33 +48,4 @@ pub fn per_distinct(
         }
     }
     kernel(&operands.iter().map(Column::plain).collect::<Vec<_>>())
-}
-
-/// Tests each value. Flags go first to bytes, a loop that the compiler vectorizes, and then to
-/// bits.
-#[inline]
-pub(super) fn test_each<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> BooleanBuffer {
-    test_pairs(values, values, |value, _| test(value))
-}
-
-#[inline]
-pub(super) fn test_pairs<A: Copy, B: Copy>(
-    left: &[A],
-    right: &[B],
-    test: impl Fn(A, B) -> bool,
-) -> BooleanBuffer {
-    const GATHER_LOW_BITS: u64 = 0x0102_0408_1020_4080;
-    let word = |(left, right): (&[A], &[B])| {
-        let mut flags = [0_u8; 64];
-        for ((flag, &a), &b) in flags.iter_mut().zip(left).zip(right) {
-            *flag = test(a, b).into();
-        }
-        let eights = flags.as_chunks::<8>().0;
-        let byte = |index: usize| {
-            (u64::from_le_bytes(eights[index]).wrapping_mul(GATHER_LOW_BITS) >> 56) as u8
-        };
-        u64::from_ne_bytes(std::array::from_fn(byte))
-    };
-    let words: Vec<u64> = left.chunks(64).zip(right.chunks(64)).map(word).collect();
-    BooleanBuffer::new(Buffer::from_vec(words), 0, left.len())
 }

@@ -6,8 +6,9 @@ use arrow_array::builder::make_view;
 use arrow_array::{Array, StringViewArray};
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 
-use super::columns::{any_null, broadcast, test_each, test_pairs};
+use super::columns::{any_null, broadcast};
 use crate::key::{compare_rows, compare_texts, comparison_key, is_inline};
+use crate::types::{test_each, test_pairs};
 use crate::{Column, CompareOp, DataType, ValueSet, with_exact};
 
 /// Up to this many constants, a pass for each beats a search for each row.

@@ -92,9 +92,7 @@ impl Accumulator {
             Accumulator::Float(totals) => FloatTotal::add_all(totals, members, &args[0], None),
             Accumulator::Number(totals) => NumberTotal::add_all(totals, members, &args[0], None),
             Accumulator::Extreme(extremes) => extremes.add(call, members, &args[0]),
-            Accumulator::Moments(moments) => members.for_each_present(&args[0], |group, row| {
-                moments[group] = moments[group].plus(Moments::of_row(args, row));
-            }),
+            Accumulator::Moments(all) => Moments::add_all(all, members, args, call.function),
             Accumulator::Kept { parts, ids } => {
                 let varying = if call.function.is_percentile() { &args[..1] } else { args };
                 parts.push(Batch::new(varying.to_vec(), members.ids.len()));

@@ -3,6 +3,7 @@
 //! The state is means and sums of deviations from them, combined by the pairwise formulas of Chan
 //! and Pébay. Unlike raw sums of powers, these keep their digits when the values lie far from zero.
 
+use super::Membership;
 use super::total::{counts_column, floats_column};
 use crate::{AggregateCall, AggregateFunction, Column, Result};
 
@@ -60,6 +61,36 @@ impl Moments {
             xxx: self.xxx + other.xxx + third,
             xxxx: self.xxxx + other.xxxx + fourth,
         }
+    }
+
+    /// Adds a row to each one's group.
+    pub(super) fn add_all(
+        groups: &mut [Self],
+        members: &Membership,
+        args: &[Column],
+        function: AggregateFunction,
+    ) {
+        match (args, Self::state_width(function)) {
+            ([values @ Column::Float(array)], 3) => {
+                members.for_each_present(values, |group, row| {
+                    groups[group].add_to_variance(array.value(row));
+                })
+            }
+            _ => members.for_each_present(&args[0], |group, row| {
+                groups[group] = groups[group].plus(Self::of_row(args, row));
+            }),
+        }
+    }
+
+    /// As [`plus`](Self::plus) of one row, for the fields that a variance needs.
+    #[inline]
+    fn add_to_variance(&mut self, x: f64) {
+        let (share, dx) = (1.0 / (self.count + 1.0), x - self.mean_x);
+        if self.count > 0.0 {
+            self.xx += dx * dx * (self.count * share);
+        }
+        self.mean_x += dx * share;
+        self.count += 1.0;
     }
 
     /// How many of the leading fields the function needs.

@@ -10,6 +10,9 @@ use crate::{
     IntervalType, Number, Result, Value, cast_column, with_exact,
 };
 
+/// Where at most one row in so many is NULL, all rows are added and those are taken back.
+const MAX_LISTED_NULLS: usize = 6;
+
 #[derive(Clone, Copy, Default)]
 pub struct ExactTotal {
     sum: i128,
@@ -40,13 +43,18 @@ impl ExactTotal {
         values: &Column,
         counts: Option<&Column>,
     ) {
-        let lists = members.lists.as_ref().filter(|_| counts.is_none() && values.null_count() == 0);
+        let lists = members
+            .lists
+            .as_ref()
+            .filter(|_| counts.is_none() && values.null_count() * MAX_LISTED_NULLS <= values.len());
         match (values, lists, counts) {
             (Column::Int32(array), Some(lists), _) => {
-                Self::add_listed(totals, lists, array.values())
+                Self::add_listed(totals, lists, array.values());
+                Self::take_back_nulls(totals, members, values);
             }
             (Column::Int64(array), Some(lists), _) => {
-                Self::add_listed(totals, lists, array.values())
+                Self::add_listed(totals, lists, array.values());
+                Self::take_back_nulls(totals, members, values);
             }
             (_, _, Some(counts)) => members.for_each_present(values, |group, row| {
                 totals[group] =
@@ -74,6 +82,15 @@ impl ExactTotal {
         for (total, rows) in totals.iter_mut().zip(lists) {
             let sum = rows.iter().map(|&row| values[row as usize].into()).sum();
             *total = total.plus(Self::new(sum, rows.len() as i64));
+        }
+    }
+
+    /// Undoes the adding of whatever lies under the NULLs.
+    fn take_back_nulls(totals: &mut [Self], members: &Membership, values: &Column) {
+        let Some(nulls) = values.nulls() else { return };
+        for row in (!nulls.inner()).set_indices() {
+            let total = &mut totals[members.ids[row] as usize];
+            *total = total.plus(Self::new(-values.int(row), -1));
         }
     }
 

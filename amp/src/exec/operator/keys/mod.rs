@@ -1,5 +1,8 @@
 //! Keys of joins, groups and sorts: computing them, comparing them and numbering the distinct ones.
 
+mod codes;
+mod filter;
+mod slots;
 mod table;
 mod words;
 

@@ -3,16 +3,20 @@
 //!
 //! NULL is a key like any other. No result depends on a hash value.
 
-use hashbrown::HashTable;
-
-use super::words::{Interner, Word, encode_rows};
+use super::codes::number_by_codes;
+use super::filter::{HashFilter, ValueFilter};
+use super::slots::HashSlots;
+use super::words::{Interner, NULL, Word, encode_rows};
 use crate::{Column, NO_ROW};
 
 /// A key of one word indexes an array while its range has at most this many values for each key.
 const DIRECT_SLOTS_PER_KEY: usize = 8;
-const FILTER_BITS_PER_KEY: usize = 16;
 /// Fewer keys than this are in the processor's nearest cache anyway.
 const MIN_FILTERED_KEYS: usize = 16;
+/// A filter that passes more of the rows than this saves less than it costs.
+const MAX_FILTERED_SHARE: f32 = 0.6;
+/// So many rows are hashed, and their slots fetched, before any of them is looked up.
+const PREFETCHED_ROWS: usize = 256;
 
 pub struct KeyTable {
     width: usize,
@@ -21,18 +25,20 @@ pub struct KeyTable {
     words: Vec<Word>,
     slots: Slots,
     interner: Interner,
+    /// For the key columns that have one, with their positions.
+    value_filters: Vec<(usize, ValueFilter)>,
 }
 
 enum Slots {
+    Direct(DirectSlots),
+    Hashed { ids: HashSlots, filter: Option<HashFilter> },
+}
+
+struct DirectSlots {
+    base: Word,
     /// The id of each word from `base` on, or `NO_ROW`.
-    Direct {
-        base: Word,
-        ids: Vec<u32>,
-    },
-    Hashed {
-        ids: HashTable<u32>,
-        filter: Option<BitFilter>,
-    },
+    ids: Vec<u32>,
+    null_id: u32,
 }
 
 pub struct Numbered {
@@ -61,7 +67,24 @@ impl Found {
     }
 
     pub fn retain(&mut self, keep: impl Fn(u32, u32) -> bool) {
-        (self.rows, self.ids) = self.iter().filter(|&(row, id)| keep(row, id)).unzip();
+        let mut count = 0;
+        for at in 0..self.rows.len() {
+            let (row, id) = (self.rows[at], self.ids[at]);
+            (self.rows[count], self.ids[count]) = (row, id);
+            count += usize::from(keep(row, id));
+        }
+        self.rows.truncate(count);
+        self.ids.truncate(count);
+    }
+
+    /// `ids` has `NO_ROW` for each of the rows that was not found.
+    fn among(rows: Option<Vec<u32>>, ids: Vec<u32>) -> Self {
+        let has_misses = ids.contains(&NO_ROW);
+        let mut found = Self { rows: rows.unwrap_or_else(|| (0..ids.len() as u32).collect()), ids };
+        if has_misses {
+            found.retain(|_, id| id != NO_ROW);
+        }
+        found
     }
 }
 
@@ -69,20 +92,25 @@ impl KeyTable {
     /// With no columns, all rows have one key.
     pub fn new(width: usize) -> Self {
         let slots = match width {
-            1 => Slots::Direct { base: 0, ids: Vec::new() },
-            _ => Slots::Hashed { ids: HashTable::new(), filter: None },
+            1 => Slots::Direct(DirectSlots { base: 0, ids: Vec::new(), null_id: NO_ROW }),
+            _ => Slots::Hashed { ids: HashSlots::default(), filter: None },
         };
-        KeyTable { width, len: 0, words: Vec::new(), slots, interner: Interner::default() }
+        let (words, interner, value_filters) = Default::default();
+        KeyTable { width, len: 0, words, slots, interner, value_filters }
     }
 
     /// A table for many calls of [`find`](Self::find), and the id of each row's key.
     pub fn build(keys: &[Column], rows: usize) -> (Self, Vec<u32>) {
         let mut table = KeyTable::new(keys.len());
         let numbered = table.insert_words(keys, rows, rows);
+        let value_filter = |(at, key)| Some((at, ValueFilter::new(key)?));
+        table.value_filters = keys.iter().enumerate().filter_map(value_filter).collect();
+        let is_filtered_exactly = keys.len() == 1 && table.value_filters.len() == 1;
         if let Slots::Hashed { filter, .. } = &mut table.slots
             && table.len >= MIN_FILTERED_KEYS
+            && !is_filtered_exactly
         {
-            *filter = Some(BitFilter::new(table.words.chunks_exact(table.width).map(hash)));
+            *filter = Some(HashFilter::new(table.words.chunks_exact(table.width).map(hash)));
         }
         (table, numbered.ids)
     }
@@ -117,12 +145,13 @@ impl KeyTable {
         self.widen_direct_slots(&words);
         let (known, width) = (&mut self.words, self.width);
         let numbered = match &mut self.slots {
-            Slots::Direct { base, ids } => insert_direct(*base, ids, known, &words),
+            Slots::Direct(slots) => slots.insert(known, &words),
             Slots::Hashed { ids, .. } => {
-                ids.reserve(expected_keys, |&id| hash(key_at(known, width, id)));
+                ids.reserve(expected_keys);
                 match width {
                     1 => insert_hashed(ids, known, &words, 1),
                     2 => insert_hashed(ids, known, &words, 2),
+                    3 => insert_hashed(ids, known, &words, 3),
                     _ => insert_hashed(ids, known, &words, width),
                 }
             }
@@ -133,26 +162,24 @@ impl KeyTable {
 
     /// Makes the array cover these words too, or gives it up for a hash table.
     fn widen_direct_slots(&mut self, words: &[Word]) {
-        let Slots::Direct { base, ids } = &self.slots else { return };
-        if words.iter().all(|word| (word.wrapping_sub(*base) as u64) < ids.len() as u64) {
+        let Slots::Direct(slots) = &mut self.slots else { return };
+        if words.iter().fold(true, |all, &word| all & slots.covers(word)) {
             return;
         }
-        let (low, high) = words
-            .iter()
-            .chain(&self.words)
+        let values = words.iter().chain(&self.words).filter(|&&word| word != NULL);
+        let (low, high) = values
             .fold((Word::MAX, Word::MIN), |(low, high), &word| (low.min(word), high.max(word)));
-        let (span, known) = (high.abs_diff(low), self.words.iter().zip(0..));
+        let span = high.abs_diff(low);
         if span < (DIRECT_SLOTS_PER_KEY * (self.len + words.len())) as u64 {
             // A margin at both ends keeps rebuilding rare when keys drift.
             let margin = if self.len == 0 { 0 } else { span / 2 };
-            let (base, mut ids) =
-                (low.wrapping_sub(margin as Word), vec![NO_ROW; (span + 1 + 2 * margin) as usize]);
-            known.for_each(|(word, id)| ids[word.wrapping_sub(base) as usize] = id);
-            self.slots = Slots::Direct { base, ids };
+            slots.base = low.wrapping_sub(margin as Word);
+            slots.ids = vec![NO_ROW; (span + 1 + 2 * margin) as usize];
+            self.words.iter().zip(0..).for_each(|(&word, id)| *slots.slot(word) = id);
         } else {
-            let mut ids = HashTable::with_capacity(self.len);
-            for (&word, id) in known {
-                ids.insert_unique(hash(&[word]), id, |&id| hash(key_at(&self.words, 1, id)));
+            let mut ids = HashSlots::default();
+            for &word in &self.words {
+                ids.insert(short_hash(&[word]), |_| false);
             }
             self.slots = Slots::Hashed { ids, filter: None };
         }
@@ -163,22 +190,46 @@ impl KeyTable {
             return Found::default();
         }
         if self.width == 0 {
-            return Found { rows: (0..rows as u32).collect(), ids: vec![0; rows] };
+            return Found::among(None, vec![0; rows]);
         }
-        let words = encode_rows(keys, rows, &mut |value| self.interner.find(value));
-        match (&self.slots, self.width) {
-            (Slots::Direct { base, ids }, _) => {
-                let id = |word: Word| {
-                    ids.get(word.wrapping_sub(*base) as usize).copied().unwrap_or(NO_ROW)
-                };
-                let rows = rows_where(words.iter().map(|&word| id(word) != NO_ROW));
-                Found { ids: rows.iter().map(|&row| id(words[row as usize])).collect(), rows }
+        let Some(candidates) = self.filter_values(keys) else {
+            return Found::among(None, self.ids_of(keys, rows));
+        };
+        let keys: Vec<Column> = keys.iter().map(|key| key.take(&candidates)).collect();
+        let ids = self.ids_of(&keys, candidates.len());
+        Found::among(Some(candidates), ids)
+    }
+
+    /// The rows that pass the filter which passes fewest. `None` stands for all.
+    fn filter_values(&self, keys: &[Column]) -> Option<Vec<u32>> {
+        let tried = self.value_filters.iter().filter_map(|(at, filter)| {
+            Some((filter.passing_share(&keys[*at])?, filter, &keys[*at]))
+        });
+        let (share, filter, key) = tried.min_by(|a, b| a.0.total_cmp(&b.0))?;
+        (share <= MAX_FILTERED_SHARE).then(|| filter.rows_passing(key))?
+    }
+
+    /// The id of each row's key, or `NO_ROW`.
+    fn ids_of(&self, keys: &[Column], rows: usize) -> Vec<u32> {
+        let words = || encode_rows(keys, rows, &mut |value| self.interner.find(value));
+        match (&self.slots, keys) {
+            (Slots::Direct(slots), [key @ Column::Int32(array)]) => {
+                let values = array.values().iter();
+                let mut ids: Vec<u32> = values.map(|&value| slots.of_value(value.into())).collect();
+                if let Some(nulls) = key.nulls() {
+                    (!nulls.inner()).set_indices().for_each(|row| ids[row] = slots.null_id);
+                }
+                ids
             }
-            (Slots::Hashed { ids, filter }, 1) => self.find_hashed(ids, filter.as_ref(), &words, 1),
-            (Slots::Hashed { ids, filter }, 2) => self.find_hashed(ids, filter.as_ref(), &words, 2),
-            (Slots::Hashed { ids, filter }, width) => {
-                self.find_hashed(ids, filter.as_ref(), &words, width)
+            (Slots::Direct(slots), _) => {
+                let id = |word| if word == NULL { slots.null_id } else { slots.of_value(word) };
+                words().into_iter().map(id).collect()
             }
+            (Slots::Hashed { ids, filter }, _) => match self.width {
+                1 => self.find_hashed(ids, filter.as_ref(), &words(), 1),
+                2 => self.find_hashed(ids, filter.as_ref(), &words(), 2),
+                width => self.find_hashed(ids, filter.as_ref(), &words(), width),
+            },
         }
     }
 
@@ -186,93 +237,92 @@ impl KeyTable {
     #[inline(always)]
     fn find_hashed(
         &self,
-        ids: &HashTable<u32>,
-        filter: Option<&BitFilter>,
+        slots: &HashSlots,
+        filter: Option<&HashFilter>,
         words: &[Word],
         width: usize,
-    ) -> Found {
+    ) -> Vec<u32> {
+        let keys = words.chunks_exact(width);
+        let mut ids = vec![NO_ROW; keys.len()];
         let candidates = match filter {
-            Some(filter) => {
-                rows_where(words.chunks_exact(width).map(|key| filter.may_hold(hash(key))))
-            }
-            None => (0..(words.len() / width) as u32).collect(),
+            Some(filter) => rows_where(keys.map(|key| filter.may_hold(hash(key)))),
+            None => (0..keys.len() as u32).collect(),
         };
-        let capacity = candidates.len();
-        let mut found =
-            Found { rows: Vec::with_capacity(capacity), ids: Vec::with_capacity(capacity) };
-        for row in candidates {
-            let key = key_at(words, width, row);
-            if let Some(&id) = ids.find(hash(key), |&id| same(key_at(&self.words, width, id), key))
-            {
-                found.push(row, id);
+        let mut hashes = Vec::new();
+        for rows in candidates.chunks(PREFETCHED_ROWS) {
+            hashes.clear();
+            hashes.extend(rows.iter().map(|&row| short_hash(key_at(words, width, row))));
+            slots.prefetch(&hashes);
+            for (&row, &hash) in rows.iter().zip(&hashes) {
+                let key = key_at(words, width, row);
+                ids[row as usize] =
+                    slots.find(hash, |id| same(key_at(&self.words, width, id), key));
             }
         }
-        found
+        ids
     }
 }
 
-fn insert_direct(base: Word, slots: &mut [u32], known: &mut Vec<Word>, words: &[Word]) -> Numbered {
-    let mut first_rows = Vec::new();
-    let id_of = |(row, &word): (usize, &Word)| {
-        let slot = &mut slots[word.wrapping_sub(base) as usize];
-        if *slot == NO_ROW {
-            *slot = known.len() as u32;
-            known.push(word);
-            first_rows.push(row as u32);
+impl DirectSlots {
+    #[inline]
+    fn covers(&self, word: Word) -> bool {
+        (word == NULL) | ((word.wrapping_sub(self.base) as u64) < self.ids.len() as u64)
+    }
+
+    #[inline]
+    fn of_value(&self, word: Word) -> u32 {
+        self.ids.get(word.wrapping_sub(self.base) as usize).copied().unwrap_or(NO_ROW)
+    }
+
+    /// For a word that the slots cover.
+    #[inline]
+    fn slot(&mut self, word: Word) -> &mut u32 {
+        match word {
+            NULL => &mut self.null_id,
+            _ => &mut self.ids[word.wrapping_sub(self.base) as usize],
         }
-        *slot
-    };
-    Numbered { ids: words.iter().enumerate().map(id_of).collect(), first_rows }
+    }
+
+    fn insert(&mut self, known: &mut Vec<Word>, words: &[Word]) -> Numbered {
+        let mut first_rows = Vec::new();
+        let id_of = |(row, &word): (usize, &Word)| {
+            let slot = self.slot(word);
+            if *slot == NO_ROW {
+                *slot = known.len() as u32;
+                known.push(word);
+                first_rows.push(row as u32);
+            }
+            *slot
+        };
+        Numbered { ids: words.iter().enumerate().map(id_of).collect(), first_rows }
+    }
 }
 
 /// Inlined so that a constant `width` unrolls the loops over words.
 #[inline(always)]
 fn insert_hashed(
-    table: &mut HashTable<u32>,
+    slots: &mut HashSlots,
     known: &mut Vec<Word>,
     words: &[Word],
     width: usize,
 ) -> Numbered {
-    let mut numbered =
-        Numbered { ids: Vec::with_capacity(words.len() / width), first_rows: Vec::new() };
-    let mut id = 0;
-    for (key, row) in words.chunks_exact(width).zip(0..) {
-        // Rows in row hash order come in runs of one key.
-        if row == 0 || !same(key, key_at(words, width, row - 1)) {
-            let entry = table.entry(
-                hash(key),
-                |&id| same(key_at(known, width, id), key),
-                |&id| hash(key_at(known, width, id)),
-            );
-            let add_key = || {
-                numbered.first_rows.push(row);
+    let (mut ids, mut first_rows) = (Vec::with_capacity(words.len() / width), Vec::new());
+    let (mut next_id, mut hashes) = ((known.len() / width) as u32, Vec::new());
+    for words in words.chunks(PREFETCHED_ROWS * width) {
+        hashes.clear();
+        hashes.extend(words.chunks_exact(width).map(short_hash));
+        slots.prefetch(&hashes);
+        for (key, &hash) in words.chunks_exact(width).zip(&hashes) {
+            let id = slots.insert(hash, |id| same(key_at(known, width, id), key));
+            if id == next_id {
+                next_id += 1;
+                first_rows.push(ids.len() as u32);
                 known.extend_from_slice(key);
-                (known.len() / width - 1) as u32
-            };
-            id = *entry.or_insert_with(add_key).get();
+            }
+            ids.push(id);
         }
-        numbered.ids.push(id);
     }
-    numbered
-}
-
-/// Numbers the rows of one batch by their dictionary codes, if every key has them and few can
-/// occur.
-fn number_by_codes(keys: &[Column], rows: usize) -> Option<Numbered> {
-    let (mut combinations, mut codes) = (1_usize, Vec::new());
-    for key in keys {
-        let Column::Dict(dict) = key else { return None };
-        let values = dict.values().views().len();
-        combinations =
-            combinations.checked_mul(values).filter(|&all| all <= rows && key.null_count() == 0)?;
-        codes.resize(rows, 0);
-        codes
-            .iter_mut()
-            .zip(dict.codes())
-            .for_each(|(all, &code)| *all = *all * values as Word + Word::from(code));
-    }
-    (!keys.is_empty())
-        .then(|| insert_direct(0, &mut vec![NO_ROW; combinations], &mut Vec::new(), &codes))
+    Numbered { ids, first_rows }
 }
 
 #[inline(always)]
@@ -294,6 +344,12 @@ fn hash(key: &[Word]) -> u64 {
     })
 }
 
+/// The multiplication spreads keys that run in steps, which would else crowd neighbouring slots.
+#[inline(always)]
+fn short_hash(key: &[Word]) -> u32 {
+    (hash(key).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32
+}
+
 /// The positions of the true values, found without a branch that could be mispredicted.
 #[inline(always)]
 fn rows_where(passes: impl ExactSizeIterator<Item = bool>) -> Vec<u32> {
@@ -304,31 +360,4 @@ fn rows_where(passes: impl ExactSizeIterator<Item = bool>) -> Vec<u32> {
     }
     rows.truncate(count);
     rows
-}
-
-/// Two bits of one word for each key: turns away most absent keys, and is small enough to stay in
-/// cache.
-struct BitFilter(Vec<u64>);
-
-impl BitFilter {
-    fn new(hashes: impl ExactSizeIterator<Item = u64>) -> Self {
-        let mut filter =
-            BitFilter(vec![0; (hashes.len() * FILTER_BITS_PER_KEY / 64).next_power_of_two()]);
-        for hash in hashes {
-            let (index, bits) = filter.locate(hash);
-            filter.0[index] |= bits;
-        }
-        filter
-    }
-
-    #[inline]
-    fn locate(&self, hash: u64) -> (usize, u64) {
-        ((hash >> 32) as usize & (self.0.len() - 1), 1 << (hash & 63) | 1 << (hash >> 6 & 63))
-    }
-
-    #[inline]
-    fn may_hold(&self, hash: u64) -> bool {
-        let (index, bits) = self.locate(hash);
-        self.0[index] & bits == bits
-    }
 }

@@ -5,13 +5,12 @@
 
 use std::hash::{BuildHasher, Hasher};
 
-use hashbrown::HashTable;
-
-use crate::{Column, with_exact};
+use super::slots::HashSlots;
+use crate::{Column, NO_ROW, with_exact};
 
 pub type Word = i64;
 
-const NULL: Word = Word::MIN;
+pub const NULL: Word = Word::MIN;
 /// A large value that was never interned, and so equals nothing.
 const UNKNOWN: Word = NULL + 1;
 const FIRST_INTERNED: Word = NULL + 2;
@@ -20,41 +19,50 @@ const FIRST_PLAIN: Word = NULL + (1 << 48);
 
 const SHORT_BYTES: usize = 7;
 
+/// How many long strings of one column are remembered by their views.
+const RECENT_VIEWS: usize = 256;
+
 #[derive(Default)]
 pub struct Interner {
-    /// Each value's place in `bytes`. Its start serves as its number.
-    spans: HashTable<(usize, usize)>,
+    slots: HashSlots,
+    /// Where each value ends in `bytes`.
+    ends: Vec<usize>,
     bytes: Vec<u8>,
     hasher: ahash::RandomState,
 }
 
 impl Interner {
     pub fn intern(&mut self, value: &[u8]) -> Word {
-        let Interner { spans, bytes, hasher } = self;
-        let entry = spans.entry(
-            hash_bytes(hasher, value),
-            |&(start, end)| bytes[start..end] == *value,
-            |&(start, end)| hash_bytes(hasher, &bytes[start..end]),
-        );
-        let span = entry.or_insert_with(|| {
+        let hash = self.hash(value);
+        let Interner { slots, ends, bytes, .. } = self;
+        let id = slots.insert(hash, |id| value_at(bytes, ends, id) == value);
+        if id as usize == ends.len() {
             bytes.extend_from_slice(value);
-            (bytes.len() - value.len(), bytes.len())
-        });
-        FIRST_INTERNED + span.get().0 as Word
+            ends.push(bytes.len());
+        }
+        FIRST_INTERNED + Word::from(id)
     }
 
     pub fn find(&self, value: &[u8]) -> Word {
-        let span = self.spans.find(hash_bytes(&self.hasher, value), |&(start, end)| {
-            self.bytes[start..end] == *value
-        });
-        span.map_or(UNKNOWN, |&(start, _)| FIRST_INTERNED + start as Word)
+        let is_value = |id| value_at(&self.bytes, &self.ends, id) == value;
+        match self.slots.find(self.hash(value), is_value) {
+            NO_ROW => UNKNOWN,
+            id => FIRST_INTERNED + Word::from(id),
+        }
+    }
+
+    #[inline]
+    fn hash(&self, value: &[u8]) -> u32 {
+        let mut hasher = self.hasher.build_hasher();
+        hasher.write(value);
+        (hasher.finish().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32
     }
 }
 
-fn hash_bytes(state: &ahash::RandomState, bytes: &[u8]) -> u64 {
-    let mut hasher = state.build_hasher();
-    hasher.write(bytes);
-    hasher.finish()
+#[inline]
+fn value_at<'a>(bytes: &'a [u8], ends: &[usize], id: u32) -> &'a [u8] {
+    let start = id.checked_sub(1).map_or(0, |before| ends[before as usize]);
+    &bytes[start..ends[id as usize]]
 }
 
 /// Gives the word of a value that is too large to be its own.
@@ -118,11 +126,19 @@ fn integer_word(value: i128, intern: &mut Intern) -> Word {
 }
 
 /// An Arrow view starts with a 32-bit length, which a short string's bytes follow, padded with
-/// zeros.
+/// zeros. A join repeats the views of a small table, and equal views are equal strings.
 fn view_words(views: &[u128], mut intern_row: impl FnMut(usize) -> Word) -> Vec<Word> {
+    let mut recent = vec![(0, NULL); views.len().next_power_of_two().min(RECENT_VIEWS)];
     let word = |(row, &view): (usize, &u128)| match view as u32 as usize {
         length @ ..=SHORT_BYTES => (view >> 32) as Word | (length as Word) << 56,
-        _ => intern_row(row),
+        _ => {
+            let mixed = (view as u64 ^ (view >> 64) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+            let at = (mixed >> 56) as usize & (recent.len() - 1);
+            if recent[at].0 != view {
+                recent[at] = (view, intern_row(row));
+            }
+            recent[at].1
+        }
     };
     views.iter().enumerate().map(word).collect()
 }

@@ -322,6 +322,9 @@ impl<'a> LocalJoin<'a> {
             BuildSide::in_hash_order(self.pairing, side, rows, reach.clone(), context)?
         } else {
             task.hold(RowLayout::of_types(types.iter().copied()).total_bytes(&rows));
+            if operand.reader.is_duplicated() {
+                rows.prepare_to_repeat(self.streamed.rows);
+            }
             match self.method {
                 Method::Hash => BuildSide::hashed(self.pairing, side, rows, context)?,
                 _ => BuildSide::unindexed(self.pairing, side, rows, context)?,
