@@ -12,6 +12,7 @@ mod requests;
 mod saved;
 mod scaling;
 mod timing;
+mod tpcds;
 mod triage;
 
 #[global_allocator]
@@ -19,6 +20,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const RATIOS: &[(&str, fn())] = &[
     ("duckdb", duckdb::queries),
+    ("tpcds", tpcds::queries),
     ("load", duckdb::load),
     ("amps", scaling::amps),
     ("threads", scaling::threads),

@@ -47,8 +47,16 @@ pub fn median(mut times: Vec<f64>) -> f64 {
 }
 
 /// The medians of two timings that take turns, after one turn to warm up.
-pub fn interleaved(mut first: impl FnMut() -> f64, mut second: impl FnMut() -> f64) -> (f64, f64) {
-    let (firsts, seconds) = (0..=RUNS).map(|_| (first(), second())).skip(1).unzip();
+pub fn interleaved(first: impl FnMut() -> f64, second: impl FnMut() -> f64) -> (f64, f64) {
+    interleaved_runs(RUNS, first, second)
+}
+
+pub fn interleaved_runs(
+    runs: usize,
+    mut first: impl FnMut() -> f64,
+    mut second: impl FnMut() -> f64,
+) -> (f64, f64) {
+    let (firsts, seconds) = (0..=runs).map(|_| (first(), second())).skip(1).unzip();
     (median(firsts), median(seconds))
 }
 
