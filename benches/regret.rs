@@ -186,7 +186,7 @@ fn trees(case: &Case, set: u32) -> Vec<Vec<(u32, u32)>> {
 /// The hints of each alternative.
 fn alternatives(case: &Case) -> Vec<String> {
     const METHODS: [&str; 4] = ["NestLoop", "MergeJoin", "HashJoin", "ProductJoin"];
-    const FEATURES: [&str; 7] = [
+    const FEATURES: [&str; 8] = [
         "enable_dynamic_partition_elimination",
         "enable_sliding_window",
         "enable_rowidjoin",
@@ -194,6 +194,7 @@ fn alternatives(case: &Case) -> Vec<String> {
         "enable_nusi_range",
         "skew_join",
         "enable_partial_group_by",
+        "enable_inclusion_rewrite",
     ];
     let mut all = FEATURES.map(|feature| format!("Set({feature} off)")).to_vec();
     all.push("Set(force_rewrites on)".into());

@@ -49,6 +49,7 @@ mod rewrites;
 mod routines;
 mod sessions;
 mod shapes;
+mod shared_plans;
 mod sqllogic;
 mod statistics;
 mod strict;

@@ -35,8 +35,8 @@ SELECT i.id, SUM(paid) FROM invoice i JOIN payment p ON i.id = p.invoice_id GROU
 
 -- Why: a ROLLUP gives the 5 bands and their total.
 SELECT band, COUNT(*) FROM invoice GROUP BY ROLLUP (band);
---> 1) RETRIEVE ampsim.invoice by full scan into Spool 2 [AMPs 4, estimate 4000, rows 4000]
---> 2) SUM Spool 2 into Spool 1 [AMPs 4, estimate 400, rows 5]
+--> 1) partial SUM ampsim.invoice into Spool 2 [AMPs 4, estimate 400, rows 5]
+--> 2) RETRIEVE Spool 2 into Spool 1 [AMPs 4, estimate 400, rows 5]
 --> 3) SUM Spool 2 into Spool 1 [AMPs 4, estimate 1, rows 1]
 --> 4) return Spool 1 [AMPs 4, estimate 401, rows 6]
---> reads: base 113, spool 37 / writes: spool 22 / rows read 4000, moved 18, messages 39, skew 4, us 9619
+--> reads: base 113, spool 15 / writes: spool 11 / rows read 4000, moved 15, messages 36, skew 11, us 8026

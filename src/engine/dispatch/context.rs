@@ -89,7 +89,7 @@ impl PlanContext<'_> {
             self.with_optimizer(0, |context| optimize::suits_product_join(query, columns, context))
         };
         let constants = &mut self.statement.constants.for_step(0, None);
-        rewrite::rewrite(request, constants, &suits_product_join)
+        rewrite::rewrite(request, self.statement.settings, constants, &suits_product_join)
     }
 
     pub fn optimize(

@@ -190,15 +190,12 @@ impl Histogram {
         let frequent = self.frequent.iter().filter(|(value, _)| cut.follows(value));
         let mut rows: f64 = frequent.map(|(_, rows)| *rows as f64).sum();
         rows += self.unlisted_rows_before(cut);
-        let mut start = Start::At(&self.min);
-        for interval in &self.intervals {
-            rows += interval.rows_before(start, cut);
-            if !cut.follows(&interval.max) {
-                break;
-            }
-            start = Start::After(&interval.max);
-        }
-        rows
+        let count = self.intervals.partition_point(|interval| cut.follows(&interval.max));
+        let (passed, later) = self.intervals.split_at(count);
+        let rows_of = |interval: &Interval| interval.mode_rows as f64 + interval.other_rows as f64;
+        rows += passed.iter().map(rows_of).sum::<f64>();
+        let start = passed.last().map_or(Start::At(&self.min), |last| Start::After(&last.max));
+        rows + later.first().map_or(0.0, |interval| interval.rows_before(start, cut))
     }
 }
 
@@ -220,7 +217,8 @@ impl Interval {
         self.other_rows as f64 / self.other_values.max(1) as f64
     }
 
-    /// The other values are taken to be evenly spaced, with the last of them at `max`.
+    /// For a cut that does not follow `max`. The other values are taken to be evenly spaced, with
+    /// the last of them at `max`.
     fn rows_before(&self, start: Start, cut: Cut) -> f64 {
         let mode = if cut.follows(&self.mode) { self.mode_rows as f64 } else { 0.0 };
         let others = self.other_rows as f64;
@@ -228,9 +226,6 @@ impl Interval {
             Start::At(low) if low != self.mode => (low, self.rows_per_other_value()),
             Start::At(low) | Start::After(low) => (low, 0.0),
         };
-        if cut.follows(&self.max) {
-            return mode + others;
-        }
         if !cut.follows(low) {
             return mode;
         }

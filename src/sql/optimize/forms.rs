@@ -13,6 +13,7 @@ use super::planner::{Planner, RequiredProperties};
 use super::program::Decision;
 use crate::error::Result;
 use crate::sql::plan::{ColumnId, Plan, Scalar};
+use crate::sql::rewrite::inclusions::with_inclusion;
 use crate::sql::rewrite::partial_groups::{Part, Stages};
 use crate::sql::rewrite::union_branches::{into_branches, unions_within, with_filtered_partners};
 
@@ -78,6 +79,27 @@ impl Planner<'_> {
             }
         }
         self.cheapest_form(("the UNION ALL spooled whole, then joined".into(), written), forms)
+    }
+
+    /// For a plan whose readers ask only which rows it has, and not how often.
+    pub fn plan_ignoring_repeats(
+        &mut self,
+        plan: &Plan,
+        required: &RequiredProperties,
+    ) -> Result<Choices> {
+        let written = self.plan(plan, required)?;
+        if self.settings.enable_inclusion_rewrite
+            && self.tries_other_forms(&written)
+            && let Some(inclusion) = with_inclusion(plan, &required.columns)
+            && self.take_form()
+        {
+            let form = (
+                "an inclusion join, which repeats no row".into(),
+                self.plan(&inclusion, required)?,
+            );
+            return self.cheapest_form(("the inner join as written".into(), written), vec![form]);
+        }
+        Ok(written)
     }
 
     /// Work on a few AMPs has nothing to gain, and a hint speaks of the joins as they are written.

@@ -51,6 +51,7 @@ use amp::constraint;
 
 use crate::error::Result;
 use crate::sql::plan::{Body, Request};
+use crate::sql::rewrite::inclusions::counts_repeats_of;
 use lower::Lowering;
 use merge::DirectMerge;
 use planner::Planner;
@@ -75,10 +76,14 @@ fn plan_request(mut request: Request, context: &Context) -> Result<Planned> {
     let Request { columns, shared, body } = request;
     let mut planner = Planner::new(context, columns);
     let merge = DirectMerge::find(&body, &shared, context);
+    let repeats_count = |id| {
+        let mut readers = shared.iter().map(|(_, rows)| rows).chain(body.rows());
+        readers.any(|rows| counts_repeats_of(&rows.plan, id))
+    };
     let filled = shared
         .iter()
         .filter(|(id, _)| merge.as_ref().is_none_or(|merge| !merge.computes(*id)))
-        .map(|(id, rows)| Ok((*id, planner.share(*id, rows)?)))
+        .map(|(id, rows)| Ok((*id, planner.share(*id, rows, repeats_count(*id))?)))
         .collect::<Result<Vec<_>>>()?;
     let ends = match &body {
         Body::Query(rows) => vec![End::from(planner.answer(rows)?)],

@@ -139,6 +139,11 @@ impl RequiredProperties<'_> {
         Self::default().and(exprs)
     }
 
+    /// The wanted columns of these rows.
+    pub fn emitting(rows: &crate::sql::plan::Rows) -> Self {
+        Self { columns: rows.columns.iter().copied().collect(), ..Self::default() }
+    }
+
     /// The same, and the columns of these expressions.
     pub fn and<'e>(&self, exprs: impl IntoIterator<Item = &'e Scalar>) -> Self {
         let mut required = self.clone();

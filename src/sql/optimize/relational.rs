@@ -23,8 +23,14 @@ impl Planner<'_> {
     }
 
     /// A spool that several steps may read.
-    pub fn share(&mut self, id: SharedId, rows: &plan::Rows) -> Result<Rows> {
-        let spooled = self.spooled(rows)?;
+    pub fn share(&mut self, id: SharedId, rows: &plan::Rows, repeats_count: bool) -> Result<Rows> {
+        let required = RequiredProperties::emitting(rows);
+        let choices = match repeats_count {
+            true => self.plan(&rows.plan, &required)?,
+            false => self.plan_ignoring_repeats(&rows.plan, &required)?,
+        };
+        let node = best(choices.iter().map(|node| self.spool(node, Geography::Local, None)))?;
+        let spooled = Rows { node, columns: rows.columns.clone() };
         self.shared
             .push((id, Rows { node: spooled.node.clone(), columns: spooled.columns.clone() }));
         Ok(spooled)
@@ -40,11 +46,7 @@ impl Planner<'_> {
         rows: &plan::Rows,
         finish: impl Fn(&Self, &Rc<Node>) -> Rc<Node>,
     ) -> Result<Rows> {
-        let required = RequiredProperties {
-            columns: rows.columns.iter().copied().collect(),
-            ..RequiredProperties::default()
-        };
-        let choices = self.plan(&rows.plan, &required)?;
+        let choices = self.plan(&rows.plan, &RequiredProperties::emitting(rows))?;
         let node = best(choices.iter().map(|node| finish(self, node)))?;
         Ok(Rows { node, columns: rows.columns.clone() })
     }

@@ -2,7 +2,9 @@
 
 use amp::step::JoinKind;
 
-use super::{Body, ColumnId, ColumnSet, Plan, Request, Rows, Scalar, Subquery, SubqueryTest};
+use super::{
+    Body, ColumnId, ColumnSet, Plan, Request, Rows, Scalar, SharedId, Subquery, SubqueryTest,
+};
 
 /// Runs one level of a recursive walk, on more stack if little is left.
 pub fn deeper<T>(level: impl FnOnce() -> T) -> T {
@@ -10,6 +12,17 @@ pub fn deeper<T>(level: impl FnOnce() -> T) -> T {
 }
 
 impl Body {
+    pub fn is_merge(&self) -> bool {
+        matches!(self, Self::Writes(writes) if writes.iter().any(|write| write.is_merge))
+    }
+
+    pub fn rows(&self) -> Vec<&Rows> {
+        match self {
+            Self::Query(rows) => vec![rows],
+            Self::Writes(writes) => writes.iter().map(|write| &write.rows).collect(),
+        }
+    }
+
     pub fn rows_mut(&mut self) -> Vec<&mut Rows> {
         match self {
             Self::Query(rows) => vec![rows],
@@ -123,6 +136,14 @@ impl Plan {
 
     pub fn column_set(&self) -> ColumnSet {
         self.columns().into_iter().collect()
+    }
+
+    /// The columns and their positions, if this operator is a read of that shared plan.
+    pub fn columns_read_of(&self, shared: SharedId) -> Option<&[(ColumnId, usize)]> {
+        match self {
+            Self::Shared { id, columns, .. } if *id == shared => Some(columns),
+            _ => None,
+        }
     }
 
     pub fn inputs(&self) -> Vec<&Plan> {

@@ -52,8 +52,15 @@ pub fn implied(condition: &Scalar, columns: &ColumnSet) -> Vec<Scalar> {
         .map_or(Vec::new(), |terms| factor(terms).into_conjuncts())
 }
 
+/// What an OR requires of each of its columns alone.
+pub fn implied_by_column(condition: &Scalar) -> Vec<Scalar> {
+    let ExprKind::Or(terms) = &condition.kind else { return Vec::new() };
+    let columns: ColumnSet = terms.iter().take(1).flat_map(Expr::columns).copied().collect();
+    columns.into_iter().flat_map(|id| implied(condition, &ColumnSet::from([id]))).collect()
+}
+
 /// Whether a conjunct may be evaluated apart from the ones beside it, which may be its guards.
-fn can_stand_alone(conjunct: &Scalar) -> bool {
+pub fn can_stand_alone(conjunct: &Scalar) -> bool {
     !conjunct.is_volatile() && !is_risky(conjunct)
 }
 

@@ -5,7 +5,8 @@
 //! condition on several is in the lowest join that covers them, projections lie above joins and not
 //! between them, and every column is read by something.
 //!
-//! [`partial_groups`] and [`union_branches`] do not always pay, so the optimizer calls them.
+//! [`partial_groups`], [`union_branches`] and [`inclusions`] do not always pay, so the optimizer
+//! calls them.
 
 mod closure;
 mod context;
@@ -14,6 +15,8 @@ mod disjunctions;
 mod distinct;
 mod early_values;
 mod empty;
+mod grouping_sets;
+pub mod inclusions;
 mod inline;
 mod limits;
 mod outer_joins;
@@ -24,6 +27,7 @@ mod pushdown;
 mod reduce_aggregates;
 mod runtime_constants;
 mod semi_joins;
+mod shared_filters;
 mod simplify;
 pub mod union_branches;
 mod unnest;
@@ -34,7 +38,9 @@ use amp::EvalContext;
 
 use crate::error::Result;
 use crate::sql::plan::{ColumnSet, Columns, Plan, Request, Rows};
+use crate::sql::settings::Settings;
 use context::Context;
+pub use disjunctions::implied_by_column;
 use prune::Pruner;
 
 /// A question about a subquery that only statistics can answer.
@@ -43,6 +49,7 @@ pub type SubqueryJudge<'a> = &'a dyn Fn(&Plan, &Columns) -> bool;
 /// `constants` gives the clock and the hash map with which constant expressions are folded.
 pub fn rewrite(
     mut request: Request,
+    settings: &Settings,
     constants: &mut EvalContext,
     suits_product_join: SubqueryJudge,
 ) -> Result<Request> {
@@ -60,6 +67,11 @@ pub fn rewrite(
         }
         correlated_groups = unnest::unnest_request(&mut request, suits_product_join)?;
     }
+    if settings.enable_staged_rollup {
+        grouping_sets::stage(&mut request);
+    }
+    // The WHEN clauses of a MERGE are planned together with the join that they share.
+    let filters_shared = settings.enable_with_pushdown && !request.body.is_merge();
 
     // Readers come before what they read, which then knows the columns that are wanted of it.
     let Request { columns, shared, body } = &mut request;
@@ -69,7 +81,11 @@ pub fn rewrite(
         rewrite_rows(rows, &mut context, &mut pruner)?;
     }
     for position in (0..shared.len()).rev() {
-        let (id, rows) = &mut shared[position];
+        let Some(((id, rows), later)) = shared[position..].split_first_mut() else { break };
+        if filters_shared {
+            let readers = later.iter().map(|(_, rows)| rows).chain(body.rows());
+            shared_filters::push(*id, rows, readers.map(|rows| &rows.plan));
+        }
         if pruner.keep_read_columns(*id, rows) {
             rewrite_rows(rows, &mut context, &mut pruner)?;
         } else {

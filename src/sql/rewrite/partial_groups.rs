@@ -22,7 +22,7 @@ use crate::sql::plan::{ColumnId, ColumnSet, Columns, Plan, Scalar, deeper, reads
 /// Wider values leave too little room in a DECIMAL for the partial sums of many rows.
 const MAX_SUMMED_DIGITS: u32 = 32;
 
-type Call = AggregateCall<ColumnId>;
+pub(super) type Call = AggregateCall<ColumnId>;
 
 /// Rows that may be grouped before the rest of an aggregate's input is joined to them.
 #[derive(Clone)]
@@ -75,11 +75,13 @@ impl<'a> Part<'a> {
 #[derive(Default)]
 pub struct Stages {
     pub partial_groups: Vec<(ColumnId, Scalar)>,
-    partial_calls: Vec<(ColumnId, Call)>,
-    groups: Vec<(ColumnId, Scalar)>,
-    calls: Vec<(ColumnId, Call)>,
+    pub(super) partial_calls: Vec<(ColumnId, Call)>,
+    pub(super) groups: Vec<(ColumnId, Scalar)>,
+    pub(super) calls: Vec<(ColumnId, Call)>,
     /// The results that are computed from finished calls.
-    results: Vec<(ColumnId, Scalar)>,
+    pub(super) results: Vec<(ColumnId, Scalar)>,
+    /// The columns of the aggregate that was split.
+    pub(super) emitted: Vec<ColumnId>,
 }
 
 impl Stages {
@@ -90,12 +92,25 @@ impl Stages {
         part: &Part,
         columns: &mut Columns,
     ) -> Option<Self> {
+        Self::with_partials(Vec::new(), groups, calls, part, columns)
+    }
+
+    /// With a first stage that computes these results already.
+    pub(super) fn with_partials(
+        partial_calls: Vec<(ColumnId, Call)>,
+        groups: &[(ColumnId, Scalar)],
+        calls: &[(ColumnId, Call)],
+        part: &Part,
+        columns: &mut Columns,
+    ) -> Option<Self> {
         let keys = groups.iter().map(|(_, key)| key);
         let args = calls.iter().flat_map(|(_, call)| &call.args);
         if keys.chain(args).chain(part.conditions.iter().copied()).any(Scalar::has_effects) {
             return None;
         }
-        let (stages, produced) = (Self::default(), part.plan.column_set());
+        let emitted = groups.iter().map(|(id, _)| *id).chain(calls.iter().map(|(id, _)| *id));
+        let stages = Self { partial_calls, emitted: emitted.collect(), ..Self::default() };
+        let produced = part.plan.column_set();
         let mut splitter = Splitter { part, produced, columns, stages, reads_rows_late: false };
         part.conditions.iter().try_for_each(|condition| splitter.keep_for_later(condition))?;
         groups.iter().try_for_each(|(id, key)| splitter.group(*id, key))?;

@@ -138,12 +138,20 @@ settings! {
     enable_partial_group_by: bool = true;
     /// Do joins and aggregates in each branch of a UNION ALL, where that is cheaper.
     enable_union_pushdown: bool = true;
+    /// A WITH query that is read several times spools only the rows that some reader's conditions
+    /// pass.
+    enable_with_pushdown: bool = true;
+    /// ROLLUP and CUBE spool their finest groups, and compute each coarser set from a finer one.
+    enable_staged_rollup: bool = true;
+    /// An inner join whose repeated rows make no difference becomes an inclusion join, where that
+    /// is cheaper.
+    enable_inclusion_rewrite: bool = true;
     /// Do not read a table whose CHECK constraints or partitioning contradict the conditions.
     enable_check_elimination: bool = true;
     /// Spread a window with few partitions over all AMPs by value, where that is cheaper.
     enable_window_by_value: bool = true;
-    /// Take a partial GROUP BY, a UNION ALL pushdown or a window by value wherever one is enabled
-    /// and gives the right answer, whatever it costs.
+    /// Take a partial GROUP BY, a UNION ALL pushdown, an inclusion rewrite or a window by value
+    /// wherever one is enabled and gives the right answer, whatever it costs.
     force_rewrites: bool = false;
     /// MERGE joins and changes its target in one step, a block at a time.
     enable_direct_merge: bool = true;

@@ -35,6 +35,7 @@ pub const REWRITES: &[&str] = &[
     "chosen: the join done in",
     "chosen: the rows spread",
     "chosen: the source merged",
+    "chosen: an inclusion join",
     "not read:",
     "common step:",
 ];

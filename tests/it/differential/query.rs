@@ -84,7 +84,7 @@ impl<'a> Writer<'a> {
     pub fn request(&self) -> Query {
         let definitions: Vec<_> =
             (0..self.dice.pick(&[0, 0, 0, 0, 0, 0, 1, 2])).map(|_| self.define()).collect();
-        let mut query = self.query(&[], &self.kinds());
+        let mut query = self.read_twice().unwrap_or_else(|| self.query(&[], &self.kinds()));
         if !query.is_ordered && self.dice.chance(30) {
             query = self.ordered(query);
         }
@@ -92,6 +92,26 @@ impl<'a> Writer<'a> {
             query.sql = format!("WITH RECURSIVE {} {}", definitions.join(", "), query.sql);
         }
         query
+    }
+
+    /// Now and then, two reads of a WITH query, each with a condition of its own.
+    fn read_twice(&self) -> Option<Query> {
+        let (name, query, rows) = self.shared.borrow().last().cloned()?;
+        if !self.dice.chance(30) {
+            return None;
+        }
+        self.charge(rows.saturating_mul(rows));
+        let (a, b) = (self.name("x"), self.name("x"));
+        let (left, right) = (query.terms(&a), query.terms(&b));
+        let [on_left, on_right] =
+            [&left, &right].map(|terms| self.plainly(|| self.condition(terms, 1)));
+        let (heading, link) = (self.heading(&query.kinds), self.link(&left, &right));
+        let items = heading.items(left.into_iter().map(|term| term.sql));
+        let sql = format!(
+            "SELECT {items} FROM {name} {a}, {name} {b} \
+             WHERE ({link}) AND ({on_left}) AND ({on_right})"
+        );
+        Some(Query { sql, ..heading })
     }
 
     pub fn may_nest(&self) -> bool {
@@ -220,7 +240,7 @@ impl<'a> Writer<'a> {
 
     fn rollup(&self, kinds: &[Kind]) -> Query {
         let (heading, (from, scope)) = (self.heading(kinds), self.rows_clauses(&[]));
-        let keys = self.dice.some(&scope, 1..=2);
+        let keys = self.dice.some(&scope, 1..=3);
         let column = |kind: &Kind| match keys.iter().position(|key| key.kind == *kind) {
             Some(key) if self.dice.chance(60) => (keys[key].sql.clone(), Some(key)),
             _ => (kind.collated(&self.aggregate(&scope, *kind, 15).sql), None),

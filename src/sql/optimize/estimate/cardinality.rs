@@ -11,7 +11,7 @@ use super::Confidence;
 use super::period::Period;
 use super::table::{Sampled, guessed_distinct};
 use crate::sql::catalog::statistics::Histogram;
-use crate::sql::optimize::constraint::{sole_column, value_at};
+use crate::sql::optimize::constraint::{sole_column, values_at};
 use crate::sql::optimize::cost::{bins_hit, fullest_bin};
 use crate::sql::plan::{ColumnId, ColumnSet, Columns, Scalar};
 
@@ -106,10 +106,10 @@ impl ColumnEstimate {
                 (&interval.max, interval.other_rows as f64),
             ]
         });
-        let outcomes = frequent
-            .chain(intervals)
-            .map(|(value, rows)| Some((value_at(expr, value.first()?)?, rows)));
-        outcomes.collect::<Option<Vec<_>>>().filter(|outcomes| !outcomes.is_empty())
+        let named = frequent.chain(intervals).map(|(value, rows)| Some((value.first()?, rows)));
+        let (values, rows): (Vec<&Value>, Vec<f64>) = named.collect::<Option<_>>()?;
+        let outcomes = values_at(expr, &values).filter(|outcomes| !outcomes.is_empty())?;
+        Some(outcomes.values().zip(rows).collect())
     }
 }
 

@@ -64,7 +64,7 @@ impl Estimator {
         let calendar = CalendarFilter::find(input, &constraints);
         let correction = calendar.as_ref().map_or(1.0, |calendar| calendar.correction);
         let mut output = input.resized(input.rows * (share * correction).min(1.0));
-        if let Some(calendar) = calendar {
+        if let Some(calendar) = calendar.or_else(|| CalendarFilter::around(input, conditions)) {
             calendar.mark(input, &mut output);
         }
         output.confidence = input.confidence.min(confidence);

@@ -15,8 +15,9 @@ use super::cardinality::{CardinalityEstimate, ColumnEstimate, Origin};
 use super::filter::constraint_share;
 use super::table::Sampled;
 use crate::sql::catalog::statistics::Histogram;
-use crate::sql::optimize::constraint::Constraint;
+use crate::sql::optimize::constraint::{Constraint, constraints};
 use crate::sql::plan::{ColumnId, Scalar};
+use crate::sql::rewrite::implied_by_column;
 
 const YEAR_DAYS: f64 = 365.25;
 /// The mean days of each unit, and those of its longest, in civil and in retail calendars.
@@ -69,6 +70,13 @@ impl CalendarFilter {
             period = period.within(next, all_days);
         }
         Some(Self { calendar: calendar.clone(), correction: period.days / if_unrelated, period })
+    }
+
+    /// The period within which all the terms of an OR lie, as three years do for one year and the
+    /// months beside it.
+    pub fn around(input: &CardinalityEstimate, conditions: &[Scalar]) -> Option<Self> {
+        let implied: Vec<Scalar> = conditions.iter().flat_map(implied_by_column).collect();
+        Self::find(input, &constraints(&implied))
     }
 
     /// Notes the period on each column that names a day.

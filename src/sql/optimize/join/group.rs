@@ -11,6 +11,7 @@ use crate::sql::optimize::estimate::CardinalityEstimate;
 use crate::sql::optimize::node::{Fetch, Geography, Node, Place};
 use crate::sql::optimize::planner::{Planner, RequiredProperties};
 use crate::sql::plan::{Plan, Scalar};
+use crate::sql::rewrite::inclusions::tests_existence;
 
 pub struct Group {
     /// None for an IN list that stands for a table.
@@ -172,7 +173,13 @@ impl Planner<'_> {
                 (self.read(&access, &below), Some(access))
             }
             None => {
-                let choices = self.plan(member.plan, &below.and(&member.conditions))?;
+                let read = below.and(&member.conditions);
+                let choices = match &member.dependent {
+                    Some(dependent) if tests_existence(dependent.join.kind) => {
+                        self.plan_ignoring_repeats(member.plan, &read)?
+                    }
+                    _ => self.plan(member.plan, &read)?,
+                };
                 (self.filter(&choices, &member.conditions, &below)?, None)
             }
         };
