@@ -35,7 +35,7 @@ pub struct Origin {
 #[derive(Debug)]
 pub struct LoggedRequest {
     pub origin: Origin,
-    pub text: Box<str>,
+    pub text: String,
     /// That of the last statement to begin.
     pub kind: Option<StatementKind>,
     pub error: Option<crate::Error>,
@@ -93,13 +93,19 @@ impl QueryLog {
         kind: Option<StatementKind>,
         outcome: &Outcome,
     ) {
-        if self.0.len() == MAX_REQUESTS {
-            self.0.pop_front();
-        }
+        // The oldest request's memory serves again. Freeing it would have the allocator hand out
+        // memory that has long left the processor's cache.
+        let mut oldest = (self.0.len() == MAX_REQUESTS).then(|| self.0.pop_front()).flatten();
+        let room = oldest.as_mut().and_then(Arc::get_mut).map(LoggedRequest::take_room);
+        let (mut kept, mut steps, mut objects) = room.unwrap_or_default();
+        kept.push_str(kept_text(text));
+        steps.reserve_exact(outcome.steps().take(MAX_STEPS).count());
+        objects.reserve_exact(outcome.objects.len());
+        objects.extend_from_slice(&outcome.objects);
         let amps = outcome.system_amps;
         let mut logged = LoggedRequest {
             origin,
-            text: kept_text(text).into(),
+            text: kept,
             kind,
             error: outcome.error.clone(),
             activity_count: outcome.activity_count(),
@@ -110,15 +116,19 @@ impl QueryLog {
             system_amps: amps,
             usage: Usage::default(),
             parser_cpu_us: 0.0,
-            steps: Vec::with_capacity(outcome.steps().count().min(MAX_STEPS)),
-            objects: outcome.objects.clone(),
+            steps,
+            objects,
         };
         outcome.steps().for_each(|step| logged.add_step(step));
         logged.usage = match &logged.steps[..] {
             [only] => only.usage,
             _ => Usage::new(&outcome.counters, &outcome.busy_amps(), amps),
         };
-        self.0.push_back(Arc::new(logged));
+        match oldest.as_mut().and_then(Arc::get_mut) {
+            Some(place) => *place = logged,
+            None => oldest = Some(Arc::new(logged)),
+        }
+        self.0.extend(oldest);
     }
 
     /// Oldest first.
@@ -136,6 +146,17 @@ impl LoggedRequest {
     /// A text is cut at the last character that fits.
     pub fn has_whole_text(&self) -> bool {
         self.text.len() + size_of::<char>() <= MAX_TEXT_BYTES
+    }
+
+    /// Its buffers, emptied, and no larger than a small request needs.
+    fn take_room(&mut self) -> (String, Vec<LoggedStep>, Vec<ObjectUse>) {
+        let Self { text, steps, objects, .. } = self;
+        text.clear();
+        text.shrink_to(256);
+        steps.clear();
+        steps.shrink_to(2);
+        objects.clear();
+        (std::mem::take(text), std::mem::take(steps), std::mem::take(objects))
     }
 
     fn add_step(&mut self, step: Step) {

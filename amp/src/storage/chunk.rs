@@ -15,7 +15,7 @@ use super::{Keys, RowId, Shape};
 use crate::{Batch, Column, Error, Field, Result, RowHash};
 
 /// Pieces shorter than this on average are gathered row by row.
-const MIN_SLICE_ROWS: usize = 32;
+const MIN_SLICE_ROWS: usize = 12;
 
 #[derive(Debug)]
 pub struct Chunk {

@@ -73,6 +73,14 @@ impl Column {
         Column::Int128(Int128Array::new(values.into(), nulls))
     }
 
+    /// As [`Column::from_i128s`], with no wide copy of narrow values.
+    fn from_exact(values: impl Iterator<Item = i128> + Clone, nulls: Option<NullBuffer>) -> Column {
+        match values.clone().all(|value| i64::try_from(value).is_ok()) {
+            true => Column::from_i64s(values.map(|value| value as i64).collect(), nulls),
+            false => Column::from_i128s(values.collect(), nulls),
+        }
+    }
+
     pub fn from_f64s(values: Vec<f64>, nulls: Option<NullBuffer>) -> Column {
         Column::Float(Float64Array::new(values.into(), nulls))
     }
@@ -109,7 +117,7 @@ impl Column {
             Some(Value::Int(_)) => {
                 let valid = || values.clone().map(|value| !value.is_null()).collect();
                 let nulls = values.clone().any(Value::is_null).then(valid);
-                Column::from_i128s(values.map(|value| value.as_int().unwrap_or(0)).collect(), nulls)
+                Column::from_exact(values.map(|value| value.as_int().unwrap_or(0)), nulls)
             }
             Some(Value::Float(_)) => Column::Float(values.map(Value::as_float).collect()),
             Some(Value::Text(_)) => Column::from_texts(values.map(Value::as_text)),

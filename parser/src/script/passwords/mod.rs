@@ -88,23 +88,14 @@ fn apply(masks: &[Mask], text: &mut Cow<str>) -> bool {
 /// Whether the text has a piece of a word that comes before a password, even a misspelt one. Most
 /// text has none, and is not cut into tokens.
 fn has_cue(text: &str) -> bool {
+    const CUES: [&[u8; 4]; 10] =
+        [b"pass", b"pasw", b"swor", b"sswo", b"logo", b"ogon", b"tifi", b".log", b".lgo", b".con"];
     let mut last_four = 0_u32;
     text.bytes().any(|byte| {
         last_four = last_four << 8 | u32::from(byte | 0x20);
-        matches!(
-            &last_four.to_be_bytes(),
-            b"pass"
-                | b"pasw"
-                | b"swor"
-                | b"sswo"
-                | b"logo"
-                | b"ogon"
-                | b"tifi"
-                | b".log"
-                | b".lgo"
-                | b".con"
-                | [_, b'p', b'w', b'd']
-        )
+        // With no branch between them, the processor makes these comparisons at once.
+        let is_cue = |found, cue: &&[u8; 4]| found | (u32::from_be_bytes(**cue) == last_four);
+        CUES.iter().fold(last_four << 8 == u32::from_be_bytes(*b"pwd\0"), is_cue)
     })
 }
 
