@@ -325,3 +325,21 @@ fn imported_skew_is_split_whether_or_not_its_value_is_named() {
         assert!(!plan(db, join).contains("split"));
     }
 }
+
+#[test]
+fn a_repeated_request_seeks_its_own_value_in_every_index_of_a_bit_map() {
+    let mut db = Db::new(1);
+    db.script(
+        "CREATE MULTISET TABLE seat, DATABLOCKSIZE = 512 BYTES
+           (id INTEGER, deck INTEGER, x INTEGER, y INTEGER, note CHAR(300))
+           PRIMARY INDEX (id) INDEX (deck, x) INDEX (deck, y);
+         INSERT INTO seat SELECT n, n MOD 2, n / 2 MOD 5, n / 10 MOD 5, 'n'
+           FROM generate_series(0, 499) g(n);\n",
+    );
+    for deck in [0, 1] {
+        let query = format!("SELECT note FROM seat WHERE deck = {deck} AND x = 3 AND y = 4");
+        let outcome = db.run(&query);
+        assert!(outcome.plan_text().contains("BMSMS"));
+        assert_eq!(outcome.activity_count(), 500 / (2 * 5 * 5));
+    }
+}

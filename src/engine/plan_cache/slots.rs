@@ -271,6 +271,7 @@ fn first_input(steps: &mut [amp::step::Step]) -> Option<(&mut Input, Option<&Cha
     }
 }
 
+/// The one place in the read that has the column's value. `None` if it has others.
 fn sought_part<'r>(table: &Table, read: &'r mut TableRead, column: usize) -> Option<&'r mut Value> {
     let key = match read.path {
         Path::Base => &table.layout.primary,
@@ -280,8 +281,12 @@ fn sought_part<'r>(table: &Table, read: &'r mut TableRead, column: usize) -> Opt
     if filtered.any(|field| *field == Field::Column(column)) {
         return None;
     }
-    let [values] = &mut read.seek.as_mut()?.keys[..] else { return None };
-    values.get_mut(key.columns().position(|indexed| indexed == column)?)
+    // The indexes of a bit map may seek or test the same column.
+    let seek = read.seek.as_mut().filter(|seek| seek.bit_maps.is_empty())?;
+    let [values] = &mut seek.keys[..] else { return None };
+    let mut parts = key.columns().zip(values).filter(|(indexed, _)| *indexed == column);
+    let (_, value) = parts.next()?;
+    parts.next().is_none().then_some(value)
 }
 
 fn is_insert(statement: &ast::Statement) -> bool {

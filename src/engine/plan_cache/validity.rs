@@ -10,7 +10,7 @@ use parser::ast::Statement;
 use super::{CacheKey, Prepared, Slots};
 use crate::engine::dispatch::{PlanContext, Purpose, StatementContext};
 use crate::sql::bind::Parameter;
-use crate::sql::catalog::{Object, TableKind};
+use crate::sql::catalog::{Object, Table, TableKind};
 use crate::sql::optimize::Program;
 use crate::sql::settings::Settings;
 
@@ -63,13 +63,14 @@ pub fn is_ordinary(statement: &StatementContext) -> bool {
 }
 
 /// Whether the plan that has just been made owes nothing to its moment, and reported nothing.
+/// NOWAIT applies to the locks that binding looks at too, so such a statement is always bound.
 pub fn can_serve_again(prepared: &Prepared, statement: &StatementContext) -> bool {
-    let is_ordinary_table = |table: &Arc<crate::sql::catalog::Table>| {
-        table.kind != TableKind::System && !table.statistics.assumed
-    };
+    let is_ordinary_table =
+        |table: &Arc<Table>| table.kind != TableKind::System && !table.statistics.assumed;
     !statement.consulted.borrow().has_current_state
         && !statement.constants.was_consulted()
         && !statement.strict.has_departures()
+        && !prepared.modifiers.iter().any(|modifier| modifier.nowait)
         && prepared.objects.iter().filter_map(Object::as_table).all(is_ordinary_table)
 }
 
