@@ -162,6 +162,8 @@ impl Session {
         records: &[Vec<Cell>],
     ) -> Result<()> {
         request.explain = parsed.explain.as_ref().map(|explain| explain.mode);
+        // Those of an earlier record would otherwise pile up.
+        request.modifiers.clear();
         for clause in &parsed.ignored {
             request.outcome.add_notice(Notice::Note(format!("{clause} has no effect here.")));
         }
@@ -241,6 +243,7 @@ impl Session {
             _ => records,
         };
         for record in records {
+            request.modifiers.clear();
             let parameters = parameters::for_fields(&fields, record)?;
             let scope = Scope { parameters: &parameters, ..text.scope };
             self.run_statements(request, &parsed.statements, Text { scope, ..text })?;
