@@ -84,3 +84,15 @@ fn what_is_not_kept_says_so() {
     assert_eq!(db.code("GRANT SELECT ON magazine TO ann"), 3807);
     db.script("SET strict = off;\nGRANT SELECT ON magazine TO ann");
 }
+
+#[test]
+fn a_dropped_user_loses_its_privileges() {
+    let mut db = library();
+    db.script(
+        "CREATE USER ann AS PERM = 0, PASSWORD = secret;
+        GRANT SELECT ON book TO ANN, bob;
+        GRANT SELECT ON thick TO ann;
+        DROP USER ann;",
+    );
+    assert_eq!(rights(&mut db), ["book|bob|R|N"]);
+}

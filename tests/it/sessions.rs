@@ -150,3 +150,43 @@ fn a_volatile_table_hides_a_later_permanent_one_until_it_goes() {
     a.script("DROP TABLE t");
     assert_eq!(a.row("SELECT n FROM t"), "7");
 }
+
+#[test]
+fn nowait_is_heeded_by_a_request_that_has_run_before() {
+    let mut reader = Db::new(2);
+    let mut owner = Db(reader.0.system().session());
+    reader.0.set_waits_for_locks(false);
+    reader.run("CREATE TABLE berth (id INTEGER)");
+    let query = "LOCKING TABLE berth FOR READ NOWAIT SELECT id FROM berth";
+    reader.run(query);
+    owner.script("BT;\nDROP TABLE berth");
+    assert!(reader.error(query).message().contains("NOWAIT"));
+}
+
+#[test]
+fn a_user_logs_on_with_its_own_time_zone_and_dateform() {
+    let folder = tempfile::tempdir().unwrap();
+    let config = Config::default().amps(2).threads(1).set("clock", "2024-03-01 02:00:00");
+    let open = || System::open(folder.path().join("port.db"), config.clone()).unwrap();
+    Db(open().session()).run(
+        "CREATE USER pilot AS PERM = 0, PASSWORD = secret, TIME ZONE = -'03:30', \
+         DATEFORM = INTEGERDATE",
+    );
+    let system = open();
+    let log_on = |config: &Config| Db(system.session_with(&config.clone().user("pilot")).unwrap());
+    // 02:00 in UTC is 22:30 of the day before.
+    let today = "SELECT CAST(CURRENT_DATE AS VARCHAR(10))";
+    let mut db = log_on(&config);
+    assert_eq!(db.row(today), "24/02/29");
+    assert_eq!(db.script("SET TIME ZONE LOCAL").row(today), "24/03/01");
+    assert_eq!(db.script("SET TIME ZONE USER").row(today), "24/02/29");
+    assert_eq!(Db(system.session()).row(today), "2024-03-01");
+    assert_eq!(log_on(&config.clone().set("dateform", "ansidate")).row(today), "2024-02-29");
+
+    let listed = "SELECT TimeZoneHour, TimeZoneMinute, DefaultDateForm FROM DBC.UsersV \
+                  WHERE UserName = 'pilot'";
+    assert_eq!(db.row(listed), "-3|-30|I");
+    assert!(db.error("MODIFY USER pilot AS TIME ZONE = '25:00'").message().contains("25:00"));
+    db.run("MODIFY USER pilot AS TIME ZONE = LOCAL, DATEFORM = NULL");
+    assert_eq!(log_on(&config).row(today), "2024-03-01");
+}

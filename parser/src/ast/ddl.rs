@@ -89,8 +89,17 @@ pub struct DatabaseDef {
     pub temporary: Option<Expr>,
     pub fallback: Option<bool>,
     pub default_database: Option<Ident>,
-    /// Options with no effect here, such as `ACCOUNT = 'x'`.
-    pub inert: Vec<String>,
+    pub time_zone: Option<UserDefault>,
+    pub dateform: Option<UserDefault>,
+}
+
+/// What a user's sessions start with.
+#[derive(Clone, Debug, PartialEq)]
+pub enum UserDefault {
+    /// `NULL` or `LOCAL`: the system's.
+    System,
+    /// As the setting takes it, such as `-05:00` or `INTEGERDATE`.
+    Value(Ident),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -17,8 +17,10 @@ pub enum SessionStatement {
     ShowSetting(Option<Ident>),
     /// `DATABASE name` or `SET SESSION DATABASE name`.
     Database(Ident),
-    /// `SET TIME ZONE`; no zone is `LOCAL` or `USER`.
+    /// `SET TIME ZONE`; no zone is `LOCAL`, the system's.
     TimeZone(Option<Expr>),
+    /// `SET TIME ZONE USER`.
+    UserTimeZone,
     /// Another `SET SESSION` or `DIAGNOSTIC` phrase. It has no effect here.
     Inert(String),
     QueryBand(QueryBand),

@@ -4,8 +4,8 @@ use super::Parser;
 use super::table::TableQualifiers;
 use crate::ast::{
     Comment, CommentTarget, CreateGlobalIndex, CreateIndex, CreateJoinIndex, CreateMacro,
-    CreateView, DatabaseDef, Definition, DropIndex, DropObjects, Expr, ExprKind, IndexOrder,
-    IndexRef, ObjectKind, PrimaryIndex, QueryBody, Rename, SelectItem, TableLayout,
+    CreateView, DatabaseDef, Definition, DropIndex, DropObjects, Expr, ExprKind, Ident, IndexOrder,
+    IndexRef, ObjectKind, PrimaryIndex, QueryBody, Rename, SelectItem, TableLayout, UserDefault,
 };
 use crate::error::Parsed;
 use crate::lexer::Lexeme;
@@ -13,12 +13,8 @@ use crate::script::STRAY_QUOTE;
 use crate::{Feature, Span, Spelling, SyntaxError};
 
 /// These would change a session's answers, so the user is told that they do not.
-const IGNORED_USER_OPTIONS: [&str; 4] = [
-    "STARTUP = <string>",
-    "DEFAULT CHARACTER SET <name>",
-    "COLLATION|DATEFORM|PROFILE = <name>",
-    "TIME ZONE = +|-? <string>|LOCAL|NULL",
-];
+const IGNORED_USER_OPTIONS: [&str; 3] =
+    ["STARTUP = <string>", "DEFAULT CHARACTER SET <name>", "COLLATION|PROFILE = <name>"];
 
 const INERT_DATABASE_OPTIONS: [&str; 9] = [
     "ACCOUNT|STARTUP = <string>|NULL",
@@ -227,7 +223,8 @@ impl Parser<'_> {
             temporary: None,
             fallback: None,
             default_database: None,
-            inert: Vec::new(),
+            time_zone: None,
+            dateform: None,
         };
         self.eat("AS");
         while !self.at_statement_end() {
@@ -244,7 +241,6 @@ impl Parser<'_> {
             parser.eat("BYTES");
             Ok(Some(bytes))
         };
-        let start = self.position;
         if self.eat_any(&["PERMANENT", "PERM"]) {
             database.perm = size(self)?;
         } else if self.eat("SPOOL") {
@@ -255,19 +251,37 @@ impl Parser<'_> {
             database.fallback = Some(fallback);
         } else if self.eat_pattern("DEFAULT DATABASE =?") {
             database.default_database = Some(self.name()?);
-        } else if self.ignore(&IGNORED_USER_OPTIONS) {
-            database.inert.push(self.normalised_since(start));
-        } else if let Some(text) = self.eat_inert(&INERT_DATABASE_OPTIONS) {
-            database.inert.push(text);
+        } else if self.eat("TIME ZONE =") {
+            database.time_zone = Some(self.user_default(Self::signed_string)?);
+        } else if self.eat("DATEFORM =") {
+            database.dateform = Some(self.user_default(Self::word)?);
+        } else if self.ignore(&IGNORED_USER_OPTIONS)
+            || self.eat_inert(&INERT_DATABASE_OPTIONS).is_some()
+        {
+            // Nothing of these is kept.
         } else if self.eat("ACCOUNT =") {
             self.parenthesised_list(Self::string)?;
-            database.inert.push(self.normalised_since(start));
         } else if self.eat_pattern("WITH? PASSWORD =?") {
             self.skip_password()?;
         } else {
             return Err(self.expected("PERM, SPOOL or another option"));
         }
         Ok(())
+    }
+
+    fn user_default(&mut self, value: fn(&mut Self) -> Parsed<Ident>) -> Parsed<UserDefault> {
+        if self.eat_any(&["NULL", "LOCAL"]) {
+            return Ok(UserDefault::System);
+        }
+        value(self).map(UserDefault::Value)
+    }
+
+    /// As in `-'05:00'`.
+    fn signed_string(&mut self) -> Parsed<Ident> {
+        let start = self.span();
+        let sign = self.eat_choice(&[("-", "-"), ("+", "+")]).unwrap_or_default();
+        let text = format!("{sign}{}", self.string()?);
+        Ok(Ident::new(text, self.since(start)))
     }
 
     /// An unquoted password may be several tokens that touch.

@@ -56,12 +56,11 @@ impl Parser<'_> {
             return self.query_band().map(SessionStatement::QueryBand);
         }
         if self.eat("TIME ZONE") {
-            let is_local = self.eat_any(&["LOCAL", "USER", "DEFAULT"]);
-            return Ok(SessionStatement::TimeZone(if is_local {
-                None
-            } else {
-                Some(self.value()?)
-            }));
+            if self.eat_any(&["USER", "DEFAULT"]) {
+                return Ok(SessionStatement::UserTimeZone);
+            }
+            let zone = if self.eat("LOCAL") { None } else { Some(self.value()?) };
+            return Ok(SessionStatement::TimeZone(zone));
         }
         let name = self.setting_name()?;
         if name.is("DATEFORM") {

@@ -1,7 +1,7 @@
 //! Databases and users: their limits on space, and dropping them.
 
 use amp::DataType;
-use parser::ast::{self, DatabaseDef};
+use parser::ast::{self, DatabaseDef, UserDefault};
 
 use super::{Ddl, check_name, invalid, writable};
 use crate::engine::dictionary::with_binder;
@@ -9,6 +9,7 @@ use crate::engine::outcome::StatementKind;
 use crate::error::{Code, Error, Result};
 use crate::sql::bind;
 use crate::sql::catalog::{Column, DEFAULT_USER, Database, Object};
+use crate::sql::settings::Settings;
 
 impl Ddl<'_, '_> {
     pub(super) fn create_database(&mut self, create: &DatabaseDef) -> Result<StatementKind> {
@@ -64,8 +65,33 @@ impl Ddl<'_, '_> {
         if let Some(name) = &definition.default_database {
             database.default_database = Some(name.text.clone());
         }
+        if let Some(zone) = &definition.time_zone {
+            let settings = self.settings_with("time_zone", zone, &database)?;
+            database.time_zone = settings.map(|settings| settings.time_zone);
+        }
+        if let Some(form) = &definition.dateform {
+            let settings = self.settings_with("dateform", form, &database)?;
+            database.dateform = settings.map(|settings| settings.dateform);
+        }
         self.dispatcher.catalog.put_database(database);
         Ok(())
+    }
+
+    /// Reads a user's default as SET would. `None` if it is the system's.
+    fn settings_with(
+        &self,
+        name: &str,
+        default: &UserDefault,
+        user: &Database,
+    ) -> Result<Option<Settings>> {
+        let UserDefault::Value(value) = default else { return Ok(None) };
+        if !user.is_user {
+            let message = "Only a user has a TIME ZONE or a DATEFORM.";
+            return Err(invalid(message).at(value.span));
+        }
+        let mut settings = self.dispatcher.statement.settings.clone();
+        settings.set(name, value.as_str()).map_err(|error| error.at(value.span))?;
+        Ok(Some(settings))
     }
 
     pub(super) fn delete_database(&mut self, name: &ast::Ident) -> Result<StatementKind> {
@@ -101,6 +127,7 @@ impl Ddl<'_, '_> {
         }
         self.remove_objects(objects, true)?;
         self.dispatcher.catalog.remove_database(name.as_str());
+        self.revoke_all_from(name.as_str());
         Ok(())
     }
 

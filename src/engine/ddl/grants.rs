@@ -6,7 +6,7 @@ use parser::ast::{self, ObjectKind};
 use super::Ddl;
 use crate::engine::outcome::StatementKind;
 use crate::error::Result;
-use crate::sql::catalog::{Object, Right, same_name};
+use crate::sql::catalog::{Database, Object, Right, Rights, same_name};
 
 /// Each privilege's name, its code in the dictionary, and the kinds of object that have it.
 const PRIVILEGES: [(&str, &str, &[&str]); 22] = [
@@ -60,6 +60,21 @@ impl Ddl<'_, '_> {
         let notice = "DBC.AllRightsV lists privileges, but ampsim does not enforce them.";
         self.dispatcher.notify(notice.to_owned());
         Ok(kind)
+    }
+
+    /// For a user that is dropped, so that a later one of its name starts with nothing.
+    pub(super) fn revoke_all_from(&mut self, grantee: &str) {
+        let is_of_grantee = |right: &Right| same_name(&right.grantee, grantee);
+        let catalog = &mut *self.dispatcher.catalog;
+        let objects = catalog.databases().flat_map(Database::objects);
+        let granted: Vec<Object> =
+            objects.filter(|object| object.rights().iter().any(is_of_grantee)).cloned().collect();
+        for mut object in granted {
+            let others = object.rights().iter().filter(|right| !is_of_grantee(right));
+            let others: Rights = others.cloned().collect();
+            object.set_rights(others);
+            catalog.put(object);
+        }
     }
 
     /// `None` for a database, and for whatever else keeps no privileges.

@@ -10,6 +10,7 @@ use crate::sql::catalog::{
     Catalog, CheckConstraint, DEFAULT_USER, Database, ForeignKey, Generated, Index, IndexKind,
     KeyConstraint, Object, OnCommit, Table, TableKind, qualified,
 };
+use crate::sql::settings::DateForm;
 
 const INDENT: &str = "\n      ";
 
@@ -102,11 +103,22 @@ pub fn database_text(database: &Database) -> String {
     options.extend(
         database.default_database.iter().map(|name| format!("DEFAULT DATABASE = {}", quoted(name))),
     );
+    options.extend(database.time_zone.iter().map(time_zone_option));
+    options.extend(database.dateform.map(|form| match form {
+        DateForm::Ansi => "DATEFORM = ANSIDATE".to_owned(),
+        DateForm::Integer => "DATEFORM = INTEGERDATE".to_owned(),
+    }));
     let (noun, name) = (if database.is_user { "USER" } else { "DATABASE" }, quoted(&database.name));
     if database.name == DEFAULT_USER {
         return format!("MODIFY USER {name} AS {};", options.join(", "));
     }
     format!("CREATE {noun} {name} FROM {} AS {};", quoted(&database.owner), options.join(", "))
+}
+
+/// The sign of an offset stands before its quotes.
+fn time_zone_option(zone: &amp::SessionZone) -> String {
+    let sign = if zone.name().starts_with('-') { "-" } else { "" };
+    format!("TIME ZONE = {sign}{}", literal(zone.name().trim_start_matches(['-', '+'])))
 }
 
 fn indexes(table: &Table) -> impl Iterator<Item = (&Index, &IndexLayout)> {

@@ -13,7 +13,8 @@ use super::backend::Unchanged;
 use super::fault::Fault;
 use super::header::{HEADER_BYTES, read_header};
 use super::record::{
-    BlockRecord, DatabaseRecord, ObjectRecord, SubtableRecord, SystemRecord, decode, encode,
+    BlockRecord, DatabaseRecord, LogonRecord, ObjectRecord, SubtableRecord, SystemRecord, decode,
+    encode,
 };
 use super::tables::{
     BLOCKS, DATABASES, IDENTITIES, OBJECTS, SUBTABLES, SYSTEM, SubtableKey, Table,
@@ -96,8 +97,11 @@ fn read_catalog(
     machine: &mut Machine,
     catalog: &mut Catalog,
 ) -> Result<(), Fault> {
-    for (_, record) in Reader::of(file, DATABASES)?.all::<String, DatabaseRecord>()? {
-        catalog.apply(Edit::PutDatabase(record.into_database().into()));
+    let databases = Reader::of(file, DATABASES)?.all::<String, (DatabaseRecord, LogonRecord)>()?;
+    for (_, (record, logon)) in databases {
+        let mut database = record.into_database();
+        logon.apply_to(&mut database);
+        catalog.apply(Edit::PutDatabase(database.into()));
     }
     let constants = RequestContext::new(0, 0, 0, machine.bucket_map().clone());
     let identities = Reader::of(file, IDENTITIES)?;

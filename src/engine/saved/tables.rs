@@ -11,7 +11,8 @@ use redb::{Database, ReadableTable, TableDefinition, WriteTransaction};
 
 use super::changes::Changes;
 use super::record::{
-    BlockRecord, DatabaseRecord, ObjectRecord, SubtableRecord, SystemRecord, decode, encode,
+    BlockRecord, DatabaseRecord, LogonRecord, ObjectRecord, SubtableRecord, SystemRecord, decode,
+    encode,
 };
 
 pub type Table = TableDefinition<'static, &'static [u8], &'static [u8]>;
@@ -21,7 +22,7 @@ pub type SubtableKey = (u32, u32, u32);
 
 /// One record, under `()`.
 pub const SYSTEM: Table = Table::new("system");
-/// By folded name.
+/// A database's record and then its logon's, by folded name.
 pub const DATABASES: Table = Table::new("databases");
 /// By the folded names of the database and the object.
 pub const OBJECTS: Table = Table::new("objects");
@@ -69,7 +70,8 @@ pub fn write(database: &Database, changes: &Changes) -> Result<(), redb::Error> 
 fn write_catalog(transaction: &WriteTransaction, changes: &Changes) -> Result<(), redb::Error> {
     let mut databases = Writer::of(transaction, DATABASES)?;
     for (name, database) in &changes.databases {
-        databases.put(name, database.as_deref().map(DatabaseRecord::of))?;
+        let records = |database| (DatabaseRecord::of(database), LogonRecord::of(database));
+        databases.put(name, database.as_deref().map(records))?;
     }
     let mut objects = Writer::of(transaction, OBJECTS)?;
     for (name, object) in &changes.objects {

@@ -4,22 +4,8 @@ use std::sync::Arc;
 
 use super::Session;
 use crate::engine::query_log::LoggedRequest;
-use crate::error::Result;
 
 impl Session {
-    /// For a new session: becomes that user if there is one, and then goes to that database.
-    pub(crate) fn enter(&mut self, user: &str, database: &str) -> Result<()> {
-        self.catalog.set_user(user);
-        self.catalog.set_default_database(database)
-    }
-
-    /// Logs off and on again as the same user, with the first settings.
-    pub(crate) fn start_afresh(&mut self) {
-        let user = self.catalog.user().to_owned();
-        self.log_on(&user);
-        self.settings = self.initial_settings.clone();
-    }
-
     /// Whether its last request left a transaction open, if only by holding locks.
     pub fn is_in_transaction(&self) -> bool {
         self.transaction.is_some()

@@ -9,6 +9,7 @@ mod describe;
 mod distribution;
 mod explain;
 mod iterated;
+mod logon;
 mod macros;
 mod parameters;
 mod request;
@@ -37,7 +38,7 @@ use crate::engine::dispatch::{Dispatcher, Scope, Upkeep};
 use crate::engine::outcome::{Cell, Outcome, Response};
 use crate::engine::query_log::LoggedRequest;
 use crate::error::{Code, Error, Result};
-use crate::sql::catalog::{DEFAULT_USER, SessionCatalog};
+use crate::sql::catalog::SessionCatalog;
 use crate::sql::settings::Settings;
 use setup::QueryBands;
 use transaction::Transaction;
@@ -49,7 +50,7 @@ const NOT_LOGGED_ON: u32 = 0;
 pub struct Session {
     pub(crate) system: System,
     pub(crate) settings: Settings,
-    /// What RESET returns to.
+    /// What RESET returns to, but for the user's own defaults.
     pub(crate) initial_settings: Settings,
     catalog: SessionCatalog,
     pub(crate) recording: Recording,
@@ -89,7 +90,9 @@ impl Session {
         state.sessions += 1;
         let (id, catalog) = (state.sessions, SessionCatalog::new(&state.catalog));
         drop(state);
-        Self::numbered(id, catalog, system)
+        let mut session = Self::numbered(id, catalog, system);
+        session.settings = session.logon_settings();
+        session
     }
 
     fn numbered(id: u32, catalog: SessionCatalog, system: System) -> Self {
@@ -238,36 +241,6 @@ impl Session {
         let mut fork = self.fork();
         fork.settings.strict = false;
         fork
-    }
-
-    /// Ends the session and starts another, as this user if there is one. Settings stay, as they do
-    /// in BTEQ.
-    pub(crate) fn log_on(&mut self, user: &str) {
-        drop(self.request("LOGOFF", Self::end_session));
-        self.begin_session(user);
-    }
-
-    /// Logs off, and logs on to another system.
-    pub(crate) fn move_to(&mut self, system: System) {
-        drop(self.request("LOGOFF", Self::end_session));
-        (self.catalog, self.upkeep) =
-            (SessionCatalog::new(&system.lock().catalog), Upkeep::default());
-        self.system = system;
-        self.begin_session(DEFAULT_USER);
-    }
-
-    fn begin_session(&mut self, user: &str) {
-        let mut state = self.system.lock();
-        state.sessions += 1;
-        self.id = state.sessions;
-        state.runtime.locks.set_name(self.id, self.name.clone());
-        self.settings.read_uncommitted = self.initial_settings.read_uncommitted;
-        self.catalog.set_user(user);
-        // These are Teradata's, and end with the session.
-        self.settings.time_zone = self.initial_settings.time_zone.clone();
-        self.settings.dateform = self.initial_settings.dateform;
-        (self.bands, self.suggests_statistics) = (QueryBands::default(), false);
-        (self.logon, self.requests) = (self.settings.clock.now(), 0);
     }
 
     /// As it was at the end of the last request.

@@ -37,10 +37,10 @@ impl Session {
                 settings.set(name.as_str(), value).map_err(|e| e.at(name.span))?
             }
             SessionStatement::Reset(Some(name)) => settings
-                .reset(name.as_str(), &self.initial_settings)
+                .reset(name.as_str(), &self.logon_settings())
                 .map_err(|error| error.at(name.span))?,
             SessionStatement::Reset(None) => {
-                settings = self.initial_settings.clone();
+                settings = self.logon_settings();
                 None
             }
             SessionStatement::ShowSetting(name) => return self.show_setting(name.as_ref()),
@@ -76,6 +76,10 @@ impl Session {
             SessionStatement::EndQueryLogging => Some("Every request is always logged.".to_owned()),
             SessionStatement::TimeZone(None) => {
                 settings.time_zone = self.initial_settings.time_zone.clone();
+                None
+            }
+            SessionStatement::UserTimeZone => {
+                settings.time_zone = self.logon_settings().time_zone;
                 None
             }
             SessionStatement::BeginQueryLogging => None,

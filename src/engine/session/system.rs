@@ -214,8 +214,13 @@ impl System {
         let (settings, _) = config.settings_and_profile()?;
         let mut session = self.session();
         (session.initial_settings, session.settings) = (settings.clone(), settings);
-        if let Some(user) = &config.user {
-            session.catalog.set_user(user);
+        match &config.user {
+            Some(user) => session.become_user(user),
+            None => session.settings = session.logon_settings(),
+        }
+        // What the program asks for wins over the user's defaults.
+        for (name, value) in &config.settings {
+            session.settings.set(name, value)?;
         }
         Ok(session)
     }

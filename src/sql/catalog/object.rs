@@ -7,6 +7,7 @@ use parser::ast;
 use super::names::{ByName, Named};
 use super::{Authors, Column, DBC, Rights, Routine, SYS_CALENDAR, Table, select_all};
 use crate::error::{Code, Error};
+use crate::sql::settings::DateForm;
 
 #[derive(Clone, Debug)]
 pub struct Database {
@@ -21,6 +22,9 @@ pub struct Database {
     pub fallback: bool,
     /// Where a user starts, if not in its own database.
     pub default_database: Option<String>,
+    /// What a user's sessions start with, if not the system's.
+    pub time_zone: Option<amp::SessionZone>,
+    pub dateform: Option<DateForm>,
     pub comment: Option<String>,
     pub authors: Authors,
     pub(super) objects: ByName<Object>,
@@ -178,6 +182,8 @@ impl Database {
             temporary_bytes: None,
             fallback: false,
             default_database: None,
+            time_zone: None,
+            dateform: None,
             comment: None,
             authors: Authors::default(),
             objects: ByName::default(),

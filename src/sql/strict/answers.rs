@@ -55,12 +55,8 @@ rules! {
 }
 
 /// The options of a user that change answers, each with the values that `strict` models.
-const MODELLED_OPTIONS: [(&str, &[&str]); 4] = [
-    ("COLLATION", &["ASCII", "HOST"]),
-    ("DATEFORM", &["ANSIDATE"]),
-    ("TIME ZONE", &["LOCAL", "NULL", "00:00", "GMT"]),
-    ("DEFAULT CHARACTER SET", &["LATIN"]),
-];
+const MODELLED_OPTIONS: [(&str, &[&str]); 2] =
+    [("COLLATION", &["ASCII", "HOST"]), ("DEFAULT CHARACTER SET", &["LATIN"])];
 
 impl Check<'_> {
     /// As [`follows`](Self::follows), for a rule that changes too few answers to report each place
@@ -75,9 +71,7 @@ impl Check<'_> {
     pub fn allow_ignoring(self, clause: &str) -> Result<()> {
         let words = clause.to_ascii_uppercase();
         let asks_for_another = MODELLED_OPTIONS.iter().any(|(option, modelled)| {
-            let value = words
-                .strip_prefix(option)
-                .map(|rest| rest.trim_matches([' ', '=', '+', '-', '\'']));
+            let value = words.strip_prefix(option).map(|rest| rest.trim_matches([' ', '=']));
             value.is_some_and(|value| !modelled.contains(&value))
         });
         if self.is_strict && asks_for_another {

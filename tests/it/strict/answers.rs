@@ -252,9 +252,8 @@ fn what_strict_cannot_model_is_refused_rather_than_ignored() {
     check(&[
         (&user("ann", "COLLATION = EBCDIC"), "", "error 9900"),
         (&user("ben", "COLLATION = ASCII"), "", ""),
-        (&user("cy", "DATEFORM = INTEGERDATE"), "", "error 9900"),
-        (&user("di", "TIME ZONE = -'05:00'"), "", "error 9900"),
-        (&user("ed", "TIME ZONE = '00:00'"), "", ""),
+        (&user("cy", "DATEFORM = INTEGERDATE"), "", ""),
+        (&user("di", "TIME ZONE = -'05:00'"), "", ""),
         ("CREATE TABLE a (n BIGINT CHECK (n < 5000000000))", "", ""),
         ("CREATE TABLE b (n BIGINT CHECK (n / 5000000000 = 0))", "", "error 9900"),
         (

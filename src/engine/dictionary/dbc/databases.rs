@@ -3,6 +3,7 @@
 use super::definition::*;
 use crate::engine::dictionary::codes::protection;
 use crate::sql::catalog::{Catalog, DBC, Database};
+use crate::sql::settings::DateForm;
 
 pub fn databases() -> Definition {
     view!(|context, listed| for database in listed.databases() =>
@@ -49,9 +50,10 @@ pub fn users() -> Definition {
         "LockedDate": DATE,
         "LockedTime": INTEGER,
         "LockedCount": BYTEINT,
-        "TimeZoneHour": BYTEINT,
-        "TimeZoneMinute": BYTEINT,
-        "DefaultDateForm": LETTER,
+        "TimeZoneHour": BYTEINT => offset_minutes(user).map(|minutes| minutes / 60),
+        "TimeZoneMinute": BYTEINT => offset_minutes(user).map(|minutes| minutes % 60),
+        "DefaultDateForm": LETTER =>
+            user.dateform.map(|form| if form == DateForm::Integer { "I" } else { "A" }),
         "CreateTimeStamp": TIMESTAMP_0,
         "LastAlterName": name() => user.authors.last_alterer(context.catalog),
         "LastAlterTimeStamp": TIMESTAMP_0,
@@ -65,6 +67,14 @@ pub fn users() -> Definition {
         "DefaultMapName": name(),
         "MapOverride": LETTER,
     )
+}
+
+/// `None` unless the user's time zone is a fixed offset.
+fn offset_minutes(user: &Database) -> Option<i64> {
+    let name = user.time_zone.as_ref()?.name();
+    let (hours, minutes) = name.trim_start_matches(['-', '+']).split_once(':')?;
+    let minutes = hours.parse::<i64>().ok()? * 60 + minutes.parse::<i64>().ok()?;
+    Some(if name.starts_with('-') { -minutes } else { minutes })
 }
 
 /// Each database with each of its owners, however far above it.

@@ -4,6 +4,7 @@
 mod block;
 mod column_partitioning;
 mod join_index;
+mod logon;
 mod objects;
 mod statistics;
 mod table;
@@ -13,6 +14,7 @@ use std::io::{self, ErrorKind};
 use bincode::{Decode, Encode};
 
 pub use block::BlockRecord;
+pub use logon::LogonRecord;
 pub use objects::{DatabaseRecord, ObjectRecord};
 pub use statistics::{StatisticsRecord, ValueRecord, values};
 
