@@ -105,6 +105,17 @@ fn expansion_gives_each_day_once_and_moves_no_row() {
 }
 
 #[test]
+fn expand_on_a_number_counts_the_columns_of_a_star() {
+    let mut db = Db::new(2);
+    db.run("CREATE TABLE trip (n INT, booked PERIOD(DATE))");
+    db.run(&format!("INS trip (1, PERIOD({DAY_0}, {DAY_0} + 2))"));
+    let list = format!("trip.*, PERIOD({DAY_0}, {DAY_0} + 3), PERIOD({DAY_0}, {DAY_0} + 4)");
+    let sql = |number: u8| format!("SEL {list} FROM trip EXPAND ON {number} AS d");
+    assert_eq!([2, 3, 4].map(|number| db.rows(&sql(number)).len()), [2, 3, 4]);
+    assert!(db.error(&sql(5)).to_string().contains("column 5"));
+}
+
+#[test]
 fn anchors_follow_the_calendar() {
     let mut db = Db::new(2);
     // 2031-05-01 is a Thursday.

@@ -226,6 +226,12 @@ fn scan_with_ids(request: &Request, write: &Write) -> Request {
     fields.push((all.add_like(write.rows.columns[0]), Field::RowId));
     let columns = fields.iter().map(|(id, _)| *id).collect();
     let names = vec![table.name.clone()];
-    let plan = Plan::Scan(Scan { table, names, columns: fields, is_cross_joined: false });
+    let plan = Plan::Scan(Scan {
+        table,
+        names,
+        columns: fields,
+        is_cross_joined: false,
+        is_merge_target: false,
+    });
     Request { columns: all, shared: Vec::new(), body: Body::Query(Rows { plan, columns }) }
 }

@@ -70,7 +70,8 @@ pub enum TableKind {
     Volatile(OnCommit),
     /// Loses its rows when the session ends.
     GlobalTemporary(OnCommit),
-    /// The calendar: read-only, and filled when a request first reads it.
+    /// Read-only: the calendar, which is filled when a request first reads it, or a trigger's view
+    /// of a transition table.
     System,
 }
 

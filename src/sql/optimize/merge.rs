@@ -63,8 +63,7 @@ impl<'a> DirectMerge<'a> {
         let Plan::Scan(target) = target else { return None };
         let is_of_merge = matches!(join.kind, JoinKind::Inner | JoinKind::Left | JoinKind::Anti);
         // One row is best taken to its AMP by a NESTED join.
-        if !is_of_merge || target.table.id() != first.table.id() || join.left.has_at_most_one_row()
-        {
+        if !is_of_merge || !target.is_merge_target || join.left.has_at_most_one_row() {
             return None;
         }
         let (hashed, partitions) = (Vec::new(), Vec::new());

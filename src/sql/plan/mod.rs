@@ -187,6 +187,8 @@ pub struct Scan {
     pub columns: Vec<(ColumnId, Field)>,
     /// It stands in a CROSS JOIN, so a product is what the writer meant.
     pub is_cross_joined: bool,
+    /// It reads the rows that a MERGE matches. A subquery or the source may scan that table too.
+    pub is_merge_target: bool,
 }
 
 /// The left columns, then the right ones or the mark, as the kind says.

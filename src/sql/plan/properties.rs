@@ -179,7 +179,8 @@ impl Scan {
         name: &str,
         columns: Vec<(ColumnId, Field)>,
     ) -> Self {
-        Self { table, names: vec![name.to_owned()], columns, is_cross_joined: false }
+        let names = vec![name.to_owned()];
+        Self { table, names, columns, is_cross_joined: false, is_merge_target: false }
     }
 
     pub fn column_of(&self, field: Field) -> Option<ColumnId> {

@@ -125,3 +125,32 @@ fn inserts_into_one_empty_table_are_merged_once() {
     db.run("SET enable_fast_inserts = off");
     assert_eq!(counts(&mut db, parts).0, [400, 200]);
 }
+
+/// Rates 1 to 3 are 10, 20 and 30. Each request copies another rate: 1 from 2, 3 from none, and
+/// the new 5 and 6 from 1 and 3.
+#[test]
+fn subqueries_on_the_target_see_it_as_it_was() {
+    let copied = "(SELECT old.pct FROM rate old WHERE old.id = r.like_id)";
+    let update = format!("WHEN MATCHED THEN UPDATE SET pct = {copied}");
+    let insert = format!("WHEN NOT MATCHED THEN INSERT (r.id, {copied})");
+    let orphaned = "AND NOT EXISTS (SELECT * FROM rate old WHERE old.id = r.like_id AND old.pct > \
+        t.pct) WHEN MATCHED THEN DELETE";
+    for (clauses, expected) in [
+        (update.clone(), "1|20 2|20 3|0"),
+        (insert.clone(), "1|10 2|20 3|30 5|10 6|30"),
+        (format!("{update} {insert}"), "1|20 2|20 3|0 5|10 6|30"),
+        (format!("WHEN MATCHED THEN DELETE {insert}"), "2|20 5|10 6|30"),
+        (orphaned.to_owned(), "1|10 2|20"),
+    ] {
+        let mut db = Db::new(4);
+        db.script(
+            "CREATE TABLE rate (id INTEGER NOT NULL, pct INTEGER) UNIQUE PRIMARY INDEX (id);
+             CREATE TABLE request (id INTEGER, like_id INTEGER);
+             INSERT INTO rate VALUES (1, 10), (2, 20), (3, 30);
+             INSERT INTO request VALUES (1, 2), (3, 9), (5, 1), (6, 3);",
+        );
+        db.run(&format!("MERGE INTO rate t USING request r ON t.id = r.id {clauses}"));
+        let rows = db.rows("SELECT id, COALESCE(pct, 0) FROM rate ORDER BY 1");
+        assert_eq!(rows.join(" "), expected, "{clauses}");
+    }
+}

@@ -23,7 +23,7 @@ impl Binder<'_> {
         block: &Block,
     ) -> Result<Vec<(Scalar, Span)>> {
         let span = expand.period.span;
-        let period = self.scalar(listed_item(&expand.period, block), block)?;
+        let period = self.expanded_period(&expand.period, block)?;
         let ty = period
             .ty
             .period()
@@ -56,6 +56,30 @@ impl Binder<'_> {
         block.found.borrow_mut().expanded =
             Some((function, Column::new(id, expand.alias.as_str())));
         Ok(args.into_iter().map(|arg| (arg, span)).collect())
+    }
+
+    /// A whole number counts the columns of the select list, in which a `*` stands for several.
+    fn expanded_period(&mut self, period: &ast::Expr, block: &Block) -> Result<Scalar> {
+        let ast::ExprKind::Literal(ast::Literal::Integer(number @ 1..)) = period.kind else {
+            return self.scalar(period, block);
+        };
+        let mut to_skip = number as usize - 1;
+        for item in block.env.items {
+            match item {
+                ast::SelectItem::Expr { expr, .. } if to_skip == 0 => {
+                    return self.scalar(expr, block);
+                }
+                ast::SelectItem::Expr { .. } => to_skip -= 1,
+                ast::SelectItem::Wildcard { table, span } => {
+                    let columns = self.wildcard_columns(table.as_ref(), *span, block)?;
+                    if let Some(column) = columns.get(to_skip) {
+                        return Ok(self.read(column.id));
+                    }
+                    to_skip -= columns.len();
+                }
+            }
+        }
+        Err(misuse(format!("names column {number}, which the select list lacks"), period.span))
     }
 
     pub(super) fn expand(
@@ -94,17 +118,6 @@ impl Binder<'_> {
         let number = self.computed("number", DataType::Integer);
         let expansion = Expansion { function, args, number, value };
         (Plan::Expand { input: Box::new(input), expansion }, number)
-    }
-}
-
-/// The select item that a whole number counts to, or else the expression itself.
-fn listed_item<'e>(expr: &'e ast::Expr, block: &Block<'e>) -> &'e ast::Expr {
-    let ast::ExprKind::Literal(ast::Literal::Integer(number @ 1..)) = expr.kind else {
-        return expr;
-    };
-    match block.env.items.get(number as usize - 1) {
-        Some(ast::SelectItem::Expr { expr, .. }) => expr,
-        _ => expr,
     }
 }
 

@@ -125,9 +125,7 @@ impl Binder<'_> {
         for (at, item) in block.env.items.iter().enumerate() {
             match item {
                 ast::SelectItem::Wildcard { table, span } => {
-                    let columns =
-                        self.wildcard(table.as_ref(), block).map_err(|error| error.at(*span))?;
-                    let columns = self.wildcards.choose(columns, *span, block)?;
+                    let columns = self.wildcard_columns(table.as_ref(), *span, block)?;
                     self.count_nodes(columns.len())?;
                     items.extend(columns.iter().map(|column| self.item_of(column, *span)));
                 }
@@ -153,6 +151,17 @@ impl Binder<'_> {
             }
         }
         Ok(items)
+    }
+
+    /// What the `*` at `span` stands for. In a view, that is what it stood for at first.
+    pub(super) fn wildcard_columns(
+        &mut self,
+        table: Option<&ast::ObjectName>,
+        span: Span,
+        block: &Block,
+    ) -> Result<Vec<Column>> {
+        let columns = self.wildcard(table, block).map_err(|error| error.at(span))?;
+        self.wildcards.choose(columns, span, block)
     }
 
     pub(super) fn item_of(&self, column: &Column, span: Span) -> Item {

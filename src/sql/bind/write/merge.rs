@@ -40,7 +40,12 @@ impl Binder<'_> {
         merge: &ast::Merge,
         env: Env,
     ) -> Result<Vec<Write>> {
-        let (target, rows) = self.target(&merge.target, env)?;
+        let (target, mut rows) = self.target(&merge.target, env)?;
+        rows.plan.visit_up(&mut |node| {
+            if let Plan::Scan(scan) = node {
+                scan.is_merge_target = scan.columns == rows.fields;
+            }
+        });
         let (source, source_scope) = self.table_reference(&merge.source, env)?;
         let mut scope = rows.scope;
         scope.append(source_scope.clone()).map_err(|error| error.at(merge.source.span()))?;
@@ -79,10 +84,9 @@ impl Binder<'_> {
             )?]),
             (Some(action), Some(insert)) => {
                 let [matched, unmatched] = self.split(joined, source_scope);
-                Ok(vec![
-                    self.when_matched(&target, matched, action, env)?,
-                    self.when_not_matched(&target, unmatched, insert, env)?,
-                ])
+                let change = self.when_matched(&target, matched, action, env)?;
+                let insert = self.when_not_matched(&target, unmatched, insert, env)?;
+                Ok(vec![change, self.with_subqueries_first(insert)])
             }
         }
     }
@@ -156,6 +160,18 @@ impl Binder<'_> {
                 keys: keys.iter().map(key).collect(),
             }
         })
+    }
+
+    /// The INSERT runs second, but its subqueries must not see what the other clause has changed.
+    /// Shared plans are computed before any write.
+    fn with_subqueries_first(&mut self, insert: Write) -> Write {
+        if !insert.rows.plan.nodes().any(|node| matches!(node, Plan::Subquery(_))) {
+            return insert;
+        }
+        let values = insert.rows.columns.clone();
+        let spool = self.shared.keep(insert.rows);
+        let (plan, columns) = self.read_shared(spool, &values);
+        Write { rows: Rows { plan, columns }, ..insert }
     }
 
     fn when_matched(

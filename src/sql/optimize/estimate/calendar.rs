@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use amp::Value;
 
 use super::table::Sampled;
-use crate::sql::catalog::TableKind;
 use crate::sql::catalog::statistics::{Histogram, Interval};
+use crate::sql::catalog::{SYS_CALENDAR, TableKind};
 
 const DAYS: u64 = 73_414;
 /// Each column's lowest and highest value, in the table's order.
@@ -42,7 +42,10 @@ impl Sampled {
     }
 
     pub(super) fn built_in_histogram(&self, column: usize) -> Option<&Histogram> {
-        (self.table.kind == TableKind::System).then(|| HISTOGRAMS.get(column))?
+        // A trigger's transition tables are of the same kind.
+        let is_calendar =
+            self.table.kind == TableKind::System && self.table.database == SYS_CALENDAR;
+        is_calendar.then(|| HISTOGRAMS.get(column))?
     }
 }
 
