@@ -2,7 +2,8 @@
 
 use amp::step::JoinKind;
 
-use crate::sql::plan::{ColumnSet, Plan, Scalar};
+use crate::error::{Error, Result};
+use crate::sql::plan::{ColumnId, ColumnSet, Plan, Scalar};
 
 /// One row of no columns.
 pub(super) fn unit() -> Plan {
@@ -25,6 +26,13 @@ pub(super) fn outer_columns(plan: &Plan) -> ColumnSet {
         .filter(|id| !produced.contains(id))
         .copied()
         .collect()
+}
+
+/// The expression over a row that has these columns.
+pub(super) fn by_position(scalar: &Scalar, row: &[ColumnId]) -> Result<amp::Expr> {
+    scalar.try_map_columns(|id| {
+        row.iter().position(|listed| listed == id).ok_or_else(|| Error::internal("a stray column"))
+    })
 }
 
 /// Lets hints call the plan's tables by the name of the view or derived table around them.

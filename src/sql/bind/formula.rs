@@ -5,6 +5,7 @@ use amp::{DataType, Expr};
 use parser::{Span, ast};
 
 use super::binder::Binder;
+use super::build::by_position;
 use super::context::Context;
 use super::expr::Operand;
 use super::scope::Scope;
@@ -48,10 +49,7 @@ fn bind_formula(
         Usage::AssignedTo(column) => binder.assigned_to(operand, column, expr.span),
     };
     let (ids, reads): (Vec<_>, Vec<_>) = binder.variable_columns.into_iter().flatten().unzip();
-    let position = |id: &_| {
-        ids.iter().position(|listed| listed == id).ok_or_else(|| Error::internal("a stray column"))
-    };
-    let expr = scalar.map_err(|error| error.at(expr.span))?.try_map_columns(position)?;
+    let expr = by_position(&scalar.map_err(|error| error.at(expr.span))?, &ids)?;
     Ok(BoundFormula { expr, reads, is_reusable })
 }
 

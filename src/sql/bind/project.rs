@@ -2,7 +2,7 @@
 
 use super::binder::Binder;
 use super::block::Found;
-use super::scope::{Column, Output};
+use super::scope::Output;
 use crate::sql::plan::{ColumnId, Plan, Scalar, SharedId};
 
 impl Binder<'_> {
@@ -88,14 +88,7 @@ impl Binder<'_> {
         let Output { plan, columns } = output;
         let named = values.into_iter().zip(columns.iter().map(|column| &*column.name)).collect();
         let (plan, ids) = self.project(plan, named);
-        Output {
-            plan,
-            columns: columns
-                .into_iter()
-                .zip(ids)
-                .map(|(column, id)| Column { id, ..column })
-                .collect(),
-        }
+        Output::renumbered(plan, columns, ids)
     }
 
     /// A reader of a shared plan that has these columns, and its own ids for them.

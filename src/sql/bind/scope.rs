@@ -42,6 +42,12 @@ pub(super) struct Output {
 }
 
 impl Output {
+    /// The same named columns, which the plan gives under these ids.
+    pub fn renumbered(plan: Plan, columns: Vec<Column>, ids: Vec<ColumnId>) -> Self {
+        let columns = columns.into_iter().zip(ids).map(|(column, id)| Column { id, ..column });
+        Self { plan, columns: columns.collect() }
+    }
+
     pub fn ids(&self) -> Vec<ColumnId> {
         self.columns.iter().map(|column| column.id).collect()
     }

@@ -6,6 +6,7 @@ use parser::ast;
 
 use super::binder::Binder;
 use super::block::{Block, Clause, Env};
+use super::build::by_position;
 use super::context::Context;
 use super::expr::{Operand, extra_partitions};
 use super::scope::{Column, Relation, Scope};
@@ -79,10 +80,7 @@ fn row_expression(
     let columns: Vec<_> = columns.iter().map(named).collect();
     let ids: Vec<_> = columns.iter().map(|column| column.id).collect();
     let scope = Scope::of(Relation { name: table.into(), columns, ..Relation::default() });
-    let position = |id: &_| {
-        ids.iter().position(|listed| listed == id).ok_or_else(|| Error::internal("a stray column"))
-    };
-    binder.standalone(expr, &scope)?.scalar.try_map_columns(position)
+    by_position(&binder.standalone(expr, &scope)?.scalar, &ids)
 }
 
 pub(super) fn row_condition(

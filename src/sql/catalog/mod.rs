@@ -110,9 +110,8 @@ impl Catalog {
         })
     }
 
-    /// PostgreSQL's schema `public` is the default user's database.
     fn find_database(&self, name: &str) -> Option<&Database> {
-        self.databases.get(if name.eq_ignore_ascii_case("public") { DEFAULT_USER } else { name })
+        self.databases.get(unaliased(name))
     }
 
     pub fn table_by_id(&self, id: TableId) -> Option<&Arc<Table>> {
@@ -138,10 +137,7 @@ impl Catalog {
 
     /// The functions that a call of this name may mean.
     pub fn functions(&self, database: &str, name: &str) -> &[Arc<Routine>] {
-        self.routines.functions(
-            if database.eq_ignore_ascii_case("public") { DEFAULT_USER } else { database },
-            name,
-        )
+        self.routines.functions(unaliased(database), name)
     }
 
     /// In the order in which they fire, disabled ones included.
@@ -243,4 +239,9 @@ impl Catalog {
         }
         self.tables.remove_mut(&table.id());
     }
+}
+
+/// PostgreSQL's schema `public` is the default user's database.
+fn unaliased(database: &str) -> &str {
+    if database.eq_ignore_ascii_case("public") { DEFAULT_USER } else { database }
 }

@@ -8,7 +8,7 @@ use parser::Span;
 use parser::ast::{self, RoutineBody};
 use rpds::RedBlackTreeMapSync;
 
-use super::{Authors, Column, DEFAULT_USER, Definition, Rights, Table, folded, written_database};
+use super::{Authors, Column, Definition, Rights, Table, folded, unaliased, written_database};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Debug)]
@@ -122,9 +122,7 @@ impl Routine {
     pub fn subject_table(&self) -> Option<(&str, &str)> {
         let table = &self.as_trigger()?.table;
         let database = written_database(table).unwrap_or(&self.default_database);
-        let database =
-            if database.eq_ignore_ascii_case("public") { DEFAULT_USER } else { database };
-        Some((database, table.name.as_str()))
+        Some((unaliased(database), table.name.as_str()))
     }
 
     /// The line on which the span starts.

@@ -276,6 +276,15 @@ impl Table {
             .chain(self.layout.indexes.iter().map(|index| &index.key))
     }
 
+    /// The keys on which no two of its rows are equal. A sparse index says nothing of the rows that
+    /// it leaves out.
+    pub fn unique_keys(&self) -> impl Iterator<Item = &amp::KeyLayout> {
+        let whole = self.layout.indexes.iter().filter(|index| index.condition.is_none());
+        std::iter::once(&self.layout.primary)
+            .chain(whole.map(|index| &index.key))
+            .filter(|key| key.unique)
+    }
+
     pub fn index(&self, id: IndexId) -> Option<&Index> {
         self.indexes.iter().find(|index| index.id == id)
     }
@@ -324,12 +333,12 @@ impl Table {
             .with_hint("Run a FastLoad job that gives BEGIN LOADING and END LOADING, or drop it."))
     }
 
-    /// Refuses a change to the calendar.
     /// The same rows under another name, as a trigger reads a transition table.
     pub fn read_only_as(&self, name: &str) -> Arc<Self> {
         Arc::new(Self { name: name.to_owned(), kind: TableKind::System, ..self.clone() })
     }
 
+    /// Refuses a change to the calendar or to a transition table.
     pub fn check_writable(&self) -> Result<()> {
         if self.kind == TableKind::System {
             let message =

@@ -79,7 +79,6 @@ impl SessionCatalog {
         self.get(written_database(name), name.name.as_str()).is_some()
     }
 
-    /// One that is a part of its table. Any other is an object of its own.
     pub fn error_table(&self, data_table: &ast::ObjectName) -> Result<&Arc<Table>> {
         let id = self.table_named(data_table)?.loading.error_table;
         id.and_then(|id| self.table_by_id(id)).ok_or_else(|| {
@@ -94,6 +93,7 @@ impl SessionCatalog {
         Ok(ast::ObjectName { database, name: ast::Ident::new(&table.name, span) })
     }
 
+    /// One that is a part of its table. Any other is an object of its own.
     pub fn join_index_named(&self, name: &ast::ObjectName) -> Result<(&Arc<Table>, &Index)> {
         self.join_index(written_database(name), name.name.as_str()).ok_or_else(|| {
             Error::new(Code::NoSuchObject, format!("Join index '{name}' does not exist."))

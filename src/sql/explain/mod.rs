@@ -18,6 +18,7 @@ use amp::step::StepId;
 
 pub use listing::{explain_all, step_label};
 
+use crate::sql::catalog::qualified;
 use crate::sql::optimize::Program;
 use step::Wording;
 
@@ -61,10 +62,6 @@ fn recommendations(program: &Program) -> Vec<String> {
         lines.push("     <- END RECOMMENDED STATS".into());
     }
     lines
-}
-
-fn qualified(database: &str, name: &str) -> String {
-    format!("{}.{}", parser::quote_identifier(database), parser::quote_identifier(name))
 }
 
 fn paragraph(label: &str, text: &str) -> String {

@@ -3,6 +3,7 @@
 
 use std::ops::Bound;
 
+use amp::step::partitions::partition_count;
 use amp::step::{Action, JoinMethod, Path, Seek, Source, TableRead};
 use amp::{Field, IndexLayout, KeyLayout, Value};
 
@@ -211,11 +212,7 @@ fn key_of(table: &Table, path: Path) -> &KeyLayout {
 }
 
 fn partitions(read: &TableRead) -> String {
-    match read
-        .partitions
-        .as_ref()
-        .map(|ranges| ranges.iter().map(|range| range.end() - range.start() + 1).sum::<u64>())
-    {
+    match read.partitions.as_deref().map(partition_count) {
         None => String::new(),
         Some(1) => "a single partition of ".into(),
         Some(count) => format!("{} of ", counted(count as f64, "partition")),
@@ -266,7 +263,7 @@ fn column_partitions(table: &Table, read: &TableRead) -> Option<String> {
     let columns = 1 + column_partitions_read(table, read)?.len();
     let ranges = read.partitions.as_ref().filter(|_| read.path == Path::Base);
     let Some(ranges) = ranges else { return Some(format!("{columns} column partitions of ")) };
-    let rows: u64 = ranges.iter().map(|range| range.end() - range.start() + 1).sum();
+    let rows = partition_count(ranges);
     let combined = counted(rows as f64 * columns as f64, "combined partition");
     Some(format!("{combined} ({columns} column partitions) of "))
 }

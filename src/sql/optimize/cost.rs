@@ -243,7 +243,7 @@ impl<'a> CostModel<'a> {
         Cost { time_us, messages: 1.0, rows_moved: 1.0, ..Cost::default() }
     }
 
-    pub fn data_blocks(&self, rows: f64, row_bytes: f64) -> f64 {
+    fn data_blocks(&self, rows: f64, row_bytes: f64) -> f64 {
         (rows * row_bytes / f64::from(self.settings.block_bytes)).min(rows).ceil()
     }
 

@@ -56,11 +56,7 @@ impl<'a> DirectMerge<'a> {
         };
         let rows = joined.map_or(&first.rows, |(_, rows)| rows);
         let Plan::Join(join) = beneath_row_operators(&rows.plan) else { return None };
-        let (target, filter) = match &join.right {
-            Plan::Filter { input, conditions } => (&**input, &conditions[..]),
-            plan => (plan, &[][..]),
-        };
-        let Plan::Scan(target) = target else { return None };
+        let (target, filter) = join.right.as_filtered_scan()?;
         let is_of_merge = matches!(join.kind, JoinKind::Inner | JoinKind::Left | JoinKind::Anti);
         // One row is best taken to its AMP by a NESTED join.
         if !is_of_merge || !target.is_merge_target || join.left.has_at_most_one_row() {

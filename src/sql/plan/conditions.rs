@@ -12,6 +12,14 @@ pub fn reads_any(expr: &Scalar, columns: &ColumnSet) -> bool {
     expr.columns().any(|column| columns.contains(column))
 }
 
+/// The value without the conversions around it.
+pub fn uncast(mut value: &Scalar) -> &Scalar {
+    while let ExprKind::Cast { expr, .. } = &value.kind {
+        value = expr;
+    }
+    value
+}
+
 /// Whether comparing a value of type `ty` with one of type `other` follows the rule by which `ty`
 /// is grouped and kept unique. It does not when `other` makes the comparison CASESPECIFIC.
 pub fn compares_as_grouped(ty: DataType, other: DataType) -> bool {

@@ -17,7 +17,7 @@ use amp::{AggregateCall, Expr, Field, WindowCall};
 
 pub use changed_rows::{ChangedRows, Sequel};
 pub use columns::{ColumnId, ColumnSet, Columns};
-pub use conditions::{Equality, compares_as_grouped, is_risky, reads_any, reads_only};
+pub use conditions::{Equality, compares_as_grouped, is_risky, reads_any, reads_only, uncast};
 pub use properties::can_be_null;
 pub use walk::deeper;
 

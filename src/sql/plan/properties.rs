@@ -156,6 +156,18 @@ impl Plan {
         keys
     }
 
+    /// The table that it reads and the conditions on it, if it does no more than that.
+    pub fn as_filtered_scan(&self) -> Option<(&Scan, &[Scalar])> {
+        match self {
+            Plan::Scan(scan) => Some((scan, &[])),
+            Plan::Filter { input, conditions } => match &**input {
+                Plan::Scan(scan) => Some((scan, conditions)),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
     pub fn has_at_most_one_row(&self) -> bool {
         self.unique_keys().iter().any(ColumnSet::is_empty)
     }
@@ -188,11 +200,8 @@ impl Scan {
     }
 
     fn unique_keys(&self) -> Vec<ColumnSet> {
-        let layout = &self.table.layout;
-        let indexes =
-            layout.indexes.iter().filter(|index| index.condition.is_none()).map(|index| &index.key);
-        let unique = std::iter::once(&layout.primary).chain(indexes).filter(|key| key.unique);
-        unique
+        self.table
+            .unique_keys()
             .filter_map(|key| key.columns().map(|at| self.column_of(Field::Column(at))).collect())
             .collect()
     }

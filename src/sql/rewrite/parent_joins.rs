@@ -61,7 +61,7 @@ fn loose_tables<'a>(plan: &'a Plan, read: &mut ColumnSet, tables: &mut Vec<&'a P
         _ => {
             let is_loose =
                 |(scan, _): (&Scan, _)| !scan.columns.iter().any(|(id, _)| read.contains(id));
-            tables.extend(filtered_scan(plan).is_some_and(is_loose).then_some(plan));
+            tables.extend(plan.as_filtered_scan().is_some_and(is_loose).then_some(plan));
         }
     }
 }
@@ -74,11 +74,11 @@ impl Elimination {
         wanted: &ColumnSet,
         columns: &Columns,
     ) -> Option<Self> {
-        let (parent, parent_conditions) = filtered_scan(parents)?;
+        let (parent, parent_conditions) = parents.as_filtered_scan()?;
         let equality = |condition: &Scalar| reference_in(condition, parent);
         let equalities: Vec<Reference> = conditions.iter().filter_map(equality).collect();
         let references = equalities.iter().find_map(|(_, column)| {
-            let (child, _) = filtered_scan(table_of(children, *column)?)?;
+            let (child, _) = table_of(children, *column)?.as_filtered_scan()?;
             foreign_key_among(child, parent, &equalities)
         })?;
 
@@ -185,17 +185,6 @@ fn holds_for_child(condition: &Scalar, from_child: &[(ColumnId, Scalar)], childr
             .iter()
             .any(|(_, reference)| facts.restrictions_of(reference).contains(&condition))
     })
-}
-
-fn filtered_scan(plan: &Plan) -> Option<(&Scan, &[Scalar])> {
-    match plan {
-        Plan::Scan(scan) => Some((scan, &[])),
-        Plan::Filter { input, conditions } => match &**input {
-            Plan::Scan(scan) => Some((scan, conditions)),
-            _ => None,
-        },
-        _ => None,
-    }
 }
 
 /// The input of a tree of joins that gives this column, unless an outer join can make it NULL.

@@ -76,7 +76,7 @@ pub(super) enum KeyValue {
 }
 
 impl Key {
-    pub fn scalar_mut(&mut self) -> Option<(&mut Scalar, Span)> {
+    fn scalar_mut(&mut self) -> Option<(&mut Scalar, Span)> {
         match &mut self.value {
             KeyValue::Item(_) => None,
             KeyValue::Scalar(scalar) => Some((scalar, self.span)),

@@ -91,14 +91,7 @@ impl Binder<'_> {
         self.count_nodes(columns.len())?;
         let (plan, ids) =
             self.read_shared(id, &columns.iter().map(|column| column.id).collect::<Vec<_>>());
-        Ok(Output {
-            plan,
-            columns: columns
-                .into_iter()
-                .zip(ids)
-                .map(|(column, id)| Column { id, ..column })
-                .collect(),
-        })
+        Ok(Output::renumbered(plan, columns, ids))
     }
 
     fn define(&mut self, definition: Definition) -> Result<Output> {

@@ -10,6 +10,7 @@ use super::target::Target;
 use crate::error::{Code, Error, Result};
 use crate::sql::bind::binder::Binder;
 use crate::sql::bind::block::{Block, Clause, Env};
+use crate::sql::bind::build::by_position;
 use crate::sql::bind::query::RowOrder;
 use crate::sql::bind::scope::{Column, Scope};
 use crate::sql::catalog::{self, Generated, Table};
@@ -68,12 +69,7 @@ impl Binder<'_> {
             given[at] = Some(self.stored_as(self.column_operand(&column), stored)?);
             ids.push(column.id);
         }
-        let position = |id: &_| {
-            ids.iter()
-                .position(|listed| listed == id)
-                .ok_or_else(|| Error::internal("a stray column"))
-        };
-        self.completed(table, given)?.iter().map(|value| value.try_map_columns(position)).collect()
+        self.completed(table, given)?.iter().map(|value| by_position(value, &ids)).collect()
     }
 
     fn insert_values(

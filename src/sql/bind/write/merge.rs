@@ -15,7 +15,7 @@ use crate::error::{Code, Error, Result};
 use crate::sql::bind::binder::Binder;
 use crate::sql::bind::block::{Block, Clause, Env};
 use crate::sql::bind::scope::Scope;
-use crate::sql::plan::{Change, ColumnId, Join, Plan, Rows, Scalar, Write};
+use crate::sql::plan::{Change, ColumnId, Join, Plan, Rows, Scalar, Write, uncast};
 use crate::sql::strict::refusals;
 
 /// The joined rows that one WHEN clause acts on.
@@ -267,13 +267,6 @@ fn keys(target: &Target, fields: &[(ColumnId, Field)], on: &Scalar) -> Result<Ve
         Ok(Key { position: *position, column, values })
     };
     primary.hash_columns.iter().chain(partitioning).map(key).collect()
-}
-
-fn uncast(mut value: &Scalar) -> &Scalar {
-    while let ExprKind::Cast { expr, .. } = &value.kind {
-        value = expr;
-    }
-    value
 }
 
 fn invalid(rule: &str) -> Error {

@@ -224,13 +224,11 @@ impl<'a> Cover<'a> {
         let whole = |key: &amp::KeyLayout| -> Option<Vec<_>> {
             key.columns().map(|column| find(Field::Column(column))).collect()
         };
-        let secondary = layout.indexes.iter().filter(|index| index.condition.is_none());
-        let keys = std::iter::once(&layout.primary).chain(secondary.map(|index| &index.key));
         // With the primary index beside it, a row id is found without a scan.
         let by_row_id = || {
             Some([whole(&layout.primary).unwrap_or_default(), vec![find(Field::RowId)?]].concat())
         };
-        for (field, id) in keys.filter(|key| key.unique).find_map(whole).or_else(by_row_id)? {
+        for (field, id) in scan.table.unique_keys().find_map(whole).or_else(by_row_id)? {
             let key = self.columns.add_like(id);
             let [ours, theirs] = [id, key].map(|id| self.columns.scalar(id));
             region.conditions.push(Expr::compare(CompareOp::Eq, ours, theirs).ok()?);

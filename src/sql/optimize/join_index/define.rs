@@ -17,7 +17,7 @@ use crate::error::{Code, Error, Result};
 use crate::sql::catalog::{
     Column, Content, JoinBlock, JoinIndex, JoinIndexOrigin, Source, SourceField, Term, same_name,
 };
-use crate::sql::plan::{Body, ColumnId, ColumnSet, Plan, Rows, Scalar, can_be_null};
+use crate::sql::plan::{Body, ColumnId, ColumnSet, Plan, Rows, Scalar, can_be_null, uncast};
 use crate::sql::{bind, rewrite};
 
 /// `query` is the origin's, parsed. Also returns the columns of the table that will hold the index.
@@ -196,6 +196,8 @@ impl Definer {
     ) -> Result<()> {
         let mut keys: Vec<Scalar> = groups.iter().map(|(_, key)| key.clone()).collect();
         for (name, value) in selected {
+            // Teradata's manuals write `SUM(x) (FLOAT)` against overflow. The exact total is kept
+            // instead.
             match calls.iter().find(|(id, _)| uncast(&value).as_column() == Some(id)) {
                 Some((_, call)) => self.add_total(name, call)?,
                 None => self.add_value(name, keys.push_mut(inlined(&value, groups)))?,
@@ -237,12 +239,4 @@ impl Definer {
         let numbered = (2..).map(|number| format!("{stem}_{number}"));
         std::iter::once(stem.to_owned()).chain(numbered).find(is_free).unwrap_or_default()
     }
-}
-
-/// Teradata's manuals write `SUM(x) (FLOAT)` against overflow. The exact total is kept instead.
-fn uncast(mut value: &Scalar) -> &Scalar {
-    while let ExprKind::Cast { expr, .. } = &value.kind {
-        value = expr;
-    }
-    value
 }

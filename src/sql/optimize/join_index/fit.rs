@@ -264,10 +264,8 @@ impl Fitting<'_> {
     }
 
     fn is_unique(&self, source: usize, columns: &[usize]) -> bool {
-        let layout = &self.index.sources[source].layout;
-        let whole = layout.indexes.iter().filter(|index| index.condition.is_none());
-        let mut keys = whole.map(|index| &index.key).chain([&layout.primary]);
-        keys.any(|key| key.unique && key.columns().all(|column| columns.contains(&column)))
+        let mut keys = self.index.sources[source].unique_keys();
+        keys.any(|key| key.columns().all(|column| columns.contains(&column)))
     }
 
     /// The column of the source that a condition gives one value, and that value.
