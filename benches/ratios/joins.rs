@@ -32,6 +32,7 @@ fn tables() -> [String; 2] {
 
 fn loaded(amps: usize) -> Session {
     let mut session = session(amps, THREADS);
+    run(&mut session, "SET plan_cache = off");
     for table in tables() {
         run(&mut session, &table);
     }

@@ -80,6 +80,7 @@ fn dividing_as_floats(sql: &str) -> String {
 fn load(scale: f64, folder: &Path) -> (Shell, DuckDb) {
     let files: Vec<_> = TABLES.par_iter().map(|table| table.write_text(scale, folder)).collect();
     let (mut ampsim, mut duckdb) = (Shell::start(), DuckDb::start());
+    ampsim.run("SET plan_cache = off");
     duckdb.run("SET default_null_order = 'nulls_first_on_asc_last_on_desc'");
     for (table, file) in TABLES.iter().zip(&files) {
         let (name, file) = (table.name, file.display());
