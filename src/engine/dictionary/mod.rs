@@ -230,9 +230,6 @@ pub fn show_object(
         ast::ObjectKind::JoinIndex if let Ok((table, index)) = catalog.join_index_named(name) => {
             show::index_text(table, index)
         }
-        ast::ObjectKind::Database | ast::ObjectKind::User => {
-            show::database_text(catalog.database(name.name.as_str())?)
-        }
         kind => definition(context, catalog.object_of_kind(kind, name)?),
     };
     Ok(Response::text(StatementKind::Show, text))

@@ -1,4 +1,4 @@
-//! The DDL that makes an object again: SHOW's text, and the whole catalog as a script.
+//! The DDL that makes an object again: SHOW's text, which the dictionary lists too.
 //!
 //! The text leaves nothing to a setting's default, so it makes the same table under any profile.
 
@@ -7,10 +7,9 @@ use parser::{quote_identifier as quoted, quote_string as literal};
 
 use super::column_partitions::partitioning_levels;
 use crate::sql::catalog::{
-    Catalog, CheckConstraint, DEFAULT_USER, Database, ForeignKey, Generated, Index, IndexKind,
-    KeyConstraint, Object, OnCommit, Table, TableKind, qualified,
+    Catalog, CheckConstraint, ForeignKey, Generated, Index, IndexKind, KeyConstraint, Object,
+    OnCommit, Table, TableKind, qualified,
 };
-use crate::sql::settings::DateForm;
 
 const INDENT: &str = "\n      ";
 
@@ -87,38 +86,6 @@ pub fn index_text(table: &Table, index: &Index) -> String {
             )
         }
     }
-}
-
-pub fn database_text(database: &Database) -> String {
-    let limits = [
-        ("PERM", database.perm_bytes),
-        ("SPOOL", database.spool_bytes),
-        ("TEMPORARY", database.temporary_bytes),
-    ];
-    let mut options: Vec<String> = limits
-        .into_iter()
-        .filter_map(|(limit, bytes)| Some(format!("{limit} = {}", bytes?)))
-        .collect();
-    options.push(fallback(database.fallback).to_owned());
-    options.extend(
-        database.default_database.iter().map(|name| format!("DEFAULT DATABASE = {}", quoted(name))),
-    );
-    options.extend(database.time_zone.iter().map(time_zone_option));
-    options.extend(database.dateform.map(|form| match form {
-        DateForm::Ansi => "DATEFORM = ANSIDATE".to_owned(),
-        DateForm::Integer => "DATEFORM = INTEGERDATE".to_owned(),
-    }));
-    let (noun, name) = (if database.is_user { "USER" } else { "DATABASE" }, quoted(&database.name));
-    if database.name == DEFAULT_USER {
-        return format!("MODIFY USER {name} AS {};", options.join(", "));
-    }
-    format!("CREATE {noun} {name} FROM {} AS {};", quoted(&database.owner), options.join(", "))
-}
-
-/// The sign of an offset stands before its quotes.
-fn time_zone_option(zone: &amp::SessionZone) -> String {
-    let sign = if zone.name().starts_with('-') { "-" } else { "" };
-    format!("TIME ZONE = {sign}{}", literal(zone.name().trim_start_matches(['-', '+'])))
 }
 
 fn indexes(table: &Table) -> impl Iterator<Item = (&Index, &IndexLayout)> {
