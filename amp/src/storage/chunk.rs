@@ -3,7 +3,7 @@
 //! The rows that one step adds to a subtable are one chunk, however many blocks they fill.
 //! Neighbouring pieces of a chunk join up again when they are read, so a scan copies nothing.
 
-use std::ops::{Deref, Range};
+use std::ops::Range;
 use std::sync::Arc;
 
 use ahash::AHashMap;
@@ -12,7 +12,7 @@ use arrow_buffer::BooleanBuffer;
 use super::fingerprints::FingerprintIndex;
 use super::keys::Key;
 use super::{Keys, RowId, Shape};
-use crate::{Batch, Column, Error, Field, Result, RowHash};
+use crate::{Batch, Column, Error, Field, Result};
 
 /// Pieces shorter than this on average are gathered row by row.
 const MIN_SLICE_ROWS: usize = 12;
@@ -155,13 +155,6 @@ impl Selection {
         self.pieces.iter().flat_map(|piece| piece.rows.clone().map(|row| piece.chunk.keys.id(row)))
     }
 
-    pub fn hashes(&self) -> RowHashes {
-        if let [piece] = &self.pieces[..] {
-            return RowHashes { shared: piece.chunk.keys.hashes.clone(), rows: piece.rows.clone() };
-        }
-        RowHashes { shared: self.ids().map(|id| id.hash).collect(), rows: 0..self.rows }
-    }
-
     /// Every stored column.
     pub fn stored(&self, shape: &Shape) -> Batch {
         self.first_columns(shape.fields.len())
@@ -194,21 +187,6 @@ impl Selection {
             },
         };
         Ok(Batch::new(fields.iter().map(column).collect::<Result<_>>()?, self.rows))
-    }
-}
-
-/// The row hashes of a page, shared with the subtable where they lie side by side.
-#[derive(Clone, Debug)]
-pub struct RowHashes {
-    shared: Arc<[RowHash]>,
-    rows: Range<usize>,
-}
-
-impl Deref for RowHashes {
-    type Target = [RowHash];
-
-    fn deref(&self) -> &[RowHash] {
-        &self.shared[self.rows.clone()]
     }
 }
 

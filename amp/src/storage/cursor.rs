@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 use std::ops::{Bound, Range, RangeInclusive};
 
-use super::chunk::{Piece, RowHashes, Selection};
+use super::chunk::{Piece, Selection};
 use super::columnar::Paid;
 use super::keys::Key;
 use super::subtable::{Position, Subtable};
@@ -218,18 +218,6 @@ impl Disk {
     /// Pays for all the rows that the cursor has left, and gives none.
     pub fn skip(&mut self, shape: &Shape, cursor: &mut Cursor) -> Result<()> {
         self.read_page(shape, cursor, usize::MAX).map(drop)
-    }
-
-    /// As [`Disk::next`], with the rows' stored hashes.
-    pub fn next_with_hashes(
-        &mut self,
-        shape: &Shape,
-        cursor: &mut Cursor,
-        fields: &[Field],
-        max_rows: usize,
-    ) -> Result<(Batch, RowHashes)> {
-        let page = self.read_page(shape, cursor, max_rows)?;
-        Ok((page.fields(shape, fields)?, page.hashes()))
     }
 
     /// Every row in its stored form, and its id in this subtable.

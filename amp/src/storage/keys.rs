@@ -1,7 +1,6 @@
 //! Row ids, and the keys that order a subtable's rows and find them again.
 
 use std::cmp::Ordering;
-use std::sync::Arc;
 
 use super::Shape;
 use crate::key::comparison_key;
@@ -51,7 +50,7 @@ impl RowId {
 pub struct Keys {
     /// Empty if the subtable has no partitioning.
     partitions: Vec<u64>,
-    pub(super) hashes: Arc<[RowHash]>,
+    pub(super) hashes: Vec<RowHash>,
     /// Comparison keys of the leading ordering columns.
     pub(super) order: Vec<Column>,
     /// Empty in an index, and in a prefix.

@@ -30,7 +30,7 @@ mod whole_partitions;
 use std::collections::BTreeMap;
 
 pub use change::{ChangeId, Delta};
-pub use chunk::{Chunk, RowHashes};
+pub use chunk::Chunk;
 pub use columnar::{ColumnPartitionsRecord, Page};
 pub use copy::{Shipment, SubtableRecord, Subtables};
 pub use cursor::{Cursor, Partitions};
