@@ -220,6 +220,18 @@ fn a_pattern_means_what_it_does_in_pcre() {
 }
 
 #[test]
+fn the_x_flag_ignores_blanks_and_comments_only_outside_brackets() {
+    let mut db = Db::new(1);
+    for (pattern, left) in [("[ b]", "a#c"), ("[#]", "a bc"), ("a # no [ class\n [ ] b", "#c")] {
+        let replaced = format!("SELECT REGEXP_REPLACE('a b#c', '{pattern}', '', 1, 0, 'x')");
+        assert_eq!(db.row(&replaced), left, "{pattern}");
+    }
+    assert_eq!(db.row("SELECT REGEXP_SIMILAR('ab', 'a b # both', 'x')"), "1");
+    assert_eq!(db.row("SELECT REGEXP_SIMILAR('abc', 'a b # both', 'x')"), "0");
+    assert_eq!(db.row("SELECT REGEXP_SIMILAR('a #', 'a #')"), "1");
+}
+
+#[test]
 fn a_view_s_star_does_not_take_in_a_later_column() {
     let mut db = staff();
     db.script(

@@ -5,15 +5,21 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// The same pattern in the crate's syntax.
-pub fn translated(pattern: &str) -> String {
+/// The same pattern in the crate's syntax. The `x` flag allows blanks and `#` comments.
+pub fn translated(pattern: &str, has_x_flag: bool) -> String {
     let mut result = String::with_capacity(pattern.len());
     // Within brackets, how many members have been read.
     let mut members: Option<usize> = None;
     let mut rest = pattern;
     while let Some(first) = rest.chars().next() {
-        let (mut piece, literal) =
-            (next_piece(rest, members.is_some()), rest.starts_with(['&', '~', '[']));
+        let mut piece = next_piece(rest, members.is_some());
+        if has_x_flag && members.is_none() && first == '#' {
+            // Brackets in a comment start nothing.
+            piece = rest.split_inclusive('\n').next().unwrap_or(rest);
+        }
+        // Within brackets the crate has set operators and heeds the `x` flag, unlike PCRE.
+        let literal = matches!(first, '&' | '~' | '[')
+            || (has_x_flag && (first == '#' || first.is_ascii_whitespace()));
         rest = &rest[piece.len()..];
         match (members, piece) {
             (_, r"\<" | r"\>") => piece = &piece[1..],

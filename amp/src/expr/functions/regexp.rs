@@ -17,6 +17,8 @@ use crate::{Error, Result, Value};
 
 /// How many compiled patterns each thread keeps.
 const CACHED_PATTERNS: usize = 16;
+/// Each repeat of `\w` compiles to about 50 KB, so the crate's 10 MB would refuse `\w{1,255}`.
+const MOST_COMPILED_BYTES: usize = 32 << 20;
 
 pub static FUNCTIONS: &[ScalarFunction] = &[
     function(
@@ -60,7 +62,8 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         .by_row(|row| {
             // The bare pattern must compile too, or its parentheses could pair with these.
             compiled(row.text(1), row.text_or(2, ""))?;
-            let whole = compiled(&format!(r"\A(?:{})\z", row.text(1)), row.text_or(2, ""))?;
+            // The newline ends any comment that the `x` flag allows, and is itself ignored.
+            let whole = compiled(&format!("\\A(?:{}(?x)\n)\\z", row.text(1)), row.text_or(2, ""))?;
             Ok(i32::from(whole.is_match(row.text(0))).into())
         }),
 ];
@@ -140,7 +143,8 @@ pub fn compiled(pattern: &str, flags: &str) -> Result<Rc<Regex>> {
 }
 
 fn compile(pattern: &str, flags: &str) -> Result<Regex> {
-    let mut builder = RegexBuilder::new(&super::pcre::translated(pattern));
+    let mut builder = RegexBuilder::new(&super::pcre::translated(pattern, flags.contains('x')));
+    builder.size_limit(MOST_COMPILED_BYTES);
     for flag in flags.trim_end().chars() {
         match flag {
             'i' | 'c' => builder.case_insensitive(flag == 'i'),
