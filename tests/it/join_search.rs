@@ -214,3 +214,17 @@ fn a_difference_of_large_numbers_loses_no_match_to_rounding() {
     );
     assert_eq!(count, (200 + 2 * 199).to_string());
 }
+
+#[test]
+fn a_join_whose_indexes_would_not_fit_in_memory_tries_every_pair() {
+    // Sixty indexes of 300 rows would take the whole megabyte.
+    let ranges = (0..60).map(|at| format!("a.n BETWEEN b.n + {0} AND b.n + {0}", 5 * at));
+    let condition = ranges.collect::<Vec<_>>().join(" OR ");
+    let mut db = series(1, 300);
+    db.script("SET memory_limit_bytes = 1048576");
+    let pairs: u32 = (0..60).map(|at| 300 - 5 * at).sum();
+    assert_eq!(
+        db.row(&format!("SELECT COUNT(*) FROM t a, t b WHERE {condition}")),
+        pairs.to_string()
+    );
+}

@@ -246,6 +246,8 @@ fn concat_views<T: ByteViewType>(
 
 #[cfg(test)]
 mod tests {
+    use arrow_array::Array;
+
     use super::*;
     use crate::Value;
 

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::hash_order::HashOrder;
-use super::inequality::JoinedRow;
+use super::joined_row::JoinedRow;
 use super::row_lists::RowLists;
 use super::search::Indexes;
 use crate::exec::operator::Work;

@@ -5,39 +5,10 @@
 
 use std::cmp::Ordering;
 
+use super::JoinedRow;
 use crate::key::{compare_rows, comparison_key};
 use crate::step::{Pairing, Side};
 use crate::{Batch, Column, CompareOp, EvalContext, Expr, ExprKind, Result, SortOrder, evaluate};
-
-/// The left columns followed by the right columns.
-#[derive(Clone, Copy)]
-pub struct JoinedRow {
-    pub left_width: usize,
-    pub right_width: usize,
-}
-
-impl JoinedRow {
-    /// From the width of that side and of the other.
-    pub fn of(side: Side, width: usize, other_width: usize) -> Self {
-        match side {
-            Side::Left => Self { left_width: width, right_width: other_width },
-            Side::Right => Self { left_width: other_width, right_width: width },
-        }
-    }
-
-    /// Whether the expression reads no column of the other side.
-    pub fn is_of_side(self, expr: &Expr, side: Side) -> bool {
-        expr.columns().all(|&column| (column < self.left_width) == (side == Side::Left))
-    }
-
-    /// One side's rows, with NULL for the other's columns.
-    pub fn widen(self, side: Side, rows: &Batch) -> Batch {
-        let mut columns = vec![Column::Null(rows.rows); self.left_width + self.right_width];
-        let start = if side == Side::Left { 0 } else { self.left_width };
-        columns[start..start + rows.columns.len()].clone_from_slice(&rows.columns);
-        Batch::new(columns, rows.rows)
-    }
-}
 
 #[derive(Clone, Copy)]
 pub struct Inequality<'a> {

@@ -10,12 +10,14 @@
 //! rows that the kind still owes follow at the end. So with the right side held, left order is
 //! kept.
 //!
-//! Where a key has many rows, as the one key of a product join does, a [search](search) leaves out
+//! Where a key has many rows, as the one key of a product join does, a [`search`] leaves out
 //! the pairs that cannot pass the residual. They are still charged for.
 
 mod build_side;
+mod flags;
 mod hash_order;
 mod inequality;
+mod joined_row;
 mod output;
 mod pairs;
 mod probe;
@@ -27,7 +29,7 @@ mod summary;
 mod tests;
 
 pub use build_side::BuildSide;
-pub use inequality::JoinedRow;
+pub use joined_row::JoinedRow;
 pub use probe::Probe;
 pub use search::is_searchable;
 pub use summary::{FoundRows, PairSummary, Summarizer};

@@ -5,15 +5,11 @@ use std::mem;
 use std::ops::Range;
 
 use super::CHUNK_ROWS;
-use super::output::{Inputs, Pairs};
+use super::output::Pairs;
 use super::row_lists::RowLists;
 use super::search::Search;
+use crate::Result;
 use crate::exec::operator::keys::Found;
-use crate::{EvalContext, Result};
-
-/// A left row that needs only one match tries this many rows of its key, then this many times more,
-/// and so on. Each such run is a *round*.
-pub(super) const ROUND_GROWTH: u32 = 4;
 
 /// Takes the next chunk of pairs.
 pub(super) type Take<'a> = dyn FnMut(Pairs) -> Result<()> + 'a;
@@ -68,62 +64,4 @@ pub(super) fn pair_candidates(
         }
     }
     take(pairs)
-}
-
-/// Flags the found rows that have a match, of which none is among the first `tried` of its list.
-/// Returns how many more pairs their rounds hold. No pair beyond those is tried, since it might
-/// fail.
-pub(super) fn flag_by_search(
-    inputs: Inputs,
-    lists: &RowLists,
-    (found, tried): (&Found, u32),
-    search: &mut Search,
-    matched: &mut [bool],
-    context: &mut EvalContext,
-) -> Result<usize> {
-    let mut in_rounds = 0;
-    let mut open: Vec<(usize, u32)> = (0..found.rows.len()).map(|at| (at, tried)).collect();
-    let mut most = 1_usize;
-    while !open.is_empty() {
-        let mut pairs = Pairs::default();
-        let mut test = |pairs: Pairs| -> Result<()> {
-            let passing = inputs.passing(pairs, context)?;
-            passing.streamed.iter().for_each(|&row| matched[row as usize] = true);
-            Ok(())
-        };
-        for (at, passed) in &mut open {
-            let list = lists.positions(found.ids[*at]);
-            let candidates = search.first(*at, list.start + *passed..list.end, most);
-            *passed = list.len() as u32;
-            let Some(first) = candidates.first() else { continue };
-            let end = list.start.saturating_add(round_end(first - list.start));
-            for &position in candidates.iter().take_while(|&&position| position < end) {
-                pairs.push(found.rows[*at], lists.row(position));
-                *passed = position + 1 - list.start;
-            }
-            if pairs.len() >= CHUNK_ROWS {
-                test(mem::take(&mut pairs))?;
-            }
-        }
-        test(pairs)?;
-        open.retain(|&(at, passed)| {
-            let length = lists.count(found.ids[at]) as u32;
-            let is_done = matched[found.rows[at] as usize] || passed == length;
-            if is_done {
-                in_rounds += (round_end(passed - 1).min(length) - tried) as usize;
-            }
-            !is_done
-        });
-        most = most.saturating_mul(ROUND_GROWTH as usize);
-    }
-    Ok(in_rounds)
-}
-
-/// Where the round ends that tries this place in a list.
-fn round_end(place: u32) -> u32 {
-    let mut end = ROUND_GROWTH;
-    while end <= place {
-        end = end.saturating_mul(ROUND_GROWTH);
-    }
-    end
 }

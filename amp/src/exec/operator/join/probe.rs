@@ -1,17 +1,18 @@
-//! One AMP's pass over a build input: pairing, match flags and padding, for every method and kind.
+//! One AMP's pass over a build input: pairing and padding, for every method and kind.
 
 use std::mem;
 use std::ops::Range;
 
 use super::CHUNK_ROWS;
 use super::build_side::{BuildSide, Index, SHORT_LIST_ROWS, key_columns};
-use super::inequality::JoinedRow;
+use super::joined_row::JoinedRow;
 use super::output::{Inputs, Pairs};
-use super::pairs::{ROUND_GROWTH, Take, flag_by_search, pair_candidates, pair_up};
+use super::pairs::{Take, pair_candidates, pair_up};
 use super::search::{Indexes, Search};
 use crate::exec::operator::keys::Found;
 use crate::exec::operator::{Emit, Work};
 use crate::step::{JoinKind, Pairing, Side};
+use crate::storage::Allowance;
 use crate::{Batch, Code, Column, DataType, Error, EvalContext, NO_ROW, Result, RowHash};
 
 /// Indexing a build row takes about as long as trying this many pairs.
@@ -31,6 +32,8 @@ pub struct Probe<'a> {
     /// The pairs so far that a search might have spared.
     searchable_pairs: usize,
     pub(super) check_cancelled: &'a dyn Fn() -> Result<()>,
+    /// What a search's indexes count against.
+    pub(super) memory: Option<Allowance<'a>>,
     merge_cursor: usize,
     /// The build rows with which a product join is charged for comparing each streamed row.
     rows_compared: usize,
@@ -60,6 +63,7 @@ impl<'a> Probe<'a> {
             passes: 1,
             searchable_pairs: 0,
             check_cancelled: &|| Ok(()),
+            memory: None,
             merge_cursor: 0,
             rows_compared: build.rows().rows,
             work: Work::default(),
@@ -79,6 +83,11 @@ impl<'a> Probe<'a> {
     /// The check is made before each chunk of pairs is tested, and its error stops the pass.
     pub fn stopped_by(self, check_cancelled: &'a dyn Fn() -> Result<()>) -> Self {
         Self { check_cancelled, ..self }
+    }
+
+    /// A search whose indexes would not fit gives way to trying every pair.
+    pub fn within(self, memory: Allowance<'a>) -> Self {
+        Self { memory: Some(memory), ..self }
     }
 
     /// The next rows of a hash or product join.
@@ -150,7 +159,7 @@ impl<'a> Probe<'a> {
     }
 
     /// The build side's indexes, if the found rows have enough pairs to be worth a search.
-    fn indexes(&self, found: &Found) -> Option<&'a Indexes> {
+    pub(super) fn indexes(&self, found: &Found) -> Option<&'a Indexes> {
         let (build, residual) = (self.build, self.pairing.residual.as_ref()?);
         if !build.has_long_lists()
             || build.lists.total(&found.ids) <= SHORT_LIST_ROWS * found.ids.len()
@@ -174,10 +183,10 @@ impl<'a> Probe<'a> {
         if shared_pairs < PAIRS_PER_INDEXED_ROW * self.build.rows().rows {
             return None;
         }
-        indexes.search(self.build, rows, found, context)
+        indexes.search(self.build, rows, found, self.memory, context)
     }
 
-    fn inputs<'b>(&self, streamed: &'b Batch) -> Inputs<'b>
+    pub(super) fn inputs<'b>(&self, streamed: &'b Batch) -> Inputs<'b>
     where
         'a: 'b,
     {
@@ -296,7 +305,7 @@ impl<'a> Probe<'a> {
         Ok(())
     }
 
-    fn flag_build_rows(&mut self, rows: &[u32]) -> Result<()> {
+    pub(super) fn flag_build_rows(&mut self, rows: &[u32]) -> Result<()> {
         if self.build_matched.is_empty() {
             return Ok(());
         }
@@ -308,72 +317,6 @@ impl<'a> Probe<'a> {
             }
         }
         Ok(())
-    }
-
-    /// Notes which held left rows have a match among these right rows.
-    fn flag_build(&mut self, rows: &Batch, found: &Found, context: &mut EvalContext) -> Result<()> {
-        let build = self.build;
-        if self.pairing.residual.is_some() {
-            self.charge_residual(build.lists.total(&found.ids));
-            if self.indexes(found).is_some() {
-                return self.flag_later(rows.take(&found.rows), context);
-            }
-            return pair_up(&build.lists, found, 0..u32::MAX, &mut |pairs| {
-                let pairs = self.inputs(rows).passing(pairs, context)?;
-                self.flag_build_rows(&pairs.build)
-            });
-        }
-        // The rows of a key match together, so each key is visited once.
-        for &id in &found.ids {
-            if !self.build_matched[build.lists.first_row(id)] {
-                build
-                    .lists
-                    .positions(id)
-                    .for_each(|at| self.build_matched[build.lists.row(at) as usize] = true);
-            }
-        }
-        Ok(())
-    }
-
-    /// Which of these left rows have a match. A row stops looking soon after its first.
-    pub(super) fn flag_streamed(
-        &mut self,
-        rows: &Batch,
-        mut found: Found,
-        context: &mut EvalContext,
-    ) -> Result<Vec<bool>> {
-        let (build, mut matched) = (self.build, vec![false; rows.rows]);
-        if self.pairing.residual.is_none() {
-            found.rows.iter().for_each(|&row| matched[row as usize] = true);
-            return Ok(matched);
-        }
-        let mut tried = 0..ROUND_GROWTH;
-        while !found.rows.is_empty() {
-            // Where matches are many, the first rounds find one without an index.
-            if tried.start as usize == SHORT_LIST_ROWS
-                && let Some(mut search) = self.search(rows, &found, context)
-            {
-                let (inputs, open) = (self.inputs(rows), (&found, tried.start));
-                let pairs =
-                    flag_by_search(inputs, &build.lists, open, &mut search, &mut matched, context)?;
-                self.charge_residual(pairs);
-                break;
-            }
-            pair_up(&build.lists, &found, tried.clone(), &mut |pairs| {
-                self.charge_residual(pairs.len());
-                self.inputs(rows)
-                    .passing(pairs, context)?
-                    .streamed
-                    .iter()
-                    .for_each(|&row| matched[row as usize] = true);
-                Ok(())
-            })?;
-            found.retain(|row, id| {
-                !matched[row as usize] && build.lists.positions(id).len() > tried.end as usize
-            });
-            tried = tried.end..tried.end.saturating_mul(ROUND_GROWTH);
-        }
-        Ok(matched)
     }
 
     /// Emits rows of one side alone, by whether they matched. `matched` starts at `first_row`.

@@ -74,8 +74,9 @@ impl<'a> Probe<'a> {
     where
         'a: 'b,
     {
-        Probe::of_width(streamed, self.pairing, self.build.rows().columns.len())
-            .stopped_by(self.check_cancelled)
+        let mut reversed = Probe::of_width(streamed, self.pairing, self.build.rows().columns.len());
+        reversed.memory = self.memory;
+        reversed.stopped_by(self.check_cancelled)
     }
 
     fn flag_by(

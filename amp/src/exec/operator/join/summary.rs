@@ -7,7 +7,8 @@
 
 use std::ops::Range;
 
-use super::inequality::{Inequality, JoinedRow};
+use super::inequality::Inequality;
+use super::joined_row::JoinedRow;
 use super::probe::Probe;
 use crate::exec::operator::aggregate::{Prefixes, has_running_state};
 use crate::exec::operator::keys::evaluate_all;

@@ -350,7 +350,7 @@ impl<'a> LocalJoin<'a> {
         emit: &mut Emit,
     ) -> Result<()> {
         let check_cancelled = || task.env.check_cancelled();
-        let mut probe = self.new_probe(built).stopped_by(&check_cancelled);
+        let mut probe = self.new_probe(built).stopped_by(&check_cancelled).within(task.env.into());
         let context = &mut task.context();
         if let Some(kept) = self.kept_as(&self.streamed) {
             let (streamed, _) = self.read_kept(kept, &self.streamed, amp, task, part)?;

@@ -12,6 +12,11 @@ use crate::key::compare_rows;
 use crate::step::Side;
 use crate::{Batch, Column, CompareOp, EvalContext, NO_ROW, Result, select};
 
+/// About what a row takes in the table of groups and in the forest, besides its bounds.
+const ROW_BYTES: usize = 32;
+/// About what each bound takes besides its value: a word of the key, or a rank and an integer.
+const BOUND_BYTES: usize = 12;
+
 /// The bounds of those rows of one side that could pass an alternative.
 pub(super) struct SideValues {
     rows: Vec<u32>,
@@ -76,6 +81,13 @@ impl SideValues {
 
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty()
+    }
+
+    /// About the real memory of an index of these values.
+    pub fn index_bytes(&self) -> u64 {
+        let bounds = self.equated.iter().chain(self.ordered.iter().map(|(_, bounds)| bounds));
+        let bytes = |bounds: &Column| bounds.memory_bytes() + BOUND_BYTES * bounds.len();
+        (ROW_BYTES * self.rows.len() + bounds.map(bytes).sum::<usize>()) as u64
     }
 }
 

@@ -1,8 +1,8 @@
 //! Finds the pairs that may pass a residual, without trying the others.
 //!
-//! The residual is read as an OR of [alternatives](alternatives), each an AND of simple tests. For
-//! each alternative the build rows get an [index](index). A streamed row's *candidates* are the
-//! rows of its key that some index returns. They include all its matches, in the order of the key's
+//! The residual is read as an OR of [alternatives](mod@alternatives), each an AND of simple tests.
+//! For each alternative the build rows get an [`index`]. A streamed row's *candidates* are the rows
+//! of its key that some index returns. They include all its matches, in the order of the key's
 //! list, and the residual still decides. So a search changes only real time.
 
 mod alternatives;
@@ -15,9 +15,10 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::build_side::BuildSide;
-use super::inequality::JoinedRow;
+use super::joined_row::JoinedRow;
 use crate::exec::operator::keys::Found;
 use crate::step::Side;
+use crate::storage::{Allowance, Reservation};
 use crate::{Batch, Column, EvalContext, Expr};
 use alternatives::{Alternative, alternatives};
 use forest::Candidates;
@@ -29,19 +30,24 @@ const MOST_ALTERNATIVES: usize = 81;
 const FEWEST_ALTERNATIVES: usize = 6;
 /// Limits the memory of one build side's indexes.
 const MOST_INDEX_ENTRIES: usize = 1 << 24;
+/// Indexes are made only while a request holds under one part in so many of its memory. The rest is
+/// for its rows, which it cannot do without.
+const MEMORY_PARTS: u64 = 2;
 
 /// Whether a search could rule out any pair.
 pub fn is_searchable(residual: &Expr, joined: JoinedRow) -> bool {
     alternatives(residual, joined, MOST_ALTERNATIVES).is_some()
 }
 
+type ReservedIndex = (Index, Reservation);
+
 /// The indexes of one build side. Each is made when a streamed row first needs it.
 pub(super) struct Indexes {
     joined: JoinedRow,
     /// Whether the residual reads each column of the joined row.
     is_read: Vec<bool>,
-    /// An index is `None` if some row's bound fails.
-    each: Vec<(Alternative, OnceLock<Option<Index>>)>,
+    /// An index is `None` if some row's bound fails, or if memory is short.
+    each: Vec<(Alternative, OnceLock<Option<ReservedIndex>>)>,
 }
 
 impl Indexes {
@@ -56,13 +62,14 @@ impl Indexes {
         Some(Self { joined, is_read, each })
     }
 
-    /// Prepares to search for the found rows. `None` if a bound fails on some row, which is an
-    /// error only if the residual reaches it.
+    /// Prepares to search for the found rows. `None` if memory is short, or if a bound fails on
+    /// some row, which is an error only if the residual reaches it.
     pub fn search<'a>(
         &'a self,
         build: &BuildSide,
         rows: &Batch,
         found: &Found,
+        memory: Option<Allowance>,
         context: &mut EvalContext,
     ) -> Option<Search<'a>> {
         let side = build.side.other();
@@ -72,7 +79,8 @@ impl Indexes {
         for (tests, index) in &self.each {
             let values = SideValues::of(tests, side, &rows, key_ids, context).ok()?;
             if !values.is_empty() {
-                let index = index.get_or_init(|| self.index(tests, build, context)).as_ref()?;
+                let (index, _) =
+                    index.get_or_init(|| self.index(tests, build, memory, context)).as_ref()?;
                 queries.extend(index.queries(&values, rows.rows));
             }
         }
@@ -83,8 +91,9 @@ impl Indexes {
         &self,
         tests: &Alternative,
         build: &BuildSide,
+        memory: Option<Allowance>,
         context: &mut EvalContext,
-    ) -> Option<Index> {
+    ) -> Option<ReservedIndex> {
         let lists = &build.lists;
         let listed: Vec<u32> = (0..build.rows().rows as u32).map(|at| lists.row(at)).collect();
         let rows = self.joined_rows(build.side, build.rows(), &listed);
@@ -92,7 +101,12 @@ impl Indexes {
         let key_ids: Option<Vec<u32>> =
             (lists.keys > 1).then(|| (0..lists.keys as u32).flat_map(id_of_each).collect());
         let values = SideValues::of(tests, build.side, &rows, key_ids.as_deref(), context).ok()?;
-        Some(Index::new(values))
+        let mut reserved = Reservation::default();
+        if let Some(memory) = memory {
+            let part = Allowance { limit_bytes: memory.limit_bytes / MEMORY_PARTS, ..memory };
+            reserved.grow(part, values.index_bytes()).ok()?;
+        }
+        Some((Index::new(values), reserved))
     }
 
     /// The picked rows of one side as joined rows, with only the columns that the residual reads.
