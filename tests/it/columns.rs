@@ -3,6 +3,7 @@
 
 use amp::arrow::BooleanBuffer;
 use amp::{Column, DataType, RowLayout, Value, row_hashes};
+use ampsim::JoinMethod;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -95,5 +96,26 @@ fn moved_rows_stay_whole_and_are_stored_in_hash_order() {
         assert_eq!(db.row(whole), format!("12000|{}", 12_000 * 12_001 / 2));
         let stored = db.rows("SELECT HASHROW(k) FROM t WHERE HASHAMP(HASHBUCKET(HASHROW(k))) = 0");
         assert!(stored.len() > 1 && stored.is_sorted(), "{amps} AMPs");
+    }
+}
+
+#[test]
+fn a_merge_finds_its_rows_however_sparse_they_are() {
+    let mut db = Db::new(2);
+    // The pairs (a, b) and (b, a) have one hash, so some keys that meet are not equal.
+    db.script(
+        "CREATE MULTISET TABLE many (a INTEGER, b INTEGER) PRIMARY INDEX (a, b);
+         INSERT INTO many SELECT n MOD 30, n / 30 MOD 30 FROM generate_series(0, 2699) AS g(n);
+         CREATE MULTISET TABLE few (a INTEGER, b INTEGER) PRIMARY INDEX (a, b);",
+    );
+    for every in [1, 2, 7, 100] {
+        db.run("DELETE FROM few");
+        db.run(&format!(
+            "INSERT INTO few SELECT DISTINCT a, b FROM many WHERE (30 * b + a) MOD {every} = 0"
+        ));
+        let join = "/*+ MergeJoin(many few) */ SELECT COUNT(*), SUM(many.a - few.a)
+            FROM many JOIN few ON many.a = few.a AND many.b = few.b";
+        assert_eq!(db.joins(join), [JoinMethod::Merge]);
+        assert_eq!(db.row(join), format!("{}|0", 3 * 900_usize.div_ceil(every)));
     }
 }

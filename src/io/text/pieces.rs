@@ -5,7 +5,7 @@
 //! depend on the thread count.
 
 use std::collections::VecDeque;
-use std::io::Read;
+use std::io::{self, Read};
 use std::ops::Range;
 
 use amp::cluster::Workers;
@@ -48,9 +48,12 @@ pub struct Pieces<'a, T> {
     file: &'a TextFile<'a>,
     workers: &'a Workers,
     job: Box<dyn Fn(Cells) -> T + Sync + 'a>,
-    /// `None` once all is read.
-    reader: Option<Box<dyn Read>>,
+    reader: Box<dyn Read + Send>,
     buffer: Vec<u8>,
+    /// How many bytes the last read added to the buffer. `None` once all are cut.
+    added: Option<io::Result<usize>>,
+    /// The next round's buffer, which is filled while this round's is cut.
+    ahead: Vec<u8>,
     line: u64,
     ready: VecDeque<Result<(u64, T)>>,
 }
@@ -63,24 +66,16 @@ impl<'a, T: Send> Pieces<'a, T> {
     ) -> Result<Self> {
         let mut reader = decoded(&file.input, file.encoding)?;
         let mut header = reader.by_ref().take(file.head.bytes as u64);
-        std::io::copy(&mut header, &mut std::io::sink())
-            .map_err(|error| cannot_read(file.path, error))?;
+        io::copy(&mut header, &mut io::sink()).map_err(|error| cannot_read(file.path, error))?;
         let (job, line) = (Box::new(job), file.head.lines + 1);
-        Ok(Self {
-            file,
-            workers,
-            job,
-            reader: Some(reader),
-            buffer: Vec::new(),
-            line,
-            ready: VecDeque::new(),
-        })
+        let (mut buffer, ready) = (Vec::new(), VecDeque::new());
+        let added = Some(read_round(&mut reader, &mut buffer));
+        Ok(Self { file, workers, job, reader, buffer, added, ahead: Vec::new(), line, ready })
     }
 
-    fn round(&mut self, mut reader: Box<dyn Read>) -> Result<()> {
+    fn round(&mut self, added: io::Result<usize>) -> Result<()> {
         let (file, job) = (self.file, &self.job);
-        let read = reader.by_ref().take(ROUND_BYTES as u64).read_to_end(&mut self.buffer);
-        let is_last = read.map_err(|error| cannot_read(file.path, error))? < ROUND_BYTES;
+        let is_last = added.map_err(|error| cannot_read(file.path, error))? < ROUND_BYTES;
         if is_last {
             // A file that was cut short between two objects would otherwise look whole.
             if file.head.is_array && matches!(self.buffer.trim_ascii_end(), [.., b'}' | b',']) {
@@ -88,7 +83,8 @@ impl<'a, T: Send> Pieces<'a, T> {
             }
             self.buffer.push(b'\n');
         }
-        let buffer = &self.buffer[..whole_lines(&self.buffer)];
+        let (buffer, open_line) = self.buffer.split_at(whole_lines(&self.buffer));
+        open_line.clone_into(&mut self.ahead);
         let path = file.path;
         let work = |range: Range<usize>, line| {
             let bytes = MEMORY_PER_BYTE * range.len() as u64;
@@ -96,10 +92,18 @@ impl<'a, T: Send> Pieces<'a, T> {
             let cells = file.cut(as_text(&buffer[range], path, line)?);
             Ok::<_, Error>((cells.bytes, cells.lines, job(cells)))
         };
+        // The job of the first piece also reads ahead.
+        let (mut added, ranges) = (None, ranges(buffer));
+        let mut ahead = (!is_last).then_some((&mut self.reader, &mut self.ahead, &mut added));
+        let jobs = ranges.into_iter().map(|range| (ahead.take(), range)).collect();
+        let guesses = self.workers.map(jobs, |(ahead, range)| {
+            if let Some((reader, buffer, added)) = ahead {
+                *added = Some(read_round(reader, buffer));
+            }
+            (range.clone(), work(range, 0))
+        });
         let (mut done, mut is_stuck) = (0, false);
-        for (range, guess) in
-            self.workers.map(ranges(buffer), |range| (range.clone(), work(range, 0)))
-        {
+        for (range, guess) in guesses {
             let (bytes, lines, result) = match guess {
                 Ok(right) if range.start == done => right,
                 // A record longer than a piece is not read again for each piece that it spans.
@@ -110,18 +114,21 @@ impl<'a, T: Send> Pieces<'a, T> {
             self.ready.push_back(Ok((self.line, result)));
             (done, self.line) = (done + bytes, self.line + lines);
         }
-        self.buffer.drain(..done);
+        let open_bytes = self.buffer.len() - done;
+        self.ahead.splice(..0, buffer[done..].iter().copied());
+        std::mem::swap(&mut self.buffer, &mut self.ahead);
         let place = format!("{}, line {}", file.path, self.line);
-        if is_last && !self.buffer.is_empty() {
+        if is_last && open_bytes > 0 {
             let open = if file.format == Format::Json { "an object" } else { "a quote" };
             return Err(bad_data(format!("{place}: {open} is never closed.")));
         }
-        if self.buffer.len() > MAX_RECORD_BYTES {
+        if open_bytes > MAX_RECORD_BYTES {
             let message =
                 format!("{place}: the row is longer than {} MiB.", MAX_RECORD_BYTES >> 20);
             return Err(Error::new(Code::LimitExceeded, message).with_hint("Is a quote left open?"));
         }
-        self.reader = (!is_last).then_some(reader);
+        self.added = (!is_last)
+            .then(|| added.unwrap_or_else(|| read_round(&mut self.reader, &mut self.buffer)));
         Ok(())
     }
 }
@@ -131,13 +138,17 @@ impl<T: Send> Iterator for Pieces<'_, T> {
 
     fn next(&mut self) -> Option<Self::Item> {
         while self.ready.is_empty() {
-            let reader = self.reader.take()?;
-            if let Err(error) = self.round(reader) {
+            let added = self.added.take()?;
+            if let Err(error) = self.round(added) {
                 self.ready.push_back(Err(error));
             }
         }
         self.ready.pop_front()
     }
+}
+
+fn read_round(reader: &mut impl Read, buffer: &mut Vec<u8>) -> io::Result<usize> {
+    reader.take(ROUND_BYTES as u64).read_to_end(buffer)
 }
 
 fn ranges(lines: &[u8]) -> Vec<Range<usize>> {

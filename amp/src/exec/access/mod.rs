@@ -25,7 +25,7 @@ use selection::Selection;
 /// Rows go through operators in pieces of at most this many, which stay in cache.
 pub const PIECE_ROWS: usize = 8192;
 /// A seek costs about as much real time as scanning this many rows.
-const ROWS_PER_SEEK: u64 = 16;
+pub const ROWS_PER_SEEK: u64 = 16;
 
 pub struct Access<'a> {
     read: &'a TableRead,

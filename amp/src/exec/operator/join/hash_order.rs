@@ -55,30 +55,74 @@ impl HashOrder {
         hashes: &[RowHash],
         cursor: &mut usize,
     ) -> (Found, usize) {
-        let comparer = KeyComparer::new(&self.keys, keys);
-        let capacity = hashes.len();
-        let mut found =
-            Found { rows: Vec::with_capacity(capacity), ids: Vec::with_capacity(capacity) };
-        let (mut at, mut comparisons) = (*cursor, 0);
-        for (row, &hash) in hashes.iter().enumerate() {
-            if at > 0 && self.hashes[at - 1] >= hash {
+        let (Found { mut rows, mut ids }, mut comparisons) = self.merge(hashes, cursor);
+        let (comparer, mut kept) = (KeyComparer::new(&self.keys, keys), 0);
+        for candidate in 0..rows.len() {
+            let (row, first) = (rows[candidate], ids[candidate]);
+            let mut compare = |id| {
+                comparisons += 1;
+                comparer.compare(lists.first_row(id), row as usize)
+            };
+            let id = match self.synonyms_after(first as usize) {
+                0 => compare(first).is_eq().then_some(first),
+                others => search(first..first + 1 + others as u32, compare),
+            };
+            if let Some(id) = id {
+                (rows[kept], ids[kept]) = (row, id);
+                kept += 1;
+            }
+        }
+        rows.truncate(kept);
+        ids.truncate(kept);
+        (Found { rows, ids }, comparisons)
+    }
+
+    /// The rows whose hashes are held, each with the first key of its hash, and the comparisons
+    /// made. Those are the same as if every row called [`count_leading`].
+    fn merge(&self, hashes: &[RowHash], cursor: &mut usize) -> (Found, usize) {
+        let (held, capacity) = (&self.hashes[..], hashes.len());
+        let (mut rows, mut ids) = (Vec::with_capacity(capacity), Vec::with_capacity(capacity));
+        let (mut at, mut comparisons, mut row) = (*cursor, 0, 0);
+        while let Some(&hash) = hashes.get(row) {
+            if at > 0 && held[at - 1] >= hash {
                 at = 0;
             }
-            at += count_leading(&self.hashes[at..], |build| build < hash, &mut comparisons);
-            if self.hashes.get(at) != Some(&hash) {
+            at += count_leading(&held[at..], |build| build < hash, &mut comparisons);
+            if held.get(at) != Some(&hash) {
+                // The rows that fall between the same two keys are passed over together.
+                let lowest = at.checked_sub(1).map_or(0, |before| held[before].0 + 1);
+                let span = held.get(at).map_or(u32::MAX, |next| next.0 - 1) - lowest;
+                let is_between = |later: &&RowHash| later.0.wrapping_sub(lowest) <= span;
+                let passed = hashes[row + 1..].iter().take_while(is_between).count();
+                (row, comparisons) = (row + 1 + passed, comparisons + passed);
                 continue;
             }
-            let others = count_leading(&self.hashes[at + 1..], |build| build == hash, &mut 0);
-            let id = search(at as u32..(at + 1 + others) as u32, |id| {
-                comparisons += 1;
-                comparer.compare(lists.first_row(id), row)
-            });
-            if let Some(id) = id {
-                found.push(row as u32, id);
+            // While each row has this hash or the next, nothing need branch on which.
+            loop {
+                rows.push(row as u32);
+                ids.push(at as u32);
+                row += 1;
+                let Some(&hash) = hashes.get(row) else { break };
+                let step = usize::from(held[at] < hash);
+                if held.get(at + step) != Some(&hash) {
+                    break;
+                }
+                (at, comparisons) = (at + step, comparisons + step + 1);
             }
         }
         *cursor = at;
-        (found, comparisons)
+        (Found { rows, ids }, comparisons)
+    }
+
+    /// How many later keys have the same hash as this one.
+    #[inline]
+    fn synonyms_after(&self, id: usize) -> usize {
+        let (hash, later) = (self.hashes[id], &self.hashes[id + 1..]);
+        if later.first() == Some(&hash) {
+            count_leading(later, |next| next == hash, &mut 0)
+        } else {
+            0
+        }
     }
 }
 

@@ -21,6 +21,7 @@ use super::task::{Task, as_task, pieces};
 use super::{Request, expand, pe, sample};
 use crate::bynet::{self, Arrivals, Cargo, Exchanged, Outbox, Reply};
 use crate::cluster::{Amp, Cluster, Env, Spread, pair_up};
+use crate::exec::access::ROWS_PER_SEEK;
 use crate::exec::operator::Emit;
 use crate::exec::write::{self, Merged, Origin, Written};
 use crate::step::{Action, Change, Destination, Input, Sample, Site, SpoolId, Step, StepId, Write};
@@ -243,6 +244,11 @@ impl<T> Shares<T> {
 
     fn weight(&self) -> u64 {
         self.rows.saturating_add(Self::TASK_ROWS * self.items.len() as u64)
+    }
+
+    /// For work that seeks a stored row for each of its rows.
+    fn seeking(self) -> Self {
+        Self { rows: self.rows.saturating_mul(ROWS_PER_SEEK), ..self }
     }
 
     fn map<U>(self, change: impl Fn(T) -> U) -> Shares<U> {

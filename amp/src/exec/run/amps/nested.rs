@@ -32,7 +32,7 @@ impl<'a> AmpStep<'a, '_> {
         } else {
             let (reader, parts) = self.open(&join.left)?;
             if !nested.access.keys_name_an_amp() {
-                return self.output(parts, |amp, task, part, emit| {
+                return self.output(parts.seeking(), |amp, task, part, emit| {
                     let left = reader.collect(amp, task, part)?.concat(task.env, 0)?;
                     nested.join_here(amp, task, &left, emit)
                 });
@@ -40,12 +40,12 @@ impl<'a> AmpStep<'a, '_> {
             self.send_to_owners(&nested, &reader, parts)?
         };
         if !nested.access.leaves_amp() {
-            return self.output(at_owners, |amp, task, left, emit| {
+            return self.output(at_owners.seeking(), |amp, task, left, emit| {
                 nested.join_here(amp, task, &left, emit)
             });
         }
         let at_base_rows = self.send_to_base_rows(&nested, at_owners)?;
-        self.output(at_base_rows, |amp, task, located, emit| {
+        self.output(at_base_rows.seeking(), |amp, task, located, emit| {
             nested.join_located(amp, task, located, emit)
         })
     }
@@ -116,7 +116,7 @@ impl<'a> AmpStep<'a, '_> {
         let output = (0..left_types.len() + locator_width).collect();
         let locate = Pairing { kind: JoinKind::Left, keys, residual: None, output };
         let locators = Locators::AfterLeftRow(left_types);
-        self.follow_index(access, locators, at_owners, |amp, task, left, emit| {
+        self.follow_index(access, locators, at_owners.seeking(), |amp, task, left, emit| {
             nested.pair_here(amp, task, &left, &locate, emit)
         })
     }

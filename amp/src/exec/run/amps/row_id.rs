@@ -34,7 +34,7 @@ impl<'a> AmpStep<'a, '_> {
                 outbox.post(left, &to)
             })
         })?;
-        self.output(self.go_on_with(moved.arrivals), |amp, task, mut left, emit| {
+        self.output(self.go_on_with(moved.arrivals).seeking(), |amp, task, mut left, emit| {
             if left.is_empty() {
                 return Ok(());
             }
