@@ -6,10 +6,12 @@ use amp::{Batch, Column};
 use arrow_array::builder::StringViewBuilder;
 use tpchgen::dates::TPCHDate;
 use tpchgen::decimal::TPCHDecimal;
+use tpchgen::distribution::Distributions;
 use tpchgen::generators::{
     CustomerGenerator, LineItemGenerator, NationGenerator, OrderGenerator, PartGenerator,
     PartSuppGenerator, RegionGenerator, SupplierGenerator,
 };
+use tpchgen::text::TextPool;
 
 /// Generated rows, and the columns that have been taken from them so far.
 struct Columns<R> {
@@ -65,13 +67,20 @@ impl<R> Columns<R> {
     }
 }
 
-pub fn region(scale: f64, part: i32, parts: i32) -> Batch {
-    let rows = Columns::of(RegionGenerator::new(scale, part, parts).iter());
+/// The words and weights that values are drawn from.
+pub fn lists() -> &'static Distributions {
+    Distributions::static_default()
+}
+
+pub fn region(_scale: f64, _part: i32, _parts: i32, pool: &TextPool) -> Batch {
+    let rows =
+        Columns::of(RegionGenerator::new_with_distributions_and_text_pool(lists(), pool).iter());
     rows.number(|row| row.r_regionkey).text(|row| row.r_name).text(|row| row.r_comment).batch()
 }
 
-pub fn nation(scale: f64, part: i32, parts: i32) -> Batch {
-    let rows = Columns::of(NationGenerator::new(scale, part, parts).iter());
+pub fn nation(_scale: f64, _part: i32, _parts: i32, pool: &TextPool) -> Batch {
+    let rows =
+        Columns::of(NationGenerator::new_with_distributions_and_text_pool(lists(), pool).iter());
     rows.number(|row| row.n_nationkey)
         .text(|row| row.n_name)
         .number(|row| row.n_regionkey)
@@ -79,8 +88,9 @@ pub fn nation(scale: f64, part: i32, parts: i32) -> Batch {
         .batch()
 }
 
-pub fn supplier(scale: f64, part: i32, parts: i32) -> Batch {
-    Columns::of(SupplierGenerator::new(scale, part, parts).iter())
+pub fn supplier(scale: f64, part: i32, parts: i32, pool: &TextPool) -> Batch {
+    let generator = SupplierGenerator::new_with_distributions_and_text_pool;
+    Columns::of(generator(scale, part, parts, lists(), pool).iter())
         .number(|row| row.s_suppkey)
         .printed(|row| &row.s_name)
         .printed(|row| &row.s_address)
@@ -91,8 +101,9 @@ pub fn supplier(scale: f64, part: i32, parts: i32) -> Batch {
         .batch()
 }
 
-pub fn customer(scale: f64, part: i32, parts: i32) -> Batch {
-    Columns::of(CustomerGenerator::new(scale, part, parts).iter())
+pub fn customer(scale: f64, part: i32, parts: i32, pool: &TextPool) -> Batch {
+    let generator = CustomerGenerator::new_with_distributions_and_text_pool;
+    Columns::of(generator(scale, part, parts, lists(), pool).iter())
         .number(|row| row.c_custkey)
         .printed(|row| &row.c_name)
         .printed(|row| &row.c_address)
@@ -104,8 +115,9 @@ pub fn customer(scale: f64, part: i32, parts: i32) -> Batch {
         .batch()
 }
 
-pub fn part(scale: f64, part: i32, parts: i32) -> Batch {
-    Columns::of(PartGenerator::new(scale, part, parts).iter())
+pub fn part(scale: f64, part: i32, parts: i32, pool: &TextPool) -> Batch {
+    let generator = PartGenerator::new_with_distributions_and_text_pool;
+    Columns::of(generator(scale, part, parts, lists(), pool).iter())
         .number(|row| row.p_partkey)
         .printed(|row| &row.p_name)
         .printed(|row| &row.p_mfgr)
@@ -118,8 +130,8 @@ pub fn part(scale: f64, part: i32, parts: i32) -> Batch {
         .batch()
 }
 
-pub fn partsupp(scale: f64, part: i32, parts: i32) -> Batch {
-    Columns::of(PartSuppGenerator::new(scale, part, parts).iter())
+pub fn partsupp(scale: f64, part: i32, parts: i32, pool: &TextPool) -> Batch {
+    Columns::of(PartSuppGenerator::new_with_text_pool(scale, part, parts, pool).iter())
         .number(|row| row.ps_partkey)
         .number(|row| row.ps_suppkey)
         .number(|row| row.ps_availqty.into())
@@ -128,8 +140,9 @@ pub fn partsupp(scale: f64, part: i32, parts: i32) -> Batch {
         .batch()
 }
 
-pub fn orders(scale: f64, part: i32, parts: i32) -> Batch {
-    Columns::of(OrderGenerator::new(scale, part, parts).iter())
+pub fn orders(scale: f64, part: i32, parts: i32, pool: &TextPool) -> Batch {
+    let generator = OrderGenerator::new_with_distributions_and_text_pool;
+    Columns::of(generator(scale, part, parts, lists(), pool).iter())
         .number(|row| row.o_orderkey)
         .number(|row| row.o_custkey)
         .text(|row| row.o_orderstatus.as_str())
@@ -142,8 +155,9 @@ pub fn orders(scale: f64, part: i32, parts: i32) -> Batch {
         .batch()
 }
 
-pub fn lineitem(scale: f64, part: i32, parts: i32) -> Batch {
-    Columns::of(LineItemGenerator::new(scale, part, parts).iter())
+pub fn lineitem(scale: f64, part: i32, parts: i32, pool: &TextPool) -> Batch {
+    let generator = LineItemGenerator::new_with_distributions_and_text_pool;
+    Columns::of(generator(scale, part, parts, lists(), pool).iter())
         .number(|row| row.l_orderkey)
         .number(|row| row.l_partkey)
         .number(|row| row.l_suppkey)

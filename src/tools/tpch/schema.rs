@@ -2,6 +2,7 @@
 //! them.
 
 use amp::Batch;
+use tpchgen::text::TextPool;
 
 use super::rows;
 
@@ -13,8 +14,8 @@ pub struct TpchTable {
     column_groups: &'static [&'static str],
     /// 0 for a table that does not grow with the scale.
     pub(super) rows_at_scale_1: f64,
-    /// The rows of one part, from the scale, the part's number and the number of parts.
-    pub(super) generate: fn(f64, i32, i32) -> Batch,
+    /// The rows of one part, from the scale, the part's number, the number of parts and the text.
+    pub(super) generate: fn(f64, i32, i32, &TextPool) -> Batch,
 }
 
 const KEY: &str = "INTEGER";

@@ -23,7 +23,7 @@ const PARCEL_ROWS_PER_AMP: usize = 64;
 const PARCELS_AT_ONCE: usize = 8;
 /// Once so many bytes have been split, each AMP's slices of them are copied together. The allocator
 /// could not reuse what one AMP frees if it lay among the others' rows.
-const GATHER_BYTES: usize = 48 << 20;
+const GATHER_BYTES: usize = 24 << 20;
 /// How often rows are copied while they are split among the AMPs, and while they are sorted.
 const COPIES: u64 = 2;
 const SORT_COPIES: f64 = 1.5;
