@@ -143,7 +143,8 @@ fn reference() -> String {
         ),
         (
             "Rules of strict",
-            "[strict.md](../guide/strict.md) explains them. A word in italics stands for the request's \
+            "[strict.md](../guide/strict.md) explains them. A word in italics stands for the \
+             request's \
              own text.",
             strict_rules(),
         ),

@@ -81,7 +81,8 @@ impl HashOrder {
     /// made. Those are the same as if every row called [`count_leading`].
     fn merge(&self, hashes: &[RowHash], cursor: &mut usize) -> (Found, usize) {
         let (held, capacity) = (&self.hashes[..], hashes.len());
-        let (mut rows, mut ids) = (Vec::with_capacity(capacity), Vec::with_capacity(capacity));
+        let mut found =
+            Found { rows: Vec::with_capacity(capacity), ids: Vec::with_capacity(capacity) };
         let (mut at, mut comparisons, mut row) = (*cursor, 0, 0);
         while let Some(&hash) = hashes.get(row) {
             if at > 0 && held[at - 1] >= hash {
@@ -99,8 +100,7 @@ impl HashOrder {
             }
             // While each row has this hash or the next, nothing need branch on which.
             loop {
-                rows.push(row as u32);
-                ids.push(at as u32);
+                found.push(row as u32, at as u32);
                 row += 1;
                 let Some(&hash) = hashes.get(row) else { break };
                 let step = usize::from(held[at] < hash);
@@ -111,7 +111,7 @@ impl HashOrder {
             }
         }
         *cursor = at;
-        (Found { rows, ids }, comparisons)
+        (found, comparisons)
     }
 
     /// How many later keys have the same hash as this one.
