@@ -27,7 +27,7 @@ pub fn of_users() -> Definition {
 
 /// No role can be created, so none has a privilege.
 pub fn of_roles() -> Definition {
-    view!(|_| for role in std::iter::empty::<&str>() =>
+    view!(|_context| for role in std::iter::empty::<&str>() =>
         "RoleName": name() => role,
         "DatabaseName": name(),
         "TableName": name(),
