@@ -29,6 +29,7 @@ mod index_plans;
 mod join_indexes;
 mod join_search;
 mod json;
+mod large_batches;
 mod layers;
 mod library;
 mod limits;
