@@ -14,7 +14,7 @@ use super::program::Decision;
 use crate::error::Result;
 use crate::sql::plan::{ColumnId, Plan, Scalar};
 use crate::sql::rewrite::inclusions::with_inclusion;
-use crate::sql::rewrite::partial_groups::{Part, Stages};
+use crate::sql::rewrite::partial_groups::{Part, Stages, with_filter_joined_first};
 use crate::sql::rewrite::union_branches::{into_branches, unions_within, with_filtered_partners};
 
 /// How many further forms one request may have planned. Forms within forms multiply.
@@ -125,6 +125,8 @@ impl Planner<'_> {
         if !self.settings.enable_partial_group_by {
             return Ok(Vec::new());
         }
+        let reordered = with_filter_joined_first(input);
+        let input = reordered.as_ref().unwrap_or(input);
         let is_join = |plan: &&Plan| matches!(plan, Plan::Join(_));
         let has_few_joins = input.nodes().filter(is_join).count() <= MAX_JOINS_FOR_JOINED_PARTS;
         let mut best: [Option<(f64, Part, Stages)>; 2] = [None, None];

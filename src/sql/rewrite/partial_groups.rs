@@ -17,7 +17,9 @@ use super::context::column_for;
 use super::distinct::zero_if_null;
 use super::early_values::{digits, never_fails, to_widest, widened};
 use crate::sql::catalog::statistics::is_large_object;
-use crate::sql::plan::{ColumnId, ColumnSet, Columns, Plan, Scalar, deeper, reads_any, reads_only};
+use crate::sql::plan::{
+    ColumnId, ColumnSet, Columns, Join, Plan, Scalar, deeper, is_risky, reads_any, reads_only,
+};
 
 /// Wider values leave too little room in a DECIMAL for the partial sums of many rows.
 const MAX_SUMMED_DIGITS: u32 = 32;
@@ -69,6 +71,32 @@ impl<'a> Part<'a> {
             parts.extend(matches!(self.plan, Plan::Join(_)).then_some(part));
         }
     }
+}
+
+/// The same inner joins, where the last is to a filtered table, with that done straight after the
+/// input that it filters. The two can then be grouped together.
+pub fn with_filter_joined_first(plan: &Plan) -> Option<Plan> {
+    let is_movable = |join: &Join| {
+        let is_fixed = |condition: &Scalar| condition.has_effects() || is_risky(condition);
+        join.kind == JoinKind::Inner && !join.conditions.iter().any(is_fixed)
+    };
+    let Plan::Join(last) = plan else { return None };
+    let (Plan::Join(first), Plan::Filter { .. }) = (&last.left, &last.right) else { return None };
+    if !is_movable(last) || !is_movable(first) {
+        return None;
+    }
+    let is_linked = |side: &Plan| {
+        let columns = side.column_set();
+        last.conditions.iter().any(|condition| reads_any(condition, &columns))
+    };
+    let mut joined = first.clone();
+    let filtered = match (is_linked(&first.left), is_linked(&first.right)) {
+        (true, false) => &mut joined.left,
+        (false, true) => &mut joined.right,
+        _ => return None,
+    };
+    *filtered = filtered.take().join(JoinKind::Inner, last.right.clone(), last.conditions.clone());
+    Some(Plan::Join(joined))
 }
 
 /// An aggregate in two stages.

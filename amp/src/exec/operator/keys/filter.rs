@@ -9,7 +9,7 @@ const HASH_BITS_PER_KEY: usize = 16;
 /// A bit for each value of a range is kept if that is at most so many for each row.
 const RANGE_BITS_PER_ROW: u64 = 256;
 /// Fewer bits than this cost nothing to speak of, and more do not stay in cache.
-const RANGE_BITS: (u64, u64) = (1 << 16, 1 << 24);
+const RANGE_BITS: (u64, u64) = (1 << 18, 1 << 24);
 /// A test is tried on so many rows of a batch, to see whether it is worth running on all.
 const SAMPLE_ROWS: usize = 64;
 

@@ -8,6 +8,8 @@ mod words;
 
 use std::cmp::Ordering;
 
+use arrow_array::{Array, Int32Array};
+
 pub use table::{Found, KeyTable};
 
 use crate::key::{compare_rows, comparison_key};
@@ -33,6 +35,7 @@ pub struct KeyComparer<'a>(Vec<ColumnPair<'a>>);
 enum ColumnPair<'a> {
     Int32(&'a [i32], &'a [i32]),
     Int64(&'a [i64], &'a [i64]),
+    NullableInt32(&'a Int32Array, &'a Int32Array),
     Other(&'a Column, &'a Column),
 }
 
@@ -42,6 +45,7 @@ impl<'a> KeyComparer<'a> {
         {
             (Column::Int32(a), Column::Int32(b), 0) => ColumnPair::Int32(a.values(), b.values()),
             (Column::Int64(a), Column::Int64(b), 0) => ColumnPair::Int64(a.values(), b.values()),
+            (Column::Int32(a), Column::Int32(b), _) => ColumnPair::NullableInt32(a, b),
             _ => ColumnPair::Other(a, b),
         };
         KeyComparer(a.iter().zip(b).map(pair).collect())
@@ -53,6 +57,7 @@ impl<'a> KeyComparer<'a> {
             let ordering = match pair {
                 ColumnPair::Int32(a, b) => a[a_row].cmp(&b[b_row]),
                 ColumnPair::Int64(a, b) => a[a_row].cmp(&b[b_row]),
+                ColumnPair::NullableInt32(a, b) => present(a, a_row).cmp(&present(b, b_row)),
                 ColumnPair::Other(a, b) => compare_rows(a, a_row, b, b_row),
             };
             if ordering.is_ne() {
@@ -61,4 +66,9 @@ impl<'a> KeyComparer<'a> {
         }
         Ordering::Equal
     }
+}
+
+#[inline]
+fn present(array: &Int32Array, row: usize) -> Option<i32> {
+    array.is_valid(row).then(|| array.values()[row])
 }

@@ -9,8 +9,8 @@ use crate::NO_ROW;
 
 const EMPTY: u64 = u64::MAX;
 const MIN_SLOTS: usize = 8;
-/// Up to this many slots stay in the processor's cache.
-const CACHED_SLOTS: usize = 1 << 14;
+/// Up to this many keys and their slots stay in the processor's cache.
+const CACHED_KEYS: usize = 4096;
 
 /// At most half full, so a search always ends.
 #[derive(Default)]
@@ -37,12 +37,15 @@ impl HashSlots {
         }
     }
 
-    /// Reads the slots at which these hashes start. The reads do not wait for each other, as those
-    /// of the searches that follow would.
-    #[inline]
-    pub fn prefetch(&self, hashes: &[u32]) {
-        if self.slots.len() > CACHED_SLOTS {
-            black_box(hashes.iter().fold(0, |all, &hash| all ^ self.slots[self.start(hash)]));
+    /// Reads the slots at which these hashes start, and then the keys there, which `read_key` may
+    /// be asked for by any id in use. The reads do not wait for each other, as those of the
+    /// searches that follow would.
+    #[inline(always)]
+    pub fn prefetch(&self, hashes: &[u32], read_key: impl Fn(u32) -> i64) {
+        if self.len > CACHED_KEYS {
+            let id_at =
+                |&hash: &u32| (self.slots[self.start(hash)] as u32).min(self.len as u32 - 1);
+            black_box(hashes.iter().map(id_at).fold(0, |all, id| all ^ read_key(id)));
         }
     }
 

@@ -193,11 +193,12 @@ impl KeyTable {
             return Found::among(None, vec![0; rows]);
         }
         let Some(candidates) = self.filter_values(keys) else {
-            return Found::among(None, self.ids_of(keys, rows));
+            return self.look_up(keys, rows);
         };
         let keys: Vec<Column> = keys.iter().map(|key| key.take(&candidates)).collect();
-        let ids = self.ids_of(&keys, candidates.len());
-        Found::among(Some(candidates), ids)
+        let mut found = self.look_up(&keys, candidates.len());
+        found.rows.iter_mut().for_each(|row| *row = candidates[*row as usize]);
+        found
     }
 
     /// The rows that pass the filter which passes fewest. `None` stands for all.
@@ -209,8 +210,7 @@ impl KeyTable {
         (share <= MAX_FILTERED_SHARE).then(|| filter.rows_passing(key))?
     }
 
-    /// The id of each row's key, or `NO_ROW`.
-    fn ids_of(&self, keys: &[Column], rows: usize) -> Vec<u32> {
+    fn look_up(&self, keys: &[Column], rows: usize) -> Found {
         let words = || encode_rows(keys, rows, &mut |value| self.interner.find(value));
         match (&self.slots, keys) {
             (Slots::Direct(slots), [key @ Column::Int32(array)]) => {
@@ -219,11 +219,11 @@ impl KeyTable {
                 if let Some(nulls) = key.nulls() {
                     (!nulls.inner()).set_indices().for_each(|row| ids[row] = slots.null_id);
                 }
-                ids
+                Found::among(None, ids)
             }
             (Slots::Direct(slots), _) => {
                 let id = |word| if word == NULL { slots.null_id } else { slots.of_value(word) };
-                words().into_iter().map(id).collect()
+                Found::among(None, words().into_iter().map(id).collect())
             }
             (Slots::Hashed { ids, filter }, _) => match self.width {
                 1 => self.find_hashed(ids, filter.as_ref(), &words(), 1),
@@ -241,25 +241,23 @@ impl KeyTable {
         filter: Option<&HashFilter>,
         words: &[Word],
         width: usize,
-    ) -> Vec<u32> {
+    ) -> Found {
         let keys = words.chunks_exact(width);
-        let mut ids = vec![NO_ROW; keys.len()];
         let candidates = match filter {
             Some(filter) => rows_where(keys.map(|key| filter.may_hold(hash(key)))),
             None => (0..keys.len() as u32).collect(),
         };
-        let mut hashes = Vec::new();
+        let (mut ids, mut hashes) = (Vec::with_capacity(candidates.len()), Vec::new());
         for rows in candidates.chunks(PREFETCHED_ROWS) {
             hashes.clear();
             hashes.extend(rows.iter().map(|&row| short_hash(key_at(words, width, row))));
-            slots.prefetch(&hashes);
+            slots.prefetch(&hashes, |id| self.words[id as usize * width]);
             for (&row, &hash) in rows.iter().zip(&hashes) {
                 let key = key_at(words, width, row);
-                ids[row as usize] =
-                    slots.find(hash, |id| same(key_at(&self.words, width, id), key));
+                ids.push(slots.find(hash, |id| same(key_at(&self.words, width, id), key)));
             }
         }
-        ids
+        Found::among(Some(candidates), ids)
     }
 }
 
@@ -311,7 +309,7 @@ fn insert_hashed(
     for words in words.chunks(PREFETCHED_ROWS * width) {
         hashes.clear();
         hashes.extend(words.chunks_exact(width).map(short_hash));
-        slots.prefetch(&hashes);
+        slots.prefetch(&hashes, |id| known[id as usize * width]);
         for (key, &hash) in words.chunks_exact(width).zip(&hashes) {
             let id = slots.insert(hash, |id| same(key_at(known, width, id), key));
             if id == next_id {
