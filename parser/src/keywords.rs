@@ -17,6 +17,15 @@ macro_rules! word_set {
     };
 }
 
+/// Whether the word after a `(` starts a conversion, as in `x (INTEGER)` and `x (TITLE 'y')`.
+pub(crate) fn opens_conversion(upper: &str) -> bool {
+    const OPENERS: &str = "BIGINT BLOB BYTE BYTEINT CASESPECIFIC CHAR CHARACTER CLOB CS DATE DEC \
+        DECIMAL DOUBLE FLOAT FORMAT INT INTEGER INTERVAL LONG NAMED NOT NUMBER \
+        NUMERIC REAL SMALLINT TIME TIMESTAMP TITLE UC UPPERCASE VARBYTE \
+        VARCHAR";
+    OPENERS.split(' ').any(|opener| opener == upper)
+}
+
 word_set! {
     /// Words that are names only when quoted, or after a dot.
     RESERVED, is_reserved_upper:

@@ -14,10 +14,10 @@ const MAX_TEXT_BYTES: usize = 10_000;
 const MAX_STEPS: usize = 256;
 
 #[derive(Debug, Default)]
-pub struct QueryLog(VecDeque<Arc<LoggedRequest>>);
+pub struct QueryLog(VecDeque<LoggedRequest>);
 
 /// Who asked for what, and when.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Origin {
     pub number: u64,
     pub session: u32,
@@ -32,7 +32,7 @@ pub struct Origin {
     pub start: i64,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct LoggedRequest {
     pub origin: Origin,
     pub text: String,
@@ -51,7 +51,7 @@ pub struct LoggedRequest {
     pub objects: Vec<ObjectUse>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct LoggedStep {
     pub kind: StepKind,
     /// The simulated time of the steps before it.
@@ -95,8 +95,8 @@ impl QueryLog {
     ) {
         // The oldest request's memory serves again. Freeing it would have the allocator hand out
         // memory that has long left the processor's cache.
-        let mut oldest = (self.0.len() == MAX_REQUESTS).then(|| self.0.pop_front()).flatten();
-        let room = oldest.as_mut().and_then(Arc::get_mut).map(LoggedRequest::take_room);
+        let oldest = (self.0.len() == MAX_REQUESTS).then(|| self.0.pop_front()).flatten();
+        let room = oldest.map(LoggedRequest::into_room);
         let (mut kept, mut steps, mut objects) = room.unwrap_or_default();
         kept.push_str(kept_text(text));
         steps.reserve_exact(outcome.steps().take(MAX_STEPS).count());
@@ -124,20 +124,16 @@ impl QueryLog {
             [only] => only.usage,
             _ => Usage::new(&outcome.counters, &outcome.busy_amps(), amps),
         };
-        match oldest.as_mut().and_then(Arc::get_mut) {
-            Some(place) => *place = logged,
-            None => oldest = Some(Arc::new(logged)),
-        }
-        self.0.extend(oldest);
+        self.0.push_back(logged);
     }
 
     /// Oldest first.
     pub fn requests(&self) -> impl Iterator<Item = &LoggedRequest> {
-        self.0.iter().map(Arc::as_ref)
+        self.0.iter()
     }
 
     /// Oldest first, for use after the request's turn on the machine.
-    pub fn copy(&self) -> Vec<Arc<LoggedRequest>> {
+    pub fn copy(&self) -> Vec<LoggedRequest> {
         self.0.iter().cloned().collect()
     }
 }
@@ -149,14 +145,14 @@ impl LoggedRequest {
     }
 
     /// Its buffers, emptied, and no larger than a small request needs.
-    fn take_room(&mut self) -> (String, Vec<LoggedStep>, Vec<ObjectUse>) {
-        let Self { text, steps, objects, .. } = self;
+    fn into_room(self) -> (String, Vec<LoggedStep>, Vec<ObjectUse>) {
+        let Self { mut text, mut steps, mut objects, .. } = self;
         text.clear();
         text.shrink_to(256);
         steps.clear();
         steps.shrink_to(2);
         objects.clear();
-        (std::mem::take(text), std::mem::take(steps), std::mem::take(objects))
+        (text, steps, objects)
     }
 
     fn add_step(&mut self, step: Step) {

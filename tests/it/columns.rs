@@ -119,3 +119,12 @@ fn a_merge_finds_its_rows_however_sparse_they_are() {
         assert_eq!(db.row(join), format!("{}|0", 3 * 900_usize.div_ceil(every)));
     }
 }
+
+#[test]
+fn latin_text_stays_latin_in_capitals_and_in_hexadecimal() {
+    let mut db = Db::holding(
+        "CREATE TABLE sign (s VARCHAR(3) CHARACTER SET LATIN UPPERCASE);
+         INSERT INTO sign VALUES ('µé€');",
+    );
+    assert_eq!(db.row("SELECT s, CHAR2HEXINT(UPPER(s)), INITCAP(s) FROM sign"), "µÉ€|B5C980|µé€");
+}

@@ -462,3 +462,19 @@ fn a_row_of_constants_finds_its_partner_on_one_amp() {
     let within = "SELECT code FROM part WHERE id IN (SELECT bin FROM part WHERE id = 6)";
     assert_eq!((db.joins(within), db.row(within)), (vec![JoinMethod::Nested], "1002".to_owned()));
 }
+
+#[test]
+fn more_amps_cost_the_same_whether_or_not_the_calendar_was_read() {
+    const CALENDAR: &str = "SELECT COUNT(*) FROM Sys_Calendar.CALENDAR;";
+    let [unread, read] = ["", CALENDAR].map(|first| {
+        let script = format!(
+            "CREATE TABLE t AS (SELECT n FROM generate_series(1, 100) AS g (n)) WITH DATA;
+             {first}\n.RECONFIG 10\n{CALENDAR}"
+        );
+        let mut requests = crate::front::run(&script, &["--format", "json"]).exits(0).json();
+        // The days of the years 1900 to 2100.
+        assert_eq!(requests.pop().unwrap()["rows"][0][0], 201 * 365 + 49);
+        requests.pop().unwrap()["counters"]["rows_moved"].as_u64().unwrap()
+    });
+    assert_eq!(unread, read);
+}

@@ -193,3 +193,71 @@ fn a_view_of_one_table_can_be_changed() {
         ],
     );
 }
+
+const NAMESAKES: &str = "
+    CREATE DATABASE yard AS PERM = 1e7;
+    CREATE TABLE crate (k INTEGER, v INTEGER);
+    CREATE TABLE yard.crate (k INTEGER, v INTEGER);
+    INSERT INTO crate VALUES (1, 10), (2, 20);
+    INSERT INTO yard.crate VALUES (1, 77), (3, 99);";
+
+#[test]
+fn tables_of_one_name_in_two_databases_are_two_tables() {
+    let both = |db: &mut Db| {
+        ["crate", "yard.crate"].map(|t| db.rows(&format!("SELECT * FROM {t} ORDER BY 1")).join(" "))
+    };
+    let joined = "WHERE ampsim.crate.k = yard.crate.k";
+    for (statement, expected) in [
+        (format!("DELETE FROM crate, yard.crate {joined}"), ["2|20", "1|77 3|99"]),
+        (format!("DELETE FROM yard.crate, crate {joined}"), ["1|10 2|20", "3|99"]),
+        (
+            format!("UPDATE yard.crate FROM crate SET v = ampsim.crate.v {joined}"),
+            ["1|10 2|20", "1|10 3|99"],
+        ),
+        // With and without its database, this is one table.
+        (
+            "UPDATE ampsim.crate FROM crate SET v = crate.v + 1".to_owned(),
+            ["1|11 2|21", "1|77 3|99"],
+        ),
+        ("DELETE crate FROM ampsim.crate WHERE crate.k = 1".to_owned(), ["2|20", "1|77 3|99"]),
+    ] {
+        let mut db = Db::holding(NAMESAKES);
+        db.run(&statement);
+        assert_eq!(both(&mut db), expected, "{statement}");
+    }
+    let ambiguous = "DELETE FROM crate, yard.crate WHERE crate.k = yard.crate.k";
+    assert_eq!(Db::holding(NAMESAKES).code(ambiguous), 3809);
+}
+
+#[test]
+fn set_names_no_table_but_the_target() {
+    let joined = "WHERE s.item = delivery.item";
+    check_stock(&[
+        (&format!("UPDATE stock s FROM delivery SET s.qty = 1 {joined}"), "1|10|A; 2|1|B"),
+        (&format!("UPDATE stock s FROM delivery SET stock.qty = 1 {joined}"), "1|10|A; 2|1|B"),
+    ]);
+    check_refused(
+        "",
+        &[
+            (&format!("UPDATE stock s FROM delivery SET delivery.qty = 1 {joined}"), 3706),
+            ("UPDATE stock SET nowhere.qty = 1", 3706),
+            ("UPDATE s FROM stock AS s (qty, item, bin) SET qty = 7", 3706),
+            (
+                "MERGE INTO stock s USING delivery d ON s.item = d.item \
+                 WHEN MATCHED THEN UPDATE SET d.qty = 1",
+                3706,
+            ),
+        ],
+    );
+}
+
+#[test]
+fn an_update_of_every_row_reads_no_index_that_it_leaves_alone() {
+    let mut db = Db::holding(
+        "CREATE MULTISET TABLE wide (id INTEGER, bin INTEGER, note CHAR(200));
+         INSERT INTO wide SELECT n, n MOD 5, '' FROM generate_series(1, 20000) AS g (n);",
+    );
+    let without_index = db.counters("UPDATE wide SET note = 'x'").block_reads;
+    db.run("CREATE INDEX (bin) ON wide");
+    assert_eq!(db.counters("UPDATE wide SET note = 'y'").block_reads, without_index);
+}

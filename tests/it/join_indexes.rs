@@ -365,3 +365,15 @@ fn an_index_is_planned_from_assumed_statistics_and_filled_with_generated_rows() 
     assert_eq!(with["counters"]["rows_read"], 5);
     assert_eq!(with["rows"], without["rows"]);
 }
+
+#[test]
+fn a_query_does_without_an_index_whose_rows_are_on_a_down_amp() {
+    let script =
+        "CREATE TABLE t, FALLBACK (id INTEGER NOT NULL, g INTEGER) UNIQUE PRIMARY INDEX (id);
+        INSERT INTO t SELECT n, n MOD 20 FROM generate_series(1, 20000) AS g (n);
+        CREATE JOIN INDEX counted AS SELECT g, COUNT(*) AS n FROM t GROUP BY g;
+        .AMP DOWN 2
+        SELECT g, COUNT(*) FROM t GROUP BY g;";
+    let requests = crate::front::run(script, &["--format", "json"]).exits(0).json();
+    assert_eq!(requests.last().unwrap()["activity_count"], 20);
+}

@@ -1,6 +1,7 @@
 //! End-to-end tests: SQL text in, rows and counts out. They share one binary, to link once.
 
 mod advice;
+mod alter;
 mod batching;
 mod cases;
 mod column_partitions;

@@ -126,3 +126,12 @@ fn a_percentile_between_two_numbers_keeps_every_digit() {
     assert_eq!(db.row("SELECT DISTINCT MEDIAN(n) OVER () FROM serial"), tails[0]);
     assert_eq!(db.row("SELECT MEDIAN(n) FROM serial WHERE id = 3"), "NULL");
 }
+
+#[test]
+fn a_hexadecimal_integer_has_the_width_of_its_ending() {
+    let mut db = Db::new(1);
+    let types = "SELECT TYPE('01'XI1), TYPE('01'XI2), TYPE('01'XI), TYPE('01'XI8)";
+    assert_eq!(db.row(types), "BYTEINT|SMALLINT|INTEGER|BIGINT");
+    assert_eq!(db.row("SELECT SHIFTLEFT('00000001'XI4, 8), 'FF'XI1"), "256|-1");
+    assert_eq!(db.row("SELECT CAST('    ' AS DECIMAL(4,2) FORMAT 'ZZVZZ')"), "0.00");
+}

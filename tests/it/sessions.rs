@@ -190,3 +190,37 @@ fn a_user_logs_on_with_its_own_time_zone_and_dateform() {
     db.run("MODIFY USER pilot AS TIME ZONE = LOCAL, DATEFORM = NULL");
     assert_eq!(log_on(&config).row(today), "2024-03-01");
 }
+
+#[test]
+fn a_volatile_table_hides_the_name_of_another_sessions_table_but_not_its_foreign_key() {
+    let (mut a, mut b) = two_sessions();
+    a.script(
+        "CREATE TABLE p (n INTEGER NOT NULL PRIMARY KEY);
+         INSERT INTO p VALUES (1);
+         CREATE VOLATILE TABLE c (n INTEGER) ON COMMIT PRESERVE ROWS;",
+    );
+    b.script("CREATE TABLE c (n INTEGER REFERENCES p (n));\nINSERT INTO c VALUES (1);");
+    assert_eq!(a.row("SELECT COUNT(*) FROM c"), "0");
+    assert_eq!(a.code("DELETE FROM p"), 2700);
+}
+
+#[test]
+fn a_rollback_brings_back_its_rows_whoever_emptied_the_table() {
+    // Two rows fill a block, so these orders empty the first block, the last, or both.
+    let orders = (0..256).map(|n| [n % 4, n / 4 % 4, n / 16 % 4, n / 64]);
+    for [first, second, third, other] in orders.filter(|ids| (0..4).all(|id| ids.contains(&id))) {
+        let system = System::new(Config::default().amps(1)).unwrap();
+        let (mut a, mut b) = (Db(system.session()), Db(system.session()));
+        a.script(&format!(
+            "CREATE MULTISET TABLE t (id INTEGER NOT NULL, pad CHAR(60000)) UNIQUE PRIMARY INDEX (id);
+             INSERT INTO t VALUES (0, ''), (1, ''), (2, ''), (3, '');
+             BT;
+             DELETE FROM t WHERE id = {first};
+             DELETE FROM t WHERE id IN ({second}, {third});"
+        ));
+        b.run(&format!("DELETE FROM t WHERE id = {other}"));
+        a.run("ROLLBACK");
+        let left: Vec<_> = (0..4).filter(|id| *id != other).map(|id| id.to_string()).collect();
+        assert_eq!(a.rows("SELECT id FROM t ORDER BY 1"), left);
+    }
+}

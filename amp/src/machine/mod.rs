@@ -32,6 +32,8 @@ pub struct Machine {
     session: Option<u32>,
     /// The others that have an open transaction or temporary rows.
     waiting: BTreeMap<u32, sessions::Waiting>,
+    /// Why a rollback stopped half-way, if one has.
+    failed_rollback: Option<Error>,
 }
 
 impl Machine {
@@ -52,7 +54,15 @@ impl Machine {
 
     fn with(cluster: Cluster, map: BucketMap, tables: Tables) -> Self {
         let memory = MemoryBudget::default();
-        Self { cluster, map, tables, memory, session: None, waiting: BTreeMap::new() }
+        Self {
+            cluster,
+            map,
+            tables,
+            memory,
+            session: None,
+            waiting: BTreeMap::new(),
+            failed_rollback: None,
+        }
     }
 
     fn check_amp_count(amps: usize) -> Result<()> {
@@ -75,6 +85,12 @@ impl Machine {
         &self.map
     }
 
+    /// Fails once a rollback has, since the rows can then be neither trusted nor saved.
+    pub fn check_sound(&self) -> Result<()> {
+        let Some(cause) = &self.failed_rollback else { return Ok(()) };
+        Err(Error::internal(format_args!("a rollback failed, so the system has stopped ({cause})")))
+    }
+
     /// Runs one request's steps.
     pub fn run(&mut self, steps: &[Step], options: &RunOptions) -> Execution {
         self.execute(steps.len(), options, |cluster, env, reports| {
@@ -91,7 +107,7 @@ impl Machine {
         options: &RunOptions,
         work: impl FnOnce(&mut Cluster, Env, &mut [StepReport]) -> Result<Finished>,
     ) -> Execution {
-        let Self { cluster, map, tables, memory, .. } = self;
+        let Self { cluster, map, tables, memory, failed_rollback, .. } = self;
         let matrices: Vec<_> =
             (0..steps).filter(|_| options.matrix).map(|_| Matrix::new(map.amps())).collect();
         let request =
@@ -103,8 +119,11 @@ impl Machine {
         let savepoint = cluster.journal.savepoint();
         let finished = catch_unwind(AssertUnwindSafe(|| work(cluster, env, &mut reports)))
             .unwrap_or_else(|panic| Err(fault(&*panic)));
-        let finished =
-            finished.or_else(|error| cluster.roll_back_to(env, savepoint).and(Err(error)));
+        if finished.is_err() {
+            let undone = catch_unwind(AssertUnwindSafe(|| cluster.roll_back_to(env, savepoint)));
+            let failure = undone.unwrap_or_else(|panic| Err(fault(&*panic))).err();
+            *failed_rollback = failed_rollback.take().or(failure);
+        }
         let last_begun = reports.iter().rposition(|report| report.loops > 0).unwrap_or(0);
         cluster.read_meters(
             options,

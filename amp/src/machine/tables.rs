@@ -141,6 +141,9 @@ impl Machine {
             layouts = cluster.roll_back_to(env, savepoint)?;
             Ok(0)
         });
+        if let Err(error) = &execution.answer {
+            self.failed_rollback.get_or_insert_with(|| error.clone());
+        }
         for (id, layout) in layouts {
             self.cluster.totals.growth.times += 1;
             match layout {

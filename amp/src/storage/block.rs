@@ -9,7 +9,7 @@ use super::keys::{Key, first_not};
 
 /// A small change adds pieces to a block and copies no rows. Past this many, they are folded into
 /// one.
-const MAX_PIECES: usize = 128;
+const MAX_PIECES: usize = 192;
 
 /// Never empty.
 #[derive(Clone, Debug)]
@@ -80,11 +80,11 @@ impl Block {
 
         let ends = vec![self.pieces.first()?.clone(), self.pieces.last()?.clone()];
         let mut pieces = std::mem::replace(&mut self.pieces, ends);
-        let ((index, row), added) = (slot, Piece { chunk: Arc::clone(chunk), rows: 0..1 });
+        let ((index, row), added) = (slot, Piece::new(Arc::clone(chunk), 0..1));
         match pieces.get_mut(index).filter(|piece| piece.rows.start < row) {
             Some(piece) => {
-                let rest = Piece { chunk: Arc::clone(&piece.chunk), rows: row..piece.rows.end };
-                piece.rows.end = row;
+                let rest = Piece::new(Arc::clone(&piece.chunk), row..piece.rows.end);
+                piece.end_at(row);
                 pieces.splice(index + 1..index + 1, [added, rest]);
             }
             None => pieces.insert(index, added),
@@ -99,7 +99,7 @@ impl Block {
         let mut blocks = Vec::new();
         let (mut open, mut bytes) = (Selection::default(), 0);
         let mut previous: Option<Key> = None;
-        for Piece { chunk, rows } in &self.pieces {
+        for Piece { chunk, rows, .. } in &self.pieces {
             let mut start = rows.start;
             for row in rows.clone() {
                 let key = chunk.keys.key(row);
@@ -127,7 +127,7 @@ impl Block {
             let selection = Selection { pieces: self.pieces, rows: self.rows as usize };
             let chunk =
                 Chunk::new(shape, selection.stored(shape), &selection.ids().collect::<Vec<_>>());
-            self.pieces = vec![Piece { chunk, rows: 0..selection.rows }];
+            self.pieces = vec![Piece::new(chunk, 0..selection.rows)];
         }
         self
     }

@@ -12,7 +12,7 @@ use arrow_buffer::BooleanBuffer;
 use super::fingerprints::FingerprintIndex;
 use super::keys::Key;
 use super::{Keys, RowId, Shape};
-use crate::{Batch, Column, Error, Field, Result};
+use crate::{Batch, Column, Error, Field, Result, RowHash};
 
 /// Pieces shorter than this on average are gathered row by row.
 const MIN_SLICE_ROWS: usize = 12;
@@ -100,10 +100,23 @@ impl Chunk {
 #[derive(Clone, Debug)]
 pub(super) struct Piece {
     pub chunk: Arc<Chunk>,
+    /// Only [`Piece::end_at`] moves its end.
     pub rows: Range<usize>,
+    /// Kept here so that a search passes over the piece without reading its chunk.
+    last_row_key: (u64, RowHash),
 }
 
 impl Piece {
+    #[inline]
+    pub fn new(chunk: Arc<Chunk>, rows: Range<usize>) -> Self {
+        Self { last_row_key: chunk.keys.key(rows.end - 1).row_key, chunk, rows }
+    }
+
+    #[inline]
+    pub fn end_at(&mut self, end: usize) {
+        (self.rows.end, self.last_row_key) = (end, self.key(end - 1).row_key);
+    }
+
     #[inline]
     pub fn key(&self, row: usize) -> Key<'_> {
         self.chunk.keys.key(row)
@@ -116,7 +129,7 @@ impl Piece {
 
     #[inline]
     pub fn last(&self) -> Key<'_> {
-        self.key(self.rows.end - 1)
+        Key { keys: &self.chunk.keys, row: self.rows.end - 1, row_key: self.last_row_key }
     }
 }
 
@@ -145,9 +158,9 @@ impl Selection {
         match self.pieces.last_mut() {
             _ if rows.is_empty() => {}
             Some(last) if last.rows.end == rows.start && Arc::ptr_eq(&last.chunk, chunk) => {
-                last.rows.end = rows.end;
+                last.end_at(rows.end);
             }
-            _ => self.pieces.push(Piece { chunk: chunk.clone(), rows }),
+            _ => self.pieces.push(Piece::new(chunk.clone(), rows)),
         }
     }
 

@@ -48,7 +48,7 @@ impl Inspected {
             return;
         }
         let (sought, mut alike) = (fingerprints(rows, &shape.types), Selection::default());
-        for Piece { chunk, rows } in pieces {
+        for Piece { chunk, rows, .. } in pieces {
             for row in chunk.by_fingerprint.find((&chunk.rows, &shape.types), rows.clone(), &sought)
             {
                 alike.push(chunk, row..row + 1);

@@ -126,7 +126,7 @@ impl Keys {
 
     #[inline]
     pub(super) fn key(&self, row: usize) -> Key<'_> {
-        Key { keys: self, row }
+        Key { keys: self, row, row_key: (self.partition(row), self.hashes[row]) }
     }
 
     /// The rows in the order of their keys. Equal keys keep their order.
@@ -149,6 +149,8 @@ impl Keys {
 pub(super) struct Key<'a> {
     pub keys: &'a Keys,
     pub row: usize,
+    /// Most comparisons end here, and need not reach into `keys`.
+    pub row_key: (u64, RowHash),
 }
 
 impl Key<'_> {
@@ -159,7 +161,7 @@ impl Key<'_> {
 
     #[inline]
     pub fn row_key(self) -> (u64, RowHash) {
-        (self.keys.partition(self.row), self.keys.hashes[self.row])
+        self.row_key
     }
 
     #[inline]

@@ -62,6 +62,8 @@ struct RowChange {
     /// Of few rows, only the ordering columns.
     added: Images,
     removed: Option<Box<Images>>,
+    /// It removed every row, and added none.
+    has_emptied: bool,
     old_blocks: Box<[OldBlock]>,
 }
 
@@ -150,6 +152,7 @@ impl Undo {
             next_block_number: before.next_block_number,
             highest_uniqueness: before.highest_uniqueness,
             added: Images::of(Selection::all_of(&delta.added), ordering_columns(shape)),
+            has_emptied: delta.added.keys.len() == 0 && removed.rows as u64 == before.size.rows,
             removed: (removed.rows > 0).then(|| Images::of(removed, 0..shape.fields.len()).into()),
             old_blocks,
         };
@@ -250,6 +253,7 @@ impl OneInsert {
             highest_uniqueness,
             added,
             removed: None,
+            has_emptied: false,
             old_blocks,
         }
     }
@@ -291,8 +295,8 @@ impl RowChange {
 
     fn is_latest_of(&self, subtable: &Subtable) -> bool {
         // A subtable that has lost all its rows has no header to tell.
-        let left_nothing = self.old_blocks.iter().all(|old| old.became == (0..0));
-        subtable.header.last_change == self.change || (subtable.blocks.is_empty() && left_nothing)
+        subtable.header.last_change == self.change
+            || (subtable.blocks.is_empty() && self.has_emptied)
     }
 
     /// For a subtable that is as the change left it.

@@ -26,6 +26,8 @@ pub struct CreateGlobalIndex {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct DropIndex {
+    /// As in `DROP INDEX database.name`.
+    pub database: Option<Ident>,
     pub index: IndexRef,
     /// Tells apart the NUSIs on the same columns.
     pub order: Option<super::IndexOrder>,
@@ -135,6 +137,7 @@ pub struct Rename {
     pub kind: ObjectKind,
     pub from: ObjectName,
     pub to: ObjectName,
+    pub if_exists: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -24,6 +24,7 @@ pub enum InsertSource {
 ///
 /// Teradata's `UPDATE a FROM t AS a, s` and `DELETE a FROM t AS a, s` name the target again in
 /// FROM. The parser resolves that: the target is `t` with alias `a`, and `from` holds only `s`.
+/// It cannot tell whether `t` and `d.t` are one table, and leaves those to the binder.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
     pub table: ObjectName,
@@ -32,6 +33,8 @@ pub struct Target {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Assignment {
+    /// As in `SET t.column = ...`.
+    pub table: Option<Box<ObjectName>>,
     pub column: Ident,
     pub value: Expr,
 }

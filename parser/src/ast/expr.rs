@@ -142,8 +142,11 @@ pub enum Literal {
     Float(f64),
     /// A number with no exponent, and more digits than a DECIMAL holds.
     LongNumber(f64),
-    /// A hexadecimal integer beyond the range of INTEGER.
-    BigInt(i64),
+    /// An integer such as `'1F'XI2`, whose ending gives its width.
+    Hexadecimal {
+        value: i64,
+        bits: u32,
+    },
     /// Also `_latin'..'`, `_unicode'..'`, `N'..'`, `U&'..'` and `'41'XC`, decoded.
     String(String),
     /// `'0A'XB` or `X'0A'`.

@@ -20,7 +20,8 @@ impl Parser<'_> {
         self.eat_foreign("ONLY");
         let name = self.object_name()?;
         if self.eat("RENAME TO") {
-            let rename = Rename { kind: ObjectKind::Table, from: name, to: self.object_name()? };
+            let rename =
+                Rename { kind: ObjectKind::Table, from: name, to: self.object_name()?, if_exists };
             let (from, to) = (rename.from.span(), rename.to.span());
             self.note(Spelling::RenameInAlter { from, to }, from.to(to));
             return Ok(Definition::Rename(Box::new(rename)));

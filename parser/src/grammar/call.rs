@@ -82,7 +82,11 @@ impl Parser<'_> {
         if !self.eat(")") {
             return Err(self.expected("',' or ')'"));
         }
+        let start = self.span();
         if self.eat("WITHIN GROUP") {
+            if !call.within_group.is_empty() {
+                return Err(SyntaxError::syntax(start, "this call already has an ORDER BY"));
+            }
             call.within_group = self.parenthesised(Self::order_by)?;
         }
         if self.eat("FILTER ( WHERE") {

@@ -197,41 +197,7 @@ impl Parser<'_> {
 
     /// Whether what comes next may be Teradata's `(INTEGER)` or `(FORMAT '99')`.
     pub fn at_conversion(&self) -> bool {
-        const OPENERS: &[&str] = &[
-            "BIGINT",
-            "BLOB",
-            "BYTE",
-            "BYTEINT",
-            "CASESPECIFIC",
-            "CHAR",
-            "CHARACTER",
-            "CLOB",
-            "CS",
-            "DATE",
-            "DEC",
-            "DECIMAL",
-            "DOUBLE",
-            "FLOAT",
-            "FORMAT",
-            "INT",
-            "INTEGER",
-            "INTERVAL",
-            "LONG",
-            "NAMED",
-            "NOT",
-            "NUMBER",
-            "NUMERIC",
-            "REAL",
-            "SMALLINT",
-            "TIME",
-            "TIMESTAMP",
-            "TITLE",
-            "UC",
-            "UPPERCASE",
-            "VARBYTE",
-            "VARCHAR",
-        ];
-        self.at("(") && OPENERS.contains(&self.ahead(1).text)
+        self.at("(") && crate::keywords::opens_conversion(self.ahead(1).text)
     }
 }
 

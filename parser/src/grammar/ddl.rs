@@ -152,7 +152,7 @@ impl Parser<'_> {
             self.foreign.truncate(noted);
             let indexes = self.list(|parser| parser.index_definition(false))?;
             self.expect("ON")?;
-            self.eat("TEMPORARY");
+            self.ignore(&["TEMPORARY"]);
             return Ok(Definition::CreateIndex(Box::new(CreateIndex {
                 table: self.object_name()?,
                 indexes,
@@ -321,6 +321,9 @@ impl Parser<'_> {
             return self.object_name().map(Definition::DropErrorTable);
         }
         let temporary = self.eat("TEMPORARY");
+        if temporary && !self.at("TABLE") {
+            return Err(self.expected("TABLE"));
+        }
         let kind = self
             .object_kind()
             .ok_or_else(|| self.unknown_object("TABLE, VIEW, INDEX, MACRO or DATABASE"))?;
@@ -339,10 +342,11 @@ impl Parser<'_> {
     fn drop_index(&mut self) -> Parsed<DropIndex> {
         let if_exists = self.eat_foreign("IF EXISTS");
         self.eat("ALL");
-        let index = if self.at("(") {
-            IndexRef::Columns(self.names()?)
+        let (database, index) = if self.at("(") {
+            (None, IndexRef::Columns(self.names()?))
         } else {
-            IndexRef::Name(self.object_name()?.name)
+            let name = self.object_name()?;
+            (name.database, IndexRef::Name(name.name))
         };
         let columns = if let IndexRef::Columns(columns) = &index { &columns[..] } else { &[] };
         let order = self.index_order(columns)?;
@@ -354,7 +358,7 @@ impl Parser<'_> {
             self.note(Spelling::IndexWithoutTable, name.span);
         }
         self.eat_foreign("CASCADE|RESTRICT");
-        Ok(DropIndex { index, order, table, if_exists })
+        Ok(DropIndex { database, index, order, table, if_exists })
     }
 
     pub fn rename(&mut self) -> Parsed<Definition> {
@@ -368,7 +372,12 @@ impl Parser<'_> {
         let kind = kind.ok_or_else(|| self.unknown_object("TABLE, VIEW, MACRO or PROCEDURE"))?;
         let from = self.object_name()?;
         self.expect_to()?;
-        Ok(Definition::Rename(Box::new(Rename { kind, from, to: self.object_name()? })))
+        Ok(Definition::Rename(Box::new(Rename {
+            kind,
+            from,
+            to: self.object_name()?,
+            if_exists: false,
+        })))
     }
 
     /// The TO or AS before a new name.

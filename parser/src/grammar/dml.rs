@@ -128,14 +128,14 @@ impl Parser<'_> {
 
     fn assignment(&mut self) -> Parsed<Assignment> {
         let ColumnName { table, name: column } = self.column_name()?;
-        if let Some(table) = table {
+        if let Some(table) = &table {
             self.note(
                 Spelling::QualifiedAssignment { column: column.span },
                 table.span().to(column.span),
             );
         }
         self.expect("=")?;
-        Ok(Assignment { column, value: self.expr()? })
+        Ok(Assignment { table, column, value: self.expr()? })
     }
 
     /// `(a, b) = (1, 2)`.
@@ -154,7 +154,7 @@ impl Parser<'_> {
         Ok(columns
             .into_iter()
             .zip(values)
-            .map(|(column, value)| Assignment { column, value })
+            .map(|(column, value)| Assignment { table: None, column, value })
             .collect())
     }
 
@@ -273,14 +273,18 @@ impl Parser<'_> {
     }
 }
 
-/// Takes the target out of `from` if it is named again there, directly or by its alias.
+/// Takes the target out of `from` if it is named again there, in the same way or by its alias.
 fn resolve_target(target: &mut Target, from: &mut Vec<TableRef>) -> Parsed<()> {
     if let Some(index) = from.iter().position(|table| is_target(table, target))
         && let TableRef::Named { name, alias } = from.remove(index)
     {
-        let table =
-            if alias.is_none() && name.database.is_none() { target.table.clone() } else { name };
-        *target = Target { table, alias: alias.map(|alias| alias.name) };
+        if let Some(column) = alias.iter().flat_map(|alias| &alias.columns).next() {
+            let message = "the table to change cannot have other names for its columns";
+            return Err(SyntaxError::syntax(column.span, message));
+        }
+        if let Some(alias) = alias {
+            *target = Target { table: name, alias: Some(alias.name) };
+        }
     }
     let mut pending: Vec<_> = from.iter().collect();
     while let Some(table) = pending.pop() {
@@ -298,10 +302,7 @@ fn resolve_target(target: &mut Target, from: &mut Vec<TableRef>) -> Parsed<()> {
 fn is_target(table: &TableRef, target: &Target) -> bool {
     let TableRef::Named { name, alias } = table else { return false };
     let written = &target.table;
-    let same_table = name.name == written.name
-        && (name.database == written.database
-            || name.database.is_none()
-            || written.database.is_none());
+    let same_table = name.name == written.name && name.database == written.database;
     match (alias, &target.alias) {
         (None, None) => same_table,
         (Some(alias), None) => written.database.is_none() && alias.name == written.name,

@@ -12,8 +12,9 @@ impl Parser<'_> {
         let is_all_but = self.eat("ALL BUT");
         let privileges = self.list(|parser| Ok(parser.privilege()))?;
         let object = self.after("ON", Self::granted_object)?.flatten();
-        while !self.eat_any(&["TO", "FROM"]) {
-            if self.at_statement_end() {
+        // Teradata takes REVOKE ... TO, but no GRANT ... FROM.
+        while !(self.eat("TO") || (is_revoke && self.eat("FROM"))) {
+            if self.at_statement_end() || self.at("FROM") {
                 return Err(self.expected(if is_revoke { "FROM" } else { "TO" }));
             }
             self.skip();

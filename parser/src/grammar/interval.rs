@@ -162,6 +162,10 @@ fn interval_parts(text: &str) -> Option<Vec<(IntervalField, i128)>> {
             None => (word, words.next()?),
         };
         let (field, size) = unit_named(&unit.to_ascii_uppercase())?;
+        let is_in_months = matches!(field, IntervalField::Year | IntervalField::Month);
+        if is_in_months && (number.parse::<f64>().ok()? * size as f64).fract() != 0.0 {
+            return None;
+        }
         parts.push((field, amount(number, size)?));
     }
     Some(parts)

@@ -208,11 +208,7 @@ fn hex_integer(text: &str, bits: u32) -> Option<Literal> {
     let unused = u64::BITS - bits;
     let signed =
         (value.leading_zeros() >= unused).then(|| (value << unused).cast_signed() >> unused)?;
-    Some(if i32::try_from(signed).is_ok() {
-        Literal::Integer(signed)
-    } else {
-        Literal::BigInt(signed)
-    })
+    Some(Literal::Hexadecimal { value: signed, bits })
 }
 
 fn code_point(text: &str, digits: usize) -> Option<(char, &str)> {

@@ -32,7 +32,8 @@ impl Parser<'_> {
         }
         let start = self.position;
         self.advance();
-        let (summary, current) = (self.eat("SUMMARY"), self.eat("CURRENT"));
+        let summary = verb != "DROP" && self.eat("SUMMARY");
+        let current = verb != "DROP" && self.eat("CURRENT");
         if !self.eat_any(&["STATISTICS", "STATS", "STAT"]) {
             if verb == "COLLECT" {
                 return Err(self.expected("STATISTICS"));

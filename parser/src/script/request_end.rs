@@ -2,6 +2,7 @@
 
 use super::line_command::{command_name, first_word};
 use crate::Span;
+use crate::keywords::opens_conversion;
 use crate::lexer::{Lexeme, lex, without_comments};
 
 /// Which semicolons end a request.
@@ -91,7 +92,7 @@ pub(super) fn request_end(text: &str, boundaries: Boundaries, breaks: fn(&str) -
                 };
             }
             body = Body::default();
-        } else if kind != Lexeme::Hint {
+        } else if kind != Lexeme::Hint && !is_period_bound(token, line) {
             body.read(previous, token);
             previous = token;
         }
@@ -108,6 +109,17 @@ fn steers_job(line: &str) -> bool {
             first_word(line),
             &["LOGON", "LOGDATA", "LOGOFF", "QUIT", "EXIT", "IF", "GOTO"],
         )
+}
+
+/// Whether the token that `text` starts with is the function of `BEGIN(period)` or `END(period)`.
+fn is_period_bound(token: &str, text: &str) -> bool {
+    if !is_one_of(token, &["BEGIN", "END"]) {
+        return false;
+    }
+    let tokens = lex(text).filter(|(kind, _)| *kind != Lexeme::Comment);
+    let mut later = tokens.skip(1).map(|(_, span)| span.text(text));
+    later.next() == Some("(")
+        && !later.next().is_some_and(|word| opens_conversion(&word.to_ascii_uppercase()))
 }
 
 fn starts_statement(text: &str) -> bool {
@@ -206,14 +218,15 @@ impl Body {
             return;
         }
         let has_closed = std::mem::take(&mut self.has_just_closed);
-        if is_one_of(previous, &["BEGIN"]) && is(&["TRANSACTION", "QUERY", "("]) {
+        if is_one_of(previous, &["BEGIN"]) && is(&["TRANSACTION", "QUERY"]) {
             self.blocks = self.blocks.saturating_sub(1);
-        } else if is_one_of(previous, &["END"]) && is(&["TRANSACTION", "QUERY", "("]) {
+        } else if is_one_of(previous, &["END"]) && is(&["TRANSACTION", "QUERY"]) {
             self.blocks += usize::from(has_closed);
         } else if has_closed && is(CLOSED_BY_NAME) {
             self.blocks += usize::from(!self.counts(token));
         } else if is(&["BEGIN"]) {
-            self.blocks += 1;
+            // A CASE that holds a block is a statement.
+            (self.blocks, self.open_cases) = (self.blocks + 1, 0);
         } else if is(&["END"]) && self.open_cases > 0 {
             self.open_cases -= 1;
         } else if is(&["END"]) {

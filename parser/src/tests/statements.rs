@@ -35,7 +35,7 @@ fn spellings_give_one_tree() {
         SELECT (SELECT RANK(a)) FROM t GROUP BY k => SELECT (SELECT RANK() OVER (ORDER BY a \
         DESC)) FROM t GROUP BY k
         INS t (1, , 'a') => INSERT INTO t VALUES (1, NULL, 'a')
-        UPD x FROM t x, s SET x.a = s.a => UPDATE t AS x SET a = s.a FROM s
+        UPD x FROM t x, s SET a = s.a => UPDATE t AS x SET a = s.a FROM s
         DEL x FROM s, t x WHERE p => DELETE FROM t AS x USING s WHERE p
         DELETE t ALL => TRUNCATE t
         CT t (a INT PRIMARY KEY) => CREATE TABLE t (PRIMARY KEY (a), a int4)

@@ -35,6 +35,13 @@ impl Ddl<'_, '_> {
             if let AlterAction::Evict { into } = action
                 && change.repartitioned
             {
+                // The new partitioning is tested on the rows as they are.
+                if change.changes_columns() {
+                    return Err(Error::unsupported(
+                        "WITH DELETE or WITH INSERT beside a change of columns",
+                    )
+                    .with_hint("Use two ALTER TABLE statements."));
+                }
                 self.evict(&change.builder.table, into.as_ref())?;
             }
         }
@@ -111,8 +118,11 @@ fn apply(
             let unchecked =
                 ast::ForeignKey { checking: ast::ForeignKeyChecking::None, ..key.clone() };
             let named = builder.foreign_key(catalog, &unchecked)?;
-            let same =
-                |key: &ForeignKey| key.columns == named.columns && key.parent == named.parent;
+            let names_parent_columns = !key.parent_columns.is_empty();
+            let same = |key: &ForeignKey| {
+                (&key.columns, key.parent) == (&named.columns, named.parent)
+                    && (!names_parent_columns || key.parent_columns == named.parent_columns)
+            };
             if !remove(&mut builder.table.foreign_keys, same) {
                 return Err(invalid("The table has no such foreign key."));
             }

@@ -54,7 +54,17 @@ impl Ddl<'_, '_> {
             .as_ref()
             .filter(|source| source.with_data)
             .map(|source| query_of(&source.origin));
+        let identity = table.identity_column();
         let added = self.build_table(table, rows)?;
+        // The copied rows keep their numbers, so new ones must go on from the original's.
+        if let Some(ast::TableSource { origin: TableOrigin::Table(name), with_data: true, .. }) =
+            create.source.as_ref()
+            && let (Ok(original), Some(column)) =
+                (self.dispatcher.catalog.table_named(name), identity)
+        {
+            let next = self.dispatcher.next_identity(original.id(), column);
+            self.dispatcher.set_next_identity(id, column, next);
+        }
         Ok(Response::done(StatementKind::CreateTable, added))
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use amp::TextKind;
+use amp::{TableId, TextKind};
 use parser::ast::{self, Ident, ObjectName};
 use parser::quote_identifier;
 
@@ -62,7 +62,7 @@ impl Ddl<'_, '_> {
     /// `dropped` has left the catalog. The rows of its paused load go with it.
     pub(super) fn unlink_loading(&mut self, dropped: &Table, cascade: bool) -> Result<()> {
         let catalog = &mut *self.dispatcher.catalog;
-        let find = |id: Option<amp::TableId>| id.and_then(|id| catalog.table_by_id(id)).cloned();
+        let find = |id: Option<TableId>| id.and_then(|id| catalog.table_by_id(id)).cloned();
         let (errors, paused) =
             (find(dropped.loading.error_table), find(dropped.loading.paused_rows));
         if let Some(errors) = errors.as_ref().filter(|_| !cascade) {
@@ -72,18 +72,26 @@ impl Ddl<'_, '_> {
             ))
             .with_hint(format!("DROP ERROR TABLE FOR {name} first.")));
         }
-        let id = Some(dropped.id());
+        self.relink_loading(dropped.id(), None);
+        self.remove_objects(errors.into_iter().chain(paused).map(Object::Table).collect(), false)
+    }
+
+    /// Tells the tables that `old` helps to load of its new id, or that it has gone.
+    pub(super) fn relink_loading(&mut self, old: TableId, new: Option<TableId>) {
+        if new == Some(old) {
+            return;
+        }
+        let catalog = &mut *self.dispatcher.catalog;
         let is_served = |table: &&Arc<Table>| {
-            [table.loading.error_table, table.loading.paused_rows].contains(&id)
+            [table.loading.error_table, table.loading.paused_rows].contains(&Some(old))
         };
         let served: Vec<Table> =
             catalog.tables().filter(is_served).map(|table| Table::clone(table)).collect();
         for mut table in served {
-            table.loading.error_table.take_if(|linked| *linked == dropped.id());
-            table.loading.paused_rows.take_if(|linked| *linked == dropped.id());
+            let links = [&mut table.loading.error_table, &mut table.loading.paused_rows];
+            links.into_iter().filter(|link| **link == Some(old)).for_each(|link| *link = new);
             catalog.put_table(table);
         }
-        self.remove_objects(errors.into_iter().chain(paused).map(Object::Table).collect(), false)
     }
 }
 

@@ -116,10 +116,13 @@ impl Ddl<'_, '_> {
 
     fn find_index(&self, drop: &ast::DropIndex) -> Result<(Arc<Table>, IndexId)> {
         let catalog = &self.dispatcher.catalog;
-        let tables: Vec<&Arc<Table>> = match &drop.table {
+        let written = drop.database.as_ref().map(ast::Ident::as_str);
+        let database = catalog.database(written.unwrap_or(catalog.default_database()))?;
+        let mut tables: Vec<&Arc<Table>> = match &drop.table {
             Some(name) => vec![catalog.table_named(name)?],
-            None => catalog.database(catalog.default_database())?.tables().collect(),
+            None => database.tables().collect(),
         };
+        tables.retain(|table| written.is_none() || table.database == database.name);
         let mut found = Vec::new();
         for table in &tables {
             let ids: Vec<IndexId> = match &drop.index {

@@ -19,6 +19,7 @@ mod ranges;
 mod routines;
 mod rows;
 mod triggers;
+mod validation;
 mod views;
 
 use parser::Span;

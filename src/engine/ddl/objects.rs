@@ -28,10 +28,11 @@ impl Ddl<'_, '_> {
                 ObjectKind::JoinIndex => {
                     catalog.join_index_named(name).is_ok() || catalog.has(name)
                 }
+                ObjectKind::Function if let Some(types) = &drop.signature => {
+                    self.function_taking(name, types).is_ok()
+                }
                 ObjectKind::Function => {
-                    catalog.object_of_kind(drop.kind, name).is_ok()
-                        || catalog.has(name)
-                        || drop.signature.is_some()
+                    catalog.object_of_kind(drop.kind, name).is_ok() || catalog.has(name)
                 }
                 _ => catalog.has(name),
             };
@@ -58,6 +59,11 @@ impl Ddl<'_, '_> {
                     {
                         self.dispatcher.empty_table(&table)?;
                     }
+                    Object::Table(table) if drop.temporary && !table.is_volatile() => {
+                        let message = format!("{name} is not a temporary table.");
+                        return Err(invalid(message).at(name.span()));
+                    }
+                    object if objects.iter().any(|listed| is_same(listed, &object)) => {}
                     object => objects.push(object),
                 },
             }
@@ -105,6 +111,10 @@ impl Ddl<'_, '_> {
     }
 
     pub(super) fn rename(&mut self, rename: &ast::Rename) -> Result<StatementKind> {
+        if rename.if_exists && !self.dispatcher.catalog.has(&rename.from) {
+            let notice = format!("Table '{}' does not exist.", rename.from);
+            return self.skip(StatementKind::Rename, notice);
+        }
         let mut object = self.dispatcher.catalog.object_of_kind(rename.kind, &rename.from)?.clone();
         let (database, new_name) = (object.database().to_owned(), &rename.to.name);
         if rename.to.database.as_ref().is_some_and(|written| !written.is(&database)) {
@@ -157,7 +167,7 @@ impl Ddl<'_, '_> {
             let message = format!("A comment has at most {MAX_COMMENT_CHARACTERS} characters.");
             return Err(Error::new(Code::LimitExceeded, message));
         }
-        let mut old = None;
+        let (mut old, unedited) = (None, self.dispatcher.catalog.clone());
         self.edit_comment(&comment.target, |kept| {
             old = kept.clone();
             if let Some(text) = &comment.text {
@@ -167,6 +177,7 @@ impl Ddl<'_, '_> {
         if comment.text.is_some() {
             return Ok(Response::done(StatementKind::Comment, 0));
         }
+        *self.dispatcher.catalog = unedited;
         let columns = vec![("Comment".to_owned(), DataType::TEXT)];
         Ok(Response::listing(
             StatementKind::Help,
@@ -230,6 +241,10 @@ impl Ddl<'_, '_> {
         }
         Ok(())
     }
+}
+
+fn is_same(a: &Object, b: &Object) -> bool {
+    (a.database(), a.name()) == (b.database(), b.name())
 }
 
 /// A column of a table or view, or a parameter of a macro or routine.

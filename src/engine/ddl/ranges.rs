@@ -12,6 +12,7 @@ use crate::engine::dictionary::bind_to_run;
 use crate::error::{Error, Result};
 use crate::sql::bind;
 use crate::sql::catalog::{Sql, Table, qualified};
+use crate::sql::settings::Settings;
 
 /// The `*` at either end.
 const LOWEST: i128 = i128::MIN;
@@ -182,12 +183,16 @@ impl Ddl<'_, '_> {
     /// Deletes the rows that fit no partition of `altered`, after saving them in the table `into`.
     pub(super) fn evict(&mut self, altered: &Table, into: Option<&ast::ObjectName>) -> Result<()> {
         let catalog = &*self.dispatcher.catalog;
-        if into
-            .map(|name| catalog.table_named(name))
-            .transpose()?
-            .is_some_and(|table| table.id() == altered.id())
-        {
+        let saving = into.map(|name| catalog.table_named(name)).transpose()?;
+        if saving.is_some_and(|table| table.id() == altered.id()) {
             return Err(invalid("WITH INSERT needs another table than the one that is altered."));
+        }
+        let changed = saving.map(|table| &**table).into_iter().chain([altered]);
+        let enabled = changed.flat_map(|table| catalog.triggers(table)).find(|it| it.is_enabled);
+        if let Some(trigger) = enabled {
+            let name = qualified(&trigger.database, &trigger.name);
+            return Err(invalid(format!("ALTER TABLE fires no triggers, and {name} is enabled."))
+                .with_hint(format!("First ALTER TRIGGER {name} DISABLED.")));
         }
         let misfits: Vec<_> =
             altered.partitioning.iter().map(|level| format!("({}) IS NULL", level.text)).collect();
@@ -205,10 +210,14 @@ impl Ddl<'_, '_> {
             parser::parse_request(&format!("{} DELETE {rows}", save.unwrap_or_default()))?
                 .statements
         {
-            let bound = bind_to_run(self.dispatcher, |binder| match &statement.kind {
-                StatementKind::Insert(insert) => bind::insert(&binder.lenient(), insert),
-                StatementKind::Delete(delete) => bind::delete(&binder.lenient(), delete),
-                _ => Err(Error::internal("an eviction is an INSERT and a DELETE")),
+            let bound = bind_to_run(self.dispatcher, |binder| {
+                // As the partitioning itself is bound.
+                let neutral = bind::Context { settings: &Settings::default(), ..binder.lenient() };
+                match &statement.kind {
+                    StatementKind::Insert(insert) => bind::insert(&neutral, insert),
+                    StatementKind::Delete(delete) => bind::delete(&neutral, delete),
+                    _ => Err(Error::internal("an eviction is an INSERT and a DELETE")),
+                }
             });
             self.dispatcher.run(bound.map_err(Error::unplaced)?.request)?;
         }

@@ -2,7 +2,7 @@
 //! one.
 //!
 //! A change to how rows are laid out copies them into a new table, by an ordinary INSERT ...
-//! SELECT, and is counted as one. New constraints are checked by ordinary queries.
+//! SELECT, and is counted as one.
 
 use std::sync::Arc;
 
@@ -13,10 +13,10 @@ use parser::{ast, quote_identifier as quoted};
 use super::Ddl;
 use super::builder::TableBuilder;
 use super::keys::check_foreign_key;
+use super::validation::{check_conversion, check_rows, parse_query};
 use crate::engine::dictionary::{bind_to_run, with_binder};
-use crate::engine::dispatch::Dispatcher;
 use crate::engine::dispatch::Purpose;
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::sql::catalog::{CheckConstraint, Column, ForeignKey, Generated, Table, qualified};
 use crate::sql::optimize::altered_row_bytes;
 use crate::sql::plan::{self, Body};
@@ -44,6 +44,14 @@ impl Change {
             repartitioned: false,
             has_new_partitioning: false,
         })
+    }
+
+    /// Whether an old column has gone, or has another name, type or FORMAT, or a new one has come.
+    pub fn changes_columns(&self) -> bool {
+        let traits = |column: &Column| (column.name.clone(), column.ty, column.format.clone());
+        let (old, new) = (&self.old.columns, &self.builder.table.columns);
+        !self.origins.iter().copied().eq((0..old.len()).map(Some))
+            || !old.iter().map(traits).eq(new.iter().map(traits))
     }
 }
 
@@ -93,20 +101,29 @@ impl Ddl<'_, '_> {
             self.dispatcher.statement.strict.refuse(rule, self.span)?;
         }
         let moved = |column: &usize| origins.iter().position(|origin| *origin == Some(*column));
-        let is_old_key = |key: &&ForeignKey| {
-            let same = |earlier: &ForeignKey| {
-                earlier.columns.iter().map(moved).eq(key.columns.iter().copied().map(Some))
-            };
-            old.foreign_keys
-                .iter()
-                .any(|earlier| earlier.parent == key.parent && earlier.checked && same(earlier))
-        };
-        let keys_to_check: Vec<bool> =
-            table.foreign_keys.iter().map(|key| key.checked && !is_old_key(&key)).collect();
+        let keys_to_check: Vec<bool> = (table.foreign_keys.iter())
+            .map(|key| {
+                key.checked
+                    && !old
+                        .foreign_keys
+                        .iter()
+                        .any(|old_key| old_key.checked && is_same_key((&old, old_key), key, moved))
+            })
+            .collect();
+        let mut retyped = Vec::new();
+        for (position, (origin, column)) in origins.iter().zip(&table.columns).enumerate() {
+            if let Some(before) = origin.map(|origin| &old.columns[origin])
+                && before.ty != column.ty
+            {
+                check_conversion(self.dispatcher, &old, (before, column))?;
+                retyped.push(position);
+            }
+        }
 
         let copies = repartitioned
             || !origins.iter().all(Option::is_some)
-            || !same_rows(&old.layout, &table.layout);
+            || !same_rows(&old.layout, &table.layout)
+            || !same_places(&old.layout, &table.layout);
         if copies {
             table = self.copy_rows(&old, table, &origins)?;
         } else {
@@ -115,18 +132,27 @@ impl Ddl<'_, '_> {
         let table = self.dispatcher.catalog.put_table(table);
         self.follow_references(&old, &table, moved)?;
         self.follow_join_indexes(old.id(), table.id())?;
+        self.relink_loading(old.id(), Some(table.id()));
 
         let is_old_check = |check: &&CheckConstraint| {
-            old.checks.iter().any(|earlier| earlier.condition.text == check.condition.text)
+            old.checks.iter().any(|earlier| earlier.check.condition == check.check.condition)
         };
         let checks = table.checks.iter().filter(|check| !copies && !is_old_check(check));
+        // Another type may compare otherwise, and so part a row from its parent.
+        let is_retyped = |columns: &[usize]| columns.iter().any(|at| retyped.contains(at));
         let keys = table
             .foreign_keys
             .iter()
             .zip(keys_to_check)
-            .filter(|(_, new)| *new)
+            .filter(|(key, is_new)| *is_new || (key.checked && is_retyped(&key.columns)))
             .map(|(key, _)| key);
         check_rows(self.dispatcher, &table, checks, keys)?;
+        let catalog = self.dispatcher.catalog.clone();
+        for (child, key) in catalog.references_to(table.id()) {
+            if key.checked && is_retyped(&key.parent_columns) {
+                check_rows(self.dispatcher, child, std::iter::empty(), std::iter::once(key))?;
+            }
+        }
         self.dispatcher.check_space(&table.database)
     }
 
@@ -218,6 +244,38 @@ impl Ddl<'_, '_> {
     }
 }
 
+/// Whether `key` is one that the table had before. `moved` gives each column's new position.
+fn is_same_key(
+    (old, old_key): (&Table, &ForeignKey),
+    key: &ForeignKey,
+    moved: impl Fn(&usize) -> Option<usize>,
+) -> bool {
+    let have_moved_to = |before: &[usize], after: &[usize]| {
+        before.iter().map(&moved).eq(after.iter().copied().map(Some))
+    };
+    let has_same_parent_columns = match key.parent == old.id() {
+        true => have_moved_to(&old_key.parent_columns, &key.parent_columns),
+        false => old_key.parent_columns == key.parent_columns,
+    };
+    old_key.parent == key.parent
+        && has_same_parent_columns
+        && have_moved_to(&old_key.columns, &key.columns)
+}
+
+/// Whether each row stays in its partition, and in or out of each sparse index. A new FORMAT can
+/// give their quoted constants other values.
+fn same_places(old: &TableLayout, new: &TableLayout) -> bool {
+    let (before, after) = (&old.primary.partitioning, &new.primary.partitioning);
+    let has_same_condition = |index: &amp::IndexLayout| {
+        let both = old
+            .index(index.id)
+            .and_then(|old| old.condition.as_ref().zip(index.condition.as_ref()));
+        both.is_none_or(|(before, after)| before == after)
+    };
+    before.iter().map(|level| &level.number).eq(after.iter().map(|level| &level.number))
+        && new.indexes.iter().all(has_same_condition)
+}
+
 /// Whether the stored rows of one layout will do for the other, whatever their indexes, fallback
 /// and names.
 fn same_rows(old: &TableLayout, new: &TableLayout) -> bool {
@@ -253,71 +311,4 @@ fn retire_histograms(old: &Table, table: &mut Table, origins: &[Option<usize>]) 
     if statistics.assumed {
         table.statistics.row_bytes = altered_row_bytes(old, table);
     }
-}
-
-/// Fails if a row that the table holds breaks one of these constraints.
-pub fn check_rows<'a>(
-    dispatcher: &mut Dispatcher,
-    table: &Table,
-    checks: impl Iterator<Item = &'a CheckConstraint>,
-    keys: impl Iterator<Item = &'a ForeignKey>,
-) -> Result<()> {
-    if dispatcher.row_count(table) == 0 {
-        return Ok(());
-    }
-    let name = qualified(&table.database, &table.name);
-    // The optimizer would take the constraints' word for it.
-    let count_without_them = |dispatcher: &mut Dispatcher, rows: &str| {
-        let trusting = dispatcher.catalog.clone();
-        let (checks, foreign_keys) = Default::default();
-        dispatcher.catalog.put_table(Table { checks, foreign_keys, ..table.clone() });
-        let counted = count(dispatcher, rows);
-        *dispatcher.catalog = trusting;
-        counted
-    };
-    for check in checks {
-        if let rows @ 1.. =
-            count_without_them(dispatcher, &format!("{name} WHERE NOT ({})", check.condition.text))?
-        {
-            let message =
-                format!("Check constraint violation: Check error in field {}.", check.check.label);
-            return Err(Error::new(Code::CheckViolation, message)
-                .with_hint(format!("Rows that break it: {rows}.")));
-        }
-    }
-    for key in keys {
-        let Some(parent) = dispatcher.catalog.table_by_id(key.parent).cloned() else { continue };
-        let column = |alias, table: &Table, column: &usize| {
-            format!("{alias}.{}", quoted(&table.columns[*column].name))
-        };
-        let referencing: Vec<String> =
-            key.columns.iter().map(|at| column("c", table, at)).collect();
-        let equal = referencing
-            .iter()
-            .zip(&key.parent_columns)
-            .map(|(referencing, at)| format!("{} = {referencing}", column("p", &parent, at)));
-        let orphans = format!(
-            "{name} c WHERE {} IS NOT NULL AND NOT EXISTS (SELECT 1 FROM {} p WHERE {})",
-            referencing.join(" IS NOT NULL AND "),
-            qualified(&parent.database, &parent.name),
-            equal.collect::<Vec<_>>().join(" AND "),
-        );
-        if let rows @ 1.. = count_without_them(dispatcher, &orphans)? {
-            let hint = format!("Rows of {} with no parent in {}: {rows}.", table.name, parent.name);
-            return Err(Error::from(Code::ForeignKeyViolation).with_hint(hint));
-        }
-    }
-    Ok(())
-}
-
-fn count(dispatcher: &mut Dispatcher, rows: &str) -> Result<i128> {
-    let query = parse_query(&format!("SELECT COUNT(*) FROM {rows}"))?;
-    let bound = bind_to_run(dispatcher, |binder| bind::query(&binder.lenient(), &query))
-        .map_err(Error::unplaced)?;
-    let answer = dispatcher.run(bound.request)?.batches;
-    Ok(answer.first().and_then(|batch| batch.row(0).first()?.as_int()).unwrap_or(0))
-}
-
-fn parse_query(text: &str) -> Result<ast::Query> {
-    parser::parse_query(text).map_err(|error| Error::from(error).unplaced())
 }

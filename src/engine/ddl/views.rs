@@ -96,6 +96,8 @@ impl Ddl<'_, '_> {
 }
 
 fn describe(binder: &bind::Context, view: &mut View) -> Result<()> {
+    // A view outlives the parameters of the request that makes it.
+    let binder = &bind::Context { parameters: &[], ..*binder };
     view.described = describe_query(binder, &view.query, &view.columns)?;
     view.wildcards = bind::wildcards(binder, &view.query)?.into();
     Ok(())

@@ -121,6 +121,7 @@ impl PlanContext<'_> {
             size: &size,
             record_alternatives: *purpose == Purpose::ExplainWhy,
             deletes_fast: scope.ends_transaction && !self.sizes.bucket_map().any_down(),
+            is_an_amp_down: self.sizes.bucket_map().any_down(),
             earlier_spools,
         };
         job(&context)

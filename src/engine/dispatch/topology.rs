@@ -1,10 +1,11 @@
 //! Work on the machine itself: an AMP failing and coming back, and a change in the number of AMPs.
 
-use amp::AmpId;
+use amp::{AmpId, RunOptions};
 
 use super::Dispatcher;
 use crate::engine::outcome::{StepKind, Work};
 use crate::error::{Code, Error, Result};
+use crate::sql::catalog::SYS_CALENDAR;
 
 impl Dispatcher<'_> {
     pub fn amp_down(&mut self, amp: usize) -> Result<()> {
@@ -26,6 +27,7 @@ impl Dispatcher<'_> {
 
     /// Returns the base rows that moved.
     pub fn reconfigure(&mut self, amps: usize) -> Result<u64> {
+        self.drop_built_in_rows()?;
         let execution = self.runtime.machine.reconfigure(amps, &self.options)?;
         self.outcome.system_amps = self.outcome.system_amps.max(self.runtime.machine.amps());
         Ok(self
@@ -34,6 +36,19 @@ impl Dispatcher<'_> {
                 execution,
             )?
             .activity_count)
+    }
+
+    /// The calendar is filled for free when it is next read, so no request pays to move it.
+    fn drop_built_in_rows(&mut self) -> Result<()> {
+        let machine = &mut self.runtime.machine;
+        let before = machine.savepoint();
+        for table in self.catalog.database(SYS_CALENDAR)?.tables() {
+            if machine.subtable_size(table.id(), None).is_ok() {
+                machine.drop_table(table.id(), &RunOptions::default()).answer?;
+            }
+        }
+        machine.keep_since(before);
+        Ok(())
     }
 
     fn amp(&self, number: usize) -> Result<AmpId> {

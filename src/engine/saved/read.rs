@@ -107,6 +107,10 @@ fn read_catalog(
     let identities = Reader::of(file, IDENTITIES)?;
     for (_, record) in Reader::of(file, OBJECTS)?.all::<(String, String), ObjectRecord>()? {
         let object = record.into_object(&constants)?;
+        // A file may hold the calendar's definition, with none of its rows.
+        if catalog.database(object.database()).is_ok_and(|database| database.is_system()) {
+            continue;
+        }
         if let Object::Table(table) = &object {
             machine.create_table(table.layout.clone())?;
             if let Some(column) = table.identity_column() {

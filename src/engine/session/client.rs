@@ -1,7 +1,5 @@
 //! What a server or a program asks of a client's session, beyond its requests.
 
-use std::sync::Arc;
-
 use super::Session;
 use crate::engine::query_log::LoggedRequest;
 
@@ -17,7 +15,7 @@ impl Session {
     }
 
     /// Its requests that succeeded, as far as the query log has the whole of their text.
-    pub(crate) fn history(&self) -> Vec<Arc<LoggedRequest>> {
+    pub(crate) fn history(&self) -> Vec<LoggedRequest> {
         let mut logged = self.logged_requests();
         logged.retain(|each| {
             each.origin.session == self.id && each.error.is_none() && each.has_whole_text()

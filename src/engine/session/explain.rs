@@ -5,6 +5,7 @@ use std::sync::Arc;
 use parser::ast::{self, Definition, Explain, ExplainMode, TableOrigin};
 
 use super::Session;
+use super::request::Values;
 use super::statement::has_plan;
 use crate::engine::outcome::{Outcome, Planning, Response, Run, StatementKind, Work};
 use crate::error::Result;
@@ -42,7 +43,7 @@ impl Session {
             }
             parsed.statements = plannable(parsed.statements);
             parsed.explain = Some(Explain { mode: ExplainMode::Why, options: Vec::new() });
-            session.run_parsed(request, &parsed, sql, &[])
+            session.run_parsed(request, &parsed, sql, Values::Records(&[]))
         })
     }
 

@@ -3,6 +3,7 @@
 use parser::script::mask_passwords;
 
 use super::Session;
+use super::request::Values;
 use crate::engine::outcome::{Cell, Outcome};
 use crate::error::Error;
 
@@ -34,7 +35,7 @@ impl Session {
             }
             for (number, record) in (1..).zip(records.chunks(1)) {
                 let earlier = request.outcome.extent();
-                (session.run_parsed(request, &parsed, sql, record))
+                (session.run_parsed(request, &parsed, sql, Values::Records(record)))
                     .map_err(|error| name_record(error, number, records.len()))?;
                 request.outcome.fold_since(earlier);
             }

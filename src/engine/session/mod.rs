@@ -253,7 +253,7 @@ impl Session {
         &self.upkeep.plans
     }
 
-    pub(crate) fn logged_requests(&self) -> Vec<Arc<LoggedRequest>> {
+    pub(crate) fn logged_requests(&self) -> Vec<LoggedRequest> {
         self.system.lock().runtime.log.copy()
     }
 

@@ -10,26 +10,30 @@ use crate::sql::catalog::Column;
 use crate::sql::plan::Scalar;
 
 pub(super) fn for_markers(markers: &[Span], values: &[Cell]) -> Result<Vec<Parameter>> {
-    if markers.len() != values.len() {
-        let message = format!(
-            "The number of ? markers in the request is {}, but the number of values is {}.",
-            markers.len(),
-            values.len()
-        );
-        let mut error = Error::new(Code::ParameterCount, message);
-        if values.is_empty() {
-            error = error.with_hint(
-                "A program gives them with Session::execute_with. A script has USING and macros.",
-            );
-        }
-        return Err(match markers.get(values.len()) {
-            Some(first_without_value) => error.at(*first_without_value),
-            None => error,
-        });
-    }
+    check_count(markers, values.len())?;
     let parameter =
         |(marker, cell): (&Span, &Cell)| for_marker(cell).map_err(|error| error.at(*marker));
     markers.iter().zip(values).map(parameter).collect()
+}
+
+pub(super) fn check_count(markers: &[Span], values: usize) -> Result<()> {
+    if markers.len() == values {
+        return Ok(());
+    }
+    let message = format!(
+        "The number of ? markers in the request is {}, but the number of values is {values}.",
+        markers.len()
+    );
+    let mut error = Error::new(Code::ParameterCount, message);
+    if values == 0 {
+        error = error.with_hint(
+            "A program gives them with Session::execute_with. A script has USING and macros.",
+        );
+    }
+    Err(match markers.get(values) {
+        Some(first_without_value) => error.at(*first_without_value),
+        None => error,
+    })
 }
 
 /// For markers that have not been parsed. `None` if a value is refused.

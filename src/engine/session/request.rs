@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use amp::{RequestContext, RunOptions};
+use amp::{DataType, RequestContext, RunOptions, Value};
 use parser::ast::{self, ExplainMode, Hint, HintKind};
 
 use super::statement::Text;
@@ -19,6 +19,7 @@ use crate::engine::outcome::{Cell, Notice, Outcome, Response};
 use crate::engine::plan_cache::CacheKey;
 use crate::engine::query_log::Origin;
 use crate::error::{Code, Error, Result};
+use crate::sql::bind::Parameter;
 use crate::sql::catalog::Column;
 use crate::sql::locks::Modifier;
 use crate::sql::settings::{Clock, Settings};
@@ -43,6 +44,15 @@ pub(super) struct Request<'a> {
     hinted: Option<Box<Settings>>,
     now: i64,
     departures: Departures,
+}
+
+/// The values that come with a request.
+#[derive(Clone, Copy)]
+pub(super) enum Values<'a> {
+    /// A program's, for `?` markers or USING fields.
+    Records(&'a [Vec<Cell>]),
+    /// A procedure's, for the `?` markers of its dynamic SQL.
+    Computed(&'a [Parameter]),
 }
 
 impl Session {
@@ -97,7 +107,9 @@ impl Session {
         self.begin_request(&request);
         let mut attempt = |session: &mut Self, request: &mut Request| {
             request.modifiers.clear();
-            work(session, request)
+            request.state.runtime.machine.check_sound()?;
+            work(session, request)?;
+            Ok(request.state.runtime.machine.check_sound()?)
         };
         let result =
             catch_unwind(AssertUnwindSafe(|| self.until_unblocked(&mut request, &mut attempt)))
@@ -132,7 +144,7 @@ impl Session {
         let parsed = parser::parse_request(sql)?;
         request.is_one_statement =
             parsed.statements.len() == 1 && parsed.using.is_empty() && parsed.explain.is_none();
-        self.run_parsed(request, &parsed, sql, records)
+        self.run_parsed(request, &parsed, sql, Values::Records(records))
     }
 
     /// `None` if the plan cache has no plan for the text.
@@ -159,7 +171,7 @@ impl Session {
         request: &mut Request,
         parsed: &ast::Request,
         sql: &str,
-        records: &[Vec<Cell>],
+        values: Values,
     ) -> Result<()> {
         request.explain = parsed.explain.as_ref().map(|explain| explain.mode);
         // Those of an earlier record would otherwise pile up.
@@ -180,18 +192,32 @@ impl Session {
         )?;
         let text = Text { source: sql, hints: &parsed.hints, scope: Scope::default(), depth: 0 };
         if parsed.using.is_empty() {
-            let values = records.first().map_or(&[][..], Vec::as_slice);
-            let parameters =
-                parameters::for_markers(&parsed.markers, &self.with_out_markers(parsed, values))?;
+            let parameters = self.marker_parameters(parsed, values)?;
             let scope = Scope { parameters: &parameters, ..text.scope };
             self.run_statements(request, &parsed.statements, Text { scope, ..text })?;
         } else {
+            let records = if let Values::Records(records) = values { records } else { &[] };
             self.run_for_records(request, parsed, text, records)?;
         }
         if let Some(explain) = &parsed.explain {
             self.word_plans(&mut request.outcome, explain);
         }
         Ok(())
+    }
+
+    fn marker_parameters(&self, parsed: &ast::Request, values: Values) -> Result<Vec<Parameter>> {
+        match values {
+            Values::Records(records) => {
+                let cells = records.first().map_or(&[][..], Vec::as_slice);
+                let cells = self.with_out_markers(parsed, cells, || Cell::Null);
+                parameters::for_markers(&parsed.markers, &cells)
+            }
+            Values::Computed(given) => {
+                let null = || Parameter::declared(Parameter::COMPUTED, Value::Null, DataType::Null);
+                let all = self.with_out_markers(parsed, given, null);
+                parameters::check_count(&parsed.markers, all.len()).map(|()| all.into_owned())
+            }
+        }
     }
 
     /// A `Set` hint that cannot be followed gets a warning, as any other hint does.

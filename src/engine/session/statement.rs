@@ -137,7 +137,9 @@ impl Session {
                 )
             }
             Written::Definition(definition) => {
-                self.note_ddl();
+                if !matches!(&**definition, Definition::Comment(asked) if asked.text.is_none()) {
+                    self.note_ddl();
+                }
                 let mut dispatcher = self.dispatcher(request, text.hints, text.scope);
                 ddl::execute(&mut dispatcher, definition, text.source, statement.span)?
             }

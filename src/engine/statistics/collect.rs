@@ -67,6 +67,7 @@ pub fn analyze(dispatcher: &mut Dispatcher, tables: &[AnalyzeTable]) -> Result<u
     let mut count = 0;
     for (id, names) in work {
         let Some(table) = dispatcher.catalog.table_by_id(id).cloned() else { continue };
+        table.check_writable()?;
         let groups = if names.is_empty() {
             (0..table.columns.len())
                 .filter(|at| !is_large_object(table.columns[*at].ty))

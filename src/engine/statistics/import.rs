@@ -296,7 +296,7 @@ fn convert(literal: &Literal, ty: DataType) -> Result<Value> {
             None => value.to_string(),
         },
         Literal::Boolean(value) => value.to_string(),
-        Literal::Integer(value) | Literal::BigInt(value) => value.to_string(),
+        Literal::Integer(value) | Literal::Hexadecimal { value, .. } => value.to_string(),
         Literal::Float(value) | Literal::LongNumber(value) => value.to_string(),
         Literal::Decimal { unscaled, scale } => {
             Value::Int(*unscaled).to_text(DataType::decimal(DataType::MAX_PRECISION, *scale))

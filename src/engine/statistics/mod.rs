@@ -40,6 +40,7 @@ pub fn execute(dispatcher: &mut Dispatcher, statement: &StatisticsStatement) -> 
         }
         StatisticsStatement::Collect(collect) => {
             let table = table(dispatcher, &collect.table)?;
+            table.check_writable()?;
             let count = match (&collect.values, &collect.copy_from) {
                 (Some(values), _) => import::from_values(dispatcher, &table, collect, values)?,
                 (_, Some(source)) => import::from_table(dispatcher, &table, collect, source)?,
@@ -50,6 +51,7 @@ pub fn execute(dispatcher: &mut Dispatcher, statement: &StatisticsStatement) -> 
         StatisticsStatement::Analyze(tables) => collect::analyze(dispatcher, tables).map(collected),
         StatisticsStatement::Drop(drop) => {
             let table = table(dispatcher, &drop.table)?;
+            table.check_writable()?;
             drop_statistics(dispatcher, &table, &drop.targets)
         }
         StatisticsStatement::Show(show) => {

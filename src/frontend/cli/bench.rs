@@ -41,6 +41,9 @@ pub fn run(
     &Arguments { benchmark: Benchmark::Tpch, scale, runs }: &Arguments,
     common: &Common,
 ) -> Exit {
+    if common.db.is_some() {
+        return Err(Error::unsupported("--db with a benchmark").into());
+    }
     let mut printer = common.printer();
     let mut session = System::new(common.config())?.session();
     // Each run is timed with its planning.

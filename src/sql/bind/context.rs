@@ -113,6 +113,9 @@ pub fn named_parameter(parameters: &[Parameter], name: &parser::ast::Ident) -> O
 }
 
 impl Parameter {
+    /// The name of a value that a procedure has computed for a `?` of its dynamic SQL.
+    pub const COMPUTED: &str = "?";
+
     pub fn declared(name: &str, value: Value, ty: DataType) -> Self {
         Self { name: Some(name.to_owned()), value, ty: Some(ty), variable: None }
     }

@@ -96,6 +96,32 @@ pub fn table_expressions(
     Ok(())
 }
 
+/// Refuses a definition whose expressions another session would bind otherwise. A file may hold
+/// such a table, so this is for new definitions only.
+pub fn check_same_for_all_sessions(
+    binder: &Context,
+    table: &Table,
+    layout: &TableLayout,
+) -> Result<()> {
+    let expressions = |table: &Table, layout: &TableLayout| -> Vec<amp::Expr> {
+        let checks = table.checks.iter().map(|constraint| &constraint.check.condition);
+        checks.chain(layout.placing_expressions()).cloned().collect()
+    };
+    let here = expressions(table, layout);
+    if here.is_empty() {
+        return Ok(());
+    }
+    let another = Context { user: "", database: "", session_id: u32::MAX >> 1, ..*binder };
+    let (mut table, mut layout) = (table.clone(), layout.clone());
+    table_expressions(&another, &mut table, &mut layout)?;
+    if expressions(&table, &layout) != here {
+        return Err(Error::unsupported(
+            "SESSION in a table's definition, or USER or DATABASE in a partitioning or an index,",
+        ));
+    }
+    Ok(())
+}
+
 pub fn rules_of(binder: &Context) -> SessionRules {
     SessionRules {
         is_ansi: binder.settings.transaction_mode == SessionMode::Ansi,

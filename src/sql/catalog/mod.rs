@@ -180,9 +180,9 @@ impl Catalog {
                 self.databases.put(Database { objects, join_indexes, ..attributes });
             }
             Edit::RemoveDatabase(name) => drop(self.databases.remove(&name)),
-            // A volatile table hides only the name of a join index, which writes must still keep
-            // up.
-            Edit::Put(object) if self.hides_join_index(&object) => self.add_object(object),
+            // A volatile table hides only the name of a permanent one. Writes must still keep up a
+            // join index, and obey a foreign key.
+            Edit::Put(object) if self.hides_table(&object) => self.add_object(object),
             Edit::Put(object) => {
                 self.remove_object(object.database(), object.name());
                 self.add_object(object);
@@ -191,11 +191,11 @@ impl Catalog {
         }
     }
 
-    fn hides_join_index(&self, object: &Object) -> bool {
+    fn hides_table(&self, object: &Object) -> bool {
         let hidden =
             || self.databases.get(object.database())?.objects.get(object.name())?.as_table();
         object.as_table().is_some_and(|table| table.is_volatile())
-            && hidden().is_some_and(|table| table.join_index.is_some())
+            && hidden().is_some_and(|table| !table.is_volatile())
     }
 
     fn add_object(&mut self, object: Object) {

@@ -341,7 +341,7 @@ impl Planner<'_> {
 
     pub fn read(&self, access: &Access, required: &RequiredProperties) -> Choices {
         let mut choices = Choices::default();
-        for route in access.routes() {
+        for route in access.routes().filter(|it| !self.changes_every_row || it.path == Path::Base) {
             let seek = access.seek(self, &route);
             let is_ordered = route.placement == Placement::Global
                 && seek.as_ref().is_some_and(|(seek, _)| seek.keys.len() == 1)

@@ -28,6 +28,7 @@ pub struct Context<'a> {
     /// The statement ends its transaction and every AMP is up, so a DELETE of all rows need not log
     /// them.
     pub deletes_fast: bool,
+    pub is_an_amp_down: bool,
     /// The spool numbers that the request's earlier plans have taken.
     pub earlier_spools: u32,
 }
@@ -52,6 +53,8 @@ pub struct Planner<'a> {
     pub changed_spools: u32,
     /// How many forms of aggregates and joins have been tried beside the written ones.
     pub forms_planned: u32,
+    /// The statement changes every row of its one table, and so opens all its blocks anyway.
+    pub changes_every_row: bool,
     /// For each hint that names a join of the request, why it may not have been followed.
     pub hint_obstacles: RefCell<Vec<Option<String>>>,
 }
@@ -80,6 +83,7 @@ impl<'a> Planner<'a> {
             shared: Vec::new(),
             changed_spools: 0,
             forms_planned: 0,
+            changes_every_row: false,
             hint_obstacles: RefCell::new(vec![None; context.hints.len()]),
         }
     }

@@ -22,6 +22,8 @@ impl Planner<'_> {
         let table = &write.table;
         let (parents, children) = self.reference_checks(write);
         let (mut freeing, mut deleted) = (Cost::default(), None);
+        self.changes_every_row =
+            matches!(write.change, Change::Update { .. } | Change::Delete) && is_whole_table(write);
         let (change, rows) = match &write.change {
             Change::Insert { duplicates } => {
                 let is_driven = self.settings.pe_drives_writes || !parents.is_empty();
@@ -240,7 +242,11 @@ impl Planner<'_> {
 }
 
 fn is_whole_table(write: &plan::Write) -> bool {
-    matches!(&write.rows.plan, Plan::Scan(scan) if scan.table.id() == write.table.id())
+    let rows = match &write.rows.plan {
+        Plan::Project { input, .. } => input,
+        rows => rows,
+    };
+    matches!(rows, Plan::Scan(scan) if scan.table.id() == write.table.id())
 }
 
 /// The checks of the table's own foreign keys, for those that a write can break.

@@ -37,7 +37,7 @@ mod views;
 use amp::EvalContext;
 
 use crate::error::Result;
-use crate::sql::plan::{ColumnSet, Columns, Plan, Request, Rows};
+use crate::sql::plan::{ColumnSet, Columns, Plan, Request, Rows, is_risky};
 use crate::sql::settings::Settings;
 use context::Context;
 pub use disjunctions::implied_by_column;
@@ -105,6 +105,16 @@ pub fn normalize(plan: &mut Plan, constants: &mut EvalContext) {
 
 /// Rewrites again a plan that has been changed since.
 pub fn tidy(rows: &mut Rows, columns: &mut Columns) -> Result<()> {
+    // The first rewrite dropped the projections that kept such filters above their joins.
+    rows.plan.visit_up(&mut |plan| {
+        if let Plan::Filter { input, conditions } = plan
+            && matches!(**input, Plan::Join(_))
+            && conditions.iter().any(is_risky)
+        {
+            let same = input.columns().into_iter().map(|id| (id, columns.scalar(id))).collect();
+            **input = Plan::Project { input: Box::new(input.take()), columns: same };
+        }
+    });
     let mut context = Context { columns, correlated_groups: ColumnSet::new() };
     rewrite_rows(rows, &mut context, &mut Pruner::default())
 }

@@ -9,7 +9,7 @@
 //! and only one, whether or not an index makes the parent's key unique.
 
 use amp::step::JoinKind;
-use amp::{CaseRule, CompareOp, DataType, ExprKind, Field, TextKind};
+use amp::{CompareOp, DataType, ExprKind, Field};
 
 use super::closure::{Facts, equal_columns};
 use super::inline::inline;
@@ -165,10 +165,7 @@ fn foreign_key_among(
 /// trailing blanks, and equal times in their zones.
 fn same_value_as(reference: Scalar, key: DataType) -> Option<Scalar> {
     if reference.ty == key {
-        let has_one_spelling = key
-            .text()
-            .is_none_or(|text| text.kind == TextKind::Char && text.case == CaseRule::Specific);
-        return (has_one_spelling && !key.is_zoned()).then_some(reference);
+        return (!key.has_equal_spellings()).then_some(reference);
     }
     let greatest =
         |ty: DataType| ty.range().filter(|_| ty.is_integer()).map(|(_, greatest)| greatest);

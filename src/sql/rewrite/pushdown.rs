@@ -12,7 +12,7 @@
 //! before it.
 
 use amp::step::JoinKind;
-use amp::{DataType, ExprKind, TextKind};
+use amp::{DataType, ExprKind};
 
 use super::closure::Facts;
 use super::inline::inline;
@@ -164,12 +164,7 @@ fn ignores_spelling(expr: &Scalar) -> bool {
         _ => ignores_spelling(operand),
     };
     deeper(|| match &expr.kind {
-        ExprKind::Column(_) => match expr.ty {
-            DataType::Text(text) => {
-                text.kind == TextKind::Char && text.case == amp::CaseRule::Specific
-            }
-            ty => !ty.is_zoned() && !ty.is_bytes(),
-        },
+        ExprKind::Column(_) => !expr.ty.has_equal_spellings(),
         ExprKind::Compare { left, right, .. } => {
             is_compared(left, right.ty) && is_compared(right, left.ty)
         }

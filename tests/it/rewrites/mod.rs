@@ -4,6 +4,7 @@ mod answers;
 mod checks;
 mod early_groups;
 mod evaluation;
+mod guards;
 mod merges;
 mod union_branches;
 mod windows;

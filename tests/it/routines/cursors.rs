@@ -101,3 +101,34 @@ fn a_loop_follows_a_table_whose_columns_change_type() {
         DROP TABLE t; END FOR;";
     assert_eq!(result(&mut store(), contents), " 10 5.0");
 }
+
+#[test]
+fn a_change_through_a_cursor_fails_once_its_row_has_moved() {
+    let mut db = store();
+    db.run(
+        "CREATE PROCEDURE twice () BEGIN FOR r AS c CURSOR FOR SELECT id FROM bin WHERE id = 1 DO
+           UPDATE bin SET id = 9 WHERE CURRENT OF c; UPDATE bin SET qty = 0 WHERE CURRENT OF c;
+         END FOR; END",
+    );
+    assert!(db.error("CALL twice ()").message().contains("moved"));
+}
+
+#[test]
+fn the_values_of_dynamic_sql_keep_their_types() {
+    let mut db = store();
+    db.run(
+        "CREATE PROCEDURE larger (x DECIMAL(5,2), y DECIMAL(5,2), OUT r DECIMAL(5,2)) BEGIN
+           DECLARE s VARCHAR(99) DEFAULT 'SELECT GREATEST(?, ?)'; DECLARE c CURSOR FOR q;
+           PREPARE q FROM s; OPEN c USING x, y; FETCH c INTO r; END",
+    );
+    assert_eq!(db.row("CALL larger (9.5, 10.5, r)"), "10.50");
+    db.run("CREATE TABLE visit (at_time TIMESTAMP(0), on_day DATE FORMAT 'YYYY-DD-MM')");
+    db.run(
+        "CREATE PROCEDURE log_visit (t TIMESTAMP(0), d DATE) BEGIN
+           DECLARE s VARCHAR(99) DEFAULT 'INSERT INTO visit VALUES (?, ?)';
+           PREPARE q FROM s; EXECUTE q USING t, d; END",
+    );
+    db.run("SET TIME ZONE 5");
+    db.run("CALL log_visit (TIMESTAMP '2024-02-06 12:00:00', DATE '2024-02-06')");
+    assert_eq!(db.row("SELECT * FROM visit"), "2024-02-06 12:00:00|2024-02-06");
+}

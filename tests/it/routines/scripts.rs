@@ -27,6 +27,9 @@ fn a_script_is_cut_after_each_body() {
         "IF 1 = 1 THEN IF 2 = 2 THEN DELETE t; END IF; BEGIN INSERT t (1); END; END IF",
         "FOR x AS SELECT 1 AS a DO DELETE t; INSERT t (x.a); END FOR",
         "CASE 1 WHEN 1 THEN DELETE t; INSERT t (1); END CASE",
+        "BEGIN DECLARE d PERIOD(DATE); DELETE t WHERE a = CASE WHEN END(d) > BEGIN(d) THEN 1 END; \
+         INSERT t (CASE WHEN 1 = 1 THEN '1' END (INTEGER)); END",
+        "BEGIN CASE WHEN 1 = 2 THEN BEGIN END; ELSE INSERT t (1); END CASE; END",
         "INSERT t (1)",
     ] {
         let script = format!("{TABLE}\nCREATE PROCEDURE p () {body};\nCALL p();\nSELECT a FROM t;");
@@ -128,4 +131,19 @@ fn lint_finds_a_statement_that_runs_for_each_of_many_rows() {
     };
     assert!(lint(120).contains("row by row: line 4 of ampsim.totals"), "{}", lint(120));
     assert!(!lint(20).contains("row by row"));
+}
+
+#[test]
+fn an_expression_follows_a_time_zone_that_its_procedure_sets() {
+    let script = "CREATE PROCEDURE hours (t TIMESTAMP(0), OUT r VARCHAR(20)) BEGIN
+          DECLARE zone_hours INTEGER DEFAULT 0;
+          SET r = '';
+          WHILE zone_hours < 2 DO
+            EXECUTE IMMEDIATE 'SET TIME ZONE ' || TRIM(zone_hours);
+            SET r = r || SUBSTR(CAST(t AS VARCHAR(19)), 11, 3);
+            SET zone_hours = zone_hours + 1;
+          END WHILE;
+        END;
+        CALL hours (TIMESTAMP '2024-02-06 12:00:00', r);";
+    assert_eq!(run(script, &["--format", "json"]).exits(0).json()[1]["rows"], json!([[" 12 13"]]));
 }

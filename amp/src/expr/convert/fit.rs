@@ -43,7 +43,23 @@ pub fn fit_text(text: &str, to: TextType, truncation: Truncation) -> Result<&str
 
 /// Teradata's LATIN has the characters of both ISO 8859-1 and ISO 8859-15.
 pub fn is_latin(character: char) -> bool {
-    character <= '\u{FF}' || "€ŠšŽžŒœŸ".contains(character)
+    latin_code(character).is_some()
+}
+
+/// The character's code in LATIN. Those beyond ISO 8859-1 have their places in Windows-1252.
+pub fn latin_code(character: char) -> Option<u32> {
+    Some(match character {
+        '\0'..='\u{FF}' => character.into(),
+        '€' => 0x80,
+        'Š' => 0x8A,
+        'Œ' => 0x8C,
+        'Ž' => 0x8E,
+        'š' => 0x9A,
+        'œ' => 0x9C,
+        'ž' => 0x9E,
+        'Ÿ' => 0x9F,
+        _ => return None,
+    })
 }
 
 pub fn fit_bytes(bytes: &[u8], to: DataType, truncation: Truncation) -> Result<Value> {

@@ -8,5 +8,5 @@ pub(super) mod print;
 pub(super) use cast::{Cast, check_castable};
 pub use cast::{cast_column, cast_value};
 pub(super) use fit::fit_interval;
-pub use fit::{fit_text, is_latin};
+pub use fit::{fit_text, is_latin, latin_code};
 pub use parse::parse_value;

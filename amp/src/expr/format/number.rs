@@ -175,7 +175,8 @@ impl NumberFormat {
         };
         let mut numeral: String =
             text.char_indices().filter(|&(at, c)| !is_decoration(at, c)).map(|(_, c)| c).collect();
-        if self.slots.contains(&Slot::ImpliedPoint) && !numeral.contains('.') {
+        if self.slots.contains(&Slot::ImpliedPoint) && !numeral.contains('.') && !numeral.is_empty()
+        {
             numeral += &format!("e-{}", self.places().1);
         }
         parse_value(&numeral, ty)

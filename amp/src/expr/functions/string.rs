@@ -5,6 +5,7 @@ use md5::{Digest, Md5};
 use super::definition::{ScalarFunction, function};
 use super::occurrence::nth_place;
 use super::signature::{INTEGER, Param, Returns, text_like};
+use crate::expr::convert::{is_latin, latin_code};
 use crate::expr::kernel::{Call, Row, bad_argument};
 use crate::key::{fold_char, fold_into};
 use crate::{CaseRule, Charset, Code, Column, DataType, Error, EvalContext, Expr, Result, Value};
@@ -83,7 +84,12 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         .example("UPPER('Amp')", "AMP")
         .typed(TEXT, Returns::First)
         .never_fails()
-        .by_batch(|call, _| call.each_text(|row, text| _ = fold_into(row.text(0), text))),
+        .by_batch(|call, _| {
+            call.each_text(|row, text| match row.text(0) {
+                ascii if ascii.is_ascii() => _ = fold_into(ascii, text),
+                other => text.extend(other.chars().map(|c| upper(c, row.ty(0)))),
+            })
+        }),
     function("LOWER", "text", "In lower case.")
         .aliases(&["LCASE"])
         .example("LOWER('Amp')", "amp")
@@ -98,7 +104,7 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         .by_row(|row| {
             let before = std::iter::once(' ').chain(row.text(0).chars());
             let recase = |(before, c): (char, char)| {
-                if before.is_alphanumeric() { lower(c) } else { fold_char(c) }
+                if before.is_alphanumeric() { lower(c) } else { upper(c, row.ty(0)) }
             };
             Ok(before.zip(row.text(0).chars()).map(recase).collect::<String>().into())
         }),
@@ -264,10 +270,16 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
     .example("CHAR2HEXINT('A')", "0041")
     .typed(TEXT, Returns::LongText)
     .by_row(|row| {
-        let digits =
-            row.ty(0).text().map_or(2, |text| 2 * text.charset.bytes_per_character() as usize);
-        let codes = row.text(0).encode_utf16().map(|unit| format!("{unit:0digits$X}"));
-        Ok(codes.collect::<String>().into())
+        let text = row.text(0);
+        let digits: String = match row.ty(0).charset() {
+            Some(Charset::Unicode) => {
+                text.encode_utf16().map(|unit| format!("{unit:04X}")).collect()
+            }
+            _ => {
+                text.chars().map(|c| format!("{:02X}", latin_code(c).unwrap_or(c.into()))).collect()
+            }
+        };
+        Ok(digits.into())
     }),
     function("SOUNDEX", "text", "The four-character code of how an English name sounds.")
         .example("SOUNDEX('Ashcraft')", "A261")
@@ -333,6 +345,12 @@ pub fn characters(text: &str, skipped: usize, length: usize) -> &str {
         |text: &str, index: usize| text.char_indices().nth(index).map_or(text.len(), |(at, _)| at);
     let rest = &text[offset(text, skipped)..];
     &rest[..offset(rest, length)]
+}
+
+/// LATIN has a µ, but not its capital.
+fn upper(character: char, ty: DataType) -> char {
+    let capital = fold_char(character);
+    if ty.charset() == Some(Charset::Latin) && !is_latin(capital) { character } else { capital }
 }
 
 fn lower(character: char) -> char {

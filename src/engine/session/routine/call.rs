@@ -12,7 +12,7 @@ use super::frame::Frame;
 use super::{Condition, Interpreter, Jump};
 use crate::engine::dictionary::{bind_to_run, with_binder};
 use crate::engine::dispatch::Dispatcher;
-use crate::engine::outcome::{Cell, Listing, Response, StatementKind};
+use crate::engine::outcome::{Listing, Response, StatementKind};
 use crate::engine::session::Session;
 use crate::engine::session::request::Request;
 use crate::engine::session::statement::Text;
@@ -91,11 +91,12 @@ impl Session {
     }
 
     /// A program need give no value for the `?` of an OUT parameter.
-    pub(in crate::engine::session) fn with_out_markers<'v>(
+    pub(in crate::engine::session) fn with_out_markers<'v, T: Clone>(
         &self,
         request: &ast::Request,
-        values: &'v [Cell],
-    ) -> Cow<'v, [Cell]> {
+        values: &'v [T],
+        null: impl Fn() -> T,
+    ) -> Cow<'v, [T]> {
         let mut values = Cow::Borrowed(values);
         if values.len() < request.markers.len()
             && let [ast::Statement { kind: ast::StatementKind::Call(call), .. }] =
@@ -105,7 +106,7 @@ impl Session {
             for (argument, (_, mode)) in call.arguments.iter().zip(parameters(&procedure)) {
                 match argument.expr.kind {
                     ExprKind::Marker(at) if mode == ParameterMode::Out && at <= values.len() => {
-                        values.to_mut().insert(at, Cell::Null);
+                        values.to_mut().insert(at, null());
                     }
                     _ => {}
                 }

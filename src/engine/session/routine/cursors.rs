@@ -314,6 +314,10 @@ impl Interpreter<'_, '_> {
             Some(Expr { kind: ExprKind::And(tests), span })
         };
         let response = self.send_static(frame, &sql, &parameters)?;
+        if response.activity_count == 0 {
+            let problem = "is on a row that has since been deleted or moved";
+            return Err(frame.cursors[position].error(Code::CursorNotOpen, problem).into());
+        }
         frame.complete(&response)
     }
 }

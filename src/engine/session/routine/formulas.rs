@@ -96,6 +96,12 @@ impl Formulas {
         }
     }
 
+    /// After a change of the session's settings, on which their meaning may depend.
+    pub fn forget_bound(&mut self) {
+        self.compiled.clear();
+        self.conversions.clear();
+    }
+
     pub fn keep(&mut self, routine: &Arc<Routine>) {
         if let Entry::Vacant(entry) = self.routines.entry(Arc::as_ptr(routine).addr()) {
             entry.insert(Arc::clone(routine));

@@ -11,9 +11,9 @@ use super::frame::Frame;
 use super::triggers::{Firing, not_under_trigger};
 use super::{Condition, Interpreter, Jump};
 use crate::engine::dispatch::Scope;
-use crate::engine::outcome::{Cell, Outcome, Response, StatementKind};
+use crate::engine::outcome::{Outcome, Response, StatementKind};
 use crate::engine::session::Session;
-use crate::engine::session::request::Request;
+use crate::engine::session::request::{Request, Values};
 use crate::engine::session::statement::Text;
 use crate::error::{Code, Error, Result};
 use crate::sql::bind::{Parameter, Usage};
@@ -169,17 +169,15 @@ impl Interpreter<'_, '_> {
         if self.firing.is_some() {
             return Err(not_under_trigger().into());
         }
-        let mut record = Vec::new();
+        let mut computed = Vec::new();
         for formula in values {
-            record.push(match self.evaluate(frame, formula, Usage::Value)? {
-                (Value::Bytes(bytes), _) => Cell::Bytes(bytes),
-                (value, ty) => Cell::new(value, ty),
-            });
+            let (value, ty) = self.evaluate(frame, formula, Usage::Value)?;
+            computed.push(Parameter::declared(Parameter::COMPUTED, value, ty));
         }
-        let (records, call) = ([record], self.call);
+        let call = self.call;
         let mut outcome = self.send(text, |session, request| {
             session
-                .run_parsed(request, parsed, text, &records)
+                .run_parsed(request, parsed, text, Values::Computed(&computed))
                 .map_err(|error| in_dynamic_sql(error, text))
         });
         outcome.departures.iter_mut().for_each(|departure| departure.span = call);
@@ -245,6 +243,9 @@ impl Interpreter<'_, '_> {
     ) -> Result<Response, Jump<'r>> {
         self.outcome.add_execution(frame.routine, span, &mut outcome);
         self.note_transaction_end(&outcome);
+        if outcome.responses.iter().any(|response| response.kind == StatementKind::Set) {
+            self.formulas.forget_bound();
+        }
         let calls = std::mem::take(&mut self.session.calls);
         if let Some(error) = outcome.error {
             let origin = if self.firing.is_some() { Origin::Trigger } else { Origin::Request };

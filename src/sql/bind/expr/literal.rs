@@ -12,7 +12,16 @@ impl Binder<'_> {
         Ok(match literal {
             ast::Literal::Null => Scalar::null(DataType::Null),
             ast::Literal::Boolean(value) => Scalar::boolean(*value),
-            ast::Literal::Integer(value) | ast::Literal::BigInt(value) => Scalar::integer(*value),
+            ast::Literal::Integer(value) => Scalar::integer(*value),
+            ast::Literal::Hexadecimal { value, bits } => {
+                let ty = match bits {
+                    8 => DataType::ByteInt,
+                    16 => DataType::SmallInt,
+                    32 => DataType::Integer,
+                    _ => DataType::BigInt,
+                };
+                Scalar::constant(*value, ty)
+            }
             ast::Literal::Decimal { unscaled, scale } => {
                 let digits =
                     unscaled.unsigned_abs().checked_ilog10().map_or(1, |log| log as u8 + 1);

@@ -48,14 +48,11 @@ impl Binder<'_> {
     }
 
     fn parameter_at(&mut self, position: usize) -> Result<Operand> {
-        self.context.objects.note_parameter(position);
+        self.use_parameter(position)?;
         let parameter = &self.context.parameters[position];
         let Some(column) = parameter.variable.as_ref().map(|variable| &variable.column) else {
             return Ok(Operand::of(self.parameter_value(parameter)));
         };
-        if self.in_definition {
-            return Err(Error::syntax("a variable cannot stand in the definition of a table"));
-        }
         let scalar = match &mut self.variable_columns {
             Some(read) => {
                 let id = self.columns.add(None, column.name.clone(), column.ty);
@@ -72,12 +69,24 @@ impl Binder<'_> {
     }
 
     pub(super) fn marker(&self, position: usize) -> Result<Scalar> {
+        self.use_parameter(position)?;
+        let parameter = self.context.parameters.get(position).ok_or(Code::ParameterCount)?;
+        match (parameter.name.as_deref(), &parameter.variable) {
+            // As in a literal, a time with no zone is on the session's clock.
+            (None, None) => Ok(self.parameter_value(parameter).at_wall_clock()),
+            (Some(Parameter::COMPUTED), _) => Ok(self.parameter_value(parameter)),
+            _ => Err(Code::ParameterCount.into()),
+        }
+    }
+
+    /// A definition is kept as text, and outlives the values of its request.
+    fn use_parameter(&self, position: usize) -> Result<()> {
+        if self.in_definition {
+            let rule = "a variable or a parameter cannot stand in the definition of a table";
+            return Err(Error::syntax(rule));
+        }
         self.context.objects.note_parameter(position);
-        let parameter = self.context.parameters.get(position);
-        let is_marker = |each: &&Parameter| each.name.is_none() && each.variable.is_none();
-        let parameter = parameter.filter(is_marker).ok_or(Code::ParameterCount)?;
-        // As in a literal, a time with no zone is on the session's clock.
-        Ok(self.parameter_value(parameter).at_wall_clock())
+        Ok(())
     }
 
     fn parameter_value(&self, parameter: &Parameter) -> Scalar {

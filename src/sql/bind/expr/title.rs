@@ -74,7 +74,7 @@ fn literal(value: &Literal) -> String {
     match value {
         Literal::Null => "Null".into(),
         Literal::Boolean(value) => capitalized(&value.to_string()),
-        Literal::Integer(value) | Literal::BigInt(value) => value.to_string(),
+        Literal::Integer(value) | Literal::Hexadecimal { value, .. } => value.to_string(),
         Literal::Decimal { unscaled, scale } => {
             let digits = format!("{:0>1$}", unscaled.unsigned_abs(), usize::from(*scale) + 1);
             let (whole, fraction) = digits.split_at(digits.len() - usize::from(*scale));

@@ -25,7 +25,7 @@ pub(super) use order::{RowOrder, sort_order};
 use super::binder::Binder;
 use super::block::{Env, With};
 use super::scope::Output;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use order::Ending;
 
 impl Binder<'_> {
@@ -50,6 +50,12 @@ impl Binder<'_> {
             ast::QueryBody::Select(select) => return self.select(select, env, ending),
             ast::QueryBody::Values(rows) => self.values_table(rows, env)?,
             ast::QueryBody::Nested(query) => {
+                let has_ties = ending.limit.is_some_and(|limit| limit.with_ties);
+                if has_ties && ending.order_by.is_empty() && !query.order_by.is_empty() {
+                    return Err(Error::syntax(
+                        "WITH TIES needs its ORDER BY outside the parentheses",
+                    ));
+                }
                 let order = match ending {
                     Ending { order_by: [_, ..], .. } => RowOrder::Unseen,
                     Ending { limit: Some(_), .. } => RowOrder::Seen,

@@ -1,5 +1,7 @@
 //! UPDATE and DELETE, of one table or joined to others.
 
+use std::sync::Arc;
+
 use parser::ast;
 
 use super::target::Target;
@@ -7,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::sql::bind::binder::Binder;
 use crate::sql::bind::block::{Block, Clause, Env, Found};
 use crate::sql::bind::build::product;
+use crate::sql::bind::context::Object;
 use crate::sql::catalog::Generated;
 use crate::sql::plan::{Change, ColumnId, Plan, Rows, Scalar, Write};
 
@@ -27,7 +30,8 @@ impl Binder<'_> {
             )
             .at(insert.table.span()));
         }
-        let (plan, scope) = self.tables(Some((rows.plan, rows.scope)), &update.from, env)?;
+        let others = self.other_tables(&update.target, &update.from, env);
+        let (plan, scope) = self.tables(Some((rows.plan, rows.scope)), &others, env)?;
         let block = Block::new(env, &scope, Clause::Where);
         let filter =
             update.filter.as_ref().map(|filter| self.condition(filter, &block)).transpose()?;
@@ -43,12 +47,40 @@ impl Binder<'_> {
 
     pub(in crate::sql::bind) fn delete(&mut self, delete: &ast::Delete, env: Env) -> Result<Write> {
         let (target, rows) = self.target(&delete.target, env)?;
-        let (plan, scope) = self.tables(Some((rows.plan, rows.scope)), &delete.from, env)?;
+        let others = self.other_tables(&delete.target, &delete.from, env);
+        let (plan, scope) = self.tables(Some((rows.plan, rows.scope)), &others, env)?;
         let block = Block::new(env, &scope, Clause::Where);
         let filter =
             delete.filter.as_ref().map(|filter| self.condition(filter, &block)).transpose()?;
         let plan = self.chosen_rows(plan, &mut block.found.take(), filter);
         Ok(target.write(Rows { plan, columns: target.locator(&rows.fields) }, Change::Delete))
+    }
+
+    /// FROM, less an entry that names the target again with or without its database.
+    fn other_tables(
+        &self,
+        target: &ast::Target,
+        from: &[ast::TableRef],
+        env: Env,
+    ) -> Vec<ast::TableRef> {
+        let is_same_object = |name| match (self.find(name, env), self.find(&target.table, env)) {
+            (Ok(Object::Table(named)), Ok(Object::Table(changed))) => named.id() == changed.id(),
+            (Ok(Object::View(named)), Ok(Object::View(changed))) => Arc::ptr_eq(&named, &changed),
+            _ => false,
+        };
+        let mut others = from.to_vec();
+        let again = from.iter().position(|table| match table {
+            ast::TableRef::Named { name, alias } => {
+                alias.as_ref().map(|alias| &alias.name) == target.alias.as_ref()
+                    && alias.iter().all(|alias| alias.columns.is_empty())
+                    && is_same_object(name)
+            }
+            _ => false,
+        });
+        if let Some(again) = again {
+            others.remove(again);
+        }
+        others
     }
 
     fn chosen_rows(&self, plan: Plan, found: &mut Found, filter: Option<Scalar>) -> Plan {
@@ -62,6 +94,16 @@ impl Binder<'_> {
         list: &[ast::Assignment],
         block: &Block,
     ) -> Result<Assignments> {
+        for table in list.iter().filter_map(|assignment| assignment.table.as_deref()) {
+            let is_target = match block.scope.relations.iter().position(|it| it.is_called(table)) {
+                Some(position) => position == 0,
+                None => table.database.is_none() && table.name.is(&target.table.name),
+            };
+            if !is_target {
+                let message = format!("SET names {table}, which is not the table to change");
+                return Err(Error::syntax(message).at(table.span()));
+            }
+        }
         let columns = target.positions(list.iter().map(|assignment| &assignment.column))?;
         let value = |(at, assignment): (&usize, &ast::Assignment)| {
             let column = &target.table.columns[*at];

@@ -12,7 +12,7 @@ use amp::{Code, CompareOp, Expr, ExprKind};
 use crate::error::{Error, Result};
 use crate::sql::optimize::constraint::compare_alike;
 use crate::sql::optimize::node::JoinSpec;
-use crate::sql::plan::{ColumnId, ColumnSet, Join, Plan, Scalar, is_risky};
+use crate::sql::plan::{ColumnId, ColumnSet, Join, Plan, Scalar, deeper, is_risky};
 
 /// A set of leaves, one bit each.
 pub type Leaves = u128;
@@ -43,6 +43,8 @@ pub struct Dependent<'a> {
 struct Condition {
     expr: Scalar,
     leaves: Leaves,
+    /// It may fail on, or draw a random number for, rows that its join drops.
+    stays_put: bool,
 }
 
 /// Columns that equalities tie together. Any two of their leaves can be joined on them.
@@ -85,30 +87,35 @@ impl<'a> Graph<'a> {
 
     fn add(&mut self, plan: &'a Plan) -> Result<Leaves> {
         let (leaves, conditions) = match plan {
-            Plan::Join(join) if join.kind == JoinKind::Inner => (
-                crate::sql::plan::deeper(|| self.add(&join.left))?
-                    | crate::sql::plan::deeper(|| self.add(&join.right))?,
-                &join.conditions,
-            ),
+            Plan::Join(join) if join.kind == JoinKind::Inner => {
+                (self.add_input(&join.left)? | self.add_input(&join.right)?, &join.conditions)
+            }
             Plan::Join(join) if join.kind != JoinKind::Full => {
-                let left = crate::sql::plan::deeper(|| self.add(&join.left))?;
+                let left = self.add_input(&join.left)?;
                 return Ok(left | self.add_dependent(join, left)?);
             }
             Plan::Filter { input, conditions } if matches!(**input, Plan::Join(_)) => {
-                (self.add(input)?, conditions)
+                (self.add_input(input)?, conditions)
             }
             _ => return self.add_leaf(plan),
         };
         for expr in conditions {
             let named = self.leaves_of(expr);
-            // A filter that the rewrites left above a join may fail on, or draw for, rows that the
-            // join drops.
+            // The rewrites leave a risky filter above a join only if that guards it.
             let stays_put =
                 expr.is_volatile() || (matches!(plan, Plan::Filter { .. }) && is_risky(expr));
             let leaves = if named == 0 || stays_put { leaves } else { named };
-            self.conditions.push(Condition { expr: expr.clone(), leaves });
+            self.conditions.push(Condition { expr: expr.clone(), leaves, stays_put });
         }
         Ok(leaves)
+    }
+
+    /// A join with a random condition stays whole. Any other join before it would repeat its rows,
+    /// and each repeat would have a draw of its own.
+    fn add_input(&mut self, plan: &'a Plan) -> Result<Leaves> {
+        let is_random = matches!(plan, Plan::Join(_) | Plan::Filter { .. })
+            && plan.expressions().into_iter().any(Expr::is_volatile);
+        if is_random { self.add_leaf(plan) } else { deeper(|| self.add(plan)) }
     }
 
     fn add_leaf(&mut self, plan: &'a Plan) -> Result<Leaves> {
@@ -130,8 +137,8 @@ impl<'a> Graph<'a> {
                 & !leaf;
         // Moved earlier, these could fail on, or draw a random number for, rows that the query
         // drops.
-        let stays_put =
-            join.kind == JoinKind::Single || join.conditions.iter().any(Expr::is_volatile);
+        let stays_put = join.kind == JoinKind::Single
+            || join.conditions.iter().any(|it| it.is_volatile() || is_risky(it));
         let needs = match named {
             _ if stays_put => left,
             0 => left & left.wrapping_neg(),
@@ -164,13 +171,12 @@ impl<'a> Graph<'a> {
 
     fn find_classes(&mut self) {
         let independent = self.independent();
-        for Condition { expr, leaves } in std::mem::take(&mut self.conditions) {
-            match &expr.kind {
-                _ if !is_within(leaves, independent) => {
-                    self.conditions.push(Condition { expr, leaves })
-                }
+        for condition in std::mem::take(&mut self.conditions) {
+            let leaves = condition.leaves;
+            match &condition.expr.kind {
+                _ if !is_within(leaves, independent) => self.conditions.push(condition),
                 _ if leaves.is_power_of_two() => {
-                    self.leaves[leaves.trailing_zeros() as usize].conditions.push(expr)
+                    self.leaves[leaves.trailing_zeros() as usize].conditions.push(condition.expr)
                 }
                 ExprKind::Compare { op: CompareOp::Eq, left, right }
                     if left.as_column().is_some()
@@ -179,7 +185,7 @@ impl<'a> Graph<'a> {
                 {
                     self.tie(left, right);
                 }
-                _ => self.conditions.push(Condition { expr, leaves }),
+                _ => self.conditions.push(condition),
             }
         }
         // A join equates one member from each side, so those of one leaf are equated in that leaf.
@@ -279,11 +285,7 @@ impl<'a> Graph<'a> {
                 && !is_within(needed, left)
                 && (dependent.is_some() || !is_within(needed, right))
         };
-        let conditions = self
-            .conditions
-            .iter()
-            .filter(|condition| is_new(condition.leaves))
-            .map(|condition| &condition.expr);
+        let conditions = self.conditions.iter().filter(|condition| is_new(condition.leaves));
         let mut spec =
             JoinSpec { kind: JoinKind::Inner, keys: Vec::new(), residual: Vec::new(), mark: None };
         if let Some(Dependent { join, .. }) = dependent {
@@ -291,10 +293,17 @@ impl<'a> Graph<'a> {
             join.conditions
                 .iter()
                 .for_each(|condition| self.add_condition(&mut spec, condition, left, right));
-            return (spec, conditions.cloned().collect());
+            return (spec, conditions.map(|condition| condition.expr.clone()).collect());
         }
         spec.keys.extend(self.classes.iter().filter_map(|class| class.key(left, right)));
-        conditions.for_each(|condition| self.add_condition(&mut spec, condition, left, right));
+        for Condition { expr, stays_put, .. } in conditions {
+            // A key is computed for every row, even one that the earlier conditions drop.
+            if *stays_put && !(spec.keys.is_empty() && spec.residual.is_empty()) {
+                spec.residual.push(expr.clone());
+            } else {
+                self.add_condition(&mut spec, expr, left, right);
+            }
+        }
         (spec, Vec::new())
     }
 

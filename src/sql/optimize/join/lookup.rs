@@ -225,6 +225,12 @@ impl JoinEnumeration<'_> {
             });
             return Vec::new();
         }
+        if access.conditions.iter().any(amp::Expr::is_volatile) && !pair.left.mover.shape.one_row {
+            self.rule_out(pair, method, || {
+                format!("each lookup would draw again for the random condition on {}", inner())
+            });
+            return Vec::new();
+        }
         let mut probes: Vec<Probe> =
             access.routes().filter_map(|route| self.bind(pair, access, route)).collect();
         let is_reachable = !probes.is_empty();

@@ -50,7 +50,7 @@ pub fn cheapest(mut request: Request, context: &Context) -> Result<Planned> {
     let mut fates: BTreeMap<TableId, Fate> = BTreeMap::new();
     let mut indexes = Vec::new();
     for table in &tables {
-        match (veto(context), Indexed::of(context.catalog, table)) {
+        match (veto(context, table), Indexed::of(context.catalog, table)) {
             (Some(reason), _) => drop(fates.insert(table.id(), Fate::Unfit(reason.into()))),
             (None, Ok(index)) => {
                 indexes.push(Planner::new(context, Columns::default()).described(index)?)
@@ -121,7 +121,10 @@ fn decision(index: &Table, fate: Fate, time_us: f64) -> Vec<Decision> {
     }
 }
 
-fn veto(context: &Context) -> Option<&'static str> {
+fn veto(context: &Context, index: &Table) -> Option<&'static str> {
+    if context.is_an_amp_down && !index.layout.fallback {
+        return Some("has no FALLBACK, and an AMP is down");
+    }
     if !context.settings.enable_joinindex {
         return Some("is switched off by enable_joinindex");
     }

@@ -133,6 +133,9 @@ fn spelling(value: &Scalar) -> Result<Vec<Scalar>> {
         DataType::Text(text) if text.kind != TextKind::Char => &["CHARACTER_LENGTH"],
         DataType::VarByte(_) | DataType::Blob(_) => &["BYTES"],
         ty if ty.is_zoned() => &["TIMEZONE_HOUR", "TIMEZONE_MINUTE"],
+        DataType::Period(_) if value.ty.has_equal_spellings() => {
+            return Ok(vec![value.clone().into_varchar()?]);
+        }
         _ => &[],
     };
     functions.iter().map(|name| Ok(Expr::call(name, vec![value.clone()])?)).collect()

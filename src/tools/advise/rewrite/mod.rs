@@ -88,6 +88,17 @@ fn of_write(context: &Context, statement: &ast::Statement, rewrites: &mut Vec<Re
         StatementKind::Delete(delete) => (&delete.target, &delete.from, &delete.filter),
         _ => return,
     };
+    // Such a table may be the target itself, with or without its database.
+    let is_namesake = |table: &ast::TableRef| match table {
+        ast::TableRef::Named { name, alias } => {
+            name.name == target.table.name
+                && alias.as_ref().map(|alias| &alias.name) == target.alias.as_ref()
+        }
+        _ => false,
+    };
+    if from.iter().any(is_namesake) {
+        return;
+    }
     let Some(scope) = &Scope::new(context, Some(target), from) else { return };
     of_conditions(scope, filter.as_ref(), rewrites);
     if let StatementKind::Update(update) = &statement.kind
