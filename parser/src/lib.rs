@@ -23,7 +23,7 @@ mod tests;
 pub use error::{SyntaxError, SyntaxErrorKind};
 pub use feature::Feature;
 pub use grammar::{
-    parse_data_type, parse_expression, parse_object_name, parse_query, parse_request,
+    parse_data_type, parse_expression, parse_object_name, parse_query, parse_request, stored,
 };
 pub use highlight::{TokenClass, highlight};
 pub use keywords::{

@@ -25,6 +25,10 @@ fn a_new_type_is_refused_if_it_would_change_a_value() {
         ("VARCHAR(30)", "'2024-03-15 10:00:00.5'", "TIMESTAMP(0)"),
         ("INTERVAL DAY TO SECOND", "INTERVAL '1 02:03:04' DAY TO SECOND", "INTERVAL DAY"),
         ("BIGINT", "9007199254740993", "FLOAT"),
+        ("VARCHAR(30)", "'9007199254740993'", "FLOAT"),
+        ("VARCHAR(30)", "'2024-03-15 10:00:00'", "DATE"),
+        ("VARCHAR(30)", "'1 02:03:04.567'", "INTERVAL DAY TO SECOND(0)"),
+        ("TIMESTAMP(0) WITH TIME ZONE", "TIMESTAMP '2024-03-15 10:00:00+05:00'", "TIMESTAMP(0)"),
     ] {
         let mut db = holding_one(old, value);
         let before = db.row("SELECT c FROM t");
@@ -39,6 +43,8 @@ fn a_new_type_is_taken_if_it_keeps_every_value() {
         ("DECIMAL(8,2)", "123.45", "VARCHAR(20)", "123.45"),
         ("DATE FORMAT 'DD/MM/YYYY'", "DATE '2024-03-15'", "VARCHAR(20)", "15/03/2024"),
         ("NUMBER", "155", "INTEGER", "155"),
+        ("VARCHAR(30)", "'2024-03-15'", "DATE", "2024-03-15"),
+        ("VARCHAR(30)", "'0.1'", "FLOAT", "0"),
         ("VARCHAR(9)", "' 007'", "INTEGER", "7"),
         ("VARCHAR(30)", "'2024-03-15 10:00:00'", "TIMESTAMP(0)", "2024-03-15 10:00:00"),
         ("DATE", "DATE '2024-03-15'", "TIMESTAMP(0)", "2024-03-15 00:00:00"),
@@ -96,6 +102,7 @@ fn a_definition_holds_nothing_of_its_request_or_its_session() {
         "CREATE JOIN INDEX u AS SELECT k, COUNT(*) n FROM t WHERE k > :x GROUP BY k",
         "CREATE VIEW u AS SELECT k FROM t WHERE k > :x",
         "CREATE TABLE u (a INTEGER CHECK (a = SESSION))",
+        "CREATE TABLE u (a INTEGER) PRIMARY INDEX (a) PARTITION BY a + SIGN(SESSION)",
         "CREATE TABLE u (s VARCHAR(9)) PRIMARY INDEX (s) PARTITION BY CASE_N(s = USER, NO CASE)",
         "CREATE JOIN INDEX u AS SELECT k, c FROM t WHERE c = DATABASE",
     ] {
@@ -193,4 +200,17 @@ fn the_calendar_takes_no_statistics_and_a_comment_is_read_without_a_write() {
     db.run("BT");
     assert_eq!(db.row("COMMENT ON TABLE t"), "kept");
     assert_eq!(db.row("SELECT COUNT(*) FROM t"), "0");
+}
+
+#[test]
+fn rows_that_leave_their_partitions_are_saved_as_an_insert_would_save_them() {
+    let mut db = Db::holding(
+        "SET TIME ZONE 9;
+         CREATE TABLE t (k INTEGER, c TIMESTAMP(0)) PRIMARY INDEX (k) \
+           PARTITION BY RANGE_N(k BETWEEN 1 AND 9 EACH 1);
+         CREATE TABLE saved (k INTEGER, c DATE);
+         INSERT INTO t VALUES (1, TIMESTAMP '2020-01-02 03:00:00');
+         ALTER TABLE t MODIFY PRIMARY INDEX DROP RANGE BETWEEN 1 AND 1 EACH 1 WITH INSERT INTO saved;",
+    );
+    assert_eq!(db.row("SELECT c FROM saved"), "2020-01-02");
 }

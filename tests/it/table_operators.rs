@@ -38,3 +38,15 @@ fn a_long_list_is_split_in_one_read_of_its_table() {
         assert!(db.run(&sql).steps().count() < 5);
     }
 }
+
+#[test]
+fn a_returned_column_has_its_attributes() {
+    let split = |text: &str, column: &str| {
+        Db::new(2).row(&format!(
+            "SELECT token FROM TABLE (STRTOK_SPLIT_TO_TABLE(1, '{text}', ',') \
+             RETURNS (id INTEGER, n INTEGER, token {column})) AS d"
+        ))
+    };
+    assert_eq!(split("a", "VARCHAR(9) UPPERCASE"), "A");
+    assert_eq!(split("01/02/2020", "DATE FORMAT 'DD/MM/YYYY'"), "2020-02-01");
+}

@@ -173,12 +173,6 @@ impl IndexLayout {
 }
 
 impl TableLayout {
-    /// Those that decide where a row is stored: the partitioning, and then the indexes' conditions.
-    pub fn placing_expressions(&self) -> impl Iterator<Item = &Expr> {
-        let levels = self.primary.partitioning.iter().map(|level| &level.number);
-        levels.chain(self.indexes.iter().filter_map(|index| index.condition.as_ref()))
-    }
-
     pub fn index(&self, id: IndexId) -> Option<&IndexLayout> {
         self.indexes.iter().find(|index| index.id == id)
     }

@@ -9,7 +9,7 @@ use super::keys::{Key, first_not};
 
 /// A small change adds pieces to a block and copies no rows. Past this many, they are folded into
 /// one.
-const MAX_PIECES: usize = 192;
+const MAX_PIECES: usize = 128;
 
 /// Never empty.
 #[derive(Clone, Debug)]

@@ -84,7 +84,7 @@ impl Parser<'_> {
         }
         let start = self.span();
         if self.eat("WITHIN GROUP") {
-            if !call.within_group.is_empty() {
+            if !call.within_group.is_empty() && !self.is_stored {
                 return Err(SyntaxError::syntax(start, "this call already has an ORDER BY"));
             }
             call.within_group = self.parenthesised(Self::order_by)?;

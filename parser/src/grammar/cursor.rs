@@ -30,6 +30,9 @@ pub(super) struct Parser<'a> {
     pub markers: Vec<Span>,
     /// Present within the definition of a procedure, function or trigger.
     pub routine: Option<Box<RoutineScope>>,
+    /// The text is a saved definition's. Every refusal that a release lacked must spare it, or the
+    /// file that holds it would no longer open.
+    pub is_stored: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -47,6 +50,7 @@ impl<'a> Parser<'a> {
             foreign: Vec::new(),
             markers: Vec::new(),
             routine: None,
+            is_stored: false,
         }
     }
 

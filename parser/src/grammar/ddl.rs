@@ -321,7 +321,7 @@ impl Parser<'_> {
             return self.object_name().map(Definition::DropErrorTable);
         }
         let temporary = self.eat("TEMPORARY");
-        if temporary && !self.at("TABLE") {
+        if temporary && !self.at("TABLE") && !self.is_stored {
             return Err(self.expected("TABLE"));
         }
         let kind = self

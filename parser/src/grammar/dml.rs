@@ -112,7 +112,7 @@ impl Parser<'_> {
             self.note(Spelling::FromAfterSet, self.span());
         }
         from.extend(self.optional_from()?);
-        resolve_target(&mut target, &mut from)?;
+        resolve_target(&mut target, &mut from, self.is_stored)?;
         let filter = self.filter_or_all()?;
         let else_insert = self.after("ELSE", Self::insert)?;
         Ok(Update { target, from, assignments, filter, else_insert })
@@ -173,7 +173,7 @@ impl Parser<'_> {
         let mut target = self.target()?;
         let has_others = self.eat_any(&["FROM", ","]) || self.eat_foreign("USING");
         let mut from = if has_others { self.list(Self::joined_table)? } else { Vec::new() };
-        resolve_target(&mut target, &mut from)?;
+        resolve_target(&mut target, &mut from, self.is_stored)?;
         Ok(Delete { target, from, filter: self.filter_or_all()? })
     }
 
@@ -274,11 +274,13 @@ impl Parser<'_> {
 }
 
 /// Takes the target out of `from` if it is named again there, in the same way or by its alias.
-fn resolve_target(target: &mut Target, from: &mut Vec<TableRef>) -> Parsed<()> {
+fn resolve_target(target: &mut Target, from: &mut Vec<TableRef>, is_stored: bool) -> Parsed<()> {
     if let Some(index) = from.iter().position(|table| is_target(table, target))
         && let TableRef::Named { name, alias } = from.remove(index)
     {
-        if let Some(column) = alias.iter().flat_map(|alias| &alias.columns).next() {
+        if let Some(column) = alias.iter().flat_map(|alias| &alias.columns).next()
+            && !is_stored
+        {
             let message = "the table to change cannot have other names for its columns";
             return Err(SyntaxError::syntax(column.span, message));
         }

@@ -63,7 +63,8 @@ impl Parser<'_> {
                     "(" if floor < Precedence::Concat && parser.at_conversion() => {
                         parser.deepen()?;
                         let (data_type, attributes) = parser.parenthesised(Self::conversion)?;
-                        let kind = cast(left, data_type, attributes, CastStyle::Teradata)?;
+                        let kind =
+                            parser.cast_of(left, data_type, attributes, CastStyle::Teradata)?;
                         let converted = parser.finish(start, kind);
                         left = parser.postfixed(converted)?;
                         continue;
@@ -160,7 +161,7 @@ impl Parser<'_> {
                     let written = self.data_type()?;
                     let data_type = self.since(type_start);
                     self.note(Spelling::Cast { operand: start, data_type }, operator.to(data_type));
-                    cast(operand, Some(written), Attributes::default(), CastStyle::Ansi)?
+                    self.cast_of(operand, Some(written), Attributes::default(), CastStyle::Ansi)?
                 }
                 // A value is at its own zone already.
                 "AT" if self.eat_pattern("AT SOURCE TIME? ZONE?") => operand.kind,
@@ -175,6 +176,23 @@ impl Parser<'_> {
             self.deepen()?;
             operand = self.finish(start, kind);
         }
+    }
+
+    /// A cast; but PostgreSQL's `'3 days'::INTERVAL` is a literal, since only its text tells its type.
+    pub fn cast_of(
+        &self,
+        operand: Expr,
+        data_type: Option<DataType>,
+        attributes: Attributes,
+        style: CastStyle,
+    ) -> Parsed<ExprKind> {
+        if let (Some(DataType::Interval(None)), ExprKind::Literal(Literal::String(text))) =
+            (data_type, &operand.kind)
+        {
+            let (text, qualifier) = worded_interval(text, operand.span, self.is_stored)?;
+            return Ok(ExprKind::Literal(Literal::Interval { text, qualifier }));
+        }
+        Ok(ExprKind::Cast(Box::new(Cast { operand, data_type, attributes, style })))
     }
 
     pub fn at_zone(&self) -> bool {
@@ -193,20 +211,4 @@ impl Parser<'_> {
         self.eat("TIME ZONE");
         Ok(Some(Box::new(self.nested(Self::primary)?)))
     }
-}
-
-/// A cast; but PostgreSQL's `'3 days'::INTERVAL` is a literal, since only its text tells its type.
-pub(super) fn cast(
-    operand: Expr,
-    data_type: Option<DataType>,
-    attributes: Attributes,
-    style: CastStyle,
-) -> Parsed<ExprKind> {
-    if let (Some(DataType::Interval(None)), ExprKind::Literal(Literal::String(text))) =
-        (data_type, &operand.kind)
-    {
-        let (text, qualifier) = worded_interval(text, operand.span)?;
-        return Ok(ExprKind::Literal(Literal::Interval { text, qualifier }));
-    }
-    Ok(ExprKind::Cast(Box::new(Cast { operand, data_type, attributes, style })))
 }

@@ -13,7 +13,7 @@ impl Parser<'_> {
         let privileges = self.list(|parser| Ok(parser.privilege()))?;
         let object = self.after("ON", Self::granted_object)?.flatten();
         // Teradata takes REVOKE ... TO, but no GRANT ... FROM.
-        while !(self.eat("TO") || (is_revoke && self.eat("FROM"))) {
+        while !(self.eat("TO") || ((is_revoke || self.is_stored) && self.eat("FROM"))) {
             if self.at_statement_end() || self.at("FROM") {
                 return Err(self.expected(if is_revoke { "FROM" } else { "TO" }));
             }

@@ -74,7 +74,7 @@ impl Parser<'_> {
         let (text, qualifier) = if self.at_interval_field() {
             (text, self.interval_qualifier()?)
         } else {
-            worded_interval(&text, self.since(start))?
+            worded_interval(&text, self.since(start), self.is_stored)?
         };
         let text = match text.trim().strip_prefix('-') {
             _ if !negative => text,
@@ -97,10 +97,14 @@ fn field_names(IntervalQualifier { start, end, .. }: IntervalQualifier) -> Strin
 }
 
 /// PostgreSQL's `1 day 2 hours` as the text and qualifier of a standard literal.
-pub(super) fn worded_interval(text: &str, span: Span) -> Parsed<(String, IntervalQualifier)> {
+pub(super) fn worded_interval(
+    text: &str,
+    span: Span,
+    is_stored: bool,
+) -> Parsed<(String, IntervalQualifier)> {
     let malformed =
         || SyntaxError::syntax(span, "expected an interval such as '3' DAY or '3 days'");
-    let parts = interval_parts(text).ok_or_else(malformed)?;
+    let parts = interval_parts(text, is_stored).ok_or_else(malformed)?;
     let smallest = parts.iter().map(|(field, _)| *field).max().ok_or_else(malformed)?;
     let in_months = smallest <= IntervalField::Month;
     if parts.iter().any(|(field, _)| (*field <= IntervalField::Month) != in_months) {
@@ -140,7 +144,7 @@ fn field_size(field: IntervalField) -> i128 {
 }
 
 /// Each amount in the text, in months or microseconds, with the field in which it was written.
-fn interval_parts(text: &str) -> Option<Vec<(IntervalField, i128)>> {
+fn interval_parts(text: &str, rounds_months: bool) -> Option<Vec<(IntervalField, i128)>> {
     const LARGEST_AMOUNT: f64 = 1e18;
     let amount = |number: &str, size: i128| {
         let amount = number.parse::<f64>().ok()? * size as f64;
@@ -163,7 +167,10 @@ fn interval_parts(text: &str) -> Option<Vec<(IntervalField, i128)>> {
         };
         let (field, size) = unit_named(&unit.to_ascii_uppercase())?;
         let is_in_months = matches!(field, IntervalField::Year | IntervalField::Month);
-        if is_in_months && (number.parse::<f64>().ok()? * size as f64).fract() != 0.0 {
+        if is_in_months
+            && !rounds_months
+            && (number.parse::<f64>().ok()? * size as f64).fract() != 0.0
+        {
             return None;
         }
         parts.push((field, amount(number, size)?));

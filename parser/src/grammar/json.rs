@@ -2,7 +2,6 @@
 
 use super::Parser;
 use super::call::plain_call;
-use super::expr::cast;
 use crate::ast::{Attributes, CastStyle, CharacterSet, DataType, Expr, ExprKind, Ident, Literal};
 use crate::error::Parsed;
 use crate::{Feature, Span, SyntaxError};
@@ -26,7 +25,7 @@ impl Parser<'_> {
         let character_set = self.after(",", Self::character_set)?.or(Some(CharacterSet::Unicode));
         self.expect(")")?;
         let attributes = Attributes { character_set, ..Attributes::default() };
-        cast(text, Some(DataType::Json(None)), attributes, CastStyle::Ansi)
+        self.cast_of(text, Some(DataType::Json(None)), attributes, CastStyle::Ansi)
     }
 
     /// `NEW VARIANT_TYPE(a [AS name], ...)`, the columns by which a table function groups.

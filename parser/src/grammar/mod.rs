@@ -49,6 +49,29 @@ pub fn parse_request(text: &str) -> Result<Request, SyntaxError> {
     parse(text, |parser, hints| parser.request(hints))
 }
 
+/// For the text of a saved definition, which must be read as when it was made. It may hold a form
+/// that is refused in new text.
+pub mod stored {
+    use super::{Expr, Parser, Query, Request, SyntaxError, parse};
+
+    fn as_stored<'p, 'a>(parser: &'p mut Parser<'a>) -> &'p mut Parser<'a> {
+        parser.is_stored = true;
+        parser
+    }
+
+    pub fn parse_request(text: &str) -> Result<Request, SyntaxError> {
+        parse(text, |parser, hints| as_stored(parser).request(hints))
+    }
+
+    pub fn parse_expression(text: &str) -> Result<Expr, SyntaxError> {
+        parse(text, |parser, _| as_stored(parser).expr())
+    }
+
+    pub fn parse_query(text: &str) -> Result<Query, SyntaxError> {
+        parse(text, |parser, _| as_stored(parser).query())
+    }
+}
+
 pub fn parse_expression(text: &str) -> Result<Expr, SyntaxError> {
     parse(text, |parser, _| parser.expr())
 }

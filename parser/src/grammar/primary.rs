@@ -2,7 +2,6 @@
 
 use super::Parser;
 use super::call::plain_call;
-use super::expr::cast;
 use crate::ast::{
     CaseBranch, CaseN, CastStyle, ColumnName, DataType, Expr, ExprKind, ExtraPartitions, Ident,
     ObjectName, PartitionRange, RangeEnd, RangeN,
@@ -197,7 +196,7 @@ impl Parser<'_> {
                 operand =
                     Expr { kind: plain_call(Ident::new("SOURCE_DATE", span), vec![operand]), span };
             }
-            cast(operand, data_type, attributes, style)
+            parser.cast_of(operand, data_type, attributes, style)
         })
     }
 

@@ -1,7 +1,6 @@
 //! Queries: WITH, set operations, SELECT and its clauses.
 
 use super::Parser;
-use super::expr::cast;
 use crate::ast::{
     CastStyle, CommonTable, Expr, ExprKind, Grouping, Ident, Limit, Literal, OrderItem, Query,
     QueryBody, Sample, SampleSize, Select, SelectItem, SetOperation, SetOperator, Stratum, Top,
@@ -194,7 +193,10 @@ impl Parser<'_> {
         if self.at_conversion() {
             let (data_type, attributes) = self.parenthesised(Self::conversion)?;
             let span = expr.span;
-            expr = Expr { kind: cast(expr, data_type, attributes, CastStyle::Teradata)?, span };
+            expr = Expr {
+                kind: self.cast_of(expr, data_type, attributes, CastStyle::Teradata)?,
+                span,
+            };
         }
         Ok(SelectItem::Expr { expr, alias })
     }

@@ -32,8 +32,9 @@ impl Parser<'_> {
         }
         let start = self.position;
         self.advance();
-        let summary = verb != "DROP" && self.eat("SUMMARY");
-        let current = verb != "DROP" && self.eat("CURRENT");
+        let may_qualify = verb != "DROP" || self.is_stored;
+        let summary = may_qualify && self.eat("SUMMARY");
+        let current = may_qualify && self.eat("CURRENT");
         if !self.eat_any(&["STATISTICS", "STATS", "STAT"]) {
             if verb == "COLLECT" {
                 return Err(self.expected("STATISTICS"));

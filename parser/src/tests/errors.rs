@@ -107,3 +107,20 @@ fn each_unsupported_feature_is_refused_by_name() {
         assert!(error.message.ends_with(feature.name()), "{text}: {error}");
     }
 }
+
+#[test]
+fn a_saved_definition_may_hold_what_new_text_may_not() {
+    for sql in [
+        "SELECT INTERVAL '1.5 months'",
+        "SELECT '1.5 months'::INTERVAL",
+        "SELECT STRING_AGG(s, ',' ORDER BY a) WITHIN GROUP (ORDER BY b) FROM t",
+        "UPDATE x FROM t x (b) SET a = 1",
+        "DROP TEMPORARY VIEW v",
+        "DROP SUMMARY STATISTICS ON t",
+        "GRANT SELECT ON t FROM PUBLIC",
+    ] {
+        let definition = format!("CREATE MACRO m AS ({sql};)");
+        assert!(parse_request(&definition).is_err(), "{sql}");
+        assert!(crate::stored::parse_request(&definition).is_ok(), "{sql}");
+    }
+}

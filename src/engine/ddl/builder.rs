@@ -161,9 +161,6 @@ impl TableBuilder {
                 .transpose()?;
         }
         bind::table_expressions(binder, &mut self.table, &mut self.layout)?;
-        if !binder.is_restoring {
-            bind::check_same_for_all_sessions(binder, &self.table, &self.layout)?;
-        }
         self.check_limits()?;
         self.check_column_partitioning()?;
         self.check_primary_index()?;

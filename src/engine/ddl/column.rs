@@ -221,6 +221,7 @@ fn cuts_values(from: DataType, to: DataType) -> bool {
         (Byte(from) | VarByte(from), Byte(to) | VarByte(to)) => to < from,
         (DataType::Period(from), DataType::Period(to)) => cuts_values(from.element(), to.element()),
         (Timestamp { .. }, Date | Time { .. }) => true,
+        (_, Timestamp { zoned: false, .. } | Time { zoned: false, .. }) if from.is_zoned() => true,
         (
             Timestamp { precision: from, .. } | Time { precision: from, .. },
             Timestamp { precision: to, .. } | Time { precision: to, .. },

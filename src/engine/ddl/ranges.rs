@@ -211,10 +211,14 @@ impl Ddl<'_, '_> {
                 .statements
         {
             let bound = bind_to_run(self.dispatcher, |binder| {
-                // As the partitioning itself is bound.
-                let neutral = bind::Context { settings: &Settings::default(), ..binder.lenient() };
+                // The partitioning is bound so, while the saved rows convert as the session's do.
+                let session = binder.lenient();
+                let neutral = bind::Context { settings: &Settings::default(), ..session };
                 match &statement.kind {
-                    StatementKind::Insert(insert) => bind::insert(&neutral, insert),
+                    StatementKind::Insert(insert) => {
+                        check_alike(altered, [&session, &neutral])?;
+                        bind::insert(&session, insert)
+                    }
                     StatementKind::Delete(delete) => bind::delete(&neutral, delete),
                     _ => Err(Error::internal("an eviction is an INSERT and a DELETE")),
                 }
@@ -223,4 +227,21 @@ impl Ddl<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// Fails unless the table's partitioning means the same to both binders.
+fn check_alike(table: &Table, binders: [&bind::Context; 2]) -> Result<()> {
+    for level in &table.partitioning {
+        let [first, second] = binders
+            .map(|binder| bind::partition_level(binder, &table.name, &table.columns, &level.ast));
+        if first?.number != second?.number {
+            return Err(Error::unsupported(
+                "WITH INSERT for this partitioning, under these settings,",
+            )
+            .with_hint(
+                "Run it in Teradata mode and in UTC, or save the rows first and use WITH DELETE.",
+            ));
+        }
+    }
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! Tests, by ordinary queries, that a table's rows allow a new constraint or a new type.
 
-use amp::DataType;
+use amp::{DataType, IntervalField, IntervalType};
 use parser::{ast, quote_identifier as quoted, quote_string};
 
 use super::invalid;
@@ -99,10 +99,18 @@ fn changed_by_conversion(old: &Column, new: &Column) -> Option<String> {
     };
     if old.ty.is_text() {
         // Text has many spellings of one value, so it is compared as the finest type would hold it.
+        let differs_as = |finest: &str| {
+            format!("CAST({} AS {finest}) <> TRYCAST({name} AS {finest})", read(&name, new.ty, new))
+        };
         let finest = match new.ty {
             DataType::Time { zoned, .. } => DataType::Time { precision: 6, zoned },
             DataType::Timestamp { zoned, .. } => DataType::Timestamp { precision: 6, zoned },
-            ty if ty.is_numeric() && ty != DataType::Float => DataType::Number,
+            DataType::Interval(interval) if interval.end == IntervalField::Second => {
+                DataType::Interval(IntervalType { fraction: 6, ..interval })
+            }
+            DataType::Date => return Some(differs_as("TIMESTAMP(6)")),
+            DataType::Float => return Some(differs_as("NUMBER")),
+            ty if ty.is_numeric() => DataType::Number,
             _ => return None,
         };
         return Some(format!("{} <> {}", read(&name, new.ty, new), read(&name, finest, new)));

@@ -295,7 +295,8 @@ impl Session {
         let sql = &*mask_passwords(sql);
         let outcome = self.request(sql, |session, request| {
             request.restoring = true;
-            session.run_text(request, sql, &[])?;
+            let parsed = parser::stored::parse_request(sql)?;
+            session.run_parsed(request, &parsed, sql, request::Values::Records(&[]))?;
             session.commit(request)
         });
         outcome.into_result().map(drop)

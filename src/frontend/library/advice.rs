@@ -61,7 +61,7 @@ impl Session {
 fn read_workload(shell: &Shell, script: Option<Script>, writes: bool) -> Result<Workload, Failure> {
     let file = match script {
         Some(Script::File(path)) => WorkloadFile::read(path, shell.encoding)?,
-        Some(text) => WorkloadFile::Script(text.source()?),
+        Some(text) => WorkloadFile::Script(text.source()?, Vec::new()),
         None => {
             let history = shell.session.history();
             let texts = history.iter().map(|logged| &*logged.text);

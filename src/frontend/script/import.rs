@@ -27,7 +27,7 @@ impl Import {
     /// The next records: fewer than `count` at the end of the file.
     pub fn take(&mut self, count: u64) -> Result<Vec<Record>> {
         let records = self.records.by_ref().take(count.try_into().unwrap_or(usize::MAX));
-        let records = records.map(|fields| Ok(fields?.into_iter().map(Cell::from).collect()));
+        let records = records.map(|fields| Ok(fields?.1.into_iter().map(Cell::from).collect()));
         let records: Vec<Record> = records.collect::<Result<_>>()?;
         self.records_taken += records.len() as u64;
         Ok(records)

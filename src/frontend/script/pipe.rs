@@ -120,7 +120,7 @@ impl Pipe {
         let lines_before = self.lines_before + self.text.matches('\n').count();
         for (line, lines_before) in new.split_inclusive('\n').zip(lines_before..) {
             if is_last || line.ends_with('\n') {
-                self.text += &fill(line.to_owned(), STANDARD_INPUT, lines_before)?;
+                self.text += &fill(line.to_owned(), STANDARD_INPUT, lines_before)?.0;
             } else {
                 self.text += line;
                 self.unfilled = line.len();

@@ -12,6 +12,7 @@ use super::variables::fill;
 use crate::error::{Code, Error, Result};
 use crate::io::{STANDARD_INPUT, cannot_read, note_input, note_standard_input};
 use crate::render::output::Place;
+use crate::tools::advise::Variable;
 
 pub(super) const MAX_FILE_BYTES: u64 = 1 << 30;
 
@@ -33,16 +34,27 @@ impl Source {
 
     /// What the user has typed, with its variables filled.
     pub fn typed(name: &str, text: String) -> Result<Self> {
-        Ok(Self::new(name, fill(text, name, 0)?))
+        Ok(Self::new(name, fill(text, name, 0)?.0))
     }
 
     /// A script, with its variables filled and its passwords masked. A listing of HELP STATISTICS
     /// is a script that assumes its figures.
     pub fn read(path: &Path, encoding: &'static Encoding) -> Result<Self> {
-        let mut source = Self::read_verbatim(path, encoding)?;
-        source.text = fill(source.text, &source.name, 0)?;
-        source.text = super::help_statistics::as_script(&source.text).unwrap_or(source.text);
-        Ok(source.masked())
+        Self::read_with_variables(path, encoding).map(|(source, _)| source)
+    }
+
+    /// Also gives the places of the variables' values.
+    pub fn read_with_variables(
+        path: &Path,
+        encoding: &'static Encoding,
+    ) -> Result<(Self, Vec<Variable>)> {
+        let source = Self::read_verbatim(path, encoding)?;
+        let (filled, variables) = fill(source.text, &source.name, 0)?;
+        let (text, variables) = match super::help_statistics::as_script(&filled) {
+            Some(script) => (script, Vec::new()),
+            None => (filled, variables),
+        };
+        Ok((Self { text, ..source }.masked(), variables))
     }
 
     /// Every script passes through here, so nothing that shows or keeps its text sees a password.

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+use parser::Span;
+
 use crate::error::{Code, Error, Result};
+use crate::tools::advise::Variable;
 
 /// They are the command line's, and so hold for every script that the process reads.
 static VALUES: OnceLock<BTreeMap<String, String>> = OnceLock::new();
@@ -23,9 +26,17 @@ pub fn define_variables(pairs: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// `text` starts after `lines_before` lines of the script called `script`.
-pub(super) fn fill(text: String, script: &str, lines_before: usize) -> Result<String> {
-    let Some(values) = VALUES.get().filter(|values| !values.is_empty()) else { return Ok(text) };
+/// `text` starts after `lines_before` lines of the script called `script`. Also gives the places of
+/// the values.
+pub(super) fn fill(
+    text: String,
+    script: &str,
+    lines_before: usize,
+) -> Result<(String, Vec<Variable>)> {
+    let mut variables = Vec::new();
+    let Some(values) = VALUES.get().filter(|values| !values.is_empty()) else {
+        return Ok((text, variables));
+    };
     let mut pieces = text.split("${");
     let mut filled = pieces.next().unwrap_or_default().to_owned();
     let mut line = 1 + lines_before + filled.matches('\n').count();
@@ -37,13 +48,15 @@ pub(super) fn fill(text: String, script: &str, lines_before: usize) -> Result<St
                     Error::new(Code::BadSetting, message)
                         .with_hint(format!("Add --var {name}=VALUE."))
                 })?;
+                let span = Span::new(filled.len(), filled.len() + value.len());
+                variables.push(Variable { name: name.to_owned(), span });
                 filled.extend([value.as_str(), rest]);
             }
             None => filled.extend(["${", piece]),
         }
         line += piece.matches('\n').count();
     }
-    Ok(filled)
+    Ok((filled, variables))
 }
 
 fn is_name(text: &str) -> bool {

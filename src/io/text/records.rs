@@ -9,7 +9,8 @@ use crate::io::bad_data;
 /// A [`Cutter`] of quoted fields is slow to make, so each cuts this many records.
 const RECORDS_AT_ONCE: usize = 1024;
 
-/// An empty field is `None`, even in quotes, and an empty line is passed over.
+/// Each record comes with its first line. An empty field is `None`, even in quotes, and an empty
+/// line is passed over.
 pub struct Records {
     name: String,
     text: String,
@@ -17,7 +18,7 @@ pub struct Records {
     /// The bytes and lines that have been cut.
     position: usize,
     line: u64,
-    ready: VecDeque<Result<Vec<Option<String>>>>,
+    ready: VecDeque<Result<(u64, Vec<Option<String>>)>>,
 }
 
 impl Records {
@@ -50,7 +51,7 @@ impl Records {
                     self.ready.push_back(refusal("text follows a closing quote"));
                 }
                 (None, [only]) if only.is_null() => {}
-                (None, _) => self.ready.push_back(Ok(fields.iter().map(text).collect())),
+                (None, _) => self.ready.push_back(Ok((line, fields.iter().map(text).collect()))),
             }
         }
         (self.position, self.line) = (cutter.position, cutter.line);
@@ -58,7 +59,7 @@ impl Records {
 }
 
 impl Iterator for Records {
-    type Item = Result<Vec<Option<String>>>;
+    type Item = Result<(u64, Vec<Option<String>>)>;
 
     fn next(&mut self) -> Option<Self::Item> {
         if self.ready.is_empty() {

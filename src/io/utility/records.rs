@@ -87,17 +87,14 @@ impl Reader<'_> {
             }
             _ => (text.replace(delimiter, UNIT_SEPARATOR), UNIT_SEPARATOR.as_bytes()[0]),
         };
-        let record = |(cells, number): (Result<Vec<Option<String>>>, u64)| {
-            let cells = cells?;
+        let record = |read: Result<(u64, Vec<Option<String>>)>| {
+            let (number, cells) = read?;
             let written: Vec<&str> =
                 cells.iter().map(|cell| cell.as_deref().unwrap_or("")).collect();
             let bytes = written.join(delimiter).into_bytes();
             Ok(Record { number, bytes, values: self.delimited_values(&cells) })
         };
-        Records::new(self.path, text, separator, quote, skip)
-            .zip(skip.saturating_add(1)..)
-            .map(record)
-            .collect()
+        Records::new(self.path, text, separator, quote, skip).map(record).collect()
     }
 
     fn delimited_values(&self, cells: &[Option<String>]) -> Result<Vec<Value>, Fault> {

@@ -23,6 +23,15 @@ const MAX_OPERATORS: usize = 4_096;
 /// Expression nodes, once every alias and view is expanded.
 const MAX_NODES: usize = 2_000_000;
 
+/// What an expression of a table's definition decides.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stored {
+    /// Whether a row is allowed. Its maker's user and default database are kept with it.
+    Check,
+    /// A row's partition, or whether an index has it.
+    Placing,
+}
+
 pub(super) struct Binder<'c> {
     pub context: &'c Context<'c>,
     /// The context's, except within a view.
@@ -35,6 +44,8 @@ pub(super) struct Binder<'c> {
     /// What is being bound is kept in a table's definition, and so must mean the same in every
     /// session.
     pub in_definition: bool,
+    /// Present if it is one that the table's rows are held to, unlike a DEFAULT.
+    pub stored: Option<Stored>,
     /// The current date or time has been put into an expression as a constant.
     pub has_resolved_clock: bool,
     /// If present, each variable is bound as a column, and is listed here with its position among
@@ -67,6 +78,7 @@ impl<'c> Binder<'c> {
             wildcards: Wildcards::default(),
             unfilled: Vec::new(),
             in_definition: false,
+            stored: None,
             has_resolved_clock: false,
             variable_columns: None,
             _zone: context.settings.time_zone.enter(context.request.clock_micros()),

@@ -28,7 +28,7 @@ pub struct Context<'a> {
     /// Those of the trigger that holds the statement, under the names that it gives them.
     pub transition_tables: &'a [TransitionTable],
     pub strict: strict::Check<'a>,
-    /// A definition that a file of format version 1 kept is taken as it is, even past a limit.
+    /// A definition that was made earlier is taken as it is, even if a new one would be refused.
     pub is_restoring: bool,
 }
 

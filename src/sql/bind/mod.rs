@@ -42,9 +42,7 @@ pub use standalone::{
     assigned_constant, constant, defined_constant, partition_level, sought_constant,
     stored_constant,
 };
-pub use stored::{
-    check_same_for_all_sessions, rules_of, stored_table_expressions, table_expressions,
-};
+pub use stored::{rules_of, stored_table_expressions, table_expressions};
 pub use transition::{TransitionTable, side_by_side};
 
 use crate::error::Result;

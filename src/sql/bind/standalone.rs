@@ -4,7 +4,7 @@ use amp::constraint::{compare_alike, constraints};
 use amp::{DataType, Expr, ExprKind, Function, PartitionLevel, Value};
 use parser::ast;
 
-use super::binder::Binder;
+use super::binder::{Binder, Stored};
 use super::block::{Block, Clause, Env};
 use super::build::by_position;
 use super::context::Context;
@@ -85,11 +85,14 @@ fn row_expression(
 
 pub(super) fn row_condition(
     context: &Context,
+    stored: Stored,
     table: &str,
     columns: &[catalog::Column],
     expr: &ast::Expr,
 ) -> Result<Expr> {
-    row_expression(&mut Binder::for_definition(context), table, columns, expr)?
+    let mut binder = Binder::for_definition(context);
+    binder.stored = Some(stored);
+    row_expression(&mut binder, table, columns, expr)?
         .into_condition()
         .map_err(|error| Error::from(error).at(expr.span))
 }
@@ -113,6 +116,7 @@ pub(super) fn resolved_level(
     expr: &ast::Expr,
 ) -> Result<(PartitionLevel, bool)> {
     let mut binder = Binder::for_definition(context);
+    binder.stored = Some(Stored::Placing);
     let number = row_expression(&mut binder, table, columns, expr)?;
     let number = binder.resolve_clock(number);
     Ok((numbered_level(number, expr)?, binder.has_resolved_clock))

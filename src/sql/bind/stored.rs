@@ -3,6 +3,7 @@
 
 use amp::{RequestContext, SessionMode, TableLayout};
 
+use super::binder::Stored;
 use super::context::{Context, Object, Objects};
 use super::standalone::{resolved_level, row_condition};
 use crate::error::{Code, Error, Result};
@@ -27,7 +28,7 @@ pub fn stored_table_expressions(
         user: DEFAULT_USER,
         session_id: 0,
         query_band: "",
-        is_restoring: false,
+        is_restoring: true,
         parameters: &[],
         transition_tables: &[],
         strict: strict::Check::default(),
@@ -47,14 +48,16 @@ pub fn table_expressions(
         let rules = check.rules.get_or_insert_with(|| rules_of(binder));
         let (settings, user, database) = (&settings_of(rules), &*rules.user, &*rules.database);
         let strict = if is_new { binder.strict } else { binder.strict.exempt() };
-        let context = Context { settings, user, database, strict, ..*binder };
+        let is_restoring = binder.is_restoring || !is_new;
+        let context = Context { settings, user, database, strict, is_restoring, ..*binder };
         check.check.condition =
-            steady(row_condition(&context, name, columns, &check.condition.ast)?)?;
+            steady(row_condition(&context, Stored::Check, name, columns, &check.condition.ast)?)?;
         if is_new && !binder.settings.time_zone.is_utc() {
             let settings =
                 &Settings { time_zone: binder.settings.time_zone.clone(), ..settings.clone() };
             let here = row_condition(
                 &Context { settings, ..context },
+                Stored::Check,
                 name,
                 columns,
                 &check.condition.ast,
@@ -78,7 +81,8 @@ pub fn table_expressions(
         let (name, Some(sql)) = (index.alias.as_deref().unwrap_or(name), &index.condition) else {
             continue;
         };
-        let bind = |binder: &Context| row_condition(binder, name, columns, &sql.ast);
+        let bind =
+            |binder: &Context| row_condition(binder, Stored::Placing, name, columns, &sql.ast);
         layout.condition = Some(placing(binder, bind, |condition| condition)?);
     }
     layout.primary.partitioning.clear();
@@ -92,32 +96,6 @@ pub fn table_expressions(
         let (level, reads_clock) = placing(binder, bind, |(level, _)| &level.number)?;
         layout.primary.partitioning.push(level);
         *resolved_clock = resolved_clock.or(reads_clock.then_some(clock));
-    }
-    Ok(())
-}
-
-/// Refuses a definition whose expressions another session would bind otherwise. A file may hold
-/// such a table, so this is for new definitions only.
-pub fn check_same_for_all_sessions(
-    binder: &Context,
-    table: &Table,
-    layout: &TableLayout,
-) -> Result<()> {
-    let expressions = |table: &Table, layout: &TableLayout| -> Vec<amp::Expr> {
-        let checks = table.checks.iter().map(|constraint| &constraint.check.condition);
-        checks.chain(layout.placing_expressions()).cloned().collect()
-    };
-    let here = expressions(table, layout);
-    if here.is_empty() {
-        return Ok(());
-    }
-    let another = Context { user: "", database: "", session_id: u32::MAX >> 1, ..*binder };
-    let (mut table, mut layout) = (table.clone(), layout.clone());
-    table_expressions(&another, &mut table, &mut layout)?;
-    if expressions(&table, &layout) != here {
-        return Err(Error::unsupported(
-            "SESSION in a table's definition, or USER or DATABASE in a partitioning or an index,",
-        ));
     }
     Ok(())
 }

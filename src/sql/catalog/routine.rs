@@ -43,7 +43,7 @@ impl Routine {
     /// What the statement alone says of it.
     pub fn new(text: Definition, default_database: String) -> Result<Self> {
         let source = text.statement();
-        let mut request = parser::parse_request(&source)?;
+        let mut request = parser::stored::parse_request(&source)?;
         let definition = request.statements.pop().and_then(|statement| match statement.kind {
             ast::StatementKind::Definition(definition) => Some(*definition),
             _ => None,

@@ -33,7 +33,7 @@ mod trial;
 mod tuned_table;
 
 pub use crate::tools::limits::unlimited_fork;
-pub use crate::tools::workload::{Query, Workload};
+pub use crate::tools::workload::{Query, Variable, Workload};
 pub use advice::Advice;
 pub use options::{Aspect, Options};
 

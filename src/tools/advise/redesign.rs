@@ -10,7 +10,9 @@ use super::design::{Alteration, Design};
 use super::study::Study;
 use crate::engine::dictionary::{index_text, object_text};
 use crate::sql::catalog::{Catalog, Index, IndexKind, Object, Sql, Statistics, Table, qualified};
-use crate::tools::sql_text::{column_list, drop_index, quoted_names, table_sql};
+use crate::tools::sql_text::{
+    collect_statistics, column_list, comments, drop_index, quoted_names, table_sql,
+};
 use crate::tools::workload::{Key, key_of};
 
 /// Leaves room for a number, within the limit on names.
@@ -32,6 +34,14 @@ pub struct Reversible {
     pub drop: String,
     /// A query that does about as much work as making it.
     pub like: String,
+    /// What gives it back the comments and statistics that it had.
+    pub after: Vec<String>,
+}
+
+impl Reversible {
+    pub fn new(create: String, drop: String, like: String) -> Self {
+        Self { create, drop, like, after: Vec::new() }
+    }
 }
 
 impl Study<'_> {
@@ -222,6 +232,7 @@ impl Study<'_> {
             ),
             drop: format!("DROP JOIN INDEX {name}"),
             like: grouping(table, &[&key[..], included].concat()),
+            after: Vec::new(),
         }
     }
 
@@ -263,24 +274,27 @@ pub fn grouping(table: &Table, columns: &[usize]) -> String {
 
 fn new_index(table: &Table, unique: &str, key: &Key) -> Reversible {
     let index = format!("INDEX {} ON {}", column_list(table, key), table_sql(table));
-    Reversible {
-        create: format!("CREATE {unique}{index}"),
-        drop: format!("DROP {index}"),
-        like: grouping(table, key),
-    }
+    Reversible::new(
+        format!("CREATE {unique}{index}"),
+        format!("DROP {index}"),
+        grouping(table, key),
+    )
 }
 
 pub fn existing_index(table: &Table, position: usize) -> Reversible {
     let columns: Vec<usize> = table.layout.indexes[position].key.columns().collect();
     let create = index_text(table, &table.indexes[position]).trim_end_matches(';').to_owned();
     let drop = drop_index(table, position);
-    Reversible { create, drop, like: grouping(table, &columns) }
+    Reversible::new(create, drop, grouping(table, &columns))
 }
 
 /// One that joins or aggregates, and so is a table of its own.
 pub fn stored_join_index(catalog: &Catalog, index: &Arc<Table>) -> Reversible {
     let text = object_text(catalog, &Object::Table(Arc::clone(index)));
+    let histograms = index.statistics.histograms.iter().filter(|it| !it.with_partition);
+    let statistics = collect_statistics(index, histograms.map(|it| &it.columns));
     Reversible {
+        after: comments(index).into_iter().chain(statistics).collect(),
         create: text.trim_end_matches(';').to_owned(),
         drop: format!("DROP JOIN INDEX {}", table_sql(index)),
         like: index.join_index.iter().map(|definition| definition.origin.query.as_str()).collect(),

@@ -212,6 +212,7 @@ impl<'a> Writer<'a> {
     fn create(&mut self, objects: &[Reversible]) {
         for object in objects {
             self.push(object.create.clone(), Role::Always).like = Some(object.like.clone());
+            object.after.iter().for_each(|sql| _ = self.push(sql.clone(), Role::Deployment));
         }
     }
 
@@ -360,6 +361,7 @@ impl<'a> Writer<'a> {
                 } else {
                     "SELECT 1".to_owned()
                 },
+                after: Vec::new(),
             })
         };
         let children =
@@ -375,12 +377,17 @@ impl<'a> Writer<'a> {
                     .as_trigger()
                     .is_some_and(|written| written.is_enabled == trigger.is_enabled)
         };
-        let triggers =
-            catalog.triggers(table).iter().filter(is_as_written).map(|trigger| Reversible {
+        let triggers = catalog.triggers(table).iter().filter(is_as_written).map(|trigger| {
+            let name = qualified(&trigger.database, &trigger.name);
+            let comment =
+                |text: &String| format!("COMMENT ON TRIGGER {name} IS {}", quote_string(text));
+            Reversible {
                 create: trigger.source.trim_end_matches(';').to_owned(),
-                drop: format!("DROP TRIGGER {}", qualified(&trigger.database, &trigger.name)),
+                drop: format!("DROP TRIGGER {name}"),
                 like: "SELECT 1".to_owned(),
-            });
+                after: trigger.comment.iter().map(comment).collect(),
+            }
+        });
         let stored =
             catalog.join_indexes_on(table.id()).map(|index| stored_join_index(catalog, index));
         keys.chain(join_indexes.map(|at| existing_index(table, at)))

@@ -161,8 +161,20 @@ fn retyping(linter: &mut Linter, [first, second]: [Side; 2]) -> Result<(Option<S
         );
         let request = format!("ALTER TABLE {table} ADD {column} {to}{attributes};");
         if linter.can_run(&request)? {
-            let question =
-                (!is_safe).then(|| format!("Will every value of {} fit {to}?", changed.name()));
+            // Whole numbers divide otherwise than decimals, and each kind has its own text.
+            let is_alike =
+                (from.is_integer() && to.is_integer()) || (from.is_text() && to.is_text());
+            let name = changed.name();
+            let question = match (is_safe, is_alike) {
+                (true, true) => None,
+                (false, true) => Some(format!("Will every value of {name} fit {to}?")),
+                (true, false) => Some(format!(
+                    "Does no work depend on the type of {name}, as a division or its text would?"
+                )),
+                (false, false) => Some(format!(
+                    "Will every value of {name} fit {to}, and does no work depend on its type?"
+                )),
+            };
             return Ok((
                 question,
                 Fix::by_request(format!("Make {} {to} too.", changed.name()), request),

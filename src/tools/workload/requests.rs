@@ -5,6 +5,7 @@ use parser::script::{ItemKind, split};
 use parser::{Span, TokenClass};
 
 use super::edit::{Edit, edited, starts_with_word};
+use super::variables::{Variable, WrittenNames};
 use crate::error::{Code, Error};
 use crate::render::output::text::counted;
 use crate::render::output::{Failure, Place};
@@ -17,6 +18,8 @@ pub struct Workload {
     /// What errors call its file. `None` is the session's history.
     file: Option<String>,
     text: String,
+    /// Those that were filled in `text`.
+    pub(crate) variables: Vec<Variable>,
     pub(crate) queries: Vec<Query>,
     pub(crate) notes: Vec<String>,
     /// It has dot commands, which decide what runs.
@@ -139,14 +142,20 @@ impl Workload {
                 lines.join(", ")
             ));
         }
-        let (file, text) = (self.file.clone(), self.text.clone());
-        Self { file, text, queries, notes, is_job: false, unrun }
+        let (file, text, variables) =
+            (self.file.clone(), self.text.clone(), self.variables.clone());
+        Self { file, text, variables, queries, notes, is_job: false, unrun }
     }
 
     /// Whether other words for the request can be written in its place.
     pub(crate) fn can_edit(&self, query: &Query) -> bool {
         let written = query.offset.and_then(|offset| self.text.get(offset..));
-        self.is_history() || written.is_some_and(|text| text.starts_with(&query.sql))
+        let is_as_written = written.is_some_and(|text| text.starts_with(&query.sql));
+        self.is_history() || (is_as_written && self.written_names(query).is_some())
+    }
+
+    fn written_names(&self, query: &Query) -> Option<WrittenNames> {
+        WrittenNames::of(&query.sql, query.offset?, &self.variables)
     }
 
     /// The workload as a script. Each request comes with those that go before it, and with its new
@@ -157,18 +166,24 @@ impl Workload {
     ) -> String {
         let newline = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
         let (mut listed, mut edits) = (String::new(), Vec::new());
+        let mut variables: Vec<&Variable> = self.variables.iter().collect();
         for (query, before, sql) in revised {
-            let before: String = before.iter().map(|sql| format!("{sql};{newline}")).collect();
+            let names = self.written_names(query).unwrap_or_default();
+            let before: String =
+                before.iter().map(|sql| format!("{};{newline}", names.restore(sql))).collect();
             if self.is_history() {
                 listed += &format!("{before}-- weight: {}\n{sql};\n", query.weight);
             }
             let lead = query.lead.filter(|_| !before.is_empty());
             edits.extend(lead.map(|lead| Edit::insertion(lead, before)));
             if let Some(offset) = query.offset.filter(|_| sql != query.sql) {
-                let text = sql.replace("\r\n", "\n").replace('\n', newline);
-                edits.push(Edit::new(Span::new(offset, offset + query.sql.len()), text));
+                let text = names.restore(&sql).replace("\r\n", "\n").replace('\n', newline);
+                let span = Span::new(offset, offset + query.sql.len());
+                variables.retain(|variable| !variable.touches(span));
+                edits.push(Edit::new(span, text));
             }
         }
+        edits.extend(variables.into_iter().map(Variable::unfilled));
         if self.is_history() { listed } else { edited(&self.text, &edits) }
     }
 

@@ -263,6 +263,10 @@ fn what_no_other_wording_would_keep_is_left_alone() {
         "SELECT id FROM a WHERE k * -1 > 2 AND n MOD 2 = 1",
         "UPDATE a SET n = (SELECT n FROM b WHERE b.id = a.id), k = (SELECT n FROM b WHERE b.k \
          = a.id)",
+        "UPDATE a SET n = CASE WHEN n <> 5 THEN (SELECT n FROM b WHERE b.k = a.id) ELSE 0 END \
+         WHERE EXISTS (SELECT 1 FROM b WHERE b.k = a.id)",
+        "UPDATE a SET n = (SELECT SUM(n) FROM b WHERE b.k = a.id) \
+         WHERE EXISTS (SELECT COUNT(*), 1 FROM b WHERE b.k = a.id)",
     ] {
         assert_eq!(ampsim::rewrites(&session, sql), [], "{sql}");
     }

@@ -203,3 +203,20 @@ fn statistics_on_a_work_table_go_after_the_test_of_its_load() {
         "{added}"
     );
 }
+
+#[test]
+fn the_emitted_job_keeps_its_variables() {
+    let setup = "CREATE MULTISET TABLE s (id INTEGER, d DATE, note CHAR(80)) PRIMARY INDEX (id) \
+          PARTITION BY RANGE_N(d BETWEEN DATE '2020-01-01' AND DATE '2024-12-31' EACH INTERVAL '1' YEAR);
+        INSERT INTO s SELECT n, DATE '2020-01-01' + n MOD 1800, '' FROM generate_series(1, 4000) AS g (n);";
+    let computed = "SELECT COUNT(*) FROM s WHERE EXTRACT(YEAR FROM d) = ${Y};\n";
+    let job =
+        format!("{computed}SELECT MAX(id) FROM ${{DB}}.s WHERE EXTRACT(YEAR FROM d) = 2022;\n");
+    let flags = ["--only", "rewrites", "--var", "Y=2021", "--var", "DB=ampsim"];
+    let reworded =
+        "SELECT MAX(id) FROM ${DB}.s WHERE d BETWEEN DATE '2022-01-01' AND DATE '2022-12-31';\n";
+    assert_eq!(
+        super::Advised::new(setup, &job, &flags).workload(),
+        format!("{computed}{reworded}")
+    );
+}

@@ -360,3 +360,21 @@ fn nothing_is_proved_by_conditions_that_made_up_values_cannot_meet() {
         advice.json["notes"]
     );
 }
+
+#[test]
+fn a_trigger_and_a_join_index_that_are_made_again_keep_their_comments_and_statistics() {
+    let setup =
+        "CREATE MULTISET TABLE item (shop INTEGER, id INTEGER, price INTEGER, note CHAR(80));
+        INSERT INTO item SELECT 1, n, n MOD 5, '' FROM generate_series(1, 2000) AS g (n);
+        CREATE TRIGGER guard BEFORE DELETE ON item FOR EACH ROW (ABORT;);
+        COMMENT ON TRIGGER guard IS 'audit';
+        CREATE JOIN INDEX priced AS SELECT price, COUNT(*) AS n FROM item GROUP BY price;
+        COMMENT ON TABLE priced IS 'summary';
+        COLLECT STATISTICS COLUMN (price) ON priced;";
+    let advised = advise(setup, "SELECT * FROM item WHERE id = 7;", "primary");
+    assert_eq!(advised.changes(), ["item primary_index id"]);
+    let kept = advised
+        .then("COMMENT ON TRIGGER guard;\nCOMMENT ON TABLE priced;\nHELP STATISTICS priced;");
+    assert_eq!([&kept[0]["rows"][0][0], &kept[1]["rows"][0][0]], ["audit", "summary"]);
+    assert!(kept[2]["rows"].to_string().contains("price"));
+}

@@ -185,8 +185,10 @@ fn join_columns_that_hash_differently_are_given_one_type_if_no_value_changes() {
             .says("evidence", &format!("is {ty} (2,000 rows)"))
             .says("evidence", "is INTEGER (1,000 rows)");
         found.says("fix_sql", change).is_cleared_by_its_fix();
-        // Only text may one day hold what the new type cannot.
-        assert_eq!(found.row["question"].is_string(), ty == "VARCHAR(9)");
+        // Only text may one day hold what the new type cannot, but either computes otherwise.
+        let question = found.row["question"].as_str().unwrap();
+        assert_eq!(question.contains("fit"), ty == "VARCHAR(9)");
+        assert!(question.contains("depend"));
         let after = format!("{}{}\n{join}\nSHOW TABLE sale;", case.setup, found.sql());
         run(&after, &["--format", "csv"]).shows("\n1000").shows(" NOT NULL");
     }

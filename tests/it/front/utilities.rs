@@ -210,3 +210,14 @@ fn a_binary_decimal_with_too_many_digits_is_rejected() {
     assert_eq!(rows(&folder, "SELECT due FROM fee"), ["999.99"]);
     assert_eq!(rows(&folder, "SELECT COUNT(*) FROM e1"), ["2"]);
 }
+
+#[test]
+fn ranges_of_records_share_out_a_file_that_has_an_empty_line() {
+    let loaded = ["RECORD 1 THRU 3;", "RECORD 4;"].map(|range| {
+        let folder = folder(BIN, "1,a,5\n\n2,b,5\n3,c,5\n4,d,5\n");
+        let script = FASTLOAD.replace("BEGIN LOADING", &format!("{range}\nBEGIN LOADING"));
+        job(&folder, "fastload", &format!("{script}END LOADING;")).exits(0);
+        rows(&folder, "SELECT id FROM bin ORDER BY 1")
+    });
+    assert_eq!(loaded, [["1", "2"], ["3", "4"]]);
+}

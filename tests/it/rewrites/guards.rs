@@ -21,6 +21,7 @@ fn a_row_of_a_random_sample_has_all_its_partners_or_none() {
         ));
         assert_eq!(counts, [partners.to_string()], "{sample}");
     }
+    assert_eq!(db.code("SELECT k FROM a WHERE (k, k) = (SELECT k, k FROM a SAMPLE 1)"), 9900);
 }
 
 #[test]

@@ -65,7 +65,7 @@ impl JoinIndexRecord {
             Ok(Arc::new(Table::outline(TableId(id), &database, &name, columns)))
         };
         let tables = self.tables.into_iter().map(outline).collect::<Result<_>>()?;
-        let parsed = parser::parse_query(&query)?;
+        let parsed = parser::stored::parse_query(&query)?;
         let origin = JoinIndexOrigin { query, rules, resolved_at: self.resolved_at, tables };
         let (definition, columns) =
             define_join_index(origin, &parsed, constants.for_step(0, None).bucket_map())

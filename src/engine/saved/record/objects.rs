@@ -262,7 +262,7 @@ impl ObjectRecord {
         let columns = columns.into_iter().map(ColumnRecord::into_column).collect::<Result<_>>()?;
         let text = Definition { before_name, name: written, after_name };
         let source = text.statement();
-        let request = parser::parse_request(&source)?;
+        let request = parser::stored::parse_request(&source)?;
         let definition = request.statements.first().and_then(|statement| match &statement.kind {
             ast::StatementKind::Definition(definition) => Some(&**definition),
             _ => None,

@@ -133,7 +133,7 @@ fn text_of(sql: &Sql<ast::Expr>) -> String {
 }
 
 fn parsed(text: String) -> Result<Sql<ast::Expr>> {
-    Ok(Sql { ast: parser::parse_expression(&text)?, text })
+    Ok(Sql { ast: parser::stored::parse_expression(&text)?, text })
 }
 
 fn all_parsed(texts: Vec<String>) -> Result<Vec<Sql<ast::Expr>>> {

@@ -8,19 +8,20 @@ use super::Shell;
 use crate::error::{Code, Error, Result};
 use crate::frontend::script::Source;
 use crate::render::output::Failure;
-use crate::tools::advise::Workload;
+use crate::tools::advise::{Variable, Workload};
 use crate::tools::parameters;
 use crate::tools::triage::{LogFile, Ranking, Triage, is_log};
 
 pub enum WorkloadFile {
-    Script(Source),
+    Script(Source, Vec<Variable>),
     Log(Triage),
 }
 
 impl WorkloadFile {
     pub fn read(path: &Path, encoding: &'static Encoding) -> Result<Self> {
         if !is_log(path) {
-            return Source::read(path, encoding).map(Self::Script);
+            let (source, variables) = Source::read_with_variables(path, encoding)?;
+            return Ok(Self::Script(source, variables));
         }
         let file = LogFile { path, encoding, marks: None, sheet: None, threads: None };
         Triage::read(&file, Ranking::Cpu, None).map(Self::Log)
@@ -30,8 +31,9 @@ impl WorkloadFile {
     /// they must exist by now.
     pub fn workload(&self, shell: &Shell) -> Result<Workload, Failure> {
         match self {
-            Self::Script(source) => {
+            Self::Script(source, variables) => {
                 let mut workload = Workload::read(&source.name, &source.text)?;
+                workload.variables.clone_from(variables);
                 parameters::fill(&mut workload, shell.session);
                 Ok(workload)
             }

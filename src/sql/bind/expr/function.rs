@@ -5,7 +5,7 @@ use parser::ast;
 
 use super::{Operand, as_quantity, default_title};
 use crate::error::{Code, Error, Result};
-use crate::sql::bind::binder::Binder;
+use crate::sql::bind::binder::{Binder, Stored};
 use crate::sql::bind::block::{Block, Clause};
 use crate::sql::plan::Scalar;
 
@@ -118,6 +118,17 @@ impl Binder<'_> {
         let is = |names: &[&str]| {
             args.is_empty() && names.iter().any(|known| known.eq_ignore_ascii_case(name))
         };
+        // Another session would bind the definition otherwise, and so miss its rows.
+        let varies = match self.stored.filter(|_| !self.context.is_restoring) {
+            Some(Stored::Check) => is(&["SESSION"]),
+            Some(Stored::Placing) => {
+                is(&["SESSION", "CURRENT_USER", "ACCOUNT", "DATABASE", "CURRENT_DATABASE"])
+            }
+            None => false,
+        };
+        if varies {
+            return Err(Error::unsupported(format!("{name} in this part of a table's definition")));
+        }
         Ok(if is(&["CURRENT_USER", "ACCOUNT"]) {
             self.text(self.context.user)
         } else if is(&["DATABASE", "CURRENT_DATABASE"]) {

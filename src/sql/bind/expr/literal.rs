@@ -13,6 +13,10 @@ impl Binder<'_> {
             ast::Literal::Null => Scalar::null(DataType::Null),
             ast::Literal::Boolean(value) => Scalar::boolean(*value),
             ast::Literal::Integer(value) => Scalar::integer(*value),
+            // Saved rows were placed by definitions in which it had the narrowest type.
+            ast::Literal::Hexadecimal { value, .. } if self.in_definition => {
+                Scalar::integer(*value)
+            }
             ast::Literal::Hexadecimal { value, bits } => {
                 let ty = match bits {
                     8 => DataType::ByteInt,

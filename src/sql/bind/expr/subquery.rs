@@ -7,7 +7,7 @@ use crate::error::{Code, Error, Result};
 use crate::sql::bind::binder::Binder;
 use crate::sql::bind::block::{Block, Clause, Work};
 use crate::sql::bind::query::RowOrder;
-use crate::sql::plan::{Scalar, SubqueryTest};
+use crate::sql::plan::{Plan, Scalar, SubqueryTest};
 
 impl Binder<'_> {
     pub(super) fn exists(
@@ -56,7 +56,22 @@ impl Binder<'_> {
                 }
             })
         };
-        (0..width).map(value).collect()
+        let values = (0..width).map(value).collect::<Result<Vec<_>>>()?;
+        let is_random = |node: &Plan| {
+            matches!(node, Plan::Sample { .. })
+                || node.expressions().iter().any(|it| it.is_volatile())
+        };
+        if let Some(Work::Subquery(plan, _)) =
+            block.found.borrow().pending.last().map(|it| &it.work)
+            && width > 1
+            && plan.nodes().any(is_random)
+        {
+            return Err(Error::unsupported(
+                "SAMPLE or RANDOM in a subquery that a list is compared with",
+            )
+            .with_hint("Use IN."));
+        }
+        Ok(values)
     }
 
     pub(super) fn any_of_query(

@@ -8,8 +8,9 @@ use super::RowOrder;
 use crate::error::{Code, Error, Result};
 use crate::sql::bind::binder::Binder;
 use crate::sql::bind::block::Env;
-use crate::sql::bind::expr::data_type;
+use crate::sql::bind::expr::{Operand, data_type};
 use crate::sql::bind::scope::{Column, Output};
+use crate::sql::catalog;
 use crate::sql::plan::{ColumnId, Plan, Scalar};
 
 impl Binder<'_> {
@@ -39,7 +40,16 @@ impl Binder<'_> {
         let mut columns = Vec::with_capacity(returns.len());
         for (value, declared) in values.into_iter().zip(returns) {
             let ty = data_type(self.context, declared.data_type, &declared.options.attributes)?;
-            let value = value.assign(ty, self.context.settings.transaction_mode)?;
+            let ast::Attributes { uppercase, format, .. } = &declared.options.attributes;
+            let column = catalog::Column {
+                uppercase: *uppercase,
+                format: format.as_deref().map(Into::into),
+                ..catalog::Column::new(declared.name.as_str(), ty)
+            };
+            let value = match column.uppercase || column.format.is_some() {
+                true => self.stored_as(Operand::of(value), &column)?,
+                false => value.assign(ty, self.context.settings.transaction_mode)?,
+            };
             columns.push((value, declared.name.as_str()));
         }
         Ok(self.named_output(plan, columns))

@@ -124,7 +124,7 @@ fn drops(study: &Study) -> Vec<Summary> {
             kind: SummaryKind::Dropped,
             description: format!("drop the join index {}", index.name),
             columns: Vec::new(),
-            index: Reversible { create: drop, drop: create, like: "SELECT 1".to_owned() },
+            index: Reversible::new(drop, create, "SELECT 1".to_owned()),
             estimated_bytes: -(study.session.table_bytes_per_amp(index).iter().sum::<u64>() as f64),
             scale: 1.0,
         })
@@ -439,6 +439,7 @@ impl Definition {
                 ),
                 drop: format!("DROP JOIN INDEX {full_name}"),
                 like: self.query,
+                after: Vec::new(),
             },
             tables: self.tables,
             name,

@@ -64,7 +64,7 @@ pub fn propose(scope: &Scope, update: &Update, span: Span) -> Option<Rewrite> {
 struct Lookup<'a> {
     outer: &'a Scope<'a>,
     inner: Scope<'a>,
-    item: Option<&'a Expr>,
+    items: &'a [SelectItem],
     conditions: &'a [Expr],
 }
 
@@ -72,13 +72,14 @@ impl<'a> Lookup<'a> {
     fn read(outer: &'a Scope<'a>, query: &'a Query) -> Option<Self> {
         let select = plain_select(query).filter(|select| !select.distinct)?;
         let inner = Scope::new(outer.context, None, &select.from)?;
-        let item = match &select.items[..] {
-            [SelectItem::Expr { expr, .. }] => Some(expr),
-            _ => None,
-        };
+        let items = &select.items[..];
         let conditions = select.filter.as_ref().map_or(&[][..], terms);
         let is_one_table = matches!(&inner.sources[..], [source] if source.columns.is_some());
-        (is_one_table && !inner.hides(outer)).then_some(Self { outer, inner, item, conditions })
+        (is_one_table && !inner.hides(outer)).then_some(Self { outer, inner, items, conditions })
+    }
+
+    fn only_item(&self) -> Option<&'a Expr> {
+        if let [SelectItem::Expr { expr, .. }] = self.items { Some(expr) } else { None }
     }
 
     fn qualified(&self, expr: &Expr) -> Option<String> {
@@ -113,10 +114,11 @@ impl<'a> Lookup<'a> {
 
     /// Any other call might be an aggregate too.
     fn has_call(&self) -> bool {
-        self.item
-            .into_iter()
-            .flat_map(expressions)
-            .any(|expr| matches!(expr.kind, ExprKind::Call(_)))
+        let is_call = |expr: &Expr| matches!(expr.kind, ExprKind::Call(_));
+        self.items.iter().any(|item| match item {
+            SelectItem::Expr { expr, .. } => expressions(expr).any(is_call),
+            SelectItem::Wildcard { .. } => false,
+        })
     }
 
     /// The source grouped by the columns that the target is matched on, and the conditions that
@@ -177,7 +179,7 @@ fn correlated(scope: &Scope, update: &Update) -> Option<Merge> {
                 ExprKind::Column(_) => scope.column(part)?.sql(),
                 ExprKind::Subquery(query) => {
                     let lookup = lookups.push_mut(Lookup::read(scope, query)?);
-                    let item = lookup.item?;
+                    let item = lookup.only_item()?;
                     if arguments_of(item, &AGGREGATES).is_some() && lookup.is_local(item) {
                         aggregates.push(lookup.qualified(item)?);
                         format!("{name}.value_{}", aggregates.len())
@@ -198,6 +200,15 @@ fn correlated(scope: &Scope, update: &Update) -> Option<Merge> {
     let rows = first.rows(None)?;
     let is_alike = lookups.iter().all(|lookup| lookup.rows(None).as_ref() == Some(&rows));
     if !is_alike || ![0, lookups.len()].contains(&aggregates.len()) {
+        return None;
+    }
+
+    // A lookup that a CASE or a function passes over may have two rows, which would fail a MERGE.
+    let may_pass_over = |expr: &Expr| {
+        matches!(expr.kind, ExprKind::Case { .. } | ExprKind::Call(_)) && has_subquery(expr)
+    };
+    let mut parts = update.assignments.iter().flat_map(|assignment| expressions(&assignment.value));
+    if aggregates.is_empty() && parts.any(may_pass_over) {
         return None;
     }
 
@@ -238,7 +249,7 @@ fn required_rows(scope: &Scope, term: &Expr) -> Option<(String, Vec<String>)> {
             set: ValueSet::Query(query),
         } => {
             let lookup = Lookup::read(scope, query)?;
-            let key = lookup.inner.column(lookup.item?)?;
+            let key = lookup.inner.column(lookup.only_item()?)?;
             lookup.rows(Some(equality(key.sql(), scope.column(operand)?.sql())))
         }
         _ => None,
