@@ -124,6 +124,8 @@ class Connection:
         # None stands for on, in a program that has not said so.
         self._autocommit = autocommit
         self._turn = threading.RLock()
+        # The observers do not see a script's requests, so cost_limit has to know that there were some.
+        self._scripts_run = 0
         self._has_uncommitted_changes = False
         # These two are since the last commit() or rollback().
         self._has_lost_changes = False
@@ -151,6 +153,7 @@ class Connection:
         """
         self._check_open()
         with self._turn:
+            self._scripts_run += 1
             has_succeeded = False
             try:
                 printed = self._session.run_script(script, self.autocommit)
@@ -362,7 +365,7 @@ class Connection:
             finally:
                 has_changed = any(response.activity_name not in _READS for response in responses)
                 has_lost_changes = self._follow_transaction(has_changed, is_meant)
-        request = Request(text, outcome)
+        request = Request(text, outcome, has_results=bool(responses))
         for observer in self.observers:
             observer(request)
         if error is not None:

@@ -105,9 +105,9 @@ class Plan:
 class Request:
     """A request that has run, whether or not it succeeded."""
 
-    def __init__(self, sql: str, outcome: _native.Outcome) -> None:
+    def __init__(self, sql: str, outcome: _native.Outcome, has_results: bool) -> None:
         self.sql = sql
-        self._outcome = outcome
+        self._outcome, self._has_results = outcome, has_results
 
     @property
     def masked_sql(self) -> str:

@@ -1,5 +1,6 @@
 """Assertions on what requests cost. Their failures show the plan. They need no test framework."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
@@ -41,12 +42,19 @@ def cost_limit(source: object, *, no_product_join: bool = False, **limits: float
     _check_limits(limits, no_product_join)
     requests: list[Request] = []
     observers = _observers_of(source)
+    scripts = _scripts_run(source)
     observers.append(requests.append)
     try:
         yield requests
     finally:
         observers.remove(requests.append)
+    if _scripts_run(source) != scripts:
+        raise AssertionError("The requests of executescript() are not measured. Send them with execute().")
     _check(requests, limits, no_product_join)
+
+
+def _scripts_run(source: object) -> int:
+    return source._scripts_run if isinstance(source, Connection) else 0
 
 
 def _check_limits(limits: dict[str, float], no_product_join: bool) -> None:
@@ -58,6 +66,8 @@ def _check_limits(limits: dict[str, float], no_product_join: bool) -> None:
             raise TypeError(f"{name} is no limit. The limits are no_product_join, {', '.join(_LIMITS)}.")
         if isinstance(limit, bool) or not isinstance(limit, int | float) or not limit >= 0:
             raise TypeError(f"{name} must be a number from 0 up, not {limit!r}.")
+        if limit >= (100 if name == "max_skew" else math.inf):
+            raise TypeError(f"Nothing can pass {name}={limit!r}. Give a lower limit.")
 
 
 def _request_of(subject: Any) -> Request:
@@ -88,6 +98,8 @@ def _check(requests: Sequence[Request], limits: dict[str, float], no_product_joi
     measured = limits.keys() - {"max_requests"}
     if measured and any(map(_is_only_explained, requests)):
         raise AssertionError("EXPLAIN runs nothing, so its counters are 0. Run the request itself.")
+    if (measured or no_product_join) and all(map(_never_began, requests)):
+        raise AssertionError("No statement ran, so there is no cost to check.")
     faults, blamed = [], []
     for keyword, limit in limits.items():
         name = _LIMITS[keyword]
@@ -112,6 +124,11 @@ def _is_only_explained(request: Request) -> bool:
     return bool(request.steps) and all(step.rows is None for step in request.steps)
 
 
+def _never_began(request: Request) -> bool:
+    """It was an executemany of no records, or it failed before its first step."""
+    return not (request._has_results or request.steps or request.amps)
+
+
 def _amount(request: Request, name: str) -> float:
     if name == "requests":
         return 1
@@ -128,7 +145,7 @@ def _most_costly(requests: Sequence[Request], amounts: Sequence[float]) -> Reque
 
 
 def _account(request: Request, requests: Sequence[Request]) -> str:
-    sql = request.sql.strip()
+    sql = request.masked_sql.strip()
     lines = [sql if len(sql) <= _MOST_SQL_SHOWN else f"{sql[:_MOST_SQL_SHOWN]} ..."]
     if len(requests) > 1:
         runs = sum(other.sql == request.sql for other in requests)

@@ -88,3 +88,35 @@ def test_sqlalchemy_is_measured_too(connection):
     assert result.scalar() == 2
     with pytest.raises(AssertionError, match="block_reads is 1,"):
         assert_cost(result, max_block_reads=0)
+
+
+def test_a_limit_that_nothing_can_pass_is_refused(connection):
+    for limits in ({"max_skew": 100}, {"max_block_reads": float("inf")}):
+        with pytest.raises(TypeError, match="Nothing can pass"):
+            assert_cost(connection.execute(SCAN), **limits)
+
+
+def test_a_request_that_never_began_has_no_cost_to_check(connection):
+    cursor = connection.executemany("DELETE FROM tile WHERE colour = ?", [])
+    with pytest.raises(AssertionError, match="No statement ran"):
+        assert_cost(cursor, max_amps=1)
+    with pytest.raises(ampsim.ProgrammingError):
+        cursor.execute("SELECT nothing FROM tile")
+    with pytest.raises(AssertionError, match="No statement ran"):
+        assert_cost(cursor, no_product_join=True)
+    with pytest.raises(ampsim.IntegrityError):
+        cursor.execute("INSERT INTO tile VALUES (1, 1)")
+    assert_cost(cursor, max_amps=1)
+    assert_cost(cursor.execute("SELECT 1"), max_block_reads=0)
+
+
+def test_a_script_does_not_slip_past_a_limit(connection):
+    with pytest.raises(AssertionError, match="executescript"), cost_limit(connection, max_amps=1):
+        connection.execute(LOOKUP, [5])
+        connection.executescript(f"{SCAN};")
+
+
+def test_a_failure_shows_no_password(connection):
+    with pytest.raises(AssertionError, match="CREATE USER") as failure, cost_limit(connection, max_requests=0):
+        connection.execute("CREATE USER tiler AS PERM = 0, PASSWORD = grout77")
+    assert "grout77" not in str(failure.value)
