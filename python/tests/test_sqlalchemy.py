@@ -297,3 +297,46 @@ def test_the_orm(engine):
         assert session.query(Order).filter(Order.paid).count() == 3
         assert type(session.query(Order).count()) is int
     Base.metadata.drop_all(engine)
+
+
+@pytest.fixture
+def numbers(engine):
+    made = table(engine, sa.Column("n", sa.Integer), sa.Column("x", sa.Float))
+    run(engine, made.insert().values([{"n": n, "x": 1e300} for n in (*range(1, 10), None)]))
+    return made
+
+
+def test_a_quotient_keeps_its_fraction_whatever_is_known_of_the_divisor(engine, numbers):
+    class Quantity(sa.TypeDecorator):
+        impl, cache_ok = sa.Integer, True
+
+    n, x = numbers.c
+    divisors = [sa.func.nullif(n, 0), sa.column("n"), sa.literal_column("n"), sa.type_coerce(n, Quantity)]
+    quotients = [(n + 1) / divisor for divisor in divisors]
+    query = sa.select(*quotients, x / sa.func.nullif(x, 0))
+    assert run(engine, query.where(n == 4)) == [(1.25, 1.25, 1.25, 1.25, 1)]
+
+
+@pytest.mark.parametrize(
+    "order, page",
+    [
+        ("1 DESC NULLS LAST", [8, 7]),
+        ("1 desc nulls first", [9, 8]),
+        ("1 NULLS LAST", [2, 3]),
+        ("COALESCE(x, 0), 1 DESC", [8, 7]),
+        ("1 /* newest, first */ DESC", [8, 7]),
+    ],
+)
+def test_a_page_follows_a_position_in_a_textual_order(engine, numbers, order, page):
+    query = sa.select(numbers.c.n).order_by(sa.text(order)).offset(1).limit(2)
+    assert [n for (n,) in run(engine, query)] == page
+
+
+def test_two_minus_signs_start_no_comment(engine, numbers):
+    eight = -sa.literal(-8, literal_execute=True)
+    assert run(engine, sa.select(numbers.c.n).where(numbers.c.n > eight)) == [(9,)]
+
+
+def test_a_comment_does_not_split_an_insert_of_several_rows(engine, numbers):
+    run(engine, numbers.insert().prefix_with("/* Ada's (late) rows */").values([{"n": 10}, {"n": 11}]))
+    assert run(engine, sa.select(sa.func.count(sa.text("*")).filter(numbers.c.n > 9))) == [(2,)]

@@ -177,11 +177,17 @@ class ExpressionCompiler(compiler.SQLCompiler):
 
     def visit_truediv_binary(self, binary: Any, operator: Any, **kw: Any) -> str:
         # Teradata cuts a quotient of integers, and rounds one of decimals to their scale.
-        divisor = binary.right
-        is_exact = isinstance(divisor.type, (types.Integer, types.Numeric))
-        if is_exact and not isinstance(divisor.type, types.Float):
-            divisor = cast(divisor, types.Numeric())
-        return f"{self.process(binary.left, **kw)} / {self.process(divisor, **kw)}"
+        dividend, divisor = self.process(binary.left, **kw), binary.right
+        if isinstance(divisor.type, types.Float):
+            return f"{dividend} / {self.process(divisor, **kw)}"
+        if isinstance(divisor.type, (types.Integer, types.Numeric)):
+            return f"{dividend} / {self.process(cast(divisor, types.Numeric()), **kw)}"
+        # Its type is not known, as with most functions. The product is a NUMBER unless it is a FLOAT.
+        return f"{dividend} / (CAST(1 AS NUMBER) * ({self.process(divisor, **kw)}))"
+
+    def visit_neg_unary_operator(self, element: Any, operator: Any, **kw: Any) -> str:
+        # Without the blank, the sign of a negative literal would start a comment.
+        return f"- {self.process(element.element, **kw)}"
 
     def visit_floordiv_binary(self, binary: Any, operator: Any, **kw: Any) -> Any:
         if all(isinstance(side.type, types.Integer) for side in (binary.left, binary.right)):
@@ -242,7 +248,7 @@ class ExpressionCompiler(compiler.SQLCompiler):
         first, *others = list(function.clauses) or [elements.literal_column("*")]
         is_distinct = getattr(first, "operator", None) is operators.distinct_op
         value = first.element if is_distinct else first
-        if getattr(value, "name", None) == "*":
+        if "*" in (getattr(value, "name", None), getattr(value, "text", None)):
             value = elements.literal_column("1")
         passed = case((funcfilter.criterion, value))
         arguments = ", ".join(self.process(argument, **kw) for argument in (passed, *others))

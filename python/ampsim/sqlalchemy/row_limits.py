@@ -10,7 +10,10 @@ import sqlalchemy
 from sqlalchemy import exc
 from sqlalchemy.sql import elements, operators, visitors
 
-_POSITION = re.compile(r"\s*(\d+)(?:\s+(asc|desc))?\s*", re.IGNORECASE)
+#: A parenthesis or a comma, or else a quoted text or a comment, in which they mean nothing.
+SYMBOL = re.compile(r"""'[^']*'|"[^"]*"|--[^\r\n]*|/\*.*?\*/|[(),]""", re.DOTALL)
+_POSITION = re.compile(r"\s*(\d+)(?:\s+(asc|desc))?(?:\s+nulls\s+(first|last))?\s*", re.IGNORECASE)
+_MODIFIERS = {"desc": operators.desc_op, "first": operators.nulls_first_op, "last": operators.nulls_last_op}
 
 
 @dataclass(frozen=True)
@@ -47,10 +50,22 @@ def _resolve(clause: Any, select: Any, modifiers: tuple[Any, ...]) -> list[SortK
         named = (it for it in select.selected_columns if clause.element in _names(it))
         return [SortKey(next(named, clause), modifiers)]
     text = clause.name if getattr(clause, "is_literal", False) else getattr(clause, "text", "")
-    parts = [] if "(" in text else text.split(",")
+    parts = _items(text)
     if not any(map(_POSITION.fullmatch, parts)):
         return [SortKey(clause, modifiers)]
     return [_positional(part, select, modifiers) for part in parts]
+
+
+def _items(text: str) -> list[str]:
+    """The parts between a list's own commas, without their comments."""
+    text = SYMBOL.sub(lambda symbol: " " if symbol[0][0] in "-/" else symbol[0], text)
+    items, depth, start = [], 0, 0
+    for symbol in SYMBOL.finditer(text):
+        depth += {"(": 1, ")": -1}.get(symbol[0], 0)
+        if symbol[0] == "," and depth == 0:
+            items.append(text[start : symbol.start()])
+            start = symbol.end()
+    return [*items, text[start:]]
 
 
 def _names(column: Any) -> set[str | None]:
@@ -65,8 +80,8 @@ def _positional(text: str, select: Any, modifiers: tuple[Any, ...]) -> SortKey:
     columns, position = list(select.selected_columns), int(found[1])
     if _has_unknown_columns(select) or not 1 <= position <= len(columns):
         raise exc.CompileError(f"The column of ORDER BY {position} is not known. Name it.")
-    descending = (operators.desc_op,) if (found[2] or "").lower() == "desc" else ()
-    return SortKey(columns[position - 1], modifiers + descending)
+    words = [(word or "").lower() for word in (found[3], found[2])]
+    return SortKey(columns[position - 1], modifiers + tuple(_MODIFIERS[word] for word in words if word in _MODIFIERS))
 
 
 def needs_rows_first(select: Any) -> bool:

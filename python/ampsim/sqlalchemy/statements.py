@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 import enum
-import re
 from typing import Any
 
 import sqlalchemy
@@ -17,7 +16,6 @@ from . import row_limits
 from .expressions import ExpressionCompiler
 
 _ONE_ROW = " FROM (SELECT 1 AS one) AS one_row"
-_QUOTED_OR_PARENTHESIS = re.compile(r"""'[^']*'|"[^"]*"|[()]""")
 
 
 class Place(enum.Enum):
@@ -236,7 +234,7 @@ def _position(compound: Any, value: Any) -> Any:
 def _outermost_parentheses(text: str) -> list[tuple[int, int]]:
     """Where each opens, and where it has closed."""
     spans, depth, start = [], 0, 0
-    for token in _QUOTED_OR_PARENTHESIS.finditer(text):
+    for token in row_limits.SYMBOL.finditer(text):
         if token[0] == "(":
             start = start if depth else token.start()
             depth += 1
