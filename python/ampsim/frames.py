@@ -38,10 +38,20 @@ def _from_pandas(frame: Any) -> object:
     """The levels of its index that have names are columns too, and come first. The others only number the rows."""
     pyarrow = require("pyarrow", "pandas")
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    for name in frame.index.names:
+        if name is not None and name not in named and not _repeats_its_column(frame, name):
+            message = f"The frame's index and one of its columns are both named {name}, and their values differ."
+            raise from_code(BAD_DATA, message, "Rename the index, or drop it.")
     try:
         return pyarrow.Table.from_pandas(frame.reset_index(named) if named else frame, preserve_index=False)
     except (pyarrow.ArrowException, ValueError, OverflowError) as error:
         raise from_code(BAD_DATA, f"The frame cannot be read as a table: {' '.join(map(str, error.args))}") from error
+
+
+def _repeats_its_column(frame: Any, name: object) -> bool:
+    """As after ``set_index(name, drop=False)``."""
+    level = frame.index.get_level_values(name).to_series().reset_index(drop=True)
+    return bool(level.astype(object).equals(frame[name].reset_index(drop=True).astype(object)))
 
 
 def to_pandas(table: Any) -> Any:

@@ -267,3 +267,9 @@ def test_a_wait_ends_by_timeout_cancel_or_the_holders_going(connect):
     assert "Error 9903" in str(waiting.exception())
     del holder
     assert ids(waiter) == []
+
+
+def test_a_csv_file_has_decimals_without_exponents(cur, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cur.execute("{fn teradata_write_csv(o.csv)}SELECT CAST(0 AS DECIMAL(9,8)) AS a, 0.00000012 AS b")
+    assert (tmp_path / "o.csv").read_bytes() == b"a,b\r\n0.00000000,0.00000012\r\n"

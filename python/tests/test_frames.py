@@ -213,3 +213,12 @@ def test_a_load_is_part_of_the_transaction(stock):
 def test_a_wrong_load_is_refused(stock, table, data, options, kind):
     with pytest.raises(kind):
         stock.load(table, data, **options)
+
+
+def test_an_index_with_the_name_of_a_column_is_not_lost():
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"id": [1, 2]})
+    with ampsim.connect() as connection:
+        assert connection.load("same", frame.set_index("id", drop=False)).rowcount == 2
+        with pytest.raises(ampsim.DataError, match="both named id"):
+            connection.load("other", frame.set_index(pandas.Index([7, 8], name="id")))

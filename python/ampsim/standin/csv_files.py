@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 
 from .errors import DriverError
@@ -66,7 +67,8 @@ class Dialect:
             return ""
         if isinstance(value, bytes):
             raise DriverError("Bytes cannot be exported to a CSV file.")
-        text = str(value)
+        # str() would write 0.00000000 as 0E-8.
+        text = format(value, "f") if isinstance(value, Decimal) else str(value)
         if text and not any(mark in text for mark in (self.separator, self.quote, "\r", "\n")):
             return text
         return self.quote + text.replace(self.quote, self.quote * 2) + self.quote
