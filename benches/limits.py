@@ -86,10 +86,10 @@ def cases() -> Iterator[tuple[str, str]]:
     yield "one huge string", "SELECT LENGTH(RPAD(CAST('x' AS TEXT), 2000000000, 'x'))"
     yield "many huge strings", "SELECT MAX(RPAD(CAST(a AS TEXT), 50000000, 'x')) FROM t"
     yield "wide strings, returned", "SELECT CAST(x.a AS CHAR(60000)) FROM t x, t y WHERE y.a <= 20"
-    yield (
-        "a huge string, joined",
-        "SELECT s, a FROM (SELECT MAX(RPAD(CAST(a AS TEXT), 9000000, 'x')) s FROM t WHERE a = 1) d, t",
-    )
+    # The joined rows share one copy of it, so returning them takes only the time to print 9 GB.
+    huge = "(SELECT MAX(RPAD(CAST(a AS TEXT), 9000000, 'x')) s FROM t WHERE a = 1) d"
+    yield "a huge string, joined", f"SELECT s || TRIM(a) FROM {huge}, t"
+    yield "a huge string, joined, kept", f"CREATE MULTISET TABLE u AS (SELECT a, s FROM {huge}, t) WITH DATA"
 
 
 def passes(binary: str, name: str, sql: str) -> bool:

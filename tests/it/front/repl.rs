@@ -22,7 +22,7 @@ impl Terminal {
         self.0.exp_string(expected).unwrap();
     }
 
-    /// Waits for the next prompt too, since the editor drops keys that were typed ahead.
+    /// Waits for the next prompt too, so that a control key reaches the editor.
     #[track_caller]
     fn enter(&mut self, keys: &str, expected: &str) {
         self.press(&format!("{keys}\r"), expected);
@@ -88,5 +88,13 @@ fn a_session_survives_errors_and_ctrl_c_and_remembers_all_but_passwords() {
     assert!(!String::from_utf8(folder.read("history")).unwrap().contains("hunter2"));
     let mut terminal = Terminal::open(&folder);
     terminal.enter("\u{12}CREATE", "Table has been created");
+    terminal.leave();
+}
+
+#[test]
+fn lines_that_are_typed_ahead_all_run() {
+    let folder = Folder::new();
+    let mut terminal = Terminal::open(&folder);
+    terminal.enter("SELECT 1;\rSELECT 2;\rSELECT 123 * 1000;", "123000");
     terminal.leave();
 }
