@@ -102,8 +102,8 @@ impl Disk {
         // A row that is only marked as deleted is its own old image.
         let image_bytes = if shape.columns.is_some() { 0 } else { removed.bytes() };
         let journal_bytes = self.journal(shape, records * JOURNAL_RECORD_BYTES + image_bytes);
-        let undo = Undo::of_rows((shape, role), before, delta, removed, &replaced, journal_bytes);
-        self.undo.push(undo.with_columns(old_columns));
+        let old = (before, old_columns);
+        self.undo.push(Undo::of_rows((shape, role), old, delta, removed, &replaced, journal_bytes));
         Ok(())
     }
 
@@ -166,10 +166,9 @@ impl Disk {
         self.undo.push(Undo::of_whole((shape, role), old, 0, false));
     }
 
-    /// Charges for journal records, and returns their bytes. A local index is not journaled, since
-    /// its base row's record is enough to undo it.
+    /// Charges for journal records, and returns their bytes.
     pub(super) fn journal(&mut self, shape: &Shape, bytes: u64) -> u64 {
-        let bytes = if shape.local { 0 } else { bytes };
+        let bytes = journaled_bytes(shape, bytes);
         self.meter.write_transient(BlockKind::Journal, bytes.div_ceil(shape.block_bytes));
         bytes
     }
@@ -212,6 +211,11 @@ impl Header {
         let next = self.next_block_number.wrapping_add(1);
         std::mem::replace(&mut self.next_block_number, next)
     }
+}
+
+/// A local index is not journaled, since its base row's record is enough to undo it.
+pub(super) fn journaled_bytes(shape: &Shape, bytes: u64) -> u64 {
+    if shape.local { 0 } else { bytes }
 }
 
 /// What a block becomes if the delta is one more row, and that fits.

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::block::Block;
-use super::change::merge;
+use super::change::{JOURNAL_RECORD_BYTES, journaled_bytes, merge};
 use super::chunk::Selection;
 use super::columnar::ColumnPartitions;
 use super::keys::first_not;
@@ -27,10 +27,7 @@ const SPARSE: u64 = 4;
 pub struct Undo {
     pub subtable: SubtableId,
     role: Role,
-    journal_bytes: u64,
     reversal: Reversal,
-    /// As they were before a change to rows.
-    columns: Option<Arc<ColumnPartitions>>,
 }
 
 #[derive(Clone, Debug)]
@@ -65,12 +62,16 @@ struct RowChange {
     /// It removed every row, and added none.
     has_emptied: bool,
     old_blocks: Box<[OldBlock]>,
+    journal_bytes: u64,
+    /// As they were before it.
+    columns: Option<Arc<ColumnPartitions>>,
 }
 
 /// The subtable was emptied or replaced, which no other transaction can come between.
 #[derive(Clone, Debug)]
 struct WholeChange {
     old: Subtable,
+    journal_bytes: u64,
     journal_blocks: u64,
     /// Whether blocks were only let go, so that taking them back touches none of them.
     released: bool,
@@ -129,7 +130,7 @@ impl Undo {
     /// `replaced` holds the old blocks, each with the place of the new ones.
     pub(super) fn of_rows(
         (shape, role): (&Shape, Role),
-        before: Header,
+        (before, columns): (Header, Option<Arc<ColumnPartitions>>),
         delta: &Delta,
         mut removed: Selection,
         replaced: &[Splice],
@@ -155,14 +156,10 @@ impl Undo {
             has_emptied: delta.added.keys.len() == 0 && removed.rows as u64 == before.size.rows,
             removed: (removed.rows > 0).then(|| Images::of(removed, 0..shape.fields.len()).into()),
             old_blocks,
-        };
-        Self {
-            subtable: shape.id,
-            role,
             journal_bytes,
-            reversal: change.into_reversal(),
-            columns: None,
-        }
+            columns,
+        };
+        Self { subtable: shape.id, role, reversal: change.into_reversal() }
     }
 
     pub(super) fn of_whole(
@@ -172,12 +169,8 @@ impl Undo {
         released: bool,
     ) -> Self {
         let journal_blocks = journal_bytes.div_ceil(shape.block_bytes);
-        let reversal = Reversal::Whole(Box::new(WholeChange { old, journal_blocks, released }));
-        Self { subtable: shape.id, role, journal_bytes, reversal, columns: None }
-    }
-
-    pub(super) fn with_columns(self, columns: Option<Arc<ColumnPartitions>>) -> Self {
-        Self { columns, ..self }
+        let change = WholeChange { old, journal_bytes, journal_blocks, released };
+        Self { subtable: shape.id, role, reversal: Reversal::Whole(Box::new(change)) }
     }
 
     /// Whether it changed the AMP's own rows, rather than a fallback copy.
@@ -190,12 +183,13 @@ impl Disk {
     /// Reads the change's journal, and reads and writes each of its blocks again. `shape` is the
     /// subtable's at the time of the change.
     pub fn undo(&mut self, undo: Undo, shape: Option<&Shape>) -> Result<()> {
-        let Undo { subtable: id, role, journal_bytes, reversal, columns } = undo;
+        let Undo { subtable: id, role, reversal } = undo;
+        let shape = shape.ok_or_else(|| Error::internal("a change to undo has no table"));
         let change = match reversal {
             Reversal::Rows(change) => *change,
-            Reversal::Insert(insert) => insert.into_change(),
+            Reversal::Insert(insert) => insert.into_change(shape.clone()?),
             Reversal::Whole(change) => {
-                let WholeChange { old, journal_blocks, released } = *change;
+                let WholeChange { old, journal_bytes, journal_blocks, released } = *change;
                 self.meter.read_transient(BlockKind::Journal, journal_blocks, journal_bytes);
                 let range = 0..old.blocks.len();
                 let blocks = self.put_subtable((id, role), old).blocks;
@@ -205,7 +199,7 @@ impl Disk {
                 return Ok(());
             }
         };
-        let shape = shape.ok_or_else(|| Error::internal("a change to undo has no table"))?;
+        let (shape, journal_bytes) = (shape?, change.journal_bytes);
         let journal_blocks = journal_bytes.div_ceil(shape.block_bytes);
         self.meter.read_transient(BlockKind::Journal, journal_blocks, journal_bytes);
         let (inverse, subtable) = (change.inverse(shape), self.stored(id, role));
@@ -219,7 +213,7 @@ impl Disk {
         let undone_columns = subtable.columns.clone();
         let undone = self.splice(shape, role, splices, header);
         if shape.columns.is_some() {
-            self.restore_columns((id, role), undone_columns, columns);
+            self.restore_columns((id, role), undone_columns, change.columns);
         } else {
             self.meter_reversal((id, role), &undone);
         }
@@ -243,7 +237,7 @@ impl Disk {
 }
 
 impl OneInsert {
-    fn into_change(self) -> RowChange {
+    fn into_change(self, shape: &Shape) -> RowChange {
         let Self { change, previous, next_block_number, highest_uniqueness, .. } = self;
         let (added, old_blocks) = (Images::Few([self.added].into()), [self.old_block].into());
         RowChange {
@@ -255,6 +249,8 @@ impl OneInsert {
             removed: None,
             has_emptied: false,
             old_blocks,
+            journal_bytes: journaled_bytes(shape, JOURNAL_RECORD_BYTES),
+            columns: None,
         }
     }
 }
@@ -262,7 +258,7 @@ impl OneInsert {
 impl RowChange {
     fn into_reversal(mut self) -> Reversal {
         let Self { change, previous, next_block_number, highest_uniqueness, .. } = self;
-        if let (Images::Few(rows), None) = (&mut self.added, &self.removed)
+        if let (Images::Few(rows), None, None) = (&mut self.added, &self.removed, &self.columns)
             && let ([row], [old_block]) = (&mut **rows, &*self.old_blocks)
         {
             let (added, old_block) = (std::mem::take(row), old_block.clone());

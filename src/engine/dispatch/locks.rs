@@ -1,6 +1,7 @@
 //! Takes a statement's locks. One that cannot be had fails the statement, and the session then
 //! undoes it, waits, and runs it again.
 
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use amp::TableId;
@@ -73,7 +74,8 @@ impl Dispatcher<'_> {
             match planned.level {
                 Level::Table => self.lock(whole())?,
                 Level::Partition(number) => {
-                    let partition = RowRange { partition: Some(number), ..RowRange::default() };
+                    let partition =
+                        RowRange { partition: NonZeroU64::new(number), ..RowRange::default() };
                     self.lock(whole().of_rows(partition))?;
                 }
                 Level::RowHash => {}
@@ -141,7 +143,7 @@ impl Dispatcher<'_> {
         let range = |rows: &Reached| RowRange {
             hash: rows.hash,
             index: rows.subtable.index,
-            partition: rows.partition,
+            partition: rows.partition.and_then(NonZeroU64::new),
         };
         let session = self.statement.origin.session;
         let mut ranges: Vec<RowRange> = reached.iter().map(range).collect();

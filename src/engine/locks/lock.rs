@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::fmt;
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use amp::{IndexId, RowHash};
@@ -39,7 +40,8 @@ pub struct RowRange {
     pub hash: Option<RowHash>,
     /// `None` for the table's own rows.
     pub index: Option<IndexId>,
-    pub partition: Option<u64>,
+    /// They are numbered from 1. A long transaction holds many ranges, so their size matters.
+    pub partition: Option<NonZeroU64>,
 }
 
 impl Lock {
